@@ -1,0 +1,11 @@
+//! `rxsim calibrate`.
+
+use super::common::Status;
+use crate::error::{Error, Result};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn main(_args: Args) -> Result<Status> {
+    Err(Error::new("`calibrate` is not built yet"))
+}

@@ -1,0 +1,115 @@
+//! The options and the output that commands share.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::error::{Error, Result};
+use crate::scenario::{self, Scenario};
+
+/// How a command ended, when it was not with an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Done,
+    /// A check, target or baseline was missed.
+    Missed,
+    Interrupted,
+}
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct Overrides {
+    /// Change a key of the scenario (repeatable; `rxsim keys` lists them)
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+}
+
+impl Overrides {
+    /// Loads a file or a built-in scenario, and applies every `--set`.
+    pub fn load(&self, name: &str) -> Result<Scenario> {
+        let mut changes = Vec::new();
+        for text in &self.set {
+            let fail = |cause: &dyn Display| Error::new(format!("--set {text}: {cause}"));
+            let (key, value) = text.split_once('=').ok_or_else(|| fail(&"expected KEY=VALUE"))?;
+            let key = scenario::find_key(key.trim()).map_err(|cause| fail(&cause))?;
+            changes.push((key, key.parse(value).map_err(|cause| fail(&cause))?));
+        }
+        Scenario::load(name)?.with_values(&changes)
+    }
+}
+
+/// The options of every command that simulates.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Options {
+    /// Print one JSON object in place of the tables
+    #[arg(long)]
+    pub json: bool,
+    /// The folder for results, plots and report.html [default: under output/]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Threads to simulate on; results do not depend on it [default: one for each core]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    /// Print no progress and no notes; warnings and results remain
+    #[arg(long, short)]
+    pub quiet: bool,
+}
+
+impl Options {
+    /// Starts the threads that `--jobs` asks for. Call it once, before anything is simulated.
+    pub fn start_threads(&self) -> Result<()> {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(self.jobs.map_or(0, usize::from))
+            .build_global()
+            .map_err(|cause| Error::new(format!("cannot start threads: {cause}")))
+    }
+
+    /// `--out`, or the folder under `output/` that `name` makes.
+    pub fn folder(&self, name: &str) -> PathBuf {
+        let safe = name.replace(|c: char| !(c.is_alphanumeric() || c == '_'), "-");
+        self.out.clone().unwrap_or_else(|| Path::new("output").join(safe))
+    }
+
+    /// A bar for `total` steps, which shows only on a terminal.
+    pub fn progress(&self, total: u64) -> ProgressBar {
+        if self.quiet || !io::stderr().is_terminal() {
+            return ProgressBar::hidden();
+        }
+        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg} ({eta} left)");
+        ProgressBar::new(total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+    }
+
+    /// Tells the user something on standard error, unless `--quiet`.
+    pub fn note(&self, text: impl Display) {
+        if !self.quiet {
+            note(text);
+        }
+    }
+}
+
+/// Writes results to standard output. A reader that has gone, as `head` does, is no error.
+pub fn print(text: impl Display) -> Result<()> {
+    let mut out = io::stdout().lock();
+    match write!(out, "{text}").and_then(|()| out.flush()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::new(format!("cannot write to standard output: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn print_json(value: &serde_json::Value) -> Result<()> {
+    print(format_args!("{value:#}\n"))
+}
+
+pub fn warn(warnings: &[String]) {
+    for warning in warnings {
+        note(format_args!("warning: {warning}"));
+    }
+}
+
+/// Writes a line to standard error. If that fails, there is nowhere left to say so.
+pub(super) fn note(text: impl Display) {
+    let _ = writeln!(io::stderr(), "{text}");
+}

@@ -1,0 +1,11 @@
+//! `rxsim import`.
+
+use super::common::Status;
+use crate::error::{Error, Result};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn main(_args: Args) -> Result<Status> {
+    Err(Error::new("`import` is not built yet"))
+}

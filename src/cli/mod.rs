@@ -1,0 +1,87 @@
+//! Arguments in, exit code out. This module serves the program and is no part of the library's interface.
+
+mod calibrate;
+mod common;
+mod compare;
+mod completions;
+mod explain;
+mod import;
+mod keys;
+mod list;
+mod merge;
+mod plan;
+mod reproduce;
+mod run;
+mod schema;
+mod show;
+mod sweep;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use common::Status;
+
+/// Simulates Linux's NIC receive path and predicts its throughput
+#[derive(Parser)]
+#[command(name = "rxsim", version, arg_required_else_help = true, after_help = EXAMPLES)]
+struct Program {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  rxsim run talk/devmem-2cpu-hwgro
+  rxsim sweep capacity
+  rxsim reproduce hw-gro-dragon
+
+Exit codes: 0 done; 1 a check, target or baseline was missed; 2 bad input or a file
+that cannot be read or written; 130 interrupted.";
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+    Sweep(sweep::Args),
+    Merge(merge::Args),
+    Compare(compare::Args),
+    Plan(plan::Args),
+    Explain(explain::Args),
+    Reproduce(reproduce::Args),
+    Import(import::Args),
+    Calibrate(calibrate::Args),
+    List(list::Args),
+    Show(show::Args),
+    Keys(keys::Args),
+    Schema(schema::Args),
+    Completions(completions::Args),
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let result = match Program::parse().command {
+        Command::Run(args) => run::main(args),
+        Command::Sweep(args) => sweep::main(args),
+        Command::Merge(args) => merge::main(args),
+        Command::Compare(args) => compare::main(args),
+        Command::Plan(args) => plan::main(args),
+        Command::Explain(args) => explain::main(args),
+        Command::Reproduce(args) => reproduce::main(args),
+        Command::Import(args) => import::main(args),
+        Command::Calibrate(args) => calibrate::main(args),
+        Command::List(args) => list::main(args),
+        Command::Show(args) => show::main(args),
+        Command::Keys(args) => keys::main(args),
+        Command::Schema(args) => schema::main(args),
+        Command::Completions(args) => completions::main(args),
+    };
+    ExitCode::from(match result {
+        Ok(Status::Done) => 0,
+        Ok(Status::Missed) => 1,
+        Ok(Status::Interrupted) => 130,
+        Err(error) => {
+            common::note(format_args!("error: {error}"));
+            2
+        }
+    })
+}

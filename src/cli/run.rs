@@ -1,0 +1,11 @@
+//! `rxsim run`.
+
+use super::common::Status;
+use crate::error::{Error, Result};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn main(_args: Args) -> Result<Status> {
+    Err(Error::new("`run` is not built yet"))
+}

@@ -1,0 +1,1 @@
+//! The clock, timers and random streams. Nothing here knows of networks.

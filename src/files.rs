@@ -1,0 +1,51 @@
+//! Reading text as people save it, and writing files whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytes;
+
+use crate::error::{Error, Result};
+use crate::units::Bytes;
+
+/// Reads UTF-8 text, or UTF-16 with a byte-order mark, and refuses a file larger than `limit`.
+pub fn read_text(path: &Path, limit: Bytes) -> Result<String> {
+    let fail = |cause| Error::io("read", path, &cause);
+    let mut bytes = Vec::new();
+    let file = File::open(path).map_err(fail)?;
+    file.take(limit.0 + 1).read_to_end(&mut bytes).map_err(fail)?;
+    let name = path.display();
+    if bytes.len() as u64 > limit.0 {
+        return Err(Error::new(format!("{name} is larger than the limit of {limit}")));
+    }
+    let mut text = String::new();
+    match DecodeReaderBytes::new(bytes.as_slice()).read_to_string(&mut text) {
+        Ok(_) if !text.contains('\0') => Ok(text.trim_start_matches('\u{feff}').to_owned()),
+        _ => Err(Error::new(format!("{name} is binary or in another encoding; save it as UTF-8"))),
+    }
+}
+
+/// Creates `path` and the folders above it.
+pub fn create_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).map_err(|cause| Error::io("create the folder", path, &cause))
+}
+
+/// Replaces `path` in one step, so that a crash or a full disk leaves the old file as it was.
+pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let fail = |cause| Error::io("write", path, &cause);
+    let folder = match path.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() => folder,
+        _ => Path::new("."),
+    };
+    create_folder(folder)?;
+    // Made by `File`, because a temporary file's own mode would hide the result from other users.
+    let mut draft = tempfile::Builder::new()
+        .prefix(".rxsim-")
+        .make_in(folder, |name| File::create_new(name))
+        .map_err(fail)?;
+    draft.as_file_mut().write_all(content.as_ref()).map_err(fail)?;
+    draft.as_file().sync_all().map_err(fail)?;
+    draft.persist(path).map_err(|refusal| fail(refusal.error))?;
+    Ok(())
+}

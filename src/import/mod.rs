@@ -1,0 +1,1 @@
+//! Reads the text that ethtool, perf and other tools print.

@@ -1,0 +1,5 @@
+//! The `rxsim` program.
+
+fn main() -> std::process::ExitCode {
+    rxsim::cli::main()
+}

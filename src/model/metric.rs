@@ -1,0 +1,139 @@
+//! Every metric, declared once. It has the same name in JSON, CSV, checks and targets.
+
+use std::ops::{Index, IndexMut};
+
+macro_rules! metrics {
+    ($($metric:ident $name:literal $unit:literal $meaning:literal;)*) => {
+        /// A number that a run measures. Counts are per simulated second.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Metric {
+            $($metric,)*
+        }
+
+        impl Metric {
+            pub const ALL: &[Self] = &[$(Self::$metric),*];
+
+            pub fn name(self) -> &'static str {
+                [$($name),*][self as usize]
+            }
+
+            pub fn unit(self) -> &'static str {
+                [$($unit),*][self as usize]
+            }
+
+            pub fn meaning(self) -> &'static str {
+                [$($meaning),*][self as usize]
+            }
+        }
+    };
+}
+
+metrics! {
+    Throughput "throughput_gbps" "Gbit/s" "Payload that the application read";
+    WirePackets "wire_packets" "1/s" "Packets that reached the NIC";
+    CpuApp "cpu.app_pct" "%" "Receiver CPU in the application and its system calls; 100 is one core";
+    CpuSoftirq "cpu.softirq_pct" "%" "Receiver CPU in interrupts, softirq, ksoftirqd and NAPI threads";
+    CpuTotal "cpu.total_pct" "%" "The sum of those two";
+    CpuIowait "cpu.iowait_pct" "%" "Idle time that Linux shows as iowait, because a zcrx thread waits; it is not busy time";
+    CyclesPerPage "cycles_per_page" "cycles" "Receiver cycles for each 4096 B of payload";
+    DropsNoBuffer "drops.no_buffer" "1/s" "Packets that the NIC dropped because no buffer was posted";
+    DropsNoMemory "drops.no_memory" "1/s" "Those of them that followed a refill for which the pool had no page";
+    DropsSocket "drops.socket" "1/s" "Packets dropped at a full socket or backlog";
+    Retransmits "retransmits" "1/s" "Segments sent again";
+    Timeouts "tcp.timeouts" "1/s" "Retransmission timeouts";
+    Acks "tcp.acks" "1/s" "ACKs sent";
+    Rcvbuf "tcp.rcvbuf_bytes" "B" "The mean receive buffer of a socket at the end";
+    PayloadAllocFast "payload_pool.alloc_fast" "1/s" "Payload pages taken from the pool's cache";
+    PayloadAllocSlow "payload_pool.alloc_slow" "1/s" "Calls to the page allocator that succeeded; never counted for a memory provider";
+    PayloadAllocEmpty "payload_pool.alloc_empty" "1/s" "Times that both the cache and the ring were empty";
+    PayloadAllocRefill "payload_pool.alloc_refill" "1/s" "Refills of the cache from the ring";
+    PayloadRecycleCached "payload_pool.recycle_cached" "1/s" "Pages recycled into the cache, without the lock";
+    PayloadRecycleCacheFull "payload_pool.recycle_cache_full" "1/s" "Direct recycles that found the cache full and went on to the ring";
+    PayloadRecycleRing "payload_pool.recycle_ring" "1/s" "Pages recycled into the ring";
+    PayloadRecycleRingFull "payload_pool.recycle_ring_full" "1/s" "Pages that the ring refused; the bulk call counts one for a batch";
+    HeaderAllocFast "header_pool.alloc_fast" "1/s" "As for the payload pool";
+    HeaderAllocSlow "header_pool.alloc_slow" "1/s" "As for the payload pool";
+    HeaderAllocEmpty "header_pool.alloc_empty" "1/s" "As for the payload pool";
+    HeaderAllocRefill "header_pool.alloc_refill" "1/s" "As for the payload pool";
+    HeaderRecycleCached "header_pool.recycle_cached" "1/s" "As for the payload pool";
+    HeaderRecycleCacheFull "header_pool.recycle_cache_full" "1/s" "As for the payload pool";
+    HeaderRecycleRing "header_pool.recycle_ring" "1/s" "As for the payload pool";
+    HeaderRecycleRingFull "header_pool.recycle_ring_full" "1/s" "As for the payload pool";
+    PayloadLockAcquisitions "payload_lock.acquisitions" "1/s" "Times that a payload pool's producer lock was taken";
+    PayloadLockContended "payload_lock.contended" "1/s" "Those that had to wait";
+    PayloadLockHandoffs "payload_lock.handoffs" "1/s" "Those that followed another CPU's";
+    PayloadLockWait "payload_lock.wait_pct" "%" "Time spent spinning on it; 100 is one core";
+    HeaderLockAcquisitions "header_lock.acquisitions" "1/s" "Times that a header pool's producer lock was taken";
+    HeaderLockContended "header_lock.contended" "1/s" "Those that had to wait";
+    HeaderLockHandoffs "header_lock.handoffs" "1/s" "Those that followed another CPU's";
+    HeaderLockWait "header_lock.wait_pct" "%" "Time spent spinning on it; 100 is one core";
+    ProviderCycles "provider.cycles_pct" "%" "The share of receiver cycles in gen_pool, a freelist or the page allocator";
+    Interrupts "napi.interrupts" "1/s" "Interrupts from the NIC";
+    Polls "napi.polls" "1/s" "NAPI polls";
+    TimeSqueeze "napi.time_squeeze" "1/s" "Softirq passes that ran out of budget, as in softnet_stat";
+    Aggregate "gro.hw_segments_mean" "segments" "Segments in a packet as the driver gets it";
+    SkbSegments "gro.skb_segments_mean" "segments" "Segments in an skb as TCP gets it";
+    ReadCalls "read.calls" "1/s" "Calls to recvmsg or io_uring_enter";
+    ReadTime "read.time_pct" "%" "CPU time in them, without the softirqs that interrupt them; 100 is one core";
+    ReadFrags "read.frags_mean" "frags" "Frags that such a call returns";
+    ReleaseCalls "release.calls" "1/s" "Calls to SO_DEVMEM_DONTNEED";
+    ReleaseTime "release.time_pct" "%" "CPU time in them, without the softirqs that interrupt them; 100 is one core";
+    CqFull "zcrx.cq_full" "1/s" "Receive passes that a full completion queue cut short";
+    Enospc "zcrx.enospc" "1/s" "Requests that ended with ENOSPC";
+    CacheMiss "copy.cache_miss_pct" "%" "The share of copied bytes that had left the cache";
+    PagesPosted "pages.posted" "pages" "Payload pages of 4 KiB in the RX rings, on average";
+    PagesQueued "pages.queued" "pages" "Those filled and not yet read, or read and waiting for their skb to be freed";
+    PagesHeld "pages.held" "pages" "Those that the application has and may not or does not yet return";
+    PagesIdle "pages.idle" "pages" "Those in a pool, a refill ring or the provider";
+    MemoryPeak "memory.peak_bytes" "B" "The most payload memory ever posted, queued and held at once";
+    LatencyP50 "latency.p50_us" "us" "The median time from the wire to the application";
+    LatencyP99 "latency.p99_us" "us" "The 99th percentile of that time";
+    LatencyMax "latency.max_us" "us" "The longest such time";
+    LinkBusy "link.busy_pct" "%" "Time in which the link, or PCIe behind it, was carrying packets";
+    SenderCpu "sender.cpu_pct" "%" "CPU of all senders; 100 is one core. No measurement backs it";
+    SenderRwnd "sender.rwnd_limited_pct" "%" "Time in which a flow waited for the receive window";
+    SenderCwnd "sender.cwnd_limited_pct" "%" "Time in which a flow waited for the congestion window or a timeout";
+    SenderSndbuf "sender.sndbuf_limited_pct" "%" "Time in which a flow waited for its send buffer";
+    SenderIdle "sender.idle_pct" "%" "Time in which a flow had nothing to send";
+    Power "power_w" "W" "The receiver's power. Only the idle part is measured";
+    RoiCpu "roi.cpu" "" "Throughput squared over cpu.total_pct";
+    RoiPower "roi.power" "" "Throughput squared over power_w";
+}
+
+impl Metric {
+    pub const COUNT: usize = Self::ALL.len();
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|metric| metric.name() == name)
+    }
+}
+
+/// A finite value for every metric.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Metrics(pub [f64; Metric::COUNT]);
+
+impl Metrics {
+    pub fn from_fn(value: impl Fn(Metric) -> f64) -> Self {
+        Self(std::array::from_fn(|index| value(Metric::ALL[index])))
+    }
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        Self([0.0; Metric::COUNT])
+    }
+}
+
+impl Index<Metric> for Metrics {
+    type Output = f64;
+
+    fn index(&self, metric: Metric) -> &f64 {
+        &self.0[metric as usize]
+    }
+}
+
+impl IndexMut<Metric> for Metrics {
+    fn index_mut(&mut self, metric: Metric) -> &mut f64 {
+        &mut self.0[metric as usize]
+    }
+}

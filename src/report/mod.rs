@@ -1,0 +1,13 @@
+//! Results as people and programs read them.
+
+pub mod calibrate;
+pub mod compare;
+pub mod explain;
+pub mod format;
+pub mod html;
+pub mod plan;
+pub mod plot;
+pub mod reference;
+pub mod reproduce;
+pub mod run;
+pub mod sweep;

@@ -1,0 +1,23 @@
+//! The keys that take one of a few words.
+
+use super::key::choice;
+
+choice!(Ip { V4 = "ipv4", V6 = "ipv6" });
+choice!(Pattern { Bulk = "bulk", Paced = "paced", Poisson = "poisson", Bursts = "bursts" });
+choice!(SenderApi { Copy = "copy", Devmem = "devmem", IoUring = "io_uring" });
+choice!(Gro { Off = "off", Software = "sw", Hardware = "hw" });
+choice!(HeaderBuffers { Page = "page", Fragment = "fragment", Packed = "packed", Copy = "copy" });
+choice!(DummyRecycle { Direct = "direct", Locked = "locked" });
+choice!(Steering { Rss = "rss", RoundRobin = "round-robin"; Queues });
+choice!(RingEntry { Buffer = "buffer", Packet = "packet" });
+choice!(HeaderSlot { Buffer = "buffer", Packet = "packet" });
+choice!(Packing { Segment = "segment", Aggregate = "aggregate", Stride = "stride" });
+choice!(Recycle { PerPage = "per-page", Bulk = "bulk" });
+choice!(LockMode { Spin = "spin", NoWait = "no-wait", Free = "free" });
+choice!(MemoryKind { Udmabuf = "udmabuf", Gpu = "gpu" });
+choice!(Api { Copy = "copy", Devmem = "devmem", Zcrx = "zcrx" });
+choice!(Placement { Same = "same", Separate = "separate"; Cores });
+choice!(HoldDistribution { Fixed = "fixed", Exponential = "exponential", Lognormal = "lognormal" });
+choice!(TokenRanges { Merged = "merged", Single = "single" });
+choice!(TokenStore { Xarray = "xarray", Array = "array" });
+choice!(DevmemAllocator { GenPool = "gen_pool", Freelist = "freelist" });

@@ -1,0 +1,271 @@
+//! The operations that the model counts, and the kernel functions that each of them runs.
+//!
+//! The cycles themselves are data, in the `[costs]` table of a host's scenario.
+
+use crate::units::Cycles;
+
+macro_rules! operations {
+    ($($(#[doc = $doc:literal])+ $op:ident),* $(,)?) => {
+        /// Something that the model does and counts. Its price is the sum of the costs that name it.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Op {
+            $($(#[doc = $doc])+ $op,)*
+        }
+
+        impl Op {
+            pub const ALL: &[Self] = &[$(Self::$op),*];
+            pub const COUNT: usize = Self::ALL.len();
+
+            /// When it happens, as the manual says it.
+            pub fn meaning(self) -> &'static str {
+                match self {
+                    $(Self::$op => concat!($($doc),+).trim_ascii(),)*
+                }
+            }
+        }
+    };
+}
+
+operations! {
+    /// an interrupt, from the NIC, a timer or another CPU
+    Interrupt,
+    /// a core leaving idle
+    IdleExit,
+    /// a task being woken
+    Wake,
+    /// a task getting the CPU
+    Switch,
+    /// a pass of the receive softirq
+    SoftirqPass,
+    /// a NAPI poll
+    Poll,
+    /// a payload frag in the driver; remote if another CPU returned its page
+    RxFrag,
+    /// a wire packet that hardware GRO merged
+    RxSegment,
+    /// a packet or aggregate in the driver; remote if another CPU reads its skb
+    RxPacket,
+    /// a packet offered to software GRO
+    GroReceive,
+    /// a packet merged by software GRO
+    GroMerge,
+    /// a fragment cut from a pool's page
+    FragmentAlloc,
+    /// an unused header slot returned
+    HeaderDummy,
+    /// a header copied into an skb
+    HeaderCopy,
+    /// a header's reference dropped; remote if another CPU allocated it
+    HeaderPut,
+    /// a page moved from a pool's ring to its cache
+    PoolRefill,
+    /// a page recycled after its last reference
+    PoolPut,
+    /// a producer lock taken; remote if another CPU held it last
+    PoolLock,
+    /// a page put in a pool's ring, under the lock
+    PoolProduce,
+    /// an ordinary page allocated and mapped
+    PageAlloc,
+    /// an ordinary page unmapped and freed
+    PageFree,
+    /// a gen_pool chunk visited by an allocation
+    GenPoolAlloc,
+    /// a gen_pool chunk visited by a free
+    GenPoolFree,
+    /// a page taken from or put on a provider's freelist
+    Freelist,
+    /// an skb carried from GRO to its socket; remote if another CPU reads the socket
+    SkbDeliver,
+    /// an skb processed by TCP; remote if the socket is shared by two CPUs
+    TcpReceive,
+    /// an skb coalesced into another
+    Coalesce,
+    /// an ACK sent and completed
+    Ack,
+    /// an skb read; remote if another CPU built it
+    SkbRead,
+    /// an skb handed back to the CPU that built it
+    SkbDefer,
+    /// an skb freed; remote if two CPUs touched it
+    SkbFree,
+    /// a frag's reference dropped by its skb; remote if another CPU changed the count last
+    FragPut,
+    /// a read call, with the application's loop around it
+    ReadCall,
+    /// a call that waits for data
+    WaitCall,
+    /// a byte copied to the application; remote if another CPU received it
+    CopyByte,
+    /// a copied byte that has left the cache
+    CopyMiss,
+    /// a frag copied from
+    CopyFrag,
+    /// a frag read by devmem; remote if another CPU received it
+    DevmemFrag,
+    /// a token stored in the xarray
+    XarrayAlloc,
+    /// a token erased from the xarray
+    XarrayErase,
+    /// a token stored in or erased from the array
+    ArrayToken,
+    /// a `SO_DEVMEM_DONTNEED` call
+    ReleaseCall,
+    /// a token's reference dropped; remote if another CPU changed the count last
+    TokenPut,
+    /// the same through the bulk call
+    TokenPutBulk,
+    /// an `io_uring_enter` call
+    UringEnter,
+    /// a frag posted to the CQ and reaped; remote if another CPU received it
+    ZcrxFrag,
+    /// a refill ring entry consumed; remote if another CPU wrote it
+    ZcrxRefill,
+    /// a TSO packet sent
+    SendPacket,
+    /// an ACK processed by the sender
+    SendAck,
+    /// a byte sent by copying
+    SendCopy,
+    /// a page sent from a dmabuf
+    SendDevmem,
+    /// a page sent by io_uring without copying
+    SendUring,
+}
+
+/// One entry of the `[costs]` table.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cost {
+    /// The key under `costs`: the kernel function, with a suffix where it does several things.
+    pub name: &'static str,
+    /// Its name in a profile. `DRIVER_POLL` stands for `driver.poll_symbol`.
+    pub symbol: &'static str,
+    /// What one of it is paid for.
+    pub unit: &'static str,
+    /// The operations that pay it. One that stands twice pays twice.
+    pub ops: &'static [Op],
+}
+
+/// The symbol of the costs that belong to the driver's poll function.
+pub const DRIVER_POLL: &str = "(driver poll)";
+
+macro_rules! costs {
+    ($($name:ident $(as $symbol:expr)?, $unit:ident: $($op:ident)+;)*) => {
+        /// Every cost. A symbol in brackets is a remainder: functions too small for a profile's top.
+        pub const COSTS: &[Cost] = &[$(Cost {
+            name: stringify!($name),
+            symbol: costs!(@symbol $name $($symbol)?),
+            unit: stringify!($unit),
+            ops: &[$(Op::$op),+],
+        }),*];
+    };
+    (@symbol $name:ident) => { stringify!($name) };
+    (@symbol $name:ident $symbol:expr) => { $symbol };
+}
+
+costs! {
+    common_interrupt, call: Interrupt;
+    intel_idle, call: IdleExit;
+    try_to_wake_up, call: Wake;
+    schedule as "__schedule", call: Switch;
+    net_rx_action, call: SoftirqPass;
+    napi_poll as "__napi_poll", call: Poll;
+    driver_frag as DRIVER_POLL, frag: RxFrag;
+    driver_segment as DRIVER_POLL, packet: RxSegment;
+    driver_packet as DRIVER_POLL, packet: RxPacket;
+    napi_build_skb, packet: RxPacket;
+    napi_build_skb_inner as "__napi_build_skb", packet: RxPacket;
+    eth_type_trans, packet: RxPacket;
+    dev_gro_receive, packet: GroReceive;
+    inet_gro_receive, packet: GroReceive;
+    tcp_gro_receive, packet: GroReceive;
+    skb_gro_receive, packet: GroMerge;
+    page_pool_alloc_frag_netmem, call: FragmentAlloc;
+    libeth_rx_recycle_slow, call: HeaderDummy;
+    header_copy as "memcpy", packet: HeaderCopy;
+    napi_pp_put_page_header as "napi_pp_put_page", call: HeaderPut;
+    napi_pp_put_page_frag as "napi_pp_put_page", frag: FragPut;
+    napi_pp_put_page_token as "napi_pp_put_page", frag: TokenPut;
+    page_pool_put_netmem_bulk, frag: TokenPutBulk;
+    page_pool_refill_alloc_cache, page: PoolRefill;
+    page_pool_put_unrefed_netmem, page: PoolPut;
+    producer_lock as "_raw_spin_lock_bh", call: PoolLock;
+    page_pool_recycle_in_ring, page: PoolProduce;
+    page_pool_alloc_pages_slow as "__page_pool_alloc_pages_slow", page: PageAlloc;
+    page_pool_return_page, page: PageFree;
+    gen_pool_alloc_algo_owner, chunk: GenPoolAlloc;
+    gen_pool_has_addr, chunk: GenPoolFree;
+    gen_pool_free_owner, chunk: GenPoolFree;
+    provider_freelist as "[provider freelist]", page: Freelist;
+    tcp_v4_rcv, skb: SkbDeliver;
+    inet_lookup_established as "__inet_lookup_established", skb: SkbDeliver;
+    tcp_v4_do_rcv, skb: TcpReceive;
+    tcp_rcv_established, skb: TcpReceive;
+    skb_try_coalesce, skb: Coalesce;
+    tcp_send_ack as "__tcp_transmit_skb", call: Ack;
+    tcp_recvmsg_locked, skb: SkbRead;
+    tcp_rcv_space_adjust, skb: SkbRead;
+    sock_rfree, skb: SkbRead;
+    skb_attempt_defer_free, skb: SkbDefer;
+    skb_release_data, skb: SkbFree;
+    recvmsg as "do_syscall_64", call: ReadCall;
+    epoll_wait as "do_epoll_wait", call: WaitCall;
+    copy_to_iter as "_copy_to_iter", byte: CopyByte;
+    copy_to_iter_miss as "_copy_to_iter", byte: CopyMiss;
+    skb_datagram_iter as "__skb_datagram_iter", frag: CopyFrag;
+    tcp_recvmsg_dmabuf, frag: DevmemFrag;
+    put_cmsg, frag: DevmemFrag;
+    net_is_devmem_iov, frag: DevmemFrag;
+    xas_store, call: XarrayAlloc XarrayAlloc XarrayErase;
+    xas_load, call: XarrayAlloc XarrayErase;
+    xas_start, call: XarrayAlloc XarrayErase;
+    xas_find_marked, frag: XarrayAlloc;
+    xas_clear_mark, frag: XarrayAlloc;
+    xas_create, frag: XarrayAlloc;
+    xa_alloc as "__xa_alloc", frag: XarrayAlloc;
+    xa_cmpxchg as "__xa_cmpxchg", frag: XarrayAlloc;
+    xas_set_mark, frag: XarrayErase;
+    token_array as "[token array]", call: ArrayToken;
+    sock_devmem_dontneed, call: ReleaseCall;
+    io_uring_enter as "__do_sys_io_uring_enter", call: UringEnter;
+    io_zcrx_recv_skb, frag: ZcrxFrag;
+    io_pp_zc_alloc_netmems, frag: ZcrxRefill;
+    rest_frag as "[rest of the driver, per frag]", frag: RxFrag;
+    rest_packet as "[rest of the driver, per packet]", packet: RxPacket;
+    rest_skb as "[rest of IP and TCP]", skb: SkbDeliver;
+    rest_tcp as "[rest of IP and TCP]", skb: TcpReceive;
+    rest_devmem_read as "[rest of the devmem read]", frag: DevmemFrag;
+    rest_devmem_release as "[rest of the devmem release]", frag: TokenPut TokenPutBulk;
+    rest_zcrx as "[rest of the zcrx read]", frag: ZcrxFrag;
+    sender_packet as "tcp_write_xmit", skb: SendPacket;
+    sender_ack as "tcp_ack", call: SendAck;
+    sender_copy as "_copy_from_iter", byte: SendCopy;
+    sender_devmem as "zerocopy_fill_skb_from_devmem", page: SendDevmem;
+    sender_io_uring as "io_sg_from_iter", page: SendUring;
+}
+
+/// What a cost or an operation takes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Price {
+    pub cycles: Cycles,
+    /// Paid on top when the data comes from another CPU.
+    pub remote: Cycles,
+}
+
+/// A host's price for each entry of `COSTS`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Costs(pub [Price; COSTS.len()]);
+
+impl Costs {
+    /// The price of each operation: the sum of the costs that it pays.
+    pub fn by_op(&self) -> [Price; Op::COUNT] {
+        let mut prices = [Price::default(); Op::COUNT];
+        for (cost, price) in COSTS.iter().zip(&self.0) {
+            for &op in cost.ops {
+                prices[op as usize].cycles.0 += price.cycles.0;
+                prices[op as usize].remote.0 += price.remote.0;
+            }
+        }
+        prices
+    }
+}

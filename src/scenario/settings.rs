@@ -1,0 +1,230 @@
+//! Every scenario key: its type, default, bounds and meaning.
+//!
+//! The bounds are rxsim's own limits. What a real driver or kernel would refuse is only a warning.
+
+use super::choices::*;
+use super::costs::Costs;
+use super::key::{Field, Key, keys};
+use super::value::{Kind, Value};
+use crate::units::{Bytes, Hertz, Rate, Time};
+
+/// The highest core number.
+const CORE_MAX: u64 = 1023;
+const QUEUES_MAX: u64 = 512;
+const RATE: Kind = Kind::Rate(Rate(1e6), Rate(3.2e12));
+const SHORT_TIME: Kind = Kind::Time(Time::ZERO, Time::from_millis(100));
+const LONG_TIME: Kind = Kind::Time(Time::ZERO, Time::from_secs(10));
+const SOCKET_BUFFER: Kind = Kind::Size(Bytes::kib(4), Bytes::gib(2));
+const PACKET_SIZE: Kind = Kind::Size(Bytes::kib(1), Bytes::mib(1));
+const RING: Kind = Kind::Count(1, 1 << 20);
+
+keys! {
+    host: Host {
+        /// The clock of every core, on the receiver and the sender.
+        clock: Hertz = "3.73GHz", Kind::Clock(Hertz(1e8), Hertz(1e11));
+        /// The last-level cache that receive buffers can occupy.
+        llc_size: Bytes = "105MiB", Kind::Size(Bytes::kib(64), Bytes::gib(64));
+        /// The part of that cache in which DMA writes may allocate (DDIO); 0 sends them to memory.
+        ddio_size: Bytes = "14MiB", Kind::Size(Bytes::ZERO, Bytes::gib(64));
+        /// The percentage of each of `host.other_work_cores` that unrelated work asks for.
+        other_work_pct: f64 = "0", Kind::Number(0.0, 99.0);
+        /// The cores that carry that work; `app` is every core with an application.
+        other_work_cores: Option<Vec<u64>> = "app", Kind::List(CORE_MAX), or "app";
+        /// Watts that the idle host draws.
+        power_idle_w: f64 = "230", Kind::Number(1.0, 1e5);
+        /// Watts that a busy core adds. No measurement backs the default.
+        power_core_w: f64 = "6", Kind::Number(0.0, 1e3);
+        /// Watts that each Gbit/s adds in the NIC, PCIe and memory. No measurement backs the default.
+        power_gbps_w: f64 = "0.05", Kind::Number(0.0, 1e2);
+    }
+    link: Link {
+        /// The line rate, framing included.
+        rate: Rate = "200Gbps", RATE;
+        /// The MTU. A segment carries this less the IP header and 32 B of TCP header.
+        mtu: u64 = "4148", Kind::Count(576, 65535);
+        /// The IP version, which sets the size of its header.
+        ip: Ip = "ipv4", Kind::Choice;
+        /// The round-trip time with nothing queued.
+        rtt: Time = "100us", Kind::Time(Time::from_micros(1), Time::from_secs(1));
+        /// The mean of an exponential delay before a waiting sender acts on an ACK.
+        jitter: Time = "1us", SHORT_TIME;
+    }
+    traffic: Traffic {
+        /// TCP flows. Each has its own sender core and its own application thread.
+        flows: u64 = "1", Kind::Count(1, 8192);
+        /// When the senders have data: always, evenly, at random, or all at once in bursts.
+        pattern: Pattern = "bulk", Kind::Choice;
+        /// The payload rate of all flows together, for every pattern but `bulk`.
+        offered: Rate = "100Gbps", RATE;
+        /// What a `paced` or `poisson` sender writes at a time, rounded up to whole segments.
+        message_size: Bytes = "64KiB", Kind::Size(Bytes(1), Bytes::gib(1));
+        /// What each flow writes in one of its `bursts`, rounded up to whole segments.
+        burst_size: Bytes = "4MiB", Kind::Size(Bytes(1), Bytes::gib(1));
+    }
+    sender: Sender {
+        /// How the sender hands data to TCP, which sets its CPU cost.
+        api: SenderApi = "devmem", Kind::Choice;
+        /// The most that a flow may have unacknowledged (`tcp_wmem`'s maximum).
+        send_buffer: Bytes = "4MiB", SOCKET_BUFFER;
+        /// The sender's largest TSO packet, each of which ends with PSH; `auto` follows `nic.gro_max_size`.
+        gso_max_size: Option<Bytes> = "auto", PACKET_SIZE, or "auto";
+    }
+    nic: Nic {
+        /// A built-in driver, or the path of a file that describes one. It sets the defaults of `nic` and `driver` keys.
+        driver: String = "idpf", Kind::Text;
+        /// RX queues, each with its own ring, NAPI instance and page pools.
+        queues: u64 = "1", Kind::Count(1, QUEUES_MAX);
+        /// How flows map to queues: by a hash that each replication draws anew, in turn, or by a list of queues that repeats.
+        steering: Steering = "rss", Kind::List(QUEUES_MAX - 1);
+        /// The core that takes each queue's interrupt, as a list that repeats; `auto` gives queue N core N.
+        irq_cores: Option<Vec<u64>> = "auto", Kind::List(CORE_MAX), or "auto";
+        /// Ring entries, as `ethtool -G rx`.
+        rx_ring: u64 = "512", RING;
+        /// The size of a payload buffer.
+        rx_buf_len: Bytes = "4KiB", Kind::Size(Bytes::kib(1), Bytes::mib(1));
+        /// Whether headers go to buffers of their own, as `ethtool -G tcp-data-split`.
+        header_split: bool = "true", Kind::Flag;
+        /// Where segments are merged. Hardware aggregates pass through software GRO too.
+        gro: Gro = "sw", Kind::Choice;
+        /// The most payload in a hardware aggregate.
+        hw_gro_max_size: Bytes = "64KiB", PACKET_SIZE;
+        /// How long after its first segment the NIC closes an aggregate.
+        hw_gro_timeout: Time = "10us", SHORT_TIME;
+        /// Aggregates that a queue can have open. One more evicts the oldest.
+        hw_gro_max_flows: u64 = "64", Kind::Count(1, 4096);
+        /// Whether an aggregate's segments in one buffer become one frag, and not a frag each.
+        hw_gro_merge_frags: bool = "true", Kind::Flag;
+        /// Software GRO's limit, headers included. Above 64KiB is BIG TCP.
+        gro_max_size: Bytes = "64KiB", PACKET_SIZE;
+        /// Where headers live: a page each, page fragments, 64 to a page, or copied out with no header pool.
+        header_buffers: HeaderBuffers = "fragment", Kind::Choice;
+        /// Whether an aggregate's unused headers may go to the pool's cache, or must take the producer lock.
+        dummy_recycle: DummyRecycle = "direct", Kind::Choice;
+        /// The least time between interrupts, as `ethtool -C rx-usecs`; `adaptive` lets DIM choose.
+        rx_usecs: Option<Time> = "adaptive", SHORT_TIME, or "adaptive";
+    }
+    driver: Driver {
+        /// The driver's poll function, as profiles name it.
+        poll_symbol: String = "idpf_vport_splitq_napi_poll", Kind::Text;
+        /// What a ring entry stands for: buffers, or room for one packet of the MTU.
+        ring_entry: RingEntry = "buffer", Kind::Choice;
+        /// Payload buffers, or packets' worth of them, posted for each ring entry.
+        posted_per_entry: f64 = "0.5", Kind::Number(0.01, 64.0);
+        /// Memory for each ring entry that stays posted and never carries a full-size segment.
+        spare_per_entry: Bytes = "1KiB", Kind::Size(Bytes::ZERO, Bytes::kib(64));
+        /// Slots in the payload pool's ring for each posted page.
+        pool_per_page: f64 = "1", Kind::Number(0.01, 64.0);
+        /// The NIC learns of new buffers this many at a time.
+        refill_unit: u64 = "16", Kind::Count(1, 4096);
+        /// How soon a queue whose refill failed is polled again when no packet prompts it.
+        refill_retry: Time = "100us", Kind::Time(Time::from_micros(1), Time::from_secs(1));
+        /// Whether a header slot is used by every buffer, which leaves dummies, or by every packet.
+        header_slot: HeaderSlot = "buffer", Kind::Choice;
+        /// The size of a header fragment; `auto` is 320 B and the shared info, up to a power of two.
+        header_size: Option<Bytes> = "auto", Kind::Size(Bytes(64), Bytes::kib(4)), or "auto";
+        /// What starts a fresh buffer: every segment, every aggregate, or nothing (packets follow in strides).
+        packing: Packing = "aggregate", Kind::Choice;
+        /// The microseconds among which adaptive moderation chooses.
+        dim_usecs: Vec<u64> = "2,8,32,0,0", Kind::List(100_000);
+        /// The smallest ring that the driver accepts.
+        ring_min: u64 = "64", RING;
+        /// The largest ring that the driver accepts.
+        ring_max: u64 = "8128", RING;
+        /// The largest payload buffer that the driver accepts.
+        rx_buf_len_max: Bytes = "4KiB", Kind::Size(Bytes::kib(1), Bytes::mib(1));
+        /// The largest hardware aggregate that the NIC can build.
+        hw_gro_size_max: Bytes = "64KiB", PACKET_SIZE;
+    }
+    pool: Pool {
+        /// Slots in each pool's ring; `auto` follows the driver.
+        size: Option<u64> = "auto", RING, or "auto";
+        /// Whether `SO_DEVMEM_DONTNEED` takes the producer lock for each page or for each 16.
+        recycle: Recycle = "per-page", Kind::Choice;
+        /// To see what the producer lock costs: `no-wait` drops the waiting, and `free` the hand-off between CPUs too.
+        lock: LockMode = "spin", Kind::Choice;
+    }
+    memory: Memory {
+        /// Where zero-copy payload lands. GPU memory is behind `memory.pcie_rate`.
+        kind: MemoryKind = "udmabuf", Kind::Choice;
+        /// Zero-copy memory in total: one dmabuf for all queues, or zcrx areas divided among them.
+        size: Bytes = "64MiB", Kind::Size(Bytes::kib(4), Bytes::gib(256));
+        /// The size of a DMA segment of the dmabuf. gen_pool has one chunk for each.
+        segment_size: Bytes = "64KiB", Kind::Size(Bytes::kib(4), Bytes::gib(256));
+        /// The payload rate that PCIe carries into GPU memory.
+        pcie_rate: Rate = "100Gbps", RATE;
+    }
+    app: App {
+        /// How the application receives: copying `recv`, devmem TCP or io_uring zcrx.
+        api: Api = "copy", Kind::Choice;
+        /// Where each flow's thread runs: on its queue's interrupt core, on a core for that queue, or on a list of cores that repeats.
+        placement: Placement = "separate", Kind::List(CORE_MAX);
+        /// The most that one read returns.
+        read_size: Bytes = "1MiB", Kind::Size(Bytes(64), Bytes::gib(4));
+        /// devmem's control buffer, which holds a 40 B cmsg for each frag of a read.
+        control_size: Bytes = "64KiB", Kind::Size(Bytes::ZERO, Bytes::gib(1));
+        /// After a read, all buffers that may be returned are, once there are at least this many.
+        release_batch: u64 = "1", Kind::Count(1, 1 << 30);
+        /// Buffers in one release call.
+        release_max: u64 = "1024", Kind::Count(1, 1 << 30);
+        /// Whether a read's devmem tokens go back as one range or as a range each. A call takes 128 ranges.
+        token_ranges: TokenRanges = "merged", Kind::Choice;
+        /// How long, on average, zero-copy data is kept before it may be returned.
+        hold: Time = "0us", LONG_TIME;
+        /// How the hold time of each read is drawn.
+        hold_distribution: HoldDistribution = "fixed", Kind::Choice;
+        /// The standard deviation of the logarithm of a `lognormal` hold time.
+        hold_sigma: f64 = "1", Kind::Number(0.0, 4.0);
+        /// Cycles of the application's own work for each byte that it reads.
+        work_per_byte: f64 = "0", Kind::Number(0.0, 1e4);
+        /// How long the application stops at each pause, as for garbage collection.
+        pause: Time = "0us", LONG_TIME;
+        /// How long it runs between pauses.
+        pause_interval: Time = "100ms", Kind::Time(Time::from_micros(10), Time::from_secs(1000));
+        /// Entries in each thread's io_uring completion queue.
+        cq_entries: u64 = "8192", RING;
+        /// Entries in each queue's zcrx refill ring.
+        refill_entries: u64 = "8192", RING;
+        /// Whether the application submits its zcrx request again after a full CQ ends it with ENOSPC.
+        rearm: bool = "true", Kind::Flag;
+    }
+    kernel: Kernel {
+        /// The limit of receive buffer autotuning (`tcp_rmem`'s maximum).
+        tcp_rmem_max: Bytes = "6MiB", SOCKET_BUFFER;
+        /// A fixed receive buffer, which turns autotuning off. It is `sk_rcvbuf`: twice what `SO_RCVBUF` asks for.
+        rcvbuf: Option<Bytes> = "auto", SOCKET_BUFFER, or "auto";
+        /// `CONFIG_MAX_SKB_FRAGS`.
+        max_skb_frags: u64 = "17", Kind::Count(1, 255);
+        /// How many skbs may wait for the CPU that allocated them to free them; 0 frees every skb on the application's CPU.
+        skb_defer_max: u64 = "64", Kind::Count(0, 1 << 16);
+        /// Where devmem keeps its tokens. `array` is a proposed patch: constant time and no lock.
+        token_store: TokenStore = "xarray", Kind::Choice;
+        /// What hands out a dmabuf's pages. `freelist` is Linux 7.3's.
+        devmem_allocator: DevmemAllocator = "gen_pool", Kind::Choice;
+        /// Packets in one NAPI poll. A hardware aggregate counts as one.
+        napi_weight: u64 = "64", Kind::Count(1, 1 << 16);
+        /// Packets in one pass of the receive softirq.
+        netdev_budget: u64 = "300", Kind::Count(1, 1 << 20);
+        /// The time limit of that pass.
+        netdev_budget_usecs: Time = "2ms", LONG_TIME;
+        /// How many empty polls leave the interrupt masked. It needs `kernel.gro_flush_timeout`.
+        napi_defer_hard_irqs: u64 = "0", Kind::Count(0, 1 << 20);
+        /// The timer that polls while the interrupt is deferred, and that flushes what GRO still holds.
+        gro_flush_timeout: Time = "0us", SHORT_TIME;
+        /// Whether each queue is polled by a kernel thread, and not in softirq.
+        threaded_napi: bool = "false", Kind::Flag;
+        /// `CONFIG_HZ`.
+        hz: u64 = "1000", Kind::Count(100, 1000);
+        /// How long a task runs before another on its core gets a turn.
+        sched_slice: Time = "3ms", Kind::Time(Time::from_micros(10), Time::from_millis(100));
+    }
+    run: Run {
+        /// Simulated time that is measured, after the warm-up.
+        duration: Time = "1s", Kind::Time(Time::from_micros(10), Time::from_secs(600));
+        /// Simulated time before the measurement starts.
+        warmup: Time = "200ms", Kind::Time(Time::ZERO, Time::from_secs(600));
+        /// Runs with different random streams, from which the intervals come.
+        replications: u64 = "5", Kind::Count(1, 1000);
+        /// The seed of every random stream.
+        seed: u64 = "1", Kind::Count(0, i64::MAX as u64);
+    }
+}

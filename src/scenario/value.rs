@@ -1,0 +1,118 @@
+//! The values that keys take, and which ones each key accepts.
+
+use std::fmt;
+
+use crate::units::{Bytes, Hertz, Rate, Time};
+
+/// A key's checked value. `Display` gives text that the key accepts again.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Flag(bool),
+    Count(u64),
+    Number(f64),
+    Size(Bytes),
+    Time(Time),
+    Rate(Rate),
+    Clock(Hertz),
+    /// One of the key's fixed words, such as `auto`.
+    Word(&'static str),
+    Text(String),
+    List(Vec<u64>),
+}
+
+/// What a key accepts besides its words. Bounds are inclusive.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Flag,
+    Count(u64, u64),
+    Number(f64, f64),
+    Size(Bytes, Bytes),
+    Time(Time, Time),
+    Rate(Rate, Rate),
+    Clock(Hertz, Hertz),
+    /// Only the key's words.
+    Choice,
+    Text,
+    /// One or more whole numbers up to this one, as in `0-3,8`.
+    List(u64),
+}
+
+impl Value {
+    /// The value in its base unit (bytes, seconds, bit/s or Hz), if it is a quantity.
+    pub fn number(&self) -> Option<f64> {
+        match *self {
+            Self::Count(count) => Some(count as f64),
+            Self::Number(number) => Some(number),
+            Self::Size(size) => Some(size.0 as f64),
+            Self::Time(time) => Some(time.secs()),
+            Self::Rate(rate) => Some(rate.0),
+            Self::Clock(clock) => Some(clock.0),
+            Self::Flag(_) | Self::Word(_) | Self::Text(_) | Self::List(_) => None,
+        }
+    }
+
+    /// Counts and sizes are plain numbers; other quantities keep their unit, so that they read back.
+    pub fn to_json(&self) -> serde_json::Value {
+        match self {
+            Self::Flag(flag) => (*flag).into(),
+            Self::Count(count) | Self::Size(Bytes(count)) => (*count).into(),
+            Self::Number(number) => (*number).into(),
+            Self::List(items) => items.as_slice().into(),
+            _ => self.to_string().into(),
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag(flag) => flag.fmt(f),
+            Self::Count(count) => count.fmt(f),
+            Self::Number(number) => number.fmt(f),
+            Self::Size(size) => size.fmt(f),
+            Self::Time(time) => time.fmt(f),
+            Self::Rate(rate) => rate.fmt(f),
+            Self::Clock(clock) => clock.fmt(f),
+            Self::Word(word) => f.pad(word),
+            Self::Text(text) => f.pad(text),
+            Self::List(items) => {
+                let items: Vec<String> = items.iter().map(u64::to_string).collect();
+                f.pad(&items.join(","))
+            }
+        }
+    }
+}
+
+impl Kind {
+    /// Reads `text` and checks it against the bounds.
+    pub fn parse(self, text: &str) -> Result<Value, String> {
+        fn within<T: PartialOrd>(value: T, min: T, max: T, text: &str) -> Result<T, String> {
+            if value >= min && value <= max {
+                Ok(value)
+            } else {
+                Err(format!("`{text}` is out of range"))
+            }
+        }
+        let refused = || format!("`{text}` is not accepted");
+        match self {
+            Self::Flag => text.to_lowercase().parse().map(Value::Flag).map_err(|_| refused()),
+            Self::Count(min, max) => {
+                within(text.parse().map_err(|_| refused())?, min, max, text).map(Value::Count)
+            }
+            Self::Number(min, max) => {
+                within(text.parse().map_err(|_| refused())?, min, max, text).map(Value::Number)
+            }
+            Self::Size(min, max) => within(text.parse()?, min, max, text).map(Value::Size),
+            Self::Time(min, max) => within(text.parse()?, min, max, text).map(Value::Time),
+            Self::Rate(min, max) => within(text.parse()?, min, max, text).map(Value::Rate),
+            Self::Clock(min, max) => within(text.parse()?, min, max, text).map(Value::Clock),
+            Self::Choice => Err(refused()),
+            Self::Text => Ok(Value::Text(text.to_owned())),
+            Self::List(max) => text
+                .split(',')
+                .map(|item| within(item.trim().parse().map_err(|_| refused())?, 0, max, text))
+                .collect::<Result<_, _>>()
+                .map(Value::List),
+        }
+    }
+}

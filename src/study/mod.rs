@@ -1,0 +1,13 @@
+//! Questions that take more than one run to answer.
+
+pub mod calibrate;
+pub mod compare;
+pub mod explain;
+pub mod expr;
+pub mod fit;
+pub mod plan;
+pub mod prediction;
+pub mod range;
+pub mod reproduce;
+pub mod stats;
+pub mod sweep;

@@ -1,0 +1,34 @@
+//! Means and Student's t intervals.
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len().max(1) as f64
+}
+
+/// The sample standard deviation; 0 for fewer than two values.
+pub fn stddev(values: &[f64]) -> f64 {
+    if values.windows(2).all(|pair| pair[0] == pair[1]) {
+        return 0.0;
+    }
+    let mean = mean(values);
+    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+    (squares / (values.len() - 1) as f64).sqrt()
+}
+
+/// The t value of a two-sided 95% interval for the mean of `count` values; 0 for fewer than two.
+pub fn t95(count: usize) -> f64 {
+    let exact = StudentsT::new(0.0, 1.0, count as f64 - 1.0).map_or(0.0, |t| t.inverse_cdf(0.975));
+    // Rounded, because the last digits depend on the platform's maths library.
+    (exact * 1e6).round() / 1e6
+}
+
+/// The half-width of the 95% interval of the mean, given `t95` for that many values.
+pub fn half_width(values: &[f64], t95: f64) -> f64 {
+    t95 * stddev(values) / (values.len().max(1) as f64).sqrt()
+}
+
+/// The half-width of the 95% interval of the mean.
+pub fn ci95(values: &[f64]) -> f64 {
+    half_width(values, t95(values.len()))
+}
