@@ -12,6 +12,8 @@ pub fn number(value: f64) -> String {
     };
     match scaled.abs() {
         0.0 => "0".to_owned(),
+        size if !size.is_finite() => "-".to_owned(),
+        size if size >= 1e5 => format!("{value:.1e}"),
         size if size >= 99.95 => format!("{scaled:.0}{suffix}"),
         size if size >= 9.995 => format!("{scaled:.1}{suffix}"),
         size if size >= 0.01 => format!("{scaled:.2}{suffix}"),
@@ -26,6 +28,35 @@ pub fn size(bytes: f64) -> String {
         .map(|(unit, shift)| (unit, bytes / (1u64 << shift) as f64))
         .find(|(_, scaled)| scaled.abs() >= 1.0)
         .map_or_else(|| format!("{bytes:.0} B"), |(unit, scaled)| format!("{scaled:.1} {unit}"))
+}
+
+/// A user's text on one line, without the codes that steer a terminal, reorder text or break XML.
+pub fn plain(text: &str) -> String {
+    text.chars()
+        .map(|c| match c {
+            '\t' | '\n' | '\r' | '\u{2028}' | '\u{2029}' => ' ',
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => {
+                '\u{fffd}'
+            }
+            _ if c.is_control() => '\u{fffd}',
+            _ => c,
+        })
+        .collect()
+}
+
+/// `text` made `plain` and broken between words into lines of at most `width` characters.
+pub fn wrap(text: &str, width: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in plain(text).split_whitespace() {
+        match lines.last_mut() {
+            Some(line) if line.chars().count() + word.chars().count() < width => {
+                line.push(' ');
+                line.push_str(word);
+            }
+            _ => lines.push(word.to_owned()),
+        }
+    }
+    lines
 }
 
 /// Rows under their headings, for the terminal or a page.
@@ -61,8 +92,8 @@ impl std::fmt::Display for Grid {
         let mut table = Table::new();
         table.load_style(presets::NOTHING);
         table
-            .set_header(self.columns().map(|(text, _)| text).collect::<Vec<_>>())
-            .add_rows(self.rows.clone());
+            .set_header(self.columns().map(|(text, _)| plain(text)).collect::<Vec<_>>())
+            .add_rows(self.rows.iter().map(|row| row.iter().map(|cell| plain(cell))));
         for (column, (_, right)) in table.column_iter_mut().zip(self.columns()) {
             column.set_padding((2, 0));
             if right {
@@ -70,5 +101,28 @@ impl std::fmt::Display for Grid {
             }
         }
         writeln!(f, "{}", table.trim_fmt())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_stay_short() {
+        let texts = [0.0, 1.234, 123.4, 12_345.0, -2.5e6, 1e300, f64::NAN].map(number);
+        assert_eq!(texts, ["0", "1.23", "123", "12.3k", "-2.50M", "1.0e300", "-"]);
+    }
+
+    #[test]
+    fn lines_break_between_words() {
+        assert_eq!(wrap("one two\nthree  four", 9), ["one two", "three", "four"]);
+    }
+
+    #[test]
+    fn a_table_passes_no_control_codes() {
+        let mut grid = Grid::new(["\x1b[2J"]);
+        grid.row(["a\x07\u{9b}b\nc"]);
+        assert_eq!(grid.to_string(), "  \u{fffd}[2J\n  a\u{fffd}\u{fffd}b c\n");
     }
 }

@@ -1,0 +1,249 @@
+//! One self-contained `report.html`, built part by part.
+//!
+//! Every `&str` is escaped, so it may come from a user. In prose, `backticks` set code.
+
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::format::{Grid, plain};
+use super::plot::Plot;
+use crate::error::Result;
+use crate::files;
+use crate::model::MODEL_VERSION;
+
+/// Makes the browser refuse anything that is not in the file.
+const POLICY: &str =
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+
+/// A report. The answer and the warnings come first, and the other parts in the order of the calls.
+#[derive(Clone, Debug, Default)]
+pub struct Page {
+    title: String,
+    subtitle: String,
+    answer: Vec<Markup>,
+    warnings: Vec<String>,
+    sections: Vec<String>,
+    parts: Vec<Part>,
+    styles: Vec<&'static str>,
+    scripts: Vec<&'static str>,
+}
+
+#[derive(Clone, Debug)]
+enum Part {
+    Markup(Markup),
+    Plot { stem: String, plot: Plot, caption: String },
+}
+
+fn prose(text: &str) -> Markup {
+    let text = plain(text);
+    let paired = text.matches('`').count().is_multiple_of(2);
+    html! {
+        @if paired {
+            @for (index, piece) in text.split('`').enumerate() {
+                @if index % 2 == 1 { code { (piece) } } @else { (piece) }
+            }
+        } @else { (text) }
+    }
+}
+
+impl Page {
+    pub fn new(title: &str) -> Self {
+        Self { title: plain(title), ..Self::default() }
+    }
+
+    /// Sets the line under the title, such as a scenario's description.
+    pub fn subtitle(&mut self, text: &str) -> &mut Self {
+        self.subtitle = plain(text);
+        self
+    }
+
+    /// States the result: a few large words, and a sentence that backs them.
+    pub fn answer(&mut self, headline: &str, detail: &str) -> &mut Self {
+        self.answer.push(html! {
+            p.headline { (prose(headline)) }
+            @if !detail.is_empty() { p { (prose(detail)) } }
+        });
+        self
+    }
+
+    /// Adds a row of key figures to the answer, each as its name and its value.
+    pub fn figures(&mut self, figures: &[(&str, String)]) -> &mut Self {
+        self.answer.push(html! {
+            dl { @for (name, value) in figures { div { dt { (plain(name)) } dd { (plain(value)) } } } }
+        });
+        self
+    }
+
+    pub fn warnings(&mut self, warnings: &[String]) -> &mut Self {
+        self.warnings.extend_from_slice(warnings);
+        self
+    }
+
+    /// Starts a section, which the page's contents link to.
+    pub fn section(&mut self, title: &str) -> &mut Self {
+        self.sections.push(plain(title));
+        self.markup(html! { h2 id={ "section-" (self.sections.len()) } { (plain(title)) } })
+    }
+
+    /// Adds a heading inside a section.
+    pub fn heading(&mut self, title: &str) -> &mut Self {
+        self.markup(html! { h3 { (plain(title)) } })
+    }
+
+    pub fn paragraph(&mut self, text: &str) -> &mut Self {
+        self.markup(html! { p { (prose(text)) } })
+    }
+
+    /// Adds a paragraph of small print.
+    pub fn note(&mut self, text: &str) -> &mut Self {
+        self.markup(html! { p.note { (prose(text)) } })
+    }
+
+    pub fn list(&mut self, items: &[String]) -> &mut Self {
+        self.markup(html! { ul { @for item in items { li { (prose(item)) } } } })
+    }
+
+    /// Adds text that keeps its lines and spaces, such as commands.
+    pub fn preformatted(&mut self, text: &str) -> &mut Self {
+        self.markup(html! { pre { @for line in text.lines() { (plain(line)) "\n" } } })
+    }
+
+    pub fn table(&mut self, grid: &Grid) -> &mut Self {
+        let numeric: Vec<bool> = grid.columns().map(|(_, right)| right).collect();
+        self.markup(html! {
+            div.scroll { table {
+                thead { tr { @for (text, right) in grid.columns() { th.number[right] { (plain(text)) } } } }
+                tbody { @for row in &grid.rows {
+                    tr { @for (cell, right) in row.iter().zip(&numeric) { td.number[*right] { (plain(cell)) } } }
+                } }
+            } }
+        })
+    }
+
+    /// Shows a plot, which is also saved as `STEM.svg` and `STEM.png`. `caption` may be empty.
+    ///
+    /// A stem is made safe as a file name, and gets a number if the page already has it.
+    pub fn plot(&mut self, stem: &str, plot: Plot, caption: &str) -> &mut Self {
+        let safe = |c: char| if c.is_ascii_alphanumeric() || c == '_' { c } else { '-' };
+        let base: String = stem.chars().take(100).map(safe).collect();
+        let mut stem = base.clone();
+        let mut count = 1;
+        while self.plots().any(|(other, _)| other.eq_ignore_ascii_case(&stem)) {
+            count += 1;
+            stem = format!("{base}-{count}");
+        }
+        self.parts.push(Part::Plot { stem, plot, caption: caption.to_owned() });
+        self
+    }
+
+    /// Hides what `fill` adds until the reader opens it.
+    pub fn folded(&mut self, summary: &str, fill: impl FnOnce(&mut Self)) -> &mut Self {
+        self.markup(html! { (PreEscaped("<details>")) summary { (plain(summary)) } });
+        fill(self);
+        self.markup(PreEscaped("</details>".to_owned()))
+    }
+
+    /// Adds markup of the caller's own, such as the controls of a script.
+    pub fn markup(&mut self, markup: Markup) -> &mut Self {
+        self.parts.push(Part::Markup(markup));
+        self
+    }
+
+    /// Embeds `value` for `JSON.parse(document.getElementById(id).textContent)`.
+    pub fn data(&mut self, id: &'static str, value: &serde_json::Value) -> &mut Self {
+        // `<` occurs only inside JSON strings, and without it nothing can end the element.
+        let json = value.to_string().replace('<', "\\u003c");
+        self.markup(html! { script type="application/json" id=(id) { (PreEscaped(json)) } })
+    }
+
+    /// Adds a script that runs once the page is there. It is static, so no user's text is in it.
+    pub fn script(&mut self, source: &'static str) -> &mut Self {
+        self.scripts.push(source);
+        self
+    }
+
+    /// Adds rules to the page's style sheet.
+    pub fn style(&mut self, rules: &'static str) -> &mut Self {
+        self.styles.push(rules);
+        self
+    }
+
+    /// Writes the plots and then `report.html` in `folder`, and returns the page's path.
+    pub fn save(&self, folder: &Path) -> Result<PathBuf> {
+        for (stem, plot) in self.plots() {
+            plot.save(folder, stem)?;
+        }
+        let path = folder.join("report.html");
+        files::write(&path, self.render()?)?;
+        Ok(path)
+    }
+
+    pub fn render(&self) -> Result<String> {
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta http-equiv="Content-Security-Policy" content=(POLICY);
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    title { (self.title) " - rxsim" }
+                    link rel="icon" href="data:,";
+                    style {
+                        (PreEscaped(include_str!("style.css")))
+                        @for rules in &self.styles { (PreEscaped(rules)) }
+                    }
+                }
+                body {
+                    main {
+                        (self.top())
+                        @for part in &self.parts { (part.render()?) "\n" }
+                    }
+                    footer {
+                        "Simulated by rxsim " (env!("CARGO_PKG_VERSION")) ", model version " (MODEL_VERSION) "."
+                    }
+                    @for source in &self.scripts { script { (PreEscaped(source)) } }
+                }
+            }
+        };
+        Ok(page.into_string() + "\n")
+    }
+
+    fn top(&self) -> Markup {
+        html! {
+            h1 { (self.title) }
+            @if !self.subtitle.is_empty() { p.subtitle { (self.subtitle) } }
+            @if !self.answer.is_empty() { div.answer { @for part in &self.answer { (part) } } }
+            @for warning in &self.warnings { p.warning { strong { "Warning: " } (prose(warning)) } }
+            @if self.sections.len() > 2 {
+                nav { @for (index, title) in self.sections.iter().enumerate() {
+                    a href={ "#section-" (index + 1) } { (title) }
+                } }
+            }
+        }
+    }
+
+    fn plots(&self) -> impl Iterator<Item = (&str, &Plot)> {
+        self.parts.iter().filter_map(|part| match part {
+            Part::Plot { stem, plot, .. } => Some((stem.as_str(), plot)),
+            Part::Markup(_) => None,
+        })
+    }
+}
+
+impl Part {
+    fn render(&self) -> Result<Markup> {
+        Ok(match self {
+            Self::Markup(markup) => markup.clone(),
+            Self::Plot { plot, caption, .. } => html! {
+                figure {
+                    div.scroll { (PreEscaped(plot.svg()?)) }
+                    @if !caption.is_empty() { figcaption { (prose(caption)) } }
+                }
+            },
+        })
+    }
+}

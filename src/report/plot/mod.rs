@@ -1,0 +1,29 @@
+//! Plots. Describe one with plain data, call its `plot`, and give the result to a page or save it.
+//!
+//! A value that is not finite counts as missing. Any text may come from a user.
+
+mod areas;
+mod axis;
+mod bars;
+mod canvas;
+pub mod color;
+mod frame;
+mod legend;
+mod lines;
+mod map;
+mod render;
+mod scatter;
+#[cfg(test)]
+mod tests;
+mod text;
+mod timeline;
+
+pub use areas::{Areas, Layer};
+pub use axis::Axis;
+pub use bars::{BarSeries, Bars};
+pub use canvas::{Align, Area, Plot};
+pub use lines::{Guide, Lines, Point, Series};
+pub use map::{BottleneckMap, HeatMap, Labels};
+pub use scatter::{Dot, DotSeries, Scatter};
+pub use text::Font;
+pub use timeline::Timeline;
