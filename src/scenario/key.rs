@@ -1,5 +1,7 @@
 //! How a key is declared, and how its value becomes a typed field.
 
+use super::kind::quote;
+use super::suggest::nearest;
 use super::value::{Kind, Value};
 use crate::units::{Bytes, Hertz, Rate, Time};
 
@@ -17,13 +19,80 @@ pub struct Key {
 }
 
 impl Key {
-    /// Reads a value as the user typed it.
+    /// Reads a value as the user typed it. The error says what the key accepts.
     pub fn parse(&self, text: &str) -> Result<Value, String> {
-        let text = text.trim();
-        match self.words.iter().find(|word| word.eq_ignore_ascii_case(text)) {
-            Some(word) => Ok(Value::Word(word)),
-            None => self.kind.parse(text),
+        self.read(text).map_err(|cause| self.refusal(&cause))
+    }
+
+    /// What the key accepts, as a phrase.
+    pub fn accepts(&self) -> String {
+        let mut options: Vec<String> = self.words.iter().map(|word| format!("`{word}`")).collect();
+        if self.kind != Kind::Choice {
+            options.push(self.kind.to_string());
         }
+        match options.split_last() {
+            Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
+            _ => options.concat(),
+        }
+    }
+
+    /// The part of its name before the first dot.
+    pub fn section(&self) -> &'static str {
+        self.name.split_once('.').map_or(self.name, |(section, _)| section)
+    }
+
+    /// The rest of its name.
+    pub fn field(&self) -> &'static str {
+        self.name.split_once('.').map_or(self.name, |(_, field)| field)
+    }
+
+    /// As `parse`, but the error only says what is wrong.
+    pub(super) fn read(&self, text: &str) -> Result<Value, String> {
+        let text = text.trim();
+        let plain = |word: &str| word.to_lowercase().replace(['-', '_', ' '], "");
+        let typed = plain(text);
+        if let Some(word) = self.words.iter().find(|word| plain(word) == typed) {
+            return Ok(Value::Word(word));
+        }
+        let bare = text.parse::<f64>().ok().filter(|number| number.is_finite());
+        let result = match (self.kind, bare) {
+            // These keys have their unit in their name, as they do in ethtool and sysctl.
+            (Kind::Time(..), Some(_)) if self.name.ends_with("usecs") => {
+                self.kind.parse(&format!("{text}us"))
+            }
+            (Kind::Number(..), None) if self.name.ends_with("_pct") => {
+                self.kind.parse(text.strip_suffix('%').unwrap_or(text))
+            }
+            (Kind::Size(min, _), Some(number)) if self.is_unlikely_size(number, min) => {
+                Err(format!("{} needs a unit, as in {number}KiB or {number}MiB", quote(text)))
+            }
+            _ => self.kind.parse(text),
+        };
+        result.map_err(|cause| match nearest(text, self.words.iter().copied()) {
+            Some(word) => format!("{cause} (did you mean `{word}`?)"),
+            None => cause,
+        })
+    }
+
+    /// Whether a bare number is too small to have been meant as bytes.
+    fn is_unlikely_size(&self, number: f64, min: Bytes) -> bool {
+        let usually_large = self.default.parse().is_ok_and(|usual: Bytes| usual >= Bytes::mib(1));
+        number > 0.0 && (number < min.0 as f64 || usually_large && number < 1024.0)
+    }
+
+    /// Checks a value that was computed and not typed.
+    pub(super) fn admit(&self, value: &Value) -> Result<Value, String> {
+        match value {
+            Value::Word(word) if self.words.contains(word) => Ok(value.clone()),
+            _ => self
+                .kind
+                .admit(value.clone())
+                .map_err(|cause| self.refusal(&format!("{} {cause}", quote(&value.to_string())))),
+        }
+    }
+
+    fn refusal(&self, cause: &str) -> String {
+        format!("{cause}; {} takes {}", self.name, self.accepts())
     }
 }
 
@@ -114,8 +183,10 @@ macro_rules! keys {
 
         impl Settings {
             /// `values` follows `KEYS`. `None` if one is not of its key's kind.
-            pub(super) fn from_values(values: &[Value], costs: Costs) -> Option<Self> {
-                let mut values = values.iter();
+            pub(super) fn from_values<'a>(
+                mut values: impl Iterator<Item = &'a Value>,
+                costs: Costs,
+            ) -> Option<Self> {
                 Some(Self {
                     $($section: $struct { $($field: Field::from_value(values.next()?)?,)* },)*
                     costs,

@@ -1,75 +1,78 @@
 //! Scenario files and overrides, resolved into one checked value.
 
+mod base;
+pub mod builtin;
+mod catalog;
 pub mod choices;
+mod conflicts;
 pub mod costs;
+mod document;
+mod driver;
 mod key;
+mod kind;
+mod layer;
+mod locate;
 mod settings;
+mod source;
+mod stack;
+pub mod suggest;
+mod sweep;
 mod value;
+mod warnings;
+mod write;
 
+use std::sync::Arc;
+
+pub use catalog::{COST_KIND, all_keys, find_key, sections};
+pub use driver::DriverFile;
 pub use key::Key;
 pub use settings::{KEYS, Settings};
+pub use stack::Origin;
+pub use sweep::{AxisSpec, CheckSpec, SweepSpec};
 pub use value::{Kind, Value};
 
 use crate::error::{Error, Result};
-use costs::{COSTS, Costs, Price};
+use base::Base;
+use costs::{COSTS, Cost};
+use stack::Stack;
+
+/// The `version` of the scenario files that this release reads and writes.
+pub const FORMAT_VERSION: u32 = 1;
 
 /// A host, its traffic and its application, with every key resolved and checked.
+///
+/// A clone shares its contents with the original.
+///
+/// ```
+/// let scenario = rxsim::Scenario::load("talk/devmem-2cpu-hwgro")?;
+/// let larger = scenario.with("memory.size", "256MiB")?;
+/// assert_eq!(larger.name(), "talk/devmem-2cpu-hwgro");
+/// # Ok::<(), rxsim::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Scenario {
-    values: Vec<Value>,
-    settings: Settings,
-}
-
-/// The `[sweep]` and `[[check]]` parts of a scenario, as written.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct SweepSpec {
-    pub axes: Vec<AxisSpec>,
-    pub checks: Vec<CheckSpec>,
-}
-
-/// One line of `[sweep]`, in the words of `--vary KEYS=VALUES`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct AxisSpec {
-    pub keys: String,
-    /// An array's items one by one, or a string as the only item.
-    pub values: Vec<String>,
-    /// File and line, for messages.
-    pub place: String,
-}
-
-/// One `[[check]]`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct CheckSpec {
-    pub expect: String,
-    /// The `where` expression.
-    pub filter: Option<String>,
-    /// File and line, for messages.
-    pub place: String,
-}
-
-/// Looks a key up by name, a cost's too. The error suggests the nearest name.
-pub fn find_key(name: &str) -> Result<&'static Key> {
-    KEYS.iter()
-        .find(|key| key.name == name)
-        .ok_or_else(|| Error::new(format!("unknown key `{name}`")))
+    stack: Arc<Stack>,
+    settings: Arc<Settings>,
 }
 
 impl Scenario {
-    /// Loads a scenario file, or a built-in scenario by its name.
-    pub fn load(_name: &str) -> Result<Self> {
-        let values: Vec<Value> = KEYS
-            .iter()
-            .map(|key| key.parse(key.default))
-            .collect::<Result<_, _>>()
-            .map_err(Error::new)?;
-        Self::from_values(values)
+    /// Loads a built-in scenario by its name, or else the file at that path.
+    pub fn load(name: &str) -> Result<Self> {
+        Self::resolve(Stack::new(Base::load(name)?)?)
     }
 
-    fn from_values(values: Vec<Value>) -> Result<Self> {
-        let costs = Costs([Price::default(); COSTS.len()]);
-        let settings = Settings::from_values(&values, costs)
-            .ok_or_else(|| Error::new("a value is of the wrong kind"))?;
-        Ok(Self { values, settings })
+    /// Reads the text of a scenario file. Paths in it are relative to the working folder.
+    pub fn from_toml(text: &str) -> Result<Self> {
+        Self::from_text(text, "scenario")
+    }
+
+    /// As `from_toml`. `label` stands for the file in messages, and is the default name.
+    pub(crate) fn from_text(text: &str, label: &str) -> Result<Self> {
+        Self::resolve(Stack::new(Base::from_text(text, label)?)?)
+    }
+
+    fn resolve(stack: Stack) -> Result<Self> {
+        Ok(Self { settings: Arc::new(stack.settings()?), stack: Arc::new(stack) })
     }
 
     /// A copy with one key changed, as `--set KEY=VALUE` does.
@@ -80,32 +83,42 @@ impl Scenario {
 
     /// A copy with several keys changed, checked once they all are.
     pub(crate) fn with_values(&self, changes: &[(&'static Key, Value)]) -> Result<Self> {
-        let mut values = self.values.clone();
-        for (key, value) in changes {
-            if let Some(index) = KEYS.iter().position(|other| other.name == key.name) {
-                values[index] = value.clone();
-            }
-        }
-        Self::from_values(values)
+        let mut stack = Stack::clone(&self.stack);
+        changes.iter().try_for_each(|(key, value)| stack.set(key, value))?;
+        Self::resolve(stack)
     }
 
-    /// The built-in name, or the file's name without its folder and ending.
+    /// The file's `name`, or else the built-in name or the file's name without folder and ending.
     pub fn name(&self) -> &str {
-        "scenario"
+        &self.stack.base.name
     }
 
     /// The file's own `description`.
     pub fn description(&self) -> &str {
-        ""
+        &self.stack.base.description
     }
 
     /// Every key with its value, costs included.
     pub(crate) fn entries(&self) -> impl Iterator<Item = (&'static Key, &Value)> {
-        KEYS.iter().zip(&self.values)
+        all_keys().enumerate().map(|(position, key)| (key, self.stack.get(position).0))
     }
 
     pub(crate) fn value(&self, key: &Key) -> &Value {
-        &self.values[KEYS.iter().position(|other| other.name == key.name).unwrap_or(0)]
+        self.stack.get(catalog::position(key.name)).0
+    }
+
+    pub(crate) fn origin(&self, key: &Key) -> Origin<'_> {
+        self.stack.get(catalog::position(key.name)).1
+    }
+
+    /// Where a cost's numbers come from, if whatever set them last says so.
+    pub(crate) fn cost_source(&self, cost: &Cost) -> Option<&str> {
+        let index = COSTS.iter().position(|known| known.name == cost.name)?;
+        let overridden = |position| self.stack.overrides.contains_key(position);
+        if catalog::cost_positions(index).iter().any(overridden) {
+            return None;
+        }
+        self.stack.base.cost_sources.get(&index).map(String::as_str).filter(|text| !text.is_empty())
     }
 
     pub(crate) fn settings(&self) -> &Settings {
@@ -113,17 +126,20 @@ impl Scenario {
     }
 
     pub(crate) fn sweep(&self) -> &SweepSpec {
-        static NONE: SweepSpec = SweepSpec { axes: Vec::new(), checks: Vec::new() };
-        &NONE
+        &self.stack.base.sweep
     }
 
-    /// What a real driver or kernel would refuse in this scenario.
+    /// What a real driver or kernel would refuse in this scenario, and what may not be as meant.
     pub(crate) fn warnings(&self) -> Vec<String> {
-        Vec::new()
-    }
-
-    /// A scenario file that gives these same values and depends on no other file.
-    pub(crate) fn to_toml(&self) -> String {
-        String::new()
+        let Stack { base, driver, overrides } = &*self.stack;
+        let mut found = [base.warnings.as_slice(), &driver.warnings].concat();
+        if overrides.contains_key(&catalog::position(driver::KEY)) && base.hides_driver() {
+            found.push(format!(
+                "{} has no effect, because the scenario sets every nic and driver key itself",
+                driver::KEY
+            ));
+        }
+        found.extend(warnings::find(&self.settings));
+        found
     }
 }

@@ -1,7 +1,8 @@
-//! The values that keys take, and which ones each key accepts.
+//! The values that keys take.
 
 use std::fmt;
 
+pub use super::kind::Kind;
 use crate::units::{Bytes, Hertz, Rate, Time};
 
 /// A key's checked value. `Display` gives text that the key accepts again.
@@ -18,23 +19,6 @@ pub enum Value {
     Word(&'static str),
     Text(String),
     List(Vec<u64>),
-}
-
-/// What a key accepts besides its words. Bounds are inclusive.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
-    Flag,
-    Count(u64, u64),
-    Number(f64, f64),
-    Size(Bytes, Bytes),
-    Time(Time, Time),
-    Rate(Rate, Rate),
-    Clock(Hertz, Hertz),
-    /// Only the key's words.
-    Choice,
-    Text,
-    /// One or more whole numbers up to this one, as in `0-3,8`.
-    List(u64),
 }
 
 impl Value {
@@ -79,40 +63,6 @@ impl fmt::Display for Value {
                 let items: Vec<String> = items.iter().map(u64::to_string).collect();
                 f.pad(&items.join(","))
             }
-        }
-    }
-}
-
-impl Kind {
-    /// Reads `text` and checks it against the bounds.
-    pub fn parse(self, text: &str) -> Result<Value, String> {
-        fn within<T: PartialOrd>(value: T, min: T, max: T, text: &str) -> Result<T, String> {
-            if value >= min && value <= max {
-                Ok(value)
-            } else {
-                Err(format!("`{text}` is out of range"))
-            }
-        }
-        let refused = || format!("`{text}` is not accepted");
-        match self {
-            Self::Flag => text.to_lowercase().parse().map(Value::Flag).map_err(|_| refused()),
-            Self::Count(min, max) => {
-                within(text.parse().map_err(|_| refused())?, min, max, text).map(Value::Count)
-            }
-            Self::Number(min, max) => {
-                within(text.parse().map_err(|_| refused())?, min, max, text).map(Value::Number)
-            }
-            Self::Size(min, max) => within(text.parse()?, min, max, text).map(Value::Size),
-            Self::Time(min, max) => within(text.parse()?, min, max, text).map(Value::Time),
-            Self::Rate(min, max) => within(text.parse()?, min, max, text).map(Value::Rate),
-            Self::Clock(min, max) => within(text.parse()?, min, max, text).map(Value::Clock),
-            Self::Choice => Err(refused()),
-            Self::Text => Ok(Value::Text(text.to_owned())),
-            Self::List(max) => text
-                .split(',')
-                .map(|item| within(item.trim().parse().map_err(|_| refused())?, 0, max, text))
-                .collect::<Result<_, _>>()
-                .map(Value::List),
         }
     }
 }

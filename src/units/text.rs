@@ -10,26 +10,71 @@ const TIME_UNITS: [(&str, u64); 5] =
 const SIZE_UNITS: [(&str, u64); 5] =
     [("TiB", 1 << 40), ("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10), ("B", 1)];
 
-/// Splits `1.5 GiB` into the number and the unit as typed.
-fn split(text: &str) -> Result<(f64, &str), String> {
-    let text = text.trim();
-    let end =
-        text.find(|c: char| !(c.is_ascii_digit() || c == '.' || c == '_')).unwrap_or(text.len());
-    let number = text[..end].replace('_', "").parse();
-    let number =
-        number.map_err(|_| format!("`{text}` does not start with a number of 0 or more"))?;
-    Ok((number, text[end..].trim()))
+/// A number of 0 or more, and the unit that follows it.
+struct Quantity<'a> {
+    text: &'a str,
+    number: f64,
+    /// The number again if it is written as an integer, since an `f64` holds only 53 bits.
+    integer: Option<u64>,
+    /// As typed, without spaces.
+    unit: String,
 }
 
-fn whole(value: f64, text: &str) -> Result<u64, String> {
-    if value < 9e18 { Ok(value.round() as u64) } else { Err(format!("`{text}` is too large")) }
+impl<'a> Quantity<'a> {
+    fn split(text: &'a str) -> Result<Self, String> {
+        let text = text.trim();
+        if text.starts_with(['-', '−']) {
+            return Err(format!("`{text}` is negative"));
+        }
+        let unsigned = text.strip_prefix('+').unwrap_or(text);
+        let (digits, unit) = unsigned.split_at(number_length(unsigned));
+        let digits = digits.replace('_', "");
+        let number = digits.parse().map_err(|_| format!("`{text}` is not a number"))?;
+        if unit.starts_with(',') {
+            return Err(format!(
+                "`{text}` has a comma; write decimals with a point, and thousands with nothing"
+            ));
+        }
+        let unit = unit.split_whitespace().collect();
+        Ok(Self { text, number, integer: digits.parse().ok(), unit })
+    }
+
+    /// The number times `scale`, rounded to a whole one.
+    fn scaled(&self, scale: u64) -> Result<u64, String> {
+        let value = match self.integer {
+            Some(integer) => integer.checked_mul(scale),
+            None => Some((self.number * scale as f64).round())
+                .filter(|value| *value < u64::MAX as f64)
+                .map(|value| value as u64),
+        };
+        value.ok_or_else(|| format!("`{}` is too large", self.text))
+    }
+
+    fn needs_unit(&self, example: &str) -> String {
+        format!("`{0}` needs a unit, as in {0}{example}", self.text)
+    }
+
+    fn unknown_unit(&self, of: &str, units: &str) -> String {
+        format!("`{}` is not a unit of {of} ({units})", self.unit)
+    }
+}
+
+/// Where the number at the start of `text` ends. An `e` belongs to it only before digits.
+fn number_length(text: &str) -> usize {
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '_');
+    let after_exponent = rest
+        .strip_prefix(['e', 'E'])
+        .map(|exponent| exponent.strip_prefix(['+', '-']).unwrap_or(exponent))
+        .filter(|digits| digits.starts_with(|c: char| c.is_ascii_digit()))
+        .map(|digits| digits.trim_start_matches(|c: char| c.is_ascii_digit()));
+    text.len() - after_exponent.unwrap_or(rest).len()
 }
 
 /// The power of 1000 or 1024 that a unit's first letter stands for, and the rest of the unit.
-fn prefix(unit: &str) -> (i32, &str) {
+fn prefix(unit: &str) -> (u32, &str) {
     (1..)
-        .zip(["k", "m", "g", "t"])
-        .find_map(|(power, letter)| Some((power, unit.strip_prefix(letter)?)))
+        .zip([['k', 'K'], ['m', 'M'], ['g', 'G'], ['t', 'T']])
+        .find_map(|(power, letters)| Some((power, unit.strip_prefix(letters)?)))
         .unwrap_or((0, unit))
 }
 
@@ -37,14 +82,20 @@ impl FromStr for Time {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (number, unit) = split(text)?;
-        let unit = unit.to_lowercase().replace(['µ', 'μ'], "u");
-        match TIME_UNITS.iter().find(|(name, _)| *name == unit) {
-            Some(&(_, scale)) => whole(number * scale as f64, text).map(Self),
-            None if unit.is_empty() && number == 0.0 => Ok(Self::ZERO),
-            None if unit.is_empty() => Err(format!("`{text}` needs a unit, as in {number}us")),
-            None => Err(format!("`{unit}` is not a unit of time")),
-        }
+        let quantity = Quantity::split(text)?;
+        let unit = quantity.unit.to_lowercase().replace(['µ', 'μ'], "u");
+        let scale = match unit.strip_suffix('s').filter(|stem| stem.len() > 1).unwrap_or(&unit) {
+            "" if quantity.number == 0.0 => 0,
+            "" => return Err(quantity.needs_unit("us")),
+            "min" | "minute" => Self::from_secs(60).0,
+            "s" | "sec" | "second" => Self::from_secs(1).0,
+            "ms" | "msec" | "millisecond" => Self::from_millis(1).0,
+            "us" | "usec" | "microsecond" => Self::from_micros(1).0,
+            "ns" | "nsec" | "nanosecond" => Self::from_nanos(1).0,
+            "ps" | "psec" | "picosecond" => 1,
+            _ => return Err(quantity.unknown_unit("time", "ps, ns, us, ms, s")),
+        };
+        quantity.scaled(scale).map(Self)
     }
 }
 
@@ -52,10 +103,13 @@ impl FromStr for Bytes {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (number, unit) = split(text)?;
-        match prefix(&unit.to_lowercase()) {
-            (power, "" | "b" | "ib") => whole(number * 1024f64.powi(power), text).map(Self),
-            _ => Err(format!("`{unit}` is not a unit of size")),
+        let quantity = Quantity::split(text)?;
+        match prefix(&quantity.unit.to_lowercase()) {
+            (0, "") if quantity.number.fract() > 0.0 => Err(quantity.needs_unit("MiB")),
+            (power, "" | "b" | "byte" | "bytes") | (power @ 1.., "i" | "ib") => {
+                quantity.scaled(1024u64.pow(power)).map(Self)
+            }
+            _ => Err(quantity.unknown_unit("size", "B, KiB, MiB, GiB")),
         }
     }
 }
@@ -64,16 +118,21 @@ impl FromStr for Rate {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (number, unit) = split(text)?;
-        if unit.ends_with("B/s") || unit.ends_with("Bps") {
-            return Err(format!("`{text}` may mean bytes or bits; give bits, as in 200Gbps"));
-        }
-        match prefix(&unit.to_lowercase()) {
-            (0, "") => Err(format!("`{text}` needs a unit, as in {number}Gbps")),
-            (power, "" | "bps" | "b/s" | "bit" | "bit/s") => {
-                Ok(Self((number * 1000f64.powi(power)).round()))
+        let quantity = Quantity::split(text)?;
+        let (power, unit) = prefix(&quantity.unit);
+        let lower = unit.to_lowercase();
+        let stem = ["/s", "/sec", "ps"].iter().find_map(|end| lower.strip_suffix(end));
+        // A capital B means bytes to some and nothing to others, unless all is in capitals.
+        let capital = unit.starts_with('B') && unit != "BPS";
+        match stem.unwrap_or(&lower) {
+            "" if power == 0 && unit.is_empty() => Err(quantity.needs_unit("Gbps")),
+            stem @ ("b" | "ib" | "byte" | "bytes") if capital || stem != "b" => {
+                Err(format!("`{}` may mean bytes or bits; give bits, as in 200Gbps", quantity.text))
             }
-            _ => Err(format!("`{unit}` is not a unit of rate")),
+            "" | "b" | "be" | "bit" | "bits" => {
+                quantity.scaled(1000u64.pow(power)).map(|bits| Self(bits as f64))
+            }
+            _ => Err(quantity.unknown_unit("rate", "Mbps, Gbps, Tbps")),
         }
     }
 }
@@ -82,11 +141,13 @@ impl FromStr for Hertz {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (number, unit) = split(text)?;
-        match prefix(&unit.to_lowercase()) {
-            (0, "") => Err(format!("`{text}` needs a unit, as in {number}GHz")),
-            (power, "" | "hz") => Ok(Self((number * 1000f64.powi(power)).round())),
-            _ => Err(format!("`{unit}` is not a unit of frequency")),
+        let quantity = Quantity::split(text)?;
+        match prefix(&quantity.unit.to_lowercase()) {
+            (0, "") => Err(quantity.needs_unit("GHz")),
+            (power, "" | "hz") => {
+                quantity.scaled(1000u64.pow(power)).map(|hertz| Self(hertz as f64))
+            }
+            _ => Err(quantity.unknown_unit("frequency", "MHz, GHz")),
         }
     }
 }
@@ -101,7 +162,7 @@ fn write_whole(f: &mut fmt::Formatter<'_>, value: u64, units: &[(&str, u64); 5])
 }
 
 fn write_decimal(f: &mut fmt::Formatter<'_>, value: f64, unit: &str) -> fmt::Result {
-    let (letter, scale) = [("G", 1e9), ("M", 1e6), ("k", 1e3)]
+    let (letter, scale) = [("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3)]
         .into_iter()
         .find(|(_, scale)| value >= *scale)
         .unwrap_or(("", 1.0));

@@ -1,0 +1,97 @@
+//! A scenario's files, merged: the part that all its variations share.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::SweepSpec;
+use super::catalog::{DEFAULTS, all_keys, is_driver_default, position};
+use super::driver::{self, DriverFile};
+use super::layer::{Role, Written};
+use super::locate::{Locator, builtin_driver};
+use super::source::{Home, Source};
+use crate::error::{Error, Result};
+
+#[derive(Debug, Default)]
+pub(super) struct Base {
+    pub name: String,
+    pub description: String,
+    pub values: Written,
+    /// By index in `COSTS`.
+    pub cost_sources: BTreeMap<usize, String>,
+    pub sweep: SweepSpec,
+    pub warnings: Vec<String>,
+    /// The drivers that overrides have named, so that a sweep reads each of them once.
+    drivers: Mutex<BTreeMap<String, Arc<DriverFile>>>,
+}
+
+impl Base {
+    pub fn load(name: &str) -> Result<Self> {
+        let mut locator = Locator::new(Role::Scenario);
+        let source = locator.open(name, &Home::Memory)?;
+        Self::merge(source, locator)
+    }
+
+    pub fn from_text(text: &str, label: &str) -> Result<Self> {
+        let limit = super::locate::FILE_SIZE_MAX;
+        if text.len() as u64 > limit.0 {
+            return Err(Error::new(format!("{label} is larger than the limit of {limit}")));
+        }
+        let source = Source::new(label, Home::Memory, text.trim_start_matches('\u{feff}'));
+        Self::merge(source, Locator::new(Role::Scenario))
+    }
+
+    fn merge(source: Arc<Source>, mut locator: Locator) -> Result<Self> {
+        let file_name = match &source.home {
+            Home::Disk(path) => path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            Home::Builtin | Home::Memory => source.label.clone(),
+        };
+        let layers = locator.chain(source)?;
+        let mut base = Self { warnings: locator.warnings, ..Self::default() };
+        for layer in layers.into_iter().rev() {
+            base.name = layer.name.unwrap_or_else(|| file_name.clone());
+            base.description = layer.description;
+            base.values.extend(layer.values);
+            base.cost_sources.extend(layer.cost_sources);
+            base.sweep.overlay(layer.sweep);
+        }
+        if let Some((value, _)) = base.values.get_mut(&position(driver::KEY)) {
+            driver::normalise(value);
+        }
+        Ok(base)
+    }
+
+    /// The driver that the files name.
+    pub fn driver(&self) -> Result<DriverFile> {
+        let Some((name, place)) = self.values.get(&position(driver::KEY)) else {
+            return DriverFile::load_from(
+                &DEFAULTS[position(driver::KEY)].to_string(),
+                &Home::Builtin,
+            );
+        };
+        let name = name.to_string();
+        // A saved scenario names its driver's file for the record, and must open without it.
+        if self.hides_driver() && builtin_driver(&name).is_none() {
+            return Ok(DriverFile::default());
+        }
+        DriverFile::load_from(&name, &place.source.home)
+            .map_err(|cause| place.error(format_args!("{}: {cause}", driver::KEY)))
+    }
+
+    /// The driver that an override names.
+    pub fn other_driver(&self, name: &str) -> Result<Arc<DriverFile>> {
+        let mut drivers = self.drivers.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(driver) = drivers.get(name) {
+            return Ok(Arc::clone(driver));
+        }
+        let driver = DriverFile::load(name)
+            .map_err(|cause| Error::new(format!("{}: {cause}", driver::KEY)))?;
+        Ok(Arc::clone(drivers.entry(name.to_owned()).or_insert(Arc::new(driver))))
+    }
+
+    /// Whether the files set every key that a driver could.
+    pub fn hides_driver(&self) -> bool {
+        all_keys()
+            .enumerate()
+            .all(|(at, key)| !is_driver_default(key) || self.values.contains_key(&at))
+    }
+}

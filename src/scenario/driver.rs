@@ -1,0 +1,46 @@
+//! The defaults that `nic.driver` brings.
+
+use super::Value;
+use super::layer::{Role, Written};
+use super::locate::{Locator, builtin_driver};
+use super::source::Home;
+use crate::error::Result;
+
+/// The key that names the driver.
+pub(super) const KEY: &str = "nic.driver";
+
+/// A driver's file, merged with those that it extends.
+#[derive(Debug, Default)]
+pub struct DriverFile {
+    pub description: String,
+    pub(super) values: Written,
+    pub(super) warnings: Vec<String>,
+}
+
+impl DriverFile {
+    /// Loads a driver as the command line would name it.
+    pub fn load(name: &str) -> Result<Self> {
+        Self::load_from(name, &Home::Memory)
+    }
+
+    pub(super) fn load_from(name: &str, home: &Home) -> Result<Self> {
+        let mut locator = Locator::new(Role::Driver);
+        let source = locator.open(name, home)?;
+        let layers = locator.chain(source)?;
+        let mut driver = Self { warnings: locator.warnings, ..Self::default() };
+        for layer in layers.into_iter().rev() {
+            driver.description = layer.description;
+            driver.values.extend(layer.values);
+        }
+        Ok(driver)
+    }
+}
+
+/// Gives a built-in driver its one spelling, so that equal scenarios compare equal.
+pub(super) fn normalise(value: &mut Value) {
+    if let Value::Text(name) = value
+        && let Some(builtin) = builtin_driver(name)
+    {
+        *name = builtin.to_owned();
+    }
+}

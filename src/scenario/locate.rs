@@ -1,0 +1,132 @@
+//! From a name or a path to a file's text, and on through its `extends`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::builtin;
+use super::kind::{check_text, quote};
+use super::layer::{Layer, Role};
+use super::source::{Home, Source};
+use super::suggest::nearest;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::units::Bytes;
+
+pub(super) const FILE_SIZE_MAX: Bytes = Bytes::mib(1);
+/// The most `extends` lines from one file to the last.
+const DEPTH_MAX: usize = 16;
+
+/// Finds files of one role, and notes where a name could have meant another.
+pub(super) struct Locator {
+    role: Role,
+    pub warnings: Vec<String>,
+}
+
+impl Locator {
+    pub fn new(role: Role) -> Self {
+        Self { role, warnings: Vec::new() }
+    }
+
+    /// Opens `name`, which was written in `home`. A built-in name wins over a file.
+    pub fn open(&mut self, name: &str, home: &Home) -> Result<Arc<Source>> {
+        check_text(name).map_err(|cause| Error::new(format!("{} {cause}", quote(name))))?;
+        let paths: Vec<PathBuf> = home
+            .folder()
+            .into_iter()
+            .flat_map(|folder| [folder.join(name), folder.join(format!("{name}.toml"))])
+            .collect();
+        if let Some(source) = self.builtin(name) {
+            if let Some(hidden) = paths.iter().find(|path| path.is_file()) {
+                self.warnings.push(format!(
+                    "`{name}` is the built-in {}, not the file {}; write `./{name}` for the file",
+                    self.role,
+                    hidden.display()
+                ));
+            }
+            return Ok(source);
+        }
+        // The command line may name a pipe. A file may not, since nobody would write to it.
+        let readable = |path: &&PathBuf| {
+            path.is_file() || *home == Home::Memory && path.exists() && !path.is_dir()
+        };
+        match paths.iter().find(readable) {
+            Some(path) => {
+                let text = files::read_text(path, FILE_SIZE_MAX)?;
+                Ok(Source::new(&path.display().to_string(), Home::Disk(path.clone()), &text))
+            }
+            None => Err(self.not_found(name, paths.first())),
+        }
+    }
+
+    /// `source` and the files that it extends, the most specific first.
+    pub fn chain(&mut self, source: Arc<Source>) -> Result<Vec<Layer>> {
+        let mut layers = vec![Layer::parse(source, self.role)?];
+        while let Some((name, place)) = layers.last().and_then(|layer| layer.extends.as_ref()) {
+            let parent = self
+                .open(name, &place.source.home)
+                .map_err(|cause| place.error(format_args!("extends: {cause}")))?;
+            if layers.iter().any(|layer| same_file(&layer.source, &parent)) {
+                let labels: Vec<_> = layers.iter().map(|layer| &*layer.source.label).collect();
+                let circle = format!("{} -> {}", labels.join(" -> "), parent.label);
+                return Err(place.error(format_args!("`extends` makes a cycle: {circle}")));
+            }
+            if layers.len() > DEPTH_MAX {
+                let message = format!("`extends` is nested deeper than the limit of {DEPTH_MAX}");
+                return Err(place.error(message));
+            }
+            layers.push(Layer::parse(parent, self.role)?);
+        }
+        if let Some(root) = self.builtin(builtin::ROOT)
+            && !layers.iter().any(|layer| same_file(&layer.source, &root))
+        {
+            layers.push(Layer::parse(root, self.role)?);
+        }
+        Ok(layers)
+    }
+
+    fn builtin(&self, name: &str) -> Option<Arc<Source>> {
+        let label = match self.role {
+            Role::Scenario => builtin::scenarios().contains(&name).then(|| name.to_owned())?,
+            Role::Driver => format!("{}{}", builtin::DRIVERS, builtin_driver(name)?),
+        };
+        Some(Source::new(&label, Home::Builtin, builtin::text(&format!("{label}.toml"))?))
+    }
+
+    fn not_found(&self, name: &str, path: Option<&PathBuf>) -> Error {
+        let names = match self.role {
+            Role::Scenario => builtin::scenarios(),
+            Role::Driver => builtin::drivers(),
+        };
+        let stem = name.strip_suffix(".toml").unwrap_or(name);
+        let guess = nearest(stem, names.iter().copied());
+        let mut advice = guess.map(|near| format!("did you mean `{near}`? ")).unwrap_or_default();
+        match (self.role, builtin_driver(stem)) {
+            (Role::Driver, _) => advice += &format!("The built-in ones are {}", names.join(", ")),
+            (Role::Scenario, None) => advice += "`rxsim list` shows the built-in ones",
+            (Role::Scenario, Some(driver)) => {
+                advice = format!("it is a driver, so use it as in `--set nic.driver={driver}`");
+            }
+        }
+        let on_disk = match path {
+            Some(path) if path.is_dir() => format!(", and {} is a folder", path.display()),
+            Some(path) => format!(", and there is no file {}", path.display()),
+            None => String::new(),
+        };
+        Error::new(format!("{} is not a built-in {}{on_disk}; {advice}", quote(name), self.role))
+    }
+}
+
+/// The built-in driver that `name` stands for, in any letter case and with or without its folder.
+pub(super) fn builtin_driver(name: &str) -> Option<&'static str> {
+    let name = name.strip_prefix(builtin::DRIVERS).unwrap_or(name);
+    builtin::drivers().into_iter().find(|driver| driver.eq_ignore_ascii_case(name))
+}
+
+fn same_file(one: &Source, other: &Source) -> bool {
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    match (&one.home, &other.home) {
+        (Home::Disk(one), Home::Disk(other)) => real(one) == real(other),
+        (Home::Builtin, Home::Builtin) => one.label == other.label,
+        _ => false,
+    }
+}

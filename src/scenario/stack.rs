@@ -1,0 +1,109 @@
+//! The layers of a scenario, and which of them gives each key its value.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use super::base::Base;
+use super::catalog::{DEFAULTS, cost_positions, lookup};
+use super::costs::{Costs, Price};
+use super::driver::{self, DriverFile};
+use super::source::Place;
+use super::{Key, Settings, Value, conflicts};
+use crate::error::{Error, Result};
+use crate::units::Cycles;
+
+/// Where a value comes from, the weakest first.
+#[derive(Clone, Copy, Debug)]
+pub enum Origin<'a> {
+    Default,
+    Driver(&'a Place),
+    File(&'a Place),
+    Override,
+}
+
+impl fmt::Display for Origin<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Default => f.write_str("default"),
+            Self::Driver(place) => write!(f, "{place} (driver)"),
+            Self::File(place) => place.fmt(f),
+            Self::Override => f.write_str("--set"),
+        }
+    }
+}
+
+/// Only the overrides are its own, so that the points of a sweep stay small.
+#[derive(Clone, Debug)]
+pub(super) struct Stack {
+    pub base: Arc<Base>,
+    pub driver: Arc<DriverFile>,
+    pub overrides: BTreeMap<usize, Value>,
+}
+
+impl Stack {
+    pub fn new(base: Base) -> Result<Self> {
+        let driver = Arc::new(base.driver()?);
+        Ok(Self { base: Arc::new(base), driver, overrides: BTreeMap::new() })
+    }
+
+    /// The value of the key at `position`.
+    pub fn get(&self, position: usize) -> (&Value, Origin<'_>) {
+        if let Some(value) = self.overrides.get(&position) {
+            (value, Origin::Override)
+        } else if let Some((value, place)) = self.base.values.get(&position) {
+            (value, Origin::File(place))
+        } else if let Some((value, place)) = self.driver.values.get(&position) {
+            (value, Origin::Driver(place))
+        } else {
+            (&DEFAULTS[position], Origin::Default)
+        }
+    }
+
+    pub fn set(&mut self, key: &Key, value: &Value) -> Result<()> {
+        let (position, key) =
+            lookup(key.name).ok_or_else(|| Error::new(super::catalog::unknown_key(key.name)))?;
+        let mut value = key.admit(value).map_err(Error::new)?;
+        if key.name == driver::KEY {
+            driver::normalise(&mut value);
+            // The same path again is the same file, though a file's paths start at its folder.
+            if value != *self.get(position).0 {
+                self.driver = self.base.other_driver(&value.to_string())?;
+            }
+        }
+        self.overrides.insert(position, value);
+        Ok(())
+    }
+
+    /// The values as typed fields, if they agree with each other.
+    pub fn settings(&self) -> Result<Settings> {
+        let costs = Costs(std::array::from_fn(|cost| {
+            let [cycles, remote] = cost_positions(cost)
+                .map(|position| Cycles(self.get(position).0.number().unwrap_or(0.0)));
+            Price { cycles, remote }
+        }));
+        let values = (0..DEFAULTS.len()).map(|position| self.get(position).0);
+        let settings = Settings::from_values(values, costs)
+            .ok_or_else(|| Error::new("a key is declared with a default of the wrong kind"))?;
+        match conflicts::find(&settings) {
+            Some(conflict) => Err(self.blame(conflict.keys, conflict.message)),
+            None => Ok(settings),
+        }
+    }
+
+    /// Points at the line that sets one of `keys`, unless an override has a part in it.
+    fn blame(&self, keys: &[&str], message: String) -> Error {
+        let origins: Vec<_> =
+            keys.iter().filter_map(|name| Some(self.get(lookup(name)?.0).1)).collect();
+        let place = origins.iter().find_map(|origin| match origin {
+            Origin::File(place) | Origin::Driver(place) => Some(place),
+            Origin::Default | Origin::Override => None,
+        });
+        match place {
+            Some(place) if !origins.iter().any(|origin| matches!(origin, Origin::Override)) => {
+                place.error(message)
+            }
+            _ => Error::new(message),
+        }
+    }
+}
