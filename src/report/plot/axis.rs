@@ -90,7 +90,8 @@ impl Scale {
 }
 
 fn straighten(value: f64, log: bool) -> f64 {
-    if log { value.log10() } else { value.clamp(-VALUE_MAX, VALUE_MAX) }
+    let value = value.clamp(-VALUE_MAX, VALUE_MAX);
+    if log { value.max(1.0 / VALUE_MAX).log10() } else { value }
 }
 
 /// Multiples of 1, 2 or 5 times a power of ten, all written in one unit.
@@ -119,7 +120,7 @@ fn round_ticks(low: f64, high: f64) -> Vec<(f64, String)> {
 /// Ticks between two logarithms: powers of ten, with 2 and 5 between them if there is room.
 fn log_ticks(low: f64, high: f64) -> Vec<(f64, String)> {
     if high - low < 1.0 {
-        return round_ticks(10f64.powf(low), 10f64.powf(high).min(f64::MAX));
+        return round_ticks(10f64.powf(low), 10f64.powf(high));
     }
     let multiples: &[f64] = if high - low <= 3.0 { &[1.0, 2.0, 5.0] } else { &[1.0] };
     (low.floor() as i32..=high.ceil() as i32)
