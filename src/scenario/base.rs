@@ -27,7 +27,7 @@ pub(super) struct Base {
 impl Base {
     pub fn load(name: &str) -> Result<Self> {
         let mut locator = Locator::new(Role::Scenario);
-        let source = locator.open(name, &Home::Memory)?;
+        let source = locator.open(name, &Home::Argument)?;
         Self::merge(source, locator)
     }
 
@@ -43,8 +43,9 @@ impl Base {
     fn merge(source: Arc<Source>, mut locator: Locator) -> Result<Self> {
         let file_name = match &source.home {
             Home::Disk(path) => path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-            Home::Builtin | Home::Memory => source.label.clone(),
+            _ => source.label.clone(),
         };
+        let file_name = file_name.replace(char::is_control, " ").trim().to_owned();
         let layers = locator.chain(source)?;
         let mut base = Self { warnings: locator.warnings, ..Self::default() };
         for layer in layers.into_iter().rev() {

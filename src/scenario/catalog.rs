@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::costs::COSTS;
+use super::costs::{COSTS, Cost};
 use super::kind::quote;
 use super::suggest::nearest;
 use super::{KEYS, Key, Kind, Value};
@@ -56,6 +56,11 @@ pub(super) static DEFAULTS: LazyLock<Vec<Value>> = LazyLock::new(|| {
 
 pub fn all_keys() -> impl Iterator<Item = &'static Key> {
     KEYS.iter().chain(COST_KEYS.iter())
+}
+
+/// Each cost with its `cycles` key and its `remote` key.
+pub fn cost_keys() -> impl Iterator<Item = (&'static Cost, &'static [Key; 2])> {
+    COSTS.iter().zip(COST_KEYS.as_chunks().0)
 }
 
 /// The keys of each section but `costs`.
@@ -123,7 +128,8 @@ fn meant(name: &str) -> Vec<&'static str> {
     let with_field = |field: &str| names().filter(|one| field_of(one) == field).collect::<Vec<_>>();
     let same = with_field(field);
     if !same.is_empty() {
-        return nearest(name, same.iter().copied()).map_or(same, |one| vec![one]);
+        let near = nearest(name, same.iter().copied()).filter(|_| !section.is_empty());
+        return near.map_or(same, |one| vec![one]);
     }
     let in_section = || names().filter(|one| one.split('.').next() == Some(section));
     if let Some(near) = nearest(field, in_section().map(field_of)) {

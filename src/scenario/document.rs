@@ -23,15 +23,28 @@ pub(super) struct Item<'a> {
 pub(super) fn parse(source: &Arc<Source>) -> Result<DeTable<'_>> {
     DeTable::parse(&source.text).map(Spanned::into_inner).map_err(|cause| {
         let place = source.place(cause.span().unwrap_or(0..0));
-        let hint = match place.line_text().0.split_once('=') {
-            Some((_, value)) if value.trim_start().starts_with(char::is_alphanumeric) => {
-                "; a word or a value with a unit needs quotes, as in \"64MiB\""
-            }
-            _ => "",
-        };
-        let hint = if cause.message().contains("duplicate") { "" } else { hint };
-        place.error(format_args!("this is not valid TOML: {}{hint}", cause.message()))
+        let message = cause.message();
+        let hint = syntax_hint(place.line_text().0).filter(|_| !message.contains("duplicate"));
+        let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
+        place.error(format_args!("this is not valid TOML: {message}{hint}"))
     })
+}
+
+/// The likely cause of a syntax error on `line`, where TOML's own message does not give it away.
+fn syntax_hint(line: &str) -> Option<&'static str> {
+    if line.contains('\u{a0}') {
+        return Some("the line has a no-break space, as text copied from a web page may");
+    }
+    if line.contains(['“', '”', '‘', '’']) {
+        return Some("quotes must be straight ones");
+    }
+    if line.contains('\r') {
+        return Some("save the file with LF or CRLF line endings");
+    }
+    let value = line.split_once('=')?.1.trim_start();
+    value
+        .starts_with(char::is_alphanumeric)
+        .then_some("a word or a value with a unit needs quotes, as in \"64MiB\"")
 }
 
 /// Every item of `table`, in the order of the file.

@@ -21,7 +21,7 @@ pub struct Key {
 impl Key {
     /// Reads a value as the user typed it. The error says what the key accepts.
     pub fn parse(&self, text: &str) -> Result<Value, String> {
-        self.read(text).map_err(|cause| self.refusal(&cause))
+        self.read(text.trim()).map_err(|cause| self.refusal(&cause))
     }
 
     /// What the key accepts, as a phrase.
@@ -46,9 +46,13 @@ impl Key {
         self.name.split_once('.').map_or(self.name, |(_, field)| field)
     }
 
+    /// Whether it is a time with its unit in its name, as in ethtool and sysctl.
+    pub fn takes_bare_microseconds(&self) -> bool {
+        matches!(self.kind, Kind::Time(..)) && self.name.ends_with("usecs")
+    }
+
     /// As `parse`, but the error only says what is wrong.
-    pub(super) fn read(&self, text: &str) -> Result<Value, String> {
-        let text = text.trim();
+    fn read(&self, text: &str) -> Result<Value, String> {
         let plain = |word: &str| word.to_lowercase().replace(['-', '_', ' '], "");
         let typed = plain(text);
         if let Some(word) = self.words.iter().find(|word| plain(word) == typed) {
@@ -56,10 +60,7 @@ impl Key {
         }
         let bare = text.parse::<f64>().ok().filter(|number| number.is_finite());
         let result = match (self.kind, bare) {
-            // These keys have their unit in their name, as they do in ethtool and sysctl.
-            (Kind::Time(..), Some(_)) if self.name.ends_with("usecs") => {
-                self.kind.parse(&format!("{text}us"))
-            }
+            (_, Some(_)) if self.takes_bare_microseconds() => self.kind.parse(&format!("{text}us")),
             (Kind::Number(..), None) if self.name.ends_with("_pct") => {
                 self.kind.parse(text.strip_suffix('%').unwrap_or(text))
             }

@@ -36,7 +36,13 @@ impl Locator {
             .flat_map(|folder| [folder.join(name), folder.join(format!("{name}.toml"))])
             .collect();
         if let Some(source) = self.builtin(name) {
-            if let Some(hidden) = paths.iter().find(|path| path.is_file()) {
+            // Neither a copy of the built-in file nor the file that names it could have been meant.
+            let is_rival = |path: &&PathBuf| {
+                path.is_file()
+                    && !matches!(home, Home::Disk(own) if own == *path)
+                    && files::read_text(path, FILE_SIZE_MAX).is_ok_and(|text| text != source.text)
+            };
+            if let Some(hidden) = paths.iter().find(is_rival) {
                 self.warnings.push(format!(
                     "`{name}` is the built-in {}, not the file {}; write `./{name}` for the file",
                     self.role,
@@ -45,9 +51,9 @@ impl Locator {
             }
             return Ok(source);
         }
-        // The command line may name a pipe. A file may not, since nobody would write to it.
+        // A pipe that a file names would be waited on for ever.
         let readable = |path: &&PathBuf| {
-            path.is_file() || *home == Home::Memory && path.exists() && !path.is_dir()
+            path.is_file() || *home == Home::Argument && path.exists() && !path.is_dir()
         };
         match paths.iter().find(readable) {
             Some(path) => {

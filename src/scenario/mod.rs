@@ -21,9 +21,12 @@ mod value;
 mod warnings;
 mod write;
 
+#[cfg(test)]
+mod tests;
+
 use std::sync::Arc;
 
-pub use catalog::{COST_KIND, all_keys, find_key, sections};
+pub use catalog::{COST_KIND, all_keys, cost_keys, find_key, sections};
 pub use driver::DriverFile;
 pub use key::Key;
 pub use settings::{KEYS, Settings};

@@ -14,8 +14,10 @@ use crate::error::Error;
 pub(super) enum Home {
     Builtin,
     Disk(PathBuf),
-    /// A string or the command line. Its paths are relative to the working folder.
+    /// A string or an override. Its paths are relative to the working folder.
     Memory,
+    /// The same for the scenario's own name, which alone may be a pipe.
+    Argument,
 }
 
 impl Home {
@@ -24,7 +26,7 @@ impl Home {
         match self {
             Self::Builtin => None,
             Self::Disk(path) => path.parent(),
-            Self::Memory => Some(Path::new("")),
+            Self::Memory | Self::Argument => Some(Path::new("")),
         }
     }
 }

@@ -79,7 +79,7 @@ fn nic(Settings { nic, driver, .. }: &Settings) -> Vec<String> {
     warn_if!(
         warnings,
         hardware_gro && !nic.header_split,
-        "nic.gro is hw with nic.header_split off; some drivers, such as mlx5, tie the two together"
+        "nic.gro is hw with nic.header_split off; most drivers need header split for HW GRO"
     );
     warn_if!(
         warnings,

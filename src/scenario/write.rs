@@ -1,7 +1,6 @@
 //! Scenarios and values as TOML.
 
-use super::catalog::{cost_positions, sections};
-use super::costs::COSTS;
+use super::catalog::{cost_keys, sections};
 use super::{FORMAT_VERSION, Scenario, Value};
 
 impl Value {
@@ -33,8 +32,8 @@ impl Scenario {
             );
         }
         lines.push("\n[costs]".to_owned());
-        for (index, cost) in COSTS.iter().enumerate() {
-            let [cycles, remote] = cost_positions(index).map(|one| self.stack.get(one).0.to_toml());
+        for (cost, keys) in cost_keys() {
+            let [cycles, remote] = keys.each_ref().map(|key| self.value(key).to_toml());
             let source = self.cost_source(cost).map(|text| format!(", source = {}", string(text)));
             lines.push(format!(
                 "{} = {{ per = \"{}\", cycles = {cycles}, remote = {remote}{} }}",

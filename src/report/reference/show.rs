@@ -1,0 +1,84 @@
+//! One resolved scenario, with the origin of each value.
+
+use serde_json::{Map, json};
+
+use super::JSON_VERSION;
+use crate::report::format::Grid;
+use crate::scenario::{KEYS, Origin, Scenario, SweepSpec, cost_keys};
+
+pub fn text(scenario: &Scenario) -> String {
+    let title = match scenario.description() {
+        "" => format!("{}\n", scenario.name()),
+        description => format!("{}: {description}\n", scenario.name()),
+    };
+    let SweepSpec { axes, checks } = scenario.sweep();
+    let mut sweep = Grid::new(["sweep", "values", "origin"]);
+    for axis in axes {
+        sweep.row([&axis.keys, &axis.values.join(", "), &axis.place]);
+    }
+    let mut expected = Grid::new(["check", "where", "origin"]);
+    for check in checks {
+        expected.row([&check.expect, check.filter.as_deref().unwrap_or(""), &check.place]);
+    }
+    [values(scenario), costs(scenario), sweep, expected]
+        .iter()
+        .filter(|grid| !grid.rows.is_empty())
+        .fold(title, |text, grid| format!("{text}\n{grid}"))
+}
+
+fn values(scenario: &Scenario) -> Grid {
+    let mut grid = Grid::new(["key", "value", "origin"]);
+    for key in KEYS {
+        grid.row([key.name, &scenario.value(key).to_string(), &scenario.origin(key).to_string()]);
+    }
+    grid
+}
+
+fn costs(scenario: &Scenario) -> Grid {
+    let mut grid = Grid::new(["cost", "per", ">cycles", ">remote", "origin", "source"]);
+    for (cost, [cycles, remote]) in cost_keys() {
+        let mut origin = scenario.origin(cycles).to_string();
+        let other = scenario.origin(remote);
+        if !matches!(other, Origin::Default) && other.to_string() != origin {
+            origin += &format!(", remote {other}");
+        }
+        grid.row([
+            &format!("costs.{}", cost.name),
+            cost.unit,
+            &scenario.value(cycles).to_toml(),
+            &scenario.value(remote).to_toml(),
+            &origin,
+            scenario.cost_source(cost).unwrap_or(""),
+        ]);
+    }
+    grid
+}
+
+pub fn json(scenario: &Scenario) -> serde_json::Value {
+    let (mut values, mut origins) = (Map::new(), Map::new());
+    for (key, value) in scenario.entries() {
+        values.insert(key.name.to_owned(), value.to_json());
+        origins.insert(key.name.to_owned(), scenario.origin(key).to_string().into());
+    }
+    let sources: Map<_, _> = cost_keys()
+        .filter_map(|(cost, _)| Some((cost.name.to_owned(), scenario.cost_source(cost)?.into())))
+        .collect();
+    let SweepSpec { axes, checks } = scenario.sweep();
+    let axes = axes
+        .iter()
+        .map(|axis| json!({"keys": axis.keys, "values": axis.values, "origin": axis.place}));
+    let checks = checks
+        .iter()
+        .map(|check| json!({"expect": check.expect, "where": check.filter, "origin": check.place}));
+    json!({
+        "version": JSON_VERSION,
+        "name": scenario.name(),
+        "description": scenario.description(),
+        "scenario": values,
+        "origins": origins,
+        "cost_sources": sources,
+        "sweep": axes.collect::<Vec<_>>(),
+        "checks": checks.collect::<Vec<_>>(),
+        "warnings": scenario.warnings(),
+    })
+}

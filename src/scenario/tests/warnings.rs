@@ -1,0 +1,53 @@
+//! Each warning starts just past its limit, and names it.
+
+use super::*;
+
+#[test]
+fn each_limit_is_named_once_it_is_passed() {
+    // The set-up, the key, a value without the warning, a value with it, and a part of its text.
+    let devmem = "app.api = 'devmem'";
+    let zcrx = "app.api = 'zcrx'";
+    let cases = [
+        ("", "nic.rx_ring", "64", "63", "minimum of 64"),
+        ("", "nic.rx_ring", "8128", "8129", "maximum of 8128"),
+        ("", "nic.rx_buf_len", "4KiB", "8KiB", "maximum of 4KiB"),
+        ("nic.gro = 'hw'", "nic.hw_gro_max_size", "64KiB", "65KiB", "maximum of 64KiB"),
+        ("nic.gro = 'hw'", "nic.header_split", "on", "off", "HW GRO"),
+        ("", "nic.gro_max_size", "524280", "512KiB", "524280"),
+        ("", "pool.size", "32768", "32769", "32768"),
+        ("driver.ring_max = '1M'", "nic.rx_ring", "64k", "128k", "32768"),
+        (devmem, "nic.header_split", "on", "off", "devmem needs nic.header_split"),
+        (zcrx, "nic.header_split", "on", "off", "zcrx needs nic.header_split"),
+        ("", "kernel.max_skb_frags", "17", "16", "17 to 45"),
+        ("", "kernel.max_skb_frags", "45", "46", "17 to 45"),
+        (devmem, "app.release_max", "1024", "1025", "the 1024 frags"),
+        (zcrx, "app.refill_entries", "32768", "65536", "32768"),
+        (zcrx, "app.refill_entries", "1024", "1000", "power of two"),
+        (zcrx, "app.cq_entries", "65536", "131072", "65536"),
+        ("memory.kind = 'gpu'", "app.api", "devmem", "copy", "ignored"),
+        ("memory.kind = 'gpu'", "app.api", "devmem", "zcrx", "dmabuf areas"),
+        (devmem, "memory.size", "64MiB", "65MiB", "size_limit_mb"),
+        ("memory.size = '1GiB'", "app.api", "zcrx", "devmem", "size_limit_mb"),
+        ("kernel.napi_defer_hard_irqs = 2", "kernel.gro_flush_timeout", "20us", "0", "no effect"),
+        ("app.hold = '1ms'", "app.api", "zcrx", "copy", "no effect"),
+        ("traffic.pattern = 'paced'", "traffic.offered", "200G", "201G", "link.rate 200Gbps"),
+        ("traffic.offered = '400G'", "traffic.pattern", "bulk", "poisson", "link.rate 200Gbps"),
+        ("", "link.mtu", "9216", "9217", "9216"),
+    ];
+    for (setup, key, fine, past, part) in cases {
+        let warnings = |text| scenario(setup).with(key, text).unwrap().warnings();
+        assert_eq!(warnings(fine), [""; 0], "{key} = {fine}");
+        let [warning] = warnings(past).try_into().expect("one warning");
+        assert_mentions(warning, &[part]);
+    }
+}
+
+#[test]
+fn a_segment_that_no_skb_can_hold_is_noted() {
+    let noted = |mtu| {
+        let warnings =
+            scenario("nic.rx_buf_len = '1KiB'").with("link.mtu", mtu).unwrap().warnings();
+        warnings.iter().any(|warning| warning.contains("needs 18 buffers"))
+    };
+    assert_eq!([noted("17460"), noted("17461")], [false, true]);
+}
