@@ -1,11 +1,126 @@
 //! `rxsim run`.
 
-use super::common::Status;
+use std::path::Path;
+use std::time::Duration;
+
+use indicatif::ProgressStyle;
+
+use super::common::{self, Options, Overrides, Status};
 use crate::error::{Error, Result};
+use crate::files;
+use crate::model::Trace;
+use crate::report::format::plain;
+use crate::report::run as report;
+use crate::scenario::Scenario;
+use crate::study::prediction::predict;
+use crate::units::Time;
 
+/// A millisecond holds thousands of events for each busy core.
+const TRACE_LENGTH_MAX: Time = Time::from_millis(20);
+
+const EXAMPLES: &str = "\
+Examples:
+  rxsim run talk/devmem-2cpu-hwgro
+  rxsim run talk/devmem-2cpu-hwgro --set nic.gro=sw --set memory.size=128MiB
+  rxsim run host.toml --json | jq .metrics.throughput_gbps
+  rxsim run talk/devmem-2cpu-hwgro --trace --trace-start 500ms --trace-length 200us
+
+It writes report.html, its plots, result.json, profile.folded and perf-report.txt in
+output/run-NAME. With --json it writes files only if --out or --trace asks for them.";
+
+/// Predict one configuration and name its bottleneck
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A scenario file, or the name of a built-in one (`rxsim list`)
+    scenario: String,
+    #[command(flatten)]
+    overrides: Overrides,
+    #[command(flatten)]
+    options: Options,
+    /// Write trace.json for Perfetto, and add a timeline to the report
+    #[arg(long)]
+    trace: bool,
+    /// When the trace starts, counted from the start of the warm-up [default: run.warmup]
+    #[arg(long, value_name = "TIME", requires = "trace")]
+    trace_start: Option<Time>,
+    /// How long the trace is, up to 20ms
+    #[arg(long, value_name = "TIME", requires = "trace", default_value = "1ms")]
+    trace_length: Time,
+}
 
-pub fn main(_args: Args) -> Result<Status> {
-    Err(Error::new("`run` is not built yet"))
+impl Args {
+    /// The window to trace, cut off where the run ends.
+    fn trace_window(&self, scenario: &Scenario) -> Result<(Time, Time)> {
+        let run = &scenario.settings().run;
+        let (start, length) = (self.trace_start.unwrap_or(run.warmup), self.trace_length);
+        let end = run.warmup + run.duration;
+        if length == Time::ZERO || length > TRACE_LENGTH_MAX {
+            Err(Error::new(format!(
+                "--trace-length {length}: expected a time above 0 and up to {TRACE_LENGTH_MAX}"
+            )))
+        } else if start >= end {
+            Err(Error::new(format!(
+                "--trace-start {start}: the run ends at {end} (run.warmup plus run.duration)"
+            )))
+        } else {
+            Ok((start, end.min(start + length)))
+        }
+    }
+}
+
+pub fn main(args: Args) -> Result<Status> {
+    let options = &args.options;
+    let scenario = args.overrides.load(&args.scenario)?;
+    let window = args.trace.then(|| args.trace_window(&scenario)).transpose()?;
+    let name: String = scenario.name().chars().take(60).collect();
+    let wants_files = !options.json || options.out.is_some() || args.trace;
+    let folder = wants_files.then(|| options.folder(&format!("run-{name}")));
+    folder.as_deref().map(check_writable).transpose()?;
+    options.start_threads()?;
+
+    let spinner = options.progress(1).with_style(ProgressStyle::default_spinner());
+    spinner.set_message("simulating");
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    let prediction = predict(&scenario);
+    let mut warnings = prediction.warnings().to_vec();
+    let page = folder.map(|folder| {
+        spinner.set_message("drawing the report");
+        let recording = report::record(&prediction, window);
+        warnings.extend(window.and_then(|_| trace_warning(&recording.trace)));
+        report::save(&folder, &prediction, &recording, window)
+    });
+    spinner.finish_and_clear();
+
+    // The result is printed even if its files could not be written.
+    if options.json {
+        common::print_json(&report::json::summary(&prediction))?;
+    } else {
+        common::print(report::screen(&prediction))?;
+    }
+    common::warn(&warnings.iter().map(|warning| plain(warning)).collect::<Vec<_>>());
+    if let Some(page) = page.transpose()? {
+        options.note(format_args!("\nReport: {}", page.display()));
+        if args.trace {
+            options.note(format_args!("Trace:  {}", page.with_file_name("trace.json").display()));
+        }
+    }
+    Ok(Status::Done)
+}
+
+/// Fails now, and not after the simulation, if no file can be made in `folder`.
+fn check_writable(folder: &Path) -> Result<()> {
+    files::create_folder(folder)?;
+    tempfile::tempfile_in(folder).map(drop).map_err(|cause| Error::io("write in", folder, &cause))
+}
+
+fn trace_warning(trace: &Trace) -> Option<String> {
+    let text = if trace.truncated {
+        "the trace has more events than are kept, so its end is missing; lower --trace-length"
+    } else if trace.steps.is_empty() {
+        "no CPU ran in the traced window; change --trace-start or --trace-length"
+    } else {
+        return None;
+    };
+    Some(text.to_owned())
 }

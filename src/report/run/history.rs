@@ -1,0 +1,87 @@
+//! Plots of one replication's course over time.
+
+use crate::model::Sample;
+use crate::report::plot::{Areas, Axis, Guide, Layer, Lines, Plot, Point, Series};
+use crate::units::{Bytes, PAGE_SIZE, Time};
+
+const TIME_AXIS: &str = "Time (ms)";
+const MIB: f64 = Bytes::mib(1).0 as f64;
+
+/// A name, and how to read that value from a sample.
+type Reading = (&'static str, fn(&Sample) -> f64);
+
+fn millis(time: Time) -> f64 {
+    time.secs() * 1e3
+}
+
+pub(super) struct History<'a> {
+    pub samples: &'a [Sample],
+    pub warmup: Time,
+}
+
+impl History<'_> {
+    pub fn pages(&self) -> Plot {
+        let places: [Reading; 4] = [
+            ("posted in RX rings", |sample| sample.pages.posted),
+            ("queued at sockets", |sample| sample.pages.queued),
+            ("held by the app", |sample| sample.pages.held),
+            ("idle", |sample| sample.pages.idle),
+        ];
+        let layer = |(name, read): Reading| Layer {
+            name: name.to_owned(),
+            values: self.samples.iter().map(|one| read(one) * PAGE_SIZE.0 as f64 / MIB).collect(),
+        };
+        let areas = Areas {
+            title: "Where the payload pages are".to_owned(),
+            x: Axis::from_zero(TIME_AXIS),
+            y: "Memory (MiB)".to_owned(),
+            xs: self.samples.iter().map(|sample| millis(sample.time)).collect(),
+            layers: places.map(layer).to_vec(),
+            marks: self.marks(),
+        };
+        areas.plot()
+    }
+
+    pub fn throughput(&self) -> Plot {
+        self.lines("Throughput", "Payload (Gbit/s)", &[("", |sample| sample.throughput_gbps)])
+    }
+
+    pub fn windows(&self) -> Plot {
+        let readings: [Reading; 2] = [
+            ("congestion window", |sample| sample.cwnd / MIB),
+            ("advertised window", |sample| sample.rwnd / MIB),
+        ];
+        self.lines("TCP windows, summed over flows", "Window (MiB)", &readings)
+    }
+
+    pub fn drops(&self) -> Plot {
+        self.lines("Drops at the NIC and at sockets", "Drops (packets/s)", &[("", |one| one.drops)])
+    }
+
+    fn lines(&self, title: &str, axis: &str, readings: &[Reading]) -> Plot {
+        let series = |(name, read): &Reading| Series {
+            name: (*name).to_owned(),
+            points: self
+                .samples
+                .iter()
+                .map(|one| Point::new(millis(one.time), read(one)))
+                .collect(),
+        };
+        let lines = Lines {
+            title: title.to_owned(),
+            x: Axis::from_zero(TIME_AXIS),
+            y: Axis::from_zero(axis),
+            series: readings.iter().map(series).collect(),
+            marks: self.marks(),
+            short: true,
+            ..Lines::default()
+        };
+        lines.plot()
+    }
+
+    fn marks(&self) -> Vec<Guide> {
+        let reached = self.samples.last().is_some_and(|last| last.time >= self.warmup);
+        let mark = Guide { value: millis(self.warmup), label: "warm-up ends".to_owned() };
+        Vec::from_iter((reached && self.warmup > Time::ZERO).then_some(mark))
+    }
+}

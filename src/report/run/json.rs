@@ -1,0 +1,90 @@
+//! A prediction as JSON. Scripts depend on these names.
+
+use serde_json::{Map, Value, json};
+
+use super::{UNMEASURED, typical};
+use crate::model::{Context, CoreUse, MODEL_VERSION, Metric, Metrics, ProfileRow};
+use crate::report::format::plain;
+use crate::study::prediction::Prediction;
+
+/// What `run --json` prints.
+pub fn summary(prediction: &Prediction) -> Value {
+    let (scenario, outcome) = (&prediction.scenario, typical(prediction));
+    let keys: Map<String, Value> =
+        scenario.entries().map(|(key, value)| (key.name.to_owned(), value.to_json())).collect();
+    let queues = outcome.queues.iter().enumerate().map(|(index, queue)| {
+        json!({
+            "queue": index,
+            "core": queue.core,
+            "flows": queue.flows,
+            "throughput_gbps": queue.throughput_gbps,
+            "drops": queue.drops,
+            "interrupts": queue.interrupts,
+        })
+    });
+    let flows = outcome.flows.iter().enumerate().map(|(index, flow)| {
+        json!({
+            "flow": index,
+            "queue": flow.queue,
+            "core": flow.core,
+            "throughput_gbps": flow.throughput_gbps,
+            "retransmits": flow.retransmits,
+        })
+    });
+    json!({
+        "version": 1,
+        "model_version": MODEL_VERSION,
+        "name": plain(scenario.name()),
+        "description": plain(scenario.description()),
+        "scenario": keys,
+        "bottleneck": prediction.bottleneck.name(),
+        "reason": prediction.reason,
+        "metrics": metrics(&prediction.means),
+        "ci95": metrics(&prediction.ci95),
+        "unmeasured": UNMEASURED.map(Metric::name),
+        "profile": profile(&prediction.profile),
+        "cores": Value::from_iter(outcome.cores.iter().map(core)),
+        "queues": Value::from_iter(queues),
+        "flows": Value::from_iter(flows),
+        "warnings": prediction.warnings,
+    })
+}
+
+/// What `result.json` holds: the summary and each replication, so that runs can be paired by seed.
+pub fn saved(prediction: &Prediction) -> Value {
+    let mut object = summary(prediction);
+    object["replications"] = (prediction.outcomes.iter())
+        .map(|one| json!({ "metrics": metrics(&one.metrics), "profile": profile(&one.profile) }))
+        .collect();
+    object
+}
+
+/// Every metric by its name.
+pub fn metrics(values: &Metrics) -> Value {
+    Metric::ALL.iter().map(|&metric| (metric.name(), values[metric])).collect()
+}
+
+pub fn profile(rows: &[ProfileRow]) -> Value {
+    rows.iter()
+        .map(|row| {
+            json!({
+                "context": row.context.name(),
+                "symbol": row.symbol,
+                "percent": row.percent,
+                "cycles_per_page": row.cycles_per_page,
+            })
+        })
+        .collect()
+}
+
+fn core(core: &CoreUse) -> Value {
+    let contexts = Context::ALL.into_iter().map(Context::name).zip(core.busy_pct);
+    json!({
+        "core": core.core,
+        "queues": core.queues,
+        "apps": core.apps,
+        "busy_pct": core.total_pct(),
+        "iowait_pct": core.iowait_pct,
+        "context_pct": Value::from_iter(contexts),
+    })
+}

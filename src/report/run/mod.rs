@@ -1,0 +1,77 @@
+//! One prediction, as a screen, as JSON, as a page and in other tools' formats.
+//!
+//! Other reports reuse `diagram`, `sections` and `tables`.
+
+pub mod chrome;
+mod diagram;
+mod history;
+pub mod json;
+mod page;
+pub mod profile;
+mod screen;
+pub mod sections;
+pub mod tables;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+pub use diagram::diagram;
+pub use screen::screen;
+
+use crate::error::Result;
+use crate::files;
+use crate::model::{self, Metric, Outcome, Probe};
+use crate::study::prediction::Prediction;
+use crate::units::Time;
+
+/// The metrics that rest on no measurement.
+const UNMEASURED: [Metric; 3] = [Metric::SenderCpu, Metric::Power, Metric::RoiPower];
+
+/// The replication that per-core, per-queue and per-flow figures come from.
+pub fn typical(prediction: &Prediction) -> &Outcome {
+    &prediction.outcomes[prediction.typical]
+}
+
+/// Runs the typical replication again, to record its course over time and the `trace` window.
+pub fn record(prediction: &Prediction, trace: Option<(Time, Time)>) -> Outcome {
+    let probe = Probe { series: true, trace };
+    model::run(prediction.scenario.settings(), prediction.typical as u64, probe)
+}
+
+/// Throughput with its interval, as in `111.95 ± 0.31 Gbit/s`.
+pub fn throughput(prediction: &Prediction) -> String {
+    let (mean, ci95) = (prediction.throughput_gbps(), prediction.ci95[Metric::Throughput]);
+    let decimals = if mean > 0.0 && mean < 1.0 { 4 } else { 2 };
+    match prediction.outcomes.len() {
+        1 => format!("{mean:.decimals$} Gbit/s"),
+        _ => format!("{mean:.decimals$} ± {ci95:.decimals$} Gbit/s"),
+    }
+}
+
+/// What the interval of `throughput` rests on.
+fn basis(prediction: &Prediction) -> String {
+    let duration = prediction.scenario.settings().run.duration;
+    match prediction.outcomes.len() {
+        1 => format!("one replication of {duration}"),
+        count => format!("95% interval over {count} replications of {duration}"),
+    }
+}
+
+/// Writes every file of a run in `folder`, and returns the path of the page.
+///
+/// `recording` is what `record` gave for the same `trace` window.
+pub fn save(
+    folder: &Path,
+    prediction: &Prediction,
+    recording: &Outcome,
+    trace: Option<(Time, Time)>,
+) -> Result<PathBuf> {
+    files::write(&folder.join("result.json"), format!("{:#}\n", json::saved(prediction)))?;
+    files::write(&folder.join("profile.folded"), profile::folded(prediction))?;
+    files::write(&folder.join("perf-report.txt"), profile::perf_report(prediction))?;
+    if trace.is_some() {
+        files::write(&folder.join("trace.json"), chrome::trace(&recording.trace))?;
+    }
+    page::page(prediction, recording, trace.is_some()).save(folder)
+}

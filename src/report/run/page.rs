@@ -1,0 +1,52 @@
+//! The report of `rxsim run`.
+
+use super::{basis, sections, tables, throughput};
+use crate::model::{Bottleneck, Metric, Outcome};
+use crate::report::format::{number, size};
+use crate::report::html::Page;
+use crate::study::prediction::Prediction;
+
+pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -> Page {
+    let (scenario, means) = (&prediction.scenario, &prediction.means);
+    let headline = match prediction.bottleneck {
+        Bottleneck::Stall => format!("Stalled, with {} on average", throughput(prediction)),
+        other => format!("{}, limited by `{}`", throughput(prediction), other.name()),
+    };
+    let mut page = Page::new(scenario.name());
+    page.subtitle(scenario.description())
+        .answer(&headline, &sentence(&prediction.reason))
+        .figures(&[
+            ("Receiver CPU", format!("{}%", number(means[Metric::CpuTotal]))),
+            ("Cycles per page", number(means[Metric::CyclesPerPage])),
+            ("Peak memory", size(means[Metric::MemoryPeak])),
+            (
+                "Drops",
+                format!("{}/s", number(means[Metric::DropsNoBuffer] + means[Metric::DropsSocket])),
+            ),
+            ("Latency, p99", tables::micros(means[Metric::LatencyP99])),
+        ])
+        .warnings(&prediction.warnings)
+        .note(&format!(
+            "Throughput: {}. The typical replication is the one nearest the mean.",
+            basis(prediction)
+        ));
+    sections::path(&mut page, prediction);
+    sections::history(&mut page, prediction, recording);
+    sections::cpu(&mut page, prediction);
+    sections::queues_and_flows(&mut page, prediction);
+    sections::locks(&mut page, prediction);
+    if traced {
+        sections::timeline(&mut page, &recording.trace);
+    }
+    sections::latency(&mut page, prediction);
+    sections::metrics(&mut page, prediction);
+    sections::settings(&mut page, scenario);
+    page
+}
+
+/// `text` with a capital and a full stop.
+fn sentence(text: &str) -> String {
+    let mut rest = text.trim_end_matches('.').chars();
+    rest.next()
+        .map_or_else(String::new, |first| format!("{}{}.", first.to_uppercase(), rest.as_str()))
+}

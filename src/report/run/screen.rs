@@ -1,0 +1,76 @@
+//! A prediction on one screen of a terminal.
+
+use super::{basis, tables, throughput, typical};
+use crate::model::{CoreUse, Metric};
+use crate::report::format::{number, wrap};
+use crate::study::prediction::Prediction;
+
+const WIDTH: usize = 99;
+const LABEL_WIDTH: usize = 12;
+const CORES_MAX: usize = 4;
+const PROFILE_ROWS: usize = 8;
+
+/// `text` beside its label, wrapped to the screen.
+fn entry(label: &str, text: &str) -> String {
+    let labels = std::iter::once(label).chain(std::iter::repeat(""));
+    (labels.zip(wrap(text, WIDTH - LABEL_WIDTH)))
+        .map(|(label, line)| format!("{label:LABEL_WIDTH$}{line}\n"))
+        .collect()
+}
+
+/// What `rxsim run` prints.
+pub fn screen(prediction: &Prediction) -> String {
+    let (scenario, outcome) = (&prediction.scenario, typical(prediction));
+    let mean = |metric| number(prediction.means[metric]);
+
+    let title = match scenario.description() {
+        "" => scenario.name().to_owned(),
+        description => format!("{}: {description}", scenario.name()),
+    };
+    let answer = [
+        entry("Throughput", &format!("{} ({})", throughput(prediction), basis(prediction))),
+        entry("Bottleneck", &format!("{}: {}", prediction.bottleneck.name(), prediction.reason)),
+    ];
+
+    let mut cores = tables::cores(prediction, CORES_MAX).to_string();
+    if outcome.cores.len() > CORES_MAX {
+        let busy = tables::spread(outcome.cores.iter().map(CoreUse::total_pct));
+        cores += &format!("  The busiest {CORES_MAX} of {} cores; {busy}\n", outcome.cores.len());
+    }
+
+    let cpu = format!(
+        "{}% of a core (app {}%, softirq {}%); {} cycles/page; roi.cpu {}",
+        mean(Metric::CpuTotal),
+        mean(Metric::CpuApp),
+        mean(Metric::CpuSoftirq),
+        mean(Metric::CyclesPerPage),
+        mean(Metric::RoiCpu),
+    );
+    let mut facts = entry("CPU", &cpu);
+    if outcome.queues.len() > 1 {
+        facts += &entry("Queues", &tables::queue_summary(prediction));
+    }
+    if outcome.flows.len() > 1 {
+        facts += &entry("Flows", &tables::flow_summary(prediction));
+    }
+    facts += &entry("Pages", &tables::page_summary(prediction));
+    facts += &entry("Drops", &tables::drop_summary(prediction));
+    let [median, p99, max] = [Metric::LatencyP50, Metric::LatencyP99, Metric::LatencyMax]
+        .map(|metric| tables::micros(prediction.means[metric]));
+    facts += &entry("Latency", &format!("p50 {median}, p99 {p99}, max {max} (wire to app)"));
+    let unmeasured = tables::unmeasured_summary(prediction);
+    facts += &entry("Unmeasured", &format!("{unmeasured} (no measurement backs these)"));
+
+    let mut blocks = vec![
+        wrap(&title, WIDTH).join("\n") + "\n",
+        answer.concat(),
+        facts,
+        cores,
+        tables::pools(prediction).to_string(),
+        tables::locks(prediction).to_string(),
+    ];
+    if !prediction.profile.is_empty() {
+        blocks.push(tables::profile(prediction, PROFILE_ROWS).to_string());
+    }
+    blocks.join("\n")
+}

@@ -1,0 +1,190 @@
+//! A prediction's tables and one-line summaries, for the terminal and for pages alike.
+
+use super::{UNMEASURED, typical};
+use crate::model::{Context, CoreUse, Metric};
+use crate::report::format::{Grid, number, size};
+use crate::study::prediction::Prediction;
+use crate::study::stats;
+use crate::units::PAGE_SIZE;
+
+/// Where payload memory can be.
+pub(super) const PLACES: [(&str, Metric); 4] = [
+    ("posted", Metric::PagesPosted),
+    ("queued", Metric::PagesQueued),
+    ("held", Metric::PagesHeld),
+    ("idle", Metric::PagesIdle),
+];
+
+pub(super) fn count(how_many: usize, noun: &str) -> String {
+    format!("{how_many} {noun}{}", if how_many == 1 { "" } else { "s" })
+}
+
+/// A number of 4 KiB pages as a size.
+pub(super) fn pages(pages: f64) -> String {
+    size(pages * PAGE_SIZE.0 as f64)
+}
+
+/// A time in microseconds, in the unit that suits it.
+pub(super) fn micros(micros: f64) -> String {
+    match micros {
+        1e6.. => format!("{} s", number(micros / 1e6)),
+        1e3.. => format!("{} ms", number(micros / 1e3)),
+        _ => format!("{} us", number(micros)),
+    }
+}
+
+/// The `limit` items that weigh most, in their own order and with their positions.
+pub(super) fn heaviest<T>(items: &[T], limit: usize, weight: fn(&T) -> f64) -> Vec<(usize, &T)> {
+    let mut ranked: Vec<(usize, &T)> = items.iter().enumerate().collect();
+    ranked.sort_by(|a, b| weight(b.1).total_cmp(&weight(a.1)));
+    ranked.truncate(limit);
+    ranked.sort_by_key(|(position, _)| *position);
+    ranked
+}
+
+/// The contexts that ran on any of `cores`.
+pub(super) fn contexts(cores: &[CoreUse]) -> Vec<Context> {
+    let ran = |context: &Context| cores.iter().any(|core| core.busy_pct[*context as usize] > 0.0);
+    Context::ALL.into_iter().filter(ran).collect()
+}
+
+/// The `limit` busiest cores.
+pub fn cores(prediction: &Prediction, limit: usize) -> Grid {
+    let cores = &typical(prediction).cores;
+    let contexts = contexts(cores);
+    let mut grid = Grid::new(["CPU (%)", "runs", ">busy"]);
+    grid.headings.extend(contexts.iter().map(|context| format!(">{}", context.name())));
+    grid.headings.push(">iowait (idle)".to_owned());
+    for (_, core) in heaviest(cores, limit, CoreUse::total_pct) {
+        let runs = [(core.queues, "queue"), (core.apps, "app")].into_iter().filter(|one| one.0 > 0);
+        let runs: Vec<String> = runs.map(|(how_many, noun)| count(how_many, noun)).collect();
+        let shares = std::iter::once(core.total_pct())
+            .chain(contexts.iter().map(|context| core.busy_pct[*context as usize]))
+            .chain([core.iowait_pct]);
+        let names = [format!("core {}", core.core), runs.join(", ")];
+        grid.row(names.into_iter().chain(shares.map(|share| format!("{share:.1}"))));
+    }
+    grid
+}
+
+/// The `limit` busiest queues.
+pub fn queues(prediction: &Prediction, limit: usize) -> Grid {
+    let mut grid = Grid::new([">Queue", ">Core", ">Flows", ">Gbit/s", ">Drops/s", ">Interrupts/s"]);
+    for (index, queue) in heaviest(&typical(prediction).queues, limit, |one| one.throughput_gbps) {
+        let places = [index.to_string(), queue.core.to_string(), queue.flows.to_string()];
+        let rates = [queue.throughput_gbps, queue.drops, queue.interrupts].map(number);
+        grid.row(places.into_iter().chain(rates));
+    }
+    grid
+}
+
+/// The `limit` slowest flows.
+pub fn flows(prediction: &Prediction, limit: usize) -> Grid {
+    let mut grid = Grid::new([">Flow", ">Queue", ">Core", ">Gbit/s", ">Retransmits/s"]);
+    for (index, flow) in heaviest(&typical(prediction).flows, limit, |one| -one.throughput_gbps) {
+        let places = [index.to_string(), flow.queue.to_string(), flow.core.to_string()];
+        grid.row(places.into_iter().chain([flow.throughput_gbps, flow.retransmits].map(number)));
+    }
+    grid
+}
+
+/// The metrics named `payload_KIND.*` and `header_KIND.*`, with a row for each of the two.
+fn by_pool(prediction: &Prediction, kind: &str, headings: &[&str]) -> Grid {
+    let mut grid = Grid::new(headings);
+    for pool in ["payload", "header"] {
+        let prefix = format!("{pool}_{kind}.");
+        let metrics = Metric::ALL.iter().filter(|metric| metric.name().starts_with(&prefix));
+        let values = metrics.map(|&metric| number(prediction.means[metric]));
+        grid.row(std::iter::once(pool.to_owned()).chain(values));
+    }
+    grid
+}
+
+/// The kernel's counters for the page pools.
+pub fn pools(prediction: &Prediction) -> Grid {
+    let allocs = ["Pool (1/s)", ">alloc_fast", ">_slow", ">_empty", ">_refill"];
+    let recycles = [">recycle_cached", ">_cache_full", ">_ring", ">_ring_full"];
+    by_pool(prediction, "pool", &[allocs.as_slice(), &recycles].concat())
+}
+
+/// The counters of the pools' producer locks.
+pub fn locks(prediction: &Prediction) -> Grid {
+    let headings =
+        ["Lock (1/s)", ">acquisitions", ">contended", ">handoffs", ">wait (% of a core)"];
+    by_pool(prediction, "lock", &headings)
+}
+
+/// The `limit` dearest functions.
+pub fn profile(prediction: &Prediction, limit: usize) -> Grid {
+    let mut grid = Grid::new([">Overhead", ">cycles/page", "context", "symbol"]);
+    for row in prediction.profile.iter().take(limit) {
+        let (percent, cycles) = (format!("{:.2}%", row.percent), number(row.cycles_per_page));
+        grid.row([&percent, &cycles, row.context.name(), &row.symbol]);
+    }
+    grid
+}
+
+/// Every metric with its interval and its meaning.
+pub fn metrics(prediction: &Prediction) -> Grid {
+    let mut grid = Grid::new(["Metric", ">Mean", ">± 95%", "Unit", "Meaning"]);
+    for &metric in Metric::ALL {
+        let mark = if UNMEASURED.contains(&metric) { " (unmeasured)" } else { "" };
+        let [mean, ci95] = [prediction.means[metric], prediction.ci95[metric]].map(number);
+        let name = format!("{}{mark}", metric.name());
+        grid.row([&name, &mean, &ci95, metric.unit(), metric.meaning()]);
+    }
+    grid
+}
+
+/// The least, the mean and the most of `values`.
+pub(super) fn spread(values: impl Iterator<Item = f64>) -> String {
+    let values: Vec<f64> = values.collect();
+    let [min, max] = [f64::min, f64::max].map(|end| values.iter().copied().fold(f64::NAN, end));
+    format!("min {}, mean {}, max {}", number(min), number(stats::mean(&values)), number(max))
+}
+
+pub(super) fn queue_summary(prediction: &Prediction) -> String {
+    let queues = &typical(prediction).queues;
+    let rates = spread(queues.iter().map(|queue| queue.throughput_gbps));
+    let mut text = format!("{} at {rates} Gbit/s", queues.len());
+    for (index, queue) in heaviest(queues, 1, |queue| queue.throughput_gbps) {
+        text += &format!("; the busiest is queue {index}, with {}", count(queue.flows, "flow"));
+    }
+    match queues.iter().filter(|queue| queue.flows == 0).count() {
+        0 => text,
+        unused => format!("{text}; {unused} unused"),
+    }
+}
+
+pub(super) fn flow_summary(prediction: &Prediction) -> String {
+    let flows = &typical(prediction).flows;
+    format!("{} at {} Gbit/s", flows.len(), spread(flows.iter().map(|flow| flow.throughput_gbps)))
+}
+
+pub(super) fn page_summary(prediction: &Prediction) -> String {
+    let places = PLACES.map(|(name, metric)| format!("{} {name}", pages(prediction.means[metric])));
+    format!("{}; peak in use {}", places.join(", "), size(prediction.means[Metric::MemoryPeak]))
+}
+
+pub(super) fn drop_summary(prediction: &Prediction) -> String {
+    let metrics = [
+        Metric::DropsNoBuffer,
+        Metric::DropsNoMemory,
+        Metric::DropsSocket,
+        Metric::Retransmits,
+        Metric::Timeouts,
+    ];
+    if metrics.iter().all(|&metric| prediction.means[metric] == 0.0) {
+        return "none".to_owned();
+    }
+    let [nic, memory, socket, again, timeouts] = metrics.map(|one| number(prediction.means[one]));
+    format!(
+        "{nic}/s at the NIC ({memory}/s for lack of memory), {socket}/s at sockets; \
+         {again} retransmits/s, {timeouts} timeouts/s"
+    )
+}
+
+pub(super) fn unmeasured_summary(prediction: &Prediction) -> String {
+    let [sender, power, roi] = UNMEASURED.map(|metric| number(prediction.means[metric]));
+    format!("sender CPU {sender}%, power {power} W, roi.power {roi}")
+}
