@@ -64,11 +64,18 @@ impl Scatter {
         }
         let (x, y) = (self.x.scale(xs.iter().copied(), 0.05), self.y.scale(ys, 0.05));
         let frame = Frame::new(&mut plot, x, y, frame::HEIGHT + 60.0);
+        let mut taken = Vec::new();
         if dots.is_empty() {
             frame.say_empty(&mut plot);
         } else if self.diagonal.is_some() {
             let [from, to] = [f64::min, f64::max].map(|end| xs.iter().copied().fold(f64::NAN, end));
-            plot.dashed(frame.at(from, from), frame.at(to, to), color::INK);
+            let (from, to) = (frame.at(from, from), frame.at(to, to));
+            plot.dashed(from, to, color::INK);
+            let along = |piece: u32| {
+                let share = f64::from(piece) / 200.0;
+                (from.0 + (to.0 - from.0) * share, from.1 + (to.1 - from.1) * share)
+            };
+            taken.extend((0..200).map(|piece| Area::between(along(piece), along(piece + 1))));
         }
 
         // A dot that would hide behind another of its series is left out, to bound the file's size.
@@ -84,16 +91,16 @@ impl Scatter {
         if dots.len() <= LABELS_MAX {
             let places: Vec<_> =
                 dots.iter().map(|(_, dot)| (frame.at(dot.x, dot.y), dot.label.as_str())).collect();
-            place_labels(&mut plot, frame.area, &places);
+            place_labels(&mut plot, frame.area, &places, taken);
         }
         plot
     }
 }
 
-/// Writes each label at the first place around its dot where it covers no dot and no other label.
-fn place_labels(plot: &mut Plot, frame: Area, dots: &[(Xy, &str)]) {
+/// Writes each label at the first place around its dot where it covers no dot and nothing taken.
+fn place_labels(plot: &mut Plot, frame: Area, dots: &[(Xy, &str)], mut taken: Vec<Area>) {
     let around = |(x, y): Xy, half: f64| Area::between((x - half, y - 6.0), (x + half, y + 6.0));
-    let mut taken: Vec<Area> = dots.iter().map(|(at, _)| around(*at, 5.0)).collect();
+    taken.extend(dots.iter().map(|(at, _)| around(*at, 5.0)));
     for &((x, y), label) in dots.iter().filter(|(_, label)| !label.is_empty()) {
         let label = Font::SMALL.fit(label, 240.0);
         let half = Font::SMALL.width(&label) / 2.0;
