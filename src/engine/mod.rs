@@ -1,1 +1,7 @@
-//! The clock, timers and random streams. Nothing here knows of networks.
+//! Timers and random streams. Nothing here knows of networks.
+
+mod random;
+mod timers;
+
+pub use random::Stream;
+pub use timers::Timers;

@@ -1,7 +1,4 @@
-//! Names what limited a run, from the evidence that it left.
-
-use super::outcome::Outcome;
-use crate::scenario::Settings;
+//! The things that can limit a run.
 
 /// What keeps throughput from being higher.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -79,9 +76,4 @@ impl Bottleneck {
             _ => Self::Stall,
         }
     }
-}
-
-/// The bottleneck of one run, and a sentence with the evidence.
-pub fn diagnose(_settings: &Settings, _outcome: &Outcome) -> (Bottleneck, String) {
-    (Bottleneck::Stall, String::new())
 }

@@ -113,7 +113,7 @@ operations! {
     ReleaseCall,
     /// a token's reference dropped; remote if another CPU changed the count last
     TokenPut,
-    /// the same through the bulk call
+    /// a token's reference dropped by the bulk call; remote if another CPU changed the count last
     TokenPutBulk,
     /// an `io_uring_enter` call
     UringEnter,
@@ -148,6 +148,13 @@ pub struct Cost {
 
 /// The symbol of the costs that belong to the driver's poll function.
 pub const DRIVER_POLL: &str = "(driver poll)";
+
+impl Cost {
+    /// Its name in a profile of the driver with this poll function.
+    pub fn symbol_on<'a>(&self, poll_symbol: &'a str) -> &'a str {
+        if self.symbol == DRIVER_POLL { poll_symbol } else { self.symbol }
+    }
+}
 
 macro_rules! costs {
     ($($name:ident $(as $symbol:expr)?, $unit:ident: $($op:ident)+;)*) => {

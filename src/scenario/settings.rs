@@ -221,7 +221,7 @@ keys! {
         /// Simulated time that is measured, after the warm-up.
         duration: Time = "1s", Kind::Time(Time::from_micros(10), Time::from_secs(600));
         /// Simulated time before the measurement starts.
-        warmup: Time = "200ms", Kind::Time(Time::ZERO, Time::from_secs(600));
+        warmup: Time = "200ms", Kind::Time(Time::ZERO, Time::from_secs(300));
         /// Runs with different random streams, from which the intervals come.
         replications: u64 = "5", Kind::Count(1, 1000);
         /// The seed of every random stream.

@@ -1,0 +1,75 @@
+//! Whether received data is still in the last-level cache when the application copies it.
+//!
+//! A DMA write to a line that is in the cache updates it in place. Any other write allocates in the
+//! few ways that DDIO may use, and evicts data that arrived earlier. So data is lost when the
+//! buffers in circulation outgrow the cache *and* it waits while much more arrives. Both parts
+//! assume random replacement.
+
+use crate::scenario::Settings;
+use crate::units::{Bytes, Time};
+
+/// The time over which the arrival rate is averaged.
+const RATE_WINDOW: Time = Time::from_millis(1);
+
+#[derive(Clone, Debug)]
+pub struct Cache {
+    size: Bytes,
+    ddio_size: Bytes,
+    /// Bytes of DMA in a picosecond, lately.
+    dma_rate: f64,
+    /// The chance that a given line is evicted in a picosecond.
+    eviction_rate: f64,
+}
+
+impl Cache {
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            size: settings.host.llc_size,
+            ddio_size: settings.host.ddio_size,
+            dma_rate: 0.0,
+            eviction_rate: 0.0,
+        }
+    }
+
+    /// Takes in that `written` arrived over the last `elapsed`, into buffers that add up to `working_set`.
+    pub fn update(&mut self, working_set: Bytes, written: Bytes, elapsed: Time) {
+        let elapsed = elapsed.0.max(1) as f64;
+        let weight = (elapsed / RATE_WINDOW.0 as f64).min(1.0);
+        self.dma_rate += weight * (written.0 as f64 / elapsed - self.dma_rate);
+        let allocating = reuse_miss(working_set.0 as f64 / self.size.0 as f64);
+        self.eviction_rate = allocating * self.dma_rate / self.ddio_size.0.max(1) as f64;
+    }
+
+    /// The share of data that has left the cache `age` after it arrived.
+    pub fn miss(&self, age: Time) -> f64 {
+        match self.ddio_size {
+            Bytes::ZERO => 1.0,
+            _ if self.eviction_rate == 0.0 => 0.0,
+            _ => 1.0 - libm::exp(-self.eviction_rate * age.0 as f64),
+        }
+    }
+}
+
+/// The miss rate `m` of a loop over `load` times the cache: the root of `m = 1 - exp(-m * load)`.
+fn reuse_miss(load: f64) -> f64 {
+    if load <= 1.0 {
+        return 0.0;
+    }
+    (0..12).fold(1.0, |miss, _| {
+        let hit = libm::exp(-miss * load);
+        miss - (miss - 1.0 + hit) / (1.0 - load * hit)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::reuse_miss;
+
+    #[test]
+    fn misses_start_where_the_working_set_outgrows_the_cache() {
+        assert_eq!(reuse_miss(0.9), 0.0);
+        assert!(reuse_miss(1.0001) < 0.01);
+        assert!((reuse_miss(2.0) - 0.7968).abs() < 1e-4);
+        assert!(reuse_miss(50.0) > 0.999);
+    }
+}

@@ -1,0 +1,187 @@
+//! Names what limited a run, from the evidence that it left.
+
+use super::bottleneck::Bottleneck;
+use super::geometry::Geometry;
+use super::metric::{Metric, Metrics};
+use super::outcome::{Context, CoreUse, Outcome};
+use super::wire::Link;
+use crate::scenario::Settings;
+use crate::scenario::choices::Pattern;
+
+/// A link or a sender that is busy for this percentage of the time is full.
+const FULL: f64 = 97.0;
+/// A core is the limit from this percentage on. It rarely reaches 100, since TCP hands it work in bursts.
+const CORE_FULL: f64 = 90.0;
+
+type Verdict = (Bottleneck, String);
+
+/// The bottleneck of one run, and a sentence with the evidence.
+pub fn diagnose(settings: &Settings, outcome: &Outcome) -> Verdict {
+    let metrics = &outcome.metrics;
+    (outcome.stall.clone().map(|cause| (Bottleneck::Stall, cause)))
+        .or_else(|| offered_load(settings, metrics))
+        .or_else(|| full_link(settings, metrics))
+        .or_else(|| full_sender(settings, metrics))
+        .or_else(|| full_core(settings, outcome))
+        .or_else(|| loss(settings, metrics))
+        .or_else(|| full_cq(settings, metrics))
+        .unwrap_or_else(|| window(settings, outcome))
+}
+
+fn offered_load(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
+    let (offered, idle) = (settings.traffic.offered.gbps(), metrics[Metric::SenderIdle]);
+    let throughput = metrics[Metric::Throughput];
+    let waited =
+        metrics[Metric::SenderRwnd] + metrics[Metric::SenderCwnd] + metrics[Metric::SenderSndbuf];
+    let keeps_up = 100.0 * throughput >= FULL * offered || idle > 50.0 && waited < 5.0;
+    (settings.traffic.pattern != Pattern::Bulk && keeps_up).then(|| {
+        let text = format!("The receiver keeps up with the {offered:.1} Gbit/s offered: senders had nothing to send {idle:.0}% of the time.");
+        (Bottleneck::OfferedLoad, text)
+    })
+}
+
+fn full_link(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
+    let busy = metrics[Metric::LinkBusy];
+    let lost = metrics[Metric::DropsNoBuffer] + metrics[Metric::DropsSocket];
+    if busy < FULL || lost > 0.03 * metrics[Metric::WirePackets] {
+        return None;
+    }
+    let (wire, pcie) = Link::segment_times(settings, &Geometry::new(settings));
+    Some(if pcie > Some(wire) {
+        (
+            Bottleneck::Pcie,
+            format!(
+                "PCIe into GPU memory is {busy:.0}% busy at its {}.",
+                settings.memory.pcie_rate
+            ),
+        )
+    } else {
+        (
+            Bottleneck::Link,
+            format!("The link is {busy:.0}% busy at {}, framing included.", settings.link.rate),
+        )
+    })
+}
+
+fn full_sender(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
+    let busy = metrics[Metric::SenderCpu] / settings.traffic.flows as f64;
+    (busy >= FULL).then(|| {
+        (
+            Bottleneck::Sender,
+            format!(
+                "The sender's core is {busy:.0}% busy. No measurement backs the sender's costs."
+            ),
+        )
+    })
+}
+
+fn full_core(settings: &Settings, outcome: &Outcome) -> Option<Verdict> {
+    let core = outcome.cores.iter().max_by(|a, b| a.total_pct().total_cmp(&b.total_pct()))?;
+    if core.total_pct() < CORE_FULL {
+        return None;
+    }
+    let (bottleneck, role) = match (core.queues, core.apps) {
+        (0, _) => (Bottleneck::AppCpu, "the application"),
+        (_, 0) => (Bottleneck::SoftirqCpu, "softirq"),
+        _ => (Bottleneck::SharedCpu, "both softirq and the application"),
+    };
+    if bottleneck != Bottleneck::SoftirqCpu
+        && let Some(verdict) = full_cq(settings, &outcome.metrics)
+    {
+        return Some(verdict);
+    }
+    let text = format!(
+        "Core {}, which runs {role}, is {:.0}% busy{}.",
+        core.core,
+        core.total_pct(),
+        chief_user(core, outcome)
+    );
+    Some((bottleneck, text))
+}
+
+/// Other work if that matters, else the dearest function among the contexts that the core runs.
+fn chief_user(core: &CoreUse, outcome: &Outcome) -> String {
+    let other = core.busy_pct[Context::Other as usize];
+    if other > 0.0 {
+        return format!(", {other:.0} points of that with other work");
+    }
+    let rows = outcome
+        .profile
+        .iter()
+        .filter(|row| core.busy_pct[row.context as usize] > 0.0 && !row.symbol.starts_with('['));
+    rows.max_by(|a, b| a.percent.total_cmp(&b.percent))
+        .map(|row| {
+            format!(
+                "; its dearest function is {}, at {:.0} cycles a page",
+                row.symbol, row.cycles_per_page
+            )
+        })
+        .unwrap_or_default()
+}
+
+fn full_cq(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
+    let share = 100.0 * metrics[Metric::CqFull] / metrics[Metric::ReadCalls];
+    (share > 50.0).then(|| {
+        let text = format!(
+            "{:.0}% of io_uring_enter calls stop at a full completion queue of {} entries, and {:.0} a second end with ENOSPC.",
+            share.min(100.0),
+            settings.app.cq_entries,
+            metrics[Metric::Enospc]
+        );
+        (Bottleneck::CompletionQueue, text)
+    })
+}
+
+fn loss(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
+    let (drops, starved) = (metrics[Metric::DropsNoBuffer], metrics[Metric::DropsNoMemory]);
+    let backed_off = metrics[Metric::SenderCwnd];
+    let others = metrics[Metric::SenderRwnd].max(metrics[Metric::SenderSndbuf]);
+    // After a timeout every packet in flight is lost, whichever window the sender last waited for.
+    if drops == 0.0
+        || drops < metrics[Metric::DropsSocket]
+        || backed_off < others && metrics[Metric::Timeouts] == 0.0
+    {
+        return None;
+    }
+    let timeouts = match metrics[Metric::Timeouts] {
+        0.0 => String::new(),
+        rate => format!(", with {rate:.1} timeouts a second"),
+    };
+    Some(if 2.0 * starved >= drops {
+        let text = format!(
+            "The {} of memory run out, so the NIC drops {drops:.0} packets a second and TCP backs off{timeouts}.",
+            settings.memory.size
+        );
+        (Bottleneck::Memory, text)
+    } else {
+        let text = format!(
+            "The ring of {} entries overflows, so the NIC drops {drops:.0} packets a second and TCP backs off{timeouts}.",
+            settings.nic.rx_ring
+        );
+        (Bottleneck::RxRing, text)
+    })
+}
+
+/// What is left when nothing is full and nothing is lost.
+fn window(settings: &Settings, outcome: &Outcome) -> Verdict {
+    let metrics = &outcome.metrics;
+    let rcvbuf = format!(
+        "the receive window of a {:.1} MiB buffer",
+        metrics[Metric::Rcvbuf] / f64::from(1 << 20)
+    );
+    let limits = [
+        (metrics[Metric::SenderCwnd], "its congestion window".to_owned()),
+        (
+            metrics[Metric::SenderSndbuf],
+            format!("its send buffer of {}", settings.sender.send_buffer),
+        ),
+        (metrics[Metric::SenderRwnd], rcvbuf),
+    ];
+    let (share, limit) = limits.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+    let busiest = outcome.cores.iter().map(CoreUse::total_pct).fold(0.0, f64::max);
+    let text = format!(
+        "The sender waits {share:.0}% of the time for {limit}, at an RTT of {}; the busiest core is at {busiest:.0}%.",
+        settings.link.rtt
+    );
+    (Bottleneck::TcpWindow, text)
+}

@@ -1,0 +1,205 @@
+//! The sizes that follow from the settings: of segments, buffers, rings and pools.
+
+use crate::scenario::Settings;
+use crate::scenario::choices::{Gro, HeaderBuffers, HeaderSlot, Ip, Packing, RingEntry};
+use crate::units::{Bytes, PAGE_SIZE, Pages};
+
+/// TCP's header with timestamps.
+const TCP_HEADER: u64 = 32;
+const ETHERNET_HEADER: u64 = 14;
+/// The Ethernet header, checksum, preamble and gap between frames.
+const FRAMING: u64 = 38;
+/// `NET_SKB_PAD`.
+const HEADROOM: u64 = 64;
+/// The room that idpf gives a header.
+const HEADER_ROOM: u64 = 256;
+/// `struct sk_buff`, as truesize counts it.
+const SKB_SIZE: u64 = 256;
+/// The small head that a copied header gets.
+const COPIED_HEAD: u64 = 640;
+const STRIDE: u64 = 64;
+/// The talk's proposal gives a header 64 B.
+const PACKED_HEADER: u64 = 64;
+
+/// What one packet or aggregate takes from the ring.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Footprint {
+    /// Payload buffer space, with what is wasted in the last buffer.
+    pub space: Bytes,
+    pub frags: u64,
+    /// Header slots. All but the first are dummies.
+    pub header_slots: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Geometry {
+    /// The payload of a segment. Every segment is full.
+    pub mss: Bytes,
+    /// A segment on the wire.
+    pub frame: Bytes,
+    /// Segments in the sender's largest TSO packet.
+    pub gso_segments: u64,
+    /// Segments in the largest skb that software GRO builds.
+    pub gro_segments: u64,
+    /// Indexed by the segments in a packet, up to the largest hardware aggregate.
+    pub footprints: Vec<Footprint>,
+    /// The base-2 logarithm of the size of a payload pool's page.
+    pub page_shift: u32,
+    /// Payload space in a full ring.
+    pub ring_space: Bytes,
+    /// The NIC learns of this much new space at a time.
+    pub refill_unit: Bytes,
+    /// Pages that each queue posts and never uses.
+    pub spare_pages: Pages,
+    pub payload_pool_slots: u64,
+    /// Header slots in a full ring.
+    pub header_slots: u64,
+    /// `None` without a header pool.
+    pub headers_per_page: Option<u64>,
+    pub header_pool_slots: u64,
+    /// What an skb's head adds to its truesize.
+    pub head_truesize: Bytes,
+    /// Whether the driver copies headers into a fresh skb head.
+    pub copies_headers: bool,
+}
+
+impl Geometry {
+    pub fn new(settings: &Settings) -> Self {
+        let Settings { link, nic, driver, kernel, .. } = settings;
+        let headers = TCP_HEADER + if link.ip == Ip::V4 { 20 } else { 40 };
+        let mss = link.mtu - headers;
+        // GRO and TSO both refuse a packet whose length would reach the limit.
+        let segments_under = |limit: Bytes| ((limit.0 - headers - 1) / mss).max(1);
+        let shared_info = (48 + 16 * kernel.max_skb_frags).next_multiple_of(64);
+        let buffers = Buffers {
+            settings,
+            mss,
+            headers: headers + ETHERNET_HEADER,
+            overhead: HEADROOM + shared_info,
+        };
+
+        let aggregate_max = if nic.gro == Gro::Hardware { nic.hw_gro_max_size.0 / mss } else { 1 };
+        let mut footprints = vec![Footprint::default(), buffers.footprint(1)];
+        footprints.extend(
+            (2..=aggregate_max)
+                .map(|segments| buffers.footprint(segments))
+                .take_while(|footprint| footprint.frags <= kernel.max_skb_frags),
+        );
+
+        let page = nic.rx_buf_len.max(PAGE_SIZE).0;
+        let entries = ((nic.rx_ring as f64 * driver.posted_per_entry) as u64).max(1);
+        let entry = match driver.ring_entry {
+            RingEntry::Buffer => nic.rx_buf_len.0,
+            RingEntry::Packet => {
+                (link.mtu + ETHERNET_HEADER + buffers.overhead).next_power_of_two()
+            }
+        };
+        // Room for two packets, or a half-used ring could never be refilled.
+        let ring_pages = (entries * entry / page).max(2 * footprints[1].space.0.div_ceil(page));
+        let unit_pages = (driver.refill_unit * nic.rx_buf_len.0 / page).clamp(1, ring_pages / 2);
+
+        let header_size = match nic.header_buffers {
+            HeaderBuffers::Page => Some(PAGE_SIZE.0),
+            HeaderBuffers::Packed => Some(PACKED_HEADER),
+            HeaderBuffers::Copy => None,
+            HeaderBuffers::Fragment => Some(driver.header_size.map_or(
+                (HEADER_ROOM + buffers.overhead).next_power_of_two().min(PAGE_SIZE.0),
+                |size| size.0,
+            )),
+        }
+        .filter(|_| nic.header_split);
+        let copies_headers = header_size.is_none()
+            && (nic.header_split || driver.packing == Packing::Stride && !buffers.is_linear());
+        let header_slots = match driver.header_slot {
+            HeaderSlot::Buffer => ring_pages * page / nic.rx_buf_len.0,
+            HeaderSlot::Packet => entries,
+        };
+        let pool_slots = |auto: u64| settings.pool.size.unwrap_or(auto.max(1));
+        Self {
+            mss: Bytes(mss),
+            frame: Bytes(link.mtu + FRAMING),
+            gso_segments: segments_under(settings.sender.gso_max_size.unwrap_or(nic.gro_max_size)),
+            gro_segments: if nic.gro == Gro::Off { 1 } else { segments_under(nic.gro_max_size) },
+            footprints,
+            page_shift: page.ilog2(),
+            ring_space: Bytes(ring_pages * page),
+            refill_unit: Bytes(unit_pages * page),
+            spare_pages: Pages(nic.rx_ring * driver.spare_per_entry.0 / page),
+            payload_pool_slots: pool_slots((ring_pages as f64 * driver.pool_per_page) as u64),
+            header_slots,
+            headers_per_page: header_size.map(|size| PAGE_SIZE.0 / size),
+            header_pool_slots: pool_slots(header_slots),
+            head_truesize: Bytes(
+                SKB_SIZE + header_size.unwrap_or(if copies_headers { COPIED_HEAD } else { 0 }),
+            ),
+            copies_headers,
+        }
+    }
+
+    /// Segments in the largest packet that the NIC hands over.
+    pub fn aggregate_max(&self) -> u64 {
+        self.footprints.len() as u64 - 1
+    }
+
+    #[inline]
+    pub fn space_of(&self, pages: Pages) -> Bytes {
+        Bytes(pages.0 << self.page_shift)
+    }
+
+    /// The whole pages in `space`.
+    #[inline]
+    pub fn pages_in(&self, space: Bytes) -> Pages {
+        Pages(space.0 >> self.page_shift)
+    }
+}
+
+/// How the NIC lays packets out in buffers.
+struct Buffers<'a> {
+    settings: &'a Settings,
+    mss: u64,
+    headers: u64,
+    /// What a buffer gives up to serve as an skb's head.
+    overhead: u64,
+}
+
+impl Buffers<'_> {
+    /// Whether an unsplit packet fits one buffer, which then is its skb's head.
+    fn is_linear(&self) -> bool {
+        let nic = &self.settings.nic;
+        !nic.header_split
+            && nic.gro != Gro::Hardware
+            && self.mss + self.headers + self.overhead <= nic.rx_buf_len.0
+    }
+
+    fn footprint(&self, segments: u64) -> Footprint {
+        let Settings { nic, driver, .. } = self.settings;
+        let length = nic.rx_buf_len.0;
+        let (inline, usable) = match nic.header_split {
+            true => (0, length),
+            false => (self.headers, length.saturating_sub(self.overhead).max(length / 2)),
+        };
+        let bytes = segments * self.mss + inline;
+        let (space, frags) = match driver.packing {
+            _ if self.is_linear() => ((bytes + self.overhead).next_power_of_two(), 1),
+            Packing::Segment => {
+                let buffers = segments * (self.mss + inline).div_ceil(usable);
+                (buffers * length, buffers)
+            }
+            Packing::Aggregate => (bytes.div_ceil(usable) * length, bytes.div_ceil(usable)),
+            Packing::Stride if bytes.is_multiple_of(length) => (bytes, bytes / length),
+            // It starts anywhere in a buffer, so this is the mean number that it touches, rounded.
+            Packing::Stride => (bytes.next_multiple_of(STRIDE), 1 + (bytes + length / 2) / length),
+        };
+        Footprint {
+            space: Bytes(space),
+            frags: match segments > 1 && !nic.hw_gro_merge_frags {
+                true => frags.max(segments * self.footprint(1).frags),
+                false => frags,
+            },
+            header_slots: match driver.header_slot {
+                HeaderSlot::Buffer => space.div_ceil(length),
+                HeaderSlot::Packet => 1,
+            },
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! The NIC's side of an RX ring: it fills posted buffers, builds aggregates and drops what does not fit.
+//!
+//! Only the driver posts buffers, so arrivals are worked out when someone looks, a run at a time.
+
+use std::collections::VecDeque;
+
+use crate::model::geometry::Geometry;
+use crate::model::wire::{Burst, Segments};
+use crate::scenario::Settings;
+use crate::scenario::choices::Gro;
+use crate::units::{Bytes, Time};
+
+/// Packets of one flow that the driver may take: a run of single segments, or one aggregate.
+#[derive(Clone, Copy, Debug)]
+pub struct Completion {
+    pub flow: usize,
+    pub segments: Segments,
+    /// Segments in each packet.
+    pub per_packet: u64,
+    /// When the first and the last segment arrived.
+    pub arrived: (Time, Time),
+    /// Whether the last packet carries PSH.
+    pub push: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct HwGro {
+    timeout: Time,
+    flows_max: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RingStats {
+    pub wire_packets: u64,
+    pub drops: u64,
+    /// Drops while the last refill had failed.
+    pub drops_starved: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct RxRing {
+    /// On the wire, in the order of arrival.
+    pub arrivals: VecDeque<Burst>,
+    /// Aggregates still growing, the oldest first. NAPI cannot see them.
+    pub open: VecDeque<Completion>,
+    pub completions: VecDeque<Completion>,
+    /// Space that the NIC knows of and has not filled.
+    pub posted: Bytes,
+    /// Whether the last refill failed.
+    pub starved: bool,
+    spacing: Time,
+    hw_gro: Option<HwGro>,
+    pub stats: RingStats,
+}
+
+impl RxRing {
+    pub fn new(settings: &Settings, spacing: Time) -> Self {
+        let nic = &settings.nic;
+        let hw_gro =
+            HwGro { timeout: nic.hw_gro_timeout, flows_max: nic.hw_gro_max_flows as usize };
+        Self {
+            arrivals: VecDeque::new(),
+            open: VecDeque::new(),
+            completions: VecDeque::new(),
+            posted: Bytes::ZERO,
+            starved: false,
+            spacing,
+            hw_gro: (nic.gro == Gro::Hardware).then_some(hw_gro),
+            stats: RingStats::default(),
+        }
+    }
+
+    /// Receives all that has arrived by `now`.
+    #[inline]
+    pub fn advance(
+        &mut self,
+        now: Time,
+        geometry: &Geometry,
+        mut on_drop: impl FnMut(usize, Segments),
+    ) {
+        while let Some(&burst) = self.arrivals.front().filter(|burst| burst.arrival <= now) {
+            let arrived = self.arrived_by(&burst, now);
+            let mut taken = match self.hw_gro {
+                Some(hw_gro) => self.aggregate(burst, arrived, hw_gro, geometry),
+                None => self.complete(burst, arrived, geometry),
+            };
+            if taken == 0 {
+                taken = arrived;
+                self.stats.drops += taken;
+                self.stats.drops_starved += if self.starved { taken } else { 0 };
+                on_drop(burst.flow, { burst.segments }.split_front(taken));
+            }
+            self.stats.wire_packets += taken;
+            if taken == burst.segments.count {
+                self.arrivals.pop_front();
+            } else {
+                let rest = &mut self.arrivals[0];
+                rest.segments.split_front(taken);
+                rest.arrival += self.spacing * taken;
+            }
+        }
+        if let Some(hw_gro) = self.hw_gro {
+            self.close_expired(now + Time(1), hw_gro);
+        }
+    }
+
+    /// How many of the burst's segments arrive by `time`, which is not before the first does.
+    #[inline]
+    fn arrived_by(&self, burst: &Burst, time: Time) -> u64 {
+        match time - burst.arrival {
+            span if span >= self.spacing * (burst.segments.count - 1) => burst.segments.count,
+            span => span.0 / self.spacing.0 + 1,
+        }
+    }
+
+    #[inline]
+    fn front_of(&self, mut burst: Burst, count: u64) -> Completion {
+        Completion {
+            flow: burst.flow,
+            push: count == burst.segments.count,
+            segments: burst.segments.split_front(count),
+            per_packet: 1,
+            arrived: (burst.arrival, burst.arrival + self.spacing * (count - 1)),
+        }
+    }
+
+    /// Completes as many of the arrived segments as there are buffers for.
+    #[inline]
+    fn complete(&mut self, burst: Burst, arrived: u64, geometry: &Geometry) -> u64 {
+        let space = geometry.footprints[1].space;
+        let count = if space * arrived <= self.posted { arrived } else { self.posted.0 / space.0 };
+        if count > 0 {
+            self.posted -= space * count;
+            self.completions.push_back(self.front_of(burst, count));
+        }
+        count
+    }
+
+    /// Adds as many of the arrived segments as the flow's aggregate takes, and returns how many.
+    #[inline]
+    fn aggregate(&mut self, burst: Burst, arrived: u64, hw_gro: HwGro, geometry: &Geometry) -> u64 {
+        self.close_expired(burst.arrival, hw_gro);
+        let mut place = self.open.iter().position(|open| open.flow == burst.flow);
+        if let Some(index) =
+            place.take_if(|index| self.open[*index].segments.end() != burst.segments.seq)
+        {
+            self.close(index);
+        }
+        let (had, opened) = place.map_or((0, burst.arrival), |index| {
+            (self.open[index].per_packet, self.open[index].arrived.0)
+        });
+        let in_time = self.arrived_by(&burst, opened + hw_gro.timeout);
+        let mut count = arrived.min(in_time).min(geometry.aggregate_max() - had);
+        let more_space = |count: u64| {
+            geometry.footprints[(had + count) as usize].space
+                - geometry.footprints[had as usize].space
+        };
+        while more_space(count) > self.posted {
+            count -= 1;
+        }
+        if count == 0 {
+            return 0;
+        }
+        self.posted -= more_space(count);
+
+        let mut aggregate = self.front_of(burst, count);
+        if let Some(index) = place {
+            let mut earlier = self.open[index];
+            earlier.segments.append(aggregate.segments);
+            aggregate = Completion {
+                arrived: (opened, aggregate.arrived.1),
+                push: earlier.push || aggregate.push,
+                ..earlier
+            };
+        } else if self.open.len() >= hw_gro.flows_max {
+            self.close(0);
+        }
+        aggregate.per_packet = had + count;
+        match (place, aggregate.per_packet == geometry.aggregate_max()) {
+            (Some(index), false) => self.open[index] = aggregate,
+            (None, false) => self.open.push_back(aggregate),
+            (place, true) => {
+                place.map(|index| self.open.remove(index));
+                self.completions.push_back(aggregate);
+            }
+        }
+        count
+    }
+
+    fn close(&mut self, index: usize) {
+        self.completions.extend(self.open.remove(index));
+    }
+
+    #[inline]
+    fn close_expired(&mut self, before: Time, hw_gro: HwGro) {
+        while let Some(aggregate) =
+            self.open.pop_front_if(|open| open.arrived.0 + hw_gro.timeout < before)
+        {
+            self.completions.push_back(aggregate);
+        }
+    }
+
+    /// A time before which the driver has nothing to take.
+    #[inline]
+    pub fn quiet_until(&self, geometry: &Geometry) -> Time {
+        if !self.completions.is_empty() {
+            return Time::ZERO;
+        }
+        let Some(hw_gro) = self.hw_gro else {
+            return self.arrivals.front().map_or(Time::NEVER, |burst| burst.arrival);
+        };
+        let timeout = self.open.front().map_or(Time::NEVER, |open| open.arrived.0 + hw_gro.timeout);
+        let Some(burst) = self.arrivals.front() else { return timeout };
+        let had = match self.open.iter().find(|open| open.flow == burst.flow) {
+            Some(open) if open.segments.end() == burst.segments.seq => open.per_packet,
+            None if self.open.len() < hw_gro.flows_max => 0,
+            _ => return timeout.min(burst.arrival),
+        };
+        let until_full = (geometry.aggregate_max() - had).min(burst.segments.count);
+        timeout.min(burst.arrival + hw_gro.timeout.min(self.spacing * (until_full - 1)))
+    }
+}

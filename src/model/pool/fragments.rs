@@ -1,0 +1,121 @@
+//! Pages cut into equal fragments, as `page_pool_alloc_frag_netmem` cuts header buffers.
+//!
+//! The ring uses fragments in the order in which they were cut. Most are freed on the spot, so only
+//! a page on which an skb keeps one gets a reference count.
+
+use slab::Slab;
+
+use super::page_pool::PagePool;
+use crate::units::Pages;
+
+/// A reference to the page of a fragment that is still in use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fragment(u32);
+
+#[derive(Clone, Debug)]
+pub struct Fragments {
+    /// The base-2 logarithm of the fragments in a page.
+    shift: u32,
+    /// Fragments cut so far.
+    cut: u64,
+    /// Fragments that the ring has used so far.
+    used: u64,
+    /// Pages that are used up and no longer the pool's current one.
+    passed: u64,
+    /// The count of page number `passed`, if one of its fragments was kept. It holds a reference.
+    open: Option<Fragment>,
+    references: Slab<u32>,
+}
+
+impl Fragments {
+    /// `per_page` is a power of two.
+    pub fn new(per_page: u64) -> Self {
+        Self {
+            shift: per_page.ilog2(),
+            cut: 0,
+            used: 0,
+            passed: 0,
+            open: None,
+            references: Slab::new(),
+        }
+    }
+
+    /// Whether a page is shared at all.
+    pub fn is_shared(&self) -> bool {
+        self.shift > 0
+    }
+
+    /// Fragments cut and not yet used.
+    #[inline]
+    pub fn posted(&self) -> u64 {
+        self.cut - self.used
+    }
+
+    /// Cuts `count` more, and returns how many fresh pages the caller must allocate for them.
+    #[inline]
+    pub fn cut(&mut self, count: u64, pool: &mut PagePool) -> Pages {
+        let mut pages = self.pages_under(self.cut + count) - self.pages_under(self.cut);
+        // `page_pool_drain_frag`: the current page is retired only when a request does not fit.
+        if pages > 0 && self.used >> self.shift > self.passed && self.pass_open_page() {
+            pool.reuse_in_place();
+            pages -= 1;
+        }
+        self.cut += count;
+        Pages(pages)
+    }
+
+    /// Uses the next fragment and keeps it. One reference is left, so its page cannot come free.
+    #[inline]
+    pub fn keep(&mut self) -> Fragment {
+        let references = &mut self.references;
+        let page = *self.open.get_or_insert_with(|| Fragment(references.insert(1) as u32));
+        references[page.0 as usize] += 1;
+        self.discard(1);
+        page
+    }
+
+    /// Uses the next `count` fragments and frees them at once. Returns the pages that this frees.
+    #[inline]
+    pub fn discard(&mut self, count: u64) -> Pages {
+        self.used += count;
+        let current = u64::from(self.is_shared());
+        let retired =
+            (self.used >> self.shift).min(self.pages_under(self.cut).saturating_sub(current));
+        if retired <= self.passed {
+            return Pages::ZERO;
+        }
+        let untouched = retired - self.passed - 1;
+        self.passed += untouched;
+        Pages(untouched + u64::from(self.pass_open_page()))
+    }
+
+    /// Frees a kept fragment. Returns whether that frees its page.
+    #[inline]
+    pub fn put(&mut self, page: Fragment) -> bool {
+        let count = &mut self.references[page.0 as usize];
+        *count -= 1;
+        let last = *count == 0;
+        if last {
+            self.references.remove(page.0 as usize);
+        }
+        last
+    }
+
+    /// Pages that have a fragment in use or still to be used.
+    #[cfg(test)]
+    pub fn pages_out(&self) -> Pages {
+        let behind = self.references.len() as u64 - u64::from(self.open.is_some());
+        Pages(behind + self.pages_under(self.cut) - self.passed)
+    }
+
+    #[inline]
+    fn pass_open_page(&mut self) -> bool {
+        self.passed += 1;
+        self.open.take().is_none_or(|page| self.put(page))
+    }
+
+    #[inline]
+    fn pages_under(&self, fragments: u64) -> u64 {
+        (fragments + (1 << self.shift) - 1) >> self.shift
+    }
+}

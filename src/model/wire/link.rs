@@ -1,0 +1,151 @@
+//! The link, which takes a TSO packet from each ready flow in turn, and the senders' CPUs.
+//!
+//! Flows keep their data until the link is free, as TCP small queues makes them, so no queue builds
+//! up and nothing is lost before the NIC. PCIe into GPU memory slows the link as pause frames would.
+
+use super::Burst;
+use super::sender::{Ack, Limit, Sender};
+use super::source::Source;
+use crate::engine::{Stream, Timers};
+use crate::model::geometry::Geometry;
+use crate::model::meter::{prices, time_of};
+use crate::model::{Role, Seed};
+use crate::scenario::Settings;
+use crate::scenario::choices::{Api, MemoryKind, SenderApi};
+use crate::scenario::costs::Op;
+use crate::units::{PAGE_SIZE, Time};
+
+/// A sender with its own core.
+#[derive(Clone, Debug)]
+pub struct Peer {
+    pub tcp: Sender,
+    cpu_free_at: Time,
+    /// Picoseconds of ACK processing that come before the next packet.
+    cpu_owed: f64,
+    pub cpu_busy: Time,
+    jitter: Stream,
+}
+
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub peers: Vec<Peer>,
+    /// When each flow next asks for the link.
+    ready: Timers,
+    free_at: Time,
+    /// The time that one segment takes.
+    pub spacing: Time,
+    pub rtt: Time,
+    jitter: Time,
+    /// The sender's picoseconds for a TSO packet, a segment and an ACK.
+    costs: (f64, f64, f64),
+}
+
+impl Link {
+    /// The time that a segment takes on the link and, if that applies, on PCIe.
+    pub fn segment_times(settings: &Settings, geometry: &Geometry) -> (Time, Option<Time>) {
+        let time = |bytes: u64, rate: f64| Time((bytes as f64 * 8e12 / rate).ceil() as u64);
+        let on_gpu = settings.memory.kind == MemoryKind::Gpu && settings.app.api != Api::Copy;
+        (
+            time(geometry.frame.0, settings.link.rate.0),
+            on_gpu.then(|| time(geometry.mss.0, settings.memory.pcie_rate.0)),
+        )
+    }
+
+    pub fn new(settings: &Settings, geometry: &Geometry, initial_window: u64, seed: Seed) -> Self {
+        let flows = settings.traffic.flows as usize;
+        let (rtt, mss) = (settings.link.rtt, geometry.mss);
+        let send_buffer = (settings.sender.send_buffer.0 / mss.0).max(1);
+        let peer = |flow| {
+            let source = Source::new(settings, mss, seed.stream(Role::Source, flow));
+            Peer {
+                tcp: Sender::new(source, send_buffer, geometry.gso_segments, initial_window, rtt),
+                cpu_free_at: Time::ZERO,
+                cpu_owed: 0.0,
+                cpu_busy: Time::ZERO,
+                jitter: seed.stream(Role::Jitter, flow),
+            }
+        };
+        let mut ready = Timers::new(flows);
+        (0..flows).for_each(|flow| ready.set(flow, Time::ZERO));
+
+        let prices = prices(settings);
+        let price = |op: Op| prices[op as usize].all;
+        let per_byte = match settings.sender.api {
+            SenderApi::Copy => price(Op::SendCopy),
+            SenderApi::Devmem => price(Op::SendDevmem) / PAGE_SIZE.0 as f64,
+            SenderApi::IoUring => price(Op::SendUring) / PAGE_SIZE.0 as f64,
+        };
+        let (wire, pcie) = Self::segment_times(settings, geometry);
+        Self {
+            peers: (0..flows).map(peer).collect(),
+            ready,
+            free_at: Time::ZERO,
+            spacing: wire.max(pcie.unwrap_or_default()),
+            rtt,
+            jitter: settings.link.jitter,
+            costs: (price(Op::SendPacket), per_byte * mss.0 as f64, price(Op::SendAck)),
+        }
+    }
+
+    /// When the next packet could start. It must be fetched within a round trip of that.
+    #[inline]
+    pub fn next_start(&self) -> Time {
+        self.ready.first().0.max(self.free_at)
+    }
+
+    /// The next packet that started by `now`.
+    #[inline]
+    pub fn next_burst(&mut self, now: Time) -> Option<Burst> {
+        loop {
+            let (ready, flow) = self.ready.first();
+            let start = ready.max(self.free_at);
+            if start > now {
+                return None;
+            }
+            let peer = &mut self.peers[flow];
+            let Some(segments) = peer.tcp.transmit(start) else {
+                let waits_for_data = peer.tcp.limit == Limit::NoData;
+                self.ready.set(
+                    flow,
+                    if waits_for_data { peer.tcp.source.next_write } else { Time::NEVER },
+                );
+                continue;
+            };
+            let owed = std::mem::take(&mut peer.cpu_owed);
+            let work = time_of(owed + self.costs.0 + self.costs.1 * segments.count as i64 as f64);
+            peer.cpu_busy += work;
+            peer.cpu_free_at = start + work;
+            self.free_at = start + self.spacing * segments.count;
+            self.ready.set(flow, self.free_at.max(peer.cpu_free_at));
+            return Some(Burst { flow, segments, arrival: start + self.rtt + self.spacing });
+        }
+    }
+
+    /// Every packet that started by `now` must have been fetched.
+    #[inline]
+    pub fn on_ack(&mut self, flow: usize, ack: Ack, now: Time) {
+        let peer = &mut self.peers[flow];
+        peer.tcp.on_ack(ack, now);
+        peer.cpu_owed += self.costs.2;
+        self.rouse(flow, now);
+    }
+
+    /// Runs the flow's timers, and returns when to run them again.
+    pub fn on_timer(&mut self, flow: usize, now: Time) -> Time {
+        if self.peers[flow].tcp.deadline() <= now {
+            self.peers[flow].tcp.on_deadline(now);
+            self.rouse(flow, now);
+        }
+        let tcp = &self.peers[flow].tcp;
+        tcp.deadline().min(now + tcp.timer_min())
+    }
+
+    #[inline]
+    fn rouse(&mut self, flow: usize, now: Time) {
+        let peer = &mut self.peers[flow];
+        if peer.tcp.limit != Limit::None {
+            self.ready
+                .set_by(flow, (now + peer.jitter.exponential(self.jitter)).max(peer.cpu_free_at));
+        }
+    }
+}
