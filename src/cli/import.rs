@@ -1,11 +1,87 @@
 //! `rxsim import`.
 
-use super::common::Status;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::common::{self, Status};
 use crate::error::{Error, Result};
+use crate::files;
+use crate::import::{self, Options};
+use crate::units::Time;
 
+const EXAMPLES: &str = "\
+It reads ethtool (-g -k -c -l -i -S), sysctl, ip link, ynl's page pool dumps, iperf3, kperf,
+mpstat, perf (report, top, stat, trace -s, lock contention), folded stacks and ftrace's
+function_graph. A file may hold several commands, with prompts and mail quoting.
+
+Examples:
+  rxsim import host/*.txt --out host.toml
+  ethtool -g eth0 | rxsim import -
+  rxsim import before.txt after.txt --interval 10s --json";
+
+/// Make a scenario from the output of ethtool, sysctl, perf and the like
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Files of text, in any order but that of time; `-` is standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Print one JSON object, with all that was read, in place of the scenario
+    #[arg(long)]
+    json: bool,
+    /// Write the scenario to this file, as in host.toml, or to scenario.toml in this folder
+    #[arg(long, value_name = "PATH")]
+    out: Option<PathBuf>,
+    /// The interface to take, when the files describe several
+    #[arg(long, value_name = "NAME")]
+    interface: Option<String>,
+    /// The time between the first snapshot of counters and the last, as in 10s
+    #[arg(long, value_name = "TIME", value_parser = interval)]
+    interval: Option<Time>,
+    /// Print no notes; warnings and results remain
+    #[arg(long, short)]
+    quiet: bool,
+}
 
-pub fn main(_args: Args) -> Result<Status> {
-    Err(Error::new("`import` is not built yet"))
+fn interval(text: &str) -> Result<Time, String> {
+    if text.parse::<f64>().is_ok_and(|number| number > 0.0) {
+        return Err(format!("it needs a unit, as in {text}s"));
+    }
+    Some(text.parse()?).filter(|time| *time > Time::ZERO).ok_or("it must be above zero".to_owned())
+}
+
+pub fn main(args: Args) -> Result<Status> {
+    let options = Options { interface: args.interface, interval: args.interval };
+    let evidence = import::read_files(&args.files, &options)?;
+    common::warn(&evidence.warnings);
+    if let Some(out) = &args.out {
+        let path = destination(out, &args.files)?;
+        files::write(&path, evidence.to_toml())?;
+        if !args.quiet {
+            common::note(format_args!(
+                "wrote {}; its comments list what is still unknown",
+                path.display()
+            ));
+        }
+    }
+    if args.json {
+        common::print(evidence.to_json()?)?;
+    } else if args.out.is_none() {
+        common::print(evidence.to_toml())?;
+    }
+    Ok(Status::Done)
+}
+
+/// Other commands take a folder for `--out`, so a name with no ending is one here too.
+fn destination(out: &Path, inputs: &[PathBuf]) -> Result<PathBuf> {
+    let is_file = out.extension().is_some() && !out.is_dir();
+    let path = if is_file { out.to_owned() } else { out.join("scenario.toml") };
+    let real = fs::canonicalize(&path).ok();
+    if real.is_some() && inputs.iter().any(|input| fs::canonicalize(input).ok() == real) {
+        return Err(Error::new(format!(
+            "--out would replace {}, which is an input",
+            path.display()
+        )));
+    }
+    Ok(path)
 }

@@ -1,1 +1,75 @@
-//! Reads the text that ethtool, perf and other tools print.
+//! Settings and measurements from what people paste: the output of ethtool, perf and others.
+//!
+//! ```text
+//! bytes -> input, clean -> scan -> formats/* -> Facts -> counters, deltas -> settings, measured
+//! ```
+//!
+//! Text is read as a stream of words, in which each format's reader finds its own rows. So one
+//! paste may hold any number of commands, and its line breaks need not be the original's.
+
+mod clean;
+mod counters;
+mod cursor;
+mod deltas;
+mod evidence;
+pub mod facts;
+mod formats;
+mod input;
+mod interfaces;
+mod limits;
+mod measured;
+mod number;
+mod rewrap;
+mod scan;
+mod scenario_file;
+mod settings;
+mod sheet;
+pub mod symbol;
+mod warnings;
+
+#[cfg(test)]
+mod tests;
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use evidence::{Evidence, Options};
+
+use crate::error::{Error, Result};
+use sheet::Sheet;
+
+/// Reads files, of which `-` is standard input. It is an error if none of them says anything.
+pub fn read_files(paths: &[PathBuf], options: &Options) -> Result<Evidence> {
+    let sheets = paths.iter().map(|path| read_file(path)).collect::<Result<_>>()?;
+    Evidence::new(sheets, options)
+}
+
+/// Reads one input that is already in memory.
+pub fn read_bytes(name: &str, bytes: &[u8], options: &Options) -> Result<Evidence> {
+    Evidence::new(vec![scan::read(name, bytes)?], options)
+}
+
+/// All that `import` does with one file, for a fuzzer: its JSON and its scenario, or its refusal.
+#[allow(dead_code, reason = "only tests and fuzz targets call it")]
+pub fn fuzz(bytes: &[u8]) -> Result<(String, String)> {
+    let evidence = read_bytes("input", bytes, &Options::default())?;
+    Ok((evidence.to_json()?, evidence.to_toml()))
+}
+
+fn read_file(path: &Path) -> Result<Sheet> {
+    if path == Path::new("-") {
+        return scan::read("standard input", io::stdin().lock());
+    }
+    let name = clean::printable(&path.to_string_lossy());
+    let fail = |cause| Error::io("read", path, &cause);
+    let file = File::open(path).map_err(fail)?;
+    let about = file.metadata().map_err(fail)?;
+    if about.is_dir() {
+        return Err(Error::new(format!("{name} is a folder; name its files, as in {name}/*.txt")));
+    }
+    if about.len() > limits::FILE_MAX.0 {
+        return Err(input::too_large(&name));
+    }
+    scan::read(&name, file)
+}

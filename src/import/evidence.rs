@@ -1,0 +1,110 @@
+//! All that a set of files says about a host.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::Map;
+
+use super::facts::Facts;
+use super::interfaces::Selection;
+use super::sheet::Sheet;
+use super::warnings::Warnings;
+use super::{counters, deltas, measured, settings};
+use crate::error::{Error, Result};
+use crate::model::Metric;
+use crate::scenario::{Key, Value};
+use crate::units::Time;
+
+const READS: &str = "import reads the output of ethtool, sysctl, ip link, ynl, iperf3, kperf, \
+    mpstat, perf (report, top, stat, trace -s, lock contention), folded stacks and function_graph";
+
+/// What the files may not say themselves.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Which interface to take, when the files describe several.
+    pub interface: Option<String>,
+    /// The time from the first snapshot of counters to the last.
+    pub interval: Option<Time>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Setting {
+    pub key: &'static Key,
+    pub value: Value,
+    /// The command, the field and the file.
+    pub origin: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Measurement {
+    /// With the metric's meaning and unit.
+    pub value: f64,
+    pub origin: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Evidence {
+    /// In the order of `KEYS`. A scenario accepts every one.
+    pub settings: Vec<Setting>,
+    pub measured: BTreeMap<Metric, Measurement>,
+    pub facts: Facts,
+    pub warnings: Vec<String>,
+}
+
+impl Evidence {
+    pub(super) fn new(sheets: Vec<Sheet>, options: &Options) -> Result<Self> {
+        let (mut facts, mut warnings) = (Facts::default(), Warnings::default());
+        let mut refusals = Vec::new();
+        let several = sheets.len() > 1;
+        for sheet in sheets {
+            let (file, mut texts) = (sheet.file, sheet.warnings.into_vec());
+            if sheet.facts.is_empty() {
+                let cause = match (texts.is_empty(), sheet.lines) {
+                    (true, 0) => "it is empty".to_owned(),
+                    (true, _) => format!("it has no value in a known format; {READS}"),
+                    (false, _) => std::mem::take(&mut texts).join("; "),
+                };
+                refusals.push(format!("nothing could be read from {file}: {cause}"));
+            }
+            for text in texts {
+                warnings.add(if several { format!("{file}: {text}") } else { text });
+            }
+            facts.append(sheet.facts);
+        }
+        if facts.is_empty() {
+            return Err(Error::new(refusals.join("\n")));
+        }
+        refusals.into_iter().for_each(|refusal| warnings.add(refusal));
+        facts.counters.iter_mut().for_each(counters::add_totals);
+        facts.deltas = deltas::find(&facts, options.interval, &mut warnings);
+        let selection = Selection::new(&facts, options.interface.as_deref(), &mut warnings)?;
+        let settings = settings::derive(&selection, &mut warnings)?;
+        let measured = measured::derive(&selection, &settings, &mut warnings);
+        counters::warn_outside_model(&selection, &mut warnings);
+        Ok(Self { settings, measured, facts, warnings: warnings.into_vec() })
+    }
+
+    /// The text of `import --json`. A large profile never becomes a tree of values on the way.
+    pub fn to_json(&self) -> Result<String> {
+        #[derive(Serialize)]
+        struct Output<'a> {
+            version: u32,
+            settings: Map<String, serde_json::Value>,
+            measured: Map<String, serde_json::Value>,
+            warnings: &'a [String],
+            #[serde(flatten)]
+            facts: &'a Facts,
+        }
+        let settings = self.settings.iter().map(|one| (one.key.name.into(), one.value.to_json()));
+        let measured = self.measured.iter().map(|(key, one)| (key.name().into(), one.value.into()));
+        let output = Output {
+            version: 1,
+            settings: settings.collect(),
+            measured: measured.collect(),
+            warnings: &self.warnings,
+            facts: &self.facts,
+        };
+        let text = serde_json::to_string_pretty(&output);
+        Ok(text.map_err(|cause| Error::new(format!("cannot write JSON: {cause}")))? + "\n")
+    }
+}

@@ -1,0 +1,112 @@
+//! `ethtool -S`, and tables that people make of it with a column for each run.
+
+use std::ops::Range;
+
+use super::timestamp::epoch;
+use super::{Format, Reader};
+use crate::import::clean::excerpt;
+use crate::import::cursor::Cursor;
+use crate::import::facts::{Command, Counts, Owner};
+use crate::import::limits::NAME_MAX;
+use crate::import::number::{integer, is_digits};
+use crate::import::sheet::Sheet;
+
+const COLUMNS_MAX: usize = 16;
+
+#[derive(Default)]
+pub struct EthtoolStats {
+    /// The snapshots being filled, one for each column.
+    open: Range<usize>,
+    first_name: String,
+    /// A heading has been read, and no row yet.
+    headed: bool,
+}
+
+impl Reader for EthtoolStats {
+    fn read(&mut self, at: &mut Cursor, sheet: &mut Sheet) -> Option<()> {
+        if at.has("NIC statistics:") {
+            self.headed = true;
+            return Some(());
+        }
+        let continues = sheet.is_active(Format::EthtoolStats);
+        let expected = continues || sheet.typed.iter().any(|t| t.command == Command::Statistics);
+        let (name, has_colon) = name(at, expected)?;
+        let Some(first) = at.take(integer) else {
+            if has_colon && at.word().starts_with(|c: char| c.is_ascii_digit()) {
+                sheet.warn(format!("cannot read `{}` as the counter {name}", excerpt(at.word())));
+            }
+            return None;
+        };
+        let mut values = vec![first];
+        while !at.starts_line() && values.len() < COLUMNS_MAX {
+            // With line breaks lost, a timestamp may follow the last counter.
+            let is_stamp = continues && self.open.len() == 1 && epoch(at.word()).is_some();
+            let Some(value) = at.take(|word| integer(word).filter(|_| !is_stamp)) else { break };
+            values.push(value);
+        }
+        if self.headed || !continues || name == self.first_name {
+            self.start(&name, values.len(), continues, sheet);
+        }
+        if values.len() != self.open.len() {
+            sheet
+                .warn(format!("{name} has not as many numbers as the rows above, and is left out"));
+            return Some(());
+        }
+        for (index, value) in self.open.clone().zip(values) {
+            sheet.records += 1;
+            // Some drivers print a name twice.
+            sheet.facts.counters[index].values.entry(name.clone()).or_insert(value);
+        }
+        Some(())
+    }
+}
+
+impl EthtoolStats {
+    fn start(&mut self, name: &str, columns: usize, continues: bool, sheet: &mut Sheet) {
+        let last = sheet.facts.counters.get(self.open.start).filter(|_| continues);
+        let last = last.filter(|_| !self.open.is_empty()).and_then(|s| s.owner.interface.clone());
+        let (interface, slept) = match sheet.claim(Command::Statistics) {
+            Some(typed) => (typed.interface, typed.slept),
+            None => (last, None),
+        };
+        let start = sheet.facts.counters.len();
+        for column in 1..=columns {
+            let column = (columns > 1).then_some(column);
+            let owner = Owner { column, ..Owner::new(Command::Statistics, interface.clone()) };
+            let index = sheet.snapshot(owner, Counts::new());
+            sheet.facts.counters[index].when.slept = slept;
+        }
+        if columns > 1 {
+            sheet.warn(format!(
+                "a table of counters has {columns} columns; each is kept as a run of its own"
+            ));
+        }
+        *self = Self { open: start..start + columns, first_name: name.to_owned(), headed: false };
+    }
+}
+
+/// A counter's name, and whether a colon ends it. bnxt's `[3]: name:` becomes `name[3]`.
+fn name(at: &mut Cursor, expected: bool) -> Option<(String, bool)> {
+    let queue = at.take(|word| word.strip_prefix('[')?.strip_suffix("]:").filter(|q| is_digits(q)));
+    let word = at.word();
+    let directed = ["rx_", "tx_", "rx-", "tx-", "rx0", "rx1"].iter().any(|s| word.starts_with(s));
+    let (name, has_colon) = match word.split_once(':') {
+        Some((name, _)) => (name, true),
+        None if directed && word.contains('_') => (word, false),
+        None => return None,
+    };
+    let valid = |c: char| c.is_ascii_alphanumeric() || "_-.[]".contains(c);
+    let starts_well = name.starts_with(|c: char| c.is_ascii_alphabetic());
+    (starts_well && name.len() <= NAME_MAX && name.chars().all(valid)).then_some(())?;
+    // With nothing to announce them, only names that no other tool prints will do.
+    let underscored = name.contains('_');
+    let typical = queue.is_some()
+        || (underscored && (name.contains("rx") || name.contains("tx") || name.contains("tpa_")));
+    let plausible = underscored || name.starts_with(|c: char| c.is_ascii_lowercase());
+    // Coalescing has labels of the same shape.
+    let coalescing = name.contains("-usecs") || name.contains("-frame");
+    ((typical || (expected && plausible)) && !coalescing).then_some(())?;
+    at.skip(name.len() + usize::from(has_colon));
+    let has_colon = has_colon || at.has(":");
+    Some((queue.map_or_else(|| name.to_owned(), |q| excerpt(&format!("{name}[{q}]"))), has_colon))
+}

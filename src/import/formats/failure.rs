@@ -1,0 +1,29 @@
+//! Error messages that were pasted in place of output, or in the middle of it.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::import::clean::excerpt;
+use crate::import::sheet::Sheet;
+
+static FAILURE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(concat!(
+        "netlink error|Netlink error|bad command line|Cannot get |command not found|: not found",
+        "|[Pp]ermission denied|Operation not (supported|permitted)|No such (device|file)",
+        "|no stats available|No data available|does not exist|iperf3: (error|interrupt)",
+        "|cannot stat|has no samples|perf_event_paranoid setting|failed to open",
+    ))
+    .ok()
+});
+
+/// Warns if the line is a tool's complaint.
+pub fn check(line: &str, sheet: &mut Sheet) {
+    let Some(found) = FAILURE.as_ref().and_then(|pattern| pattern.find(line)) else { return };
+    // A long line has lost its breaks, and most of it is something else.
+    let message = if line.len() > 160 { &line[found.start()..] } else { line };
+    // JSON's own errors are reported by its readers.
+    if !line.starts_with(['"', '{']) {
+        sheet.warn(format!("a command failed: {}", excerpt(message)));
+    }
+}

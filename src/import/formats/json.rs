@@ -1,0 +1,61 @@
+//! Finds JSON in the text, and hands each object to the tool whose keys it has.
+
+use serde_json::Value;
+
+use super::iperf3_json::Iperf3Json;
+use super::perf_stat::Tally;
+use super::ynl::Ynl;
+use super::{Format, Reader, ethtool_json, ip_link, loose_json};
+use crate::import::cursor::Cursor;
+use crate::import::sheet::Sheet;
+
+#[derive(Default)]
+pub struct Json {
+    iperf3: Iperf3Json,
+    ynl: Ynl,
+    perf_stat: Tally,
+}
+
+impl Reader for Json {
+    fn read(&mut self, at: &mut Cursor, sheet: &mut Sheet) -> Option<()> {
+        let document = loose_json::parse(at.rest())?;
+        if document.value.is_array() || !sheet.is_active(Format::Json) {
+            self.ynl.end_dump(sheet);
+            self.perf_stat.close(sheet);
+        }
+        self.visit(&document.value, sheet);
+        if document.cut {
+            self.ynl.mark_cut();
+            sheet.warn("JSON is cut off or has lines left out; only what is there was read");
+        }
+        at.skip(document.length);
+        Some(())
+    }
+
+    fn finish(&mut self, sheet: &mut Sheet) {
+        self.iperf3.close(sheet);
+        self.ynl.end_dump(sheet);
+        self.perf_stat.close(sheet);
+    }
+}
+
+impl Json {
+    fn visit(&mut self, value: &Value, sheet: &mut Sheet) {
+        match value {
+            Value::Array(items) => items.iter().for_each(|item| self.visit(item, sheet)),
+            Value::Object(object) => {
+                let taken = ip_link::read_json(object, sheet)
+                    .or_else(|| self.ynl.read(object, sheet))
+                    .or_else(|| self.perf_stat.read_json(object, sheet))
+                    .or_else(|| ethtool_json::read(object, sheet));
+                if taken.is_none() {
+                    self.iperf3.read(object, sheet);
+                    // The server's copy of an iperf3 report would pass for another run.
+                    let inner = object.iter().filter(|(key, _)| *key != "server_output_json");
+                    inner.for_each(|(_, value)| self.visit(value, sheet));
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! From what was read to rxsim's metrics. A figure gets a metric's name only if it means the same.
+
+use std::collections::BTreeMap;
+
+use super::evidence::{Measurement, Setting};
+use super::facts::{Command, CpuUse, Delta, PoolRole, Run};
+use super::interfaces::Selection;
+use super::number::{ratio, tidy};
+use super::warnings::Warnings;
+use crate::model::Metric;
+
+/// Two reports of one run differ by less than this share.
+const AGREEMENT: f64 = 0.01;
+
+type Figures = Vec<(Metric, Option<f64>)>;
+
+pub fn derive(
+    selection: &Selection,
+    settings: &[Setting],
+    warnings: &mut Warnings,
+) -> BTreeMap<Metric, Measurement> {
+    let mut draft = Draft { warnings, measured: BTreeMap::new(), disputed: Vec::new() };
+    let facts = selection.facts;
+    draft.offer(facts.runs.iter().map(|run| (of_run(run), origin(run.tool, &run.file))));
+    draft.mpstat(selection);
+    draft.offer(pools(selection));
+    let is = |key: &str, value: &str| {
+        settings.iter().any(|one| one.key.name == key && one.value.to_string() == value)
+    };
+    // `ethtool -S` sums all of a device's pools, except on mlx5.
+    let has_header_pool = is("nic.header_split", "true") || is("nic.driver", "idpf");
+    let only_payload = !has_header_pool || is("nic.driver", "mlx5") || is("nic.driver", "bnxt");
+    for command in [Command::Statistics, Command::IpLink] {
+        let deltas =
+            facts.deltas.iter().filter(|d| d.owner.command == command && selection.owns(&d.owner));
+        draft.offer(deltas.map(|delta| {
+            let mut figures = of_device(delta, is("nic.gro", "hw"));
+            if only_payload {
+                figures.extend(of_pool(PoolRole::Payload, &delta.per_second));
+            }
+            (figures, origin(command.name(), &delta.file))
+        }));
+    }
+    let everywhere = facts.perf_stat.iter().filter(|stat| stat.system_wide == Some(true));
+    draft.offer(everywhere.map(|stat| {
+        (vec![(Metric::Polls, stat.per_second("napi:napi_poll"))], origin("perf stat", &stat.file))
+    }));
+    draft.measured
+}
+
+fn origin(tool: &str, file: &str) -> String {
+    format!("{tool}, in {file}")
+}
+
+struct Draft<'a> {
+    warnings: &'a mut Warnings,
+    measured: BTreeMap<Metric, Measurement>,
+    /// Metrics that a better source could not settle, and a worse one must not.
+    disputed: Vec<Metric>,
+}
+
+impl Draft<'_> {
+    /// Takes the figures on which peers agree, for metrics that no better source has given.
+    fn offer(&mut self, peers: impl IntoIterator<Item = (Figures, String)>) {
+        let mut offered: BTreeMap<Metric, Measurement> = BTreeMap::new();
+        let mut disputes = Vec::new();
+        for (figures, origin) in peers {
+            for (metric, value) in figures {
+                let open = !self.measured.contains_key(&metric) && !self.disputed.contains(&metric);
+                let Some(value) = value.filter(|value| open && value.is_finite()) else { continue };
+                let first = offered
+                    .entry(metric)
+                    .or_insert_with(|| Measurement { value, origin: origin.clone() });
+                if (first.value - value).abs() > AGREEMENT * first.value.max(value) {
+                    disputes.push(format!("{} ({:.2}, {value:.2})", metric.name(), first.value));
+                    self.disputed.push(metric);
+                    offered.remove(&metric);
+                }
+            }
+        }
+        if !disputes.is_empty() {
+            self.warnings.add(format!(
+                "conflict: runs differ in {}, which are left out of the measured figures; import \
+                 one run at a time",
+                disputes.join(", ")
+            ));
+        }
+        self.measured.extend(offered);
+    }
+
+    /// mpstat sees the whole host, so a benchmark's own figure for the application is better.
+    fn mpstat(&mut self, selection: &Selection) {
+        let tables = selection.facts.cpu_use.iter().filter(|table| !table.cpus.is_empty());
+        let (known, has_app) = (self.measured.len(), self.measured.contains_key(&Metric::CpuApp));
+        self.offer(tables.map(|table| {
+            let mut figures = of_cpus(&table.cpus);
+            figures.retain(|(metric, _)| !has_app || *metric != Metric::CpuTotal);
+            (figures, origin("mpstat", &table.file))
+        }));
+        if self.measured.len() > known {
+            self.warnings.add(
+                "mpstat counts all work on its CPUs; its figures are the receiver's only if it ran \
+                 there, with no sender and nothing else",
+            );
+        }
+    }
+}
+
+fn of_run(run: &Run) -> Figures {
+    let retransmits = run.retransmits.zip(run.seconds).and_then(|(n, time)| ratio(n as f64, time));
+    let mut figures = vec![
+        (Metric::Throughput, run.throughput_gbps),
+        (Metric::Retransmits, retransmits),
+        (Metric::CpuApp, run.receiver_cpu_pct),
+        (Metric::SenderCpu, run.sender_cpu_pct.or(sum(&run.sender_cpus, |cpu| cpu.busy))),
+    ];
+    figures.extend(of_cpus(&run.receiver_cpus));
+    figures
+}
+
+fn sum(cpus: &[CpuUse], share: impl Fn(&CpuUse) -> Option<f64>) -> Option<f64> {
+    cpus.iter().map(share).sum::<Option<f64>>().filter(|_| !cpus.is_empty()).map(tidy)
+}
+
+fn of_cpus(cpus: &[CpuUse]) -> Figures {
+    let (app, softirq) = (sum(cpus, CpuUse::app), sum(cpus, CpuUse::softirq));
+    vec![
+        (Metric::CpuApp, app),
+        (Metric::CpuSoftirq, softirq),
+        (Metric::CpuTotal, app.zip(softirq).map(|(app, softirq)| tidy(app + softirq))),
+        (Metric::CpuIowait, sum(cpus, |cpu| cpu.percent.get("iowait").copied())),
+    ]
+}
+
+fn of_device(delta: &Delta, hardware_gro: bool) -> Figures {
+    let rate = |name: &str| delta.per_second.get(name).copied();
+    // A driver may count an aggregate as one packet, and does not count what the NIC dropped.
+    let merges = hardware_gro || rate("hw_gro_packets").is_some_and(|rate| rate > 0.0);
+    let delivered = rate("rx_packets").filter(|_| !merges);
+    let arrived = delivered.map(|packets| packets + rate("no_buffer").unwrap_or(0.0));
+    vec![
+        (Metric::WirePackets, rate("port_packets").or(arrived)),
+        (Metric::DropsNoBuffer, rate("no_buffer")),
+        (Metric::Polls, rate("polls")),
+        (Metric::Interrupts, rate("interrupts")),
+    ]
+}
+
+fn of_pool(role: PoolRole, rates: &BTreeMap<&'static str, f64>) -> Figures {
+    let pool = if role == PoolRole::Payload { "payload_pool" } else { "header_pool" };
+    let metric = |name| Metric::from_name(&format!("{pool}.{name}"));
+    rates.iter().filter_map(|(name, rate)| Some((metric(name)?, Some(*rate)))).collect()
+}
+
+/// The sum over the pools of each role. One pool whose role is unknown would make it too small.
+fn pools(selection: &Selection) -> Option<(Figures, String)> {
+    let facts = selection.facts;
+    let listed = facts.page_pools.iter().flat_map(|dump| &dump.pools);
+    let listed: BTreeMap<u64, _> = listed.map(|pool| (pool.id, pool)).collect();
+    let deltas = facts.deltas.iter().filter(|d| d.owner.pool.is_some() && selection.owns(&d.owner));
+    let deltas: Vec<&Delta> = deltas.collect();
+    let mut sums: BTreeMap<Metric, (f64, usize)> = BTreeMap::new();
+    let mut pools_by_role = [0, 0];
+    for delta in &deltas {
+        let role = match listed.get(&delta.owner.pool?) {
+            Some(pool) if pool.detached => continue,
+            Some(pool) => pool.role?,
+            None => (deltas.len() == 1).then_some(PoolRole::Payload)?,
+        };
+        pools_by_role[role as usize] += 1;
+        for (metric, rate) in of_pool(role, &delta.per_second) {
+            let (sum, pools) = sums.entry(metric).or_default();
+            *sum += rate?;
+            *pools += 1;
+        }
+    }
+    let figures = sums.into_iter().map(|(metric, (sum, pools))| {
+        let role = usize::from(metric.name().starts_with("header"));
+        (metric, (pools == pools_by_role[role]).then_some(sum))
+    });
+    Some((figures.collect(), origin(Command::PoolStatistics.name(), &deltas.first()?.file)))
+}

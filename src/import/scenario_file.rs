@@ -1,0 +1,92 @@
+//! The evidence as a scenario, with comments that say what is known and what is not.
+
+use super::clean::printable;
+use super::evidence::Evidence;
+use super::facts::Facts;
+use crate::scenario::{FORMAT_VERSION, builtin};
+
+/// The keys that move a prediction most, and what would tell each.
+const SOURCES: &[(&str, &str)] = &[
+    ("host.clock", "perf stat -e task-clock,cycles -p PID sleep 5, on the receiving process"),
+    ("host.llc_size", "grep -H . /sys/devices/system/cpu/cpu0/cache/index3/size"),
+    ("link.rate", "ethtool IFACE"),
+    ("link.mtu", "ip -d link show IFACE"),
+    ("link.rtt", "ping, on the idle link; set it by hand"),
+    ("traffic.flows", "iperf3 -J"),
+    ("sender.send_buffer", "sysctl net.ipv4.tcp_wmem, on the sender; set it by hand"),
+    ("nic.driver", "ethtool -i IFACE"),
+    ("nic.queues", "ethtool -l IFACE"),
+    ("nic.rx_ring", "ethtool -g IFACE"),
+    ("nic.rx_buf_len", "ethtool -g IFACE, if the driver reports it"),
+    ("nic.header_split", "ethtool -g IFACE, if the driver reports it"),
+    ("nic.gro", "ethtool -k IFACE"),
+    ("nic.gro_max_size", "ip -d link show IFACE"),
+    ("nic.rx_usecs", "ethtool -c IFACE"),
+    ("app.api", "ynl --family netdev --dump page-pool-get, which shows devmem and zcrx"),
+    ("app.placement", "taskset -cp PID, beside /proc/interrupts; set it by hand"),
+    ("app.read_size", "iperf3 -J, or the application's source"),
+    ("kernel.tcp_rmem_max", "sysctl net.ipv4.tcp_rmem"),
+    ("kernel.max_skb_frags", "grep MAX_SKB_FRAGS /boot/config-$(uname -r)"),
+    ("kernel.skb_defer_max", "sysctl net.core.skb_defer_max, outside any container"),
+    ("kernel.netdev_budget", "sysctl net.core.netdev_budget, outside any container"),
+];
+
+impl Evidence {
+    /// A scenario file that sets what was learnt and nothing else.
+    pub fn to_toml(&self) -> String {
+        let mut text = comment("Made by `rxsim import`. Each value says where it came from.");
+        text += &format!("version = {FORMAT_VERSION}\nextends = \"{}\"\n", builtin::ROOT);
+        let mut section = "";
+        for setting in &self.settings {
+            let (own, field) = setting.key.name.split_once('.').unwrap_or_default();
+            if own != section {
+                text += &format!("\n[{own}]\n");
+                section = own;
+            }
+            let assignment = format!("{field} = {}", setting.value.to_toml());
+            text += &format!("{assignment:<30} {}", comment(&setting.origin));
+        }
+        let measured = self.measured.iter().map(|(metric, one)| {
+            format!("{:<32} {:>14.2}   {}", metric.name(), one.value, one.origin)
+        });
+        let is_set = |name: &str| self.settings.iter().any(|one| one.key.name == name);
+        let unknown = SOURCES.iter().filter(|(key, _)| !is_set(key));
+        let unknown = unknown.map(|(key, source)| format!("{key:<22} {source}"));
+        let costs = format!("{:<22} rxsim calibrate, with a perf report", "costs");
+        text += &list("Measured, to hold against a prediction:", measured);
+        text += &list("Also read; `rxsim import --json` shows it:", also_read(&self.facts));
+        text += &list(
+            &format!("Not learnt, so still as in {}, and what would tell:", builtin::ROOT),
+            unknown.chain([costs]),
+        );
+        text + &list("Warnings:", self.warnings.iter().cloned())
+    }
+}
+
+/// The one way for text to get into the file. It cannot end the line that it is on.
+fn comment(text: &str) -> String {
+    format!("# {}\n", printable(text))
+}
+
+fn list(heading: &str, items: impl Iterator<Item = String>) -> String {
+    let items: String = items.map(|item| comment(&format!("  {item}"))).collect();
+    if items.is_empty() { items } else { format!("\n{}{items}", comment(heading)) }
+}
+
+fn also_read(facts: &Facts) -> impl Iterator<Item = String> {
+    let counts = [
+        ("snapshots of counters", facts.counters.len()),
+        ("page pools", facts.page_pools.iter().map(|dump| dump.pools.len()).sum()),
+        ("benchmark runs", facts.runs.len()),
+        ("tables of CPU use", facts.cpu_use.len()),
+        ("rows of profiles", facts.profiles.iter().map(|profile| profile.rows.len()).sum()),
+        ("perf stat events", facts.perf_stat.iter().map(|stat| stat.events.len()).sum()),
+        ("threads' system calls", facts.syscalls.len()),
+        ("contended locks", facts.lock_contention.len()),
+        ("traced functions", facts.ftrace.iter().map(|trace| trace.functions.len()).sum()),
+    ];
+    counts
+        .into_iter()
+        .filter(|(_, count)| *count > 0)
+        .map(|(what, count)| format!("{what}: {count}"))
+}

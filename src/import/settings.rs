@@ -1,0 +1,276 @@
+//! From parameters to scenario keys.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use serde_json::Value;
+
+use super::evidence::Setting;
+use super::facts::{Command, Run};
+use super::interfaces::{Found, Selection};
+use super::warnings::Warnings;
+use crate::error::Result;
+use crate::scenario::{self, KEYS, Scenario, builtin};
+
+/// Parameters that are a key's value as they stand, given their unit.
+const DIRECT: &[(Command, &str, &str, &str)] = &[
+    (Command::Speed, "speed_mbps", "link.rate", "Mbps"),
+    (Command::IpLink, "mtu", "link.mtu", ""),
+    (Command::Ring, "rx", "nic.rx_ring", ""),
+    (Command::Ring, "rx_buf_len", "nic.rx_buf_len", "B"),
+    (Command::Ring, "data_split", "nic.header_split", ""),
+    (Command::Sysctl, "llc_bytes", "host.llc_size", "B"),
+    (Command::Sysctl, "net.core.netdev_budget", "kernel.netdev_budget", ""),
+    (Command::Sysctl, "net.core.netdev_budget_usecs", "kernel.netdev_budget_usecs", "us"),
+    (Command::Sysctl, "net.core.skb_defer_max", "kernel.skb_defer_max", ""),
+    // The sysctl starts as the build's limit, and gives way to it below.
+    (Command::Sysctl, "net.core.max_skb_frags", "kernel.max_skb_frags", ""),
+    (Command::Sysctl, "CONFIG_MAX_SKB_FRAGS", "kernel.max_skb_frags", ""),
+    (Command::Sysctl, "CONFIG_HZ", "kernel.hz", ""),
+    (Command::Sysfs, "napi_defer_hard_irqs", "kernel.napi_defer_hard_irqs", ""),
+    (Command::Sysfs, "gro_flush_timeout", "kernel.gro_flush_timeout", "ns"),
+];
+/// Parameters that, when they are on or above zero, make the host differ from the model.
+const OUTSIDE_MODEL: &[(Command, &str, &str)] = &[
+    (Command::Features, "lro", "LRO is on"),
+    (Command::IpLink, "xdp", "an XDP program is attached"),
+    (Command::Sysctl, "net.core.busy_poll", "busy polling is on"),
+    (Command::Sysctl, "net.core.busy_read", "busy polling is on"),
+];
+/// The kernel's names for the built-in drivers.
+const DRIVERS: &[(&str, &str)] = &[
+    ("idpf", "idpf"),
+    ("mlx5_core", "mlx5"),
+    ("bnxt_en", "bnxt"),
+    ("gve", "gve"),
+    ("gvnic", "gve"),
+];
+
+pub fn derive(selection: &Selection, warnings: &mut Warnings) -> Result<Vec<Setting>> {
+    let scenario = Scenario::load(builtin::ROOT)?;
+    let mut draft = Draft { selection, warnings, scenario, settings: Vec::new() };
+    draft.direct();
+    draft.driver();
+    draft.page_pools();
+    draft.queues();
+    draft.gro();
+    draft.coalescing();
+    draft.socket_buffer();
+    draft.runs();
+    draft.gro_max_size();
+    draft.clock();
+    draft.outside_model();
+    draft.settings.sort_by_key(|one| KEYS.iter().position(|key| key.name == one.key.name));
+    Ok(draft.settings)
+}
+
+struct Draft<'a, 'b> {
+    selection: &'a Selection<'a>,
+    warnings: &'b mut Warnings,
+    /// With the settings so far, which proves that they load.
+    scenario: Scenario,
+    settings: Vec<Setting>,
+}
+
+impl<'a> Draft<'a, '_> {
+    /// A parameter, unless it is absent or `n/a`.
+    fn get(&mut self, command: Command, name: &str) -> Option<Found<'a>> {
+        self.selection.get(command, name, self.warnings).filter(|found| !found.value.is_null())
+    }
+
+    fn number(&mut self, command: Command, name: &str) -> Option<(u64, String)> {
+        self.get(command, name).and_then(|found| Some((found.value.as_u64()?, found.origin)))
+    }
+
+    fn flag(&mut self, command: Command, name: &str) -> Option<(bool, String)> {
+        self.get(command, name).and_then(|found| Some((found.value.as_bool()?, found.origin)))
+    }
+
+    /// Sets a key, over any earlier value. What rxsim would refuse is left out with a warning.
+    fn set(&mut self, name: &str, text: impl Display, origin: String) {
+        let text = text.to_string();
+        match self.scenario.with(name, &text).and_then(|s| Ok((s, scenario::find_key(name)?))) {
+            Ok((scenario, key)) => {
+                self.settings.retain(|one| one.key.name != name);
+                self.settings.push(Setting { key, value: scenario.value(key).clone(), origin });
+                self.scenario = scenario;
+            }
+            Err(cause) => {
+                let cause = cause.to_string();
+                let cause = cause.lines().next().unwrap_or("");
+                self.warnings.add(format!("{name} = {text} is left out: {cause}"));
+            }
+        }
+    }
+
+    fn direct(&mut self) {
+        for (command, name, key, unit) in DIRECT {
+            // A buffer length of zero is the driver's way to say its default.
+            let found = self.get(*command, name).filter(|f| *name != "rx_buf_len" || f.value != 0);
+            if let Some(Found { value, origin }) = found {
+                self.set(key, format_args!("{value}{unit}"), origin);
+            }
+        }
+        if let Some((threaded, origin)) = self.number(Command::Sysfs, "threaded") {
+            self.set("kernel.threaded_napi", threaded != 0, origin);
+        }
+    }
+
+    fn driver(&mut self) {
+        let Some(Found { value, origin }) = self.get(Command::Driver, "driver") else { return };
+        match DRIVERS.iter().find(|(name, _)| value == name) {
+            Some((_, driver)) => self.set("nic.driver", driver, origin),
+            None => self.warnings.add(format!(
+                "rxsim has no model of the driver {}; nic.driver stays idpf unless you set the \
+                 nearest of idpf, mlx5, bnxt and gve",
+                value.as_str().unwrap_or_default()
+            )),
+        }
+    }
+
+    fn page_pools(&mut self) {
+        let Some(dump) = self.selection.facts.page_pools.last() else { return };
+        let pools =
+            dump.pools.iter().filter(|p| !p.detached && self.selection.has_index(p.ifindex));
+        let origin = |what: &str| format!("page-pool-get: {what}, in {}", dump.file);
+        let providers: BTreeSet<&str> = pools.clone().filter_map(|pool| pool.provider).collect();
+        let queues: BTreeSet<u64> = pools.filter_map(|pool| pool.napi_id).collect();
+        match Vec::from_iter(providers)[..] {
+            [] => {}
+            [api] => self.set("app.api", api, origin("a pool's memory provider")),
+            _ => self
+                .warnings
+                .add("some page pools serve devmem and some zcrx; set app.api yourself"),
+        }
+        if !dump.incomplete && !queues.is_empty() {
+            self.set("nic.queues", queues.len(), origin("distinct NAPI ids"));
+        }
+    }
+
+    fn queues(&mut self) {
+        let parts = ["rx", "combined"].map(|name| self.number(Command::Channels, name));
+        let parts: Vec<(u64, String)> =
+            parts.into_iter().flatten().filter(|(n, _)| *n > 0).collect();
+        let count = parts.iter().fold(0u64, |sum, (count, _)| sum.saturating_add(*count));
+        if let Some((_, origin)) = parts.last() {
+            let origin =
+                if parts.len() == 2 { origin.replacen(": ", ": rx + ", 1) } else { origin.clone() };
+            self.set("nic.queues", count, origin);
+        }
+    }
+
+    fn gro(&mut self) {
+        match (self.flag(Command::Features, "gro"), self.flag(Command::Features, "hw_gro")) {
+            (software, Some((true, origin))) => {
+                if software.is_some_and(|(on, _)| !on) {
+                    self.warnings.add("hardware GRO without software GRO is outside the model; using both");
+                }
+                self.set("nic.gro", "hw", origin);
+            }
+            (Some((on, origin)), Some((false, _))) => self.set("nic.gro", if on { "sw" } else { "off" }, origin),
+            (None, None) => {}
+            _ => self.warnings.add(
+                "nic.gro needs both the generic-receive-offload and the rx-gro-hw line of `ethtool -k`",
+            ),
+        }
+    }
+
+    fn coalescing(&mut self) {
+        let adaptive = self.selection.get(Command::Coalesce, "adaptive_rx", self.warnings);
+        match (adaptive, self.number(Command::Coalesce, "rx_usecs")) {
+            (Some(Found { value: Value::Bool(true), origin }), usecs) => {
+                if let Some((usecs, _)) = usecs {
+                    self.warnings.add(format!(
+                        "adaptive RX moderation is on, so rx-usecs {usecs} is only nominal"
+                    ));
+                }
+                self.set("nic.rx_usecs", "adaptive", origin);
+            }
+            // Off, or `n/a` from a driver that cannot adapt.
+            (Some(_), Some((usecs, origin))) => {
+                self.set("nic.rx_usecs", format!("{usecs}us"), origin)
+            }
+            (None, Some(_)) => {
+                self.warnings
+                    .add("nic.rx_usecs needs the `Adaptive RX` line of `ethtool -c` as well");
+            }
+            (_, None) => {}
+        }
+    }
+
+    fn socket_buffer(&mut self) {
+        let Some(Found { value, origin }) = self.get(Command::Sysctl, "net.ipv4.tcp_rmem") else {
+            return;
+        };
+        self.set("kernel.tcp_rmem_max", format!("{}B", value[2]), origin);
+        // Without autotuning a socket keeps the default size.
+        if let Some((0, origin)) = self.number(Command::Sysctl, "net.ipv4.tcp_moderate_rcvbuf") {
+            self.set("kernel.rcvbuf", format!("{}B", value[1]), origin);
+        }
+    }
+
+    fn runs(&mut self) {
+        self.agreed("traffic.flows", "streams", |run| run.streams.map(|n| n.to_string()));
+        self.agreed("app.read_size", "block size", |run| run.read_size.map(|n| format!("{n}B")));
+        self.agreed("link.ip", "addresses", |run| run.ip.map(str::to_owned));
+    }
+
+    /// Sets a key if all the runs that give it agree. Runs are peers, so none overrides another.
+    fn agreed(&mut self, key: &str, what: &str, value: impl Fn(&Run) -> Option<String>) {
+        let mut given = self.selection.facts.runs.iter().filter_map(|run| Some((value(run)?, run)));
+        let Some((first, run)) = given.next() else { return };
+        match given.find(|(other, _)| *other != first) {
+            Some((other, _)) => self.warnings.add(format!(
+                "conflict: the runs give {key} as {first} and as {other}; it is left out"
+            )),
+            None => self.set(key, first, format!("{}: {what}, in {}", run.tool, run.file)),
+        }
+    }
+
+    /// Since Linux 6.3, IPv4 has a limit of its own.
+    fn gro_max_size(&mut self) {
+        let general = self.number(Command::IpLink, "gro_max_size");
+        let ipv4 = self.number(Command::IpLink, "gro_ipv4_max_size");
+        let ip = self.settings.iter().find(|one| one.key.name == "link.ip");
+        let ip = ip.map(|one| one.value.to_string());
+        if let (Some((six, _)), Some((four, _)), None) = (&general, &ipv4, &ip)
+            && six != four
+        {
+            self.warnings
+                .add(format!("GRO's limit is {four} for IPv4 and {six} for IPv6; using IPv4's"));
+        }
+        let chosen = if ip.as_deref() == Some("ipv6") { general } else { ipv4.or(general) };
+        if let Some((size, origin)) = chosen {
+            self.set("nic.gro_max_size", format!("{size}B"), origin);
+        }
+    }
+
+    fn clock(&mut self) {
+        let stats = &self.selection.facts.perf_stat;
+        let mut clocks = stats.iter().rev().filter_map(|stat| Some((stat.clock_ghz?, &stat.file)));
+        let Some((clock, file)) = clocks.next() else { return };
+        if let Some((other, _)) = clocks.find(|(other, _)| (other - clock).abs() > 0.02 * clock) {
+            self.warnings.add(format!(
+                "conflict: perf stat gives clocks of {other} and {clock} GHz; using the last"
+            ));
+        }
+        let origin = format!("perf stat: cycles over task-clock, in {file}");
+        self.set("host.clock", format!("{clock}GHz"), origin);
+    }
+
+    fn outside_model(&mut self) {
+        for (command, name, what) in OUTSIDE_MODEL {
+            if self
+                .get(*command, name)
+                .is_some_and(|found| found.value != false && found.value != 0)
+            {
+                self.warnings.add(format!("{what}, which is outside the model"));
+            }
+        }
+        if let Some((threshold @ 1.., _)) = self.number(Command::Ring, "hds_thresh") {
+            self.warnings.add(format!(
+                "hds-thresh is {threshold}; devmem and zcrx need 0, and the model splits every packet"
+            ));
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! What the readers of one file share: their findings, and what came just before.
+
+use std::collections::VecDeque;
+
+use serde_json::{Map, Value};
+
+use super::facts::{Command, Counts, Facts, Owner, Parameters, Snapshot, When};
+use super::formats::Format;
+use super::warnings::Warnings;
+
+/// A command that was typed at a prompt, and whose output has not been seen yet.
+#[derive(Clone, Debug)]
+pub struct Typed {
+    pub command: Command,
+    pub interface: Option<String>,
+    pub slept: Option<f64>,
+}
+
+#[derive(Debug, Default)]
+pub struct Sheet {
+    pub file: String,
+    pub facts: Facts,
+    pub warnings: Warnings,
+    /// Rows kept so far, to be held against the limit.
+    pub records: usize,
+    /// The format that last took any text.
+    pub active: Option<Format>,
+    /// Lines passed, and places where the author left some out.
+    pub lines: u64,
+    pub elisions: u64,
+    pub typed: VecDeque<Typed>,
+    /// Whether the last of `facts.parameters` may still grow.
+    block_open: bool,
+    /// The last timestamp, and the first snapshot that came after it.
+    stamp: Option<f64>,
+    stamp_index: usize,
+}
+
+impl Sheet {
+    pub fn new(file: &str) -> Self {
+        Self { file: file.to_owned(), ..Self::default() }
+    }
+
+    pub fn warn(&mut self, text: impl Into<String>) {
+        self.warnings.add(text);
+    }
+
+    pub fn is_active(&self, format: Format) -> bool {
+        self.active == Some(format)
+    }
+
+    /// Takes the first typed command of this kind, which output that has no heading belongs to.
+    pub fn claim(&mut self, command: Command) -> Option<Typed> {
+        let index = self.typed.iter().position(|typed| typed.command == command)?;
+        self.typed.remove(index)
+    }
+
+    /// Starts the output of a command.
+    pub fn open(&mut self, command: Command, interface: Option<String>) {
+        let typed = self.claim(command).and_then(|typed| typed.interface);
+        let (file, interface) = (self.file.clone(), interface.or(typed));
+        self.facts.parameters.push(Parameters { file, command, interface, values: Map::new() });
+        self.records += 1;
+        self.block_open = true;
+    }
+
+    pub fn close(&mut self) {
+        self.block_open = false;
+    }
+
+    pub fn block(&mut self) -> Option<&mut Parameters> {
+        self.facts.parameters.last_mut().filter(|_| self.block_open)
+    }
+
+    /// Records a parameter. One that the open output already has starts another.
+    pub fn put(&mut self, command: Command, name: &str, value: impl Into<Value>) {
+        let fits =
+            |block: &mut Parameters| block.command == command && !block.values.contains_key(name);
+        if !self.block().is_some_and(fits) {
+            self.open(command, None);
+        }
+        self.records += 1;
+        if let Some(block) = self.block() {
+            block.values.insert(name.to_owned(), value.into());
+        }
+    }
+
+    /// Starts a snapshot and gives its index.
+    pub fn snapshot(&mut self, owner: Owner, values: Counts) -> usize {
+        self.records += 1 + values.len();
+        self.facts.counters.push(Snapshot {
+            file: self.file.clone(),
+            owner,
+            incomplete: false,
+            values,
+            totals: Default::default(),
+            queues: Default::default(),
+            recycled_pct: None,
+            when: When { before: self.stamp, ..When::default() },
+        });
+        self.facts.counters.len() - 1
+    }
+
+    /// Notes a time that the text gave, for the snapshots on both sides of it.
+    pub fn stamp(&mut self, seconds: f64) {
+        for snapshot in &mut self.facts.counters[self.stamp_index..] {
+            snapshot.when.after = Some(seconds);
+        }
+        self.stamp = Some(seconds);
+        self.stamp_index = self.facts.counters.len();
+    }
+}

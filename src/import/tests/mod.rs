@@ -1,0 +1,1 @@
+//! Tests of the readers, on fixtures and on damaged copies of them.
