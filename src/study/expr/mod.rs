@@ -4,6 +4,8 @@ mod parse;
 #[cfg(test)]
 mod tests;
 
+pub use parse::{find_metric, percentage};
+
 use std::cmp::Ordering;
 use std::fmt;
 

@@ -2,7 +2,7 @@
 
 use super::{Node, Operator};
 use crate::model::{Bottleneck, Metric};
-use crate::scenario::{self, KEYS};
+use crate::scenario::{self, suggest};
 use crate::study::range;
 use crate::units::{Bytes, Rate, Time};
 
@@ -143,7 +143,8 @@ fn resolve(name: &str, operator: Operator, constant: &str) -> Result<Node, Strin
     if let Some(metric) = Metric::from_name(&lower) {
         return Ok(Node::Metric(metric, operator, threshold(metric, constant)?));
     }
-    let key = scenario::find_key(name).map_err(|_| unknown(&lower))?;
+    let others = scenario::all_keys().map(|key| key.name).chain(["bottleneck"]);
+    let key = scenario::find_key(name).map_err(|_| unknown(&lower, "metric or key", others))?;
     // A threshold may lie outside the key's own bounds, as in `nic.rx_ring > 0`.
     let value = key.parse(constant).or_else(|cause| {
         let wide = range::unbounded(key.kind).and_then(|kind| kind.parse(constant).ok());
@@ -176,17 +177,25 @@ fn threshold(metric: Metric, text: &str) -> Result<f64, String> {
     })
 }
 
-fn unknown(name: &str) -> String {
-    let metrics = Metric::ALL.iter().map(|metric| metric.name());
-    let nearest = (metrics.chain(KEYS.iter().map(|key| key.name)).chain(["bottleneck"]))
-        .map(|known| {
-            let bonus = if name.len() > 2 && known.contains(name) { 1.0 } else { 0.0 };
-            (strsim::jaro_winkler(name, known) + bonus, known)
-        })
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .filter(|(likeness, _)| *likeness > 0.8);
-    match nearest {
-        Some((_, known)) => format!("`{name}` is no metric or key; did you mean `{known}`?"),
-        None => format!("`{name}` is no metric or key; `rxsim keys` lists them"),
+/// Looks a metric up by name. The error suggests the nearest one.
+pub fn find_metric(name: &str) -> Result<Metric, String> {
+    let name = name.trim().to_lowercase();
+    Metric::from_name(&name).ok_or_else(|| unknown(&name, "metric", std::iter::empty()))
+}
+
+/// Reads `2%` as 2. The sign is needed, because a bare 0.05 may mean either 5% or 0.05%.
+pub fn percentage(text: &str) -> Result<f64, String> {
+    let text = text.trim();
+    let number = text.strip_suffix('%').or((text == "0").then_some(text));
+    (number.and_then(|number| number.trim().parse().ok()))
+        .filter(|percent: &f64| percent.is_finite() && percent.is_sign_positive())
+        .ok_or_else(|| "expected a percentage of 0 or more with its sign, as in 2%".to_owned())
+}
+
+/// `others` are the names that would do as well as a metric's.
+fn unknown(name: &str, kind: &str, others: impl Iterator<Item = &'static str>) -> String {
+    match suggest::nearest(name, Metric::ALL.iter().map(|metric| metric.name()).chain(others)) {
+        Some(known) => format!("`{name}` is no {kind}; did you mean `{known}`?"),
+        None => format!("`{name}` is no {kind}; `rxsim keys` lists them"),
     }
 }

@@ -15,13 +15,17 @@ const SAMPLE_STEPS: u32 = 1024;
 ///
 /// The result is never empty. A value with commas of its own goes in brackets: `[0,1],[2,3]`.
 pub fn parse(key: &Key, text: &str) -> Result<Vec<Value>, String> {
-    parse_items(key, &split(text)?, false)
+    read(key, text, false)
 }
 
-/// Reads values and ranges that are already apart. With `sampled`, a range needs no step.
-pub fn parse_items(key: &Key, items: &[&str], sampled: bool) -> Result<Vec<Value>, String> {
+/// As `parse`, for values to draw a sample from. A range then needs no step.
+pub fn parse_sampled(key: &Key, text: &str) -> Result<Vec<Value>, String> {
+    read(key, text, true)
+}
+
+fn read(key: &Key, text: &str, sampled: bool) -> Result<Vec<Value>, String> {
     let mut values = Vec::new();
-    for item in items.iter().map(|item| item.trim()) {
+    for item in split(text)?.into_iter().map(str::trim) {
         match item.split_once("..").filter(|_| unbounded(key.kind).is_some()) {
             Some((low, rest)) => values.extend(expand(key, low, rest, sampled)?),
             None if item.is_empty() => return Err("a value is missing from the list".to_owned()),
@@ -31,11 +35,11 @@ pub fn parse_items(key: &Key, items: &[&str], sampled: bool) -> Result<Vec<Value
             return Err(too_many());
         }
     }
-    if values.is_empty() { Err("the list has no values".to_owned()) } else { Ok(values) }
+    Ok(values)
 }
 
 /// Splits at the commas outside brackets.
-pub fn split(text: &str) -> Result<Vec<&str>, String> {
+fn split(text: &str) -> Result<Vec<&str>, String> {
     let (mut items, mut start, mut open) = (Vec::new(), 0, false);
     for (at, character) in text.char_indices() {
         match character {

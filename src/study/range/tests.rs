@@ -47,7 +47,7 @@ fn geometric_ranges_multiply_and_skip_repeats() {
 #[test]
 fn a_sampled_range_needs_no_step() {
     let key = find_key("memory.size").unwrap();
-    let values = parse_items(key, &["16MiB..256MiB"], true).unwrap();
+    let values = parse_sampled(key, "16MiB..256MiB").unwrap();
     assert_eq!(values[1].to_string(), "16512KiB");
     assert_eq!(values.last(), Some(&Value::Size(Bytes::mib(256))));
 }
@@ -89,7 +89,7 @@ proptest! {
         let unit_of_step = if step.starts_with('x') { "" } else { &unit };
         let step = if sampled { String::new() } else { format!(":{step}{unit_of_step}") };
         let text = format!("{}{unit}..{}{unit}{step}", ends.0, ends.1);
-        for value in parse_items(key, &[&text], sampled).unwrap_or_default() {
+        for value in read(key, &text, sampled).unwrap_or_default() {
             prop_assert_eq!(key.parse(&value.to_string()), Ok(value));
         }
     }

@@ -1,0 +1,234 @@
+//! The file to which each replication is added as it finishes.
+//!
+//! The first line is a header and every other line a record, all in JSON. A line that a crash or a
+//! full disk cut short does not parse, so it is passed over and its replication is run again.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::manifest::{self, Settings};
+use super::{DRIVER, FORMAT_VERSION, REPLICATIONS};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::model::{Bottleneck, MODEL_VERSION, Metric, Metrics};
+use crate::scenario::Scenario;
+
+/// Far more than any line takes. It bounds the memory that a damaged file can claim.
+const LINE_MAX: u64 = 1 << 20;
+
+/// Says whose results the journal holds.
+#[derive(Serialize, Deserialize)]
+pub struct Header {
+    version: u32,
+    pub model_version: u32,
+    /// The names of the numbers in each record.
+    metrics: Vec<String>,
+    pub settings: Settings,
+}
+
+impl Header {
+    pub fn new(base: &Scenario) -> Self {
+        Self {
+            version: FORMAT_VERSION,
+            model_version: MODEL_VERSION,
+            metrics: Metric::ALL.iter().map(|metric| metric.name().to_owned()).collect(),
+            settings: manifest::settings(base),
+        }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let fail = |cause| Error::io("read", path, &cause);
+        let mut line = Vec::new();
+        next_line(&mut BufReader::new(File::open(path).map_err(fail)?), &mut line).map_err(fail)?;
+        manifest::parse_versioned(&String::from_utf8_lossy(&line), path)
+    }
+
+    /// Why this release cannot use the records, if it cannot.
+    pub fn obsolete(&self) -> Option<String> {
+        let version = self.model_version;
+        if version != MODEL_VERSION {
+            return Some(format!("model version {version}, and this is version {MODEL_VERSION}"));
+        }
+        let same = self.metrics.iter().eq(Metric::ALL.iter().map(|metric| metric.name()));
+        (!same).then(|| "a release of rxsim with other metrics".to_owned())
+    }
+}
+
+/// A digest of every value that a point's replications depend on.
+pub struct Identity(Sha256);
+
+impl Identity {
+    pub fn new(scenario: &Scenario) -> Self {
+        let mut digest = Sha256::new();
+        // A driver acts only through the keys that it sets.
+        for (key, value) in scenario.entries() {
+            if key.name != REPLICATIONS && key.name != DRIVER {
+                digest.update(format!("{}={value}\n", key.name));
+            }
+        }
+        Self(digest)
+    }
+
+    pub fn of(&self, replication: u64) -> Id {
+        let digest = self.0.clone().chain_update(replication.to_string()).finalize();
+        Id(std::array::from_fn(|index| digest[index]))
+    }
+}
+
+/// The name of one replication of one point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Id([u8; 16]);
+
+/// What a sweep keeps of a replication.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    pub bottleneck: Bottleneck,
+    /// Who waits for what, if it stalled.
+    pub stall: Option<String>,
+    pub drift: f64,
+    pub metrics: Metrics,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Line {
+    id: String,
+    bottleneck: String,
+    stall: Option<String>,
+    drift: f64,
+    metrics: Vec<f64>,
+}
+
+fn encode(id: Id, record: &Record) -> serde_json::Result<Vec<u8>> {
+    let mut line = serde_json::to_vec(&Line {
+        id: format!("{:032x}", u128::from_be_bytes(id.0)),
+        bottleneck: record.bottleneck.name().to_owned(),
+        stall: record.stall.clone(),
+        drift: record.drift,
+        metrics: record.metrics.0.to_vec(),
+    })?;
+    line.push(b'\n');
+    Ok(line)
+}
+
+fn decode(line: &[u8]) -> Option<(Id, Record)> {
+    let line: Line = serde_json::from_slice(line).ok()?;
+    let record = Record {
+        bottleneck: Bottleneck::from_name(&line.bottleneck)?,
+        stall: line.stall,
+        drift: line.drift,
+        metrics: Metrics(line.metrics.try_into().ok()?),
+    };
+    Some((Id(u128::from_str_radix(&line.id, 16).ok()?.to_be_bytes()), record))
+}
+
+fn next_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<usize> {
+    line.clear();
+    reader.take(LINE_MAX).read_until(b'\n', line)
+}
+
+/// Calls `each` with every line after the header and its offset.
+fn scan(path: &Path, mut each: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<()> {
+    let fail = |cause| Error::io("read", path, &cause);
+    let mut reader = BufReader::new(File::open(path).map_err(fail)?);
+    let mut line = Vec::new();
+    let mut offset = next_line(&mut reader, &mut line).map_err(fail)? as u64;
+    while next_line(&mut reader, &mut line).map_err(fail)? > 0 {
+        each(offset, &line)?;
+        offset += line.len() as u64;
+    }
+    Ok(())
+}
+
+/// The names of the replications in a journal, read without touching it.
+pub fn ids(path: &Path) -> Result<HashSet<Id>> {
+    let mut ids = HashSet::new();
+    scan(path, |_, line| {
+        ids.extend(decode(line).map(|(id, _)| id));
+        Ok(())
+    })?;
+    Ok(ids)
+}
+
+/// An open journal. Only the records' places are in memory, so that it may be of any size.
+pub struct Journal {
+    path: PathBuf,
+    state: Mutex<State>,
+}
+
+struct State {
+    file: File,
+    /// The offset and the length of each record.
+    places: HashMap<Id, (u64, u32)>,
+    /// Where the last whole line ends.
+    end: u64,
+}
+
+impl Journal {
+    pub fn create(path: &Path, header: &Header) -> Result<()> {
+        let line = serde_json::to_string(header);
+        files::write(path, line.map_err(|cause| Error::io("write", path, &cause.into()))? + "\n")
+    }
+
+    pub fn open(path: &Path) -> Result<Self> {
+        let fail = |cause| Error::io("write", path, &cause);
+        let mut file = File::options().read(true).write(true).open(path).map_err(fail)?;
+        let mut end = file.seek(SeekFrom::End(-1)).map_err(fail)? + 1;
+        let mut last = [0];
+        file.read_exact(&mut last).map_err(fail)?;
+        if last != *b"\n" {
+            file.write_all(b"\n").map_err(fail)?;
+            end += 1;
+        }
+        let mut places = HashMap::new();
+        scan(path, |offset, line| {
+            places.extend(decode(line).map(|(id, _)| (id, (offset, line.len() as u32))));
+            Ok(())
+        })?;
+        Ok(Self { path: path.to_owned(), state: Mutex::new(State { file, places, end }) })
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn get(&self, id: Id) -> Result<Option<Record>> {
+        let mut state = self.state();
+        let Some(&(offset, length)) = state.places.get(&id) else { return Ok(None) };
+        let mut line = vec![0; length as usize];
+        (state.file.seek(SeekFrom::Start(offset)).and_then(|_| state.file.read_exact(&mut line)))
+            .map_err(|cause| Error::io("read", &self.path, &cause))?;
+        drop(state);
+        Ok(decode(&line).filter(|(found, _)| *found == id).map(|(_, record)| record))
+    }
+
+    pub fn put(&self, id: Id, record: &Record) -> Result<()> {
+        let fail = |cause| Error::io("write", &self.path, &cause);
+        let line = encode(id, record).map_err(|cause| fail(cause.into()))?;
+        let mut state = self.state();
+        let offset = state.end;
+        if state.places.contains_key(&id) {
+            return Ok(());
+        }
+        // Written at `end` and not appended, so that it covers whatever a failed write left.
+        state.file.seek(SeekFrom::Start(offset)).map_err(fail)?;
+        state.file.write_all(&line).map_err(fail)?;
+        state.end += line.len() as u64;
+        state.places.insert(id, (offset, line.len() as u32));
+        Ok(())
+    }
+
+    /// Adds the records of another journal.
+    pub fn import(&self, path: &Path) -> Result<()> {
+        scan(path, |_, line| decode(line).map_or(Ok(()), |(id, record)| self.put(id, &record)))
+    }
+
+    pub fn sync(&self) -> Result<()> {
+        self.state().file.sync_all().map_err(|cause| Error::io("write", &self.path, &cause))
+    }
+}

@@ -1,0 +1,170 @@
+//! `sweep.json`, which says what sweep the `results.csv` beside it came from.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{DRIVER, FORMAT_VERSION, Precision, REPLICATIONS, Sample, Shard, Sweep};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::model::MODEL_VERSION;
+use crate::scenario::{self, AxisSpec, CheckSpec, Scenario};
+use crate::units::Bytes;
+
+const SIZE_MAX: Bytes = Bytes::mib(64);
+
+/// Every key's value as text, so that keys which a release does not know still read.
+pub type Settings = BTreeMap<String, String>;
+
+pub fn settings(scenario: &Scenario) -> Settings {
+    scenario.entries().map(|(key, value)| (key.name.to_owned(), value.to_string())).collect()
+}
+
+/// The keys outside the axes that a sweep sets otherwise than `stored`: name, then, now.
+pub fn changes(stored: &Settings, sweep: &Sweep) -> Vec<[String; 3]> {
+    (sweep.base.entries())
+        .filter(|(key, _)| key.name != REPLICATIONS)
+        .filter(|(key, _)| sweep.design.keys().all(|varied| varied.name != key.name))
+        .filter_map(|(key, now)| {
+            let then = stored.get(key.name)?;
+            let same = *then == now.to_string() || key.parse(then).as_ref() == Ok(now);
+            (!same).then(|| [key.name.to_owned(), then.clone(), now.to_string()])
+        })
+        .collect()
+}
+
+/// Reads JSON whose `version` is looked at first, since a later format may have any shape.
+pub fn parse_versioned<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    let damaged = |cause| Error::new(format!("{} is damaged: {cause}", path.display()));
+    match serde_json::from_str(text).map_err(damaged)? {
+        Versioned { version: FORMAT_VERSION } => serde_json::from_str(text).map_err(damaged),
+        Versioned { version } => Err(Error::new(format!(
+            "{} is of format version {version}, and this rxsim reads version {FORMAT_VERSION}; \
+             upgrade rxsim",
+            path.display()
+        ))),
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    version: u32,
+    pub model_version: u32,
+    pub name: String,
+    description: String,
+    pub shard: Shard,
+    /// The rows of `results.csv`, by which a file that was cut short is known.
+    pub points: usize,
+    pub axes: Vec<StoredAxis>,
+    sample: Option<Sample>,
+    precision: Option<Precision>,
+    checks: Vec<StoredCheck>,
+    pub settings: Settings,
+    /// The base as a scenario file.
+    scenario: String,
+    /// The same with each driver that is varied.
+    drivers: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StoredAxis {
+    pub keys: String,
+    values: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct StoredCheck {
+    expect: String,
+    #[serde(rename = "where")]
+    filter: Option<String>,
+}
+
+impl Manifest {
+    pub fn new(sweep: &Sweep) -> Self {
+        let axes = sweep.design.axes.iter().map(|axis| StoredAxis {
+            keys: axis.keys.iter().map(|key| key.name).collect::<Vec<_>>().join(","),
+            values: axis.spec.values.clone(),
+        });
+        let checks = sweep.checks.iter().map(|check| StoredCheck {
+            expect: check.expect.to_string(),
+            filter: check.filter.as_ref().map(ToString::to_string),
+        });
+        let drivers = sweep.drivers.iter().map(|(name, base)| (name.to_string(), base.to_toml()));
+        Self {
+            version: FORMAT_VERSION,
+            model_version: MODEL_VERSION,
+            name: sweep.name.clone(),
+            description: sweep.description.clone(),
+            shard: sweep.shard,
+            points: sweep.points().len(),
+            axes: axes.collect(),
+            sample: sweep.design.sample,
+            precision: sweep.precision,
+            checks: checks.collect(),
+            settings: settings(&sweep.base),
+            scenario: sweep.base.to_toml(),
+            drivers: drivers.collect(),
+        }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        parse_versioned(&files::read_text(path, SIZE_MAX)?, path)
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let text = serde_json::to_string_pretty(self);
+        files::write(path, text.map_err(|cause| Error::io("write", path, &cause.into()))? + "\n")
+    }
+
+    /// The first thing that keeps two parts from being of one sweep.
+    pub fn difference(&self, other: &Self) -> Option<&str> {
+        let key = self.settings.iter().find(|(key, value)| other.settings.get(*key) != Some(value));
+        let others = [
+            ("the model version", self.model_version == other.model_version),
+            ("the axes", self.axes == other.axes),
+            ("--sample", self.sample == other.sample),
+            ("--precision", self.precision == other.precision),
+            ("the checks", self.checks == other.checks),
+            ("the number of shards", self.shard.count == other.shard.count),
+        ];
+        let other = others.into_iter().find(|(_, same)| !same).map(|(what, _)| what);
+        other.or(key.map(|(key, _)| key.as_str()))
+    }
+
+    /// The whole sweep of which this is a part. `path` is for messages.
+    pub fn sweep(&self, path: &Path) -> Result<Sweep> {
+        let place = path.display().to_string();
+        let fail = |cause| Error::new(format!("{place} is damaged: {cause}"));
+        let load = |text| Scenario::from_toml(text).map_err(|cause| fail(cause.to_string()));
+        let axes: Vec<AxisSpec> = (self.axes.iter().cloned())
+            .map(|StoredAxis { keys, values }| AxisSpec { keys, values, place: place.clone() })
+            .collect();
+        let checks: Vec<CheckSpec> = (self.checks.iter().cloned())
+            .map(|StoredCheck { expect, filter }| CheckSpec {
+                expect,
+                filter,
+                place: place.clone(),
+            })
+            .collect();
+        // Read as a user's would be, which checks its size.
+        let sample =
+            self.sample.map(|sample| sample.to_string().parse()).transpose().map_err(fail)?;
+        let driver = scenario::find_key(DRIVER)?;
+        let drivers = (self.drivers.iter())
+            .map(|(name, text)| Ok((driver.parse(name).map_err(fail)?, load(text)?)))
+            .collect::<Result<_>>()?;
+        Ok(Sweep {
+            name: self.name.clone(),
+            description: self.description.clone(),
+            precision: self.precision,
+            drivers,
+            ..Sweep::new(load(&self.scenario)?, &axes, sample, &checks)?
+        })
+    }
+}

@@ -1,0 +1,80 @@
+//! Joining the folders that the shards of one sweep left.
+
+use std::path::{Path, PathBuf};
+
+use super::folder::{JOURNAL, MANIFEST};
+use super::journal::Header;
+use super::manifest::Manifest;
+use super::run::{self, Plan};
+use super::{Summary, Sweep};
+use crate::error::{Error, Result};
+
+/// How many missing shards a message lists.
+const LISTED_MAX: usize = 20;
+
+/// Folders that hold each shard of one sweep exactly once.
+pub struct Parts(Vec<PathBuf>);
+
+impl Parts {
+    /// Also gives the whole sweep. Refuses gaps, duplicates and parts of different sweeps.
+    pub fn open(folders: &[PathBuf]) -> Result<(Self, Sweep)> {
+        let first = folders.first().ok_or_else(|| Error::new("there are no parts to merge"))?;
+        let reference = read_part(first)?;
+        let count = reference.shard.count;
+        let mut holders: Vec<Option<&Path>> = vec![None; count];
+        for folder in folders {
+            let part = read_part(folder)?;
+            let pair = |other: &Path| format!("{} and {}", other.display(), folder.display());
+            if let Some(what) = reference.difference(&part) {
+                return Err(Error::new(format!(
+                    "{} are parts of different sweeps: they differ in {what}",
+                    pair(first)
+                )));
+            }
+            if let Some(other) = holders[part.shard.index].replace(folder) {
+                let (pair, shard) = (pair(other), part.shard);
+                return Err(Error::new(format!("{pair} are duplicates: both hold shard {shard}")));
+            }
+        }
+        let missing = (0..count).filter(|&index| holders[index].is_none());
+        let listed: Vec<String> =
+            missing.clone().take(LISTED_MAX).map(|index| format!("{index}/{count}")).collect();
+        if !listed.is_empty() {
+            return Err(Error::new(format!(
+                "the parts have a gap, with {} of {count} missing; run --shard {}",
+                missing.count(),
+                listed.join(", ")
+            )));
+        }
+        Ok((Self(folders.to_vec()), reference.sweep(&first.join(MANIFEST))?))
+    }
+
+    /// Whether `folder` is one of the parts, under any name.
+    pub fn include(&self, folder: &Path) -> bool {
+        let real = folder.canonicalize().ok();
+        real.is_some() && self.0.iter().any(|part| part.canonicalize().ok() == real)
+    }
+
+    /// Gathers the replications, and then does what the whole sweep would, without simulating.
+    pub fn merge(&self, plan: Plan, progress: &(dyn Fn() + Sync)) -> Result<Summary> {
+        self.0.iter().try_for_each(|part| plan.folder.journal.import(&part.join(JOURNAL)))?;
+        run::pass(plan, false, progress)
+    }
+}
+
+fn read_part(folder: &Path) -> Result<Manifest> {
+    let name = folder.display();
+    folder.read_dir().map_err(|cause| Error::io("read", folder, &cause))?;
+    if !folder.join(JOURNAL).exists() {
+        return Err(Error::new(format!("{name} is no part of a sweep: it has no {JOURNAL}")));
+    }
+    if !folder.join(MANIFEST).exists() {
+        return Err(Error::new(format!("the shard in {name} has not finished; run it again")));
+    }
+    if let Some(origin) = Header::read(&folder.join(JOURNAL))?.obsolete() {
+        return Err(Error::new(format!(
+            "{name} holds results of {origin}; merge with the release that made them"
+        )));
+    }
+    Manifest::read(&folder.join(MANIFEST))
+}

@@ -1,0 +1,104 @@
+//! Many points of one scenario: simulated, stored, checked, and split over machines.
+//!
+//! A sweep's folder holds a journal with a line for each finished replication. Everything else is
+//! made from the journal in the order of the points, so it does not matter which thread, process
+//! or machine simulated what.
+
+mod baseline;
+mod check;
+mod design;
+mod estimate;
+mod folder;
+mod journal;
+mod manifest;
+mod merge;
+mod numerals;
+mod point;
+mod results;
+mod run;
+pub mod saved;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod verdict;
+
+pub use baseline::{Baseline, Tolerance};
+pub use check::Check;
+pub use design::{Axis, Design, Sample, Shard};
+pub use estimate::{Estimate, estimate};
+pub use folder::{Folder, RESULTS};
+pub use merge::Parts;
+pub use point::{Precision, Status};
+pub use run::{Plan, run};
+pub use summary::{Row, Summary};
+pub use verdict::{Miss, Verdict};
+
+use crate::error::{Error, Result};
+use crate::scenario::{AxisSpec, CheckSpec, Key, Scenario, Value};
+
+/// The version of what a sweep's folder holds.
+const FORMAT_VERSION: u32 = 1;
+/// The key whose value sets the defaults of others.
+const DRIVER: &str = "nic.driver";
+const REPLICATIONS: &str = "run.replications";
+
+/// A scenario and the points at which to simulate it.
+pub struct Sweep {
+    pub name: String,
+    pub description: String,
+    pub design: Design,
+    pub precision: Option<Precision>,
+    pub checks: Vec<Check>,
+    pub shard: Shard,
+    base: Scenario,
+    /// The base with each driver that is varied, since a stored base has forgotten which of its
+    /// values were only a driver's defaults.
+    drivers: Vec<(Value, Scenario)>,
+}
+
+impl Sweep {
+    /// The whole sweep, with the scenario's own number of replications.
+    pub fn new(
+        base: Scenario,
+        axes: &[AxisSpec],
+        sample: Option<Sample>,
+        checks: &[CheckSpec],
+    ) -> Result<Self> {
+        let design = Design::new(axes, sample, base.settings().run.seed)?;
+        let drivers = design.values_of(DRIVER).filter_map(|(key, driver)| {
+            Some((driver.clone(), base.with_values(&[(key, driver.clone())]).ok()?))
+        });
+        Ok(Self {
+            name: base.name().to_owned(),
+            description: base.description().to_owned(),
+            drivers: drivers.collect(),
+            design,
+            precision: None,
+            checks: checks.iter().map(Check::new).collect::<Result<_>>()?,
+            shard: Shard::WHOLE,
+            base,
+        })
+    }
+
+    /// The numbers of this shard's points.
+    pub fn points(&self) -> impl ExactSizeIterator<Item = usize> + use<> {
+        (self.shard.index..self.design.len()).step_by(self.shard.count)
+    }
+
+    /// Refuses a check or a baseline that can be seen to cover no point, before time is spent.
+    pub fn validate(&self, baseline: Option<&Baseline>) -> Result<()> {
+        self.checks.iter().try_for_each(|check| check.validate(self))?;
+        baseline.map_or(Ok(()), |baseline| baseline.validate(&self.design))
+    }
+
+    fn scenario(&self, point: usize) -> Result<Scenario, Error> {
+        let mut changes: Vec<(&Key, Value)> =
+            self.design.values(point).map(|(key, value)| (key, value.clone())).collect();
+        let driver = changes.iter().position(|(key, _)| key.name == DRIVER).and_then(|at| {
+            let (_, base) = self.drivers.iter().find(|(driver, _)| *driver == changes[at].1)?;
+            changes.remove(at);
+            Some(base)
+        });
+        driver.unwrap_or(&self.base).with_values(&changes)
+    }
+}

@@ -1,0 +1,251 @@
+//! Reading the results of an earlier sweep, from any release and after a spreadsheet saved them.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use csv::StringRecord;
+use encoding_rs_io::DecodeReaderBytes;
+
+use super::folder::{JOURNAL, MANIFEST, RESULTS};
+use super::manifest::Manifest;
+use super::numerals::Decimal;
+use super::point::Status;
+use super::results::{self, BOTTLENECK, INTERVAL, TAIL};
+use crate::error::{Error, Result};
+use crate::model::{Bottleneck, Metric};
+use crate::scenario;
+use crate::study::range::{self, VALUES_MAX};
+use crate::units::Bytes;
+
+/// Room for the most points that a sweep can have.
+const SIZE_MAX: Bytes = Bytes::gib(4);
+/// The header must end within this much of the file's start.
+const HEAD_MAX: u64 = 1 << 16;
+
+/// The rows of a `results.csv`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Saved {
+    /// `None` for a file with no `sweep.json` beside it.
+    pub model_version: Option<u32>,
+    /// The scenario's keys before the axes changed them, as text. Empty for such a file.
+    pub settings: BTreeMap<String, String>,
+    /// The varied keys.
+    pub keys: Vec<String>,
+    /// Those of the wanted metrics that the file has.
+    pub metrics: Vec<Metric>,
+    /// Never empty.
+    pub points: Vec<SavedPoint>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SavedPoint {
+    /// The value of each of `Saved::keys`, as `Value` displays it.
+    pub values: Vec<String>,
+    pub status: Status,
+    pub bottleneck: Option<Bottleneck>,
+    pub replications: u64,
+    /// The mean and the 95% half-width of each of `Saved::metrics`. Empty if the point is invalid.
+    pub estimates: Vec<(f64, f64)>,
+}
+
+/// Reads a sweep's folder or a `results.csv`, and keeps the `wanted` metrics.
+pub fn read(path: &Path, wanted: &[Metric]) -> Result<Saved> {
+    let file = if path.is_dir() { path.join(RESULTS) } else { path.to_owned() };
+    if !file.exists() && path.join(JOURNAL).exists() {
+        let name = path.display();
+        return Err(Error::new(format!("the sweep in {name} has not finished; run it again")));
+    }
+    let mut saved = read_table(&file, wanted)?;
+    let manifest = file.with_file_name(MANIFEST);
+    if file.ends_with(RESULTS) && manifest.exists() {
+        let manifest = Manifest::read(&manifest)?;
+        if manifest.points != saved.points.len() {
+            return Err(Error::new(format!(
+                "{} has {} rows, but its sweep has {} points, so it was cut short or edited; \
+                 the sweep's command writes it again",
+                file.display(),
+                saved.points.len(),
+                manifest.points
+            )));
+        }
+        saved.model_version = Some(manifest.model_version);
+        saved.settings = manifest.settings;
+    }
+    Ok(saved)
+}
+
+fn read_table(path: &Path, wanted: &[Metric]) -> Result<Saved> {
+    let name = path.display();
+    let (delimiter, title_lines) = find_header(path)?;
+    let rows = || -> Result<_> {
+        let mut reader = open(path)?;
+        for _ in 0..title_lines {
+            reader.skip_until(b'\n').map_err(|cause| Error::io("read", path, &cause))?;
+        }
+        let mut format = csv::ReaderBuilder::new();
+        format.delimiter(delimiter).has_headers(false).flexible(true);
+        let rows = format.from_reader(reader).into_byte_records().map(|row| {
+            let row = row.map_err(|cause| Error::io("read", path, &cause.into()))?;
+            let line = row.position().map_or(0, csv::Position::line) + title_lines;
+            let mut row = StringRecord::from_byte_record_lossy(row);
+            row.trim();
+            Ok((line, row))
+        });
+        Ok(rows.filter(|row| !matches!(row, Ok((_, row)) if row.as_slice().is_empty())))
+    };
+    let header = rows()?.next().transpose()?.unwrap_or_default().1;
+    let mut columns =
+        Columns::new(&header, wanted).map_err(|cause| Error::new(format!("{name} {cause}")))?;
+    let shown = rows()?.skip(1).map_while(Result::ok).find_map(|(_, row)| columns.decimal(&row));
+    columns.decimal = shown.or((delimiter == b',').then_some(Decimal::Point));
+
+    let mut points = Vec::new();
+    for row in rows()?.skip(1) {
+        let (line, row) = row?;
+        if points.len() == VALUES_MAX {
+            return Err(Error::new(format!("{name} has more rows than the limit of {VALUES_MAX}")));
+        }
+        let point = columns.point(&row);
+        points.push(point.map_err(|cause| Error::new(format!("{name}, line {line}: {cause}")))?);
+    }
+    if points.is_empty() {
+        return Err(Error::new(format!("{name} has no rows under its header")));
+    }
+    Ok(Saved {
+        model_version: None,
+        settings: BTreeMap::new(),
+        keys: columns.keys.iter().map(|&at| columns.names[at].clone()).collect(),
+        metrics: columns.metrics.iter().map(|&(metric, ..)| metric).collect(),
+        points,
+    })
+}
+
+fn open(path: &Path) -> Result<impl BufRead + use<>> {
+    let file = File::open(path).map_err(|cause| Error::io("read", path, &cause))?;
+    Ok(BufReader::new(DecodeReaderBytes::new(file.take(SIZE_MAX.0))))
+}
+
+/// The delimiter, and how many lines stand above the header.
+fn find_header(path: &Path) -> Result<(u8, u64)> {
+    let mut head = Vec::new();
+    let read = open(path)?.take(HEAD_MAX).read_to_end(&mut head);
+    read.map_err(|cause| Error::io("read", path, &cause))?;
+    let name = path.display();
+    if head.contains(&0) {
+        return Err(Error::new(format!(
+            "{name} is binary or in another encoding; save it as UTF-8"
+        )));
+    }
+    let head = String::from_utf8_lossy(&head).to_lowercase();
+    let found = (0..).zip(head.lines()).find_map(|(above, line)| {
+        let header = line.split('\r').next().filter(|header| header.contains(INTERVAL))?;
+        let count = |mark: &u8| header.matches(char::from(*mark)).count();
+        Some((b"|\t;,".iter().copied().max_by_key(count)?, above))
+    });
+    found.ok_or_else(|| {
+        Error::new(format!(
+            "{name} is not a sweep's {RESULTS}: it has no header with columns such as \
+             throughput_gbps{INTERVAL}"
+        ))
+    })
+}
+
+/// Where things are in a row. Columns are found by name, so their order does not matter.
+struct Columns {
+    names: Vec<String>,
+    keys: Vec<usize>,
+    /// With the columns of the mean and of the interval.
+    metrics: Vec<(Metric, usize, usize)>,
+    bottleneck: usize,
+    replications: usize,
+    status: usize,
+    /// `None` if no number shows which it is.
+    decimal: Option<Decimal>,
+}
+
+impl Columns {
+    fn new(header: &StringRecord, wanted: &[Metric]) -> Result<Self, String> {
+        let names: Vec<String> = header.iter().map(str::to_lowercase).collect();
+        let find = |name: &str| names.iter().position(|other| other == name);
+        let interval = |name: &str| find(&format!("{name}{INTERVAL}"));
+        let need = |name: &str| {
+            find(name).ok_or_else(|| format!("has no column `{name}`; it was cut short or edited"))
+        };
+        // A key is known by its shape, so that one which a later release drops still reads.
+        let is_key = |name: &str| {
+            let of_metric = name.ends_with(INTERVAL) || Metric::from_name(name).is_some();
+            name.contains('.') && !name.contains(' ') && !of_metric && interval(name).is_none()
+        };
+        let mut metrics = Vec::new();
+        for &metric in wanted {
+            if let Some(mean) = find(metric.name()) {
+                metrics.push((metric, mean, need(&format!("{}{INTERVAL}", metric.name()))?));
+            }
+        }
+        Ok(Self {
+            keys: (0..names.len()).filter(|&at| is_key(&names[at])).collect(),
+            metrics,
+            bottleneck: need(BOTTLENECK)?,
+            replications: need(TAIL[0])?,
+            status: need(TAIL[1])?,
+            decimal: None,
+            names,
+        })
+    }
+
+    /// The decimal mark, if a metric in this row gives it away.
+    fn decimal(&self, row: &StringRecord) -> Option<Decimal> {
+        let metrics = row.iter().enumerate().filter(|(at, _)| !self.keys.contains(at));
+        metrics.map(|(_, cell)| cell).find_map(Decimal::shown_by)
+    }
+
+    fn number(&self, row: &StringRecord, at: usize) -> Result<f64, String> {
+        let (cell, column) = (row.get(at).unwrap_or(""), &self.names[at]);
+        let read = |decimal: Decimal| decimal.read(cell);
+        let (point, comma) = match self.decimal {
+            Some(decimal) => (read(decimal), None),
+            None => (read(Decimal::Point), read(Decimal::Comma)),
+        };
+        match (point, comma) {
+            (Some(point), Some(comma)) if point != comma => Err(format!(
+                "{column} is `{cell}`, which may mean {point} or {comma}; \
+                 save the file with more decimals"
+            )),
+            _ => point.or(comma).ok_or_else(|| {
+                format!("{column} is `{cell}`, which is not a number written like the others")
+            }),
+        }
+    }
+
+    /// A key's value in the one spelling by which points are matched.
+    fn value(&self, row: &StringRecord, at: usize) -> String {
+        let text = results::original(row.get(at).unwrap_or(""));
+        let Ok(key) = scenario::find_key(&self.names[at]) else { return text };
+        let number = range::unbounded(key.kind).and_then(|_| self.number(row, at).ok());
+        let value = key.parse(&number.map_or_else(|| text.clone(), |number| number.to_string()));
+        // A count too large for a float must be read as it stands.
+        let exact = text.parse::<u64>().ok().and_then(|_| key.parse(&text).ok());
+        exact.or(value.ok()).map_or(text, |value| value.to_string())
+    }
+
+    fn point(&self, row: &StringRecord) -> Result<SavedPoint, String> {
+        let word = |at: usize| row.get(at).unwrap_or("").to_lowercase();
+        if row.iter().skip(self.names.len()).any(|cell| !cell.is_empty()) {
+            return Err("the row has more cells than the header; quote decimal commas".to_owned());
+        }
+        let status = Status::ALL.into_iter().find(|status| status.name() == word(self.status));
+        let status = status.ok_or("the row has no status, so the file was cut short or edited")?;
+        let metrics = if status == Status::Invalid { &[] } else { self.metrics.as_slice() };
+        Ok(SavedPoint {
+            values: self.keys.iter().map(|&at| self.value(row, at)).collect(),
+            status,
+            bottleneck: Bottleneck::from_name(&word(self.bottleneck)),
+            replications: self.number(row, self.replications)? as u64,
+            estimates: (metrics.iter())
+                .map(|&(_, mean, ci95)| Ok((self.number(row, mean)?, self.number(row, ci95)?)))
+                .collect::<Result<_, String>>()?,
+        })
+    }
+}

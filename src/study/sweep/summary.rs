@@ -1,0 +1,148 @@
+//! What stays in memory of a finished sweep, for tables, plots and the report.
+
+use super::Design;
+use super::point::{Point, Status};
+use super::verdict::Verdict;
+use crate::model::{Bottleneck, Metric};
+
+/// How many estimates are kept over all points. A large sweep keeps fewer metrics.
+const ESTIMATES_MAX: usize = 150_000;
+/// The metrics that are kept first, after those that were asked for.
+const HEADLINE: [Metric; 6] = [
+    Metric::CpuTotal,
+    Metric::LatencyP99,
+    Metric::DropsNoBuffer,
+    Metric::MemoryPeak,
+    Metric::CyclesPerPage,
+    Metric::Retransmits,
+];
+
+pub struct Row {
+    pub point: usize,
+    pub status: Status,
+    /// `None` if the point is invalid.
+    pub bottleneck: Option<Bottleneck>,
+    /// The mean and the half-width of each of `Summary::metrics`. Empty if the point is invalid.
+    pub estimates: Box<[(f64, f64)]>,
+}
+
+pub struct Summary {
+    /// Throughput, then the others that were asked for, then as many more as there is room for.
+    pub metrics: Vec<Metric>,
+    /// How many of `metrics` were asked for, throughput included.
+    pub shown: usize,
+    pub rows: Vec<Row>,
+    /// The checks, then the baseline's tolerances.
+    pub verdicts: Vec<Verdict>,
+    /// The keys whose values differ from the baseline's: name, then, now.
+    pub changes: Vec<[String; 3]>,
+    pub replications: u64,
+    /// Those of the replications that were not in the folder already.
+    pub simulated: u64,
+    pub warnings: Vec<String>,
+    repeated: Vec<Repeated>,
+}
+
+/// Warnings that differ only in their figures.
+struct Repeated {
+    pattern: String,
+    first: String,
+    point: usize,
+    count: usize,
+}
+
+impl Summary {
+    pub(super) fn new(points: usize, asked: impl Iterator<Item = Metric>) -> Self {
+        let mut metrics = vec![Metric::Throughput];
+        let mut add = |more: &mut dyn Iterator<Item = Metric>| {
+            for metric in more {
+                if !metrics.contains(&metric) {
+                    metrics.push(metric);
+                }
+            }
+            metrics.len()
+        };
+        let shown = add(&mut { asked });
+        add(&mut HEADLINE.iter().chain(Metric::ALL).copied());
+        metrics.truncate(shown.max(ESTIMATES_MAX / points.max(1)));
+        Self {
+            metrics,
+            shown,
+            rows: Vec::with_capacity(points),
+            verdicts: Vec::new(),
+            changes: Vec::new(),
+            replications: 0,
+            simulated: 0,
+            warnings: Vec::new(),
+            repeated: Vec::new(),
+        }
+    }
+
+    pub(super) fn add(&mut self, point: &Point) {
+        let status = point.status();
+        let metrics = if status == Status::Invalid { &[] } else { self.metrics.as_slice() };
+        self.rows.push(Row {
+            point: point.index,
+            status,
+            bottleneck: point.bottleneck,
+            estimates: metrics.iter().map(|&one| (point.means[one], point.ci95[one])).collect(),
+        });
+        self.replications += point.replications;
+        let trouble =
+            (status != Status::Ok).then(|| format!("{}: {}", status.name(), point.message));
+        for text in trouble.iter().chain(&point.warnings) {
+            let words = text.split(' ').filter(|word| !word.contains(|c: char| c.is_ascii_digit()));
+            let pattern: String = words.filter(|word| !word.ends_with('B')).collect();
+            match self.repeated.iter_mut().find(|other| other.pattern == pattern) {
+                Some(other) => other.count += 1,
+                None => {
+                    let first = text.clone();
+                    self.repeated.push(Repeated { pattern, first, point: point.index, count: 1 });
+                }
+            }
+        }
+    }
+
+    /// Says each of the points' warnings once.
+    pub(super) fn finish(&mut self, design: &Design) {
+        for Repeated { first, point, count, .. } in std::mem::take(&mut self.repeated) {
+            let label = design.label(point);
+            self.warnings.push(match count {
+                _ if design.axes.is_empty() => first,
+                1 => format!("{first} (at {label})"),
+                _ if count == self.rows.len() => format!("{first} (and likewise at every point)"),
+                _ => format!("{first} (at {label}, and likewise at {} more)", count - 1),
+            });
+        }
+    }
+
+    pub fn count(&self, status: Status) -> usize {
+        self.rows.iter().filter(|row| row.status == status).count()
+    }
+
+    /// The points that ran, by falling throughput.
+    pub fn ranked(&self) -> Vec<&Row> {
+        let mut rows: Vec<&Row> = self.rows.iter().filter(|row| row.status == Status::Ok).collect();
+        rows.sort_by(|a, b| b.estimates[0].0.total_cmp(&a.estimates[0].0));
+        rows
+    }
+
+    /// The first point with the highest throughput.
+    pub fn best(&self) -> Option<&Row> {
+        let rows = self.rows.iter().filter(|row| row.status == Status::Ok);
+        rows.min_by(|a, b| b.estimates[0].0.total_cmp(&a.estimates[0].0))
+    }
+
+    /// Each bottleneck that rules somewhere with its number of points, the commonest first.
+    pub fn bottlenecks(&self) -> Vec<(Bottleneck, usize)> {
+        let count = |one| (one, self.rows.iter().filter(|row| row.bottleneck == Some(one)).count());
+        let mut counts = Bottleneck::ALL.map(count).to_vec();
+        counts.retain(|(_, count)| *count > 0);
+        counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+        counts
+    }
+
+    pub fn passed(&self) -> bool {
+        self.verdicts.iter().all(Verdict::passed)
+    }
+}
