@@ -1,0 +1,161 @@
+//! What `sweep` and `merge` share: the checks, the wait, and the results.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
+use std::thread;
+
+use crate::cli::common::{self, Options, Status};
+use crate::error::{Error, Result};
+use crate::model::Metric;
+use crate::report::sweep::{self as report, json, text};
+use crate::scenario::CheckSpec;
+use crate::study::expr;
+use crate::study::sweep::{
+    Baseline, Check, Folder, Plan, RESULTS, Shard, Summary, Sweep, Tolerance,
+};
+
+#[derive(clap::Args)]
+pub struct Gates {
+    /// Exit 1 unless every point meets this, as in 'throughput_gbps >= 100'; 'EXPR where EXPR'
+    /// covers only some points (repeatable)
+    #[arg(long, value_name = "EXPR")]
+    pub check: Vec<String>,
+    /// Exit 1 if a point is worse than in this earlier sweep: its folder, or its results.csv
+    #[arg(long, value_name = "DIR")]
+    pub baseline: Option<PathBuf>,
+    /// How much worse than the baseline throughput, or another metric, may be beyond the
+    /// intervals (repeatable) [default: 2%]
+    #[arg(long, value_name = "[METRIC=]PERCENT", requires = "baseline")]
+    pub tolerance: Vec<Tolerance>,
+    /// Show and plot this metric beside throughput and those that are checked (repeatable)
+    #[arg(long, value_name = "METRIC", value_parser = expr::find_metric)]
+    pub metric: Vec<Metric>,
+    /// Discard the folder's results if they are of another scenario or model version
+    #[arg(long)]
+    pub replace: bool,
+}
+
+impl Gates {
+    pub fn checks(&self) -> Result<Vec<Check>> {
+        let check = |text: &String| {
+            let mut words = text.split_whitespace();
+            let expect: Vec<&str> =
+                words.by_ref().take_while(|word| !word.eq_ignore_ascii_case("where")).collect();
+            let filtered = expect.len() < text.split_whitespace().count();
+            let filter = filtered.then(|| words.collect::<Vec<_>>().join(" "));
+            Check::new(&CheckSpec {
+                expect: expect.join(" "),
+                filter,
+                place: format!("--check {text}"),
+            })
+        };
+        self.check.iter().map(check).collect()
+    }
+
+    /// Reads the baseline, and makes sure that it and every check can cover some point.
+    pub fn baseline(&self, sweep: &Sweep) -> Result<Option<Baseline>> {
+        if self.baseline.is_some() && sweep.shard != Shard::WHOLE {
+            return Err(Error::new("a shard is not checked; give --baseline to `rxsim merge`"));
+        }
+        let read = |path| Baseline::read(path, &self.tolerance, sweep);
+        let baseline = self.baseline.as_deref().map(read).transpose()?;
+        sweep.validate(baseline.as_ref())?;
+        Ok(baseline)
+    }
+}
+
+pub fn folder(options: &Options, sweep: &Sweep) -> PathBuf {
+    options.folder(&match sweep.shard {
+        Shard::WHOLE => format!("sweep-{}", sweep.name),
+        Shard { index, count } => format!("sweep-{}-{index}-of-{count}", sweep.name),
+    })
+}
+
+/// Has `work` fill the folder, and then reports.
+pub fn conduct(
+    sweep: Sweep,
+    baseline: Option<Baseline>,
+    path: &Path,
+    gates: &Gates,
+    options: &Options,
+    work: impl FnOnce(Plan, &(dyn Fn() + Sync)) -> Result<Summary> + Send + 'static,
+) -> Result<Status> {
+    let own = |baseline: &PathBuf| {
+        let real = |path: &Path| path.canonicalize().ok();
+        real(baseline).is_some_and(|it| [real(path), real(&path.join(RESULTS))].contains(&Some(it)))
+    };
+    if gates.baseline.as_ref().is_some_and(own) {
+        return Err(Error::new("the results would overwrite their baseline; give another --out"));
+    }
+    let folder = Folder::claim(path, &sweep, gates.replace)?;
+    report::clear(&folder)?;
+    let bar = options.progress(sweep.points().len() as u64).with_message("points");
+    let shared = Arc::new((sweep, folder));
+    let finished = unless_interrupted({
+        let (shared, bar, metrics) = (Arc::clone(&shared), bar.clone(), gates.metric.clone());
+        move || {
+            let (sweep, folder) = &*shared;
+            work(Plan { sweep, folder, baseline: baseline.as_ref(), metrics: &metrics }, &|| {
+                bar.inc(1)
+            })
+        }
+    });
+    bar.finish_and_clear();
+    let (sweep, folder) = &*shared;
+    const RESUME: &str = "What had finished is kept, and the same command goes on from there.";
+    match finished {
+        Ok(Some(summary)) => publish(sweep, &summary, folder, options),
+        Ok(None) => {
+            folder.abandon();
+            common::note(format_args!("Interrupted. {RESUME}"));
+            Ok(Status::Interrupted)
+        }
+        Err(cause) => Err(Error::new(format!("{cause}\n  {RESUME}"))),
+    }
+}
+
+/// `None` on Ctrl-C. The work is not waited for, since a sweep may be cut off at any moment.
+fn unless_interrupted(
+    work: impl FnOnce() -> Result<Summary> + Send + 'static,
+) -> Result<Option<Summary>> {
+    let (sender, receiver) = mpsc::channel();
+    let interrupt = sender.clone();
+    // Without a handler, Ctrl-C still ends the process and loses nothing.
+    let _ = ctrlc::set_handler(move || drop(interrupt.send(None)));
+    thread::Builder::new()
+        .spawn(move || drop(sender.send(Some(panic::catch_unwind(AssertUnwindSafe(work))))))
+        .map_err(|cause| Error::new(format!("cannot start threads: {cause}")))?;
+    let ending = receiver.recv().ok().flatten();
+    ending.map(|ending| ending.unwrap_or_else(|bug| panic::resume_unwind(bug))).transpose()
+}
+
+fn publish(sweep: &Sweep, summary: &Summary, folder: &Folder, options: &Options) -> Result<Status> {
+    let whole = sweep.shard == Shard::WHOLE;
+    if whole {
+        report::save(sweep, summary, folder)?;
+    }
+    if options.json {
+        let object = json::finished(sweep, summary, &folder.path);
+        let object = object.map_err(|cause| Error::new(format!("cannot write JSON: {cause}")))?;
+        common::print(format_args!("{object}\n"))?;
+    } else {
+        common::print(text::terminal(sweep, summary))?;
+    }
+    common::warn(&summary.warnings);
+    options.note(format_args!(
+        "Simulated {} and reused {}. Wrote {}{}.",
+        text::counted(summary.simulated, "replication"),
+        summary.replications - summary.simulated,
+        folder.path.join(RESULTS).display(),
+        match whole {
+            true => format!(" and {}", folder.path.join(report::PAGE).display()),
+            false => "; checks and plots wait for `rxsim merge`".to_owned(),
+        }
+    ));
+    match summary.verdicts.iter().find(|verdict| verdict.covered == 0) {
+        Some(idle) => Err(Error::new(format!("the check `{}` matches no point", idle.name))),
+        None if summary.passed() => Ok(Status::Done),
+        None => Ok(Status::Missed),
+    }
+}

@@ -1,0 +1,141 @@
+//! `rxsim sweep`.
+
+pub(super) mod conduct;
+mod submit;
+
+use std::path::PathBuf;
+
+use super::common::{self, Options, Overrides, Status};
+use crate::error::{Error, Result};
+use crate::report::sweep::{json, text};
+use crate::scenario::{self, AxisSpec};
+use crate::study::expr;
+use crate::study::sweep::{self, Precision, Sample, Shard, Sweep};
+use conduct::Gates;
+
+const EXAMPLES: &str = "\
+Examples:
+  rxsim sweep capacity
+  rxsim sweep talk/devmem-2cpu-hwgro --vary nic.rx_ring=512..4096:x2 --vary nic.gro=sw,hw
+  rxsim sweep host.toml --vary memory.size=16MiB..256MiB --vary app.hold=0..2ms --sample sobol:64
+  rxsim sweep host.toml --check 'throughput_gbps >= 100 where nic.rx_ring >= 2048'
+  rxsim sweep host.toml --baseline output/before --tolerance 3% --out output/after
+  rxsim sweep capacity --shard 0/4 --out part-0
+  rxsim sweep capacity --slurm 8
+
+A sweep that was stopped goes on when its command is run again.";
+
+/// Run many configurations; write results.csv, plots and a report; apply checks
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A scenario file, or the name of a built-in one (`rxsim list`)
+    scenario: String,
+    /// Make a key an axis: a list (1,16,128), a range (0..1024:128) or a geometric one
+    /// (16MiB..256MiB:x2). Keys move together in 'KEY,KEY=VALUES;VALUES' (repeatable)
+    #[arg(long, value_name = "KEY=VALUES")]
+    vary: Vec<String>,
+    #[command(flatten)]
+    overrides: Overrides,
+    /// Draw N points from the axes, by sobol:N or lhs:N (Latin hypercube); ranges then need no step
+    #[arg(long, value_name = "METHOD:N")]
+    sample: Option<Sample>,
+    /// Add replications until throughput's 95% interval is within this share of its mean, as in 1%
+    #[arg(long, value_name = "PERCENT", value_parser = expr::percentage)]
+    precision: Option<f64>,
+    /// Where --precision gives up
+    #[arg(long, value_name = "N", default_value_t = 50, requires = "precision",
+        value_parser = clap::value_parser!(u16).range(3..=1000))]
+    max_replications: u16,
+    #[command(flatten)]
+    gates: Gates,
+    /// Run only part I of N, counted from 0, for `rxsim merge` to join and check
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Submit the sweep to Slurm as an array of N shards, with a merge that waits for them
+    #[arg(long, value_name = "N", conflicts_with = "shard",
+        value_parser = clap::value_parser!(u16).range(1..=Shard::COUNT_MAX as i64))]
+    slurm: Option<u16>,
+    /// Write nothing: count the points and estimate the time, or with --slurm print the script
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub fn main(args: Args) -> Result<Status> {
+    args.options.start_threads()?;
+    let sweep = args.sweep()?;
+    let baseline = args.gates.baseline(&sweep)?;
+    let folder = conduct::folder(&args.options, &sweep);
+    if let Some(shards) = args.slurm {
+        return submit::main(&args, &sweep, &folder, shards.into());
+    }
+    if args.dry_run {
+        return dry_run(&args, &sweep, folder);
+    }
+    conduct::conduct(sweep, baseline, &folder, &args.gates, &args.options, sweep::run)
+}
+
+fn dry_run(args: &Args, sweep: &Sweep, folder: PathBuf) -> Result<Status> {
+    if let (Err(refusal), false) = (sweep::Folder::admits(&folder, sweep), args.gates.replace) {
+        common::warn(&[refusal.to_string()]);
+    }
+    let estimate = sweep::estimate(sweep, &folder)?;
+    if args.options.json {
+        common::print_json(&json::dry_run(sweep, &estimate))?;
+    } else {
+        common::print(text::dry_run(sweep, &estimate))?;
+    }
+    Ok(Status::Done)
+}
+
+impl Args {
+    fn sweep(&self) -> Result<Sweep> {
+        let base = self.overrides.load(&self.scenario)?;
+        let (axes, checks) = (self.axes(&base.sweep().axes)?, base.sweep().checks.clone());
+        let mut sweep = Sweep::new(base, &axes, self.sample, &checks)?;
+        sweep.checks.extend(self.gates.checks()?);
+        sweep.shard = self.shard.unwrap_or(Shard::WHOLE);
+        let replications_max = self.max_replications;
+        sweep.precision = self.precision.map(|percent| Precision { percent, replications_max });
+        Ok(sweep)
+    }
+
+    /// The file's axes and then the others. `--vary` replaces an axis of the file; `--set` pins it.
+    fn axes(&self, of_file: &[AxisSpec]) -> Result<Vec<AxisSpec>> {
+        let mut given = Vec::new();
+        for text in &self.vary {
+            let place = format!("--vary {text}");
+            let (keys, values) = text.split_once('=').ok_or_else(|| {
+                Error::new(format!("{place}: expected KEY=VALUES, as in nic.rx_ring=512,1024"))
+            })?;
+            given.push(AxisSpec { keys: keys.to_owned(), values: vec![values.to_owned()], place });
+        }
+        let set: Vec<&str> =
+            self.overrides.set.iter().filter_map(|text| Some(text.split_once('=')?.0)).collect();
+        for key in set.iter().filter(|key| given.iter().any(|axis| overlap(&axis.keys, key))) {
+            common::warn(&[format!("{key} is varied, so --set has no effect on it")]);
+        }
+        let mut axes = Vec::new();
+        for axis in of_file {
+            match given.iter().position(|other| overlap(&other.keys, &axis.keys)) {
+                Some(at) => axes.push(given.remove(at)),
+                None if set.iter().any(|key| overlap(key, &axis.keys)) => {}
+                None if self.vary.iter().any(|text| overlap(text, &axis.keys)) => {}
+                None => axes.push(axis.clone()),
+            }
+        }
+        axes.extend(given);
+        Ok(axes)
+    }
+}
+
+/// Whether two lists of keys, each perhaps followed by `=VALUES`, have a key in common.
+fn overlap(one: &str, other: &str) -> bool {
+    let names = |text: &str| -> Vec<&str> {
+        let keys = text.split('=').next().unwrap_or(text).split(',');
+        keys.filter_map(|name| Some(scenario::find_key(name.trim()).ok()?.name)).collect()
+    };
+    names(one).iter().any(|name| names(other).contains(name))
+}

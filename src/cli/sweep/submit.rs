@@ -1,0 +1,106 @@
+//! `rxsim sweep --slurm`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, path};
+
+use super::Args;
+use crate::cli::common::{self, Status};
+use crate::error::{Error, Result};
+use crate::report::sweep::json;
+use crate::report::sweep::slurm::Jobs;
+use crate::study::sweep::{Folder, Sweep};
+
+/// The exit code of a shell that did not find a command.
+const NOT_FOUND: i32 = 127;
+
+pub fn main(args: &Args, sweep: &Sweep, folder: &Path, shards: usize) -> Result<Status> {
+    if !args.gates.replace {
+        // Otherwise only the merge would find out, after all the shards had run.
+        Folder::admits(folder, sweep)?;
+    }
+    let jobs = jobs(args, folder, shards.min(sweep.design.len()))?;
+    let script = jobs.script()?;
+    let printed = if args.dry_run { String::new() } else { submit(&script)? };
+    let numbers = printed.trim().split_once('\n');
+    match numbers {
+        _ if args.options.json => common::print_json(&json::slurm(&script, numbers))?,
+        None if args.dry_run => common::print(script)?,
+        _ => {
+            let (array, merge) = numbers.unwrap_or_default();
+            common::print(format_args!(
+                "Submitted job {array}, an array of {} shards, and job {merge}, which merges them \
+                 into {}.\nThe logs are in {}.\n",
+                jobs.shards,
+                jobs.out,
+                jobs.parts()
+            ))?;
+        }
+    }
+    Ok(Status::Done)
+}
+
+fn text(path: io::Result<PathBuf>) -> Result<String> {
+    let path =
+        path.map_err(|cause| Error::new(format!("cannot find a path for Slurm: {cause}")))?;
+    (path.into_os_string().into_string())
+        .map_err(|path| Error::new(format!("the path {} is not UTF-8", path.display())))
+}
+
+fn jobs(args: &Args, folder: &Path, shards: usize) -> Result<Jobs> {
+    let Args { gates, options, .. } = args;
+    let mut sweep: Vec<String> =
+        gates.replace.then(|| "--replace".to_owned()).into_iter().collect();
+    let mut merge = sweep.clone();
+    sweep.extend(args.vary.iter().map(|axis| format!("--vary={axis}")));
+    sweep.extend(args.overrides.set.iter().map(|change| format!("--set={change}")));
+    sweep.extend(gates.check.iter().map(|check| format!("--check={check}")));
+    sweep.extend(args.sample.map(|sample| format!("--sample={sample}")));
+    sweep.extend(options.jobs.map(|jobs| format!("--jobs={jobs}")));
+    if let Some(percent) = args.precision {
+        sweep.push(format!("--precision={percent}%"));
+        sweep.push(format!("--max-replications={}", args.max_replications));
+    }
+    sweep.extend(["--".to_owned(), args.scenario.clone()]);
+    if let Some(baseline) = &gates.baseline {
+        merge.push(format!("--baseline={}", text(path::absolute(baseline))?));
+    }
+    let tolerances = gates.tolerance.iter();
+    merge.extend(
+        tolerances.map(|one| format!("--tolerance={}={}%", one.metric.name(), one.percent)),
+    );
+    merge.extend(gates.metric.iter().map(|metric| format!("--metric={}", metric.name())));
+    Ok(Jobs {
+        program: text(env::current_exe())?,
+        working_folder: text(env::current_dir())?,
+        out: text(path::absolute(folder))?,
+        shards,
+        threads: options.jobs,
+        sweep,
+        merge,
+    })
+}
+
+/// Runs the very script that `--dry-run` prints, and returns its output.
+fn submit(script: &str) -> Result<String> {
+    let fail = |cause| Error::new(format!("cannot run sh to submit the jobs: {cause}"));
+    let mut shell =
+        Command::new("sh").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(fail)?;
+    if let Some(mut input) = shell.stdin.take() {
+        // A shell that stopped reading has failed, and its exit code says so.
+        let _ = input.write_all(script.as_bytes());
+    }
+    let output = shell.wait_with_output().map_err(fail)?;
+    let printed = String::from_utf8_lossy(&output.stdout).into_owned();
+    match (output.status.code(), printed.trim()) {
+        (Some(0), _) => Ok(printed),
+        (Some(NOT_FOUND), _) => Err(Error::new(
+            "sbatch is not installed here; add --dry-run to print the script instead",
+        )),
+        (_, "") => Err(Error::new("the sweep was not submitted, for the reason above")),
+        (_, array) => Err(Error::new(format!(
+            "the shards were submitted as job {array}, but not the merge, for the reason above"
+        ))),
+    }
+}

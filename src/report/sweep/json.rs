@@ -1,0 +1,108 @@
+//! What `--json` prints.
+
+use std::path::Path;
+
+use serde::{Serialize, Serializer};
+use serde_json::{Map, Value, json};
+
+use crate::model::{MODEL_VERSION, Metric};
+use crate::study::sweep::{Design, Estimate, Miss, RESULTS, Row, Summary, Sweep, Verdict};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Object<'a> {
+    #[serde(flatten)]
+    head: Value,
+    points: Points<'a>,
+}
+
+/// Made into JSON one at a time, because a tree of all of them takes a kilobyte for each.
+struct Points<'a>(&'a Design, &'a Summary);
+
+impl Serialize for Points<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(design, summary) = self;
+        serializer.collect_seq(summary.rows.iter().map(|row| point(design, summary, row)))
+    }
+}
+
+fn settings(design: &Design, point: usize) -> Map<String, Value> {
+    design.values(point).map(|(key, value)| (key.name.to_owned(), value.to_json())).collect()
+}
+
+/// The `metrics` and `ci95` of a point.
+fn estimates(
+    found: impl Iterator<Item = (Metric, (f64, f64))>,
+) -> (Map<String, Value>, Map<String, Value>) {
+    let entry = |metric: Metric, number: f64| (metric.name().to_owned(), number.into());
+    found.map(|(metric, (mean, ci95))| (entry(metric, mean), entry(metric, ci95))).unzip()
+}
+
+fn point(design: &Design, summary: &Summary, row: &Row) -> Value {
+    let shown = summary.metrics[..summary.shown].iter().copied();
+    let (metrics, ci95) = estimates(shown.zip(row.estimates.iter().copied()));
+    json!({
+        "settings": settings(design, row.point),
+        "status": row.status.name(),
+        "bottleneck": row.bottleneck.map(|bottleneck| bottleneck.name()),
+        "metrics": metrics,
+        "ci95": ci95,
+    })
+}
+
+fn check(design: &Design, verdict: &Verdict) -> Value {
+    let miss = |miss: &Miss| {
+        let (metrics, ci95) = estimates(miss.found.iter().copied());
+        json!({
+            "settings": settings(design, miss.point),
+            "status": miss.status.name(),
+            "metrics": metrics,
+            "ci95": ci95,
+            "baseline": miss.before.map(|(mean, ci95)| json!({"mean": mean, "ci95": ci95})),
+        })
+    };
+    json!({
+        "name": verdict.name,
+        "passed": verdict.passed(),
+        "covered": verdict.covered,
+        "missed": verdict.missed,
+        "misses": verdict.misses.iter().map(miss).collect::<Vec<_>>(),
+    })
+}
+
+pub fn finished(sweep: &Sweep, summary: &Summary, folder: &Path) -> serde_json::Result<String> {
+    let design = &sweep.design;
+    let head = json!({
+        "version": VERSION,
+        "model_version": MODEL_VERSION,
+        "name": sweep.name,
+        "shard": sweep.shard,
+        "results": folder.join(RESULTS).to_string_lossy(),
+        "replications": summary.replications,
+        "simulated": summary.simulated,
+        "passed": summary.passed(),
+        "checks": summary.verdicts.iter().map(|one| check(design, one)).collect::<Vec<_>>(),
+        "best": summary.best().map(|row| point(design, summary, row)),
+        "warnings": summary.warnings,
+    });
+    serde_json::to_string_pretty(&Object { head, points: Points(design, summary) })
+}
+
+pub fn dry_run(sweep: &Sweep, estimate: &Estimate) -> Value {
+    json!({
+        "version": VERSION,
+        "name": sweep.name,
+        "point_count": estimate.points,
+        "replications": estimate.replications,
+        "stored": estimate.stored,
+        "seconds": estimate.seconds,
+        "threads": estimate.threads,
+    })
+}
+
+/// The script for Slurm, with the numbers of its two jobs if it was submitted.
+pub fn slurm(script: &str, jobs: Option<(&str, &str)>) -> Value {
+    let (array, merge) = jobs.unzip();
+    json!({"version": VERSION, "script": script, "array_job": array, "merge_job": merge})
+}

@@ -1,0 +1,47 @@
+//! The checks as JUnit XML: a test case for each, which names the points that missed.
+
+use std::io;
+
+use quick_xml::Writer;
+use quick_xml::events::{BytesDecl, BytesText, Event};
+
+use super::text;
+use crate::report::format::plain;
+use crate::study::sweep::{Summary, Sweep, Verdict};
+
+pub fn render(sweep: &Sweep, summary: &Summary) -> io::Result<Vec<u8>> {
+    let verdicts = &summary.verdicts;
+    let count = |test: fn(&&Verdict) -> bool| verdicts.iter().filter(test).count().to_string();
+    let name = plain(&sweep.name);
+    let (tests, failures) = (count(|_| true), count(|verdict| verdict.missed > 0));
+    let errors = count(|verdict| verdict.covered == 0);
+    let totals = [("name", &name), ("tests", &tests), ("failures", &failures), ("errors", &errors)]
+        .map(|(key, value)| (key, value.as_str()));
+
+    let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
+    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+    xml.create_element("testsuites").with_attributes(totals).write_inner_content(|xml| {
+        let suite = xml.create_element("testsuite").with_attributes(totals);
+        let cases = |xml: &mut _| verdicts.iter().try_for_each(|one| case(xml, sweep, one));
+        suite.write_inner_content(cases).map(drop)
+    })?;
+    Ok([xml.into_inner(), b"\n".to_vec()].concat())
+}
+
+fn case(xml: &mut Writer<Vec<u8>>, sweep: &Sweep, verdict: &Verdict) -> io::Result<()> {
+    let (class, name) = (plain(&sweep.name), plain(&verdict.name));
+    let case = xml.create_element("testcase");
+    let case = case.with_attributes([("classname", class.as_str()), ("name", name.as_str())]);
+    if verdict.passed() {
+        return case.write_empty().map(drop);
+    }
+    let lines = text::misses_up_to(&sweep.design, verdict, usize::MAX);
+    let body: String = lines.iter().map(|line| plain(line) + "\n").collect();
+    let inner = |xml: &mut Writer<Vec<u8>>| {
+        xml.create_element(if verdict.covered == 0 { "error" } else { "failure" })
+            .with_attribute(("message", text::outcome(verdict).as_str()))
+            .write_text_content(BytesText::new(&body))
+            .map(drop)
+    };
+    case.write_inner_content(inner).map(drop)
+}

@@ -1,0 +1,145 @@
+//! A sweep's folder: stopping, going on, reuse, and what it refuses.
+
+mod sweep_support;
+
+use sweep_support::{Site, assert_has};
+
+const SWEEP: &str = "sweep host.toml --vary nic.rx_ring=512..4096:x2";
+const JOURNAL: &str = "out/replications.jsonl";
+
+#[cfg(unix)]
+mod signals {
+    use std::fs;
+    use std::process::{Child, Stdio};
+    use std::thread::sleep;
+    use std::time::Duration;
+
+    use super::sweep_support::expect;
+    use super::*;
+
+    /// Its last point takes far longer than any test, so it is always caught before it ends.
+    const ENDLESS: &str = "sweep host.toml --vary run.duration=5ms,6ms,600s --jobs 1 --out out";
+
+    /// Starts a sweep, and waits until it has stored `count` replications.
+    fn started(site: &Site, line: &str, count: usize) -> Child {
+        let mut command = site.command(line);
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let lines =
+            || fs::read_to_string(site.path(JOURNAL)).unwrap_or_default().matches('\n').count();
+        while lines() <= count {
+            assert_eq!(child.try_wait().unwrap(), None, "the sweep ended early");
+            sleep(Duration::from_millis(2));
+        }
+        child
+    }
+
+    #[test]
+    fn after_kill_9_the_same_command_ends_with_the_same_results() {
+        let site = Site::new();
+        let sweep = "sweep host.toml --vary run.seed=1..24 --set run.duration=100ms";
+        let mut child = started(&site, &format!("{sweep} --jobs 1 --out out"), 3);
+        child.kill().unwrap();
+        child.wait().unwrap();
+        let resumed = site.json(&format!("{sweep} --out out"), 0);
+        assert!(resumed["simulated"].as_u64().unwrap() <= 45);
+        site.run(&format!("{sweep} --out unbroken"), 0);
+        assert_eq!(site.results("out"), site.results("unbroken"));
+    }
+
+    #[test]
+    fn ctrl_c_exits_130_and_keeps_what_had_finished() {
+        let site = Site::new();
+        let child = started(&site, ENDLESS, 4);
+        site.shell(&format!("kill -INT {}", child.id()), 0);
+        assert_has(&expect(child.wait_with_output().unwrap(), 130).err, "the same command goes on");
+        assert_eq!(site.files("out"), [".lock", "replications.jsonl"]);
+        let finished = site.json("sweep host.toml --vary run.duration=5ms,6ms --out out", 0);
+        assert_eq!(finished["simulated"], 0);
+    }
+
+    #[test]
+    fn two_sweeps_cannot_write_to_one_folder() {
+        let site = Site::new();
+        let mut child = started(&site, ENDLESS, 1);
+        let second = site.command(&format!("{SWEEP} --out out --replace")).output().unwrap();
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert_has(&expect(second, 2).err, "another sweep is writing to out");
+        site.run(&format!("{SWEEP} --out out"), 0);
+    }
+
+    /// A limit on file size fails a write partway through, as a full disk does.
+    #[test]
+    fn after_a_full_disk_the_same_command_ends_with_the_same_results() {
+        let site = Site::new();
+        let sweep = "sweep host.toml --vary run.seed=1..40";
+        let full =
+            site.shell(&format!("trap '' XFSZ; ulimit -f 48; exec \"$0\" {sweep} --out out"), 2);
+        assert_has(&full.err, "cannot write out/replications.jsonl");
+        assert_eq!(site.files("out"), [".lock", "replications.jsonl"]);
+        let resumed = site.json(&format!("{sweep} --out out"), 0);
+        assert!((1..80).contains(&resumed["simulated"].as_u64().unwrap()));
+        site.run(&format!("{sweep} --out unbroken"), 0);
+        assert_eq!(site.results("out"), site.results("unbroken"));
+    }
+}
+
+#[test]
+fn more_points_or_replications_reuse_what_is_there() {
+    let site = Site::new();
+    let simulated = |line: &str| site.json(&format!("{line} --out out"), 0)["simulated"].clone();
+    assert_eq!(simulated("sweep host.toml --vary nic.rx_ring=1024,512"), 4);
+    assert_eq!(simulated(SWEEP), 4);
+    let larger = format!("{SWEEP} --set run.replications=3");
+    assert_eq!(simulated(&larger), 4);
+    site.run(&format!("{larger} --out fresh"), 0);
+    assert_eq!(site.results("out"), site.results("fresh"));
+    assert_has(&site.run("sweep host.toml --out out", 0).err, "held a sweep over nic.rx_ring");
+    assert_eq!(simulated(&larger), 0);
+}
+
+#[test]
+fn files_that_were_cut_short_are_made_whole() {
+    let site = Site::new();
+    let sweep = format!("{SWEEP} --out out");
+    site.run(&sweep, 0);
+    let (results, journal) = (site.results("out"), site.read(JOURNAL));
+    site.write("out/results.csv", &results[..results.len() / 2]);
+    site.write("out/sweep.json", "{");
+    site.write(JOURNAL, &journal[..journal.len() - 100]);
+    assert_eq!(site.json(&sweep, 0)["simulated"], 1);
+    assert_eq!(site.results("out"), results);
+}
+
+#[test]
+fn results_of_another_scenario_are_kept_unless_replaced() {
+    let site = Site::new();
+    site.run(&format!("{SWEEP} --out out"), 0);
+    let results = site.results("out");
+    let other = format!("{SWEEP} --set nic.gro=hw --out out");
+    site.refuses(&other, "nic.gro is sw there and hw here");
+    site.refuses(&other, "another --out, or add --replace");
+    assert_eq!(site.results("out"), results);
+    assert_eq!(site.json(&format!("{other} --replace"), 0)["simulated"], 8);
+    assert_ne!(site.results("out"), results);
+    assert_eq!(site.json(&format!("{other} --replace"), 0)["simulated"], 0);
+}
+
+#[test]
+fn results_of_another_model_or_format_or_program_are_refused() {
+    let site = Site::new();
+    let sweep = "sweep host.toml --out out";
+    site.run(sweep, 0);
+    let journal = site.read(JOURNAL);
+    for (from, to, cause) in [
+        ("\"model_version\":", "\"model_version\":9", "model version 9"),
+        ("\"version\":1", "\"version\":2", "format version 2"),
+        ("\"wire_packets\",", "", "other metrics"),
+        ("{", "", "is damaged"),
+    ] {
+        site.write(JOURNAL, journal.replacen(from, to, 1));
+        site.refuses(sweep, cause);
+    }
+    std::fs::remove_file(site.path(JOURNAL)).unwrap();
+    site.refuses(sweep, "a results.csv with no replications.jsonl");
+}

@@ -1,0 +1,112 @@
+//! Runs the program in an empty folder, on a scenario short enough to sweep.
+
+// Each test file is a crate of its own, and none of them needs all of this.
+#![allow(dead_code)]
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_rxsim");
+pub const SCENARIO: &str = r#"
+version = 1
+extends = "talk/devmem-2cpu-swgro"
+
+[run]
+warmup = "3ms"
+duration = "5ms"
+replications = 2
+"#;
+
+/// A folder that holds `host.toml`.
+pub struct Site(tempfile::TempDir);
+
+pub struct Printed {
+    pub out: String,
+    pub err: String,
+}
+
+pub fn expect(output: Output, code: i32) -> Printed {
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert_eq!(output.status.code(), Some(code), "{out}{err}");
+    Printed { out, err }
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "`{part}` is not in:\n{text}");
+}
+
+impl Site {
+    pub fn new() -> Self {
+        let site = Self(tempfile::tempdir().unwrap());
+        site.write("host.toml", SCENARIO);
+        site
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn edit(&self, name: &str, from: &str, to: &str) {
+        let text = self.read(name);
+        assert_has(&text, from);
+        self.write(name, text.replacen(from, to, 1));
+    }
+
+    /// `line` is split as a shell would.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(PROGRAM);
+        command.args(shlex::split(line).unwrap()).current_dir(self.0.path());
+        command
+    }
+
+    /// Runs a shell script in which `$0` is the program.
+    pub fn shell(&self, script: &str, code: i32) -> Printed {
+        let mut shell = Command::new("sh");
+        expect(
+            shell.args(["-c", script, PROGRAM]).current_dir(self.0.path()).output().unwrap(),
+            code,
+        )
+    }
+
+    pub fn run(&self, line: &str, code: i32) -> Printed {
+        expect(self.command(line).output().unwrap(), code)
+    }
+
+    pub fn json(&self, line: &str, code: i32) -> serde_json::Value {
+        serde_json::from_str(&self.run(&format!("{line} --json"), code).out).unwrap()
+    }
+
+    #[track_caller]
+    pub fn refuses(&self, line: &str, cause: &str) {
+        assert_has(&self.run(line, 2).err, cause);
+    }
+
+    pub fn results(&self, folder: &str) -> String {
+        self.read(&format!("{folder}/results.csv"))
+    }
+
+    pub fn rows(&self, folder: &str) -> Vec<BTreeMap<String, String>> {
+        let text = self.results(folder);
+        csv::Reader::from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect()
+    }
+
+    /// The names in a folder, in order.
+    pub fn files(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).unwrap();
+        let mut names: Vec<String> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+}
