@@ -116,6 +116,21 @@ impl Meter {
         self.spent += time.0 as f64;
     }
 
+    /// Cuts the step down to `limit`, and returns the time that is charged and has yet to pass.
+    #[inline]
+    pub fn postpone_beyond(&mut self, limit: Time) -> Time {
+        let excess = self.spent().saturating_sub(limit);
+        if excess > Time::ZERO {
+            self.spent = limit.0 as f64;
+        }
+        excess
+    }
+
+    /// Lets postponed time pass.
+    pub fn resume(&mut self, time: Time) {
+        self.spent += time.0 as f64;
+    }
+
     #[inline]
     pub fn spent(&self) -> Time {
         time_of(self.spent)

@@ -15,6 +15,8 @@ use crate::units::Time;
 
 /// Work outside the kernel is cut into steps of this length, so that interrupts get in.
 pub const WORK_SLICE: Time = Time::from_micros(5);
+/// The longest that a system call runs without a chance for interrupts.
+const STEP_MAX: Time = Time::from_micros(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
@@ -41,6 +43,8 @@ pub struct App {
     pub gave_up: bool,
     pub last_read: Time,
     next_pause: Time,
+    /// What is left of a long step, with that step's label and call.
+    unfinished: (Time, &'static str, Call),
 }
 
 impl App {
@@ -52,15 +56,36 @@ impl App {
             holdings: Holdings::new(random),
             gave_up: false,
             last_read: Time::ZERO,
+            unfinished: Default::default(),
             next_pause: if app.pause > Time::ZERO { app.pause_interval } else { Time::NEVER },
         }
     }
 }
 
 impl Host<'_> {
+    /// A long step, such as one that walks gen_pool, passes in slices with interrupts between them.
     #[inline]
     pub(super) fn app_step(&mut self, flow: usize) -> After {
+        let (left, label, call) = &mut self.flows[flow].app.unfinished;
+        if *left > Time::ZERO {
+            let (slice, label) = (WORK_SLICE.min(*left), *label);
+            *left -= slice;
+            self.step.call = *call;
+            self.enter(Context::App, label);
+            self.meter.resume(slice);
+            return After::Kernel;
+        }
         self.enter(Context::App, "application");
+        let after = self.next_action(flow);
+        if after == After::Kernel {
+            self.flows[flow].app.unfinished =
+                (self.meter.postpone_beyond(STEP_MAX), self.step.label, self.step.call);
+        }
+        after
+    }
+
+    #[inline]
+    fn next_action(&mut self, flow: usize) -> After {
         loop {
             match self.flows[flow].app.phase {
                 Phase::Waiting | Phase::Paused | Phase::Ready => match self.sleep_or_read(flow) {
