@@ -8,8 +8,8 @@ use crate::units::{Bytes, Hertz, Rate, Time};
 
 /// The most values in one list, and the most points in one sweep.
 pub const VALUES_MAX: usize = 1_000_000;
-/// The number of steps into which a sample divides a range that names no step.
-const SAMPLE_STEPS: u32 = 1024;
+/// The least number of steps into which a sample divides a range that names no step.
+const SAMPLE_STEPS: u32 = 128;
 
 /// Reads `1,16,128`, `0..1024:128`, `16MiB..256MiB:x2` or a mix such as `auto,1..8`.
 ///

@@ -48,7 +48,7 @@ fn geometric_ranges_multiply_and_skip_repeats() {
 fn a_sampled_range_needs_no_step() {
     let key = find_key("memory.size").unwrap();
     let values = parse_sampled(key, "16MiB..256MiB").unwrap();
-    assert_eq!(values[1].to_string(), "16512KiB");
+    assert_eq!(values[1].to_string(), "17MiB");
     assert_eq!(values.last(), Some(&Value::Size(Bytes::mib(256))));
 }
 

@@ -220,14 +220,18 @@ impl Columns {
     }
 
     /// A key's value in the one spelling by which points are matched.
-    fn value(&self, row: &StringRecord, at: usize) -> String {
+    fn value(&self, row: &StringRecord, at: usize) -> Result<String, String> {
         let text = results::original(row.get(at).unwrap_or(""));
-        let Ok(key) = scenario::find_key(&self.names[at]) else { return text };
-        let number = range::unbounded(key.kind).and_then(|_| self.number(row, at).ok());
-        let value = key.parse(&number.map_or_else(|| text.clone(), |number| number.to_string()));
-        // A count too large for a float must be read as it stands.
-        let exact = text.parse::<u64>().ok().and_then(|_| key.parse(&text).ok());
-        exact.or(value.ok()).map_or(text, |value| value.to_string())
+        // A key or a word that this release lacks matches no point, and need not stop the rest.
+        let Ok(key) = scenario::find_key(&self.names[at]) else { return Ok(text) };
+        let Some(kind) = range::unbounded(key.kind) else {
+            return Ok(key.parse(&text).map_or(text, |value| value.to_string()));
+        };
+        // A whole number stays as it is, since a seed may be too large for a float.
+        let number = self.number(row, at).ok().filter(|_| text.parse::<u64>().is_err());
+        let text = number.map_or(text, |number| number.to_string());
+        let value = key.parse(&text).or_else(|cause| kind.parse(&text).map_err(|_| cause));
+        value.map(|value| value.to_string()).map_err(|cause| format!("{}: {cause}", key.name))
     }
 
     fn point(&self, row: &StringRecord) -> Result<SavedPoint, String> {
@@ -236,10 +240,13 @@ impl Columns {
             return Err("the row has more cells than the header; quote decimal commas".to_owned());
         }
         let status = Status::ALL.into_iter().find(|status| status.name() == word(self.status));
-        let status = status.ok_or("the row has no status, so the file was cut short or edited")?;
+        let status = status.ok_or_else(|| {
+            let found = word(self.status);
+            format!("the status is `{found}`, not ok, stalled or invalid, so the file was cut short or edited")
+        })?;
         let metrics = if status == Status::Invalid { &[] } else { self.metrics.as_slice() };
         Ok(SavedPoint {
-            values: self.keys.iter().map(|&at| self.value(row, at)).collect(),
+            values: self.keys.iter().map(|&at| self.value(row, at)).collect::<Result<_, _>>()?,
             status,
             bottleneck: Bottleneck::from_name(&word(self.bottleneck)),
             replications: self.number(row, self.replications)? as u64,

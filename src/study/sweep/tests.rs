@@ -155,6 +155,7 @@ fn a_doubtful_or_damaged_row_is_refused_with_its_line() {
         ("4096;link;1,234;0;3;ok", "line 2: throughput_gbps is `1,234`, which may mean"),
         ("4096;link;1,5;0.25;3;ok", "not a number written like the others"),
         ("4096;link;1,5;0,", "cut short"),
+        ("#N/A;link;1,5;0;3;ok", "line 2: memory.size: "),
         ("", "no rows"),
     ] {
         let message = read_text(&format!("{header}{row}")).unwrap_err().to_string();
