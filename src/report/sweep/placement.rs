@@ -4,9 +4,8 @@ use crate::report::plot;
 use crate::scenario::Value;
 use crate::study::sweep::Axis;
 
+/// An axis with more values than this gets a tick at only some of them.
 const TICKS_MAX: usize = 12;
-/// How many ticks an axis gets when it has too many values to name them all.
-const TICKS_SPARSE: usize = 6;
 
 pub struct Placement {
     /// For each step of the axis.
@@ -39,24 +38,28 @@ impl Placement {
         Self { positions, log: crowded && low > 0.0, ordered: true }
     }
 
-    /// The steps that get a tick. Among many, the shortest labels are the round numbers.
+    /// The steps that get a tick. Among many, they are evenly spaced and have the roundest labels.
     pub fn ticks(&self, axis: &Axis) -> Vec<usize> {
         let mut steps: Vec<usize> = (0..axis.len()).collect();
         if steps.len() <= TICKS_MAX {
             return steps;
         }
         steps.sort_by(|&a, &b| self.positions[a].total_cmp(&self.positions[b]));
-        let digits = |step: &usize| {
-            let label = axis.label(*step);
-            (label.matches(|c| ('1'..='9').contains(&c)).count(), label.len())
+        let digits = |&step: &usize| axis.label(step).matches(|c| ('1'..='9').contains(&c)).count();
+        let digits: Vec<usize> = steps.iter().map(digits).collect();
+        let count = steps.len();
+        let roundest = (0..count).min_by_key(|&at| digits[at]).unwrap_or(0);
+        let every = |stride: usize| (roundest % stride..count).step_by(stride);
+        let clutter = |&stride: &usize| {
+            100 * every(stride).map(|at| digits[at]).sum::<usize>() / every(stride).len()
         };
-        let stretches = steps.chunks(steps.len().div_ceil(TICKS_SPARSE));
-        stretches.filter_map(|stretch| stretch.iter().copied().min_by_key(digits)).collect()
+        let stride = (count.div_ceil(8)..=count / 4).min_by_key(clutter).unwrap_or(count);
+        every(stride).map(|at| steps[at]).collect()
     }
 
     pub fn plot_axis(&self, axis: &Axis) -> plot::Axis {
-        let ticks =
-            self.ticks(axis).into_iter().map(|step| (self.positions[step], axis.label(step)));
-        plot::Axis { title: axis.name(), log: self.log, zero: false, ticks: ticks.collect() }
+        let side = if self.log { plot::Axis::log } else { plot::Axis::linear };
+        let tick = |step| (self.positions[step], axis.label(step));
+        side(axis.name()).with_ticks(self.ticks(axis).into_iter().map(tick))
     }
 }

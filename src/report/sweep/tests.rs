@@ -19,20 +19,29 @@ fn only_a_sweeps_own_plots_are_cleared_away() {
     assert_eq!(others.map(plots::is_plot), [false; 3]);
 }
 
+fn sweep_over(key: &str, values: &str) -> Sweep {
+    let axis =
+        AxisSpec { keys: key.to_owned(), values: vec![values.to_owned()], place: String::new() };
+    Sweep::new(Scenario::from_toml("").unwrap(), &[axis], None, &[]).unwrap()
+}
+
 #[test]
 fn an_axis_is_scaled_as_its_values_are_spaced() {
-    for (values, log, ordered, last) in [
-        ("512..4096:x2", true, true, 4096.0),
-        ("512..4096:512", false, true, 4096.0),
-        ("0,1,16,128", false, true, 3.0),
+    for (values, log, last) in [
+        ("512..4096:x2", true, 4096.0),
+        ("512..4096:512", false, 4096.0),
+        ("0,1,16,128", false, 3.0),
     ] {
-        let keys = "kernel.skb_defer_max".to_owned();
-        let axis = AxisSpec { keys, values: vec![values.to_owned()], place: String::new() };
-        let sweep = Sweep::new(Scenario::from_toml("").unwrap(), &[axis], None, &[]).unwrap();
-        let placement = Placement::new(&sweep.design.axes[0]);
-        let found = (placement.log, placement.ordered, placement.positions.last().copied());
-        assert_eq!(found, (log, ordered, Some(last)), "{values}");
+        let placement = Placement::new(&sweep_over("kernel.skb_defer_max", values).design.axes[0]);
+        assert_eq!((placement.log, placement.positions.last()), (log, Some(&last)), "{values}");
     }
+}
+
+#[test]
+fn a_long_axis_gets_ticks_at_round_values() {
+    let axis = &sweep_over("app.hold", "0..4ms:10us").design.axes[0];
+    let ticks = Placement::new(axis).ticks(axis).into_iter().map(|step| axis.label(step));
+    assert_eq!(ticks.collect::<Vec<_>>(), ["0us", "1ms", "2ms", "3ms", "4ms"]);
 }
 
 #[test]
