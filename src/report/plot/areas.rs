@@ -2,7 +2,7 @@
 
 use super::axis::Axis;
 use super::canvas::Plot;
-use super::color;
+use super::color::{self, Color};
 use super::frame::{self, Frame};
 use super::legend::{self, Swatch};
 use super::lines::Guide;
@@ -15,6 +15,14 @@ pub struct Layer {
     pub name: String,
     /// One for each of `Areas::xs`. A missing or negative value counts as 0.
     pub values: Vec<f64>,
+    /// Whether it is what the others leave over, and so is drawn in a quiet grey.
+    pub spare: bool,
+}
+
+impl Layer {
+    fn color(&self, index: usize) -> Color {
+        if self.spare { color::tint(color::GREY, 0.35) } else { color::series(index) }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,10 +43,7 @@ impl Areas {
     pub fn plot(&self) -> Plot {
         let mut plot = Plot::new(&self.title);
         let names = self.layers.iter().enumerate();
-        legend::add(
-            &mut plot,
-            names.map(|(at, one)| (Swatch::Block(color::series(at)), &one.name)),
-        );
+        legend::add(&mut plot, names.map(|(at, one)| (Swatch::Block(one.color(at)), &one.name)));
 
         let samples: Vec<usize> = (0..self.xs.len())
             .step_by(self.xs.len().div_ceil(SAMPLES_MAX).max(1))
@@ -55,6 +60,7 @@ impl Areas {
         }
         let x = self.x.scale(self.xs.iter().copied(), 0.0);
         let y = Axis::from_zero(&self.y).scale(levels, 0.04);
+        Frame::make_room_for(&mut plot, &self.marks);
         let frame = Frame::new(&mut plot, x, y, frame::HEIGHT - 60.0);
         if samples.is_empty() || tops.is_empty() {
             frame.say_empty(&mut plot);
@@ -69,7 +75,7 @@ impl Areas {
                 let right = last.0.max(first.0 + 4.0);
                 let bottom = frame.area.bottom;
                 outline.extend([(right, last.1), (right, bottom), (first.0, bottom)]);
-                plot.polygon(outline, color::series(index), 1.0);
+                plot.polygon(outline, self.layers[index].color(index), 1.0);
             }
         }
         frame.marks(&mut plot, &self.marks);

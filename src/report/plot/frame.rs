@@ -36,6 +36,11 @@ impl Frame {
         )
     }
 
+    /// Keeps the labels of `marks` clear of the legend. Call it before `new`.
+    pub fn make_room_for(plot: &mut Plot, marks: &[Guide]) {
+        plot.grow(if marks.is_empty() { 0.0 } else { 10.0 });
+    }
+
     /// Draws upright dashed lines, with their labels above the frame.
     pub fn marks(&self, plot: &mut Plot, marks: &[Guide]) {
         for mark in marks.iter().filter(|mark| mark.value.is_finite()) {

@@ -71,6 +71,7 @@ impl Lines {
             .flat_map(|point| [point.y, point.y - point.error, point.y + point.error])
             .chain(self.target.iter().map(|target| target.value));
         let (x, y) = (self.x.scale(xs, if marked { 0.03 } else { 0.0 }), self.y.scale(ys, 0.06));
+        Frame::make_room_for(&mut plot, &self.marks);
         let frame = Frame::new(&mut plot, x, y, if self.short { 150.0 } else { frame::HEIGHT });
         if !points().any(|point| self.x.accepts(point.x) && self.y.accepts(point.y)) {
             frame.say_empty(&mut plot);

@@ -30,7 +30,7 @@ fn every_kind(values: &[f64], text: &str) -> Vec<Plot> {
             Bars { title: name(), axis: name(), categories, series, horizontal, stacked, target };
         plots.push(bars.plot());
     }
-    let layers = vec![Layer { name: name(), values: values.to_vec() }; 2];
+    let layers = vec![Layer { name: name(), values: values.to_vec(), spare: false }; 2];
     plots.push(Areas { title: name(), xs: values.to_vec(), layers, ..Areas::default() }.plot());
     let cells = vec![values.to_vec(); 2];
     plots.push(HeatMap { title: name(), x: labels(), y: labels(), value: name(), cells }.plot());

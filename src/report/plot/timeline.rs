@@ -27,16 +27,16 @@ pub struct Timeline<'a> {
     pub window: (Time, Time),
 }
 
-/// The colour of the CPU in a lane. None is like that of spinning.
+/// The colour of the CPU in a lane. The one most like that of spinning comes last.
 fn lane_color(lane: usize) -> Color {
-    [color::BLUE, color::GREEN, color::PURPLE, color::SKY, color::YELLOW, color::MUTED]
+    [color::BLUE, color::GREEN, color::PURPLE, color::SKY, color::MUTED, color::ORANGE]
         .get(lane)
         .copied()
         .unwrap_or(color::GREY)
 }
 
 impl Timeline<'_> {
-    /// The window of this length in `trace` with the most spinning, or else the most hand-offs,
+    /// The window of this length in `trace` with the most waits, or else the most hand-offs,
     /// acquisitions or steps.
     pub fn busiest_window(trace: &Trace, length: Time) -> (Time, Time) {
         let locks = trace.locks.iter().map(|lock| {
@@ -47,17 +47,22 @@ impl Timeline<'_> {
             locks.chain(trace.steps.iter().map(|step| (step.start, 1))).collect();
         events.sort_unstable();
         let (mut first, mut score) = (0, 0);
-        let (mut best_score, mut best_middle) = (0, Time::ZERO);
-        for &(time, weight) in &events {
+        let (mut best_score, mut best) = (0, &events[..0]);
+        for (last, &(time, weight)) in events.iter().enumerate() {
             score += weight;
             while time - events[first].0 > Time(length.0 / 10 * 9) {
                 score -= events[first].1;
                 first += 1;
             }
             if score > best_score {
-                (best_score, best_middle) = (score, Time(events[first].0.0.midpoint(time.0)));
+                (best_score, best) = (score, &events[first..=last]);
             }
         }
+        // The window is centred on the events that decided it.
+        let heaviest = best.iter().map(|(_, weight)| *weight).max().unwrap_or(0);
+        let mut times = best.iter().filter(|one| one.1 > heaviest / 2).map(|one| one.0.0);
+        let from = times.next().unwrap_or(0);
+        let best_middle = Time(from.midpoint(times.next_back().unwrap_or(from)));
         let earliest = events.first().map_or(Time::ZERO, |(time, _)| *time);
         let start = best_middle.saturating_sub(Time(length.0 / 2)).max(earliest);
         (start, Time(start.0.saturating_add(length.0)))
@@ -81,7 +86,7 @@ impl Timeline<'_> {
         let holders = holds.iter().filter(|hold| locks.contains(&(hold.queue, hold.pool)));
         let holders: BTreeSet<u64> = holders.map(|hold| hold.core).collect();
         let all_cores: BTreeSet<u64> =
-            self.trace.steps.iter().map(|step| step.core).chain(holders.iter().copied()).collect();
+            steps.iter().map(|step| step.core).chain(holders.iter().copied()).collect();
         let mut cores: Vec<u64> =
             holders.iter().chain(all_cores.difference(&holders)).copied().take(CORES_MAX).collect();
         cores.sort_unstable();
@@ -160,7 +165,7 @@ impl Lane<'_> {
         }
     }
 
-    /// Draws steps as boxes. A name that does not fit inside goes below, where there is room.
+    /// Draws steps as boxes. A name that does not fit inside goes below, or is cut short.
     fn steps(&mut self, steps: &[&StepSpan], color: Color) {
         let font = Font { size: 10.5, ..Font::LABEL };
         let mut rows_free_from = [0.0; 2];
@@ -177,7 +182,8 @@ impl Lane<'_> {
             let (label, width) = (run[0].label, font.width(run[0].label));
             if width + 4.0 <= body.width() {
                 self.plot.text(label, (body.center().0, self.top + 14.0), font, Align::Center);
-            } else if let Some(row) = rows_free_from.iter().position(|free| *free <= left)
+            } else if let Some(row) =
+                rows_free_from.iter().position(|free| *free <= body.center().0)
                 && body.center().0 + width + 4.0 < Plot::WIDTH
             {
                 let (x, y) = (body.center().0, self.top + 46.0 + 12.0 * row as f64);
@@ -186,6 +192,9 @@ impl Lane<'_> {
                 self.plot.line(&[(x, from), (x, y + 4.0)], color::GREY, 0.5);
                 self.plot.text(label, (x + 3.0, y), font.colored(color::MUTED), Align::Left);
                 rows_free_from[row] = x + width + 8.0;
+            } else if body.width() > 24.0 {
+                let start = font.fit(label, body.width() - 4.0);
+                self.plot.text(&start, (body.center().0, self.top + 14.0), font, Align::Center);
             }
         }
     }

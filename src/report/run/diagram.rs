@@ -1,11 +1,14 @@
 //! The receive path as boxes and arrows, with its rates and its bottleneck.
 
 use super::tables::{count, pages};
+use super::typical;
 use crate::model::{Bottleneck, Metric};
 use crate::report::format::{number, size};
 use crate::report::plot::{Align, Area, Font, Plot, color};
 use crate::scenario::choices::{Api, Gro, MemoryKind};
+use crate::scenario::costs::Op;
 use crate::study::prediction::Prediction;
+use crate::units::PAGE_SIZE;
 
 const BOX_WIDTH: f64 = 216.0;
 const BOX_HEIGHT: f64 = 88.0;
@@ -70,7 +73,14 @@ fn rates(prediction: &Prediction) -> [(Stage, Stage, f64, &'static str); 10] {
     let merged = |segments| accepted / mean(segments).max(1.0);
     let hardware = prediction.scenario.settings().nic.gro == Gro::Hardware;
     let taken = [Metric::PayloadAllocFast, Metric::PayloadAllocRefill, Metric::PayloadAllocEmpty];
-    let returned = [Metric::PayloadRecycleCached, Metric::PayloadRecycleRing];
+    let recycled = mean(Metric::PayloadRecycleCached) + mean(Metric::PayloadRecycleRing);
+    // zcrx gives buffers back through its refill ring, which the pool's counters do not see.
+    let refills = typical(prediction).operations.iter().find(|rate| rate.op == Op::ZcrxRefill);
+    let pages_read = mean(Metric::Throughput) * 1e9 / 8.0 / PAGE_SIZE.0 as f64;
+    let (returned, returns) = match refills.filter(|rate| rate.all > 0.0) {
+        Some(rate) => (rate.all * pages_read, "refills/s"),
+        None => (recycled, "recycles/s"),
+    };
     [
         (Sender, Link, mean(Metric::WirePackets), "packets/s"),
         (Link, Nic, mean(Metric::WirePackets), "packets/s"),
@@ -79,7 +89,7 @@ fn rates(prediction: &Prediction) -> [(Stage, Stage, f64, &'static str); 10] {
         (Napi, Socket, merged(Metric::SkbSegments), "skbs/s"),
         (Socket, Sender, mean(Metric::Acks), "ACKs/s"),
         (Socket, App, mean(Metric::Throughput), "Gbit/s"),
-        (App, Pools, returned.map(mean).iter().sum(), "recycles/s"),
+        (App, Pools, returned, returns),
         (Memory, Pools, mean(Metric::PayloadAllocEmpty), "requests/s"),
         (Pools, Ring, taken.map(mean).iter().sum(), "pages/s"),
     ]

@@ -5,6 +5,7 @@ use crate::report::plot::{Areas, Axis, Guide, Layer, Lines, Plot, Point, Series}
 use crate::units::{Bytes, PAGE_SIZE, Time};
 
 const TIME_AXIS: &str = "Time (ms)";
+const IDLE: &str = "idle";
 const MIB: f64 = Bytes::mib(1).0 as f64;
 
 /// A name, and how to read that value from a sample.
@@ -25,9 +26,10 @@ impl History<'_> {
             ("posted in RX rings", |sample| sample.pages.posted),
             ("queued at sockets", |sample| sample.pages.queued),
             ("held by the app", |sample| sample.pages.held),
-            ("idle", |sample| sample.pages.idle),
+            (IDLE, |sample| sample.pages.idle),
         ];
         let layer = |(name, read): Reading| Layer {
+            spare: name == IDLE,
             name: name.to_owned(),
             values: self.samples.iter().map(|one| read(one) * PAGE_SIZE.0 as f64 / MIB).collect(),
         };

@@ -9,12 +9,13 @@ use crate::study::prediction::Prediction;
 pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -> Page {
     let (scenario, means) = (&prediction.scenario, &prediction.means);
     let headline = match prediction.bottleneck {
+        Bottleneck::Stall if prediction.throughput_gbps() == 0.0 => "Stalled".to_owned(),
         Bottleneck::Stall => format!("Stalled, with {} on average", throughput(prediction)),
         other => format!("{}, limited by `{}`", throughput(prediction), other.name()),
     };
     let mut page = Page::new(scenario.name());
     page.subtitle(scenario.description())
-        .answer(&headline, &sentence(&prediction.reason))
+        .answer(&headline, &prediction.reason)
         .figures(&[
             ("Receiver CPU", format!("{}%", number(means[Metric::CpuTotal]))),
             ("Cycles per page", number(means[Metric::CyclesPerPage])),
@@ -30,6 +31,9 @@ pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -
             "Throughput: {}. The typical replication is the one nearest the mean.",
             basis(prediction)
         ));
+    if prediction.throughput_gbps() == 0.0 {
+        page.note("Nothing was read after the warm-up. The plots over time show what came before.");
+    }
     sections::path(&mut page, prediction);
     sections::history(&mut page, prediction, recording);
     sections::cpu(&mut page, prediction);
@@ -42,11 +46,4 @@ pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -
     sections::metrics(&mut page, prediction);
     sections::settings(&mut page, scenario);
     page
-}
-
-/// `text` with a capital and a full stop.
-fn sentence(text: &str) -> String {
-    let mut rest = text.trim_end_matches('.').chars();
-    rest.next()
-        .map_or_else(String::new, |first| format!("{}{}.", first.to_uppercase(), rest.as_str()))
 }

@@ -10,6 +10,8 @@ use crate::study::prediction::Prediction;
 /// perf's default sampling rate, in samples for each second that a CPU is busy.
 const SAMPLE_HZ: f64 = 4000.0;
 const KERNEL: &str = "[kernel.kallsyms]";
+/// How the model's one symbol in user space starts.
+const USER_SYMBOL: &str = "[application";
 
 /// The seconds of CPU that the receiver used in one replication.
 fn busy_secs(prediction: &Prediction) -> f64 {
@@ -57,7 +59,9 @@ pub fn perf_report(prediction: &Prediction) -> String {
         format!("# ........  {}  {:.<17}  {}\n#", ".".repeat(commands), "", ".".repeat(symbols)),
     ];
     lines.extend(rows.iter().map(|((command, symbol), percent)| {
-        format!("{percent:9.2}%  {command:commands$}  {KERNEL}  [k] {}", plain(symbol))
+        let (object, mode) =
+            if symbol.starts_with(USER_SYMBOL) { ("app", '.') } else { (KERNEL, 'k') };
+        format!("{percent:9.2}%  {command:commands$}  {object:17}  [{mode}] {}", plain(symbol))
     }));
     lines.join("\n") + "\n"
 }

@@ -35,7 +35,10 @@ pub fn screen(prediction: &Prediction) -> String {
     let mut cores = tables::cores(prediction, CORES_MAX).to_string();
     if outcome.cores.len() > CORES_MAX {
         let busy = tables::spread(outcome.cores.iter().map(CoreUse::total_pct));
-        cores += &format!("  The busiest {CORES_MAX} of {} cores; {busy}\n", outcome.cores.len());
+        cores += &format!(
+            "  The busiest {CORES_MAX} of {} cores. Over all: {busy}\n",
+            outcome.cores.len()
+        );
     }
 
     let cpu = format!(

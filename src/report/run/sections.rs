@@ -18,13 +18,15 @@ const BARS_MAX: usize = 16;
 const ROWS_MAX: usize = 256;
 /// What the timeline shows of a trace.
 const TIMELINE_LENGTH: Time = Time::from_micros(8);
+/// Short enough to show a wait of ten nanoseconds.
+const CLOSE_UP_LENGTH: Time = Time::from_nanos(500);
 
 pub fn path(page: &mut Page, prediction: &Prediction) {
     page.section("The receive path").plot(
         "path",
         diagram(prediction, "Rates along the path"),
-        "Means over the replications. 100% of CPU is one core. The arrows of the bottom row count \
-         payload pages, and a request is a pool going to its provider for more.",
+        "Means over the replications. 100% of CPU is one core. The arrows at the page pools are \
+         for payload, and a request is an empty pool going to its provider for more.",
     );
 }
 
@@ -190,6 +192,11 @@ pub fn timeline(page: &mut Page, trace: &Trace) {
         Timeline { title, trace, window }.plot(),
         "The stretch of the trace with the most contention. Open `trace.json` in Perfetto for all of it.",
     );
+    if trace.locks.iter().any(|lock| lock.granted > lock.requested) {
+        let window = Timeline::busiest_window(trace, CLOSE_UP_LENGTH);
+        let title = "Waiting for a lock, close up".to_owned();
+        page.plot("timeline-close-up", Timeline { title, trace, window }.plot(), "");
+    }
 }
 
 pub fn latency(page: &mut Page, prediction: &Prediction) {

@@ -24,9 +24,10 @@ pub(super) fn pages(pages: f64) -> String {
     size(pages * PAGE_SIZE.0 as f64)
 }
 
-/// A time in microseconds, in the unit that suits it.
+/// A latency in microseconds, in the unit that suits it. It is 0 only when nothing arrived.
 pub(super) fn micros(micros: f64) -> String {
     match micros {
+        0.0 => "-".to_owned(),
         1e6.. => format!("{} s", number(micros / 1e6)),
         1e3.. => format!("{} ms", number(micros / 1e3)),
         _ => format!("{} us", number(micros)),
