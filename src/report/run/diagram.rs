@@ -1,6 +1,6 @@
 //! The receive path as boxes and arrows, with its rates and its bottleneck.
 
-use super::tables::{count, pages};
+use super::tables::{count, cpu, pages};
 use super::typical;
 use crate::model::{Bottleneck, Metric};
 use crate::report::format::{number, size};
@@ -91,7 +91,7 @@ fn rates(prediction: &Prediction) -> [(Stage, Stage, f64, &'static str); 10] {
         (Socket, App, mean(Metric::Throughput), "Gbit/s"),
         (App, Pools, returned, returns),
         (Memory, Pools, mean(Metric::PayloadAllocEmpty), "requests/s"),
-        (Pools, Ring, taken.map(mean).iter().sum(), "pages/s"),
+        (Pools, Ring, taken.map(mean).iter().sum(), "alloc calls/s"),
     ]
 }
 
@@ -133,7 +133,7 @@ fn describe(prediction: &Prediction, stage: Stage) -> [String; 4] {
         ],
         Napi => [
             "NAPI and GRO".to_owned(),
-            format!("CPU {}%", shown(Metric::CpuSoftirq)),
+            format!("CPU {}", cpu(mean(Metric::CpuSoftirq))),
             format!("{} segments in an skb", shown(Metric::SkbSegments)),
             format!("{} time squeezes/s", shown(Metric::TimeSqueeze)),
         ],
@@ -150,7 +150,7 @@ fn describe(prediction: &Prediction, stage: Stage) -> [String; 4] {
                 Api::Zcrx => "App (zcrx)",
             }
             .to_owned(),
-            format!("CPU {}%", shown(Metric::CpuApp)),
+            format!("CPU {}", cpu(mean(Metric::CpuApp))),
             format!("{} reads/s", shown(Metric::ReadCalls)),
             format!("{} held", pages(mean(Metric::PagesHeld))),
         ],

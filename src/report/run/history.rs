@@ -45,7 +45,11 @@ impl History<'_> {
     }
 
     pub fn throughput(&self) -> Plot {
-        self.lines("Throughput", "Payload (Gbit/s)", &[("", |sample| sample.throughput_gbps)])
+        self.lines(
+            "Throughput",
+            Axis::from_zero("Payload (Gbit/s)"),
+            &[("", |sample| sample.throughput_gbps)],
+        )
     }
 
     pub fn windows(&self) -> Plot {
@@ -53,14 +57,22 @@ impl History<'_> {
             ("congestion window", |sample| sample.cwnd / MIB),
             ("advertised window", |sample| sample.rwnd / MIB),
         ];
-        self.lines("TCP windows, summed over flows", "Window (MiB)", &readings)
+        // A window far below the other would lie flat on a linear axis, but a closed one needs its 0.
+        let apart = self.samples.iter().filter(|one| one.rwnd > 10.0 * one.cwnd).count();
+        let open = self.samples.iter().all(|one| one.rwnd > 0.0 && one.cwnd > 0.0);
+        let axis = if open && 2 * apart > self.samples.len() { Axis::log } else { Axis::from_zero };
+        self.lines("TCP windows, summed over flows", axis("Window (MiB)"), &readings)
     }
 
     pub fn drops(&self) -> Plot {
-        self.lines("Drops at the NIC and at sockets", "Drops (packets/s)", &[("", |one| one.drops)])
+        self.lines(
+            "Drops at the NIC and at sockets",
+            Axis::from_zero("Drops (packets/s)"),
+            &[("", |one| one.drops)],
+        )
     }
 
-    fn lines(&self, title: &str, axis: &str, readings: &[Reading]) -> Plot {
+    fn lines(&self, title: &str, y: Axis, readings: &[Reading]) -> Plot {
         let series = |(name, read): &Reading| Series {
             name: (*name).to_owned(),
             points: self
@@ -72,7 +84,7 @@ impl History<'_> {
         let lines = Lines {
             title: title.to_owned(),
             x: Axis::from_zero(TIME_AXIS),
-            y: Axis::from_zero(axis),
+            y,
             series: readings.iter().map(series).collect(),
             marks: self.marks(),
             short: true,

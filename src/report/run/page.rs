@@ -17,7 +17,7 @@ pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -
     page.subtitle(scenario.description())
         .answer(&headline, &prediction.reason)
         .figures(&[
-            ("Receiver CPU", format!("{}%", number(means[Metric::CpuTotal]))),
+            ("Receiver CPU", tables::cpu(means[Metric::CpuTotal])),
             ("Cycles per page", number(means[Metric::CyclesPerPage])),
             ("Peak memory", size(means[Metric::MemoryPeak])),
             (

@@ -42,10 +42,10 @@ pub fn screen(prediction: &Prediction) -> String {
     }
 
     let cpu = format!(
-        "{}% of a core (app {}%, softirq {}%); {} cycles/page; roi.cpu {}",
-        mean(Metric::CpuTotal),
-        mean(Metric::CpuApp),
-        mean(Metric::CpuSoftirq),
+        "{} of a core (app {}, softirq {}); {} cycles/page; roi.cpu {}",
+        tables::cpu(prediction.means[Metric::CpuTotal]),
+        tables::cpu(prediction.means[Metric::CpuApp]),
+        tables::cpu(prediction.means[Metric::CpuSoftirq]),
         mean(Metric::CyclesPerPage),
         mean(Metric::RoiCpu),
     );

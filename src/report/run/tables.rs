@@ -19,6 +19,11 @@ pub(super) fn count(how_many: usize, noun: &str) -> String {
     format!("{how_many} {noun}{}", if how_many == 1 { "" } else { "s" })
 }
 
+/// A share of one core, which on a large host has five digits.
+pub(super) fn cpu(percent: f64) -> String {
+    if percent < 1e3 { format!("{}%", number(percent)) } else { format!("{percent:.0}%") }
+}
+
 /// A number of 4 KiB pages as a size.
 pub(super) fn pages(pages: f64) -> String {
     size(pages * PAGE_SIZE.0 as f64)
