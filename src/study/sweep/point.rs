@@ -15,6 +15,8 @@ use crate::study::prediction;
 
 /// Two values can lie close together by chance too easily to stop at.
 const PRECISION_START: u64 = 3;
+/// With more points than this for each thread, a point's replications are not run side by side.
+const FEW_POINTS: usize = 32;
 
 /// Replicate until throughput's interval is this narrow.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -103,10 +105,13 @@ impl<'a> Point<'a> {
         let identity = Identity::new(&scenario);
         let mut records: Vec<Record> = Vec::new();
         let mut wanted = Self::replications_min(sweep, &scenario);
+        // A thread that waits for a replication starts another point on the same stack, so that
+        // nesting is kept to the sweeps that need it to fill the cores.
+        let few = sweep.points().len() <= FEW_POINTS * rayon::current_num_threads();
         while point.replications < wanted {
             let more: Result<Vec<Record>> = (point.replications as usize..wanted as usize)
                 .into_par_iter()
-                .with_max_len(1)
+                .with_min_len(if few { 1 } else { wanted as usize })
                 .map(|replication| replication as u64)
                 .map(|replication| {
                     point.fetch(source, &scenario, identity.of(replication), replication)

@@ -57,6 +57,10 @@ pub fn read(path: &Path, wanted: &[Metric]) -> Result<Saved> {
         let name = path.display();
         return Err(Error::new(format!("the sweep in {name} has not finished; run it again")));
     }
+    // The file is read more than once, which a pipe does not allow.
+    if file.exists() && !file.is_file() {
+        return Err(Error::new(format!("{} is not a plain file; save it to one", file.display())));
+    }
     let mut saved = read_table(&file, wanted)?;
     let manifest = file.with_file_name(MANIFEST);
     if file.ends_with(RESULTS) && manifest.exists() {
