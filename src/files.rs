@@ -31,6 +31,12 @@ pub fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).map_err(|cause| Error::io("create the folder", path, &cause))
 }
 
+/// Fails now, and not after the simulation, if no file can be made in `folder`.
+pub fn check_writable(folder: &Path) -> Result<()> {
+    create_folder(folder)?;
+    tempfile::tempfile_in(folder).map(drop).map_err(|cause| Error::io("write in", folder, &cause))
+}
+
 /// Replaces `path` in one step, so that a crash or a full disk leaves the old file as it was.
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let fail = |cause| Error::io("write", path, &cause);

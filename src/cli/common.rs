@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::error::{Error, Result};
-use crate::scenario::{self, Scenario};
+use crate::scenario::{self, Key, Scenario, Value};
 
 /// How a command ended, when it was not with an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +28,11 @@ pub struct Overrides {
 impl Overrides {
     /// Loads a file or a built-in scenario, and applies every `--set`.
     pub fn load(&self, name: &str) -> Result<Scenario> {
+        let changes = self.changes()?;
+        Scenario::load(name)?.with_values(&changes)
+    }
+
+    pub fn changes(&self) -> Result<Vec<(&'static Key, Value)>> {
         let mut changes = Vec::new();
         for text in &self.set {
             let fail = |cause: &dyn Display| Error::new(format!("--set {text}: {cause}"));
@@ -35,7 +40,7 @@ impl Overrides {
             let key = scenario::find_key(key.trim()).map_err(|cause| fail(&cause))?;
             changes.push((key, key.parse(value).map_err(|cause| fail(&cause))?));
         }
-        Scenario::load(name)?.with_values(&changes)
+        Ok(changes)
     }
 }
 

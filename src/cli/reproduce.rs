@@ -1,11 +1,101 @@
 //! `rxsim reproduce`.
 
-use super::common::Status;
-use crate::error::{Error, Result};
+use std::path::{Path, PathBuf};
 
+use super::common::{self, Options, Overrides, Status};
+use crate::error::Result;
+use crate::files;
+use crate::report::reproduce as report;
+use crate::study::reproduce::case::{self, Case};
+use crate::study::reproduce::{refit, reproduce};
+
+fn examples() -> String {
+    format!(
+        "\
+Cases: {}
+
+Examples:
+  rxsim reproduce talk
+  rxsim reproduce hw-gro-dragon
+  rxsim reproduce hw-gro-dragon --set costs.producer_lock.remote=500
+  rxsim reproduce talk --refit scenarios
+
+It writes report.html, its plots and reproduce.json in output/reproduce-CASE. With --json it writes
+files only if --out asks for them. A missed target is a published result, so the exit code is 0.",
+        case::names().join(", ")
+    )
+}
+
+/// Set published measurements beside the predictions
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = examples())]
+pub struct Args {
+    /// The case to reproduce [default: all of them]
+    case: Option<String>,
+    #[command(flatten)]
+    overrides: Overrides,
+    #[command(flatten)]
+    options: Options,
+    /// Fit the case's values again, and rewrite them in this copy of the scenarios folder
+    #[arg(long, value_name = "DIR", requires = "case", conflicts_with_all = ["set", "json", "out"])]
+    refit: Option<PathBuf>,
+}
 
-pub fn main(_args: Args) -> Result<Status> {
-    Err(Error::new("`reproduce` is not built yet"))
+pub fn main(args: Args) -> Result<Status> {
+    let options = &args.options;
+    let names = args.case.as_deref().map_or(case::names(), |name| vec![name]);
+    let cases = names.into_iter().map(Case::load).collect::<Result<Vec<_>>>()?;
+    options.start_threads()?;
+    if let Some(folder) = &args.refit {
+        return cases
+            .iter()
+            .try_for_each(|case| fit_again(case, folder, options))
+            .map(|()| Status::Done);
+    }
+
+    let overrides = args.overrides.changes()?;
+    let name =
+        args.case.as_ref().map_or("reproduce".to_owned(), |case| format!("reproduce-{case}"));
+    let folder = (!options.json || options.out.is_some()).then(|| options.folder(&name));
+    folder.as_deref().map(files::check_writable).transpose()?;
+    let progress = options.progress(cases.len() as u64);
+    let mut results = Vec::new();
+    for case in cases {
+        progress.set_message(case.name.clone());
+        let result = reproduce(case, &overrides)?;
+        if !options.json {
+            let gap = if results.is_empty() { "" } else { "\n\n" };
+            progress.suspend(|| common::print(format_args!("{gap}{}", report::screen(&result))))?;
+        }
+        results.push(result);
+        progress.inc(1);
+    }
+    progress.finish_and_clear();
+
+    if options.json {
+        common::print_json(&report::json(&results))?;
+    }
+    let changed = "--set has changed the scenarios, so they are no longer those that were measured";
+    let warnings: Vec<String> = overrides.iter().take(1).map(|_| changed.to_owned()).collect();
+    common::warn(&warnings);
+    if let Some(folder) = folder {
+        options.note(format_args!(
+            "\nReport: {}",
+            report::save(&results, &warnings, &folder)?.display()
+        ));
+    }
+    Ok(Status::Done)
+}
+
+fn fit_again(case: &Case, folder: &Path, options: &Options) -> Result<()> {
+    let result = refit::refit(case, folder, |what| options.note(format_args!("fitting {what}")))?;
+    for (key, value) in &result.values {
+        common::print(format_args!("{} = {value}\n", key.name))?;
+    }
+    for (path, text) in &result.files {
+        files::write(path, text)?;
+        options.note(format_args!("wrote {}", path.display()));
+    }
+    options.note("Build rxsim again to compile the new values in.");
+    Ok(())
 }

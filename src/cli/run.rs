@@ -1,6 +1,5 @@
 //! `rxsim run`.
 
-use std::path::Path;
 use std::time::Duration;
 
 use indicatif::ProgressStyle;
@@ -76,7 +75,7 @@ pub fn main(args: Args) -> Result<Status> {
     let name: String = scenario.name().chars().take(60).collect();
     let wants_files = !options.json || options.out.is_some() || args.trace;
     let folder = wants_files.then(|| options.folder(&format!("run-{name}")));
-    folder.as_deref().map(check_writable).transpose()?;
+    folder.as_deref().map(files::check_writable).transpose()?;
     options.start_threads()?;
 
     let spinner = options.progress(1).with_style(ProgressStyle::default_spinner());
@@ -106,12 +105,6 @@ pub fn main(args: Args) -> Result<Status> {
         }
     }
     Ok(Status::Done)
-}
-
-/// Fails now, and not after the simulation, if no file can be made in `folder`.
-fn check_writable(folder: &Path) -> Result<()> {
-    files::create_folder(folder)?;
-    tempfile::tempfile_in(folder).map(drop).map_err(|cause| Error::io("write in", folder, &cause))
 }
 
 fn trace_warning(trace: &Trace) -> Option<String> {

@@ -239,8 +239,8 @@ costs! {
     io_pp_zc_alloc_netmems, frag: ZcrxRefill;
     rest_frag as "[rest of the driver, per frag]", frag: RxFrag;
     rest_packet as "[rest of the driver, per packet]", packet: RxPacket;
-    rest_skb as "[rest of IP and TCP]", skb: SkbDeliver;
-    rest_tcp as "[rest of IP and TCP]", skb: TcpReceive;
+    rest_skb as "[rest of IP]", skb: SkbDeliver;
+    rest_tcp as "[rest of TCP]", skb: TcpReceive;
     rest_devmem_read as "[rest of the devmem read]", frag: DevmemFrag;
     rest_devmem_release as "[rest of the devmem release]", frag: TokenPut TokenPutBulk;
     rest_zcrx as "[rest of the zcrx read]", frag: ZcrxFrag;

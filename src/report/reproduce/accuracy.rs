@@ -1,0 +1,97 @@
+//! Keeps the accuracy page equal to what the cases give, and holds the model to its targets.
+//!
+//! A change that moves any published figure fails here until the page is written again, with
+//! `RXSIM_BLESS=1`, so that it shows in review. A target that is met can never be blessed away.
+
+use std::path::Path;
+
+use super::{tables, verdict};
+use crate::report::format::Grid;
+use crate::study::reproduce::case::{Case, metric, names};
+use crate::study::reproduce::{Reproduction, mean_error_pct, reproduce};
+
+/// The targets that are missed, as case and a part of the row. The page explains each.
+const KNOWN_MISSES: &[(&str, &str)] = &[];
+
+fn markdown(grid: &Grid) -> String {
+    let line = |cells: Vec<&str>| format!("| {} |\n", cells.join(" | "));
+    let headings = line(grid.columns().map(|(text, _)| text).collect());
+    let rule = line(grid.columns().map(|(_, right)| if right { "--:" } else { "---" }).collect());
+    headings
+        + &rule
+        + &grid
+            .rows
+            .iter()
+            .map(|row| line(row.iter().map(String::as_str).collect()))
+            .collect::<String>()
+}
+
+fn figures(result: &Reproduction) -> String {
+    let mut text =
+        format!("\n{}.\n\n{}\n\n{}\n\n", result.case.citation, result.case.about, verdict(result));
+    for (title, mut grid) in tables::all(result) {
+        let rows = grid.rows.len();
+        if title.starts_with("Functions") {
+            grid.rows.retain(|row| row.concat().contains("MISSED"));
+            text += &format!(
+                "{title}: {} of {rows} are within 25%. The others:\n\n",
+                rows - grid.rows.len()
+            );
+        } else {
+            text += &format!("{title}:\n\n");
+        }
+        text += &(markdown(&grid) + "\n");
+    }
+    text + &tables::worded_findings(result)
+        .iter()
+        .map(|line| format!("{line}\n\n"))
+        .collect::<String>()
+}
+
+fn misses(result: &Reproduction) -> Vec<String> {
+    let figures = result
+        .comparisons
+        .iter()
+        .chain(&result.functions)
+        .filter(|one| one.matches() == Some(false));
+    let findings = result.findings.iter().filter(|finding| finding.holds == Some(false));
+    figures
+        .map(|one| format!("{}: {}", one.point, one.what))
+        .chain(findings.map(|finding| finding.claim.says.clone()))
+        .collect()
+}
+
+#[test]
+fn the_accuracy_page_is_current_and_no_target_is_newly_missed() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/accuracy.md");
+    let published = std::fs::read_to_string(&path).unwrap();
+    let (mut page, mut missed) = (published.clone(), Vec::new());
+    for name in names() {
+        let case = Case::load(name).unwrap();
+        case.columns.iter().for_each(|column| _ = metric(column).unwrap());
+        // No table shows the curves, and they take as long as all the rest.
+        let result = reproduce(Case { curves: Vec::new(), ..case }, &[]).unwrap();
+        missed.extend(misses(&result).into_iter().map(|miss| (name, miss)));
+        if name == "talk" {
+            assert!(mean_error_pct(&result.comparisons).unwrap() <= 4.0);
+            assert!(mean_error_pct(&result.left_out).unwrap() <= 8.0);
+        }
+        let marker = format!("<!-- rxsim reproduce {name} -->\n");
+        let start =
+            page.find(&marker).unwrap_or_else(|| panic!("the page lacks {marker}")) + marker.len();
+        let end = start + page[start..].find("<!-- end -->").unwrap();
+        page.replace_range(start..end, &figures(&result));
+    }
+    if std::env::var_os("RXSIM_BLESS").is_some() {
+        std::fs::write(&path, &page).unwrap();
+    } else {
+        let changed = page.lines().zip(published.lines()).find(|(new, old)| new != old);
+        assert!(
+            page == published,
+            "results moved, first in {changed:#?}; see docs/architecture.md"
+        );
+    }
+    let missed: Vec<(&str, &str)> =
+        missed.iter().map(|(case, miss)| (*case, miss.as_str())).collect();
+    assert_eq!(missed, KNOWN_MISSES);
+}

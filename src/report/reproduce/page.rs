@@ -1,0 +1,201 @@
+//! Reproductions as a page with plots.
+
+use std::path::{Path, PathBuf};
+
+use super::{tables, verdict};
+use crate::error::Result;
+use crate::files;
+use crate::model::{Metric, Trace};
+use crate::report::html::Page;
+use crate::report::plot::{
+    Axis, BarSeries, Bars, Dot, DotSeries, Lines, Plot, Point, Scatter, Series, Timeline,
+};
+use crate::study::reproduce::{Comparison, CurveResult, Reproduction};
+use crate::units::Time;
+
+const THROUGHPUT: &str = "Throughput (Gbit/s)";
+const TIMELINE_LENGTH: Time = Time::from_micros(3);
+
+/// Writes the page, its plots and the JSON, and returns the page's path.
+pub fn save(results: &[Reproduction], warnings: &[String], folder: &Path) -> Result<PathBuf> {
+    let mut page = match results {
+        [result] => {
+            let mut page = Page::new(&result.case.title);
+            page.answer(&headline(results), &verdict(result));
+            page
+        }
+        _ => {
+            let mut page = Page::new("Published measurements beside the predictions");
+            page.answer(
+                &headline(results),
+                "Each case says which of its figures were fitted, predicted or left unchecked.",
+            );
+            page.list(
+                &results
+                    .iter()
+                    .map(|result| format!("{}: {}", result.case.title, verdict(result)))
+                    .collect::<Vec<_>>(),
+            );
+            page
+        }
+    };
+    page.warnings(warnings);
+    results.iter().for_each(|result| section(&mut page, result));
+    files::write(&folder.join("reproduce.json"), format!("{:#}\n", super::json(results)))?;
+    page.save(folder)
+}
+
+fn headline(results: &[Reproduction]) -> String {
+    match results.iter().map(Reproduction::score).map(|(met, targets)| targets - met).sum() {
+        0 => "Every target is met".to_owned(),
+        1 => "One target is missed".to_owned(),
+        missed => format!("{missed} targets are missed"),
+    }
+}
+
+fn section(page: &mut Page, result: &Reproduction) {
+    let case = &result.case;
+    let stem = |part: &str| format!("{}-{part}", case.name);
+    page.section(&case.title).paragraph(&case.about).note(&case.citation);
+    page.plot(
+        &stem("throughput"),
+        throughput(result),
+        "Error bars are 95% intervals over the replications.",
+    );
+    for (title, grid) in tables::all(result) {
+        page.heading(title).table(&grid);
+    }
+    page.list(&tables::worded_findings(result));
+    if !result.functions.is_empty() {
+        page.plot(
+            &stem("functions"),
+            functions(&result.functions),
+            "Each dot is one function in one run.",
+        );
+    }
+    if !result.losses.is_empty() {
+        page.plot(
+            &stem("losses"),
+            losses(result),
+            "Each part is the loss that goes away when it is switched off.",
+        );
+    }
+    for result in &result.curves {
+        page.plot(&stem(result.key.field()), curve(result), "No measurement varies this setting.");
+    }
+    if let (Some(trace), Some(point)) = (&result.trace, &case.timeline) {
+        page.plot(
+            &stem("timeline"),
+            timeline(trace, point),
+            "The most contended moments of two simulated milliseconds.",
+        );
+    }
+}
+
+fn throughput(result: &Reproduction) -> Plot {
+    let names: Vec<String> = result.case.points.iter().map(|point| point.name.clone()).collect();
+    let series = |name: &str, of: &[Comparison], value: fn(&Comparison) -> f64| {
+        let at = |point: &String| {
+            of.iter()
+                .filter(tables::is_throughput)
+                .find(|one| one.point == *point)
+                .map_or(f64::NAN, value)
+        };
+        BarSeries::new(name, names.iter().map(at))
+    };
+    let predicted = BarSeries {
+        errors: result
+            .predictions
+            .iter()
+            .map(|prediction| prediction.ci95[Metric::Throughput])
+            .collect(),
+        ..BarSeries::new(
+            "simulated",
+            result.predictions.iter().map(|prediction| prediction.throughput_gbps()),
+        )
+    };
+    let mut series = vec![
+        predicted,
+        series("measured", &result.comparisons, |one| one.measured),
+        series("simulated with this run left out of the fit", &result.left_out, |one| {
+            one.predicted
+        }),
+    ];
+    series.retain(|series| series.values.iter().any(|value| value.is_finite()));
+    Bars {
+        title: result.case.title.clone(),
+        axis: THROUGHPUT.into(),
+        categories: names,
+        series,
+        horizontal: true,
+        ..Bars::default()
+    }
+    .plot()
+}
+
+fn functions(lines: &[Comparison]) -> Plot {
+    let dot = |line: &Comparison| Dot {
+        x: line.measured,
+        y: line.predicted,
+        error: 0.0,
+        label: if line.matches() == Some(false) { line.what.clone() } else { String::new() },
+    };
+    Scatter {
+        title: "Cycles a page by function".into(),
+        x: Axis::from_zero("Measured (cycles a page)"),
+        y: Axis::from_zero("Simulated (cycles a page)"),
+        series: vec![DotSeries { name: String::new(), dots: lines.iter().map(dot).collect() }],
+        diagonal: Some("exact".into()),
+    }
+    .plot()
+}
+
+fn losses(result: &Reproduction) -> Plot {
+    let parts = result.losses.iter().take(1).flat_map(|loss| &loss.parts);
+    Bars {
+        title: "Where the lost throughput goes".into(),
+        axis: "Lost (Gbit/s)".into(),
+        categories: parts.map(|(name, _)| name.clone()).collect(),
+        series: result
+            .losses
+            .iter()
+            .map(|loss| BarSeries::new(&loss.title, loss.parts.iter().map(|(_, gbps)| *gbps)))
+            .collect(),
+        horizontal: true,
+        ..Bars::default()
+    }
+    .plot()
+}
+
+fn curve(curve: &CurveResult) -> Plot {
+    let ticks: Vec<(f64, String)> = curve
+        .values
+        .iter()
+        .filter_map(|value| Some((value.number()?, value.to_string())))
+        .collect();
+    let series = |(name, values): &(String, Vec<(f64, f64)>)| Series {
+        name: name.clone(),
+        points: ticks
+            .iter()
+            .zip(values)
+            .map(|(&(x, _), &(y, error))| Point { x, y, error })
+            .collect(),
+    };
+    Lines {
+        title: curve.title.clone(),
+        series: curve.series.iter().map(series).collect(),
+        x: Axis::log(curve.key.name).with_ticks(ticks),
+        y: Axis::linear(THROUGHPUT),
+        ..Lines::default()
+    }
+    .plot()
+}
+
+fn timeline(trace: &Trace, point: &str) -> Plot {
+    Timeline {
+        title: point.to_owned(),
+        trace,
+        window: Timeline::busiest_window(trace, TIMELINE_LENGTH),
+    }
+    .plot()
+}

@@ -1,0 +1,253 @@
+//! The format of a case: published measurements, and the scenarios that should predict them.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::error::{Error, Result};
+use crate::model::Metric;
+use crate::scenario::{Key, Scenario, Value, builtin, find_key, suggest};
+use crate::study::fit::{MeasuredProfile, Method, ProfileLine};
+
+const FOLDER: &str = "cases";
+
+/// Scenario keys with their values as typed.
+pub type Changes = BTreeMap<String, String>;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    #[serde(skip)]
+    pub name: String,
+    pub title: String,
+    /// Where the measurements were published.
+    pub citation: String,
+    /// What was assumed, and how to read the result.
+    pub about: String,
+    /// The scenario of every point that names none.
+    #[serde(default)]
+    scenario: String,
+    #[serde(default)]
+    set: Changes,
+    /// Metrics to show for every point, beside its throughput.
+    #[serde(default)]
+    pub columns: Vec<String>,
+    /// A CSV file of profiles, whose `run` column names points.
+    profiles: Option<String>,
+    /// The point whose CPUs and locks are drawn.
+    pub timeline: Option<String>,
+    #[serde(rename = "point")]
+    pub points: Vec<Point>,
+    #[serde(default, rename = "claim")]
+    pub claims: Vec<Claim>,
+    #[serde(default, rename = "split")]
+    pub splits: Vec<Split>,
+    #[serde(default, rename = "curve")]
+    pub curves: Vec<Curve>,
+    pub fit: Option<FitSpec>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Point {
+    pub name: String,
+    scenario: Option<String>,
+    #[serde(default)]
+    set: Changes,
+    /// By metric.
+    #[serde(default)]
+    measured: BTreeMap<String, f64>,
+    /// The error in percent that counts as a match, by metric.
+    #[serde(default)]
+    pub within: BTreeMap<String, f64>,
+    /// Whether the host's values were fitted to this measurement, here or in another case.
+    #[serde(default)]
+    pub fitted: bool,
+}
+
+/// A finding that the simulation should bear out.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Claim {
+    pub says: String,
+    /// The point that it is about.
+    pub of: String,
+    /// Metrics, or symbols in cycles a page, to add up. Throughput if there are none.
+    #[serde(default)]
+    pub sum: Vec<String>,
+    /// Makes the figure a percentage of this sum.
+    #[serde(default)]
+    pub share_of: Vec<String>,
+    /// Makes the figure the change in percent from this point.
+    pub against: Option<String>,
+    pub measured: Option<f64>,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+    /// In place of a figure: the point stalls, with these words in the cause.
+    pub stalls_with: Option<String>,
+    /// In place of a figure: these symbols together take more than any other.
+    #[serde(default)]
+    pub leads: Vec<String>,
+}
+
+/// The throughput that one point loses against another, taken apart.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Split {
+    pub title: String,
+    pub of: String,
+    pub against: String,
+    /// Each is switched off in both points, on top of those before it.
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Part {
+    pub name: String,
+    pub set: Changes,
+}
+
+/// Some points' throughput as one key changes.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Curve {
+    pub title: String,
+    pub key: String,
+    /// As `--vary` takes them.
+    pub values: String,
+    pub points: Vec<String>,
+}
+
+/// How the host's values follow from the points that are marked `fitted`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FitSpec {
+    pub seed: u64,
+    /// The scenario file that holds the costs, and any value that names no other.
+    pub file: String,
+    /// Cost keys that are read from the profiles.
+    #[serde(default)]
+    pub read: Vec<String>,
+    /// Whether to fit again without each point, to predict it from the others.
+    #[serde(default)]
+    pub leave_one_out: bool,
+    #[serde(rename = "value")]
+    pub values: Vec<FittedValue>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FittedValue {
+    pub keys: Vec<String>,
+    pub meaning: String,
+    pub method: Method,
+    pub min: String,
+    pub max: String,
+    pub step: Option<String>,
+    pub file: Option<String>,
+}
+
+/// The built-in cases, those of the talk first.
+pub fn names() -> Vec<&'static str> {
+    const FIRST: [&str; 4] = ["talk", "hw-gro-dragon", "payload-dragon", "read-size"];
+    let name =
+        |path: &'static str| path.strip_prefix(FOLDER)?.strip_prefix('/')?.strip_suffix(".toml");
+    let mut names: Vec<&str> = builtin::files(FOLDER).into_iter().filter_map(name).collect();
+    names.sort_by_key(|name| FIRST.iter().position(|first| first == name).unwrap_or(FIRST.len()));
+    names
+}
+
+pub fn parse_changes<'a>(
+    changes: impl IntoIterator<Item = (&'a String, &'a String)>,
+) -> Result<Vec<(&'static Key, Value)>> {
+    let parse = |(name, text): (&String, &String)| {
+        let key = find_key(name)?;
+        Ok((key, key.parse(text).map_err(|cause| Error::new(format!("{name}: {cause}")))?))
+    };
+    changes.into_iter().map(parse).collect()
+}
+
+pub fn metric(name: &str) -> Result<Metric> {
+    Metric::from_name(name).ok_or_else(|| Error::new(format!("unknown metric `{name}`")))
+}
+
+/// The rows of a built-in CSV file under `cases/`; `None` if there is no such file.
+pub fn read_csv<T: serde::de::DeserializeOwned>(file: &str) -> Option<Result<Vec<T>>> {
+    let text = builtin::text(&format!("{FOLDER}/{file}"))?;
+    let rows: Result<_, _> = csv::Reader::from_reader(text.as_bytes()).into_deserialize().collect();
+    Some(rows.map_err(|cause| Error::new(format!("{file}: {cause}"))))
+}
+
+#[derive(Deserialize)]
+struct ProfileRecord {
+    run: String,
+    thread: String,
+    symbol: String,
+    derived_cycles_per_page: f64,
+    reading: String,
+}
+
+impl Case {
+    pub fn load(name: &str) -> Result<Self> {
+        let Some(text) = builtin::text(&format!("{FOLDER}/{name}.toml")) else {
+            let hint =
+                suggest::nearest(name, names()).map(|near| format!(" Did you mean `{near}`?"));
+            let all = names().join(", ");
+            return Err(Error::new(format!(
+                "there is no case `{name}`.{} The cases are {all}.",
+                hint.unwrap_or_default()
+            )));
+        };
+        let case: Self =
+            toml::from_str(text).map_err(|cause| Error::new(format!("case {name}: {cause}")))?;
+        Ok(Self { name: name.to_owned(), ..case })
+    }
+
+    pub fn index_of(&self, point: &str) -> Result<usize> {
+        let index = self.points.iter().position(|other| other.name == point);
+        index.ok_or_else(|| Error::new(format!("case {} has no point `{point}`", self.name)))
+    }
+
+    pub fn scenario_of(&self, point: &Point) -> Result<Scenario> {
+        Scenario::load(point.scenario.as_ref().unwrap_or(&self.scenario))?
+            .with_values(&parse_changes(self.set.iter().chain(&point.set))?)
+    }
+
+    pub fn profile_of(&self, point: &Point) -> Result<Option<MeasuredProfile>> {
+        let Some(file) = &self.profiles else { return Ok(None) };
+        let mut records: Vec<ProfileRecord> =
+            read_csv(file).ok_or_else(|| Error::new(format!("{file} is missing")))??;
+        records.retain(|record| record.run == point.name);
+        let mut lines: Vec<ProfileLine> = Vec::new();
+        for record in &records {
+            let cycles_per_page = record.derived_cycles_per_page;
+            match lines.iter_mut().find(|line| line.symbol == record.symbol) {
+                Some(line) => line.cycles_per_page += cycles_per_page,
+                None => lines.push(ProfileLine {
+                    symbol: record.symbol.clone(),
+                    cycles_per_page,
+                    uncertain: record.reading != "clear",
+                }),
+            }
+        }
+        // An unlisted symbol may be just under the last line in every thread.
+        let threads: std::collections::BTreeSet<&str> =
+            records.iter().map(|record| record.thread.as_str()).collect();
+        let last = records.iter().map(|record| record.derived_cycles_per_page).reduce(f64::min);
+        Ok(last.map(|last| MeasuredProfile { lines, floor: last * threads.len() as f64 }))
+    }
+}
+
+impl Point {
+    /// In the order in which the metrics are declared.
+    pub fn measurements(&self) -> Result<Vec<(Metric, f64)>> {
+        let mut all = self
+            .measured
+            .iter()
+            .map(|(name, &value)| Ok((metric(name)?, value)))
+            .collect::<Result<Vec<_>>>()?;
+        all.sort_by_key(|(metric, _)| *metric);
+        Ok(all)
+    }
+}
