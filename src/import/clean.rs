@@ -25,6 +25,12 @@ pub fn clean(line: &str, out: &mut String) {
     }
 }
 
+/// Blanks the `#` of a paste that is commented out as a whole. Offsets stay as they are.
+pub fn uncomment(text: String) -> String {
+    let commented = text.lines().all(|line| line.is_empty() || line.starts_with('#'));
+    if commented { text.replace("\n#", "\n ") } else { text }
+}
+
 /// Text from outside, made safe for one line of a message or a comment.
 pub fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() || is_invisible(c) { '?' } else { c }).collect()
@@ -47,9 +53,11 @@ fn is_invisible(c: char) -> bool {
     matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
 }
 
-/// Strips `>` and `|` marks to any depth. An indented `|` belongs to a call graph and stays.
+/// Strips `>`, `|` and a patch's `+` to any depth. An indented `|` belongs to a call graph and stays.
 fn unquote(mut line: &str) -> &str {
-    while let Some(rest) = line.trim_start().strip_prefix('>').or_else(|| line.strip_prefix('|')) {
+    while let Some(rest) =
+        line.trim_start().strip_prefix('>').or_else(|| line.strip_prefix(['|', '+']))
+    {
         line = rest.strip_prefix(' ').unwrap_or(rest);
     }
     line

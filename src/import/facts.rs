@@ -69,10 +69,10 @@ pub enum Command {
     Speed,
     Statistics,
     IpLink,
-    /// The files under `/sys/class/net`.
+    /// Files under `/sys`.
     Sysfs,
-    /// Also the kernel's configuration and the size of the cache.
     Sysctl,
+    KernelConfig,
     PoolStatistics,
 }
 
@@ -90,6 +90,7 @@ impl Command {
             Self::IpLink => "ip link",
             Self::Sysfs => "sysfs",
             Self::Sysctl => "sysctl",
+            Self::KernelConfig => "kernel config",
             Self::PoolStatistics => "page-pool-stats-get",
         }
     }

@@ -23,7 +23,8 @@ pub fn derive(
     let facts = selection.facts;
     draft.offer(facts.runs.iter().map(|run| (of_run(run), origin(run.tool, &run.file))));
     draft.mpstat(selection);
-    draft.offer(pools(selection));
+    let pools = pools(selection, draft.warnings);
+    draft.offer(pools);
     let is = |key: &str, value: &str| {
         settings.iter().any(|one| one.key.name == key && one.value.to_string() == value)
     };
@@ -153,7 +154,7 @@ fn of_pool(role: PoolRole, rates: &BTreeMap<&'static str, f64>) -> Figures {
 }
 
 /// The sum over the pools of each role. One pool whose role is unknown would make it too small.
-fn pools(selection: &Selection) -> Option<(Figures, String)> {
+fn pools(selection: &Selection, warnings: &mut Warnings) -> Option<(Figures, String)> {
     let facts = selection.facts;
     let listed = facts.page_pools.iter().flat_map(|dump| &dump.pools);
     let listed: BTreeMap<u64, _> = listed.map(|pool| (pool.id, pool)).collect();
@@ -164,8 +165,12 @@ fn pools(selection: &Selection) -> Option<(Figures, String)> {
     for delta in &deltas {
         let role = match listed.get(&delta.owner.pool?) {
             Some(pool) if pool.detached => continue,
-            Some(pool) => pool.role?,
-            None => (deltas.len() == 1).then_some(PoolRole::Payload)?,
+            Some(pool) => pool.role,
+            None => (deltas.len() == 1).then_some(PoolRole::Payload),
+        };
+        let Some(role) = role else {
+            warnings.add("cannot tell header pools from payload pools, so their rates get no metric; `page-pool-get` tells when one has a memory provider");
+            return None;
         };
         pools_by_role[role as usize] += 1;
         for (metric, rate) in of_pool(role, &delta.per_second) {

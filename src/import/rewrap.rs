@@ -3,7 +3,7 @@
 //! Breaks between words need no repair, since readers take any white space alike.
 
 /// Widths at which one full line is already a sign of cutting.
-const USUAL_WIDTHS: [usize; 8] = [72, 76, 78, 79, 80, 100, 120, 132];
+const USUAL_WIDTHS: [usize; 11] = [60, 64, 70, 72, 76, 78, 79, 80, 100, 120, 132];
 const WIDTH_MIN: usize = 40;
 
 /// Where a line ends in the cleaned text, and how wide it was.
@@ -33,16 +33,38 @@ pub fn guesses(text: &str, ends: &[LineEnd]) -> Vec<(usize, String)> {
         if width < WIDTH_MIN || (full.len() < 3 && !USUAL_WIDTHS.contains(&width)) {
             continue;
         }
-        let mut joined = String::with_capacity(text.len());
-        let mut start = 0;
-        for end in full {
-            joined.push_str(&text[start..end.newline]);
-            start = end.newline + 1;
-        }
-        joined.push_str(&text[start..]);
-        joined.push('\n');
-        guesses.push((width, joined));
+        // A line may be that wide by chance, and then the next starts as it does.
+        let breaks = full.iter().map(|end| end.newline);
+        let unlike = breaks.clone().filter(|newline| {
+            let start = text[..*newline].rfind('\n').unwrap_or(0);
+            shape(&text[start..]) != shape(&text[*newline..])
+        });
+        guesses.push((width, join(text, unlike)));
+        guesses.push((width, join(text, breaks)));
     }
     guesses.dedup();
     guesses
+}
+
+fn join(text: &str, newlines: impl Iterator<Item = usize>) -> String {
+    let mut joined = String::with_capacity(text.len());
+    let mut start = 0;
+    for newline in newlines {
+        joined.push_str(&text[start..newline]);
+        start = newline + 1;
+    }
+    joined + &text[start..] + "\n"
+}
+
+/// The first word, with each run of digits or letters as one character.
+fn shape(text: &str) -> Vec<u8> {
+    let word = text.split_whitespace().next().unwrap_or("").bytes().take(64);
+    let class = |byte: u8| match byte {
+        b'0'..=b'9' => b'0',
+        b'a'..=b'z' | b'A'..=b'Z' | b'_' => b'a',
+        _ => byte,
+    };
+    let mut shape: Vec<u8> = word.map(class).collect();
+    shape.dedup();
+    shape
 }

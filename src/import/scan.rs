@@ -5,6 +5,7 @@
 
 use std::io::Read;
 
+use super::clean::uncomment;
 use super::cursor::{Cursor, is_elision};
 use super::formats::{self, Format, Reader, failure};
 use super::input::Lines;
@@ -25,7 +26,7 @@ pub fn read(name: &str, reader: impl Read) -> Result<Sheet> {
     let mut ends = Vec::new();
     while text.len() < PASTE_MAX {
         if !lines.append(&mut text)? {
-            return read_paste(name, &text, &ends);
+            return read_paste(name, &uncomment(text), &ends);
         }
         ends.push(lines.last_end(&text));
     }
@@ -48,12 +49,15 @@ pub fn read(name: &str, reader: impl Read) -> Result<Sheet> {
 fn read_paste(name: &str, text: &str, ends: &[rewrap::LineEnd]) -> Result<Sheet> {
     let mut best = Scanner::new(name);
     best.scan(text, 0)?;
+    let mut cut_at = None;
     for (width, joined) in rewrap::guesses(text, ends) {
         let mut other = Scanner::new(name);
-        if other.scan(&joined, 0).is_ok() && other.unread < best.unread {
-            other.sheet.warn(format!("lines were cut at column {width}, and were joined again"));
-            best = other;
+        if other.scan(&joined, 0).is_ok() && other.flaws() < best.flaws() {
+            (best, cut_at) = (other, Some(width));
         }
+    }
+    if let Some(width) = cut_at {
+        best.sheet.warn(format!("lines were cut at column {width}, and were joined again"));
     }
     Ok(best.finish())
 }
@@ -92,6 +96,10 @@ impl Scanner {
             }
         }
         Ok(at)
+    }
+
+    fn flaws(&self) -> (usize, usize) {
+        (self.unread, self.sheet.warnings.count())
     }
 
     fn offer(&mut self, at: &mut Cursor) -> bool {

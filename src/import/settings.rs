@@ -19,14 +19,14 @@ const DIRECT: &[(Command, &str, &str, &str)] = &[
     (Command::Ring, "rx", "nic.rx_ring", ""),
     (Command::Ring, "rx_buf_len", "nic.rx_buf_len", "B"),
     (Command::Ring, "data_split", "nic.header_split", ""),
-    (Command::Sysctl, "llc_bytes", "host.llc_size", "B"),
+    (Command::Sysfs, "llc_bytes", "host.llc_size", "B"),
     (Command::Sysctl, "net.core.netdev_budget", "kernel.netdev_budget", ""),
     (Command::Sysctl, "net.core.netdev_budget_usecs", "kernel.netdev_budget_usecs", "us"),
     (Command::Sysctl, "net.core.skb_defer_max", "kernel.skb_defer_max", ""),
     // The sysctl starts as the build's limit, and gives way to it below.
     (Command::Sysctl, "net.core.max_skb_frags", "kernel.max_skb_frags", ""),
-    (Command::Sysctl, "CONFIG_MAX_SKB_FRAGS", "kernel.max_skb_frags", ""),
-    (Command::Sysctl, "CONFIG_HZ", "kernel.hz", ""),
+    (Command::KernelConfig, "CONFIG_MAX_SKB_FRAGS", "kernel.max_skb_frags", ""),
+    (Command::KernelConfig, "CONFIG_HZ", "kernel.hz", ""),
     (Command::Sysfs, "napi_defer_hard_irqs", "kernel.napi_defer_hard_irqs", ""),
     (Command::Sysfs, "gro_flush_timeout", "kernel.gro_flush_timeout", "ns"),
 ];

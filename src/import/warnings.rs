@@ -15,6 +15,10 @@ impl Warnings {
         }
     }
 
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn into_vec(self) -> Vec<String> {
         self.0
     }

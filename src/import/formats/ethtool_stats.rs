@@ -38,7 +38,8 @@ impl Reader for EthtoolStats {
             return None;
         };
         let mut values = vec![first];
-        while !at.starts_line() && values.len() < COLUMNS_MAX {
+        // A table's row may be wrapped.
+        while (!at.starts_line() || !has_colon) && values.len() < COLUMNS_MAX {
             // With line breaks lost, a timestamp may follow the last counter.
             let is_stamp = continues && self.open.len() == 1 && epoch(at.word()).is_some();
             let Some(value) = at.take(|word| integer(word).filter(|_| !is_stamp)) else { break };

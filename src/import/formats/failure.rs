@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::Format;
 use crate::import::clean::excerpt;
+use crate::import::facts::Command;
 use crate::import::sheet::Sheet;
 
 static FAILURE: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -23,7 +25,13 @@ pub fn check(line: &str, sheet: &mut Sheet) {
     // A long line has lost its breaks, and most of it is something else.
     let message = if line.len() > 160 { &line[found.start()..] } else { line };
     // JSON's own errors are reported by its readers.
-    if !line.starts_with(['"', '{']) {
-        sheet.warn(format!("a command failed: {}", excerpt(message)));
+    if line.starts_with(['"', '{']) {
+        return;
     }
+    let just_typed = sheet.is_active(Format::Prompt) && sheet.typed.len() == 1;
+    // Bare `ethtool WORD` may have been prose.
+    let typed = sheet.typed.pop_front_if(|typed| just_typed && typed.command != Command::Speed);
+    let command =
+        typed.map_or("a command".to_owned(), |typed| format!("`{}`", typed.command.name()));
+    sheet.warn(format!("{command} failed: {}", excerpt(message)));
 }

@@ -56,6 +56,8 @@ struct Sums {
 #[derive(Default)]
 pub struct Ftrace {
     cpu: u32,
+    /// A CPU column has been passed, and its event has not.
+    announced: bool,
     stacks: BTreeMap<u32, Stack>,
     sums: BTreeMap<String, Sums>,
     incomplete: BTreeSet<String>,
@@ -65,7 +67,7 @@ impl Reader for Ftrace {
     fn read(&mut self, at: &mut Cursor, sheet: &mut Sheet) -> Option<()> {
         // These only change the state. They are left to others, for whom they may mean more.
         if let Some(cpu) = cpu(at.word()) {
-            self.cpu = cpu;
+            (self.cpu, self.announced) = (cpu, true);
             return None;
         }
         if at.word() == "=>" {
@@ -73,9 +75,12 @@ impl Reader for Ftrace {
             return None;
         }
         let micros = at.attempt(|at| at.take(decimal).filter(|_| at.has("us")));
-        at.phrase("|")?;
+        // A bar that wrapping moved to the start of a line has been taken for quoting.
+        let lost_bar = at.starts_line() && (micros.is_some() || self.announced);
+        (at.has("|") || lost_bar).then_some(())?;
         let indent = at.gap().filter(|spaces| *spaces >= 2);
         let event = event(at)?;
+        self.announced = false;
         self.align(&event, indent, sheet);
         self.record(event, indent, micros, sheet);
         Some(())

@@ -48,8 +48,9 @@ impl Reader for Mpstat {
             "all" => Some(None),
             _ => word.parse().ok().map(Some),
         })?;
-        let values: Vec<f64> = std::iter::from_fn(|| at.take(fraction)).take(32).collect();
-        if values.len() != self.columns.len() || values.iter().any(|value| *value > 101.0) {
+        let share = |word: &str| fraction(word).filter(|share| *share <= 101.0);
+        let values: Vec<f64> = std::iter::from_fn(|| at.take(share)).take(32).collect();
+        if values.len() != self.columns.len() {
             if values.len() > 1 {
                 sheet.warn("a row of mpstat does not fit its heading, and is left out");
             }

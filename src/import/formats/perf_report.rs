@@ -42,6 +42,9 @@ impl Reader for PerfReport {
             self.damaged_rows += 1;
             return None;
         }
+        if at.word().ends_with(",[k]") {
+            sheet.warn("perf report's rows have a field separator; run it without -t");
+        }
         self.header(at, sheet)
     }
 

@@ -85,7 +85,12 @@ pub fn row(at: &mut Cursor, columns: &[Column], only_symbol: Option<&str>) -> Op
         row.symbol = symbol.to_owned();
         return Some(row);
     }
-    let cells: Vec<&str> = std::iter::from_fn(|| at.take_if(is_cell)).take(CELLS_MAX).collect();
+    let mut cells: Vec<&str> = std::iter::from_fn(|| at.take_if(is_cell)).take(CELLS_MAX).collect();
+    // `-v` puts an address and a letter before the symbol.
+    if matches!(cells[..], [.., address, letter] if address.starts_with("0x") && letter.len() == 1)
+    {
+        cells.truncate(cells.len() - 2);
+    }
     row.kernel = Some(at.take(marker)?);
     row.symbol = symbol(at)?;
     let fitted = symbol_at.and_then(|index| fill(&mut row, &columns[..index], &cells));

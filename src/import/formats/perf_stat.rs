@@ -18,7 +18,7 @@ static CSV_ROW: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(concat!(
         r"^(?:(?<time>[0-9]+\.[0-9]{9})[,;])?(?<cpu>CPU[0-9]+[,;])?",
         r"(?<value><not\s{1,8}[a-z]+>|[0-9]+(?:[.,][0-9]+)?)[,;](?<unit>[a-zA-Z]*)[,;]",
-        r"(?<event>[a-zA-Z][^,;\s]*)[,;]\S*",
+        r"(?<event>[a-zA-Z][^,;\s]*)[,;][0-9.,;%]*",
     ))
     .ok()
 });

@@ -50,6 +50,9 @@ impl Reader for Prompt {
         } else {
             return None;
         }
+        if self.line != sheet.lines {
+            sheet.typed.clear();
+        }
         sheet.close();
         Some(())
     }

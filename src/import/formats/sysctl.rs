@@ -46,10 +46,12 @@ impl Reader for Sysctl {
         let &(name, length) = KEPT.iter().find(|(kept, _)| *kept == name)?;
         at.skip(label.len());
         at.word().starts_with(['=', ':']).then(|| at.skip(1))?;
+        let command =
+            if name.starts_with("CONFIG_") { Command::KernelConfig } else { Command::Sysctl };
         let mut number = || at.take(|word| integer(word.trim_matches(['"', '\''])));
         match (0..length).map(|_| number()).collect::<Option<Vec<u64>>>() {
-            Some(numbers) if length == 1 => sheet.put(Command::Sysctl, name, numbers[0]),
-            Some(numbers) => sheet.put(Command::Sysctl, name, numbers),
+            Some(numbers) if length == 1 => sheet.put(command, name, numbers[0]),
+            Some(numbers) => sheet.put(command, name, numbers),
             None => {
                 let wanted = if length == 1 { "a number" } else { "three numbers" };
                 sheet.warn(format!("{name} is not followed by {wanted}, and is left out"));
@@ -64,7 +66,8 @@ fn sysfs(at: &mut Cursor, sheet: &mut Sheet) -> Option<()> {
     let (path, text) = at.take_any()?.rsplit_once(':')?;
     if path.ends_with("/cache/index3/size") {
         let size: Bytes = text.parse().ok()?;
-        sheet.put(Command::Sysctl, "llc_bytes", size.0);
+        sheet.open(Command::Sysfs, None);
+        sheet.put(Command::Sysfs, "llc_bytes", size.0);
         return Some(());
     }
     let (interface, name) = path.strip_prefix("/sys/class/net/")?.split_once('/')?;
