@@ -67,10 +67,11 @@ fn the_accuracy_page_is_current_and_no_target_is_newly_missed() {
     let published = std::fs::read_to_string(&path).unwrap();
     let (mut page, mut missed) = (published.clone(), Vec::new());
     for name in names() {
-        let case = Case::load(name).unwrap();
+        let mut case = Case::load(name).unwrap();
         case.columns.iter().for_each(|column| _ = metric(column).unwrap());
         // No table shows the curves, and they take as long as all the rest.
-        let result = reproduce(Case { curves: Vec::new(), ..case }, &[]).unwrap();
+        case.curves.clear();
+        let result = reproduce(case, &[]).unwrap();
         missed.extend(misses(&result).into_iter().map(|miss| (name, miss)));
         if name == "talk" {
             assert!(mean_error_pct(&result.comparisons).unwrap() <= 4.0);
