@@ -17,8 +17,15 @@ pub fn find(facts: &Facts, interval: Option<Time>, warnings: &mut Warnings) -> V
     }
     let mut deltas = Vec::new();
     for (owner, snapshots) in series.into_iter().filter(|(owner, _)| owner.column.is_none()) {
-        let Some((first, last, steps)) = ends(&snapshots) else { continue };
         let what = owner.command.name();
+        let Some((first, last, steps)) = ends(&snapshots) else {
+            if snapshots.len() > 1 {
+                warnings.add(format!(
+                    "{what}: the snapshots list different counters; no difference is taken"
+                ));
+            }
+            continue;
+        };
         if let Some(fall) =
             snapshots.windows(2).find_map(|pair| fall(pair[0], pair[1])).or(fall(first, last))
         {
@@ -46,14 +53,16 @@ pub fn find(facts: &Facts, interval: Option<Time>, warnings: &mut Warnings) -> V
     deltas
 }
 
-/// The first and the last snapshot that have a counter in common, and those after the first.
+/// The first and the last snapshot that have most counters in common, and those after the first.
 ///
-/// Outputs filtered by different `grep`s have none, and are not a series.
+/// Outputs of different drivers or of different `grep`s do not, and are not a series.
 fn ends<'a, 'b>(
     all: &'b [&'a Snapshot],
 ) -> Option<(&'a Snapshot, &'a Snapshot, &'b [&'a Snapshot])> {
-    let shares =
-        |a: &Snapshot, b: &Snapshot| b.values.keys().any(|name| a.values.contains_key(name));
+    let shares = |a: &Snapshot, b: &Snapshot| {
+        let common = b.values.keys().filter(|name| a.values.contains_key(*name)).count();
+        2 * common > a.values.len().min(b.values.len())
+    };
     (0..all.len().min(8)).find_map(|start| {
         let end = (start + 1..all.len()).rev().find(|end| shares(all[start], all[*end]))?;
         Some((all[start], all[end], &all[start + 1..=end]))

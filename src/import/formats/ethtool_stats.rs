@@ -45,12 +45,14 @@ impl Reader for EthtoolStats {
             let Some(value) = at.take(|word| integer(word).filter(|_| !is_stamp)) else { break };
             values.push(value);
         }
-        if self.headed || !continues || name == self.first_name {
+        let table_follows = !has_colon && values.len() > 1 && self.open.len() == 1;
+        if self.headed || !continues || name == self.first_name || table_follows {
             self.start(&name, values.len(), continues, sheet);
         }
         if values.len() != self.open.len() {
-            sheet
-                .warn(format!("{name} has not as many numbers as the rows above, and is left out"));
+            sheet.warn(format!(
+                "{name} has more or fewer numbers than the rows above, and is left out"
+            ));
             return Some(());
         }
         for (index, value) in self.open.clone().zip(values) {

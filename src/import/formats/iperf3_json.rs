@@ -7,6 +7,20 @@ use crate::import::clean::excerpt;
 use crate::import::facts::Run;
 use crate::import::sheet::Sheet;
 
+/// In the order that iperf3 writes them, which `jq -S` does not keep.
+const KEYS: [&str; 10] = [
+    "connected",
+    "connecting_to",
+    "accepted_connection",
+    "tcp_mss_default",
+    "tcp_mss",
+    "test_start",
+    "mean_rtt",
+    "sum_sent",
+    "sum_received",
+    "cpu_utilization_percent",
+];
+
 /// The report being read. Its parts may arrive as separate fragments.
 #[derive(Default)]
 pub struct Iperf3Json {
@@ -27,8 +41,8 @@ pub struct Iperf3Json {
 impl Iperf3Json {
     /// Looks at one object's own keys. The caller goes on to those inside it.
     pub fn read(&mut self, object: &Object, sheet: &mut Sheet) {
-        for (key, value) in object {
-            match key.as_str() {
+        for (key, value) in KEYS.into_iter().filter_map(|key| Some((key, object.get(key)?))) {
+            match key {
                 "connected" if value.is_array() => {
                     self.close(sheet);
                     self.started = true;

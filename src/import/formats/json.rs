@@ -50,9 +50,14 @@ impl Json {
                     .or_else(|| ethtool_json::read(object, sheet));
                 if taken.is_none() {
                     self.iperf3.read(object, sheet);
-                    // The server's copy of an iperf3 report would pass for another run.
-                    let inner = object.iter().filter(|(key, _)| *key != "server_output_json");
-                    inner.for_each(|(_, value)| self.visit(value, sheet));
+                    // An iperf3 report's start comes first, and the server's copy is no new run.
+                    let rest = object
+                        .iter()
+                        .filter(|(key, _)| !matches!(key.as_str(), "start" | "server_output_json"));
+                    for value in object.get("start").into_iter().chain(rest.map(|(_, value)| value))
+                    {
+                        self.visit(value, sheet);
+                    }
                 }
             }
             _ => {}

@@ -90,7 +90,9 @@ fn unrelated_snapshots_are_not_subtracted() {
     let table = read("rx_pp_alloc_fast 10 30\nrx_pp_alloc_waive 0 4\n");
     assert_eq!(table["counters"][1]["totals"], json!({"alloc_fast": 30, "alloc_waive": 4}));
     assert_warns(&table, "NUMA");
-    for result in [falling, two_devices, table] {
+    let two_drivers = read(packets(1) + "rx_a: 1\n" + &packets(2) + "rx_b: 1\n");
+    assert_warns(&two_drivers, "different counters");
+    for result in [falling, two_devices, table, two_drivers] {
         assert_eq!(result.get("deltas"), None);
         assert_eq!(result["counters"].as_array().unwrap().len(), 2);
     }

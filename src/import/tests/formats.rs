@@ -20,6 +20,13 @@ fn iperf3_gives_the_receivers_figures() {
 }
 
 #[test]
+fn iperf3_keys_may_be_sorted() {
+    let mut report: serde_json::Value = serde_json::from_str(fixture("iperf3-json")).unwrap();
+    report.sort_all_objects();
+    assert_eq!(read(report.to_string()), read(fixture("iperf3-json")));
+}
+
+#[test]
 fn iperf3_knows_which_side_received() {
     let client = fixture("iperf3-json");
     let server = client.replace("connecting_to", "accepted_connection");
