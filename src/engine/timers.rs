@@ -43,6 +43,12 @@ impl Timers {
         }
     }
 
+    /// When the timer is due, if it ever is.
+    #[cfg(test)]
+    pub fn due(&self, id: usize) -> Option<Time> {
+        Some(Time(self.tree[self.tree.len() / 2 + id] >> ID_BITS)).filter(|time| time.0 < HORIZON)
+    }
+
     /// The earliest timer. With none set, its time is later than the end of any run.
     #[inline]
     pub fn first(&self) -> (Time, usize) {

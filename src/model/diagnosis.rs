@@ -4,9 +4,11 @@ use super::bottleneck::Bottleneck;
 use super::geometry::Geometry;
 use super::metric::{Metric, Metrics};
 use super::outcome::{Context, CoreUse, Outcome};
+use super::profile::USER_SYMBOL;
 use super::wire::Link;
 use crate::scenario::Settings;
 use crate::scenario::choices::Pattern;
+use crate::units::Time;
 
 /// A link or a sender that is busy for this percentage of the time is full.
 const FULL: f64 = 97.0;
@@ -22,9 +24,11 @@ pub fn diagnose(settings: &Settings, outcome: &Outcome) -> Verdict {
         .or_else(|| offered_load(settings, metrics))
         .or_else(|| full_link(settings, metrics))
         .or_else(|| full_sender(settings, metrics))
+        .or_else(|| futile_polls(settings, metrics))
         .or_else(|| full_core(settings, outcome))
         .or_else(|| loss(settings, metrics))
         .or_else(|| full_cq(settings, metrics))
+        .or_else(|| earlier_loss(settings, outcome))
         .unwrap_or_else(|| window(settings, outcome))
 }
 
@@ -75,6 +79,13 @@ fn full_sender(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
     })
 }
 
+/// A driver that keeps retrying a failed refill can fill its core, and memory is still the cause.
+fn futile_polls(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
+    let packets = metrics[Metric::WirePackets] / metrics[Metric::Aggregate].max(1.0);
+    loss(settings, metrics)
+        .filter(|(cause, _)| *cause == Bottleneck::Memory && metrics[Metric::Polls] > packets)
+}
+
 fn full_core(settings: &Settings, outcome: &Outcome) -> Option<Verdict> {
     let core = outcome.cores.iter().max_by(|a, b| a.total_pct().total_cmp(&b.total_pct()))?;
     if core.total_pct() < CORE_FULL {
@@ -105,16 +116,18 @@ fn chief_user(core: &CoreUse, outcome: &Outcome) -> String {
     if other > 0.0 {
         return format!(", {other:.0} points of that with other work");
     }
-    let rows = outcome
-        .profile
-        .iter()
-        .filter(|row| core.busy_pct[row.context as usize] > 0.0 && !row.symbol.starts_with('['));
+    // A symbol in brackets is a remainder, which would tell the reader nothing.
+    let rows = outcome.profile.iter().filter(|row| {
+        core.busy_pct[row.context as usize] > 0.0
+            && (row.symbol == USER_SYMBOL || !row.symbol.starts_with('['))
+    });
     rows.max_by(|a, b| a.percent.total_cmp(&b.percent))
         .map(|row| {
-            format!(
-                "; its dearest function is {}, at {:.0} cycles a page",
-                row.symbol, row.cycles_per_page
-            )
+            let user = match row.symbol.as_str() {
+                USER_SYMBOL => "part is the application's own work".to_owned(),
+                symbol => format!("function is {symbol}"),
+            };
+            format!("; its dearest {user}, at {:.0} cycles a page", row.cycles_per_page)
         })
         .unwrap_or_default()
 }
@@ -147,22 +160,36 @@ fn loss(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
         0.0 => String::new(),
         rate => format!(", with {rate:.1} timeouts a second"),
     };
-    Some(if 2.0 * starved >= drops {
-        let text = format!(
-            "The {} of memory run out, so the NIC drops {drops:.0} packets a second and TCP backs off{timeouts}.",
-            settings.memory.size
-        );
-        (Bottleneck::Memory, text)
-    } else {
-        let text = format!(
-            "The ring of {} entries overflows, so the NIC drops {drops:.0} packets a second and TCP backs off{timeouts}.",
-            settings.nic.rx_ring
-        );
-        (Bottleneck::RxRing, text)
-    })
+    let (bottleneck, cause) = cause_of_drops(settings, drops, starved);
+    let effect = format!("the NIC drops {drops:.0} packets a second and TCP backs off{timeouts}");
+    Some((bottleneck, format!("{cause}, so {effect}.")))
 }
 
-/// What is left when nothing is full and nothing is lost.
+/// A timeout or CUBIC's slow climb can outlast the measurement, which then sees no drop.
+fn earlier_loss(settings: &Settings, outcome: &Outcome) -> Option<Verdict> {
+    let (drops, metrics) = (outcome.warmup_drops, &outcome.metrics);
+    if drops == 0 || metrics[Metric::SenderCwnd] < 50.0 || metrics[Metric::DropsSocket] > 0.0 {
+        return None;
+    }
+    let (bottleneck, cause) =
+        cause_of_drops(settings, drops as f64, outcome.warmup_drops_starved as f64);
+    let since = match metrics[Metric::WirePackets] {
+        0.0 => "waits for a timeout throughout the measurement",
+        _ => "has not regained its congestion window",
+    };
+    let text = format!("{cause} in the warm-up: the NIC drops {drops} packets, and TCP {since}.");
+    Some((bottleneck, text))
+}
+
+fn cause_of_drops(settings: &Settings, drops: f64, starved: f64) -> Verdict {
+    if 2.0 * starved >= drops {
+        (Bottleneck::Memory, format!("The {} of memory run out", settings.memory.size))
+    } else {
+        (Bottleneck::RxRing, format!("The ring of {} entries overflows", settings.nic.rx_ring))
+    }
+}
+
+/// What is left when nothing is full and the NIC loses nothing.
 fn window(settings: &Settings, outcome: &Outcome) -> Verdict {
     let metrics = &outcome.metrics;
     let rcvbuf = format!(
@@ -179,9 +206,20 @@ fn window(settings: &Settings, outcome: &Outcome) -> Verdict {
     ];
     let (share, limit) = limits.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
     let busiest = outcome.cores.iter().map(CoreUse::total_pct).fold(0.0, f64::max);
-    let text = format!(
+    let mut text = format!(
         "The sender waits {share:.0}% of the time for {limit}, at an RTT of {}; the busiest core is at {busiest:.0}%.",
         settings.link.rtt
     );
+    if metrics[Metric::DropsSocket] > 0.0 {
+        text +=
+            &format!(" Full sockets drop {:.0} packets a second.", metrics[Metric::DropsSocket]);
+    }
+    let app = &settings.app;
+    if app.pause > Time::ZERO {
+        text += &format!(
+            " The application stops for {} after every {} (app.pause).",
+            app.pause, app.pause_interval
+        );
+    }
     (Bottleneck::TcpWindow, text)
 }

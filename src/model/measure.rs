@@ -14,6 +14,8 @@ use crate::units::{Bytes, PAGE_SIZE, Time};
 pub struct Measurement {
     /// What each flow had read when it began.
     copied_before: Vec<Bytes>,
+    warmup_drops: u64,
+    warmup_drops_starved: u64,
 }
 
 /// A quotient that is 0 where nothing was counted.
@@ -37,6 +39,12 @@ impl Measurement {
     /// Clears every counter.
     pub fn start(host: &mut Host<'_>) -> Self {
         settle(host);
+        let rings = || host.queues.iter().map(|queue| queue.ring.stats);
+        let measurement = Self {
+            copied_before: host.flows.iter().map(|flow| flow.socket.copied).collect(),
+            warmup_drops: rings().map(|stats| stats.drops).sum(),
+            warmup_drops_starved: rings().map(|stats| stats.drops_starved).sum(),
+        };
         host.meter.reset();
         host.counters = Counters::default();
         host.latency = Latency::new();
@@ -52,7 +60,7 @@ impl Measurement {
             .peers
             .iter_mut()
             .for_each(|peer| (peer.tcp.stats, peer.cpu_busy) = Default::default());
-        Self { copied_before: host.flows.iter().map(|flow| flow.socket.copied).collect() }
+        measurement
     }
 
     pub fn finish(self, host: &mut Host<'_>, pages: PageCensus) -> Outcome {
@@ -78,6 +86,8 @@ impl Measurement {
         let (queues, flows) = gauge.shares(&copied);
         Outcome {
             metrics: gauge.metrics,
+            warmup_drops: self.warmup_drops,
+            warmup_drops_starved: self.warmup_drops_starved,
             cores,
             queues,
             flows,
@@ -180,7 +190,7 @@ impl Gauge<'_> {
                 let lock = pool.lock.stats;
                 let of_pool = pool.pages.stats.to_array().map(|count| self.per_second(count));
                 let [acquisitions, contended, handoffs] =
-                    [lock.acquisitions, lock.contended, lock.handoffs]
+                    [pool.pages.stats.acquisitions, lock.contended, lock.handoffs]
                         .map(|count| self.per_second(count));
                 let of_lock = [acquisitions, contended, handoffs, self.percent(lock.wait)];
                 for (first, values) in

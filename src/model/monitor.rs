@@ -95,7 +95,7 @@ impl Monitor<'_> {
             let trace_edge =
                 self.trace_window.map_or(Time::NEVER, |(start, end)| match self.host.tracer {
                     None => start.saturating_sub(TRACE_MARGIN),
-                    Some(_) => end + TRACE_MARGIN,
+                    Some(_) => Time(end.0.saturating_add(TRACE_MARGIN.0)).max(self.host.now),
                 });
             let tick = self.next_tick();
             self.host.run_until(end.min(tick).min(trace_edge));

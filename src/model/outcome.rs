@@ -12,6 +12,10 @@ pub struct Outcome {
     pub stall: Option<String>,
     /// Throughput in Gbit/s in each tenth of the measurement, to see whether it had settled.
     pub tenths: [f64; 10],
+    /// Packets that the NIC dropped in the warm-up, from which TCP may not have recovered.
+    pub warmup_drops: u64,
+    /// Those of them that followed a refill for which the pool had no page.
+    pub warmup_drops_starved: u64,
     /// The cores that have an interrupt or an application, by number.
     pub cores: Vec<CoreUse>,
     pub queues: Vec<QueueUse>,

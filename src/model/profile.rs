@@ -12,7 +12,7 @@ use crate::units::Time;
 
 /// Where a waiter for a producer lock spins.
 pub const SPIN_SYMBOL: &str = "native_queued_spin_lock_slowpath";
-const USER_SYMBOL: &str = "[application's own work]";
+pub const USER_SYMBOL: &str = "[application's own work]";
 
 /// One context's work, summed over CPUs.
 #[derive(Clone, Debug)]

@@ -42,9 +42,10 @@ pub struct App {
     /// Its receive request has failed for good.
     pub gave_up: bool,
     pub last_read: Time,
-    next_pause: Time,
+    /// `None` from the start of a pause until the thread has the CPU again.
+    next_pause: Option<Time>,
     /// What is left of a long step, with that step's label and call.
-    unfinished: (Time, &'static str, Call),
+    pub unfinished: (Time, &'static str, Call),
 }
 
 impl App {
@@ -57,7 +58,7 @@ impl App {
             gave_up: false,
             last_read: Time::ZERO,
             unfinished: Default::default(),
-            next_pause: if app.pause > Time::ZERO { app.pause_interval } else { Time::NEVER },
+            next_pause: Some(if app.pause > Time::ZERO { app.pause_interval } else { Time::NEVER }),
         }
     }
 }
@@ -130,8 +131,9 @@ impl Host<'_> {
     fn sleep_or_read(&mut self, flow: usize) -> Phase {
         let settings = &self.settings.app;
         let state = &mut self.flows[flow];
-        let phase = if state.app.next_pause <= self.now {
-            state.app.next_pause = self.now + settings.pause + settings.pause_interval;
+        let next_pause = *state.app.next_pause.get_or_insert(self.now + settings.pause_interval);
+        let phase = if next_pause <= self.now {
+            state.app.next_pause = None;
             self.set_app_timer(flow, self.now + settings.pause);
             Phase::Paused
         } else if state.socket.receive_queue.is_empty() || state.app.gave_up {

@@ -12,7 +12,8 @@ use crate::scenario::choices::Api;
 use crate::scenario::costs::Op;
 use crate::units::Time;
 
-/// Unrelated work asks for its share of each such period, ahead of all tasks.
+/// Unrelated work has its share of each such period, ahead of all tasks. Interrupts and softirq
+/// take their time from both alike, so that a task is never starved.
 const OTHER_WORK_PERIOD: Time = Time::from_millis(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +58,7 @@ pub struct Cpu {
     slice_end: Time,
     /// Whether a pending softirq may start before the next task step.
     bh_enabled: bool,
-    /// When unrelated work next arrives, and how much of it is left.
+    /// When unrelated work next arrives, and when the present stretch of it ends.
     other_work: (Time, Time),
     idle_since: Option<Time>,
     pub idle: IdleTimes,
@@ -93,6 +94,17 @@ impl Cpu {
     #[inline]
     pub fn need_resched(&self, now: Time) -> bool {
         !self.run_queue.is_empty() && (self.current.is_none() || now >= self.slice_end)
+    }
+
+    #[cfg(test)]
+    pub fn is_idle(&self) -> bool {
+        self.idle_since.is_some()
+    }
+
+    /// The tasks that run or wait to.
+    #[cfg(test)]
+    pub fn tasks(&self) -> impl Iterator<Item = Task> {
+        self.current.iter().chain(&self.run_queue).copied()
     }
 
     /// Adds the idle time up to `now`.
@@ -207,17 +219,16 @@ impl Host<'_> {
 
     #[inline]
     fn other_work_step(&mut self, cpu: usize) -> bool {
-        let (next, left) = &mut self.cpus[cpu].other_work;
+        let (next, end) = &mut self.cpus[cpu].other_work;
         if *next <= self.now {
-            *next = OTHER_WORK_PERIOD * (self.now.0 / OTHER_WORK_PERIOD.0 + 1);
-            *left = time_of(OTHER_WORK_PERIOD.0 as f64 * self.settings.host.other_work_pct / 100.0)
-                .max(Time(1));
+            let start = OTHER_WORK_PERIOD * (self.now.0 / OTHER_WORK_PERIOD.0);
+            let share = OTHER_WORK_PERIOD.0 as f64 * self.settings.host.other_work_pct / 100.0;
+            (*next, *end) = (start + OTHER_WORK_PERIOD, start + time_of(share));
         }
-        if *left == Time::ZERO {
+        if *end <= self.now {
             return false;
         }
-        let slice = WORK_SLICE.min(*left);
-        *left -= slice;
+        let slice = WORK_SLICE.min(*end - self.now);
         self.enter(Context::Other, "other work");
         self.meter.work(slice);
         true

@@ -14,7 +14,7 @@ use crate::units::{Bytes, PAGE_SIZE, Pages};
 #[derive(Clone, Debug)]
 pub struct Memory {
     /// One for all queues, or a zcrx area for each.
-    providers: Vec<Provider>,
+    pub providers: Vec<Provider>,
     pub shares: Shares,
     /// Space that is out of the pools, less what waits in refill rings.
     pub in_use: Bytes,
@@ -82,6 +82,7 @@ impl Host<'_> {
         for queue in 0..self.queues.len() {
             self.refill(queue);
             self.ring_doorbell(queue);
+            self.retry_first_refill(queue);
             let spare = self.memory.provider(queue).reserve(self.geometry.spare_pages);
             self.queues[queue].spare = spare;
             self.memory.in_use += self.geometry.space_of(spare);

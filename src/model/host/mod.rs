@@ -4,6 +4,8 @@
 //! then takes the time of the operations that it charged. Interrupts come between steps.
 
 mod app;
+#[cfg(test)]
+mod audit;
 mod cpu;
 mod gro;
 mod memory;
@@ -16,6 +18,8 @@ mod softirq;
 mod stall;
 mod step;
 mod tcp;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod tracer;
 mod wire;

@@ -33,6 +33,8 @@ pub struct Napi {
     /// When a timer polls without an interrupt.
     poll_at: Time,
     defers_left: u64,
+    /// Whether its thread runs or waits for the CPU.
+    thread_awake: bool,
 }
 
 impl Default for Napi {
@@ -43,11 +45,17 @@ impl Default for Napi {
             unmasked_at: Time::ZERO,
             poll_at: Time::NEVER,
             defers_left: 0,
+            thread_awake: false,
         }
     }
 }
 
 impl Napi {
+    #[cfg(test)]
+    pub fn is_idle(&self) -> bool {
+        self.state == State::Idle
+    }
+
     /// Whether `list_owner` would be set, were it not threaded.
     #[inline]
     pub fn is_scheduled(&self) -> bool {
@@ -64,6 +72,14 @@ impl Host<'_> {
             let interrupt = state.ring.quiet_until(&self.geometry).max(state.napi.unmasked_at);
             self.timers
                 .set(self.queue_timer(queue), interrupt.min(state.napi.poll_at).max(self.now));
+        }
+    }
+
+    /// A ring that could not be filled may never get the packet that would prompt a poll.
+    pub(super) fn retry_first_refill(&mut self, queue: usize) {
+        if self.queues[queue].ring.starved {
+            self.queues[queue].napi.poll_at = self.settings.driver.refill_retry;
+            self.watch_queue(queue);
         }
     }
 
@@ -85,8 +101,10 @@ impl Host<'_> {
     pub(super) fn napi_schedule(&mut self, cpu: usize, queue: usize) {
         self.queues[queue].napi.state = State::Scheduled;
         if self.settings.kernel.threaded_napi {
-            self.meter.charge(Op::Wake, 1);
-            self.wake(cpu, Task::NapiThread(queue));
+            if !std::mem::replace(&mut self.queues[queue].napi.thread_awake, true) {
+                self.meter.charge(Op::Wake, 1);
+                self.wake(cpu, Task::NapiThread(queue));
+            }
         } else {
             let softirq = &mut self.cpus[cpu].softirq;
             softirq.poll_list.push_back(queue);
@@ -99,6 +117,7 @@ impl Host<'_> {
         self.enter(Context::NapiThread, "napi_threaded_poll");
         if !self.flush_step(cpu) {
             if !self.queues[queue].napi.is_scheduled() {
+                self.queues[queue].napi.thread_awake = false;
                 return After::Sleep;
             }
             self.start_poll(cpu, queue);

@@ -97,7 +97,7 @@ impl Holdings {
 
     /// How many tokens the next `SO_DEVMEM_DONTNEED` call returns.
     #[inline]
-    fn call_size(&self, Settings { app, .. }: &Settings) -> u64 {
+    pub fn call_size(&self, Settings { app, .. }: &Settings) -> u64 {
         let size = self.to_return.min(app.release_max).min(TOKENS_PER_CALL);
         if app.token_ranges == TokenRanges::Single || size <= RANGES_PER_CALL {
             return size.min(RANGES_PER_CALL);
@@ -114,9 +114,8 @@ impl Holdings {
     }
 
     #[cfg(test)]
-    pub fn space(&self) -> Bytes {
-        let kept = self.kept.iter().map(|Reverse((.., tokens))| tokens);
-        kept.chain(self.returnable.iter()).map(|tokens| tokens.space).sum()
+    pub fn iter(&self) -> impl Iterator<Item = &Tokens> {
+        self.kept.iter().map(|Reverse((.., tokens))| tokens).chain(self.returnable.iter())
     }
 }
 

@@ -41,7 +41,7 @@ pub struct Step {
 pub struct Running {
     call: Call,
     /// The lock at the end is the one being taken.
-    locks: Vec<LockUse>,
+    pub locks: Vec<LockUse>,
     /// The step's other work is spread evenly between its acquisitions.
     gap: Time,
 }
@@ -97,10 +97,7 @@ impl Host<'_> {
         let length = lead + locks.iter().map(|lock| (gap + lock.hold()) * lock.acquisitions).sum();
 
         if self.tracer.is_none() && locks.iter().all(|lock| !self.queues[lock.queue].shared) {
-            for lock in self.step.locks.drain(..) {
-                self.queues[lock.queue].pool_mut(lock.pool).lock.stats.acquisitions +=
-                    lock.acquisitions;
-            }
+            self.step.locks.clear();
         } else {
             let running = &mut self.cpus[self.step.cpu].running;
             std::mem::swap(&mut running.locks, &mut self.step.locks);

@@ -79,9 +79,14 @@ impl Shares {
         freed
     }
 
-    /// Space that only an skb still pins.
+    /// Space that only an skb still pins. Checks the counts against the skbs and tokens that exist.
     #[cfg(test)]
-    pub fn returned(&self) -> Bytes {
+    pub fn audit(&self, skbs: &[ShareId], tokens: &[Tokens]) -> Bytes {
+        let mut found = std::collections::BTreeMap::<usize, (u32, u64)>::new();
+        skbs.iter().for_each(|id| found.entry(id.0 as usize).or_default().0 += 1);
+        tokens.iter().for_each(|run| found.entry(run.share.0 as usize).or_default().1 += run.count);
+        let counts = |share: &Share| (share.freed_on.is_none().into(), share.tokens.into());
+        assert!(self.0.iter().map(|(id, share)| (id, counts(share))).eq(found));
         self.0.iter().map(|(_, share)| share.returned).sum()
     }
 }

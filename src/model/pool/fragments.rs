@@ -101,9 +101,14 @@ impl Fragments {
         last
     }
 
-    /// Pages that have a fragment in use or still to be used.
+    /// Pages that have a fragment in use or still to be used. Checks the counts against `kept`.
     #[cfg(test)]
-    pub fn pages_out(&self) -> Pages {
+    pub fn audit(&self, kept: &[Fragment]) -> Pages {
+        let mut counts = std::collections::BTreeMap::new();
+        for page in kept.iter().chain(&self.open) {
+            *counts.entry(page.0 as usize).or_insert(0) += 1;
+        }
+        assert!(self.references.iter().eq(counts.iter().map(|(page, count)| (*page, count))));
         let behind = self.references.len() as u64 - u64::from(self.open.is_some());
         Pages(behind + self.pages_under(self.cut) - self.passed)
     }

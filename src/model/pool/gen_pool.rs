@@ -36,6 +36,12 @@ impl GenPool {
         self.free.len() as u64
     }
 
+    /// The free pages, counted chunk by chunk.
+    #[cfg(test)]
+    pub fn audit(&self) -> Pages {
+        self.free.iter().map(|&free| Pages(free.into())).sum()
+    }
+
     /// Takes a page from the first chunk with room, and returns the chunks visited.
     pub fn alloc(&mut self) -> Option<u64> {
         while *self.has_room.get(self.first_word)? == 0 {

@@ -21,9 +21,9 @@ pub struct Claim {
     pub paid_handoffs: u64,
 }
 
+/// What sharing the lock did. The pool counts the acquisitions themselves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct LockStats {
-    pub acquisitions: u64,
     pub contended: u64,
     pub handoffs: u64,
     pub wait: Time,
@@ -136,7 +136,6 @@ impl SpinLock {
         claim.next = if claim.left == 0 { released } else { released + claim.gap };
         self.owner = Some(claim.cpu);
         self.free_at = released;
-        self.stats.acquisitions += 1;
         self.stats.contended += u64::from(granted > requested);
         self.stats.handoffs += u64::from(handoff);
         self.stats.wait += granted - requested;
@@ -160,6 +159,5 @@ impl SpinLock {
         self.free_at = claim.next + period * count - claim.gap;
         claim.left -= count;
         claim.next = if claim.left == 0 { self.free_at } else { self.free_at + claim.gap };
-        self.stats.acquisitions += count;
     }
 }

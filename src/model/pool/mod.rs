@@ -9,6 +9,6 @@ mod provider;
 mod tests;
 
 pub use fragments::{Fragment, Fragments};
-pub use lock::{Acquisition, Claim, LockStats, SpinLock};
+pub use lock::{Claim, SpinLock};
 pub use page_pool::{BULK_MAX, PagePool, REFILL_BATCH, Recycled, Supply};
 pub use provider::Provider;

@@ -13,7 +13,7 @@ pub const BULK_MAX: u64 = 16;
 /// A `ptr_ring` clears consumed slots a pair of cache lines at a time.
 const CONSUMER_BATCH: u64 = 16;
 
-/// The kernel's `rx_pp_*` counters.
+/// The kernel's `rx_pp_*` counters, and the times that the producer lock was needed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PoolStats {
     pub alloc_fast: u64,
@@ -24,10 +24,11 @@ pub struct PoolStats {
     pub recycle_cache_full: u64,
     pub recycle_ring: u64,
     pub recycle_ring_full: u64,
+    pub acquisitions: u64,
 }
 
 impl PoolStats {
-    /// In the order of the metrics.
+    /// The kernel's counters, in the order of the metrics.
     pub fn to_array(self) -> [u64; 8] {
         [
             self.alloc_fast,
@@ -182,6 +183,7 @@ impl PagePool {
         let produced = pages.min(self.room());
         self.ring += produced;
         self.stats.recycle_ring += produced.0;
+        self.stats.acquisitions += acquisitions;
         self.inflight -= pages - produced;
         Recycled { acquisitions, produced, overflow: pages - produced }
     }

@@ -140,6 +140,13 @@ impl Link {
         tcp.deadline().min(now + tcp.timer_min())
     }
 
+    /// Whether the flow will ask for the link without another ACK.
+    #[cfg(test)]
+    pub fn will_send(&self, flow: usize) -> bool {
+        let after_any_run = Time::from_secs(1000);
+        self.ready.due(flow).is_some() || self.peers[flow].cpu_free_at > after_any_run
+    }
+
     #[inline]
     fn rouse(&mut self, flow: usize, now: Time) {
         let peer = &mut self.peers[flow];

@@ -347,9 +347,9 @@ impl Sender {
         }
     }
 
-    /// Distinct segments sent, and how many of them were dropped and not yet sent again.
+    /// The next new segment, and those that were dropped and not yet sent again.
     #[cfg(test)]
-    pub fn audit(&self) -> (u64, u64) {
-        (self.snd_nxt, self.dropped.iter().chain(&self.lost).map(|segments| segments.count).sum())
+    pub fn audit(&self) -> (u64, impl Iterator<Item = Segments>) {
+        (self.snd_nxt, self.dropped.iter().chain(&self.lost).copied())
     }
 }
