@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Builds rxsim, sets up Python in .venv, and opens the notebooks in JupyterLab.
+#
+# Usage: scripts/notebooks.sh [check]
+# With `check` it lints and runs them instead, and leaves the results in output/notebooks/.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+if [ -z "${RXSIM:-}" ]; then
+    cargo build --release --locked
+    export RXSIM=${CARGO_TARGET_DIR:-$PWD/target}/release/rxsim
+fi
+[ -x .venv/bin/pip ] || python3 -m venv .venv
+export PATH=$PWD/.venv/bin:$PATH
+
+if [ "${1:-}" != check ]; then
+    pip install --quiet -r notebooks/requirements.txt jupyterlab
+    exec jupyter lab notebooks
+fi
+
+pip install --quiet -r notebooks/requirements.txt ruff mypy nbconvert
+ruff check .
+ruff format --check .
+mypy --strict notebooks/*.py
+jupyter nbconvert --to notebook --execute --output-dir output/notebooks notebooks/*.ipynb

@@ -1,0 +1,59 @@
+//! What the targets under `fuzz/` call. Each panics if a parser breaks a promise.
+
+use crate::scenario::{KEYS, Key, Scenario};
+use crate::study::expr::Expr;
+use crate::study::range;
+
+/// A key chosen by the first byte, and the rest as text.
+fn key_and_text(bytes: &[u8]) -> Option<(&'static Key, &str)> {
+    let (first, rest) = bytes.split_first()?;
+    Some((&KEYS[usize::from(*first) % KEYS.len()], str::from_utf8(rest).ok()?))
+}
+
+/// A scenario that loads is written back as one that loads to the same values.
+pub fn scenario(bytes: &[u8]) {
+    let Ok(text) = str::from_utf8(bytes) else { return };
+    // `extends` and `nic.driver` open files, so no path may lead out of the fuzzer's own folder.
+    let outside_builtins = text.replace("\"talk/", "").replace("\"hosts/", "");
+    if outside_builtins.contains(['/', '\\']) {
+        return;
+    }
+    if let Ok(scenario) = Scenario::from_toml(text) {
+        let _ = scenario.warnings();
+        let again = Scenario::from_toml(&scenario.to_toml()).expect("a written scenario loads");
+        assert_eq!(again.settings(), scenario.settings());
+    }
+}
+
+/// A value that is accepted is printed as text that reads back the same.
+pub fn unit(bytes: &[u8]) {
+    if let Some((key, text)) = key_and_text(bytes)
+        && let Ok(value) = key.parse(text)
+    {
+        assert_eq!(key.parse(&value.to_string()), Ok(value));
+    }
+}
+
+/// A range that is accepted has values, all of them finite.
+pub fn range(bytes: &[u8]) {
+    let Some((key, text)) = key_and_text(bytes) else { return };
+    for values in [range::parse(key, text), range::parse_sampled(key, text)].into_iter().flatten() {
+        assert!(!values.is_empty());
+        assert!(values.iter().filter_map(|value| value.number()).all(f64::is_finite));
+    }
+}
+
+/// An expression is accepted or refused, without a panic.
+pub fn expression(bytes: &[u8]) {
+    if let Ok(Ok(expression)) = str::from_utf8(bytes).map(Expr::parse) {
+        let _ = expression.metrics();
+    }
+}
+
+/// What is imported is valid JSON, and a scenario that is valid TOML.
+pub fn import(bytes: &[u8]) {
+    if let Ok((json, toml)) = crate::import::fuzz(bytes) {
+        serde_json::from_str::<serde_json::Value>(&json).expect("the JSON is valid");
+        toml.parse::<toml::Table>().expect("the scenario is valid TOML");
+    }
+}
