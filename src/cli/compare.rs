@@ -1,11 +1,141 @@
 //! `rxsim compare`.
 
-use super::common::Status;
+use std::path::Path;
+
+use super::common::{self, Options, Overrides, Status};
+use super::plan::{finish, prepare};
 use crate::error::{Error, Result};
+use crate::import;
+use crate::report::compare as report;
+use crate::scenario::Scenario;
+use crate::study::compare::{Comparison, Side, source};
+use crate::study::prediction::predict;
+use crate::units::Time;
 
+/// More would fit no screen.
+const SIDES_MAX: usize = 16;
+
+const EXAMPLES: &str = "\
+Examples:
+  rxsim compare talk/devmem-2cpu-swgro talk/devmem-2cpu-hwgro
+  rxsim compare host.toml --with nic.gro=hw --with nic.gro=hw,pool.recycle=bulk
+  rxsim compare output/run-host host.toml
+  rxsim compare old-sweep new-sweep
+  rxsim compare perf-report.txt host.toml
+
+The first side is the base. A side is a scenario (built in, or a .toml file), a saved run (its
+folder or result.json), a saved sweep (its folder or results.csv), or a file or folder of text
+that `rxsim import` reads. --set changes every side that is a scenario.
+
+It writes report.html, its plots and compare.json in output/compare-NAME. With --json it writes
+files only if --out asks for them.";
+
+/// Set scenarios, saved results or measurements side by side
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// What to compare, the base first
+    #[arg(value_name = "SIDE", required = true)]
+    sides: Vec<String>,
+    /// Add a side: the first scenario with these keys changed (repeatable)
+    #[arg(long, value_name = "KEY=VALUE[,KEY=VALUE...]")]
+    with: Vec<String>,
+    /// Show every metric and function, also those within the noise
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    overrides: Overrides,
+    #[command(flatten)]
+    options: Options,
+    /// The interface to take, when measurements describe several
+    #[arg(long, value_name = "NAME")]
+    interface: Option<String>,
+    /// The time between the first snapshot of measured counters and the last, as in 10s
+    #[arg(long, value_name = "TIME")]
+    interval: Option<Time>,
+}
 
-pub fn main(_args: Args) -> Result<Status> {
-    Err(Error::new("`compare` is not built yet"))
+/// Everything is read and checked before anything is simulated.
+enum Pending {
+    Scenario(String, Scenario),
+    Ready(Side),
+}
+
+impl Args {
+    fn read(&self) -> Result<Vec<Pending>> {
+        if !(2..=SIDES_MAX).contains(&(self.sides.len() + self.with.len())) {
+            return Err(Error::new(format!(
+                "compare takes 2 to {SIDES_MAX} sides; name each, or add one by --with KEY=VALUE"
+            )));
+        }
+        if self.interval == Some(Time::ZERO) {
+            return Err(Error::new("--interval must be above zero"));
+        }
+        let import = import::Options { interface: self.interface.clone(), interval: self.interval };
+        let read = |name: &String| match source::is_scenario(name) {
+            true => Ok(Pending::Scenario(name.clone(), self.overrides.load(name)?)),
+            false => source::read(name, self.all, &import).map(Pending::Ready),
+        };
+        let mut sides = self.sides.iter().map(read).collect::<Result<Vec<_>>>()?;
+        match self.sides.iter().find(|name| source::is_scenario(name)) {
+            Some(first) => {
+                for changes in &self.with {
+                    let name = format!("{first} with {changes}");
+                    sides.push(Pending::Scenario(name, self.variant(first, changes)?));
+                }
+            }
+            None if self.with.is_empty() && self.overrides.set.is_empty() => {}
+            None => return Err(Error::new("--set and --with need a side that is a scenario")),
+        }
+        Ok(sides)
+    }
+
+    fn variant(&self, scenario: &str, changes: &str) -> Result<Scenario> {
+        let set = [self.overrides.set.clone(), assignments(changes)].concat();
+        let loaded = Overrides { set }.load(scenario);
+        loaded.map_err(|cause| Error::new(cause.to_string().replacen("--set ", "--with ", 1)))
+    }
+}
+
+/// Splits at each comma before a key. Other commas belong to a value, as in a list of cores.
+fn assignments(text: &str) -> Vec<String> {
+    let mut found: Vec<String> = Vec::new();
+    for piece in text.split(',') {
+        match found.last_mut() {
+            Some(last) if !piece.contains('=') => *last += &format!(",{piece}"),
+            _ => found.push(piece.to_owned()),
+        }
+    }
+    found
+}
+
+pub fn main(args: Args) -> Result<Status> {
+    let options = &args.options;
+    let pending = args.read()?;
+    let name = match pending.first() {
+        Some(Pending::Scenario(_, scenario)) => scenario.name(),
+        Some(Pending::Ready(side)) => {
+            Path::new(&side.name).file_stem().and_then(|stem| stem.to_str()).unwrap_or("results")
+        }
+        None => "results",
+    };
+    let folder = prepare(options, "compare", name)?;
+
+    let progress = options.progress(pending.len() as u64).with_message("sides");
+    let sides = progress.wrap_iter(pending.into_iter()).map(|side| match side {
+        Pending::Scenario(name, scenario) => Side::predicted(&name, predict(&scenario)),
+        Pending::Ready(side) => side,
+    });
+    let sides = sides.collect();
+    progress.finish_and_clear();
+    let comparison = Comparison::new(sides)?;
+
+    if options.json {
+        common::print_json(&report::json(&comparison))?;
+    } else {
+        common::print(report::screen(&comparison, args.all))?;
+    }
+    let page = folder.map(|folder| report::save(&folder, &comparison, args.all));
+    finish(options, &comparison.warnings, page)?;
+    Ok(Status::Done)
 }

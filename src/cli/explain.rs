@@ -1,11 +1,55 @@
 //! `rxsim explain`.
 
-use super::common::Status;
-use crate::error::{Error, Result};
+use super::common::{self, Options, Overrides, Status};
+use super::plan::{finish, prepare};
+use crate::error::Result;
+use crate::report::explain as report;
+use crate::study::explain::Survey;
 
+const EXAMPLES: &str = "\
+Examples:
+  rxsim explain talk/devmem-2cpu-hwgro
+  rxsim explain host.toml --set run.duration=200ms --all
+  rxsim explain host.toml --json | jq '.changes[0].settings'
+
+It simulates each plausible change of setting, and each dear function at half its cost, and ranks
+them by throughput. If the link or the offered load is the limit, it ranks by the CPU saved. For
+a scenario that stalls, it lists the changes that end the stall.
+
+It writes report.html, its plots and explain.json in output/explain-NAME. With --json it writes
+files only if --out asks for them.";
+
+/// Rank what to change next, by simulating each change
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A scenario file, or the name of a built-in one (`rxsim list`)
+    scenario: String,
+    /// Also list the changes that gain nothing or do harm
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    overrides: Overrides,
+    #[command(flatten)]
+    options: Options,
+}
 
-pub fn main(_args: Args) -> Result<Status> {
-    Err(Error::new("`explain` is not built yet"))
+pub fn main(args: Args) -> Result<Status> {
+    let options = &args.options;
+    let scenario = args.overrides.load(&args.scenario)?;
+    let folder = prepare(options, "explain", scenario.name())?;
+
+    let survey = Survey::new(&scenario)?;
+    let progress = options.progress(survey.changes.len() as u64).with_message("changes");
+    let explanation = survey.rank(&|| progress.inc(1));
+    progress.finish_and_clear();
+
+    if options.json {
+        common::print_json(&report::json(&explanation))?;
+    } else {
+        common::print(report::screen(&explanation, args.all))?;
+    }
+    let page = folder.map(|folder| report::save(&folder, &explanation));
+    finish(options, &explanation.warnings, page)?;
+    Ok(Status::Done)
 }

@@ -1,11 +1,107 @@
 //! `rxsim plan`.
 
-use super::common::Status;
+use std::fmt::Display;
+use std::path::PathBuf;
+
+use super::common::{self, Options, Overrides, Status};
 use crate::error::{Error, Result};
+use crate::files;
+use crate::report::format::plain;
+use crate::report::plan as report;
+use crate::scenario::{self, Key, Value};
+use crate::study::expr::Expr;
+use crate::study::plan::Question;
+use crate::study::range;
 
+const EXAMPLES: &str = "\
+Examples:
+  rxsim plan talk/devmem-2cpu-swgro --set app.hold=2ms \\
+      --target 'throughput_gbps>=110' --minimize memory.size
+  rxsim plan host.toml --target 'throughput_gbps>=80' --target 'latency.p99_us<500' \\
+      --minimize memory.size=16MiB..256MiB:16MiB --minimize nic.rx_ring
+
+A target must hold at the worse end of its 95% interval. Candidates are tried from the smallest
+up, so the answer is the one that a sweep of them all would give. If none meets the targets, it
+shows the nearest and exits with 1.
+
+It writes report.html, its plots and plan.json in output/plan-NAME. With --json it writes files
+only if --out asks for them.";
+
+/// Find the smallest setting that meets the targets
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A scenario file, or the name of a built-in one (`rxsim list`)
+    scenario: String,
+    /// What must hold, as in 'throughput_gbps>=110' (repeatable)
+    #[arg(long, value_name = "EXPR", required = true)]
+    target: Vec<String>,
+    /// A key to keep small, with a list or range of candidates or else round values around its own
+    /// (repeatable; the first matters most, and later ones settle ties)
+    #[arg(long, value_name = "KEY[=VALUES]", required = true)]
+    minimize: Vec<String>,
+    #[command(flatten)]
+    overrides: Overrides,
+    #[command(flatten)]
+    options: Options,
+}
 
-pub fn main(_args: Args) -> Result<Status> {
-    Err(Error::new("`plan` is not built yet"))
+fn target(text: &str) -> Result<Expr> {
+    Expr::parse(text).map_err(|cause| Error::new(plain(&format!("--target {text}: {cause}"))))
+}
+
+fn wish(text: &str) -> Result<(&'static Key, Option<Vec<Value>>)> {
+    let fail = |cause: &dyn Display| Error::new(plain(&format!("--minimize {text}: {cause}")));
+    let (name, values) = text.split_once('=').map_or((text, None), |(key, all)| (key, Some(all)));
+    let key = scenario::find_key(name.trim()).map_err(|cause| fail(&cause))?;
+    let values = values.map(|values| range::parse(key, values)).transpose();
+    Ok((key, values.map_err(|cause| fail(&cause))?))
+}
+
+pub fn main(args: Args) -> Result<Status> {
+    let options = &args.options;
+    let targets = args.target.iter().map(|text| target(text)).collect::<Result<_>>()?;
+    let wishes = args.minimize.iter().map(|text| wish(text)).collect::<Result<Vec<_>>>()?;
+    let question = Question::new(args.overrides.load(&args.scenario)?, targets, &wishes)?;
+    let folder = prepare(options, "plan", question.base.name())?;
+
+    let progress =
+        options.progress(question.candidates() as u64).with_message("candidates at most");
+    let plan = question.answer(&|| progress.inc(1));
+    progress.finish_and_clear();
+    let plan = plan?;
+
+    if options.json {
+        common::print_json(&report::json(&plan))?;
+    } else {
+        common::print(report::screen(&plan))?;
+    }
+    finish(options, &plan.warnings, folder.map(|folder| report::save(&folder, &plan)))?;
+    Ok(if plan.met { Status::Done } else { Status::Missed })
+}
+
+/// Starts the threads and makes the folder for files, if any are wanted, before time is spent.
+pub(super) fn prepare(options: &Options, command: &str, name: &str) -> Result<Option<PathBuf>> {
+    options.start_threads()?;
+    if options.json && options.out.is_none() {
+        return Ok(None);
+    }
+    let name: String = name.chars().take(60).collect();
+    let folder = options.folder(&format!("{command}-{name}"));
+    files::create_folder(&folder)?;
+    tempfile::tempfile_in(&folder).map_err(|cause| Error::io("write in", &folder, &cause))?;
+    Ok(Some(folder))
+}
+
+/// Prints the warnings, and then where the page is or why it could not be written.
+pub(super) fn finish(
+    options: &Options,
+    warnings: &[String],
+    page: Option<Result<PathBuf>>,
+) -> Result<()> {
+    common::warn(&warnings.iter().map(|warning| plain(warning)).collect::<Vec<_>>());
+    if let Some(page) = page.transpose()? {
+        options.note(format_args!("\nReport: {}", page.display()));
+    }
+    Ok(())
 }

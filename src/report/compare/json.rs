@@ -1,0 +1,51 @@
+//! A comparison as JSON. Scripts depend on these names.
+
+use serde_json::{Value, json};
+
+use crate::model::MODEL_VERSION;
+use crate::report::format::plain;
+use crate::study::compare::{Comparison, Point, Row};
+
+/// What `compare --json` prints, and `compare.json` holds. Every list by side has the base first.
+pub fn json(comparison: &Comparison) -> Value {
+    let sides = comparison.sides.iter().map(|side| {
+        json!({
+            "name": plain(&side.name),
+            "kind": side.kind.name(),
+            "model_version": side.model_version,
+        })
+    });
+    json!({
+        "version": 1,
+        "model_version": MODEL_VERSION,
+        "sides": Value::from_iter(sides),
+        "differences": Value::from_iter(comparison.settings.iter().cloned()),
+        "points": Value::from_iter(comparison.points.iter().map(point)),
+        "warnings": comparison.warnings,
+    })
+}
+
+fn point(point: &Point) -> Value {
+    json!({
+        "at": point.at,
+        "bottleneck": point.bottlenecks,
+        "metrics": Value::from_iter(point.metrics.iter().map(row)),
+        "profile_unit": point.profile_unit,
+        "profile": Value::from_iter(point.profile.iter().map(row)),
+    })
+}
+
+fn row(row: &Row) -> (&str, Value) {
+    let sides = row.values.iter().zip(&row.changes).map(|(value, change)| {
+        let Some(value) = value else { return Value::Null };
+        let mut object = json!({ "mean": value.mean, "stddev": value.stddev });
+        if let Some(change) = change {
+            object["change_pct"] = change.percent().into();
+            object["change_ci95_pct"] = change.ci95_pct().into();
+            object["paired"] = change.paired.into();
+            object["significant"] = change.is_significant().into();
+        }
+        object
+    });
+    (&row.name, sides.collect())
+}

@@ -1,0 +1,57 @@
+//! A comparison as a screen, as JSON and as a page.
+
+mod json;
+mod page;
+mod text;
+
+use std::path::{Path, PathBuf};
+
+pub use json::json;
+
+use super::plan::entry;
+use crate::error::Result;
+use crate::files;
+use crate::study::compare::Comparison;
+
+/// What `rxsim compare` prints. `all` shows the rows that are within the noise too.
+pub fn screen(comparison: &Comparison, all: bool) -> String {
+    let names = (0..).zip(&comparison.sides).map(|(at, side)| {
+        entry(
+            &text::column(comparison, at),
+            &format!("{}{}", side.name, text::about(comparison, at)),
+        )
+    });
+    let verdicts = (1..comparison.sides.len()).filter_map(|at| text::verdict(comparison, at));
+    let labels = std::iter::once("Throughput").chain(std::iter::repeat(""));
+    let verdicts = labels.zip(verdicts).map(|(label, verdict)| entry(label, &verdict));
+    let mut blocks = vec![names.chain(verdicts).collect::<String>()];
+    blocks.push(match comparison.settings.is_empty() {
+        true => "  No setting is known to differ.\n".to_owned(),
+        false => text::settings(comparison).to_string(),
+    });
+    for point in &comparison.points {
+        let heading = text::heading(point).map(|heading| entry("At", &heading));
+        let metrics = text::table(comparison, &point.metrics, "metric", all);
+        if heading.is_some() || !metrics.rows.is_empty() {
+            blocks.push(heading.unwrap_or_default() + &metrics.to_string());
+        }
+        let profile = text::table(comparison, &point.profile, &text::profile_title(point), all);
+        if !profile.rows.is_empty() {
+            blocks.push(profile.to_string());
+        }
+    }
+    let hidden = match text::hidden(comparison) {
+        count if all || count == 0 => String::new(),
+        count => {
+            format!(" {count} rows are hidden as noise, small or one-sided; --all shows them.")
+        }
+    };
+    blocks.push(entry("Note", &(text::method(comparison) + &hidden)));
+    blocks.join("\n")
+}
+
+/// Writes `compare.json` and the page in `folder`, and returns the path of the page.
+pub fn save(folder: &Path, comparison: &Comparison, all: bool) -> Result<PathBuf> {
+    files::write(&folder.join("compare.json"), format!("{:#}\n", json(comparison)))?;
+    page::page(comparison, all).save(folder)
+}

@@ -1,0 +1,130 @@
+//! The report of `rxsim compare`.
+
+use super::text;
+use crate::report::html::Page;
+use crate::report::plot::{BarSeries, Bars};
+use crate::report::run::diagram;
+use crate::study::compare::{Comparison, Point, Row};
+
+/// A plot shows at most this many functions or points.
+const BARS_MAX: usize = 16;
+/// The page has tables for at most this many points of a sweep.
+const POINTS_MAX: usize = 200;
+
+pub(super) fn page(comparison: &Comparison, all: bool) -> Page {
+    let sides = &comparison.sides;
+    let legend: Vec<String> = (sides.iter().enumerate())
+        .map(|(at, side)| {
+            let (column, about) = (text::column(comparison, at), text::about(comparison, at));
+            format!("{column}: `{}`{about}", side.name)
+        })
+        .collect();
+    let mut page = Page::new(&format!("Compared with {}", sides[0].name));
+    for side in 1..sides.len() {
+        let verdict = text::verdict(comparison, side).unwrap_or_else(|| {
+            format!("{} and base have no throughput to compare", text::column(comparison, side))
+        });
+        page.answer(&verdict, &legend[side]);
+    }
+    page.warnings(&comparison.warnings).section("What differs").list(&legend);
+    match comparison.settings.is_empty() {
+        true => page.paragraph("No setting is known to differ."),
+        false => page.table(&text::settings(comparison)),
+    };
+
+    page.section("Metrics");
+    throughput(&mut page, comparison);
+    page.note(&text::method(comparison));
+    for point in comparison.points.iter().take(POINTS_MAX) {
+        if let Some(heading) = text::heading(point) {
+            page.heading(&heading);
+        }
+        tables(&mut page, comparison, &point.metrics, "metric", all);
+    }
+    if comparison.points.len() > POINTS_MAX {
+        page.note(&format!("These are the first {POINTS_MAX} points. `compare.json` has all."));
+    }
+    if let [point] = comparison.points.as_slice() {
+        profile(&mut page, comparison, point, all);
+    }
+
+    if sides.iter().any(|side| side.prediction.is_some()) {
+        page.section("The receive path");
+    }
+    for (at, side) in sides.iter().enumerate() {
+        if let Some(prediction) = &side.prediction {
+            let column = text::column(comparison, at);
+            let plot = diagram(prediction, &format!("{column}: {}", side.name));
+            page.plot(&format!("path-{column}"), plot, &prediction.reason);
+        }
+    }
+    page
+}
+
+/// The rows that matter, and the whole table folded away.
+fn tables(page: &mut Page, comparison: &Comparison, rows: &[Row], title: &str, all: bool) {
+    let shown = text::table(comparison, rows, title, all);
+    if !shown.rows.is_empty() {
+        page.table(&shown);
+    }
+    if shown.rows.len() < rows.len() {
+        page.folded("Every row, with those within the noise", |page| {
+            page.table(&text::table(comparison, rows, title, true));
+        });
+    }
+}
+
+/// A group of bars for each named row, with a bar for each side.
+fn bars(comparison: &Comparison, rows: &[(String, &Row)], title: &str, axis: &str) -> Bars {
+    let series = (0..comparison.sides.len()).map(|side| {
+        let values = || rows.iter().map(move |(_, row)| row.values[side].as_ref());
+        BarSeries {
+            name: text::column(comparison, side),
+            values: values().map(|one| one.map_or(f64::NAN, |one| one.mean)).collect(),
+            errors: values().map(|one| one.and_then(|one| one.ci95()).unwrap_or(0.0)).collect(),
+        }
+    });
+    Bars {
+        title: title.to_owned(),
+        axis: axis.to_owned(),
+        categories: rows.iter().map(|(name, _)| name.clone()).collect(),
+        series: series.collect(),
+        horizontal: true,
+        ..Bars::default()
+    }
+}
+
+fn throughput(page: &mut Page, comparison: &Comparison) {
+    let rows =
+        comparison.points.iter().filter_map(|one| Some((text::place(one), one.throughput()?)));
+    let mut rows: Vec<(String, &Row)> = rows.collect();
+    let mut caption = "Means, with their 95% intervals.".to_owned();
+    if rows.len() > BARS_MAX {
+        rows.sort_by(|a, b| b.1.largest_change().total_cmp(&a.1.largest_change()));
+        rows.truncate(BARS_MAX);
+        caption += &format!(" These are the {BARS_MAX} points that moved most.");
+    }
+    if !rows.is_empty() {
+        let plot = bars(comparison, &rows, "Throughput", "Payload (Gbit/s)").plot();
+        page.plot("throughput", plot, &caption);
+    }
+}
+
+fn profile(page: &mut Page, comparison: &Comparison, point: &Point, all: bool) {
+    if point.profile.is_empty() {
+        return;
+    }
+    page.section("Profile");
+    let notable = point.profile.iter().filter(|row| row.notable).take(BARS_MAX);
+    let rows: Vec<(String, &Row)> = notable.map(|row| (row.name.clone(), row)).collect();
+    if rows.is_empty() {
+        page.paragraph("No function's cost moved by enough to matter.");
+    } else {
+        let axis = match point.profile_unit {
+            "percent" => "Cycles (%)",
+            _ => "Cost (cycles per 4096 B of payload)",
+        };
+        page.plot("profile", bars(comparison, &rows, "Cost by function", axis).plot(), "");
+    }
+    tables(page, comparison, &point.profile, &text::profile_title(point), all);
+}

@@ -1,0 +1,156 @@
+//! A comparison's sentences and tables, for the terminal and the page alike.
+
+use crate::report::format::{Grid, number};
+use crate::study::compare::{Comparison, Difference, Estimate, Kind, Point, Row};
+
+/// The short name of a side.
+pub(super) fn column(comparison: &Comparison, side: usize) -> String {
+    match (side, comparison.sides.len()) {
+        (0, _) => "base".to_owned(),
+        (_, 2) => "new".to_owned(),
+        _ => format!("new {side}"),
+    }
+}
+
+/// What follows a side's name: where it comes from, and what limits it.
+pub(super) fn about(comparison: &Comparison, side: usize) -> String {
+    let kind = match comparison.sides[side].kind {
+        Kind::Scenario => None,
+        Kind::Run => Some("a saved run".to_owned()),
+        Kind::Sweep => Some("a saved sweep".to_owned()),
+        Kind::Measured => Some("measured".to_owned()),
+    };
+    let limit = match comparison.points.as_slice() {
+        [point] => point.bottlenecks[side].as_ref().map(|name| format!("bottleneck {name}")),
+        _ => None,
+    };
+    let parts: Vec<String> = kind.into_iter().chain(limit).collect();
+    if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) }
+}
+
+/// A percentage with its sign, or the plain difference if the base is 0.
+fn change(difference: &Difference) -> String {
+    match difference.percent() {
+        Some(percent) if percent.abs() < 1e4 => format!("{percent:+.1}%"),
+        Some(percent) => format!("{}{}%", if percent > 0.0 { "+" } else { "" }, number(percent)),
+        None => {
+            format!("{}{}", if difference.mean > 0.0 { "+" } else { "" }, number(difference.mean))
+        }
+    }
+}
+
+fn value(estimate: &Estimate) -> String {
+    match estimate.mean.abs() {
+        1.0..1e4 => format!("{:.2}", estimate.mean),
+        _ => number(estimate.mean),
+    }
+}
+
+/// How a side's throughput stands to the base's. `None` if either is unknown.
+pub(super) fn verdict(comparison: &Comparison, side: usize) -> Option<String> {
+    let name = column(comparison, side);
+    let [point] = comparison.points.as_slice() else { return sweep_verdict(comparison, side) };
+    let row = point.throughput()?;
+    let difference = row.changes[side]?;
+    let (old, new) = (value(row.values[0].as_ref()?), value(row.values[side].as_ref()?));
+    if !difference.is_significant() {
+        return Some(format!("{name} is within the noise of base: {new} against {old} Gbit/s"));
+    }
+    let direction = if difference.mean > 0.0 { "faster" } else { "slower" };
+    let size = match (difference.percent(), difference.ci95_pct()) {
+        (Some(percent), Some(ci95)) => format!("{}% ± {ci95:.2}% ", number(percent.abs())),
+        (Some(percent), None) => format!("{}% ", number(percent.abs())),
+        (None, _) => String::new(),
+    };
+    Some(format!("{name} is {size}{direction}: {new} against {old} Gbit/s"))
+}
+
+fn sweep_verdict(comparison: &Comparison, side: usize) -> Option<String> {
+    let changes = comparison.points.iter().filter_map(|point| point.throughput()?.changes[side]);
+    let changes: Vec<Difference> = changes.collect();
+    let count = |sign: f64| {
+        changes.iter().filter(|change| change.is_significant() && change.mean * sign > 0.0).count()
+    };
+    let (all, faster, slower) = (changes.len(), count(1.0), count(-1.0));
+    (all > 0).then(|| {
+        format!(
+            "{} is faster at {faster} of {all} points, slower at {slower} and within the noise at {}",
+            column(comparison, side),
+            all - faster - slower
+        )
+    })
+}
+
+/// The values of a sweep's varied keys.
+pub(super) fn place(point: &Point) -> String {
+    let each: Vec<String> = point.at.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    each.join(" ")
+}
+
+/// Names a point of a sweep, with its bottlenecks.
+pub(super) fn heading(point: &Point) -> Option<String> {
+    let mut limits: Vec<&str> = point.bottlenecks.iter().flatten().map(String::as_str).collect();
+    if limits.windows(2).all(|pair| pair[0] == pair[1]) {
+        limits.truncate(1);
+    }
+    (!point.at.is_empty()).then(|| format!("{} ({})", place(point), limits.join(" -> ")))
+}
+
+pub(super) fn settings(comparison: &Comparison) -> Grid {
+    let sides = (0..comparison.sides.len()).map(|side| column(comparison, side));
+    let mut grid = Grid::new(["setting".to_owned()].into_iter().chain(sides));
+    for (key, values) in &comparison.settings {
+        let values = values.iter().map(|value| value.as_deref().unwrap_or("-"));
+        grid.row([key.as_str()].into_iter().chain(values));
+    }
+    grid
+}
+
+pub(super) fn profile_title(point: &Point) -> String {
+    format!("function ({})", point.profile_unit)
+}
+
+/// The table of the kernel's 0-day robot: base, %stddev, then %change, new, %stddev, and the name.
+pub(super) fn table(comparison: &Comparison, rows: &[Row], title: &str, all: bool) -> Grid {
+    let mut grid = Grid::default();
+    for side in 0..comparison.sides.len() {
+        grid.headings.extend((side > 0).then(|| ">%change".to_owned()));
+        grid.headings.extend([format!(">{}", column(comparison, side)), ">%stddev".to_owned()]);
+    }
+    grid.headings.push(title.to_owned());
+    for row in rows.iter().filter(|row| all || row.notable) {
+        let mut cells = Vec::new();
+        for (side, (estimate, difference)) in row.values.iter().zip(&row.changes).enumerate() {
+            let noise = |one: &Difference| if one.is_significant() { "" } else { "~ " };
+            let moved = difference.as_ref().map(|one| format!("{}{}", noise(one), change(one)));
+            cells.extend((side > 0).then(|| moved.unwrap_or_default()));
+            cells.push(estimate.as_ref().map_or("-".to_owned(), value));
+            let spread = estimate.as_ref().and_then(Estimate::stddev_pct);
+            cells.push(spread.map_or_else(String::new, |percent| format!("± {percent:.1}%")));
+        }
+        grid.row(cells.iter().chain([&row.name]));
+    }
+    grid
+}
+
+fn rows(comparison: &Comparison) -> impl Iterator<Item = &Row> {
+    comparison.points.iter().flat_map(|point| point.metrics.iter().chain(&point.profile))
+}
+
+pub(super) fn hidden(comparison: &Comparison) -> usize {
+    rows(comparison).filter(|row| !row.notable).count()
+}
+
+/// How changes were told from noise.
+pub(super) fn method(comparison: &Comparison) -> String {
+    let changes = || rows(comparison).flat_map(|row| row.changes.iter().flatten());
+    let known = || changes().filter(|change| change.ci95.is_some());
+    let (paired, unpaired) = (known().any(|one| one.paired), known().any(|one| !one.paired));
+    let how = match (paired, unpaired) {
+        (true, false) => "Runs are paired by seed",
+        (true, true) => "Runs are paired by seed where both sides have the same replications",
+        (false, true) => "Runs cannot be paired by seed, so the intervals are Welch's",
+        (false, false) => return "A side has no spread, so no change has an interval.".to_owned(),
+    };
+    format!("{how}, and ~ marks a change within its 95% interval.")
+}

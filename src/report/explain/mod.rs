@@ -1,0 +1,46 @@
+//! A ranking of changes as a screen, as JSON and as a page.
+
+mod json;
+mod page;
+mod text;
+
+use std::path::{Path, PathBuf};
+
+pub use json::json;
+
+use super::plan::{entry, title};
+use super::run;
+use crate::error::Result;
+use crate::files;
+use crate::study::explain::{Explanation, Verdict};
+
+/// What `rxsim explain` prints. `all` lists the changes that gain nothing too.
+pub fn screen(explanation: &Explanation, all: bool) -> String {
+    let base = &explanation.base;
+    let mut answer = entry("Throughput", &run::throughput(base));
+    answer += &entry("Bottleneck", &format!("{}: {}", base.bottleneck.name(), base.reason));
+    let advice = text::advice(explanation);
+    for (label, effect) in &advice {
+        answer += &entry(label, &text::summary(explanation, effect));
+        answer.extend(text::commands(effect).iter().map(|line| format!("{:14}{line}\n", "")));
+    }
+    if advice.is_empty() {
+        answer += &entry("First", text::nothing(explanation.goal));
+    }
+    let mut blocks = vec![title(&base.scenario), answer];
+    let shown = explanation.effects.iter().filter(|one| all || one.verdict == Verdict::Gain);
+    let table = text::table(explanation, shown);
+    if !table.rows.is_empty() {
+        blocks.push(table.to_string());
+    }
+    let hidden = table.rows.len() < explanation.effects.len();
+    let hint = if hidden { " --all lists them." } else { "" };
+    blocks.push(entry("Note", &format!("{}{hint}", text::method(explanation))));
+    blocks.join("\n")
+}
+
+/// Writes `explain.json` and the page in `folder`, and returns the path of the page.
+pub fn save(folder: &Path, explanation: &Explanation) -> Result<PathBuf> {
+    files::write(&folder.join("explain.json"), format!("{:#}\n", json(explanation)))?;
+    page::page(explanation).save(folder)
+}

@@ -1,0 +1,141 @@
+//! A ranking's sentences and tables, for the terminal and the page alike.
+
+use crate::report::format::{Grid, number};
+use crate::report::plan::assignments;
+use crate::study::explain::{Effect, Explanation, Goal, Kind, Verdict};
+use crate::study::plan::host;
+
+/// The change as `--set` takes it, or the function that was halved.
+pub(super) fn name(effect: &Effect) -> String {
+    match &effect.change.symbol {
+        Some(symbol) => format!("halve {symbol}"),
+        None => assignments(&effect.change.settings),
+    }
+}
+
+fn name_and_note(effect: &Effect) -> String {
+    match effect.change.note {
+        "" => name(effect),
+        note => format!("{} ({note})", name(effect)),
+    }
+}
+
+pub(super) fn commands(effect: &Effect) -> Vec<String> {
+    let settings = effect.change.scenario.settings();
+    effect.change.settings.iter().filter_map(|(key, _)| host::command(settings, key)).collect()
+}
+
+/// The best change that today's kernel allows, and then any better one that takes kernel work.
+pub(super) fn advice(explanation: &Explanation) -> Vec<(&'static str, &Effect)> {
+    let gains = || explanation.with(Verdict::Gain);
+    let easy = gains().find(|effect| effect.change.kind <= Kind::Application);
+    let best = gains().next().filter(|effect| effect.change.kind > Kind::Application);
+    match (easy, best) {
+        (Some(easy), Some(best)) => vec![("First", easy), ("Kernel work", best)],
+        _ => easy.or(best).map(|only| ("First", only)).into_iter().collect(),
+    }
+}
+
+pub(super) fn nothing(goal: Goal) -> &'static str {
+    match goal {
+        Goal::Throughput => "No change that was tried raises throughput beyond the noise.",
+        Goal::Cpu => "No change that was tried saves CPU beyond the noise.",
+        Goal::EndStall => "No single change that was tried ends the stall.",
+    }
+}
+
+/// The gain and the half-width of its interval: in Gbit/s after a stall, and otherwise in percent.
+pub(super) fn gain(explanation: &Explanation, effect: &Effect) -> (f64, f64) {
+    let gain = &effect.gain;
+    match in_percent(explanation) {
+        true => (gain.percent().unwrap_or(0.0), gain.ci95_pct().unwrap_or(0.0)),
+        false => (gain.mean, gain.ci95.unwrap_or(0.0)),
+    }
+}
+
+fn in_percent(explanation: &Explanation) -> bool {
+    explanation.goal != Goal::EndStall && explanation.base.means[explanation.goal.metric()] > 0.0
+}
+
+pub(super) fn gain_title(explanation: &Explanation) -> &'static str {
+    match explanation.goal {
+        Goal::Cpu => "CPU saved (%)",
+        _ if in_percent(explanation) => "Gain (%)",
+        _ => "Gain (Gbit/s)",
+    }
+}
+
+/// What a change does, to follow its name.
+pub(super) fn outcome(explanation: &Explanation, effect: &Effect) -> String {
+    let (gain, ci95) = gain(explanation, effect);
+    let (gbps, limit) = (effect.throughput_gbps, effect.bottleneck.name());
+    match explanation.goal {
+        Goal::Cpu => format!(
+            "saves {gain:.1}% ± {ci95:.1}% of the CPU, which leaves {}% of a core",
+            number(effect.cpu_pct)
+        ),
+        Goal::EndStall => format!("ends the stall, and gives {gbps:.2} Gbit/s, limited by {limit}"),
+        Goal::Throughput if in_percent(explanation) => {
+            format!("gains {gain:.1}% ± {ci95:.1}%, to {gbps:.2} Gbit/s, limited by {limit}")
+        }
+        Goal::Throughput => format!("gives {gbps:.2} Gbit/s, limited by {limit}"),
+    }
+}
+
+pub(super) fn summary(explanation: &Explanation, effect: &Effect) -> String {
+    format!("{} {}", name_and_note(effect), outcome(explanation, effect))
+}
+
+/// `effects` must start with the gains, if it has any, since they are numbered.
+pub(super) fn table<'a>(
+    explanation: &Explanation,
+    effects: impl Iterator<Item = &'a Effect>,
+) -> Grid {
+    let gain_title = format!(">{}", gain_title(explanation));
+    let mut grid = Grid::new([
+        ">Rank",
+        &gain_title,
+        ">± 95%",
+        ">Gbit/s",
+        ">CPU (%)",
+        "bottleneck",
+        "kind",
+        "change",
+    ]);
+    for (rank, effect) in (1..).zip(effects) {
+        let (gain, ci95) = gain(explanation, effect);
+        grid.row([
+            match effect.verdict {
+                Verdict::Gain => rank.to_string(),
+                other => other.name().to_owned(),
+            },
+            format!("{gain:+.1}"),
+            format!("{ci95:.1}"),
+            format!("{:.2}", effect.throughput_gbps),
+            number(effect.cpu_pct),
+            effect.bottleneck.name().to_owned(),
+            effect.change.kind.name().to_owned(),
+            name_and_note(effect),
+        ]);
+    }
+    grid
+}
+
+/// How the changes were ranked, and what became of the others.
+pub(super) fn method(explanation: &Explanation) -> String {
+    let goal = match explanation.goal {
+        Goal::Throughput => "Ranked by throughput.",
+        Goal::Cpu => {
+            "The receiver takes all that can arrive, so changes are ranked by the CPU they save."
+        }
+        Goal::EndStall => "The changes that end the stall are ranked by their throughput.",
+    };
+    let [gains, noise, losses, stalls] =
+        [Verdict::Gain, Verdict::Noise, Verdict::Loss, Verdict::Stall]
+            .map(|verdict| explanation.with(verdict).count());
+    format!(
+        "{goal} Each of {} changes was simulated alone, on the base's seeds, so gains do not add up. \
+         Helped: {gains}; within the noise: {noise}; hurt: {losses}; stalled: {stalls}.",
+        explanation.effects.len()
+    )
+}

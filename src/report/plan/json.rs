@@ -1,0 +1,72 @@
+//! A plan as JSON. Scripts depend on these names.
+
+use serde_json::{Value, json};
+
+use super::text;
+use crate::model::{MODEL_VERSION, Metric, Metrics};
+use crate::report::format::plain;
+use crate::report::run::json::metrics;
+use crate::study::plan::{Plan, Trial};
+
+/// What `plan --json` prints, and `plan.json` holds.
+pub fn json(plan: &Plan) -> Value {
+    let (question, prediction) = (&plan.question, &plan.prediction);
+    let targets = (question.targets.iter())
+        .map(|target| json!({ "target": target.to_string(), "met": text::holds(plan, target) }));
+    let places = text::PLACES
+        .map(|(name, place, _)| (format!("{name}_bytes"), text::bytes_in(plan, place).round()));
+    let peak = ("peak_bytes".to_owned(), prediction.means[Metric::MemoryPeak].round());
+    let rule = plan.rule_of_thumb().map(|rule| {
+        json!({
+            "throughput_gbps": rule.gbps,
+            "window_bytes": rule.window,
+            "ring_bytes": rule.ring,
+            "held_bytes": rule.held,
+            "total_bytes": rule.total(),
+        })
+    });
+    let candidates = question.axes.iter().map(|axis| {
+        (axis.key.name, Value::from_iter(axis.values.iter().map(|value| value.to_json())))
+    });
+    let larger_misses = plan.larger_misses().map(|trial| settings(plan, trial.candidate));
+    let scenario = prediction.scenario.entries().map(|(key, value)| (key.name, value.to_json()));
+    json!({
+        "version": 1,
+        "model_version": MODEL_VERSION,
+        "name": plain(prediction.scenario.name()),
+        "met": plan.met,
+        "settings": settings(plan, plan.chosen),
+        "targets": Value::from_iter(targets),
+        "bottleneck": prediction.bottleneck.name(),
+        "reason": prediction.reason,
+        "memory": Value::from_iter(places.into_iter().chain([peak])),
+        "rule_of_thumb": rule,
+        "commands": text::commands(plan),
+        "larger_misses": Value::from_iter(larger_misses),
+        "metrics": metrics(&prediction.means),
+        "ci95": metrics(&prediction.ci95),
+        "scenario": Value::from_iter(scenario),
+        "candidates": Value::from_iter(candidates),
+        "tried": Value::from_iter(plan.trials.iter().map(|one| trial(plan, one))),
+        "warnings": plan.warnings,
+    })
+}
+
+fn settings(plan: &Plan, candidate: usize) -> Value {
+    plan.question.values(candidate).iter().map(|(key, value)| (key.name, value.to_json())).collect()
+}
+
+fn trial(plan: &Plan, trial: &Trial) -> Value {
+    let named = |values: &Metrics| -> Value {
+        plan.question.metrics().into_iter().map(|metric| (metric.name(), values[metric])).collect()
+    };
+    let finding = trial.finding.as_ref().ok();
+    json!({
+        "settings": settings(plan, trial.candidate),
+        "status": text::status(trial),
+        "bottleneck": finding.map(|one| one.bottleneck.name()),
+        "replications": finding.map_or(0, |one| one.replications),
+        "metrics": finding.map(|one| named(&one.means)),
+        "ci95": finding.and_then(|one| one.ci95.as_ref()).map(named),
+    })
+}

@@ -1,0 +1,143 @@
+//! The report of `rxsim plan`.
+
+use super::text;
+use crate::model::Metric;
+use crate::report::format::{number, size};
+use crate::report::html::Page;
+use crate::report::plot::{Axis, BarSeries, Bars, Guide, Lines, Point, Series};
+use crate::report::run::{self, sections};
+use crate::study::plan::{Plan, Trial};
+
+const MIB: f64 = (1 << 20) as f64;
+/// The most labels along the axis of a key.
+const TICKS_MAX: usize = 9;
+/// The most metrics that are plotted against each key.
+const PLOTTED_MAX: usize = 4;
+
+pub(super) fn page(plan: &Plan) -> Page {
+    let (prediction, settings) = (&plan.prediction, text::assignments(&plan.settings()));
+    let verdicts: Vec<String> =
+        plan.question.targets.iter().map(|target| text::verdict(plan, target) + ".").collect();
+    let mut page = Page::new(&format!("A plan for {}", prediction.scenario.name()));
+    page.subtitle(prediction.scenario.description());
+    match plan.met {
+        true => page.answer(&format!("`{settings}`"), &verdicts.join(" ")),
+        false => page.answer(
+            "No candidate meets the targets",
+            &format!("The nearest is `{settings}`. {} {}", verdicts.join(" "), prediction.reason),
+        ),
+    };
+    let mut figures = vec![
+        ("Throughput", run::throughput(prediction)),
+        ("Bottleneck", prediction.bottleneck.name().to_owned()),
+        ("Peak memory", size(prediction.means[Metric::MemoryPeak])),
+    ];
+    figures.extend(plan.rule_of_thumb().map(|rule| ("Rule of thumb", size(rule.total()))));
+    page.figures(&figures).warnings(&plan.warnings);
+    if plan.larger_misses().next().is_some() {
+        page.warnings(text::larger(plan).as_slice());
+    }
+
+    let commands = text::commands(plan);
+    if !commands.is_empty() {
+        page.section("On the host")
+            .paragraph("As root, with the interface's name in `DEV`:")
+            .preformatted(&commands.join("\n"));
+    }
+    candidates(&mut page, plan);
+    page.section("Where the memory goes").plot(
+        "memory",
+        memory(plan).plot(),
+        "Simulated figures are means over time, so the peak needs more than is posted, queued and held.",
+    );
+    page.table(&text::memory(plan));
+    sections::path(&mut page, prediction);
+    sections::history(&mut page, prediction, &run::record(prediction, None));
+    sections::cpu(&mut page, prediction);
+    sections::queues_and_flows(&mut page, prediction);
+    sections::locks(&mut page, prediction);
+    sections::latency(&mut page, prediction);
+    sections::metrics(&mut page, prediction);
+    sections::settings(&mut page, &prediction.scenario);
+    page
+}
+
+fn candidates(page: &mut Page, plan: &Plan) {
+    let larger = text::larger(plan).unwrap_or_default();
+    page.section("Candidates").paragraph(&format!("{} {larger}", text::coverage(plan)));
+    for (at, axis) in plan.question.axes.iter().enumerate() {
+        for metric in plan.question.metrics().into_iter().take(PLOTTED_MAX) {
+            let stem = format!("{}-by-{}", metric.name(), axis.key.name);
+            page.plot(&stem, curve(plan, at, metric).plot(), "");
+        }
+    }
+    page.note(
+        "A target must hold at the worse end of the 95% interval. A candidate has no interval if \
+         its first replications already proved a miss.",
+    );
+    page.folded("Every candidate that was tried", |page| {
+        page.table(&text::trials(plan, &plan.trials.iter().collect::<Vec<_>>()));
+    });
+}
+
+/// A metric against one key, with the other keys as chosen.
+fn curve(plan: &Plan, at: usize, metric: Metric) -> Lines {
+    let axis = &plan.question.axes[at];
+    // Candidates are roughly geometric. Zero and words have no logarithm, so they go by position.
+    let log = axis.values.iter().all(|value| value.number().is_some_and(|size| size > 0.0));
+    let place = |position: usize| match axis.values[position].number() {
+        Some(size) if log => size,
+        _ => position as f64,
+    };
+    let label = |position: usize| (place(position), axis.values[position].to_string());
+    let point = |trial: &Trial| {
+        let finding = trial.finding.as_ref().ok()?;
+        Some(Point {
+            x: place(plan.question.position(trial.candidate, at)),
+            y: finding.means[metric],
+            error: finding.ci95.as_ref().map_or(0.0, |ci95| ci95[metric]),
+        })
+    };
+    let count = axis.values.len();
+    let mut ticks: Vec<_> = (0..count).map(label).collect();
+    let is_power_of_two = |size: f64| size.fract() == 0.0 && (size as u64).is_power_of_two();
+    if log && count > TICKS_MAX && ticks.iter().filter(|tick| is_power_of_two(tick.0)).count() > 3 {
+        ticks.retain(|tick| is_power_of_two(tick.0));
+    }
+    let step = ticks.len().div_ceil(TICKS_MAX);
+    let (value, chosen) = label(plan.question.position(plan.chosen, at));
+    let unit = Some(metric.unit()).filter(|unit| !unit.is_empty());
+    Lines {
+        title: format!("{} by {}", metric.name(), axis.key.name),
+        x: Axis { log, ..Axis::linear(axis.key.name) }.with_ticks(ticks.into_iter().step_by(step)),
+        y: Axis::from_zero(
+            unit.map_or(metric.name().to_owned(), |unit| format!("{} ({unit})", metric.name())),
+        ),
+        series: vec![Series {
+            name: String::new(),
+            points: plan.along(at).into_iter().filter_map(point).collect(),
+        }],
+        target: (plan.threshold(metric))
+            .map(|value| Guide { value, label: format!("target {}", number(value)) }),
+        marks: vec![Guide { value, label: chosen }],
+        ..Lines::default()
+    }
+}
+
+fn memory(plan: &Plan) -> Bars {
+    let rule = plan.rule_of_thumb().map(|rule| [rule.ring, rule.window, rule.held, 0.0]);
+    let series = text::PLACES.iter().enumerate().map(|(at, &(name, place, _))| {
+        let bytes = [text::bytes_in(plan, place)].into_iter().chain(rule.map(|parts| parts[at]));
+        BarSeries::new(name, bytes.map(|bytes| bytes / MIB))
+    });
+    let categories = ["simulated"].into_iter().chain(rule.map(|_| "rule of thumb"));
+    Bars {
+        title: "Payload memory".to_owned(),
+        axis: "Memory (MiB)".to_owned(),
+        categories: categories.map(String::from).collect(),
+        series: series.collect(),
+        horizontal: true,
+        stacked: true,
+        target: None,
+    }
+}

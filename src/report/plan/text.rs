@@ -1,0 +1,195 @@
+//! A plan's sentences and tables, for the terminal and the page alike.
+
+use crate::model::{Bottleneck, Metric};
+use crate::report::format::{Grid, number, size};
+use crate::scenario::choices::Api;
+use crate::scenario::{Key, Value};
+use crate::study::expr::{Expr, Reading};
+use crate::study::plan::{Plan, Trial, host};
+use crate::units::PAGE_SIZE;
+
+/// Where payload memory can be, and what that means.
+pub(super) const PLACES: [(&str, Metric, &str); 4] = [
+    ("posted", Metric::PagesPosted, "in the RX rings"),
+    ("queued", Metric::PagesQueued, "filled and not yet read"),
+    ("held", Metric::PagesHeld, "with the application"),
+    ("idle", Metric::PagesIdle, "in a pool or the provider"),
+];
+/// A sentence names at most this many larger candidates that miss.
+const MISSES_NAMED: usize = 4;
+
+/// As `--set` takes them.
+pub fn assignments(values: &[(&Key, Value)]) -> String {
+    let each: Vec<String> =
+        values.iter().map(|(key, value)| format!("{}={value}", key.name)).collect();
+    each.join(" ")
+}
+
+pub(super) fn bytes_in(plan: &Plan, place: Metric) -> f64 {
+    plan.prediction.means[place] * PAGE_SIZE.0 as f64
+}
+
+pub(super) fn commands(plan: &Plan) -> Vec<String> {
+    let keys: Vec<&Key> = plan.question.axes.iter().map(|axis| axis.key).collect();
+    if plan.met { host::setup(&plan.prediction.scenario, &keys) } else { Vec::new() }
+}
+
+pub(super) fn holds(plan: &Plan, target: &Expr) -> bool {
+    plan.prediction.bottleneck != Bottleneck::Stall
+        && target.holds(&plan.prediction, Reading::Pessimistic)
+}
+
+/// A metric's value with enough digits to lay beside a target.
+fn figure(metric: Metric, value: f64) -> String {
+    match value.abs() {
+        _ if metric.unit() == "B" => size(value),
+        1.0..1e4 => format!("{value:.2}"),
+        _ => number(value),
+    }
+}
+
+fn estimate(metric: Metric, mean: f64, ci95: Option<f64>) -> String {
+    match ci95 {
+        Some(ci95) if metric.unit() != "B" && (1.0..1e4).contains(&mean) => {
+            format!("{mean:.2} ± {ci95:.2}")
+        }
+        Some(ci95) => format!("{} ± {}", figure(metric, mean), figure(metric, ci95)),
+        None => figure(metric, mean),
+    }
+}
+
+/// What the chosen candidate gives for a metric, with its unit.
+pub(super) fn reached(plan: &Plan, metric: Metric) -> String {
+    let (prediction, unit) = (&plan.prediction, metric.unit());
+    let ci95 = (prediction.outcomes.len() > 1).then(|| prediction.ci95[metric]);
+    let text = estimate(metric, prediction.means[metric], ci95);
+    if matches!(unit, "" | "B") { text } else { format!("{text} {unit}") }
+}
+
+/// Whether a target is met, and by which figures.
+pub(super) fn verdict(plan: &Plan, target: &Expr) -> String {
+    let metrics = target.metrics();
+    let figures = metrics.iter().map(|&metric| match metrics.len() {
+        1 => reached(plan, metric),
+        _ => format!("{} {}", metric.name(), reached(plan, metric)),
+    });
+    let verdict = match holds(plan, target) {
+        true => "met",
+        false if plan.prediction.bottleneck == Bottleneck::Stall => "missed by a stall",
+        false if target.holds(&plan.prediction, Reading::Mean) => "missed within the interval",
+        false => "missed",
+    };
+    let parts: Vec<String> = [format!("{target}: {verdict}")].into_iter().chain(figures).collect();
+    parts.join(", ")
+}
+
+/// What was searched.
+pub(super) fn coverage(plan: &Plan) -> String {
+    let ranges = plan.question.axes.iter().map(|axis| match axis.values.as_slice() {
+        [first, .., last] => {
+            format!("{} values of {} from {first} to {last}", axis.values.len(), axis.key.name)
+        }
+        _ => format!("one value of {}", axis.key.name),
+    });
+    let ranges = ranges.collect::<Vec<_>>().join(", then ");
+    match (plan.met, plan.chosen) {
+        (false, _) => format!("Searched {ranges}. All miss."),
+        (true, 0) => format!("Searched {ranges}. The very first meets the targets."),
+        (true, 1) => format!("Searched {ranges}. The one before the answer misses."),
+        (true, before) => format!("Searched {ranges}. All {before} before the answer miss."),
+    }
+}
+
+/// Whether more than the answer is safe. `None` if nothing larger was tried.
+pub(super) fn larger(plan: &Plan) -> Option<String> {
+    let tried = plan.trials.iter().filter(|one| one.candidate > plan.chosen && one.finding.is_ok());
+    let tried = Some(tried.count()).filter(|count| plan.met && *count > 0)?;
+    let answer = plan.settings();
+    let name = |trial: &Trial| {
+        let mut values = plan.question.values(trial.candidate);
+        values.retain(|value| !answer.contains(value));
+        let bottleneck = trial.finding.as_ref().map_or("", |finding| finding.bottleneck.name());
+        format!("{} ({bottleneck})", assignments(&values))
+    };
+    let mut misses: Vec<String> = plan.larger_misses().map(name).collect();
+    let count = misses.len();
+    if count == 0 {
+        return Some(format!("Every larger candidate that was tried ({tried}) meets them too."));
+    }
+    if count > MISSES_NAMED {
+        misses.splice(MISSES_NAMED.., [format!("and {} more", count - MISSES_NAMED)]);
+    }
+    Some(format!(
+        "Larger is not always safe. The targets are missed by {count} of the {tried} larger \
+         candidates tried: {}.",
+        misses.join(", ")
+    ))
+}
+
+/// Where the memory goes, beside the rule of thumb's share for each place.
+pub(super) fn memory(plan: &Plan) -> Grid {
+    let settings = plan.prediction.scenario.settings();
+    let rule = plan.rule_of_thumb();
+    let mut grid = Grid::new(["Memory", "", ">Simulated"]);
+    let mut rows: Vec<Vec<String>> = (PLACES.iter())
+        .map(|&(name, place, meaning)| {
+            vec![name.into(), meaning.into(), size(bytes_in(plan, place))]
+        })
+        .collect();
+    let peak = size(plan.prediction.means[Metric::MemoryPeak]);
+    rows.push(vec!["peak".into(), "the most in use at once".into(), peak]);
+    if settings.app.api != Api::Copy {
+        rows.push(vec!["total".into(), "memory.size".into(), size(settings.memory.size.0 as f64)]);
+    }
+    if let Some(rule) = rule {
+        grid.headings.extend([">Rule of thumb".to_owned(), String::new()]);
+        let parts = [
+            Some((rule.ring, "the ring".to_owned())),
+            Some((rule.window, "twice the bandwidth-delay product".to_owned())),
+            Some((rule.held, "hold time and release batch".to_owned())),
+            None,
+            None,
+            Some((rule.total(), format!("at {} Gbit/s", number(rule.gbps)))),
+        ];
+        for (row, part) in rows.iter_mut().zip(parts) {
+            row.extend(part.map_or_else(Default::default, |(bytes, why)| [size(bytes), why]));
+        }
+    }
+    grid.rows = rows;
+    grid
+}
+
+pub(super) fn status(trial: &Trial) -> &'static str {
+    match &trial.finding {
+        Err(_) => "invalid",
+        Ok(_) if trial.meets() => "met",
+        Ok(_) => "missed",
+    }
+}
+
+pub(super) fn trials(plan: &Plan, trials: &[&Trial]) -> Grid {
+    let metrics = plan.question.metrics();
+    let keys = plan.question.axes.iter().map(|axis| axis.key.name);
+    let numbers = keys.chain(metrics.iter().map(|metric| metric.name()));
+    let mut grid = Grid::new(numbers.map(|name| format!(">{name}")));
+    grid.headings.extend(["bottleneck", "targets"].map(String::from));
+    for trial in trials {
+        let finding = trial.finding.as_ref().ok();
+        let values = plan.question.values(trial.candidate);
+        let figures = metrics.iter().map(|&metric| {
+            finding.map_or("-".to_owned(), |one| {
+                let ci95 = one.ci95.as_ref().filter(|_| one.replications > 1);
+                estimate(metric, one.means[metric], ci95.map(|ci95| ci95[metric]))
+            })
+        });
+        let mark = match (trial.candidate == plan.chosen, plan.met) {
+            (true, true) => " (the answer)",
+            (true, false) => " (the nearest)",
+            (false, _) => "",
+        };
+        let bottleneck = finding.map_or("-", |one| one.bottleneck.name());
+        let words = [bottleneck.to_owned(), format!("{}{mark}", status(trial))];
+        grid.row(values.iter().map(|(_, value)| value.to_string()).chain(figures).chain(words));
+    }
+    grid
+}

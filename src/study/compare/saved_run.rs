@@ -1,0 +1,80 @@
+//! Reading a `result.json` of any release. What is unknown is kept, and what is missing is left out.
+
+use serde_json::Value;
+
+use super::Estimate;
+use super::side::{Figures, Kind, Profile, Sample, Side, sane};
+use crate::error::{Error, Result};
+use crate::scenario::{self, find_key};
+use crate::units::Bytes;
+
+/// The `version` that `run` writes.
+const VERSION: u64 = 1;
+/// More than a run can have, of replications and of metrics or functions.
+const COUNT_MAX: usize = 1000;
+
+pub(super) fn read(name: &str, result: &Value) -> Result<Side> {
+    let refuse = |cause: &str| Error::new(format!("{name} {cause}"));
+    if let Some(version) = result["version"].as_u64().filter(|version| *version > VERSION) {
+        return Err(refuse(&format!("has version {version}, and this rxsim reads {VERSION}")));
+    }
+    let replications = result["replications"].as_array().map_or(&[][..], Vec::as_slice);
+    let means = result["metrics"].as_object().filter(|means| !means.is_empty());
+    let means =
+        means.ok_or_else(|| refuse("has no `metrics`, so it is not the result of a run"))?;
+    if replications.len().max(means.len()) > COUNT_MAX {
+        return Err(refuse(&format!("has more than {COUNT_MAX} replications or metrics")));
+    }
+
+    let seed = result["scenario"]["run.seed"].as_u64();
+    let count = result["scenario"]["run.replications"].as_u64().unwrap_or(1);
+    let estimate = |metric: &String| {
+        let mean = number(&means[metric])?;
+        let each = replications.iter().map(|one| number(&one["metrics"][metric]));
+        Some(match (each.collect::<Option<Vec<f64>>>(), number(&result["ci95"][metric])) {
+            (Some(each), _) if !each.is_empty() => Estimate::of_replications(each, seed),
+            (_, Some(ci95)) => Estimate::of_interval(mean, ci95, count),
+            (_, None) => Estimate::single(mean),
+        })
+    };
+    let metrics: Figures =
+        means.keys().filter_map(|metric| Some((metric.clone(), estimate(metric)?))).collect();
+
+    let each: Option<Vec<_>> = replications.iter().map(|one| rows(&one["profile"])).collect();
+    let profile = match each.filter(|each| !each.is_empty()) {
+        Some(each) => Some(Profile::simulated(&each, seed)),
+        None => rows(&result["profile"]).map(|means| Profile::simulated(&[means], None)),
+    };
+    let bottleneck = result["bottleneck"].as_str().map(str::to_owned);
+    let sample = Sample { bottleneck, metrics, profile, ..Sample::default() };
+    let settings = result["scenario"].as_object().into_iter().flatten();
+    let settings = settings.map(|(key, value)| (key.clone(), text(key, value))).collect();
+    let side = Side::new(name, Kind::Run, settings, vec![sample]);
+    Ok(Side { model_version: result["model_version"].as_u64(), ..side })
+}
+
+fn number(value: &Value) -> Option<f64> {
+    sane(value.as_f64()?)
+}
+
+fn rows(profile: &Value) -> Option<Vec<(&str, f64, f64)>> {
+    let rows = profile.as_array()?.iter().take(COUNT_MAX).filter_map(|row| {
+        let cycles = number(&row["cycles_per_page"]).unwrap_or(0.0);
+        Some((row["symbol"].as_str()?, number(&row["percent"])?, cycles))
+    });
+    Some(rows.collect())
+}
+
+/// A key's value as a scenario would display it.
+fn text(key: &str, value: &Value) -> String {
+    let is_size = find_key(key).is_ok_and(|key| matches!(key.kind, scenario::Kind::Size(..)));
+    match (value, value.as_u64(), value.as_f64()) {
+        (_, Some(count), _) if is_size => Bytes(count).to_string(),
+        (_, None, Some(number)) => number.to_string(),
+        (Value::String(text), ..) => text.clone(),
+        (Value::Array(items), ..) => {
+            items.iter().map(Value::to_string).collect::<Vec<_>>().join(",")
+        }
+        _ => value.to_string(),
+    }
+}

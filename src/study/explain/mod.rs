@@ -1,0 +1,152 @@
+//! What to change next, found by simulating each change on the base's own random streams.
+
+mod changes;
+
+use rayon::prelude::*;
+
+pub use changes::{Change, Kind};
+
+use super::compare::{Difference, Estimate};
+use super::prediction::{Prediction, predict};
+use crate::error::Result;
+use crate::model::{Bottleneck, Metric};
+use crate::scenario::Scenario;
+
+/// A change that moves its metric by less than this percentage has done nothing worth having.
+const GAIN_MIN_PCT: f64 = 0.5;
+/// What stands in for one replication, which would give no interval.
+const REPLICATIONS_INSTEAD: &str = "3";
+
+/// What the changes are ranked by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    Throughput,
+    /// CPU saved, when no more data can arrive.
+    Cpu,
+    /// Throughput, among the changes that end the stall.
+    EndStall,
+}
+
+/// In the order of the ranking.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Gain,
+    /// Within its interval, or too small to matter.
+    Noise,
+    Loss,
+    Stall,
+}
+
+/// A scenario that has been simulated, and the changes that have not yet.
+pub struct Survey {
+    base: Prediction,
+    pub changes: Vec<Change>,
+    warnings: Vec<String>,
+}
+
+pub struct Explanation {
+    pub base: Prediction,
+    pub goal: Goal,
+    /// The gains first, from the largest down.
+    pub effects: Vec<Effect>,
+    pub warnings: Vec<String>,
+}
+
+/// What one change does.
+pub struct Effect {
+    pub change: Change,
+    pub verdict: Verdict,
+    /// In the goal's metric, and positive if it is better.
+    pub gain: Difference,
+    pub throughput_gbps: f64,
+    pub cpu_pct: f64,
+    pub bottleneck: Bottleneck,
+}
+
+impl Goal {
+    pub fn name(self) -> &'static str {
+        ["throughput", "cpu", "end_stall"][self as usize]
+    }
+
+    pub fn metric(self) -> Metric {
+        if self == Self::Cpu { Metric::CpuTotal } else { Metric::Throughput }
+    }
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        ["gain", "noise", "loss", "stall"][self as usize]
+    }
+}
+
+impl Survey {
+    pub fn new(scenario: &Scenario) -> Result<Self> {
+        let single = scenario.settings().run.replications == 1;
+        let base = match single {
+            true => predict(&scenario.with("run.replications", REPLICATIONS_INSTEAD)?),
+            false => predict(scenario),
+        };
+        let mut warnings = base.warnings.clone();
+        warnings.extend(single.then(|| {
+            format!(
+                "one replication cannot tell a gain from noise, so {REPLICATIONS_INSTEAD} were run"
+            )
+        }));
+        Ok(Self { changes: changes::plausible(&base), base, warnings })
+    }
+
+    /// Simulates every change on rayon's current pool, and calls `tick` after each.
+    pub fn rank(self, tick: &(dyn Fn() + Sync)) -> Explanation {
+        let Self { base, changes, warnings } = self;
+        let goal = match base.bottleneck {
+            Bottleneck::Stall => Goal::EndStall,
+            limit if keeps_up(limit) => Goal::Cpu,
+            _ => Goal::Throughput,
+        };
+        let effects = changes.into_par_iter().map(|change| Effect::new(&base, goal, change));
+        let mut effects: Vec<Effect> = effects.inspect(|_| tick()).collect();
+        effects.sort_by(|a, b| {
+            let by_gain = b.gain.mean.total_cmp(&a.gain.mean);
+            a.verdict.cmp(&b.verdict).then(by_gain).then(a.change.kind.cmp(&b.change.kind))
+        });
+        Explanation { base, goal, effects, warnings }
+    }
+}
+
+impl Explanation {
+    pub fn with(&self, verdict: Verdict) -> impl Iterator<Item = &Effect> {
+        self.effects.iter().filter(move |effect| effect.verdict == verdict)
+    }
+}
+
+impl Effect {
+    fn new(base: &Prediction, goal: Goal, change: Change) -> Self {
+        let changed = predict(&change.scenario);
+        let rise = |metric| Estimate::of(&changed, metric).minus(&Estimate::of(base, metric));
+        let throughput = rise(Metric::Throughput);
+        let gain = if goal == Goal::Cpu { rise(Metric::CpuTotal).negated() } else { throughput };
+        let is_loss = |one: &Difference| one.exceeds(GAIN_MIN_PCT) && one.mean < 0.0;
+        let verdict = match goal {
+            _ if changed.bottleneck == Bottleneck::Stall => Verdict::Stall,
+            Goal::EndStall if changed.throughput_gbps() > 0.0 => Verdict::Gain,
+            // A receiver that falls behind uses less CPU, and that is no saving.
+            Goal::Cpu if throughput.mean < 0.0 && !keeps_up(changed.bottleneck) => Verdict::Loss,
+            _ if is_loss(&gain) || is_loss(&throughput) => Verdict::Loss,
+            _ if gain.exceeds(GAIN_MIN_PCT) => Verdict::Gain,
+            _ => Verdict::Noise,
+        };
+        Self {
+            change,
+            verdict,
+            gain,
+            throughput_gbps: changed.throughput_gbps(),
+            cpu_pct: changed.means[Metric::CpuTotal],
+            bottleneck: changed.bottleneck,
+        }
+    }
+}
+
+/// Whether the receiver takes all that can arrive.
+fn keeps_up(bottleneck: Bottleneck) -> bool {
+    matches!(bottleneck, Bottleneck::Link | Bottleneck::Pcie | Bottleneck::OfferedLoad)
+}

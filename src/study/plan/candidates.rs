@@ -1,0 +1,176 @@
+//! The values that are tried for each key.
+
+use super::host;
+use super::memory::RuleOfThumb;
+use crate::error::{Error, Result};
+use crate::scenario::{Key, Kind, Scenario, Value};
+use crate::units::{Bytes, Hertz, Rate, Time};
+
+/// The most combinations in one plan.
+const COMBINATIONS_MAX: usize = 10_000;
+/// Default candidates are thinned out until they make no more combinations than this.
+const COMBINATIONS_BY_DEFAULT: usize = 400;
+/// Default candidates reach this factor below and above the key's present and default values.
+const REACH: f64 = 64.0;
+/// Counts and sizes take eight steps to a doubling.
+const BINARY_STEPS: [f64; 8] = [8.0, 9.0, 10.0, 11.0, 12.0, 13.0, 14.0, 15.0];
+/// Other quantities take sixteen to a factor of ten. Every second and fourth is a rounder number.
+const DECIMAL_STEPS: [u32; 16] = [10, 11, 12, 14, 16, 18, 20, 25, 30, 35, 40, 45, 50, 60, 70, 80];
+/// Keys that drivers or the kernel round to a power of two.
+const POWERS_OF_TWO: [&str; 5] =
+    ["nic.rx_ring", "nic.rx_buf_len", "driver.header_size", "app.cq_entries", "app.refill_entries"];
+const MEMORY: &str = "memory.size";
+
+/// A key and its candidates, the most wanted first. There is at least one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Axis {
+    pub key: &'static Key,
+    pub values: Vec<Value>,
+}
+
+/// A candidate, and how many thinnings it outlasts.
+type Rung = (Value, u32);
+
+pub(super) fn axes(
+    base: &Scenario,
+    wishes: &[(&'static Key, Option<Vec<Value>>)],
+) -> Result<Vec<Axis>> {
+    let mut ladders = Vec::new();
+    for (at, (key, values)) in wishes.iter().enumerate() {
+        let refuse = |cause: &str| Error::new(format!("cannot minimize {}: {cause}", key.name));
+        if key.section() == "run" {
+            return Err(refuse("it belongs to the simulation and not to the host"));
+        }
+        if wishes[..at].iter().any(|(earlier, _)| earlier.name == key.name) {
+            return Err(refuse("it is named twice"));
+        }
+        let ladder = match values {
+            Some(values) => in_order(values.iter().map(|one| (one.clone(), u32::MAX)).collect()),
+            None => default_ladder(base, key),
+        };
+        if ladder.is_empty() {
+            return Err(refuse(&format!(
+                "it has no default candidates; list them, the most wanted first, as {}=A,B",
+                key.name
+            )));
+        }
+        ladders.push(ladder);
+    }
+    while combinations(&ladders) > COMBINATIONS_BY_DEFAULT && thin(&mut ladders) {}
+    if combinations(&ladders) > COMBINATIONS_MAX {
+        return Err(Error::new(format!(
+            "the candidates make more combinations than the limit of {COMBINATIONS_MAX}; \
+             name fewer keys or values"
+        )));
+    }
+    let axis = |(&(key, _), ladder): (&(&'static Key, _), Vec<Rung>)| Axis {
+        key,
+        values: ladder.into_iter().map(|(value, _)| value).collect(),
+    };
+    Ok(wishes.iter().zip(ladders).map(axis).collect())
+}
+
+fn combinations(ladders: &[Vec<Rung>]) -> usize {
+    ladders.iter().map(Vec::len).fold(1, usize::saturating_mul)
+}
+
+/// Halves the longest default ladder, sparing the first key's, which decides the answer.
+fn thin(ladders: &mut [Vec<Rung>]) -> bool {
+    let finest = |ladder: &[Rung]| ladder.iter().map(|rung| rung.1).min().unwrap_or(u32::MAX);
+    let longest = (ladders.iter_mut().enumerate())
+        .filter(|(_, ladder)| ladder.iter().any(|rung| rung.1 > finest(ladder)))
+        .max_by_key(|(at, ladder)| ladder.len() * if *at == 0 { 1 } else { 6 });
+    longest.is_some_and(|(_, ladder)| {
+        let finest = finest(ladder);
+        ladder.retain(|rung| rung.1 > finest);
+        true
+    })
+}
+
+/// Quantities go from small to large. A list with words in it keeps the order that it was given.
+fn in_order(mut ladder: Vec<Rung>) -> Vec<Rung> {
+    if ladder.iter().all(|rung| rung.0.number().is_some()) {
+        let size = |rung: &Rung| rung.0.number().unwrap_or(0.0);
+        ladder.sort_by(|a, b| size(a).total_cmp(&size(b)).then(b.1.cmp(&a.1)));
+    }
+    let mut seen = std::collections::BTreeSet::new();
+    ladder.retain(|rung| seen.insert(rung.0.to_string()));
+    ladder
+}
+
+/// Round values around the present one, without those that a real host would refuse.
+fn default_ladder(base: &Scenario, key: &'static Key) -> Vec<Rung> {
+    let Some((least, most)) = key.kind.bounds() else { return Vec::new() };
+    let (low, high) = span(base, key, &least, &most);
+    let steps = if matches!(key.kind, Kind::Count(..) | Kind::Size(..)) { binary } else { decimal };
+    let mut ladder: Vec<Rung> = (steps().into_iter())
+        .filter(|&(size, _)| size >= low && size <= high && is_round(key, size))
+        .map(|(size, life)| (like(&least, size), life))
+        .collect();
+    let zero = Some(least).filter(|least| least.number() == Some(0.0));
+    let present = Some(base.value(key).clone()).filter(|value| value.number().is_some());
+    let ring_max = Value::Count(base.settings().driver.ring_max);
+    let ring_max = (key.name == "nic.rx_ring").then_some(ring_max);
+    ladder.extend([zero, present, ring_max].into_iter().flatten().map(|one| (one, u32::MAX)));
+    ladder.retain(|(value, _)| {
+        base.with_values(&[(key, value.clone())]).is_ok_and(|changed| host::accepts(base, &changed))
+    });
+    in_order(ladder)
+}
+
+/// The range of the default candidates, in the key's base unit.
+fn span(base: &Scenario, key: &Key, least: &Value, most: &Value) -> (f64, f64) {
+    let usual = [Some(base.value(key).clone()), key.parse(key.default).ok()];
+    let usual: Vec<f64> =
+        usual.iter().flatten().filter_map(Value::number).filter(|size| *size > 0.0).collect();
+    let (least, most) = (least.number().unwrap_or(0.0), most.number().unwrap_or(0.0));
+    if usual.is_empty() {
+        return (least.max(most / 1e9).max(if least == 0.0 { 1e-6 } else { 0.0 }), most);
+    }
+    let low = usual.iter().copied().fold(f64::MAX, f64::min) / REACH;
+    let mut high = usual.iter().copied().fold(0.0, f64::max) * REACH;
+    let settings = base.settings();
+    if key.name == MEMORY
+        && let Some(rule) = RuleOfThumb::new(settings, settings.link.rate.gbps())
+    {
+        high = high.max(4.0 * rule.total());
+    }
+    (low.max(least), high.min(most))
+}
+
+fn binary() -> Vec<(f64, u32)> {
+    let size = |index: u32| BINARY_STEPS[index as usize % 8] / 8.0 * (1u64 << (index / 8)) as f64;
+    (0..8 * 41).map(|index| (size(index), index.trailing_zeros())).collect()
+}
+
+fn decimal() -> Vec<(f64, u32)> {
+    // Through text, so that 1.1e-5 is the number that a user would type.
+    let size = |index: u32| {
+        let (digits, exponent) = (DECIMAL_STEPS[index as usize % 16], i64::from(index / 16) - 10);
+        format!("{digits}e{exponent}").parse().ok()
+    };
+    (0..16 * 22).filter_map(|index| Some((size(index)?, index.trailing_zeros()))).collect()
+}
+
+fn is_round(key: &Key, size: f64) -> bool {
+    match key.kind {
+        _ if key.name == MEMORY => size % Bytes::mib(1).0 as f64 == 0.0,
+        _ if POWERS_OF_TWO.contains(&key.name) => {
+            size.fract() == 0.0 && (size as u64).is_power_of_two()
+        }
+        Kind::Count(..) | Kind::Size(..) => size.fract() == 0.0,
+        _ => true,
+    }
+}
+
+/// A value of the same kind as `pattern`, from a number in its base unit.
+fn like(pattern: &Value, size: f64) -> Value {
+    match pattern {
+        Value::Count(_) => Value::Count(size as u64),
+        Value::Size(_) => Value::Size(Bytes(size as u64)),
+        Value::Time(_) => Value::Time(Time((size * 1e12).round() as u64)),
+        Value::Rate(_) => Value::Rate(Rate(size)),
+        Value::Clock(_) => Value::Clock(Hertz(size)),
+        _ => Value::Number(size),
+    }
+}

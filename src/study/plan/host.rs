@@ -1,0 +1,97 @@
+//! What a real host accepts, and the commands that set it up.
+
+use crate::scenario::choices::{Api, Gro, Ip, MemoryKind};
+use crate::scenario::{KEYS, Key, Scenario, Settings};
+use crate::units::Bytes;
+
+/// udmabuf's module parameter, and its default.
+const UDMABUF_LIMIT: (&str, Bytes) = ("size_limit_mb", Bytes::mib(64));
+/// `tcp_rmem`'s default for a new socket.
+const RCVBUF_INITIAL: u64 = 131_072;
+/// The keys whose commands every plan prints, since its answer leans on them most.
+const ALWAYS: [&str; 4] = ["nic.rx_ring", "nic.gro", "memory.size", "kernel.tcp_rmem_max"];
+
+/// Whether a scenario's warning is about a limit that one of the commands lifts.
+pub fn is_lifted(warning: &str) -> bool {
+    warning.contains(UDMABUF_LIMIT.0)
+}
+
+/// Whether a real host would refuse or ignore nothing in `changed` that it does not in `base`.
+pub fn accepts(base: &Scenario, changed: &Scenario) -> bool {
+    let known = base.warnings();
+    changed.warnings().iter().all(|warning| is_lifted(warning) || known.contains(warning))
+}
+
+/// The commands for `keys`, for those that matter most, and for those that are not at their default.
+pub fn setup(scenario: &Scenario, keys: &[&Key]) -> Vec<String> {
+    let wanted = KEYS.iter().filter(|key| {
+        ALWAYS.contains(&key.name)
+            || keys.contains(key)
+            || key.parse(key.default).is_ok_and(|default| default != *scenario.value(key))
+    });
+    let mut lines: Vec<String> =
+        wanted.filter_map(|key| command(scenario.settings(), key)).collect();
+    lines.dedup();
+    lines
+}
+
+/// The shell command that gives a host the value of `key`, if there is one. `$DEV` is the interface.
+pub fn command(settings: &Settings, key: &Key) -> Option<String> {
+    let Settings { link, sender, nic, memory, app, kernel, .. } = settings;
+    let switch = |on: bool| if on { "on" } else { "off" };
+    let sysfs = |file: &str, value: u64| format!("echo {value} > /sys/class/net/$DEV/{file}");
+    let core = |name: &str, value: u64| format!("sysctl -w net.core.{name}={value}");
+    let buffers = |name: &str, initial: u64, max: Bytes| {
+        format!("sysctl -w net.ipv4.{name}='4096 {} {}'", initial.min(max.0), max.0)
+    };
+    Some(match key.name {
+        "link.mtu" => format!("ip link set dev $DEV mtu {}", link.mtu),
+        "sender.send_buffer" => {
+            buffers("tcp_wmem", 16384, sender.send_buffer) + "  # on the sender"
+        }
+        "nic.queues" => format!("ethtool -L $DEV combined {}", nic.queues),
+        "nic.rx_ring" | "nic.header_split" => format!(
+            "ethtool -G $DEV rx {} tcp-data-split {}",
+            nic.rx_ring,
+            switch(nic.header_split)
+        ),
+        "nic.rx_buf_len" if app.api == Api::Copy => {
+            format!("ethtool -G $DEV rx-buf-len {}", nic.rx_buf_len.0)
+        }
+        "nic.gro" => format!(
+            "ethtool -K $DEV gro {} rx-gro-hw {}",
+            switch(nic.gro != Gro::Off),
+            switch(nic.gro == Gro::Hardware)
+        ),
+        "nic.gro_max_size" => {
+            let family = if link.ip == Ip::V4 { "_ipv4" } else { "" };
+            format!("ip link set dev $DEV gro{family}_max_size {}", nic.gro_max_size.0)
+        }
+        "nic.rx_usecs" => match nic.rx_usecs {
+            Some(time) => format!("ethtool -C $DEV adaptive-rx off rx-usecs {:.0}", time.micros()),
+            None => "ethtool -C $DEV adaptive-rx on".to_owned(),
+        },
+        "memory.size"
+            if app.api == Api::Devmem
+                && memory.kind == MemoryKind::Udmabuf
+                && memory.size > UDMABUF_LIMIT.1 =>
+        {
+            let megabytes = memory.size.0.div_ceil(Bytes::mib(1).0);
+            format!("echo {megabytes} > /sys/module/udmabuf/parameters/{}", UDMABUF_LIMIT.0)
+        }
+        "kernel.tcp_rmem_max" => buffers("tcp_rmem", RCVBUF_INITIAL, kernel.tcp_rmem_max),
+        "kernel.rcvbuf" => {
+            let asked = kernel.rcvbuf?.0.div_ceil(2);
+            core("rmem_max", asked) + "  # and set SO_RCVBUF to the same"
+        }
+        "kernel.skb_defer_max" => core("skb_defer_max", kernel.skb_defer_max),
+        "kernel.netdev_budget" => core("netdev_budget", kernel.netdev_budget),
+        "kernel.netdev_budget_usecs" => {
+            core("netdev_budget_usecs", kernel.netdev_budget_usecs.micros().round() as u64)
+        }
+        "kernel.napi_defer_hard_irqs" => sysfs("napi_defer_hard_irqs", kernel.napi_defer_hard_irqs),
+        "kernel.gro_flush_timeout" => sysfs("gro_flush_timeout", kernel.gro_flush_timeout.0 / 1000),
+        "kernel.threaded_napi" => sysfs("threaded", kernel.threaded_napi.into()),
+        _ => return None,
+    })
+}

@@ -1,0 +1,35 @@
+//! How much zero-copy memory the talk would advise.
+
+use crate::scenario::Settings;
+use crate::scenario::choices::Api;
+
+/// Twice the bandwidth-delay product, plus the ring, plus what the application holds. In bytes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RuleOfThumb {
+    /// The throughput that it is for.
+    pub gbps: f64,
+    pub window: f64,
+    /// A buffer for each entry, as the talk counts. A driver may post more or fewer.
+    pub ring: f64,
+    /// What arrives during the hold time, and a release batch for each flow.
+    pub held: f64,
+}
+
+impl RuleOfThumb {
+    /// `None` for an application that copies, and so has no such memory.
+    pub fn new(settings: &Settings, gbps: f64) -> Option<Self> {
+        let Settings { link, nic, app, traffic, .. } = settings;
+        let (bytes_per_second, buffer) = (gbps * 1e9 / 8.0, nic.rx_buf_len.0 as f64);
+        (app.api != Api::Copy).then(|| Self {
+            gbps,
+            window: (2.0 * bytes_per_second * link.rtt.secs()).round(),
+            ring: (nic.queues * nic.rx_ring) as f64 * buffer,
+            held: (bytes_per_second * app.hold.secs()).round()
+                + (traffic.flows * app.release_batch) as f64 * buffer,
+        })
+    }
+
+    pub fn total(&self) -> f64 {
+        self.window + self.ring + self.held
+    }
+}

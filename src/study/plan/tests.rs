@@ -1,0 +1,98 @@
+use proptest::prelude::*;
+
+use super::*;
+use crate::scenario::{all_keys, find_key};
+use crate::study::stats;
+
+fn talk() -> Scenario {
+    Scenario::load("talk/devmem-2cpu-swgro").unwrap()
+}
+
+fn defaults(base: &Scenario, names: &[&str]) -> Vec<Vec<String>> {
+    let wishes: Vec<_> = names.iter().map(|name| (find_key(name).unwrap(), None)).collect();
+    let axes = candidates::axes(base, &wishes).unwrap();
+    axes.iter().map(|axis| axis.values.iter().map(Value::to_string).collect()).collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        failure_persistence: None,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        ..ProptestConfig::default()
+    })]
+
+    /// Two tight clusters are the worst case, so the noise is kept small.
+    #[test]
+    fn the_first_replications_lie_inside_the_whole_interval(
+        noise in prop::collection::vec(-1.0..1.0, 2..40),
+        scale in 0.0..1.0f64,
+        gap in -100.0..100.0f64,
+    ) {
+        let first = trial::enough_to_miss(noise.len() as u64) as usize;
+        let value = |(at, noise): (usize, &f64)| noise * scale + if at < first { gap } else { 0.0 };
+        let values: Vec<f64> = noise.iter().enumerate().map(value).collect();
+        let distance = (stats::mean(&values[..first]) - stats::mean(&values)).abs();
+        prop_assert!(distance <= stats::ci95(&values));
+    }
+}
+
+#[test]
+fn few_replications_prove_a_miss() {
+    assert_eq!([1, 2, 3, 4, 5, 10].map(trial::enough_to_miss), [1, 1, 1, 1, 2, 7]);
+}
+
+#[test]
+fn every_quantity_has_a_bounded_rising_ladder_with_its_present_value() {
+    let base = talk();
+    let quantities = all_keys().filter(|key| key.kind.bounds().is_some() && key.section() != "run");
+    for key in quantities.filter(|key| key.section() != "costs" || key.name.contains("put_cmsg")) {
+        let values = candidates::axes(&base, &[(key, None)]).unwrap().remove(0).values;
+        assert!((2..=400).contains(&values.len()), "{}: {}", key.name, values.len());
+        assert!(values.is_sorted_by(|a, b| a.number() < b.number()), "{}", key.name);
+        let present = base.value(key);
+        assert!(present.number().is_none() || values.contains(present), "{}", key.name);
+    }
+}
+
+#[test]
+fn default_candidates_are_round_and_fit_the_driver() {
+    let [memory] = &defaults(&talk(), &["memory.size"])[..] else { panic!() };
+    assert!(memory.join(" ").starts_with("1MiB 2MiB 3MiB"));
+    assert!(memory.join(" ").contains("32MiB 36MiB 40MiB"));
+    assert_eq!(memory.last().unwrap(), "4GiB");
+    let rings = ["64", "128", "256", "512", "1024", "2048", "4096", "8128"];
+    assert_eq!(defaults(&talk(), &["nic.rx_ring"]), [rings]);
+}
+
+#[test]
+fn a_long_hold_extends_the_memory_candidates() {
+    let memory = defaults(&talk().with("app.hold", "1s").unwrap(), &["memory.size"]).remove(0);
+    assert_eq!(memory.last().unwrap(), "88GiB");
+}
+
+#[test]
+fn several_keys_are_thinned_and_the_first_least() {
+    let axes = defaults(&talk(), &["memory.size", "kernel.tcp_rmem_max"]);
+    assert!(axes[0].len() * axes[1].len() <= 400);
+    assert!(axes[0].len() > 2 * axes[1].len() && axes[1].len() >= 4, "{axes:?}");
+}
+
+#[test]
+fn the_rule_of_thumb_adds_its_three_parts() {
+    let scenario = talk().with("app.hold", "2ms").unwrap().with("link.rtt", "100us").unwrap();
+    let rule = RuleOfThumb::new(scenario.settings(), 80.0).unwrap();
+    let batch = scenario.settings().app.release_batch as f64 * 4096.0;
+    assert_eq!((rule.window, rule.ring, rule.held), (2e6, 4096.0 * 4096.0, 2e7 + batch));
+    assert_eq!(RuleOfThumb::new(talk().with("app.api", "copy").unwrap().settings(), 80.0), None);
+}
+
+#[test]
+fn the_udmabuf_limit_is_lifted_and_a_drivers_is_not() {
+    let (base, large) = (talk(), talk().with("memory.size", "65MiB").unwrap());
+    assert!(large.warnings().iter().any(|warning| host::is_lifted(warning)));
+    assert!(host::accepts(&base, &large));
+    assert!(!host::accepts(&base, &base.with("nic.rx_ring", "16384").unwrap()));
+    let limit = "echo 65 > /sys/module/udmabuf/parameters/size_limit_mb".to_owned();
+    assert!(host::setup(&large, &[]).contains(&limit));
+    assert!(!host::setup(&large.with("app.api", "zcrx").unwrap(), &[]).contains(&limit));
+}
