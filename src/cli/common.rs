@@ -7,7 +7,12 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::error::{Error, Result};
+use crate::files;
+use crate::report::format::plain;
 use crate::scenario::{self, Key, Scenario, Value};
+
+/// A folder takes this many characters of a name, which keeps it within a file system's 255 bytes.
+const NAME_LENGTH_MAX: usize = 60;
 
 /// How a command ended, when it was not with an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +81,28 @@ impl Options {
         self.out.clone().unwrap_or_else(|| Path::new("output").join(safe))
     }
 
+    /// Makes the folder for a command's files before time is spent. `--json` alone writes none.
+    pub fn report_folder(&self, command: &str, name: &str) -> Result<Option<PathBuf>> {
+        let wanted = !self.json || self.out.is_some();
+        wanted.then(|| self.writable_folder(command, name)).transpose()
+    }
+
+    /// As `report_folder`, for files that are wanted in any case.
+    pub fn writable_folder(&self, command: &str, name: &str) -> Result<PathBuf> {
+        let name: String = name.chars().take(NAME_LENGTH_MAX).collect();
+        let folder = self.folder(&format!("{command}-{name}"));
+        files::check_writable(&folder).map(|()| folder)
+    }
+
+    /// Prints the warnings, and then where the page is or why it could not be written.
+    pub fn finish(&self, warnings: &[String], page: Option<Result<PathBuf>>) -> Result<()> {
+        warn(warnings);
+        if let Some(page) = page.transpose()? {
+            self.note(format_args!("\nReport: {}", page.display()));
+        }
+        Ok(())
+    }
+
     /// A bar for `total` steps, which shows only on a terminal.
     pub fn progress(&self, total: u64) -> ProgressBar {
         if self.quiet || !io::stderr().is_terminal() {
@@ -110,7 +137,7 @@ pub fn print_json(value: &serde_json::Value) -> Result<()> {
 
 pub fn warn(warnings: &[String]) {
     for warning in warnings {
-        note(format_args!("warning: {warning}"));
+        note(format_args!("warning: {}", plain(warning)));
     }
 }
 

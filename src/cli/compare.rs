@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::common::{self, Options, Overrides, Status};
-use super::plan::{finish, prepare};
 use crate::error::{Error, Result};
 use crate::import;
 use crate::report::compare as report;
@@ -119,7 +118,8 @@ pub fn main(args: Args) -> Result<Status> {
         }
         None => "results",
     };
-    let folder = prepare(options, "compare", name)?;
+    let folder = options.report_folder("compare", name)?;
+    options.start_threads()?;
 
     let progress = options.progress(pending.len() as u64).with_message("sides");
     let sides = progress.wrap_iter(pending.into_iter()).map(|side| match side {
@@ -136,6 +136,6 @@ pub fn main(args: Args) -> Result<Status> {
         common::print(report::screen(&comparison, args.all))?;
     }
     let page = folder.map(|folder| report::save(&folder, &comparison, args.all));
-    finish(options, &comparison.warnings, page)?;
+    options.finish(&comparison.warnings, page)?;
     Ok(Status::Done)
 }

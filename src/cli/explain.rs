@@ -1,7 +1,6 @@
 //! `rxsim explain`.
 
 use super::common::{self, Options, Overrides, Status};
-use super::plan::{finish, prepare};
 use crate::error::Result;
 use crate::report::explain as report;
 use crate::study::explain::Survey;
@@ -37,7 +36,8 @@ pub struct Args {
 pub fn main(args: Args) -> Result<Status> {
     let options = &args.options;
     let scenario = args.overrides.load(&args.scenario)?;
-    let folder = prepare(options, "explain", scenario.name())?;
+    let folder = options.report_folder("explain", scenario.name())?;
+    options.start_threads()?;
 
     let survey = Survey::new(&scenario)?;
     let progress = options.progress(survey.changes.len() as u64).with_message("changes");
@@ -50,6 +50,6 @@ pub fn main(args: Args) -> Result<Status> {
         common::print(report::screen(&explanation, args.all))?;
     }
     let page = folder.map(|folder| report::save(&folder, &explanation));
-    finish(options, &explanation.warnings, page)?;
+    options.finish(&explanation.warnings, page)?;
     Ok(Status::Done)
 }

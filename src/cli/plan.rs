@@ -1,11 +1,9 @@
 //! `rxsim plan`.
 
 use std::fmt::Display;
-use std::path::PathBuf;
 
 use super::common::{self, Options, Overrides, Status};
 use crate::error::{Error, Result};
-use crate::files;
 use crate::report::format::plain;
 use crate::report::plan as report;
 use crate::scenario::{self, Key, Value};
@@ -63,7 +61,8 @@ pub fn main(args: Args) -> Result<Status> {
     let targets = args.target.iter().map(|text| target(text)).collect::<Result<_>>()?;
     let wishes = args.minimize.iter().map(|text| wish(text)).collect::<Result<Vec<_>>>()?;
     let question = Question::new(args.overrides.load(&args.scenario)?, targets, &wishes)?;
-    let folder = prepare(options, "plan", question.base.name())?;
+    let folder = options.report_folder("plan", question.base.name())?;
+    options.start_threads()?;
 
     let progress =
         options.progress(question.candidates() as u64).with_message("candidates at most");
@@ -76,32 +75,6 @@ pub fn main(args: Args) -> Result<Status> {
     } else {
         common::print(report::screen(&plan))?;
     }
-    finish(options, &plan.warnings, folder.map(|folder| report::save(&folder, &plan)))?;
+    options.finish(&plan.warnings, folder.map(|folder| report::save(&folder, &plan)))?;
     Ok(if plan.met { Status::Done } else { Status::Missed })
-}
-
-/// Starts the threads and makes the folder for files, if any are wanted, before time is spent.
-pub(super) fn prepare(options: &Options, command: &str, name: &str) -> Result<Option<PathBuf>> {
-    options.start_threads()?;
-    if options.json && options.out.is_none() {
-        return Ok(None);
-    }
-    let name: String = name.chars().take(60).collect();
-    let folder = options.folder(&format!("{command}-{name}"));
-    files::create_folder(&folder)?;
-    tempfile::tempfile_in(&folder).map_err(|cause| Error::io("write in", &folder, &cause))?;
-    Ok(Some(folder))
-}
-
-/// Prints the warnings, and then where the page is or why it could not be written.
-pub(super) fn finish(
-    options: &Options,
-    warnings: &[String],
-    page: Option<Result<PathBuf>>,
-) -> Result<()> {
-    common::warn(&warnings.iter().map(|warning| plain(warning)).collect::<Vec<_>>());
-    if let Some(page) = page.transpose()? {
-        options.note(format_args!("\nReport: {}", page.display()));
-    }
-    Ok(())
 }

@@ -6,9 +6,7 @@ use indicatif::ProgressStyle;
 
 use super::common::{self, Options, Overrides, Status};
 use crate::error::{Error, Result};
-use crate::files;
 use crate::model::Trace;
-use crate::report::format::plain;
 use crate::report::run as report;
 use crate::scenario::Scenario;
 use crate::study::prediction::predict;
@@ -72,10 +70,10 @@ pub fn main(args: Args) -> Result<Status> {
     let options = &args.options;
     let scenario = args.overrides.load(&args.scenario)?;
     let window = args.trace.then(|| args.trace_window(&scenario)).transpose()?;
-    let name: String = scenario.name().chars().take(60).collect();
-    let wants_files = !options.json || options.out.is_some() || args.trace;
-    let folder = wants_files.then(|| options.folder(&format!("run-{name}")));
-    folder.as_deref().map(files::check_writable).transpose()?;
+    let folder = match args.trace {
+        true => Some(options.writable_folder("run", scenario.name())?),
+        false => options.report_folder("run", scenario.name())?,
+    };
     options.start_threads()?;
 
     let spinner = options.progress(1).with_style(ProgressStyle::default_spinner());
@@ -83,11 +81,11 @@ pub fn main(args: Args) -> Result<Status> {
     spinner.enable_steady_tick(Duration::from_millis(100));
     let prediction = predict(&scenario);
     let mut warnings = prediction.warnings().to_vec();
-    let page = folder.map(|folder| {
+    let page = folder.as_deref().map(|folder| {
         spinner.set_message("drawing the report");
         let recording = report::record(&prediction, window);
         warnings.extend(window.and_then(|_| trace_warning(&recording.trace)));
-        report::save(&folder, &prediction, &recording, window)
+        report::save(folder, &prediction, &recording, window)
     });
     spinner.finish_and_clear();
 
@@ -97,12 +95,9 @@ pub fn main(args: Args) -> Result<Status> {
     } else {
         common::print(report::screen(&prediction))?;
     }
-    common::warn(&warnings.iter().map(|warning| plain(warning)).collect::<Vec<_>>());
-    if let Some(page) = page.transpose()? {
-        options.note(format_args!("\nReport: {}", page.display()));
-        if args.trace {
-            options.note(format_args!("Trace:  {}", page.with_file_name("trace.json").display()));
-        }
+    options.finish(&warnings, page)?;
+    if let Some(folder) = folder.filter(|_| args.trace) {
+        options.note(format_args!("Trace:  {}", folder.join("trace.json").display()));
     }
     Ok(Status::Done)
 }

@@ -10,4 +10,5 @@ pub mod plot;
 pub mod reference;
 pub mod reproduce;
 pub mod run;
+mod screen;
 pub mod sweep;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 pub use json::json;
 
-use super::plan::entry;
+use super::screen::entry;
 use crate::error::Result;
 use crate::files;
 use crate::study::compare::Comparison;

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 pub use json::json;
 
-use super::plan::{entry, title};
 use super::run;
+use super::screen::{bottleneck, entry, title};
 use crate::error::Result;
 use crate::files;
 use crate::study::explain::{Explanation, Verdict};
@@ -18,7 +18,7 @@ use crate::study::explain::{Explanation, Verdict};
 pub fn screen(explanation: &Explanation, all: bool) -> String {
     let base = &explanation.base;
     let mut answer = entry("Throughput", &run::throughput(base));
-    answer += &entry("Bottleneck", &format!("{}: {}", base.bottleneck.name(), base.reason));
+    answer += &bottleneck(base);
     let advice = text::advice(explanation);
     for (label, effect) in &advice {
         answer += &entry(label, &text::summary(explanation, effect));

@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 
 pub use json::json;
 pub use screen::screen;
-pub(super) use screen::{entry, title};
 pub(super) use text::assignments;
 
 use crate::error::Result;

@@ -1,31 +1,11 @@
 //! A plan on one screen of a terminal.
 
 use super::text;
-use crate::report::format::wrap;
-use crate::scenario::Scenario;
+use crate::report::screen::{bottleneck, entry, title};
 use crate::study::plan::Plan;
 
-const WIDTH: usize = 99;
-const LABEL_WIDTH: usize = 12;
 /// The table shows this many candidates on each side of the chosen one.
 const NEIGHBOURS: usize = 3;
-
-/// `text` beside its label, wrapped to the screen.
-pub fn entry(label: &str, text: &str) -> String {
-    let labels = std::iter::once(label).chain(std::iter::repeat(""));
-    (labels.zip(wrap(text, WIDTH - LABEL_WIDTH)))
-        .map(|(label, line)| format!("{label:LABEL_WIDTH$}{line}\n"))
-        .collect()
-}
-
-/// The line that names a scenario.
-pub fn title(scenario: &Scenario) -> String {
-    let text = match scenario.description() {
-        "" => scenario.name().to_owned(),
-        description => format!("{}: {description}", scenario.name()),
-    };
-    wrap(&text, WIDTH).join("\n") + "\n"
-}
 
 /// What `rxsim plan` prints.
 pub fn screen(plan: &Plan) -> String {
@@ -37,8 +17,7 @@ pub fn screen(plan: &Plan) -> String {
     for target in &plan.question.targets {
         answer += &entry("Target", &text::verdict(plan, target));
     }
-    let bottleneck = format!("{}: {}", prediction.bottleneck.name(), prediction.reason);
-    answer += &entry("Bottleneck", &bottleneck);
+    answer += &bottleneck(prediction);
     answer += &entry("Candidates", &text::coverage(plan));
     answer.extend(text::larger(plan).map(|larger| entry("Larger", &larger)));
 

@@ -37,6 +37,15 @@ impl Axis {
         value.is_finite() && (!self.log || value > 0.0)
     }
 
+    /// A value and the ends of its error band. On an axis from zero, the band does not cross zero.
+    pub(super) fn band(&self, value: f64, error: f64) -> [f64; 3] {
+        [value, value - error, value + error].map(|end| match self.zero {
+            true if value >= 0.0 => end.max(0.0),
+            true => end.min(0.0),
+            false => end,
+        })
+    }
+
     /// A scale that covers `values`, with `padding` of their range to spare at each end.
     pub(super) fn scale(&self, values: impl IntoIterator<Item = f64>, padding: f64) -> Scale {
         let ticks = self.ticks.iter().filter(|(value, _)| self.accepts(*value));

@@ -79,8 +79,9 @@ impl Bars {
             .flat_map(|index| self.bars_of(index, series, thickness))
             .collect();
         let target = self.target.as_ref().map(|one| one.value).filter(|value| value.is_finite());
-        let ends = bars.iter().flat_map(|bar| [bar.to - bar.error, bar.to + bar.error]);
-        let scale = Axis::from_zero(&self.axis).scale(ends.chain(target), 0.1);
+        let axis = Axis::from_zero(&self.axis);
+        let ends = bars.iter().flat_map(|bar| axis.band(bar.to, bar.error));
+        let scale = axis.scale(ends.chain(target), 0.1);
         let area = if self.horizontal {
             level_frame(&mut plot, categories, &scale, 10.0 + 15.0 * abreast)
         } else {

@@ -68,7 +68,7 @@ impl Lines {
         let points = || self.series.iter().flat_map(|series| &series.points);
         let xs = points().map(|point| point.x).chain(self.marks.iter().map(|mark| mark.value));
         let ys = points()
-            .flat_map(|point| [point.y, point.y - point.error, point.y + point.error])
+            .flat_map(|point| self.y.band(point.y, point.error))
             .chain(self.target.iter().map(|target| target.value));
         let (x, y) = (self.x.scale(xs, if marked { 0.03 } else { 0.0 }), self.y.scale(ys, 0.06));
         Frame::make_room_for(&mut plot, &self.marks);

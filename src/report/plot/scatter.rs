@@ -55,7 +55,7 @@ impl Scatter {
         let mut xs: Vec<f64> = dots.iter().map(|(_, dot)| dot.x).collect();
         let mut ys: Vec<f64> = dots
             .iter()
-            .flat_map(|(_, dot)| [dot.y, dot.y - dot.error, dot.y + dot.error])
+            .flat_map(|(_, dot)| self.y.band(dot.y, dot.error))
             .collect();
         if self.diagonal.is_some() {
             xs.append(&mut ys);

@@ -136,6 +136,24 @@ fn ticks_are_round_or_the_callers_own() {
 }
 
 #[test]
+fn an_error_band_does_not_pull_an_axis_below_zero() {
+    let (y, error) = (10.0, 90.0);
+    let lines = |y_axis: Axis| {
+        let points = vec![Point { x: 1.0, y, error }, Point::new(2.0, y)];
+        let series = vec![Series { points, ..Series::default() }];
+        Lines { y: y_axis, series, ..Lines::default() }.plot()
+    };
+    let dots = vec![Dot { x: 1.0, y, error, label: String::new() }];
+    let series = vec![DotSeries { dots, ..DotSeries::default() }];
+    let scatter = Scatter { y: Axis::from_zero(""), series, ..Scatter::default() };
+    let series = vec![BarSeries { errors: vec![error], ..BarSeries::new("", [y]) }];
+    let bars = Bars { categories: vec!["one".to_owned()], series, ..Bars::default() };
+    let goes_below = |plot: &Plot| texts(plot).iter().any(|text| text.starts_with('-'));
+    let plots = [lines(Axis::from_zero("")), scatter.plot(), bars.plot(), lines(Axis::linear(""))];
+    assert_eq!(plots.each_ref().map(goes_below), [false, false, false, true]);
+}
+
+#[test]
 fn the_timeline_finds_and_marks_contention() {
     let nanos = Time::from_nanos;
     let hold = |core, requested, granted| LockSpan {

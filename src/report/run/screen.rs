@@ -2,34 +2,21 @@
 
 use super::{basis, tables, throughput, typical};
 use crate::model::{CoreUse, Metric};
-use crate::report::format::{number, wrap};
+use crate::report::format::number;
+use crate::report::screen::{bottleneck, entry, title};
 use crate::study::prediction::Prediction;
 
-const WIDTH: usize = 99;
-const LABEL_WIDTH: usize = 12;
 const CORES_MAX: usize = 4;
 const PROFILE_ROWS: usize = 8;
-
-/// `text` beside its label, wrapped to the screen.
-fn entry(label: &str, text: &str) -> String {
-    let labels = std::iter::once(label).chain(std::iter::repeat(""));
-    (labels.zip(wrap(text, WIDTH - LABEL_WIDTH)))
-        .map(|(label, line)| format!("{label:LABEL_WIDTH$}{line}\n"))
-        .collect()
-}
 
 /// What `rxsim run` prints.
 pub fn screen(prediction: &Prediction) -> String {
     let (scenario, outcome) = (&prediction.scenario, typical(prediction));
     let mean = |metric| number(prediction.means[metric]);
 
-    let title = match scenario.description() {
-        "" => scenario.name().to_owned(),
-        description => format!("{}: {description}", scenario.name()),
-    };
     let answer = [
         entry("Throughput", &format!("{} ({})", throughput(prediction), basis(prediction))),
-        entry("Bottleneck", &format!("{}: {}", prediction.bottleneck.name(), prediction.reason)),
+        bottleneck(prediction),
     ];
 
     let mut cores = tables::cores(prediction, CORES_MAX).to_string();
@@ -65,7 +52,7 @@ pub fn screen(prediction: &Prediction) -> String {
     facts += &entry("Unmeasured", &format!("{unmeasured} (no measurement backs these)"));
 
     let mut blocks = vec![
-        wrap(&title, WIDTH).join("\n") + "\n",
+        title(scenario),
         answer.concat(),
         facts,
         cores,

@@ -1,0 +1,30 @@
+//! The lines that every command's screen starts with.
+
+use super::format::wrap;
+use crate::scenario::Scenario;
+use crate::study::prediction::Prediction;
+
+const WIDTH: usize = 99;
+const LABEL_WIDTH: usize = 12;
+
+/// `text` beside its label, wrapped to the screen.
+pub fn entry(label: &str, text: &str) -> String {
+    let labels = std::iter::once(label).chain(std::iter::repeat(""));
+    (labels.zip(wrap(text, WIDTH - LABEL_WIDTH)))
+        .map(|(label, line)| format!("{label:LABEL_WIDTH$}{line}\n"))
+        .collect()
+}
+
+/// The line that names a scenario.
+pub fn title(scenario: &Scenario) -> String {
+    let text = match scenario.description() {
+        "" => scenario.name().to_owned(),
+        description => format!("{}: {description}", scenario.name()),
+    };
+    wrap(&text, WIDTH).join("\n") + "\n"
+}
+
+/// The line that names a prediction's bottleneck, with its evidence.
+pub fn bottleneck(prediction: &Prediction) -> String {
+    entry("Bottleneck", &format!("{}: {}", prediction.bottleneck.name(), prediction.reason))
+}
