@@ -3,13 +3,20 @@
 //! A DMA write to a line that is in the cache updates it in place. Any other write allocates in the
 //! few ways that DDIO may use, and evicts data that arrived earlier. So data is lost when the
 //! buffers in circulation outgrow the cache *and* it waits while much more arrives. Both parts
-//! assume random replacement.
+//! assume random replacement. Pages fall on the cache's sets at random, so some sets overflow well
+//! before the cache is full.
+
+use std::sync::LazyLock;
 
 use crate::scenario::Settings;
 use crate::units::{Bytes, Time};
 
 /// The time over which the arrival rate is averaged.
 const RATE_WINDOW: Time = Time::from_millis(1);
+/// Lines in a set. The Xeons from Skylake to Sapphire Rapids have 11 to 15.
+const WAYS: f64 = 12.0;
+/// Beyond this many times the cache, every set overflows and their differences no longer matter.
+const UNEVEN_LOAD_MAX: f64 = 8.0;
 
 #[derive(Clone, Debug)]
 pub struct Cache {
@@ -36,7 +43,7 @@ impl Cache {
         let elapsed = elapsed.0.max(1) as f64;
         let weight = (elapsed / RATE_WINDOW.0 as f64).min(1.0);
         self.dma_rate += weight * (written.0 as f64 / elapsed - self.dma_rate);
-        let allocating = reuse_miss(working_set.0 as f64 / self.size.0 as f64);
+        let allocating = scattered_miss(working_set.0 as f64 / self.size.0 as f64);
         self.eviction_rate = allocating * self.dma_rate / self.ddio_size.0.max(1) as f64;
     }
 
@@ -48,6 +55,25 @@ impl Cache {
             _ => 1.0 - libm::exp(-self.eviction_rate * age.0 as f64),
         }
     }
+}
+
+/// The miss rate of a loop over `load` times the cache, in which a line shares its set with a
+/// Poisson number of others.
+fn scattered_miss(load: f64) -> f64 {
+    static BY_OTHERS: LazyLock<Vec<f64>> = LazyLock::new(|| {
+        let lines_max = (2.0 * UNEVEN_LOAD_MAX * WAYS) as u32;
+        (1..=lines_max).map(|lines| reuse_miss(f64::from(lines) / WAYS)).collect()
+    });
+    if load > UNEVEN_LOAD_MAX {
+        return reuse_miss(load);
+    }
+    let mean = load * WAYS;
+    let (mut chance, mut sum) = (libm::exp(-mean), 0.0);
+    for (miss, next) in BY_OTHERS.iter().zip(1..) {
+        sum += chance * miss;
+        chance *= mean / f64::from(next);
+    }
+    sum
 }
 
 /// The miss rate `m` of a loop over `load` times the cache: the root of `m = 1 - exp(-m * load)`.
@@ -63,7 +89,7 @@ fn reuse_miss(load: f64) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use super::reuse_miss;
+    use super::{UNEVEN_LOAD_MAX, reuse_miss, scattered_miss};
 
     #[test]
     fn misses_start_where_the_working_set_outgrows_the_cache() {
@@ -71,5 +97,16 @@ mod tests {
         assert!(reuse_miss(1.0001) < 0.01);
         assert!((reuse_miss(2.0) - 0.7968).abs() < 1e-4);
         assert!(reuse_miss(50.0) > 0.999);
+    }
+
+    #[test]
+    fn crowded_sets_miss_before_the_cache_is_full() {
+        assert_eq!(scattered_miss(0.0), 0.0);
+        assert!(scattered_miss(0.2) < 1e-4);
+        assert!((0.05..0.1).contains(&scattered_miss(0.8)));
+        assert!((scattered_miss(UNEVEN_LOAD_MAX) - reuse_miss(UNEVEN_LOAD_MAX)).abs() < 1e-3);
+        let misses: Vec<f64> =
+            (0..100).map(|step| scattered_miss(f64::from(step) / 10.0)).collect();
+        assert!(misses.is_sorted());
     }
 }
