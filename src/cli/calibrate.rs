@@ -1,11 +1,126 @@
 //! `rxsim calibrate`.
 
-use super::common::Status;
+use std::path::{Path, PathBuf};
+
+use super::common::{self, Options, Overrides, Status};
+use super::import::{destination, interval};
 use crate::error::{Error, Result};
+use crate::report::calibrate as report;
+use crate::report::format::plain;
+use crate::scenario::{Scenario, Value, builtin};
+use crate::study::calibrate::{self, file_of};
+use crate::units::Time;
+use crate::{files, import};
 
+const EXAMPLES: &str = "\
+Examples:
+  rxsim calibrate host.toml host.txt iperf3.json --out calibrated.toml
+  rxsim calibrate host.toml perf.txt throughput_gbps=94.1 --set host.clock=2.6GHz
+  rxsim calibrate host.toml one-core/ app.placement=same two-cores/ app.placement=separate
+
+A run needs a throughput, and should have a profile from `perf report --header`. A folder is one
+run. Files join the run before them, until one brings a second profile or another throughput.
+After a run's file, KEY=VALUE says how it was set up, METRIC=VALUE what it measured, and
+profile.duration=TIME how long perf recorded.
+
+It writes a scenario that extends the given one, by default in output/calibrate-NAME. With --json
+it writes that only if --out asks for it.";
+
+/// Fit a scenario's costs to a host's profiles and throughputs
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+#[command(mut_arg("out", |out| out.value_name("PATH").help(
+    "Write the scenario to this file, as in calibrated.toml, or to scenario.toml in this folder"
+)))]
+pub struct Args {
+    /// The host's scenario, as from `rxsim import`, or the name of a built-in one
+    scenario: String,
+    /// What `import` reads, or a folder of it for each run; `-` is standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// The interface to take, when the files describe several
+    #[arg(long, value_name = "NAME")]
+    interface: Option<String>,
+    /// The time between the first snapshot of counters and the last, as in 10s
+    #[arg(long, value_name = "TIME", value_parser = interval)]
+    interval: Option<Time>,
+    #[command(flatten)]
+    overrides: Overrides,
+    #[command(flatten)]
+    options: Options,
+}
 
-pub fn main(_args: Args) -> Result<Status> {
-    Err(Error::new("`calibrate` is not built yet"))
+pub fn main(args: Args) -> Result<Status> {
+    let options = &args.options;
+    options.start_threads()?;
+    let base = Scenario::load(&args.scenario)?;
+    let reading = import::Options { interface: args.interface.clone(), interval: args.interval };
+    let runs = calibrate::read(&base, &args.overrides.changes()?, &args.files, &reading)?;
+    let target =
+        (!options.json || options.out.is_some()).then(|| target(&args, &base)).transpose()?;
+
+    options.note(format_args!("Fitting {} to {} measured run(s)", plain(base.name()), runs.len()));
+    let mut calibration = calibrate::calibrate(&base, runs)?;
+    if options.json {
+        common::print_json(&report::json(&calibration))?;
+    } else {
+        common::print(report::screen(&calibration))?;
+    }
+    common::warn(&calibration.warnings.iter().map(|text| plain(text)).collect::<Vec<_>>());
+    if let Some((path, extends)) = target {
+        let driver = calibration.settings.iter_mut().find(|one| one.key.name == "nic.driver");
+        if let Some(driver) =
+            driver.filter(|one| !builtin::drivers().contains(&&*one.value.to_string()))
+        {
+            driver.value = Value::Text(relative(&driver.value.to_string(), &path)?);
+        }
+        files::write(&path, report::scenario_file(&calibration, &extends))?;
+        options.note(format_args!("\nScenario: {}", path.display()));
+    }
+    Ok(Status::Done)
+}
+
+/// The file to write, and its name for the given scenario. It fails before time is spent.
+fn target(args: &Args, base: &Scenario) -> Result<(PathBuf, String)> {
+    let name: String = base.name().chars().take(60).collect();
+    let ancestors = base.entries().filter_map(|(key, _)| file_of(base.origin(key)));
+    let mut inputs = args.files.clone();
+    inputs.extend(ancestors.map(PathBuf::from).chain(on_disk(&args.scenario)));
+    let path = destination(&args.options.folder(&format!("calibrate-{name}")), &inputs)?;
+    files::check_writable(folder_of(&path))?;
+    let is_builtin = builtin::scenarios().contains(&args.scenario.as_str());
+    let extends = if is_builtin { args.scenario.clone() } else { relative(&args.scenario, &path)? };
+    Ok((path, extends))
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The file that `name` stands for, with or without its ending.
+fn on_disk(name: &str) -> Option<PathBuf> {
+    [name.to_owned(), format!("{name}.toml")]
+        .map(PathBuf::from)
+        .into_iter()
+        .find(|one| one.is_file())
+}
+
+/// How `file` names the scenario or driver `name`, so that the two can be moved together.
+fn relative(name: &str, file: &Path) -> Result<String> {
+    let real = |path: &Path| path.canonicalize().map_err(|cause| Error::io("find", path, &cause));
+    let named = on_disk(name).ok_or_else(|| {
+        Error::new(format!(
+            "{name} is not a file, so the result could not extend it; save it first"
+        ))
+    })?;
+    let (to, from) = (real(&named)?, real(folder_of(file))?);
+    let shared = to.components().zip(from.components()).take_while(|(a, b)| a == b).count();
+    let mut path = match from.components().count() - shared {
+        _ if shared <= 1 => return Ok(to.display().to_string()),
+        // Without it, a built-in scenario of the same name would win.
+        0 => PathBuf::from("."),
+        up => std::iter::repeat_n("..", up).collect(),
+    };
+    path.extend(to.components().skip(shared));
+    Ok(path.display().to_string())
 }

@@ -43,7 +43,7 @@ pub struct Args {
     quiet: bool,
 }
 
-fn interval(text: &str) -> Result<Time, String> {
+pub(super) fn interval(text: &str) -> Result<Time, String> {
     if text.parse::<f64>().is_ok_and(|number| number > 0.0) {
         return Err(format!("it needs a unit, as in {text}s"));
     }
@@ -73,7 +73,7 @@ pub fn main(args: Args) -> Result<Status> {
 }
 
 /// Other commands take a folder for `--out`, so a name with no ending is one here too.
-fn destination(out: &Path, inputs: &[PathBuf]) -> Result<PathBuf> {
+pub(super) fn destination(out: &Path, inputs: &[PathBuf]) -> Result<PathBuf> {
     let is_file = out.extension().is_some() && !out.is_dir();
     let path = if is_file { out.to_owned() } else { out.join("scenario.toml") };
     let real = fs::canonicalize(&path).ok();

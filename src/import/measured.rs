@@ -10,7 +10,7 @@ use super::warnings::Warnings;
 use crate::model::Metric;
 
 /// Two reports of one run differ by less than this share.
-const AGREEMENT: f64 = 0.01;
+pub const AGREEMENT: f64 = 0.01;
 
 type Figures = Vec<(Metric, Option<f64>)>;
 

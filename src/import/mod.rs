@@ -20,6 +20,7 @@ mod limits;
 mod measured;
 mod number;
 mod rewrap;
+mod runs;
 mod scan;
 mod scenario_file;
 mod settings;
@@ -34,7 +35,8 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use evidence::{Evidence, Options};
+pub use evidence::{Evidence, Options, Setting};
+pub use runs::{Recording, read_runs};
 
 use crate::error::{Error, Result};
 use sheet::Sheet;

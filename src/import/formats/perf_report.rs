@@ -9,7 +9,7 @@ use super::perf_row::{self, Column};
 use super::{Format, Reader};
 use crate::import::clean::excerpt;
 use crate::import::cursor::Cursor;
-use crate::import::facts::{EventUnit, Profile, ProfileRow};
+use crate::import::facts::{EventUnit, Profile, ProfileRow, Run};
 use crate::import::number::{decimal, integer, tidy};
 use crate::import::sheet::Sheet;
 use crate::import::symbol::function_name;
@@ -112,6 +112,13 @@ impl PerfReport {
             at.phrase("ms")?;
             self.begin(sheet);
             self.profile.seconds = Some(tidy(millis / 1e3)).filter(|seconds| *seconds > 0.0);
+        } else if at.has("simulated throughput :") {
+            let gbps = at.take(decimal)?;
+            at.phrase("Gbit/s")?;
+            let mut run = Run { file: sheet.file.clone(), tool: "rxsim", ..Run::default() };
+            run.set_rate(gbps * 1e9);
+            sheet.records += 1;
+            sheet.facts.runs.push(run);
         } else if at.has("# symbol:") {
             self.begin(sheet);
             self.only_symbol = at.take_any().map(excerpt);

@@ -123,10 +123,11 @@ fn split_shares(shares: &[f64], columns: &[Column]) -> Option<(Option<f64>, f64)
     Some((share(Column::Children), share(Column::Own)?))
 }
 
-/// C++ and Rust symbols have spaces between their brackets.
+/// C++ and Rust symbols have spaces between their brackets, and so do rxsim's own remainders.
 fn symbol(at: &mut Cursor) -> Option<String> {
     let mut symbol = at.take_if(is_cell)?.to_owned();
-    let is_open = |text: &str| text.matches(['(', '<']).count() > text.matches([')', '>']).count();
+    let is_open =
+        |text: &str| text.matches(['(', '<', '[']).count() > text.matches([')', '>', ']']).count();
     for _ in 0..64 {
         if at.gap() != Some(1) || !is_open(&symbol) {
             break;

@@ -47,7 +47,7 @@ pub fn perf_report(prediction: &Prediction) -> String {
     let mut lines = vec![
         "# ========".to_owned(),
         format!("# simulated by rxsim : {}", plain(prediction.scenario.name())),
-        format!("# throughput : {:.3} Gbit/s", prediction.throughput_gbps()),
+        format!("# simulated throughput : {:.6} Gbit/s", prediction.throughput_gbps()),
         format!(
             "# sample duration : {:10.3} ms",
             prediction.scenario.settings().run.duration.secs() * 1e3

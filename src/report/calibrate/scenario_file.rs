@@ -1,0 +1,76 @@
+//! A calibration as a scenario, in which each value says what it rests on.
+
+use crate::report::format::plain;
+use crate::scenario::{FORMAT_VERSION, Value};
+use crate::study::calibrate::{Basis, Calibration, Price};
+
+/// `extends` is the given scenario, as the new file must name it.
+pub fn scenario_file(calibration: &Calibration, extends: &str) -> String {
+    let mut lines = vec![comment("Made by `rxsim calibrate`. The errors that it left:")];
+    for review in &calibration.runs {
+        let errors = review
+            .residuals
+            .iter()
+            .filter(|one| one.fitted)
+            .filter_map(|one| Some(format!("{} {:+.1}%", one.metric.name(), one.error_pct()?)));
+        let mapped = review.sample.shares.as_ref();
+        let mapped = mapped.map(|shares| format!("{:.1}% of cycles mapped", 100.0 * shares.mapped));
+        let parts: Vec<String> = errors.chain(mapped).collect();
+        lines.push(comment(&format!("  {}: {}", review.sample.run.name, parts.join(", "))));
+    }
+    lines.extend(calibration.warnings.iter().map(|text| comment(&format!("Warning: {text}"))));
+    lines.push(format!("version = {FORMAT_VERSION}"));
+    lines.push(format!("extends = {}", string(extends)));
+
+    for settings in calibration.settings.chunk_by(|a, b| a.key.section() == b.key.section()) {
+        lines.push(format!("\n[{}]", settings[0].key.section()));
+        lines.extend(settings.iter().map(|one| {
+            let assignment = format!("{} = {}", one.key.field(), one.value.to_toml());
+            format!("{assignment:<30} {}", comment(&one.origin))
+        }));
+    }
+    lines.push("\n[costs]".to_owned());
+    for prices in calibration.prices.all.chunk_by(|a, b| a.cost.name == b.cost.name) {
+        let cost = prices[0].cost;
+        let numbers = prices.iter().map(|price| {
+            let field = if price.remote { "remote" } else { "cycles" };
+            format!("{field} = {}, ", Value::Number(price.after).to_toml())
+        });
+        let mut sources: Vec<String> = prices.iter().map(|one| source(calibration, one)).collect();
+        sources.dedup();
+        lines.push(format!(
+            "{} = {{ per = \"{}\", {}source = {} }}",
+            cost.name,
+            cost.unit,
+            numbers.collect::<String>(),
+            string(&sources.join("; remote price "))
+        ));
+    }
+    lines.join("\n") + "\n"
+}
+
+fn source(calibration: &Calibration, price: &Price) -> String {
+    let factor = calibration.prices.factor;
+    match price.basis {
+        Basis::Profile => "fitted to this host's profile".to_owned(),
+        Basis::Totals => "fitted to this host's throughput and total cycles".to_owned(),
+        Basis::Given => "given on the command line".to_owned(),
+        Basis::Shared => "undetermined: only its sum with other prices was fitted".to_owned(),
+        Basis::Unlisted => "undetermined: paid, but not in the profile".to_owned(),
+        Basis::Unused if factor == 1.0 || price.is_senders() => {
+            "undetermined: not measured, and inherited".to_owned()
+        }
+        Basis::Unused => {
+            format!("undetermined: not measured, and {factor} times the inherited price")
+        }
+    }
+}
+
+/// A user's text cannot end the line that it is on.
+fn comment(text: &str) -> String {
+    format!("# {}", plain(text))
+}
+
+fn string(text: &str) -> String {
+    Value::Text(text.to_owned()).to_toml()
+}

@@ -1,0 +1,95 @@
+//! What `rxsim calibrate` prints.
+
+use crate::report::format::{Grid, number, plain};
+use crate::report::plan::{entry, title};
+use crate::study::calibrate::{Basis, Calibration, Price, Review, Scale};
+
+/// How many of the functions that the table lacks are named.
+const UNMAPPED_MAX: usize = 5;
+
+pub fn screen(calibration: &Calibration) -> String {
+    let mut blocks = vec![title(&calibration.base)];
+    for review in &calibration.runs {
+        blocks.extend([summary(calibration, review), errors(review).to_string()]);
+    }
+    let prices = &calibration.prices.all;
+    let mut grid = Grid::new(["Determined", "Per", ">Before", ">After", "From"]);
+    for price in prices.iter().filter(|one| matches!(one.basis, Basis::Profile | Basis::Totals)) {
+        let [before, after] = [price.before, price.after].map(|cycles| cycles.to_string());
+        grid.row([name(price), price.cost.unit, &before, &after, price.basis.name()]);
+    }
+    if !grid.rows.is_empty() {
+        blocks.push(grid.to_string());
+    }
+    blocks.push(undetermined(calibration));
+    blocks.join("\n")
+}
+
+fn name(price: &Price) -> &'static str {
+    price.key.field().trim_end_matches(".cycles")
+}
+
+fn summary(calibration: &Calibration, review: &Review) -> String {
+    let sample = &review.sample;
+    let mut text = entry("Run", &sample.run.name);
+    let differs =
+        sample.run.settings.iter().filter(|one| one.value != *calibration.base.value(one.key));
+    let settings: Vec<String> =
+        differs.map(|one| format!("{}={}", one.key.name, one.value)).collect();
+    text += &entry("With", &settings.join(" "));
+    let Some(shares) = &sample.shares else { return text + &entry("Profile", "none") };
+    let percent = |share: f64| format!("{:.1}%", 100.0 * share);
+    let scale = match sample.scale {
+        Scale::EventCount => "from perf's event count",
+        Scale::CpuUse => "from the CPU use",
+        Scale::FullCore => "if the busiest core was full",
+        Scale::Unknown => "as in the scenario",
+    };
+    let (mapped, total) = (percent(shares.mapped), number(sample.cycles_per_page));
+    text +=
+        &entry("Mapped", &format!("{mapped} of the receiver's cycles ({total} a page, {scale})"));
+    let list = |parts: &mut dyn Iterator<Item = (&str, f64)>| {
+        let parts = parts.filter(|(_, share)| *share >= 0.0005);
+        let parts = parts.map(|(name, share)| format!("{} {}", plain(name), percent(share)));
+        parts.collect::<Vec<_>>().join(", ")
+    };
+    let named = shares.unmapped.iter().take(UNMAPPED_MAX).map(|(name, share)| (&**name, *share));
+    let smaller = shares.unmapped.iter().skip(UNMAPPED_MAX).map(|(_, share)| share).sum();
+    let mut unmapped = named.chain([("smaller ones", smaller), ("not listed", shares.unlisted)]);
+    text += &entry("Not mapped", &list(&mut unmapped));
+    let aside = [("idle", shares.idle), ("a sender", shares.sender), ("other work", shares.other)];
+    text + &entry("Left out", &list(&mut aside.into_iter()))
+}
+
+fn errors(review: &Review) -> Grid {
+    let mut grid = Grid::new(["Metric", ">Measured", ">Before", ">After", ">Error", ""]);
+    for one in &review.residuals {
+        let [measured, before, after] = [one.measured, one.before, one.after].map(number);
+        let error = one.error_pct().map_or("-".to_owned(), |pct| format!("{pct:+.1}%"));
+        let kind = if one.fitted { "fitted" } else { "predicted" };
+        grid.row([one.metric.name(), &measured, &before, &after, &error, kind]);
+    }
+    grid
+}
+
+fn undetermined(calibration: &Calibration) -> String {
+    let prices = &calibration.prices;
+    let scaled = match prices.factor {
+        1.0 => "as given".to_owned(),
+        factor => format!("at {factor} times the given price, this host's typical change"),
+    };
+    let count = prices.all.iter().filter(|price| price.basis.is_undetermined()).count();
+    let mut text = entry("Undetermined", &format!("{count} of {} prices", prices.all.len()));
+    for (basis, label, meaning) in [
+        (Basis::Shared, "  shared", "Only their sums with other prices were measured".to_owned()),
+        (Basis::Unlisted, "  unlisted", "The runs pay them, but no profile lists them".to_owned()),
+        (Basis::Unused, "  unused", format!("No run pays them, so the receiver's stay {scaled}")),
+    ] {
+        let names: Vec<&str> =
+            prices.all.iter().filter(|one| one.basis == basis).map(name).collect();
+        if !names.is_empty() {
+            text += &entry(label, &format!("{meaning}: {}", names.join(", ")));
+        }
+    }
+    text
+}

@@ -1,0 +1,123 @@
+//! Fits a scenario's costs to one host's profiles and throughputs.
+//!
+//! ```text
+//! files -> run -> shares (by symbols.toml) -> sample -> prices (by study::fit) -> review
+//! ```
+
+mod prices;
+mod review;
+mod run;
+mod sample;
+mod shares;
+mod symbols;
+#[cfg(test)]
+mod tests;
+
+pub use prices::{Basis, Price};
+pub use review::Review;
+pub use run::{file_of, read};
+pub use sample::Scale;
+
+use super::prediction::{Prediction, predict};
+use crate::error::Result;
+use crate::import::Setting;
+use crate::model::Metric;
+use crate::scenario::{Scenario, Value, all_keys};
+use prices::Prices;
+use run::Run;
+use sample::Sample;
+
+/// Fits, each of which may correct how the one before it saw the runs.
+const PASSES: usize = 4;
+/// A total that is this near, or within its own noise, is left alone.
+const TOLERANCE: f64 = 0.015;
+
+pub struct Calibration {
+    pub base: Scenario,
+    /// What all runs have in common and `base` lacks, costs aside.
+    pub settings: Vec<Setting>,
+    pub prices: Prices,
+    pub runs: Vec<Review>,
+    pub warnings: Vec<String>,
+}
+
+/// Fits the costs of `base` to `runs`, of which there must be at least one.
+pub fn calibrate(base: &Scenario, runs: Vec<Run>) -> Result<Calibration> {
+    let before: Vec<Prediction> = runs.iter().map(|run| predict(&run.scenario)).collect();
+    let samples = runs.into_iter().zip(&before).map(|(run, before)| Sample::new(run, before));
+    let mut samples: Vec<Sample> = samples.collect::<Result<_>>()?;
+
+    let (mut prices, mut after) = fit(&samples, &before)?;
+    for _ in 1..PASSES {
+        let mut revised = false;
+        for (sample, prediction) in samples.iter_mut().zip(&after) {
+            revised |= sample.revise(prediction)?;
+        }
+        if !revised {
+            break;
+        }
+        let unfitted = samples
+            .iter()
+            .zip(&before)
+            .map(|(sample, before)| sample.paced.as_ref().map_or_else(|| before.clone(), predict));
+        (prices, after) = fit(&samples, &unfitted.collect::<Vec<_>>())?;
+    }
+    // Throughput comes last, when it is known for which runs the receiver set it.
+    if is_off(&samples, &after, true) {
+        prices.solve(&samples, true)?;
+        after = prices.predict(&samples)?;
+    }
+
+    let mut settings = common_settings(&samples, base);
+    let origin = "fitted: the application's own cycles in the profile".to_owned();
+    settings.extend(prices.work.map(|(key, work)| Setting {
+        key,
+        value: Value::Number(work),
+        origin,
+    }));
+    settings.sort_by_key(|one| all_keys().position(|key| key.name == one.key.name));
+    base.with_values(&run::changes(&settings))?;
+
+    let mut runs = Vec::new();
+    for ((sample, before), prediction) in samples.into_iter().zip(&before).zip(after) {
+        let own = sample.run.scenario.with_values(&prices.changes())?;
+        let unpaced = sample.paced.is_some().then(|| predict(&own));
+        runs.push(Review::new(sample, before, prediction, unpaced));
+    }
+    let warnings = runs.iter().flat_map(Review::warnings).collect();
+    Ok(Calibration { base: base.clone(), settings, prices, runs, warnings })
+}
+
+/// The prices that match the profiles and the total cycles, and what they predict.
+fn fit(samples: &[Sample], unfitted: &[Prediction]) -> Result<(Prices, Vec<Prediction>)> {
+    let mut prices = Prices::scaled(samples, unfitted)?;
+    prices.read(samples)?;
+    let mut predictions = prices.predict(samples)?;
+    if is_off(samples, &predictions, false) {
+        prices.solve(samples, false)?;
+        predictions = prices.predict(samples)?;
+    }
+    Ok((prices, predictions))
+}
+
+fn is_off(samples: &[Sample], predictions: &[Prediction], with_throughput: bool) -> bool {
+    samples.iter().zip(predictions).any(|(sample, prediction)| {
+        let is_off = |&(metric, measured): &(Metric, f64)| {
+            let allowed = (TOLERANCE * measured).max(prediction.ci95[metric].min(0.05 * measured));
+            (prediction.means[metric] - measured).abs() > allowed
+        };
+        sample.totals(with_throughput).iter().any(is_off)
+    })
+}
+
+fn common_settings(samples: &[Sample], base: &Scenario) -> Vec<Setting> {
+    let is_common = |setting: &&Setting| {
+        let shared =
+            samples.iter().all(|one| *one.run.scenario.value(setting.key) == setting.value);
+        // A value equal to the default still pins it, against another driver or as a known clock.
+        let stated = file_of(base.origin(setting.key)).is_some()
+            && *base.value(setting.key) == setting.value;
+        shared && !stated && setting.key.section() != "costs"
+    };
+    samples[0].run.settings.iter().filter(is_common).cloned().collect()
+}

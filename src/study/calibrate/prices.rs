@@ -1,0 +1,251 @@
+//! The steps that move the prices: scale them all, read them from profiles, and solve the remainders.
+
+use super::sample::Sample;
+use super::shares::rates;
+use super::symbols::USER_SYMBOL;
+use crate::error::Result;
+use crate::model::Metric;
+use crate::scenario::costs::Cost;
+use crate::scenario::{Key, Origin, Value, cost_keys, find_key};
+use crate::study::fit::{Method, Problem, Unknown, fit};
+use crate::study::prediction::{Prediction, predict};
+use crate::study::stats::mean;
+use crate::units::PAGE_SIZE;
+
+/// No price rises by more than this factor. Past it, the run does something that the model does not.
+pub const GROWTH_MAX: f64 = 30.0;
+/// gen_pool's walks come in rare bursts, so their count in a short run is a poor divisor.
+const GEN_POOL_RANGE: f64 = 2.0;
+/// The share of a profile from which a symbol has a say in the host's factor.
+const VOTE_MIN: f64 = 0.002;
+const VOTES_MIN: usize = 5;
+/// A factor this near 1 is noise.
+const FACTOR_MIN: f64 = 0.02;
+/// Keeps the fit's random streams apart from those that judge it.
+const SEED_OFFSET: u64 = 1_000_003;
+
+/// What a price rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    Profile,
+    /// Throughput and total cycles.
+    Totals,
+    /// `--set`, or the scenario's own for a price that is never fitted.
+    Given,
+    /// Only its sum with other prices was measured.
+    Shared,
+    /// The runs pay it, but no profile lists it.
+    Unlisted,
+    /// No run pays it.
+    Unused,
+}
+
+impl Basis {
+    pub fn name(self) -> &'static str {
+        ["profile", "totals", "given", "shared", "unlisted", "unused"][self as usize]
+    }
+
+    pub fn is_undetermined(self) -> bool {
+        matches!(self, Self::Shared | Self::Unlisted | Self::Unused)
+    }
+}
+
+/// The local or the remote price of a cost.
+#[derive(Clone, Debug)]
+pub struct Price {
+    pub cost: &'static Cost,
+    pub key: &'static Key,
+    pub remote: bool,
+    pub before: f64,
+    pub after: f64,
+    pub basis: Basis,
+}
+
+impl Price {
+    pub fn is_senders(&self) -> bool {
+        self.cost.name.starts_with("sender_")
+    }
+
+    /// Copying has no remainder of its own, so its cost for each frag serves as one.
+    fn is_remainder(&self) -> bool {
+        self.cost.name.starts_with("rest_") || self.cost.name == "skb_datagram_iter"
+    }
+
+    /// A size for changes to a price that may be zero.
+    fn size(&self, value: f64) -> f64 {
+        value.max(if self.cost.unit == "byte" { 0.02 } else { 5.0 })
+    }
+
+    fn bounds(&self, factor: f64) -> (f64, f64) {
+        let scaled = self.before * factor;
+        match self.cost.unit {
+            "chunk" => (scaled / GEN_POOL_RANGE, (scaled * GEN_POOL_RANGE).min(1e7)),
+            _ => (0.0, (GROWTH_MAX * self.size(scaled)).min(1e7)),
+        }
+    }
+
+    fn unknown(&self, method: Method, spread: f64, factor: f64) -> Unknown {
+        let (keys, bounds) = (vec![self.key], self.bounds(factor));
+        Unknown { keys, method, bounds, start: self.after, spread: self.size(spread), step: None }
+    }
+}
+
+pub struct Prices {
+    /// All local prices, and the remote ones above zero.
+    pub all: Vec<Price>,
+    /// How much dearer than the given costs this host is in general.
+    pub factor: f64,
+    /// `app.work_per_byte`, if the profiles show it.
+    pub work: Option<(&'static Key, f64)>,
+}
+
+fn three_digits(value: f64) -> f64 {
+    format!("{value:.2e}").parse().unwrap_or(value)
+}
+
+/// A symbol's measured and predicted cycles a page, summed over the runs that list it.
+fn compare(samples: &[Sample], predictions: &[Prediction], cost: &Cost) -> Option<(f64, f64)> {
+    let pairs = samples.iter().zip(predictions).filter_map(|(sample, prediction)| {
+        let symbol = cost.symbol_on(&prediction.scenario.settings().driver.poll_symbol);
+        Some((sample.line(symbol)?, cycles_in(prediction, symbol))).filter(|pair| pair.1 > 0.0)
+    });
+    pairs.reduce(|a, b| (a.0 + b.0, a.1 + b.1))
+}
+
+pub fn cycles_in(prediction: &Prediction, symbol: &str) -> f64 {
+    let rows = prediction.profile.iter().filter(|row| row.symbol == symbol);
+    rows.map(|row| row.cycles_per_page).sum()
+}
+
+/// The median over symbols, so that one dear function does not move the costs that were not seen.
+fn host_factor(samples: &[Sample], predictions: &[Prediction]) -> f64 {
+    let total = |prediction: &Prediction| prediction.means[Metric::CyclesPerPage];
+    let least = VOTE_MIN * predictions.iter().map(total).sum::<f64>();
+    let mut costs: Vec<&Cost> = cost_keys().map(|(cost, _)| cost).collect();
+    costs.sort_by_key(|cost| cost.symbol);
+    costs.dedup_by_key(|cost| cost.symbol);
+    let pairs = costs.iter().filter_map(|cost| compare(samples, predictions, cost));
+    let mut ratios: Vec<f64> = pairs.filter(|pair| pair.1 >= least).map(|(a, b)| a / b).collect();
+    if ratios.len() < VOTES_MIN {
+        let runs = samples.iter().zip(predictions);
+        ratios =
+            runs.map(|(sample, prediction)| sample.cycles_per_page / total(prediction)).collect();
+    }
+    ratios.sort_by(f64::total_cmp);
+    let median = (ratios[(ratios.len() - 1) / 2] * ratios[ratios.len() / 2]).sqrt();
+    if (median - 1.0).abs() < FACTOR_MIN {
+        return 1.0;
+    }
+    three_digits(median.clamp(1.0 / GROWTH_MAX, GROWTH_MAX))
+}
+
+impl Prices {
+    /// The first guess, from `predictions` with the costs as given. A listed symbol's prices keep
+    /// their proportions, which is all that can be done where a profile shows only their sum.
+    pub fn scaled(samples: &[Sample], predictions: &[Prediction]) -> Result<Self> {
+        let factor = host_factor(samples, predictions);
+        let is_given =
+            |key| samples.iter().any(|one| matches!(one.scenario().origin(key), Origin::Override));
+        let mut all = Vec::new();
+        for (cost, keys) in cost_keys() {
+            let ratio = compare(samples, predictions, cost).map(|(measured, own)| measured / own);
+            for (side, key) in keys.iter().enumerate() {
+                let before = samples[0].scenario().value(key).number().unwrap_or(0.0);
+                let paid = predictions.iter().any(|one| rates(one, cost)[side] > 0.0);
+                let (basis, change) = match ratio {
+                    _ if is_given(key) => (Basis::Given, 1.0),
+                    _ if side == 1 && before == 0.0 => continue,
+                    _ if !paid => (Basis::Unused, factor),
+                    Some(ratio) => (Basis::Shared, ratio),
+                    None => (Basis::Unlisted, factor),
+                };
+                let mut price =
+                    Price { cost, key, remote: side == 1, before, after: before, basis };
+                if change != 1.0 && !price.is_senders() {
+                    let (min, max) = price.bounds(factor);
+                    price.after = three_digits((before * change).clamp(min.min(max), max));
+                }
+                all.push(price);
+            }
+        }
+        let key = find_key("app.work_per_byte")?;
+        let work: Vec<f64> = samples.iter().filter_map(|one| one.line(USER_SYMBOL)).collect();
+        let work = (!work.is_empty() && !is_given(key))
+            .then(|| (key, three_digits(mean(&work) / PAGE_SIZE.0 as f64).min(1e4)));
+        Ok(Self { all, factor, work })
+    }
+
+    pub fn changes(&self) -> Vec<(&'static Key, Value)> {
+        let fitted = self.all.iter().filter(|price| price.basis != Basis::Given);
+        let numbers = fitted.map(|price| (price.key, price.after)).chain(self.work);
+        numbers.map(|(key, number)| (key, Value::Number(number))).collect()
+    }
+
+    /// Each run as it is fitted, under these prices.
+    pub fn predict(&self, samples: &[Sample]) -> Result<Vec<Prediction>> {
+        let changes = self.changes();
+        samples.iter().map(|one| Ok(predict(&one.scenario().with_values(&changes)?))).collect()
+    }
+
+    /// Fits each price that the runs pay to the lines of its own symbol.
+    pub fn read(&mut self, samples: &[Sample]) -> Result<()> {
+        if samples.iter().all(|sample| sample.shares.is_none()) {
+            return Ok(());
+        }
+        let factor = self.factor;
+        let unknown = |price: &Price| {
+            let free = price.basis == Basis::Shared
+                || price.basis == Basis::Unlisted && !price.is_remainder();
+            free.then(|| price.unknown(Method::Read, price.after, factor))
+        };
+        for (price, determined) in self.fit(samples, false, unknown)? {
+            if determined && price.basis == Basis::Shared {
+                price.basis = Basis::Profile;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the remainders, and the prices that no profile lists, what the totals still lack.
+    pub fn solve(&mut self, samples: &[Sample], with_throughput: bool) -> Result<()> {
+        let factor = self.factor;
+        let unknown = |price: &Price| match price.basis {
+            Basis::Given | Basis::Unused => None,
+            _ if price.is_remainder() => {
+                Some(price.unknown(Method::Solve, price.after.max(price.before * factor), factor))
+            }
+            Basis::Unlisted => Some(price.unknown(Method::Solve, price.after, factor)),
+            _ => None,
+        };
+        for (price, determined) in self.fit(samples, with_throughput, unknown)? {
+            price.basis = match price.basis {
+                _ if determined => Basis::Totals,
+                Basis::Unlisted if !price.is_remainder() => Basis::Unlisted,
+                _ => Basis::Shared,
+            };
+        }
+        Ok(())
+    }
+
+    /// Fits the prices that `unknown` frees. Returns them, with whether the evidence decided each.
+    fn fit(
+        &mut self,
+        samples: &[Sample],
+        with_throughput: bool,
+        unknown: impl Fn(&Price) -> Option<Unknown>,
+    ) -> Result<Vec<(&mut Price, bool)>> {
+        let changes = self.changes();
+        let observe = |one: &Sample| {
+            Ok(one.observation(one.scenario().with_values(&changes)?, with_throughput))
+        };
+        let observations = samples.iter().map(observe).collect::<Result<_>>()?;
+        let (unknowns, mut free): (Vec<Unknown>, Vec<&mut Price>) =
+            self.all.iter_mut().filter_map(|price| Some((unknown(price)?, price))).unzip();
+        let seed = samples[0].scenario().settings().run.seed + SEED_OFFSET;
+        let found = fit(&Problem { observations, unknowns, seed })?;
+        free.iter_mut()
+            .zip(found.values)
+            .for_each(|(price, value)| price.after = three_digits(value));
+        Ok(free.into_iter().zip(found.determined).collect())
+    }
+}

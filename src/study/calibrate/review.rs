@@ -1,0 +1,153 @@
+//! What is left wrong on a run once the costs are fitted, and what its reader should doubt.
+
+use super::prices::cycles_in;
+use super::sample::{Sample, Scale};
+use super::symbols::USER_SYMBOL;
+use crate::import::facts::EventUnit;
+use crate::model::{Bottleneck, Metric};
+use crate::study::prediction::Prediction;
+
+/// An error or a stray share of the profile above this gets a warning.
+const NOTABLE: f64 = 0.05;
+/// A profile with less of the receiver's cycles mapped, or more of them in user space, gets one too.
+const MAPPED_MIN: f64 = 0.7;
+const USER_MAX: f64 = 0.3;
+
+/// One metric as measured, and as predicted before and after the fit.
+pub struct Residual {
+    pub metric: Metric,
+    pub measured: f64,
+    pub before: f64,
+    pub after: f64,
+    /// Whether the fit tried to match it.
+    pub fitted: bool,
+}
+
+impl Residual {
+    pub fn error_pct(&self) -> Option<f64> {
+        (self.measured > 0.0).then(|| 100.0 * (self.after / self.measured - 1.0))
+    }
+}
+
+pub struct Review {
+    pub sample: Sample,
+    /// With the fitted costs, and as the run was fitted.
+    pub prediction: Prediction,
+    pub residuals: Vec<Residual>,
+    pub bottleneck: Bottleneck,
+}
+
+impl Review {
+    /// `unpaced` is the prediction for the run's own scenario, if another stood for it in the fit.
+    pub fn new(
+        sample: Sample,
+        before: &Prediction,
+        prediction: Prediction,
+        unpaced: Option<Prediction>,
+    ) -> Self {
+        let free = unpaced.as_ref().unwrap_or(&prediction);
+        let mut measured = sample.run.measured.clone();
+        if sample.scale.is_measured() {
+            measured.insert(Metric::CyclesPerPage, sample.cycles_per_page);
+        }
+        let residual = |(metric, measured)| Residual {
+            metric,
+            measured,
+            before: before.means[metric],
+            after: if metric == Metric::Throughput { free } else { &prediction }.means[metric],
+            fitted: sample.totals(true).iter().any(|(own, _)| *own == metric),
+        };
+        let (residuals, bottleneck) =
+            (measured.into_iter().map(residual).collect(), free.bottleneck);
+        Self { sample, prediction, residuals, bottleneck }
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let (sample, run) = (&self.sample, &self.sample.run);
+        let mut found = [run.warnings.as_slice(), &self.prediction.warnings].concat();
+        if !run.knows_clock() && sample.scale != Scale::Unknown {
+            found.push(format!(
+                "host.clock is the built-in {}; if this host's differs, give it with --set",
+                run.scenario.settings().host.clock
+            ));
+        }
+        let advice = "`perf report --header`, or as in `profile.duration=10s` or \
+                      `cpu.total_pct=140` after the run's file, would measure it";
+        match sample.scale {
+            Scale::FullCore => {
+                found.push(format!("its busiest core is assumed to have been full; {advice}"))
+            }
+            Scale::Unknown => found.push(format!(
+                "its limit is `{}`, so its throughput says nothing of the total cost; {advice}",
+                self.bottleneck.name()
+            )),
+            Scale::EventCount | Scale::CpuUse => {}
+        }
+        if sample.paced.is_some() {
+            found.push(format!(
+                "its receiver used {:.0}% of a core and could have gone faster, so a sender, a \
+                 window or other work held it back; it is fitted at its measured rate",
+                100.0 * sample.cores()
+            ));
+        }
+        for one in self.residuals.iter().filter(|one| one.fitted) {
+            if let Some(error) = one.error_pct().filter(|pct| pct.abs() > 100.0 * NOTABLE) {
+                found.push(format!(
+                    "{} is still off by {error:+.1}%, with `{}` as the limit; check that the \
+                     scenario describes this run",
+                    one.metric.name(),
+                    self.bottleneck.name()
+                ));
+            }
+        }
+        found.extend(self.profile_warnings());
+        found.iter().map(|text| format!("{}: {text}", run.name)).collect()
+    }
+
+    fn profile_warnings(&self) -> Vec<String> {
+        let (Some(shares), Some(profile)) = (&self.sample.shares, &self.sample.run.profile) else {
+            return Vec::new();
+        };
+        let mut found = Vec::new();
+        for (symbol, share) in shares.lines.iter().filter(|(_, share)| **share > NOTABLE / 2.0) {
+            let predicted = cycles_in(&self.prediction, symbol) / self.sample.cycles_per_page;
+            if predicted < share / 4.0 {
+                found.push(format!(
+                    "{symbol} has {:.1}% of its cycles, and {:.1}% in the model; check that the \
+                     scenario describes this run",
+                    100.0 * share,
+                    100.0 * predicted
+                ));
+            }
+        }
+        if shares.mapped < MAPPED_MIN {
+            found.push(format!(
+                "only {:.0}% of its cycles are mapped; the others went to the remainders, and \
+                 may not follow a change of settings",
+                100.0 * shares.mapped
+            ));
+        }
+        if shares.sender > NOTABLE * shares.receiver {
+            found.push(
+                "a sender ran on the profiled CPUs; its own functions are left out, but those \
+                 that it shares with the receiver may not be"
+                    .to_owned(),
+            );
+        }
+        if shares.user > USER_MAX && !shares.lines.contains_key(USER_SYMBOL) {
+            found.push(format!(
+                "{:.0}% of its cycles are in user space, and are charged to each read; if that \
+                 work grows with the bytes, set app.work_per_byte above 0 in the scenario",
+                100.0 * shares.user
+            ));
+        }
+        if profile.unit == Some(EventUnit::Nanoseconds) {
+            found.push(
+                "a timer cannot sample while interrupts are off, so that time shows where they \
+                 come back on"
+                    .to_owned(),
+            );
+        }
+        found
+    }
+}

@@ -1,0 +1,175 @@
+//! A run as the fit sees it: its profile in cycles a page, and the scenario that stands for it.
+
+use super::run::Run;
+use super::shares::Shares;
+use super::symbols::Table;
+use crate::error::{Error, Result};
+use crate::import::facts::EventUnit;
+use crate::model::{Bottleneck, Metric};
+use crate::scenario::Scenario;
+use crate::study::fit::{MeasuredProfile, Observation, ProfileLine};
+use crate::study::prediction::Prediction;
+use crate::units::PAGE_SIZE;
+
+/// A throughput within this factor of a limit that is not a CPU was set by that limit.
+const NEAR: f64 = 1.06;
+/// With costs from its own profile, a run that is predicted this much faster had another limit.
+const HELD_BACK: f64 = 1.25;
+/// A receiver that used less of one core than this had no core full.
+const FULL_CORE: f64 = 0.9;
+/// A change in scale below this is not worth another fit.
+const SETTLED: f64 = 0.015;
+
+/// What turns a profile's shares into cycles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scale {
+    /// perf's event count, over the length of the recording.
+    EventCount,
+    /// Measured CPU use, times the clock.
+    CpuUse,
+    /// The assumption that the busiest core was full.
+    FullCore,
+    /// Nothing: the total stays the scenario's, and only its division changes.
+    Unknown,
+}
+
+impl Scale {
+    pub fn name(self) -> &'static str {
+        ["event_count", "cpu_use", "full_core", "unknown"][self as usize]
+    }
+
+    pub fn is_measured(self) -> bool {
+        matches!(self, Self::EventCount | Self::CpuUse)
+    }
+}
+
+pub struct Sample {
+    pub run: Run,
+    pub shares: Option<Shares>,
+    pub scale: Scale,
+    /// All of the receiver's.
+    pub cycles_per_page: f64,
+    /// The run with a sender that offers just what was measured, if the receiver was not its limit.
+    pub paced: Option<Scenario>,
+}
+
+/// How much dearer the receiver must be for `prediction` to fall to `measured`, if that tells.
+fn slowdown(prediction: &Prediction, measured: f64) -> Option<f64> {
+    let ratio = prediction.throughput_gbps() / measured;
+    let cores = &prediction.outcomes[prediction.typical].cores;
+    let busiest = cores.iter().map(|core| core.total_pct()).fold(1.0, f64::max);
+    match prediction.bottleneck {
+        Bottleneck::AppCpu | Bottleneck::SoftirqCpu | Bottleneck::SharedCpu => Some(ratio),
+        Bottleneck::Stall => None,
+        _ => (ratio > NEAR).then(|| ratio * 100.0 / busiest),
+    }
+}
+
+impl Sample {
+    /// `before` is the run's prediction with the costs as given.
+    pub fn new(run: Run, before: &Prediction) -> Result<Self> {
+        let fail = |cause: &str| Error::new(format!("{}: {cause}", run.name));
+        if before.bottleneck == Bottleneck::Stall || before.throughput_gbps() == 0.0 {
+            let cause =
+                format!("the scenario delivers nothing that could be fitted: {}", before.reason);
+            return Err(fail(&cause));
+        }
+        let table = Table::builtin()?;
+        let shares = run.profile.as_ref().map(|profile| {
+            Shares::new(profile, before, table).ok_or_else(|| {
+                fail(
+                    "its profile has no function of the receive path; record on the receiver as \
+                     root, with `perf record -a`, so that the kernel's symbols show",
+                )
+            })
+        });
+        let shares = shares.transpose()?;
+
+        let clock = run.scenario.settings().host.clock.0;
+        let counted = run.profile.as_ref().zip(shares.as_ref()).and_then(|(profile, shares)| {
+            let cycles_each = if profile.unit? == EventUnit::Cycles { 1.0 } else { clock / 1e9 };
+            let count = profile.event_count.filter(|count| *count > 0)? as f64;
+            Some(count * cycles_each * shares.receiver / profile.seconds?)
+        });
+        let own = before.means[Metric::CyclesPerPage];
+        let pages = pages_per_second(&run);
+        let (scale, cycles_per_page) = if let Some(cycles) = counted {
+            (Scale::EventCount, cycles / pages)
+        } else if let Some(percent) = run.cpu_pct() {
+            (Scale::CpuUse, percent / 100.0 * clock / pages)
+        } else if let Some(factor) = slowdown(before, run.throughput()) {
+            (Scale::FullCore, own * factor)
+        } else {
+            (Scale::Unknown, own)
+        };
+        Ok(Self { run, shares, scale, cycles_per_page, paced: None })
+    }
+
+    pub fn scenario(&self) -> &Scenario {
+        self.paced.as_ref().unwrap_or(&self.run.scenario)
+    }
+
+    /// The cores that the receiver kept busy.
+    pub fn cores(&self) -> f64 {
+        self.cycles_per_page * pages_per_second(&self.run) / self.scenario().settings().host.clock.0
+    }
+
+    /// The measured cycles a page in one of the model's symbols, if it is listed.
+    pub fn line(&self, symbol: &str) -> Option<f64> {
+        Some(self.shares.as_ref()?.lines.get(symbol)? * self.cycles_per_page)
+    }
+
+    /// Learns from a prediction with fitted costs, and says whether they must be fitted again.
+    pub fn revise(&mut self, prediction: &Prediction) -> Result<bool> {
+        let measured = self.run.throughput();
+        if !self.scale.is_measured() {
+            let factor =
+                slowdown(prediction, measured).filter(|factor| (factor - 1.0).abs() > SETTLED);
+            if let Some(factor) = factor {
+                (self.scale, self.cycles_per_page) =
+                    (Scale::FullCore, self.cycles_per_page * factor);
+            }
+            return Ok(factor.is_some());
+        }
+        // Fitting such a throughput would blame the receiver for a slow sender or a shared core.
+        let limit = if self.cores() < FULL_CORE { NEAR } else { HELD_BACK };
+        if self.paced.is_some() || prediction.throughput_gbps() < limit * measured {
+            return Ok(false);
+        }
+        let mut paced = self.run.scenario.with("traffic.offered", &format!("{measured:.6}Gbps"))?;
+        if prediction.bottleneck != Bottleneck::OfferedLoad {
+            paced = paced.with("traffic.pattern", "paced")?;
+        }
+        self.paced = Some(paced);
+        Ok(true)
+    }
+
+    /// The metrics that a fit to the totals matches.
+    pub fn totals(&self, with_throughput: bool) -> Vec<(Metric, f64)> {
+        let mut totals = Vec::new();
+        if self.scale.is_measured() || self.shares.is_some() {
+            totals.push((Metric::CyclesPerPage, self.cycles_per_page));
+        }
+        if self.paced.is_none() && (with_throughput || totals.is_empty()) {
+            totals.push((Metric::Throughput, self.run.throughput()));
+        }
+        totals
+    }
+
+    pub fn observation(&self, scenario: Scenario, with_throughput: bool) -> Observation {
+        let profile = self.shares.as_ref().map(|shares| {
+            let line = |(symbol, share): (&String, &f64)| ProfileLine {
+                symbol: symbol.clone(),
+                cycles_per_page: share * self.cycles_per_page,
+                uncertain: false,
+            };
+            let lines = shares.lines.iter().map(line).collect();
+            MeasuredProfile { lines, floor: shares.floor * self.cycles_per_page }
+        });
+        Observation { scenario, metrics: self.totals(with_throughput), profile }
+    }
+}
+
+fn pages_per_second(run: &Run) -> f64 {
+    run.throughput() * 1e9 / 8.0 / PAGE_SIZE.0 as f64
+}
