@@ -69,8 +69,8 @@ if [ -n "$pid" ]; then
     show perf stat -e task-clock,cycles -p "$pid" sleep "$seconds" > "$work/stat.txt" &
 fi
 sleep "$seconds"
-wait
 counters
+wait
 
 cat "$work"/*.txt
 if [ -s "$work/perf.data" ]; then

@@ -59,7 +59,7 @@ pub fn main(args: Args) -> Result<Status> {
     let target =
         (!options.json || options.out.is_some()).then(|| target(&args, &base)).transpose()?;
 
-    options.note(format_args!("Fitting {} to {} measured run(s)", plain(base.name()), runs.len()));
+    options.note(format_args!("Fitting the costs of {}", plain(base.name())));
     let mut calibration = calibrate::calibrate(&base, runs)?;
     if options.json {
         common::print_json(&report::json(&calibration))?;

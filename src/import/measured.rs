@@ -22,12 +22,12 @@ pub fn derive(
     let mut draft = Draft { warnings, measured: BTreeMap::new(), disputed: Vec::new() };
     let facts = selection.facts;
     draft.offer(facts.runs.iter().map(|run| (of_run(run), origin(run.tool, &run.file))));
-    draft.mpstat(selection);
-    let pools = pools(selection, draft.warnings);
-    draft.offer(pools);
     let is = |key: &str, value: &str| {
         settings.iter().any(|one| one.key.name == key && one.value.to_string() == value)
     };
+    draft.mpstat(selection, is("kernel.threaded_napi", "true"));
+    let pools = pools(selection, draft.warnings);
+    draft.offer(pools);
     // `ethtool -S` sums all of a device's pools, except on mlx5.
     let has_header_pool = is("nic.header_split", "true") || is("nic.driver", "idpf");
     let only_payload = !has_header_pool || is("nic.driver", "mlx5") || is("nic.driver", "bnxt");
@@ -90,12 +90,17 @@ impl Draft<'_> {
     }
 
     /// mpstat sees the whole host, so a benchmark's own figure for the application is better.
-    fn mpstat(&mut self, selection: &Selection) {
+    fn mpstat(&mut self, selection: &Selection, threaded_napi: bool) {
         let tables = selection.facts.cpu_use.iter().filter(|table| !table.cpus.is_empty());
         let (known, has_app) = (self.measured.len(), self.measured.contains_key(&Metric::CpuApp));
         self.offer(tables.map(|table| {
             let mut figures = of_cpus(&table.cpus);
-            figures.retain(|(metric, _)| !has_app || *metric != Metric::CpuTotal);
+            figures.retain(|(metric, _)| match metric {
+                // A NAPI thread's time shows as a task's.
+                Metric::CpuApp | Metric::CpuSoftirq => !threaded_napi,
+                Metric::CpuTotal => !has_app || threaded_napi,
+                _ => true,
+            });
             (figures, origin("mpstat", &table.file))
         }));
         if self.measured.len() > known {

@@ -54,7 +54,8 @@ impl Tally {
         self.time = row.time;
         let Some(value) = row.value else { return };
         // Newer versions print the clocks in nanoseconds, with no unit.
-        let in_nanos = event_unit(&event) == EventUnit::Nanoseconds && row.unit != "msec";
+        let in_nanos =
+            event_unit(&event) == EventUnit::Nanoseconds && !row.unit.eq_ignore_ascii_case("msec");
         sheet.records += usize::from(!self.stat.events.contains_key(&event));
         *self.stat.events.entry(event).or_default() += if in_nanos { value / 1e6 } else { value };
     }

@@ -72,7 +72,7 @@ fn run(review: &Review) -> Value {
         "name": sample.run.name,
         "settings": Value::from_iter(settings),
         "scale": sample.scale.name(),
-        "held_back": sample.paced.is_some(),
+        "held_back": sample.held_back,
         "bottleneck": review.bottleneck.name(),
         "errors": Value::from_iter(errors),
         "profile": profile,

@@ -57,11 +57,13 @@ fn source(calibration: &Calibration, price: &Price) -> String {
         Basis::Given => "given on the command line".to_owned(),
         Basis::Shared => "undetermined: only its sum with other prices was fitted".to_owned(),
         Basis::Unlisted => "undetermined: paid, but not in the profile".to_owned(),
-        Basis::Unused if factor == 1.0 || price.is_senders() => {
-            "undetermined: not measured, and inherited".to_owned()
-        }
         Basis::Unused => {
-            format!("undetermined: not measured, and {factor} times the inherited price")
+            let scaled = factor != 1.0 && !price.is_senders();
+            let how = if scaled { format!("{factor} times") } else { "as".to_owned() };
+            let inherited = calibration.base.cost_source(price.cost).unwrap_or("no source");
+            // The start of it, so that calibrating again and again does not pile sources up.
+            let kind = inherited.split([':', ';']).next().unwrap_or(inherited);
+            format!("undetermined: not measured, so {how} in {} ({kind})", calibration.base.name())
         }
     }
 }

@@ -79,7 +79,7 @@ fn undetermined(calibration: &Calibration) -> String {
         factor => format!("at {factor} times the given price, this host's typical change"),
     };
     let count = prices.all.iter().filter(|price| price.basis.is_undetermined()).count();
-    let mut text = entry("Undetermined", &format!("{count} of {} prices", prices.all.len()));
+    let mut text = format!("Undetermined: {count} of {} prices\n", prices.all.len());
     for (basis, label, meaning) in [
         (Basis::Shared, "  shared", "Only their sums with other prices were measured".to_owned()),
         (Basis::Unlisted, "  unlisted", "The runs pay them, but no profile lists them".to_owned()),

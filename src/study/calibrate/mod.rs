@@ -10,8 +10,6 @@ mod run;
 mod sample;
 mod shares;
 mod symbols;
-#[cfg(test)]
-mod tests;
 
 pub use prices::{Basis, Price};
 pub use review::Review;

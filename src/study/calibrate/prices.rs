@@ -5,7 +5,7 @@ use super::shares::rates;
 use super::symbols::USER_SYMBOL;
 use crate::error::Result;
 use crate::model::Metric;
-use crate::scenario::costs::Cost;
+use crate::scenario::costs::{COSTS, Cost};
 use crate::scenario::{Key, Origin, Value, cost_keys, find_key};
 use crate::study::fit::{Method, Problem, Unknown, fit};
 use crate::study::prediction::{Prediction, predict};
@@ -13,7 +13,7 @@ use crate::study::stats::mean;
 use crate::units::PAGE_SIZE;
 
 /// No price rises by more than this factor. Past it, the run does something that the model does not.
-pub const GROWTH_MAX: f64 = 30.0;
+const GROWTH_MAX: f64 = 30.0;
 /// gen_pool's walks come in rare bursts, so their count in a short run is a poor divisor.
 const GEN_POOL_RANGE: f64 = 2.0;
 /// The share of a profile from which a symbol has a say in the host's factor.
@@ -21,6 +21,8 @@ const VOTE_MIN: f64 = 0.002;
 const VOTES_MIN: usize = 5;
 /// A factor this near 1 is noise.
 const FACTOR_MIN: f64 = 0.02;
+/// The share of a symbol that may be undetermined while the rest counts as measured.
+const DOUBTFUL_MAX: f64 = 0.05;
 /// Keeps the fit's random streams apart from those that judge it.
 const SEED_OFFSET: u64 = 1_000_003;
 
@@ -59,6 +61,8 @@ pub struct Price {
     pub before: f64,
     pub after: f64,
     pub basis: Basis,
+    /// How often it is paid for each page, summed over the runs.
+    rate: f64,
 }
 
 impl Price {
@@ -151,16 +155,16 @@ impl Prices {
             let ratio = compare(samples, predictions, cost).map(|(measured, own)| measured / own);
             for (side, key) in keys.iter().enumerate() {
                 let before = samples[0].scenario().value(key).number().unwrap_or(0.0);
-                let paid = predictions.iter().any(|one| rates(one, cost)[side] > 0.0);
+                let rate: f64 = predictions.iter().map(|one| rates(one, cost)[side]).sum();
                 let (basis, change) = match ratio {
                     _ if is_given(key) => (Basis::Given, 1.0),
                     _ if side == 1 && before == 0.0 => continue,
-                    _ if !paid => (Basis::Unused, factor),
+                    _ if rate == 0.0 => (Basis::Unused, factor),
                     Some(ratio) => (Basis::Shared, ratio),
                     None => (Basis::Unlisted, factor),
                 };
                 let mut price =
-                    Price { cost, key, remote: side == 1, before, after: before, basis };
+                    Price { cost, key, remote: side == 1, before, after: before, basis, rate };
                 if change != 1.0 && !price.is_senders() {
                     let (min, max) = price.bounds(factor);
                     price.after = three_digits((before * change).clamp(min.min(max), max));
@@ -201,6 +205,18 @@ impl Prices {
         for (price, determined) in self.fit(samples, false, unknown)? {
             if determined && price.basis == Basis::Shared {
                 price.basis = Basis::Profile;
+            }
+        }
+        // The largest price in a sum follows the evidence, but is no surer than the others in it.
+        for symbol in COSTS.iter().map(|cost| cost.symbol) {
+            let own = || self.all.iter().filter(|price| price.cost.symbol == symbol);
+            let cycles = |price: &Price| price.rate * price.after;
+            let doubtful: f64 =
+                own().filter(|price| price.basis == Basis::Shared).map(cycles).sum();
+            if doubtful > DOUBTFUL_MAX * own().map(cycles).sum::<f64>() {
+                let read = self.all.iter_mut().filter(|price| price.basis == Basis::Profile);
+                read.filter(|price| price.cost.symbol == symbol)
+                    .for_each(|price| price.basis = Basis::Shared);
             }
         }
         Ok(())

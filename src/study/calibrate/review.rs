@@ -3,7 +3,7 @@
 use super::prices::cycles_in;
 use super::sample::{Sample, Scale};
 use super::symbols::USER_SYMBOL;
-use crate::import::facts::EventUnit;
+
 use crate::model::{Bottleneck, Metric};
 use crate::study::prediction::Prediction;
 
@@ -47,6 +47,7 @@ impl Review {
     ) -> Self {
         let free = unpaced.as_ref().unwrap_or(&prediction);
         let mut measured = sample.run.measured.clone();
+        measured.retain(|&metric, value| *value > 0.0 || prediction.means[metric] > 0.0);
         if sample.scale.is_measured() {
             measured.insert(Metric::CyclesPerPage, sample.cycles_per_page);
         }
@@ -83,10 +84,10 @@ impl Review {
             )),
             Scale::EventCount | Scale::CpuUse => {}
         }
-        if sample.paced.is_some() {
+        if sample.held_back {
             found.push(format!(
                 "its receiver used {:.0}% of a core and could have gone faster, so a sender, a \
-                 window or other work held it back; it is fitted at its measured rate",
+                 window or other work held it back; its throughput is not fitted",
                 100.0 * sample.cores()
             ));
         }
@@ -101,11 +102,14 @@ impl Review {
             }
         }
         found.extend(self.profile_warnings());
-        found.iter().map(|text| format!("{}: {text}", run.name)).collect()
+        let named = |text: String| {
+            if text.starts_with(&run.name) { text } else { format!("{}: {text}", run.name) }
+        };
+        found.into_iter().map(named).collect()
     }
 
     fn profile_warnings(&self) -> Vec<String> {
-        let (Some(shares), Some(profile)) = (&self.sample.shares, &self.sample.run.profile) else {
+        let Some(shares) = &self.sample.shares else {
             return Vec::new();
         };
         let mut found = Vec::new();
@@ -140,13 +144,6 @@ impl Review {
                  work grows with the bytes, set app.work_per_byte above 0 in the scenario",
                 100.0 * shares.user
             ));
-        }
-        if profile.unit == Some(EventUnit::Nanoseconds) {
-            found.push(
-                "a timer cannot sample while interrupts are off, so that time shows where they \
-                 come back on"
-                    .to_owned(),
-            );
         }
         found
     }

@@ -206,7 +206,22 @@ fn choose(mut profiles: Vec<Profile>, warnings: &mut Vec<String>) -> Result<Opti
             event(&other)
         ));
     }
-    Ok(Some(best))
+    Ok(Some(sharpened(best)))
+}
+
+/// perf rounds shares to 0.01%, which loses most of a long tail. `-n` counts its samples.
+fn sharpened(mut profile: Profile) -> Profile {
+    const COARSE_PCT: f64 = 0.05;
+    let fine = profile.rows.iter().filter(|row| row.self_pct >= COARSE_PCT);
+    let fine = fine.filter_map(|row| Some((row.self_pct, row.samples? as f64)));
+    let (percent, samples) = fine.fold((0.0, 0.0), |sum, row| (sum.0 + row.0, sum.1 + row.1));
+    for row in profile.rows.iter_mut().filter(|row| row.self_pct < COARSE_PCT && samples > 0.0) {
+        if let Some(own) = row.samples {
+            row.self_pct = (own as f64 * percent / samples).min(COARSE_PCT);
+        }
+    }
+    profile.listed_pct = profile.rows.iter().map(|row| row.self_pct).sum();
+    profile
 }
 
 /// How a simulated run was set up. Its costs are what is to be found, so they are not read.

@@ -49,7 +49,9 @@ pub struct Sample {
     pub scale: Scale,
     /// All of the receiver's.
     pub cycles_per_page: f64,
-    /// The run with a sender that offers just what was measured, if the receiver was not its limit.
+    /// Whether something outside the model set its throughput, which then is not fitted.
+    pub held_back: bool,
+    /// The run with a sender that offers just what was measured, if the receiver had time to spare.
     pub paced: Option<Scenario>,
 }
 
@@ -102,7 +104,7 @@ impl Sample {
         } else {
             (Scale::Unknown, own)
         };
-        Ok(Self { run, shares, scale, cycles_per_page, paced: None })
+        Ok(Self { run, shares, scale, cycles_per_page, held_back: false, paced: None })
     }
 
     pub fn scenario(&self) -> &Scenario {
@@ -133,9 +135,14 @@ impl Sample {
         }
         // Fitting such a throughput would blame the receiver for a slow sender or a shared core.
         let limit = if self.cores() < FULL_CORE { NEAR } else { HELD_BACK };
-        if self.paced.is_some() || prediction.throughput_gbps() < limit * measured {
+        if self.held_back || prediction.throughput_gbps() < limit * measured {
             return Ok(false);
         }
+        self.held_back = true;
+        if self.was_crowded() {
+            return Ok(false);
+        }
+        // A receiver that waits for data wakes and polls more often for each page.
         let mut paced = self.run.scenario.with("traffic.offered", &format!("{measured:.6}Gbps"))?;
         if prediction.bottleneck != Bottleneck::OfferedLoad {
             paced = paced.with("traffic.pattern", "paced")?;
@@ -144,13 +151,20 @@ impl Sample {
         Ok(true)
     }
 
+    /// Whether other work took the time that the receiver did not. Only a profile in time tells.
+    fn was_crowded(&self) -> bool {
+        let unit = self.run.profile.as_ref().and_then(|profile| profile.unit);
+        unit == Some(EventUnit::Nanoseconds)
+            && self.shares.as_ref().is_some_and(|shares| shares.other + shares.sender > shares.idle)
+    }
+
     /// The metrics that a fit to the totals matches.
     pub fn totals(&self, with_throughput: bool) -> Vec<(Metric, f64)> {
         let mut totals = Vec::new();
         if self.scale.is_measured() || self.shares.is_some() {
             totals.push((Metric::CyclesPerPage, self.cycles_per_page));
         }
-        if self.paced.is_none() && (with_throughput || totals.is_empty()) {
+        if !self.held_back && (with_throughput || totals.is_empty()) {
             totals.push((Metric::Throughput, self.run.throughput()));
         }
         totals
