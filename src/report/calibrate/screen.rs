@@ -1,7 +1,7 @@
 //! What `rxsim calibrate` prints.
 
 use crate::report::format::{Grid, number, plain};
-use crate::report::plan::{entry, title};
+use crate::report::screen::{entry, title};
 use crate::study::calibrate::{Basis, Calibration, Price, Review, Scale};
 
 /// How many of the functions that the table lacks are named.
