@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -29,3 +30,10 @@ def data(*arguments: str | Path) -> dict[str, Any]:
 def sets(settings: dict[str, object]) -> list[str]:
     """Turn scenario keys and their values into --set arguments."""
     return [f"--set={key}={value}" for key, value in settings.items()]
+
+
+def sweep(name: str, *arguments: str | Path) -> Path:
+    """Run a sweep in a folder of this name, and return the path of its results.csv."""
+    shutil.rmtree(OUTPUT / name, ignore_errors=True)
+    text("sweep", *arguments, "--out", OUTPUT / name)
+    return OUTPUT / name / "results.csv"
