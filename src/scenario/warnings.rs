@@ -1,8 +1,8 @@
 //! Settings that run, though a real driver or kernel would refuse or ignore them.
 
 use super::Settings;
-use super::choices::{Api, Gro, Ip, MemoryKind, Pattern, RingEntry};
-use crate::units::{Bytes, PAGE_SIZE, Time};
+use super::choices::{Api, Gro, Ip, MemoryKind, Pattern};
+use crate::units::{Bytes, Time};
 
 /// `page_pool_init`'s limit.
 const POOL_RING_MAX: u64 = 32768;
@@ -91,19 +91,13 @@ fn nic(Settings { nic, driver, .. }: &Settings) -> Vec<String> {
     warnings
 }
 
-fn pool(Settings { link, nic, driver, pool, .. }: &Settings) -> Vec<String> {
-    let entry = match driver.ring_entry {
-        RingEntry::Buffer => nic.rx_buf_len.0,
-        RingEntry::Packet => link.mtu,
-    };
-    let posted = (nic.rx_ring * entry) as f64 * driver.posted_per_entry;
-    let derived = posted / nic.rx_buf_len.max(PAGE_SIZE).0 as f64 * driver.pool_per_page;
-    let subject = match pool.size {
-        Some(size) if size > POOL_RING_MAX => format!("pool.size {size} is"),
-        None if derived > POOL_RING_MAX as f64 => {
-            format!("nic.rx_ring {} makes a pool ring of about {derived:.0} slots,", nic.rx_ring)
-        }
-        _ => return Vec::new(),
+fn pool(settings: &Settings) -> Vec<String> {
+    let (slots, ring) =
+        (settings.payload_pool_slots(settings.posted_pages()), settings.nic.rx_ring);
+    let subject = match settings.pool.size {
+        _ if slots <= POOL_RING_MAX => return Vec::new(),
+        Some(_) => format!("pool.size {slots} is"),
+        None => format!("nic.rx_ring {ring} makes a pool ring of {slots} slots,"),
     };
     vec![format!("{subject} above the {POOL_RING_MAX} that page_pool_init accepts")]
 }

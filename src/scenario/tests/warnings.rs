@@ -7,6 +7,7 @@ fn each_limit_is_named_once_it_is_passed() {
     // The set-up, the key, a value without the warning, a value with it, and a part of its text.
     let devmem = "app.api = 'devmem'";
     let zcrx = "app.api = 'zcrx'";
+    let mlx5 = "nic.driver = 'mlx5'\ndriver.ring_max = '16k'\nlink.mtu = 8192";
     let cases = [
         ("", "nic.rx_ring", "64", "63", "minimum of 64"),
         ("", "nic.rx_ring", "8128", "8129", "maximum of 8128"),
@@ -16,6 +17,8 @@ fn each_limit_is_named_once_it_is_passed() {
         ("", "nic.gro_max_size", "524280", "512KiB", "524280"),
         ("", "pool.size", "32768", "32769", "32768"),
         ("driver.ring_max = '1M'", "nic.rx_ring", "64k", "128k", "32768"),
+        // A packet of this MTU takes four pages in mlx5's ring, and not the two that it fills.
+        (mlx5, "nic.rx_ring", "8192", "8193", "32772 slots"),
         (devmem, "nic.header_split", "on", "off", "devmem needs nic.header_split"),
         (zcrx, "nic.header_split", "on", "off", "zcrx needs nic.header_split"),
         ("", "kernel.max_skb_frags", "17", "16", "17 to 45"),
