@@ -38,15 +38,16 @@ impl Overrides {
     }
 
     pub fn changes(&self) -> Result<Vec<(&'static Key, Value)>> {
-        let mut changes = Vec::new();
-        for text in &self.set {
-            let fail = |cause: &dyn Display| Error::new(format!("--set {text}: {cause}"));
-            let (key, value) = text.split_once('=').ok_or_else(|| fail(&"expected KEY=VALUE"))?;
-            let key = scenario::find_key(key.trim()).map_err(|cause| fail(&cause))?;
-            changes.push((key, key.parse(value).map_err(|cause| fail(&cause))?));
-        }
-        Ok(changes)
+        self.set.iter().map(|text| assignment("--set", text)).collect()
     }
+}
+
+/// Reads the `KEY=VALUE` that was given to `option`.
+pub fn assignment(option: &str, text: &str) -> Result<(&'static Key, Value)> {
+    let fail = |cause: &dyn Display| Error::new(format!("{option} {text}: {cause}"));
+    let (key, value) = text.split_once('=').ok_or_else(|| fail(&"expected KEY=VALUE"))?;
+    let key = scenario::find_key(key.trim()).map_err(|cause| fail(&cause))?;
+    Ok((key, key.parse(value).map_err(|cause| fail(&cause))?))
 }
 
 /// The options of every command that simulates.
@@ -141,7 +142,9 @@ pub fn warn(warnings: &[String]) {
     }
 }
 
-/// Writes a line to standard error. If that fails, there is nowhere left to say so.
+/// Writes to standard error. If that fails, there is nowhere left to say so.
 pub(super) fn note(text: impl Display) {
-    let _ = writeln!(io::stderr(), "{text}");
+    // Messages quote arguments and file names, which must not steer the terminal.
+    let lines: Vec<String> = text.to_string().split('\n').map(plain).collect();
+    let _ = writeln!(io::stderr(), "{}", lines.join("\n"));
 }

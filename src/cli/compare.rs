@@ -6,8 +6,8 @@ use super::common::{self, Options, Overrides, Status};
 use crate::error::{Error, Result};
 use crate::import;
 use crate::report::compare as report;
-use crate::scenario::Scenario;
-use crate::study::compare::{Comparison, Side, source};
+use crate::scenario::{Key, Value};
+use crate::study::compare::{Comparison, Side, Source};
 use crate::study::prediction::predict;
 use crate::units::Time;
 
@@ -19,10 +19,11 @@ Examples:
   rxsim compare talk/devmem-2cpu-swgro talk/devmem-2cpu-hwgro
   rxsim compare host.toml --with nic.gro=hw --with nic.gro=hw,pool.recycle=bulk
   rxsim compare output/run-host host.toml
+  rxsim compare <(git show HEAD~:host.toml) host.toml
   rxsim compare old-sweep new-sweep
   rxsim compare perf-report.txt host.toml
 
-The first side is the base. A side is a scenario (built in, or a .toml file), a saved run (its
+The first side is the base. A side is a scenario (built in, or a file), a saved run (its
 folder or result.json), a saved sweep (its folder or results.csv), or a file or folder of text
 that `rxsim import` reads. --set changes every side that is a scenario.
 
@@ -54,14 +55,9 @@ pub struct Args {
     interval: Option<Time>,
 }
 
-/// Everything is read and checked before anything is simulated.
-enum Pending {
-    Scenario(String, Scenario),
-    Ready(Side),
-}
-
 impl Args {
-    fn read(&self) -> Result<Vec<Pending>> {
+    /// Reads and checks every side, before anything is simulated.
+    fn read(&self) -> Result<Vec<Source>> {
         if !(2..=SIDES_MAX).contains(&(self.sides.len() + self.with.len())) {
             return Err(Error::new(format!(
                 "compare takes 2 to {SIDES_MAX} sides; name each, or add one by --with KEY=VALUE"
@@ -71,29 +67,29 @@ impl Args {
             return Err(Error::new("--interval must be above zero"));
         }
         let import = import::Options { interface: self.interface.clone(), interval: self.interval };
-        let read = |name: &String| match source::is_scenario(name) {
-            true => Ok(Pending::Scenario(name.clone(), self.overrides.load(name)?)),
-            false => source::read(name, self.all, &import).map(Pending::Ready),
-        };
+        let read = |name: &String| Source::read(name, self.all, &import);
         let mut sides = self.sides.iter().map(read).collect::<Result<Vec<_>>>()?;
-        match self.sides.iter().find(|name| source::is_scenario(name)) {
-            Some(first) => {
-                for changes in &self.with {
-                    let name = format!("{first} with {changes}");
-                    sides.push(Pending::Scenario(name, self.variant(first, changes)?));
-                }
+        let set = self.overrides.changes()?;
+        let (mut with, mut is_first) = (Vec::new(), true);
+        for side in &mut sides {
+            let Source::Scenario(name, scenario) = side else { continue };
+            for text in self.with.iter().filter(|_| is_first) {
+                let changed = scenario.with_values(&[set.clone(), changes(text)?].concat())?;
+                with.push(Source::Scenario(format!("{name} with {text}"), changed));
             }
-            None if self.with.is_empty() && self.overrides.set.is_empty() => {}
-            None => return Err(Error::new("--set and --with need a side that is a scenario")),
+            *scenario = scenario.with_values(&set)?;
+            is_first = false;
         }
+        if is_first && !(self.with.is_empty() && set.is_empty()) {
+            return Err(Error::new("--set and --with need a side that is a scenario"));
+        }
+        sides.extend(with);
         Ok(sides)
     }
+}
 
-    fn variant(&self, scenario: &str, changes: &str) -> Result<Scenario> {
-        let set = [self.overrides.set.clone(), assignments(changes)].concat();
-        let loaded = Overrides { set }.load(scenario);
-        loaded.map_err(|cause| Error::new(cause.to_string().replacen("--set ", "--with ", 1)))
-    }
+fn changes(with: &str) -> Result<Vec<(&'static Key, Value)>> {
+    assignments(with).iter().map(|text| common::assignment("--with", text)).collect()
 }
 
 /// Splits at each comma before a key. Other commas belong to a value, as in a list of cores.
@@ -112,8 +108,8 @@ pub fn main(args: Args) -> Result<Status> {
     let options = &args.options;
     let pending = args.read()?;
     let name = match pending.first() {
-        Some(Pending::Scenario(_, scenario)) => scenario.name(),
-        Some(Pending::Ready(side)) => {
+        Some(Source::Scenario(_, scenario)) => scenario.name(),
+        Some(Source::Ready(side)) => {
             Path::new(&side.name).file_stem().and_then(|stem| stem.to_str()).unwrap_or("results")
         }
         None => "results",
@@ -123,8 +119,8 @@ pub fn main(args: Args) -> Result<Status> {
 
     let progress = options.progress(pending.len() as u64).with_message("sides");
     let sides = progress.wrap_iter(pending.into_iter()).map(|side| match side {
-        Pending::Scenario(name, scenario) => Side::predicted(&name, predict(&scenario)),
-        Pending::Ready(side) => side,
+        Source::Scenario(name, scenario) => Side::predicted(&name, predict(&scenario)),
+        Source::Ready(side) => side,
     });
     let sides = sides.collect();
     progress.finish_and_clear();

@@ -24,7 +24,7 @@ files only if --out asks for them.";
 pub struct Args {
     /// A scenario file, or the name of a built-in one (`rxsim list`)
     scenario: String,
-    /// Also list the changes that gain nothing or do harm
+    /// Halve the cheap functions too, and list the changes that gain nothing or do harm
     #[arg(long)]
     all: bool,
     #[command(flatten)]
@@ -39,7 +39,7 @@ pub fn main(args: Args) -> Result<Status> {
     let folder = options.report_folder("explain", scenario.name())?;
     options.start_threads()?;
 
-    let survey = Survey::new(&scenario)?;
+    let survey = Survey::new(&scenario, args.all)?;
     let progress = options.progress(survey.changes.len() as u64).with_message("changes");
     let explanation = survey.rank(&|| progress.inc(1));
     progress.finish_and_clear();

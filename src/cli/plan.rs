@@ -4,7 +4,6 @@ use std::fmt::Display;
 
 use super::common::{self, Options, Overrides, Status};
 use crate::error::{Error, Result};
-use crate::report::format::plain;
 use crate::report::plan as report;
 use crate::scenario::{self, Key, Value};
 use crate::study::expr::Expr;
@@ -45,11 +44,11 @@ pub struct Args {
 }
 
 fn target(text: &str) -> Result<Expr> {
-    Expr::parse(text).map_err(|cause| Error::new(plain(&format!("--target {text}: {cause}"))))
+    Expr::parse(text).map_err(|cause| Error::new(format!("--target {text}: {cause}")))
 }
 
 fn wish(text: &str) -> Result<(&'static Key, Option<Vec<Value>>)> {
-    let fail = |cause: &dyn Display| Error::new(plain(&format!("--minimize {text}: {cause}")));
+    let fail = |cause: &dyn Display| Error::new(format!("--minimize {text}: {cause}"));
     let (name, values) = text.split_once('=').map_or((text, None), |(key, all)| (key, Some(all)));
     let key = scenario::find_key(name.trim()).map_err(|cause| fail(&cause))?;
     let values = values.map(|values| range::parse(key, values)).transpose();

@@ -18,6 +18,7 @@ macro_rules! whole_quantity {
             pub const ZERO: Self = Self(0);
 
             #[inline]
+            #[allow(dead_code, reason = "not every quantity needs it")]
             pub fn saturating_sub(self, other: Self) -> Self {
                 Self(self.0.saturating_sub(other.0))
             }

@@ -29,7 +29,7 @@ pub fn screen(comparison: &Comparison, all: bool) -> String {
         true => "  No setting is known to differ.\n".to_owned(),
         false => text::settings(comparison).to_string(),
     });
-    for point in &comparison.points {
+    for point in text::points(comparison, all) {
         let heading = text::heading(point).map(|heading| entry("At", &heading));
         let metrics = text::table(comparison, &point.metrics, "metric", all);
         if heading.is_some() || !metrics.rows.is_empty() {
@@ -43,7 +43,7 @@ pub fn screen(comparison: &Comparison, all: bool) -> String {
     let hidden = match text::hidden(comparison) {
         count if all || count == 0 => String::new(),
         count => {
-            format!(" {count} rows are hidden as noise, small or one-sided; --all shows them.")
+            format!(" Rows hidden as noise, as small or as one-sided: {count}. --all shows them.")
         }
     };
     blocks.push(entry("Note", &(text::method(comparison) + &hidden)));

@@ -35,14 +35,16 @@ pub(super) fn page(comparison: &Comparison, all: bool) -> Page {
     page.section("Metrics");
     throughput(&mut page, comparison);
     page.note(&text::method(comparison));
-    for point in comparison.points.iter().take(POINTS_MAX) {
+    let points = text::points(comparison, all);
+    for point in points.iter().take(POINTS_MAX) {
         if let Some(heading) = text::heading(point) {
             page.heading(&heading);
         }
         tables(&mut page, comparison, &point.metrics, "metric", all);
     }
-    if comparison.points.len() > POINTS_MAX {
-        page.note(&format!("These are the first {POINTS_MAX} points. `compare.json` has all."));
+    let (shown, count) = (points.len().min(POINTS_MAX), comparison.points.len());
+    if shown < count {
+        page.note(&format!("These are {shown} of the {count} points. `compare.json` has all."));
     }
     if let [point] = comparison.points.as_slice() {
         profile(&mut page, comparison, point, all);

@@ -32,7 +32,8 @@ pub(super) fn about(comparison: &Comparison, side: usize) -> String {
 fn change(difference: &Difference) -> String {
     match difference.percent() {
         Some(percent) if percent.abs() < 1e4 => format!("{percent:+.1}%"),
-        Some(percent) => format!("{}{}%", if percent > 0.0 { "+" } else { "" }, number(percent)),
+        Some(percent) if percent.abs() < 1e7 => format!("{percent:+.0}%"),
+        Some(percent) => format!("{percent:+.1e}%"),
         None => {
             format!("{}{}", if difference.mean > 0.0 { "+" } else { "" }, number(difference.mean))
         }
@@ -53,6 +54,10 @@ pub(super) fn verdict(comparison: &Comparison, side: usize) -> Option<String> {
     let row = point.throughput()?;
     let difference = row.changes[side]?;
     let (old, new) = (value(row.values[0].as_ref()?), value(row.values[side].as_ref()?));
+    if comparison.sides[side].kind == Kind::Measured || comparison.sides[0].kind == Kind::Measured {
+        // The gap between a prediction and a measurement is an error, and nothing got faster.
+        return Some(format!("{name} has {new} Gbit/s against {old} ({})", change(&difference)));
+    }
     if !difference.is_significant() {
         return Some(format!("{name} is within the noise of base: {new} against {old} Gbit/s"));
     }
@@ -79,6 +84,11 @@ fn sweep_verdict(comparison: &Comparison, side: usize) -> Option<String> {
             all - faster - slower
         )
     })
+}
+
+/// The points to show. Of a sweep, those at which nothing moved are left out unless `all`.
+pub(super) fn points(comparison: &Comparison, all: bool) -> Vec<&Point> {
+    comparison.points.iter().filter(|one| all || one.at.is_empty() || one.is_notable()).collect()
 }
 
 /// The values of a sweep's varied keys.

@@ -5,6 +5,9 @@ use crate::report::plan::assignments;
 use crate::study::explain::{Effect, Explanation, Goal, Kind, Verdict};
 use crate::study::plan::host;
 
+/// A mean gain of this percentage is worth a longer look, if its interval is what hides it.
+const PROMISING_PCT: f64 = 2.0;
+
 /// The change as `--set` takes it, or the function that was halved.
 pub(super) fn name(effect: &Effect) -> String {
     match &effect.change.symbol {
@@ -22,17 +25,19 @@ fn name_and_note(effect: &Effect) -> String {
 
 pub(super) fn commands(effect: &Effect) -> Vec<String> {
     let settings = effect.change.scenario.settings();
-    effect.change.settings.iter().filter_map(|(key, _)| host::command(settings, key)).collect()
+    host::commands(settings, effect.change.settings.iter().map(|(key, _)| *key))
 }
 
 /// The best change that today's kernel allows, and then any better one that takes kernel work.
 pub(super) fn advice(explanation: &Explanation) -> Vec<(&'static str, &Effect)> {
     let gains = || explanation.with(Verdict::Gain);
     let easy = gains().find(|effect| effect.change.kind <= Kind::Application);
-    let best = gains().next().filter(|effect| effect.change.kind > Kind::Application);
+    // A name in brackets is a remainder, and no function that anybody could set to work on.
+    let best = gains().find(|effect| !name(effect).contains('['));
+    let best = best.filter(|effect| effect.change.kind > Kind::Application);
     match (easy, best) {
         (Some(easy), Some(best)) => vec![("First", easy), ("Kernel work", best)],
-        _ => easy.or(best).map(|only| ("First", only)).into_iter().collect(),
+        _ => easy.or(best).or(gains().next()).map(|only| ("First", only)).into_iter().collect(),
     }
 }
 
@@ -71,7 +76,7 @@ pub(super) fn outcome(explanation: &Explanation, effect: &Effect) -> String {
     let (gbps, limit) = (effect.throughput_gbps, effect.bottleneck.name());
     match explanation.goal {
         Goal::Cpu => format!(
-            "saves {gain:.1}% ± {ci95:.1}% of the CPU, which leaves {}% of a core",
+            "saves {gain:.1}% ± {ci95:.1}% of the CPU, down to {}% of a core",
             number(effect.cpu_pct)
         ),
         Goal::EndStall => format!("ends the stall, and gives {gbps:.2} Gbit/s, limited by {limit}"),
@@ -133,9 +138,18 @@ pub(super) fn method(explanation: &Explanation) -> String {
     let [gains, noise, losses, stalls] =
         [Verdict::Gain, Verdict::Noise, Verdict::Loss, Verdict::Stall]
             .map(|verdict| explanation.with(verdict).count());
+    let promising = (explanation.with(Verdict::Noise))
+        .filter(|effect| effect.gain.percent().is_some_and(|percent| percent >= PROMISING_PCT));
+    let doubt = match promising.count() {
+        0 => String::new(),
+        count => format!(
+            " Of those within the noise, {count} gained {PROMISING_PCT}% or more on average; a \
+             larger run.duration or run.replications would settle them."
+        ),
+    };
     format!(
         "{goal} Each of {} changes was simulated alone, on the base's seeds, so gains do not add up. \
-         Helped: {gains}; within the noise: {noise}; hurt: {losses}; stalled: {stalls}.",
+         Helped: {gains}; within the noise: {noise}; hurt: {losses}; stalled: {stalls}.{doubt}",
         explanation.effects.len()
     )
 }

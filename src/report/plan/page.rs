@@ -71,10 +71,7 @@ fn candidates(page: &mut Page, plan: &Plan) {
             page.plot(&stem, curve(plan, at, metric).plot(), "");
         }
     }
-    page.note(
-        "A target must hold at the worse end of the 95% interval. A candidate has no interval if \
-         its first replications already proved a miss.",
-    );
+    page.note(text::CUT_SHORT);
     page.folded("Every candidate that was tried", |page| {
         page.table(&text::trials(plan, &plan.trials.iter().collect::<Vec<_>>()));
     });

@@ -2,9 +2,9 @@
 
 use super::text;
 use crate::report::screen::{bottleneck, entry, title};
-use crate::study::plan::Plan;
+use crate::study::plan::{Plan, Trial};
 
-/// The table shows this many candidates on each side of the chosen one.
+/// The table shows this many candidates on each side of the chosen one, along the first key.
 const NEIGHBOURS: usize = 3;
 
 /// What `rxsim plan` prints.
@@ -21,19 +21,35 @@ pub fn screen(plan: &Plan) -> String {
     answer += &entry("Candidates", &text::coverage(plan));
     answer.extend(text::larger(plan).map(|larger| entry("Larger", &larger)));
 
-    let line = plan.along(0);
-    let at = line.iter().position(|trial| trial.candidate == plan.chosen).unwrap_or(0);
-    let near = &line[at.saturating_sub(NEIGHBOURS)..line.len().min(at + NEIGHBOURS + 1)];
-    let mut blocks = vec![
-        title(&prediction.scenario),
-        answer,
-        text::trials(plan, near).to_string(),
-        text::memory(plan).to_string(),
-    ];
+    let near = neighbours(plan);
+    let mut trials = text::trials(plan, &near).to_string();
+    if near.iter().flat_map(|trial| &trial.finding).any(|finding| finding.ci95.is_none()) {
+        trials += &entry("Note", text::CUT_SHORT);
+    }
+    let mut blocks =
+        vec![title(&prediction.scenario), answer, trials, text::memory(plan).to_string()];
+    if !plan.met {
+        let advice =
+            "`rxsim explain`, with the nearest values in --set, ranks what else to change.";
+        blocks.push(entry("Next", advice));
+    }
     let commands = text::commands(plan);
     if !commands.is_empty() {
         let lines: String = commands.iter().map(|line| format!("  {line}\n")).collect();
         blocks.push(format!("On the host, as root, with the interface's name in DEV:\n{lines}"));
     }
     blocks.join("\n")
+}
+
+/// The chosen candidate among those that differ from it in one key, in order.
+fn neighbours(plan: &Plan) -> Vec<&Trial> {
+    let mut near = Vec::new();
+    for axis in 0..plan.question.axes.len() {
+        let (line, reach) = (plan.along(axis), if axis == 0 { NEIGHBOURS } else { 1 });
+        let at = line.iter().position(|trial| trial.candidate == plan.chosen).unwrap_or(0);
+        near.extend_from_slice(&line[at.saturating_sub(reach)..line.len().min(at + reach + 1)]);
+    }
+    near.sort_by_key(|trial| trial.candidate);
+    near.dedup_by_key(|trial| trial.candidate);
+    near
 }

@@ -18,6 +18,10 @@ pub(super) const PLACES: [(&str, Metric, &str); 4] = [
 /// A sentence names at most this many larger candidates that miss.
 const MISSES_NAMED: usize = 4;
 
+/// Why a candidate may have no interval.
+pub(super) const CUT_SHORT: &str = "A target must hold at the worse end of its 95% interval. A \
+    figure without one comes from the first replications, which already proved a miss.";
+
 /// As `--set` takes them.
 pub fn assignments(values: &[(&Key, Value)]) -> String {
     let each: Vec<String> =
@@ -104,12 +108,16 @@ pub(super) fn coverage(plan: &Plan) -> String {
 pub(super) fn larger(plan: &Plan) -> Option<String> {
     let tried = plan.trials.iter().filter(|one| one.candidate > plan.chosen && one.finding.is_ok());
     let tried = Some(tried.count()).filter(|count| plan.met && *count > 0)?;
-    let answer = plan.settings();
+    let (answer, targets) = (plan.settings(), &plan.question.targets);
     let name = |trial: &Trial| {
         let mut values = plan.question.values(trial.candidate);
         values.retain(|value| !answer.contains(value));
-        let bottleneck = trial.finding.as_ref().map_or("", |finding| finding.bottleneck.name());
-        format!("{} ({bottleneck})", assignments(&values))
+        let cause = trial.finding.as_ref().map_or(String::new(), |one| match one.missed {
+            // Among several targets, the bottleneck does not tell which one is missed.
+            Some(at) if targets.len() > 1 => targets[at].to_string(),
+            _ => one.bottleneck.name().to_owned(),
+        });
+        format!("{} ({cause})", assignments(&values))
     };
     let mut misses: Vec<String> = plan.larger_misses().map(name).collect();
     let count = misses.len();

@@ -53,10 +53,8 @@ impl Scatter {
             .filter(|(_, dot)| self.x.accepts(dot.x) && self.y.accepts(dot.y))
             .collect();
         let mut xs: Vec<f64> = dots.iter().map(|(_, dot)| dot.x).collect();
-        let mut ys: Vec<f64> = dots
-            .iter()
-            .flat_map(|(_, dot)| self.y.band(dot.y, dot.error))
-            .collect();
+        let mut ys: Vec<f64> =
+            dots.iter().flat_map(|(_, dot)| self.y.band(dot.y, dot.error)).collect();
         if self.diagonal.is_some() {
             xs.append(&mut ys);
             xs.retain(|&value| self.x.accepts(value) && self.y.accepts(value));

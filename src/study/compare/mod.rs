@@ -3,12 +3,13 @@
 mod estimate;
 mod saved_run;
 mod side;
-pub mod source;
+mod source;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use estimate::{Difference, Estimate};
 pub use side::{Kind, Side, Texts};
+pub use source::Source;
 
 use crate::error::{Error, Result};
 use crate::model::{MODEL_VERSION, Metric};
@@ -61,7 +62,14 @@ impl Comparison {
         let mut warnings = warnings(&sides);
         let measured = sides.iter().any(|side| side.kind == Kind::Measured);
         let points = matched(&sides, &mut warnings)?;
-        let points = points.iter().map(|samples| Point::new(samples, measured)).collect();
+        let points: Vec<Point> = points.iter().map(|one| Point::new(one, measured)).collect();
+        for (at, side) in sides.iter().enumerate().skip(1) {
+            let mut rows = points.iter().flat_map(|one| one.metrics.iter().chain(&one.profile));
+            if rows.all(|row| row.changes[at].is_none()) {
+                let (base, name) = (&sides[0].name, &side.name);
+                warnings.push(format!("{base} and {name} have no figure in common"));
+            }
+        }
         Ok(Self { settings: differing(&sides), points, sides, warnings })
     }
 }
@@ -71,10 +79,13 @@ impl Point {
         let columns: Vec<_> = samples.iter().map(|one| (Some(&one.metrics), None)).collect();
         let mut metrics = rows(&columns);
         metrics.sort_by_key(|row| Metric::from_name(&row.name).map_or(usize::MAX, |m| m as usize));
+        let alone = samples.iter().all(|one| one.at.is_empty());
         for row in &mut metrics {
             let mut changes = row.changes.iter().flatten();
-            row.notable = row.name == Metric::Throughput.name()
-                || changes.any(|change| measured || change.exceeds(CHANGE_MIN_PCT));
+            row.notable = match row.name == Metric::Throughput.name() {
+                true => changes.any(|change| measured || alone || change.is_significant()),
+                false => changes.any(|change| measured || change.exceeds(CHANGE_MIN_PCT)),
+            };
         }
         let (profile_unit, profile) = profile(samples, measured);
         Self {
@@ -84,6 +95,12 @@ impl Point {
             profile,
             profile_unit,
         }
+    }
+
+    /// Whether a figure moved beyond the noise, or the bottleneck did.
+    pub fn is_notable(&self) -> bool {
+        self.metrics.iter().any(|row| row.notable)
+            || self.bottlenecks.iter().flatten().collect::<BTreeSet<_>>().len() > 1
     }
 
     pub fn throughput(&self) -> Option<&Row> {
@@ -165,9 +182,8 @@ fn matched<'a>(sides: &'a [Side], warnings: &mut Vec<String>) -> Result<Vec<Vec<
     }
     let indexes: Vec<BTreeMap<&Texts, &Sample>> =
         sides.iter().map(|side| side.samples.iter().map(|one| (&one.at, one)).collect()).collect();
-    let (everywhere, mut seen) = (Texts::new(), BTreeSet::new());
+    let everywhere = Texts::new();
     let points: Vec<Vec<&Sample>> = (leader.samples.iter())
-        .filter(|one| seen.insert(&one.at))
         .filter_map(|one| {
             let each = indexes.iter().map(|index| index.get(&one.at).or(index.get(&everywhere)));
             each.map(|sample| sample.copied()).collect()

@@ -15,7 +15,7 @@ const COUNT_MAX: usize = 1000;
 
 pub(super) fn read(name: &str, result: &Value) -> Result<Side> {
     let refuse = |cause: &str| Error::new(format!("{name} {cause}"));
-    if let Some(version) = result["version"].as_u64().filter(|version| *version > VERSION) {
+    if let Some(version) = whole(&result["version"]).filter(|version| *version > VERSION) {
         return Err(refuse(&format!("has version {version}, and this rxsim reads {VERSION}")));
     }
     let replications = result["replications"].as_array().map_or(&[][..], Vec::as_slice);
@@ -26,8 +26,8 @@ pub(super) fn read(name: &str, result: &Value) -> Result<Side> {
         return Err(refuse(&format!("has more than {COUNT_MAX} replications or metrics")));
     }
 
-    let seed = result["scenario"]["run.seed"].as_u64();
-    let count = result["scenario"]["run.replications"].as_u64().unwrap_or(1);
+    let seed = whole(&result["scenario"]["run.seed"]);
+    let count = whole(&result["scenario"]["run.replications"]).unwrap_or(1);
     let estimate = |metric: &String| {
         let mean = number(&means[metric])?;
         let each = replications.iter().map(|one| number(&one["metrics"][metric]));
@@ -37,8 +37,11 @@ pub(super) fn read(name: &str, result: &Value) -> Result<Side> {
             (_, None) => Estimate::single(mean),
         })
     };
-    let metrics: Figures =
-        means.keys().filter_map(|metric| Some((metric.clone(), estimate(metric)?))).collect();
+    let figure = |(metric, mean): (&String, &Value)| match estimate(metric) {
+        Some(estimate) => Ok((metric.clone(), estimate)),
+        None => Err(refuse(&format!("has {mean} for {metric}, which is not a usable number"))),
+    };
+    let metrics: Figures = means.iter().map(figure).collect::<Result<_>>()?;
 
     let each: Option<Vec<_>> = replications.iter().map(|one| rows(&one["profile"])).collect();
     let profile = match each.filter(|each| !each.is_empty()) {
@@ -50,11 +53,17 @@ pub(super) fn read(name: &str, result: &Value) -> Result<Side> {
     let settings = result["scenario"].as_object().into_iter().flatten();
     let settings = settings.map(|(key, value)| (key.clone(), text(key, value))).collect();
     let side = Side::new(name, Kind::Run, settings, vec![sample]);
-    Ok(Side { model_version: result["model_version"].as_u64(), ..side })
+    Ok(Side { model_version: whole(&result["model_version"]), ..side })
 }
 
+/// Tools that save JSON again may turn 1 into 1.0 or "1".
 fn number(value: &Value) -> Option<f64> {
-    sane(value.as_f64()?)
+    sane(value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())?)
+}
+
+fn whole(value: &Value) -> Option<u64> {
+    let exact = |number: &f64| *number >= 0.0 && number.fract() == 0.0;
+    value.as_u64().or_else(|| number(value).filter(exact).map(|number| number as u64))
 }
 
 fn rows(profile: &Value) -> Option<Vec<(&str, f64, f64)>> {
@@ -67,14 +76,18 @@ fn rows(profile: &Value) -> Option<Vec<(&str, f64, f64)>> {
 
 /// A key's value as a scenario would display it.
 fn text(key: &str, value: &Value) -> String {
-    let is_size = find_key(key).is_ok_and(|key| matches!(key.kind, scenario::Kind::Size(..)));
-    match (value, value.as_u64(), value.as_f64()) {
-        (_, Some(count), _) if is_size => Bytes(count).to_string(),
-        (_, None, Some(number)) => number.to_string(),
-        (Value::String(text), ..) => text.clone(),
-        (Value::Array(items), ..) => {
-            items.iter().map(Value::to_string).collect::<Vec<_>>().join(",")
+    let bare = |value: &Value| match (whole(value), value) {
+        (Some(count), _) => count.to_string(),
+        (None, Value::String(text)) => text.clone(),
+        (None, other) => other.to_string(),
+    };
+    let Ok(key) = find_key(key) else { return bare(value) };
+    let text = match (value, whole(value)) {
+        (Value::Array(items), _) => items.iter().map(bare).collect::<Vec<_>>().join(","),
+        (_, Some(count)) if matches!(key.kind, scenario::Kind::Size(..)) => {
+            Bytes(count).to_string()
         }
-        _ => value.to_string(),
-    }
+        _ => bare(value),
+    };
+    key.parse(&text).map_or(text, |value| value.to_string())
 }

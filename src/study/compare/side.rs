@@ -7,6 +7,7 @@ use crate::import::Evidence;
 use crate::import::facts::EventUnit;
 use crate::model::{MODEL_VERSION, Metric, ProfileRow};
 use crate::study::prediction::Prediction;
+use crate::study::sweep::replications::Series;
 use crate::study::sweep::saved::Saved;
 
 /// How many of a measured profile's dearest functions are kept.
@@ -119,15 +120,20 @@ impl Side {
         }
     }
 
-    pub(super) fn swept(name: &str, mut saved: Saved) -> Self {
+    /// `series` has one for each point, or is empty if the single replications are not known.
+    pub(super) fn swept(name: &str, mut saved: Saved, series: &[Series]) -> Self {
         saved.settings.retain(|key, _| !saved.keys.contains(key));
-        let samples = saved.points.into_iter().map(|point| {
-            let metrics =
-                saved.metrics.iter().zip(&point.estimates).filter_map(|(metric, pair)| {
-                    let estimate =
-                        Estimate::of_interval(sane(pair.0)?, sane(pair.1)?, point.replications);
-                    Some((metric.name().to_owned(), estimate))
-                });
+        let samples = saved.points.into_iter().enumerate().map(|(row, point)| {
+            let estimate = |at: usize| {
+                let &(mean, ci95) = point.estimates.get(at)?;
+                let summed = Estimate::of_interval(sane(mean)?, sane(ci95)?, point.replications);
+                let each = series.get(row).and_then(|one| Some((one.values.get(at)?, one.seed)));
+                Some(each.map_or(summed, |(values, seed)| {
+                    Estimate::of_replications(values.clone(), Some(seed))
+                }))
+            };
+            let metrics = (saved.metrics.iter().enumerate())
+                .filter_map(|(at, metric)| Some((metric.name().to_owned(), estimate(at)?)));
             let bottleneck = point.bottleneck.map_or(point.status.name(), |one| one.name());
             Sample {
                 bottleneck: Some(bottleneck.to_owned()),

@@ -12,10 +12,8 @@ use crate::study::plan::{RuleOfThumb, host};
 use crate::study::prediction::Prediction;
 use crate::units::{Bytes, Time};
 
-/// A function is halved if it takes this percentage of the receiver's cycles...
+/// Halving a function with less than this percentage of the cycles gains too little to be ranked.
 const SHARE_MIN_PCT: f64 = 1.0;
-/// ...and is among this many dearest.
-const FUNCTIONS_MAX: usize = 16;
 
 /// What it takes to make a change, the easiest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -89,7 +87,8 @@ impl List<'_> {
     }
 }
 
-pub(super) fn plausible(base: &Prediction) -> Vec<Change> {
+/// `every_cost` also halves the functions that are too cheap to matter.
+pub(super) fn plausible(base: &Prediction, every_cost: bool) -> Vec<Change> {
     let settings = base.scenario.settings();
     let mut list = List { base: &base.scenario, changes: Vec::new() };
     nic(&mut list, settings);
@@ -106,7 +105,7 @@ pub(super) fn plausible(base: &Prediction) -> Vec<Change> {
     }
     // No cheaper function ends a stall.
     if base.bottleneck != Bottleneck::Stall {
-        costs(&mut list, base);
+        costs(&mut list, base, if every_cost { 0.0 } else { SHARE_MIN_PCT });
     }
     list.changes
 }
@@ -198,6 +197,10 @@ fn windows(list: &mut List, Settings { sender, kernel, .. }: &Settings, base: &P
 }
 
 fn application(list: &mut List, Settings { app, .. }: &Settings) {
+    for api in ["devmem", "zcrx"] {
+        let zero_copy = [("app.api", api.to_owned()), ("nic.header_split", true.to_string())];
+        list.several(Kind::Application, &zero_copy, "another receive API");
+    }
     for size in [app.read_size * 4, Bytes(app.read_size.0 / 4)] {
         list.one(Kind::Application, "app.read_size", format!("{}B", size.0), "");
     }
@@ -245,16 +248,14 @@ fn zcrx(list: &mut List, Settings { app, .. }: &Settings) {
     }
 }
 
-/// Halves the dearest functions, each with every cost that a profile lists under its name.
-fn costs(list: &mut List, base: &Prediction) {
+/// Halves functions, each with every cost that a profile lists under its name.
+fn costs(list: &mut List, base: &Prediction, share_min_pct: f64) {
     let mut shares: BTreeMap<&str, f64> = BTreeMap::new();
-    // A name in brackets is a remainder, and no function that anybody could speed up.
-    for row in base.profile.iter().filter(|row| !row.symbol.starts_with('[')) {
+    for row in &base.profile {
         *shares.entry(&row.symbol).or_default() += row.percent;
     }
-    let mut shares: Vec<_> = shares.into_iter().filter(|one| one.1 >= SHARE_MIN_PCT).collect();
-    shares.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let mut symbols: Vec<&str> = shares.iter().take(FUNCTIONS_MAX).map(|one| one.0).collect();
+    shares.retain(|_, share| *share >= share_min_pct);
+    let mut symbols: Vec<&str> = shares.into_keys().collect();
     if base.bottleneck == Bottleneck::Sender {
         let of_sender = cost_keys().filter(|(cost, _)| cost.name.starts_with("sender_"));
         symbols.extend(of_sender.map(|(cost, _)| cost.symbol));

@@ -80,7 +80,8 @@ impl Verdict {
 }
 
 impl Survey {
-    pub fn new(scenario: &Scenario) -> Result<Self> {
+    /// `every_cost` also halves the functions that are too cheap to matter.
+    pub fn new(scenario: &Scenario, every_cost: bool) -> Result<Self> {
         let single = scenario.settings().run.replications == 1;
         let base = match single {
             true => predict(&scenario.with("run.replications", REPLICATIONS_INSTEAD)?),
@@ -92,7 +93,7 @@ impl Survey {
                 "one replication cannot tell a gain from noise, so {REPLICATIONS_INSTEAD} were run"
             )
         }));
-        Ok(Self { changes: changes::plausible(&base), base, warnings })
+        Ok(Self { changes: changes::plausible(&base, every_cost), base, warnings })
     }
 
     /// Simulates every change on rayon's current pool, and calls `tick` after each.

@@ -78,7 +78,7 @@ fn combinations(ladders: &[Vec<Rung>]) -> usize {
 fn thin(ladders: &mut [Vec<Rung>]) -> bool {
     let finest = |ladder: &[Rung]| ladder.iter().map(|rung| rung.1).min().unwrap_or(u32::MAX);
     let longest = (ladders.iter_mut().enumerate())
-        .filter(|(_, ladder)| ladder.iter().any(|rung| rung.1 > finest(ladder)))
+        .filter(|(_, ladder)| ladder.windows(2).any(|pair| pair[0].1 != pair[1].1))
         .max_by_key(|(at, ladder)| ladder.len() * if *at == 0 { 1 } else { 6 });
     longest.is_some_and(|(_, ladder)| {
         let finest = finest(ladder);

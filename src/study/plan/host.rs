@@ -1,5 +1,7 @@
 //! What a real host accepts, and the commands that set it up.
 
+use std::collections::BTreeSet;
+
 use crate::scenario::choices::{Api, Gro, Ip, MemoryKind};
 use crate::scenario::{KEYS, Key, Scenario, Settings};
 use crate::units::Bytes;
@@ -9,7 +11,8 @@ const UDMABUF_LIMIT: (&str, Bytes) = ("size_limit_mb", Bytes::mib(64));
 /// `tcp_rmem`'s default for a new socket.
 const RCVBUF_INITIAL: u64 = 131_072;
 /// The keys whose commands every plan prints, since its answer leans on them most.
-const ALWAYS: [&str; 4] = ["nic.rx_ring", "nic.gro", "memory.size", "kernel.tcp_rmem_max"];
+const ALWAYS: [&str; 5] =
+    ["link.mtu", "nic.rx_ring", "nic.gro", "memory.size", "kernel.tcp_rmem_max"];
 
 /// Whether a scenario's warning is about a limit that one of the commands lifts.
 pub fn is_lifted(warning: &str) -> bool {
@@ -29,14 +32,17 @@ pub fn setup(scenario: &Scenario, keys: &[&Key]) -> Vec<String> {
             || keys.contains(key)
             || key.parse(key.default).is_ok_and(|default| default != *scenario.value(key))
     });
-    let mut lines: Vec<String> =
-        wanted.filter_map(|key| command(scenario.settings(), key)).collect();
-    lines.dedup();
-    lines
+    commands(scenario.settings(), wanted)
+}
+
+/// The commands that set `keys`, each once.
+pub fn commands<'a>(settings: &Settings, keys: impl Iterator<Item = &'a Key>) -> Vec<String> {
+    let mut seen = BTreeSet::new();
+    keys.filter_map(|key| command(settings, key)).filter(|line| seen.insert(line.clone())).collect()
 }
 
 /// The shell command that gives a host the value of `key`, if there is one. `$DEV` is the interface.
-pub fn command(settings: &Settings, key: &Key) -> Option<String> {
+fn command(settings: &Settings, key: &Key) -> Option<String> {
     let Settings { link, sender, nic, memory, app, kernel, .. } = settings;
     let switch = |on: bool| if on { "on" } else { "off" };
     let sysfs = |file: &str, value: u64| format!("echo {value} > /sys/class/net/$DEV/{file}");

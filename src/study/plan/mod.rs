@@ -13,7 +13,7 @@ mod trial;
 
 pub use candidates::Axis;
 pub use memory::RuleOfThumb;
-pub use trial::{Finding, Trial};
+pub use trial::Trial;
 
 use super::expr::Expr;
 use super::prediction::{Prediction, predict};
@@ -148,7 +148,8 @@ impl Plan {
     fn doubts(&self) -> Vec<String> {
         let scenario = &self.prediction.scenario;
         let mut doubts = self.prediction.warnings.clone();
-        doubts.retain(|warning| !host::is_lifted(warning));
+        // Only an answer comes with the commands that lift a limit.
+        doubts.retain(|warning| !(self.met && host::is_lifted(warning)));
         let mut invalid = self.trials.iter().filter_map(|trial| trial.finding.as_ref().err());
         if let Some(first) = invalid.next() {
             let count = 1 + invalid.count();

@@ -27,6 +27,8 @@ pub struct Finding {
     pub ci95: Option<Metrics>,
     pub replications: u64,
     pub bottleneck: Bottleneck,
+    /// The position of the first target that it is known to miss.
+    pub missed: Option<usize>,
     /// 0 if it meets the targets, and infinite for a stall. Without `ci95` it is a lower bound.
     pub(super) shortfall: f64,
 }
@@ -52,13 +54,13 @@ impl Trial {
             if first(all) < all {
                 let bound = shortfall_at_least(&question.targets, &prediction);
                 if bound > 0.0 {
-                    return Finding { ci95: None, ..Finding::new(prediction, bound) };
+                    let finding = Finding::new(question, prediction, Reading::Mean);
+                    return Finding { ci95: None, shortfall: bound, ..finding };
                 }
                 prediction.outcomes.extend(simulate(first(all)..all));
                 prediction = Prediction::new(&scenario, prediction.outcomes);
             }
-            let shortfall = shortfall(&question.targets, &prediction, Reading::Pessimistic);
-            Finding::new(prediction, shortfall)
+            Finding::new(question, prediction, Reading::Pessimistic)
         });
         Self { candidate, finding }
     }
@@ -73,13 +75,14 @@ impl Trial {
 }
 
 impl Finding {
-    fn new(prediction: Prediction, shortfall: f64) -> Self {
+    fn new(question: &Question, prediction: Prediction, reading: Reading) -> Self {
         Self {
+            missed: question.targets.iter().position(|one| !one.holds(&prediction, reading)),
+            shortfall: shortfall(&question.targets, &prediction, reading),
             replications: prediction.outcomes.len() as u64,
             means: prediction.means,
             ci95: Some(prediction.ci95),
             bottleneck: prediction.bottleneck,
-            shortfall,
         }
     }
 }

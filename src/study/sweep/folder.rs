@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::files;
 
 pub const RESULTS: &str = "results.csv";
-pub(super) const JOURNAL: &str = "replications.jsonl";
+pub const JOURNAL: &str = "replications.jsonl";
 pub(super) const MANIFEST: &str = "sweep.json";
 /// One name serves, since the lock keeps others out, and so a killed sweep leaves no litter.
 pub(super) const DRAFT: &str = ".results.csv.part";

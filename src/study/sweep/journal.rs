@@ -145,13 +145,20 @@ fn scan(path: &Path, mut each: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<(
     Ok(())
 }
 
-/// The names of the replications in a journal, read without touching it.
+/// Calls `each` with every record of a journal, without touching it.
+pub fn records(path: &Path, mut each: impl FnMut(Id, Record)) -> Result<()> {
+    scan(path, |_, line| {
+        if let Some((id, record)) = decode(line) {
+            each(id, record);
+        }
+        Ok(())
+    })
+}
+
+/// The names of the replications in a journal.
 pub fn ids(path: &Path) -> Result<HashSet<Id>> {
     let mut ids = HashSet::new();
-    scan(path, |_, line| {
-        ids.extend(decode(line).map(|(id, _)| id));
-        Ok(())
-    })?;
+    records(path, |id, _| ids.extend([id]))?;
     Ok(ids)
 }
 
