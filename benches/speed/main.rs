@@ -1,0 +1,38 @@
+//! Measures rxsim's speed and memory. Run it with `cargo bench`, on a quiet machine.
+//!
+//! Every speed is a ratio of two measurements from this one run, so that it carries over to other
+//! machines. `cargo bench -- packets` runs only the part of that name.
+
+mod packets;
+mod program;
+
+/// A figure's target.
+#[derive(Clone, Copy)]
+enum Target {
+    AtLeast(f64),
+    AtMost(f64),
+}
+
+fn report(what: &str, figure: f64, unit: &str, target: Target) {
+    let (met, bound, limit) = match target {
+        Target::AtLeast(limit) => (figure >= limit, "at least", limit),
+        Target::AtMost(limit) => (figure <= limit, "at most", limit),
+    };
+    let verdict = if met { "met" } else { "MISSED" };
+    println!("  {what:<58} {figure:>6.2} {unit:<3} {bound} {limit}: {verdict}");
+}
+
+fn main() {
+    let parts: [(&str, fn()); 4] = [
+        ("memory", program::memory),
+        ("packets", packets::against_baseline),
+        ("scaling", packets::scaling),
+        ("sweeps", program::sweeps),
+    ];
+    let chosen: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
+    for (name, part) in parts {
+        if chosen.is_empty() || chosen.iter().any(|chosen| chosen == name) {
+            part();
+        }
+    }
+}

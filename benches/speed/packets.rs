@@ -1,0 +1,128 @@
+//! The CPU time that simulating a packet takes.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::hint::black_box;
+
+use cpu_time::ProcessTime;
+use rxsim::{Scenario, predict};
+
+use crate::{Target, report};
+
+/// Each figure is the best of this many tries, since a busy machine only ever slows one down.
+const TRIES: usize = 7;
+const BASELINE_OPERATIONS: u32 = 5_000_000;
+
+const TALK_RUNS: [&str; 8] = [
+    "devmem-2cpu-swgro",
+    "devmem-2cpu-hwgro",
+    "devmem-2cpu-swgro-bulk",
+    "devmem-1cpu-swgro",
+    "devmem-1cpu-hwgro",
+    "devmem-1cpu-swgro-bulk",
+    "zcrx-2cpu-swgro",
+    "zcrx-2cpu-hwgro",
+];
+const DRAGON: &str = "nic.header_buffers=page nic.dummy_recycle=locked kernel.skb_defer_max=0";
+
+fn cpu_seconds(work: impl FnOnce()) -> f64 {
+    let start = ProcessTime::now();
+    work();
+    start.elapsed().as_secs_f64()
+}
+
+/// Pops and pushes a CPU second, on a heap of eight timers that are set again at random.
+fn baseline() -> f64 {
+    let mut heap: BinaryHeap<_> = (0..8_u32).map(|id| Reverse((u64::from(id), id))).collect();
+    let mut random = black_box(1_u64);
+    let seconds = cpu_seconds(|| {
+        for _ in 0..BASELINE_OPERATIONS {
+            let Reverse((time, id)) = heap.pop().unwrap();
+            random = random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            heap.push(Reverse((time + (random >> 48), id)));
+        }
+        black_box(&heap);
+    });
+    f64::from(BASELINE_OPERATIONS) / seconds
+}
+
+/// One replication of a talk run, with no warm-up so that every packet is counted.
+struct Run {
+    scenario: Scenario,
+    simulated_seconds: f64,
+    packets: f64,
+    /// The least so far.
+    cpu_seconds: f64,
+}
+
+impl Run {
+    fn new(name: &str, changes: &str, simulated_seconds: f64) -> Self {
+        let changes =
+            format!("{changes} run.replications=1 run.warmup=0s run.duration={simulated_seconds}s");
+        let scenario =
+            changes.split_whitespace().filter_map(|change| change.split_once('=')).fold(
+                Scenario::load(&format!("talk/{name}")).unwrap(),
+                |scenario, (key, value)| scenario.with(key, value).unwrap(),
+            );
+        Self { scenario, simulated_seconds, packets: 0.0, cpu_seconds: f64::INFINITY }
+    }
+
+    fn measure(&mut self) {
+        let seconds = cpu_seconds(|| {
+            let rate = predict(&self.scenario).metric("wire_packets").unwrap();
+            self.packets = rate * self.simulated_seconds;
+        });
+        self.cpu_seconds = self.cpu_seconds.min(seconds);
+    }
+
+    /// Wire packets a CPU second.
+    fn speed(&self) -> f64 {
+        self.packets / self.cpu_seconds
+    }
+}
+
+pub fn against_baseline() {
+    let mut runs: Vec<_> = TALK_RUNS.iter().map(|&name| (name, Run::new(name, "", 2.0))).collect();
+    runs.push(("the talk's dragon", Run::new("devmem-2cpu-hwgro", DRAGON, 2.0)));
+    let mut operations: f64 = 0.0;
+    for _ in 0..TRIES {
+        operations = operations.max(baseline());
+        runs.iter_mut().for_each(|(_, run)| run.measure());
+    }
+    println!("Packets for each of the baseline's {:.0} M operations a second", operations / 1e6);
+    for (name, run) in runs {
+        let what = format!(
+            "{name:<23} {:>4.0} M packets/s, {:>2.0} x real time",
+            run.speed() / 1e6,
+            run.simulated_seconds / run.cpu_seconds
+        );
+        report(&what, run.speed() / operations, "", Target::AtLeast(1.0));
+    }
+}
+
+pub fn scaling() {
+    for name in ["devmem-2cpu-swgro", "devmem-2cpu-hwgro"] {
+        // Each queue has the memory that the one had.
+        let many = "nic.queues=64 traffic.flows=256 memory.size=4GiB";
+        let mut runs = [
+            Run::new(name, "", 1.0),
+            Run::new(name, many, 1.0),
+            Run::new(name, "nic.rx_ring=40960 memory.size=640MiB", 1.0),
+            Run::new(name, "", 10.0),
+        ];
+        for _ in 0..TRIES {
+            runs.iter_mut().for_each(Run::measure);
+        }
+        let [one, many, large, long] = runs;
+        println!("Against a second of {name}");
+        let cost = |run: &Run| one.speed() / run.speed();
+        report("a packet with 64 queues and 256 flows", cost(&many), "x", Target::AtMost(3.0));
+        report(
+            "a packet with ten times the ring and memory",
+            cost(&large),
+            "x",
+            Target::AtMost(1.3),
+        );
+        report("ten seconds", long.cpu_seconds / one.cpu_seconds, "x", Target::AtMost(11.0));
+    }
+}
