@@ -5,54 +5,71 @@ use crate::units::Time;
 const ID_BITS: u32 = 14;
 /// About 1125 s. A timer set later than this never fires, and no run lasts that long.
 const HORIZON: u64 = u64::MAX >> ID_BITS;
+/// The keys that play one match.
+const GROUP: usize = 8;
 
-/// A tournament tree over keys that pack a time and an id, so that a match is one `min`.
+/// A tournament tree over keys that pack a time and an id, so that a match is a plain `min`.
 ///
+/// The last `TOP` keys are scanned on demand, so up to that many timers need no tree at all.
 /// Timers that are due together fire in the order of their ids.
 #[derive(Clone, Debug)]
-pub struct Timers {
-    tree: Vec<u64>,
+pub struct Timers<const TOP: usize = 1> {
+    /// The leaves first.
+    levels: Vec<Vec<[u64; GROUP]>>,
+    top: [u64; TOP],
 }
 
-impl Timers {
+impl<const TOP: usize> Timers<TOP> {
     /// `count` timers, at most 16384, none of them set.
-    pub fn new(count: usize) -> Self {
+    pub fn new(mut count: usize) -> Self {
         debug_assert!(count <= 1 << ID_BITS);
-        Self { tree: vec![u64::MAX; 2 * count.next_power_of_two()] }
+        let mut levels = Vec::new();
+        while count > TOP {
+            count = count.div_ceil(GROUP);
+            levels.push(vec![[u64::MAX; GROUP]; count]);
+        }
+        Self { levels, top: [u64::MAX; TOP] }
     }
 
     /// `Time::NEVER` stops the timer.
     #[inline]
     pub fn set(&mut self, id: usize, time: Time) {
-        let tree = self.tree.as_mut_slice();
-        let mut node = tree.len() / 2 + id;
         let mut key = time.0.min(HORIZON) << ID_BITS | id as u64;
-        tree[node] = key;
-        while node > 1 {
-            key = key.min(tree[node ^ 1]);
-            node /= 2;
-            tree[node] = key;
+        let mut index = id;
+        for level in &mut self.levels {
+            let group = &mut level[index / GROUP];
+            group[index % GROUP] = key;
+            // In pairs, so that the comparisons do not wait for each other.
+            let [a, b, c, d, e, f, g, h] = *group;
+            key = a.min(b).min(c.min(d)).min(e.min(f).min(g.min(h)));
+            index /= GROUP;
         }
+        self.top[index] = key;
     }
 
     /// Sets the timer unless it is due sooner already.
     #[inline]
     pub fn set_by(&mut self, id: usize, time: Time) {
-        if time.0 < self.tree[self.tree.len() / 2 + id] >> ID_BITS {
+        if time.0 < self.key(id) >> ID_BITS {
             self.set(id, time);
         }
+    }
+
+    #[inline]
+    fn key(&self, id: usize) -> u64 {
+        self.levels.first().map_or_else(|| self.top[id], |leaves| leaves[id / GROUP][id % GROUP])
     }
 
     /// When the timer is due, if it ever is.
     #[cfg(test)]
     pub fn due(&self, id: usize) -> Option<Time> {
-        Some(Time(self.tree[self.tree.len() / 2 + id] >> ID_BITS)).filter(|time| time.0 < HORIZON)
+        Some(Time(self.key(id) >> ID_BITS)).filter(|time| time.0 < HORIZON)
     }
 
     /// The earliest timer. With none set, its time is later than the end of any run.
     #[inline]
     pub fn first(&self) -> (Time, usize) {
-        let key = self.tree[1];
+        let key = self.top.into_iter().fold(u64::MAX, u64::min);
         (Time(key >> ID_BITS), (key & ((1 << ID_BITS) - 1)) as usize)
     }
 }
@@ -62,11 +79,10 @@ mod tests {
     use super::*;
     use crate::engine::Stream;
 
-    #[test]
-    fn first_agrees_with_a_scan() {
+    fn agrees_with_a_scan<const TOP: usize>() {
         let mut random = Stream::new(&[1]);
-        for count in [1, 2, 5, 64] {
-            let mut timers = Timers::new(count);
+        for count in [1, 2, 5, 6, 41, 65] {
+            let mut timers = Timers::<TOP>::new(count);
             let mut plain = vec![Time::NEVER; count];
             for _ in 0..500 {
                 let (id, time) = (random.below(count as u64) as usize, Time(random.below(20)));
@@ -80,5 +96,11 @@ mod tests {
                 assert_eq!(Some(timers.first()), plain.iter().copied().zip(0..).min());
             }
         }
+    }
+
+    #[test]
+    fn first_agrees_with_a_scan() {
+        agrees_with_a_scan::<1>();
+        agrees_with_a_scan::<5>();
     }
 }

@@ -199,7 +199,8 @@ impl Host<'_> {
                 return true;
             }
         }
-        self.other_work_step(cpu) || self.task_step(cpu, was_idle)
+        self.settings.host.other_work_pct > 0.0 && self.other_work_step(cpu)
+            || self.task_step(cpu, was_idle)
     }
 
     fn handle_interrupts(&mut self, cpu: usize) {
@@ -217,7 +218,7 @@ impl Host<'_> {
         state.bh_enabled = !state.softirq.is_running();
     }
 
-    #[inline]
+    #[cold]
     fn other_work_step(&mut self, cpu: usize) -> bool {
         let (next, end) = &mut self.cpus[cpu].other_work;
         if *next <= self.now {

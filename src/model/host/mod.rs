@@ -87,7 +87,8 @@ pub struct Host<'a> {
     pub tracer: Option<Tracer>,
     step: Step,
     /// One for each CPU, then each queue, then the link, then the first of `flow_timers`.
-    timers: Timers,
+    /// That makes five for one queue and two CPUs.
+    timers: Timers<5>,
     /// Two for each flow: TCP's and the application's. They are rare, so they keep out of `timers`.
     flow_timers: Timers,
 }
