@@ -15,7 +15,8 @@ const LAUNCHERS: [&str; 2] = ["rxsim ", "cargo run --release -- "];
 fn pages() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let docs = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let mut pages: Vec<_> = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md")).collect();
+    let mut pages: Vec<_> =
+        docs.filter(|path| path.extension().is_some_and(|ending| ending == "md")).collect();
     pages.push(root.join("README.md"));
     pages.sort();
     pages
@@ -25,24 +26,43 @@ fn pages() -> Vec<PathBuf> {
 fn follow(page: &Path) -> usize {
     let folder = tempfile::tempdir().unwrap();
     // Some pages take a fixture as their example input.
-    std::os::unix::fs::symlink(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests"), folder.path().join("tests")).unwrap();
+    std::os::unix::fs::symlink(
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests"),
+        folder.path().join("tests"),
+    )
+    .unwrap();
     let text = fs::read_to_string(page).unwrap();
     let mut commands = 0;
-    for (language, body) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
-        let file = body.lines().next().and_then(|line| line.strip_prefix("# ")).filter(|name| name.ends_with(".toml"));
+    for (language, body) in
+        text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
+    {
+        let file = body
+            .lines()
+            .next()
+            .and_then(|line| line.strip_prefix("# "))
+            .filter(|name| name.ends_with(".toml"));
         if let ("toml", Some(name)) = (language, file) {
             fs::write(folder.path().join(name), body).unwrap();
         }
         for line in body.lines().filter(|_| language == "sh") {
-            let Some(arguments) = LAUNCHERS.iter().find_map(|launcher| line.strip_prefix(launcher)) else { continue };
-            let expected = line.rsplit_once("# exits ").map_or(0, |(_, code)| code.trim().parse().unwrap());
+            let Some(arguments) = LAUNCHERS.iter().find_map(|launcher| line.strip_prefix(launcher))
+            else {
+                continue;
+            };
+            let expected =
+                line.rsplit_once("# exits ").map_or(0, |(_, code)| code.trim().parse().unwrap());
             let output = Command::new("sh")
                 .args(["-c", &format!("\"$0\" {arguments}"), env!("CARGO_BIN_EXE_rxsim")])
                 .current_dir(folder.path())
                 .output()
                 .unwrap();
             let errors = String::from_utf8_lossy(&output.stderr);
-            assert_eq!(output.status.code(), Some(expected), "{}: {line}\n{errors}", page.display());
+            assert_eq!(
+                output.status.code(),
+                Some(expected),
+                "{}: {line}\n{errors}",
+                page.display()
+            );
             commands += 1;
         }
     }

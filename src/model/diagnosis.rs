@@ -168,7 +168,11 @@ fn loss(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
 /// A timeout or CUBIC's slow climb can outlast the measurement, which then sees no drop.
 fn earlier_loss(settings: &Settings, outcome: &Outcome) -> Option<Verdict> {
     let (drops, metrics) = (outcome.warmup_drops, &outcome.metrics);
-    if drops == 0 || metrics[Metric::SenderCwnd] < 50.0 || metrics[Metric::DropsSocket] > 0.0 {
+    // A flow that waits for its timeout may be booked under any window.
+    let held_back = metrics[Metric::SenderCwnd] >= 50.0
+        || metrics[Metric::WirePackets] == 0.0
+        || metrics[Metric::Timeouts] > 0.0;
+    if drops == 0 || !held_back || metrics[Metric::DropsSocket] > 0.0 {
         return None;
     }
     let (bottleneck, cause) =

@@ -10,6 +10,7 @@ choice!(HeaderBuffers { Page = "page", Fragment = "fragment", Packed = "packed",
 choice!(DummyRecycle { Direct = "direct", Locked = "locked" });
 choice!(Steering { Rss = "rss", RoundRobin = "round-robin"; Queues });
 choice!(RingEntry { Buffer = "buffer", Packet = "packet" });
+choice!(BudgetUnit { Aggregate = "aggregate", Segment = "segment" });
 choice!(HeaderSlot { Buffer = "buffer", Packet = "packet" });
 choice!(Packing { Segment = "segment", Aggregate = "aggregate", Stride = "stride" });
 choice!(Recycle { PerPage = "per-page", Bulk = "bulk" });

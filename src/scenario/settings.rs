@@ -48,6 +48,9 @@ keys! {
         rtt: Time = "100us", Kind::Time(Time::from_micros(1), Time::from_secs(1));
         /// The mean of an exponential delay before a waiting sender acts on an ACK.
         jitter: Time = "1us", SHORT_TIME;
+        /// How much a flow sends before the next has its turn; `auto` is a TSO packet, as from one
+        /// sending host. One segment is like many hosts behind a switch, and is slower to simulate.
+        interleave: Option<Bytes> = "auto", Kind::Size(Bytes(1), Bytes::mib(1)), or "auto";
     }
     traffic: Traffic {
         /// TCP flows. Each has its own sender core and its own application thread.
@@ -117,7 +120,9 @@ keys! {
         /// The NIC learns of new buffers this many at a time.
         refill_unit: u64 = "16", Kind::Count(1, 4096);
         /// How soon a queue whose refill failed is polled again when no packet prompts it.
-        refill_retry: Time = "100us", Kind::Time(Time::from_micros(1), Time::from_secs(1));
+        refill_retry: Time = "20us", Kind::Time(Time::from_micros(1), Time::from_secs(1));
+        /// Whether a hardware aggregate counts once against NAPI's weight, or once for each segment.
+        budget_unit: BudgetUnit = "aggregate", Kind::Choice;
         /// Whether a header slot is used by every buffer, which leaves dummies, or by every packet.
         header_slot: HeaderSlot = "buffer", Kind::Choice;
         /// The size of a header fragment; `auto` is 320 B and the shared info, up to a power of two.

@@ -165,6 +165,7 @@ impl Host<'_> {
             .chain(self.in_nic(state.queue).filter(|run| run.flow == flow).map(|run| run.segments))
             .chain(on_wire.filter(|burst| burst.flow == flow).map(|burst| burst.segments))
             .chain(dropped)
+            .chain(Some(self.link.peers[flow].unsent).filter(|unsent| unsent.count > 0))
             .collect();
         runs.sort_by_key(|run| run.seq);
         let eaten = socket.copied - socket.front_offset;

@@ -6,7 +6,7 @@ use crate::model::geometry::Footprint;
 use crate::model::nic::Completion;
 use crate::model::outcome::PoolKind;
 use crate::model::socket::{Heads, Skb};
-use crate::scenario::choices::{self, DummyRecycle};
+use crate::scenario::choices::{self, BudgetUnit, DummyRecycle};
 use crate::scenario::costs::Op;
 use crate::units::{Bytes, Time};
 
@@ -75,7 +75,7 @@ impl Gro {
 }
 
 impl Host<'_> {
-    /// Takes packets from the first completion until an skb is ready, and returns how many.
+    /// Takes packets from the first completion until an skb is ready. Returns the budget used.
     #[inline]
     pub(super) fn receive_packets(&mut self, queue: usize, budget: u64) -> u64 {
         let mut run = self.queues[queue].ring.completions[0];
@@ -117,7 +117,10 @@ impl Host<'_> {
             _ => state.ring.completions[0] = run,
         }
         self.charge_packets(queue, packets, run.per_packet, footprint);
-        packets
+        match self.settings.driver.budget_unit {
+            BudgetUnit::Aggregate => packets,
+            BudgetUnit::Segment => packets * run.per_packet,
+        }
     }
 
     /// An skb without packets, which the next one will head.

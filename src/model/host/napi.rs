@@ -26,7 +26,7 @@ enum State {
 #[derive(Clone, Debug)]
 pub struct Napi {
     state: State,
-    /// Packets in this poll.
+    /// Packets in this poll, as they count against its weight.
     packets: u64,
     /// The earliest interrupt that moderation or deferral allows.
     unmasked_at: Time,
@@ -141,7 +141,7 @@ impl Host<'_> {
         if state.napi.state == State::Ending {
             return self.end_poll(cpu, queue);
         }
-        let budget = self.settings.kernel.napi_weight - state.napi.packets;
+        let budget = self.settings.kernel.napi_weight.saturating_sub(state.napi.packets);
         if state.gro.ready_segments >= DELIVERY_BATCH {
             self.deliver(queue);
         }
@@ -162,7 +162,7 @@ impl Host<'_> {
         let kernel = &self.settings.kernel;
         let state = &mut self.queues[queue];
         let packets = state.napi.packets;
-        let again = packets == kernel.napi_weight;
+        let again = packets >= kernel.napi_weight;
         let has_timer = kernel.gro_flush_timeout > Time::ZERO;
         if packets > 0 {
             state.napi.defers_left = if has_timer { kernel.napi_defer_hard_irqs } else { 0 };

@@ -10,6 +10,9 @@ use crate::units::{Bytes, Pages, Time};
 impl Host<'_> {
     /// The cause, if no flow can go on.
     pub fn total_stall(&self) -> Option<String> {
+        if self.flows.iter().any(|flow| !flow.app.gave_up && !self.is_out_of_pages(flow.queue)) {
+            return None;
+        }
         let dry = self.dry_queues();
         let stuck = self.flows.iter().all(|flow| flow.app.gave_up || dry[flow.queue]);
         stuck.then(|| self.explain_stall(0))
@@ -112,6 +115,14 @@ impl Host<'_> {
                 "the driver has {} buffers and posts only whole refill units of {}",
                 buffers(state.staged),
                 buffers(self.geometry.refill_unit)
+            ));
+        }
+        let rings = (self.geometry.ring_space + self.geometry.space_of(self.geometry.spare_pages))
+            * self.queues.len() as u64;
+        if self.queues.len() > 1 && rings >= settings.memory.size {
+            causes.push(format!(
+                "the {} rings alone ask for {rings} (nic.rx_ring)",
+                self.queues.len()
             ));
         }
         if causes.is_empty() {

@@ -117,7 +117,7 @@ impl RxRing {
     fn front_of(&self, mut burst: Burst, count: u64) -> Completion {
         Completion {
             flow: burst.flow,
-            push: count == burst.segments.count,
+            push: burst.push && count == burst.segments.count,
             segments: burst.segments.split_front(count),
             per_packet: 1,
             arrived: (burst.arrival, burst.arrival + self.spacing * (count - 1)),
@@ -140,63 +140,66 @@ impl RxRing {
     #[inline]
     fn aggregate(&mut self, burst: Burst, arrived: u64, hw_gro: HwGro, geometry: &Geometry) -> u64 {
         self.close_expired(burst.arrival, hw_gro);
-        let mut place = self.open.iter().position(|open| open.flow == burst.flow);
-        if let Some(index) =
-            place.take_if(|index| self.open[*index].segments.end() != burst.segments.seq)
-        {
-            self.close(index);
-        }
-        let (had, opened) = place.map_or((0, burst.arrival), |index| {
-            (self.open[index].per_packet, self.open[index].arrived.0)
-        });
-        let in_time = self.arrived_by(&burst, opened + hw_gro.timeout);
-        let mut count = arrived.min(in_time).min(geometry.aggregate_max() - had);
-        let more_space = |count: u64| {
-            geometry.footprints[(had + count) as usize].space
-                - geometry.footprints[had as usize].space
+        let found = self.open.iter().position(|open| open.flow == burst.flow);
+        let (place, had, opened) = match found.map(|index| (index, &self.open[index])) {
+            Some((index, open)) if open.segments.end() == burst.segments.seq => {
+                (Some(index), open.per_packet, open.arrived.0)
+            }
+            Some((index, _)) => {
+                self.close(index);
+                (None, 0, burst.arrival)
+            }
+            None => (None, 0, burst.arrival),
         };
-        while more_space(count) > self.posted {
+        let mut count = arrived.min(geometry.aggregate_max() - had);
+        if burst.arrival + self.spacing * (count - 1) > opened + hw_gro.timeout {
+            count = self.arrived_by(&burst, opened + hw_gro.timeout);
+        }
+        let space_of = |segments: u64| geometry.footprints[segments as usize].space;
+        let available = self.posted + space_of(had);
+        while space_of(had + count) > available {
             count -= 1;
         }
         if count == 0 {
             return 0;
         }
-        self.posted -= more_space(count);
+        self.posted = available - space_of(had + count);
 
-        let mut aggregate = self.front_of(burst, count);
-        if let Some(index) = place {
-            let mut earlier = self.open[index];
-            earlier.segments.append(aggregate.segments);
-            aggregate = Completion {
-                arrived: (opened, aggregate.arrived.1),
-                push: earlier.push || aggregate.push,
-                ..earlier
-            };
-        } else if self.open.len() >= hw_gro.flows_max {
-            self.close(0);
-        }
-        aggregate.per_packet = had + count;
-        match (place, aggregate.per_packet == geometry.aggregate_max()) {
-            (Some(index), false) => self.open[index] = aggregate,
-            (None, false) => self.open.push_back(aggregate),
-            (place, true) => {
-                place.map(|index| self.open.remove(index));
-                self.completions.push_back(aggregate);
+        let more = Completion { per_packet: count, ..self.front_of(burst, count) };
+        let is_full = had + count == geometry.aggregate_max();
+        match place {
+            Some(index) => {
+                let open = &mut self.open[index];
+                open.segments.append(more.segments);
+                open.per_packet += count;
+                open.arrived.1 = more.arrived.1;
+                open.push |= more.push;
+                if is_full {
+                    self.close(index);
+                }
+            }
+            None => {
+                if self.open.len() >= hw_gro.flows_max {
+                    self.close(0);
+                }
+                if is_full { &mut self.completions } else { &mut self.open }.push_back(more);
             }
         }
         count
     }
 
+    #[inline]
     fn close(&mut self, index: usize) {
-        self.completions.extend(self.open.remove(index));
+        let closed = if index == 0 { self.open.pop_front() } else { self.open.remove(index) };
+        if let Some(aggregate) = closed {
+            self.completions.push_back(aggregate);
+        }
     }
 
     #[inline]
     fn close_expired(&mut self, before: Time, hw_gro: HwGro) {
-        while let Some(aggregate) =
-            self.open.pop_front_if(|open| open.arrived.0 + hw_gro.timeout < before)
-        {
-            self.completions.push_back(aggregate);
+        while self.open.front().is_some_and(|open| open.arrived.0 + hw_gro.timeout < before) {
+            self.close(0);
         }
     }
 

@@ -113,4 +113,5 @@ fn a_queue_that_got_no_memory_stalls_its_flows_alone() {
     let settings = "app.api=devmem nic.queues=2 traffic.flows=2 nic.steering=round-robin \
         memory.size=12MiB link.rate=10Gbps";
     assert_named(Bottleneck::Stall, settings, "1 of 2 flows");
+    assert_named(Bottleneck::Stall, settings, "2 rings alone ask for 24MiB");
 }

@@ -104,3 +104,15 @@ fn a_busy_core_gives_its_clock_over_the_cycles_of_a_byte() {
         0.005,
     );
 }
+
+#[test]
+fn interleaved_flows_evict_each_others_aggregates() {
+    let segments = |limit: u64| {
+        let flows = "traffic.flows=4 link.interleave=8KiB link.rate=100Gbps app.api=zcrx";
+        let hw_gro = format!("nic.gro=hw nic.hw_gro_timeout=100us nic.hw_gro_max_flows={limit}");
+        outcome(&format!("{flows} {hw_gro}")).metrics[Metric::Aggregate]
+    };
+    // With a place for each flow they fill. With fewer, each turn of two segments starts a new one.
+    assert!(segments(4) > 15.0, "{}", segments(4));
+    assert!(segments(3) < 2.5, "{}", segments(3));
+}

@@ -15,6 +15,7 @@ const VALUES: &[(&str, &str)] = &[
     ("link.mtu", "576 1500 4168 9000 65535"),
     ("link.rtt", "1us 10us 30us 300us"),
     ("link.jitter", "0us 20us"),
+    ("link.interleave", "1B 20KiB"),
     ("traffic.flows", "2 3 7 20 80"),
     ("traffic.offered", "1Gbps 20Gbps 400Gbps"),
     ("traffic.message_size", "1B 10KiB 1MiB"),

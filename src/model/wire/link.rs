@@ -1,11 +1,11 @@
-//! The link, which takes a TSO packet from each ready flow in turn, and the senders' CPUs.
+//! The link, which takes from each ready flow in turn, and the senders' CPUs.
 //!
 //! Flows keep their data until the link is free, as TCP small queues makes them, so no queue builds
 //! up and nothing is lost before the NIC. PCIe into GPU memory slows the link as pause frames would.
 
-use super::Burst;
 use super::sender::{Ack, Limit, Sender};
 use super::source::Source;
+use super::{Burst, Segments};
 use crate::engine::{Stream, Timers};
 use crate::model::geometry::Geometry;
 use crate::model::meter::{prices, time_of};
@@ -19,6 +19,8 @@ use crate::units::{PAGE_SIZE, Time};
 #[derive(Clone, Debug)]
 pub struct Peer {
     pub tcp: Sender,
+    /// What is left of its TSO packet for later turns.
+    pub unsent: Segments,
     cpu_free_at: Time,
     /// Picoseconds of ACK processing that come before the next packet.
     cpu_owed: f64,
@@ -36,6 +38,8 @@ pub struct Link {
     pub spacing: Time,
     pub rtt: Time,
     jitter: Time,
+    /// The most segments in one turn.
+    turn: u64,
     /// The sender's picoseconds for a TSO packet, a segment and an ACK.
     costs: (f64, f64, f64),
 }
@@ -59,13 +63,14 @@ impl Link {
             let source = Source::new(settings, mss, seed.stream(Role::Source, flow));
             Peer {
                 tcp: Sender::new(source, send_buffer, geometry.gso_segments, initial_window, rtt),
+                unsent: Segments::default(),
                 cpu_free_at: Time::ZERO,
                 cpu_owed: 0.0,
                 cpu_busy: Time::ZERO,
                 jitter: seed.stream(Role::Jitter, flow),
             }
         };
-        let mut ready = Timers::new(flows);
+        let mut ready: Timers = Timers::new(flows);
         (0..flows).for_each(|flow| ready.set(flow, Time::ZERO));
 
         let prices = prices(settings);
@@ -83,6 +88,7 @@ impl Link {
             spacing: wire.max(pcie.unwrap_or_default()),
             rtt,
             jitter: settings.link.jitter,
+            turn: settings.link.interleave.map_or(u64::MAX, |size| (size.0 / mss.0).max(1)),
             costs: (price(Op::SendPacket), per_byte * mss.0 as f64, price(Op::SendAck)),
         }
     }
@@ -103,21 +109,27 @@ impl Link {
                 return None;
             }
             let peer = &mut self.peers[flow];
-            let Some(segments) = peer.tcp.transmit(start) else {
-                let waits_for_data = peer.tcp.limit == Limit::NoData;
-                self.ready.set(
-                    flow,
-                    if waits_for_data { peer.tcp.source.next_write } else { Time::NEVER },
-                );
-                continue;
-            };
-            let owed = std::mem::take(&mut peer.cpu_owed);
-            let work = time_of(owed + self.costs.0 + self.costs.1 * segments.count as i64 as f64);
-            peer.cpu_busy += work;
-            peer.cpu_free_at = start + work;
+            if peer.unsent.count == 0 {
+                let Some(packet) = peer.tcp.transmit(start) else {
+                    let waits_for_data = peer.tcp.limit == Limit::NoData;
+                    self.ready.set(
+                        flow,
+                        if waits_for_data { peer.tcp.source.next_write } else { Time::NEVER },
+                    );
+                    continue;
+                };
+                let owed = std::mem::take(&mut peer.cpu_owed);
+                let work = time_of(owed + self.costs.0 + self.costs.1 * packet.count as i64 as f64);
+                peer.cpu_busy += work;
+                peer.cpu_free_at = start + work;
+                peer.unsent = packet;
+            }
+            let segments = peer.unsent.split_front(self.turn.min(peer.unsent.count));
+            let push = peer.unsent.count == 0;
             self.free_at = start + self.spacing * segments.count;
-            self.ready.set(flow, self.free_at.max(peer.cpu_free_at));
-            return Some(Burst { flow, segments, arrival: start + self.rtt + self.spacing });
+            self.ready
+                .set(flow, if push { self.free_at.max(peer.cpu_free_at) } else { self.free_at });
+            return Some(Burst { flow, segments, arrival: start + self.rtt + self.spacing, push });
         }
     }
 

@@ -45,11 +45,13 @@ impl Segments {
     }
 }
 
-/// One TSO packet on the wire, back to back. Its last segment has PSH set.
+/// A TSO packet on the wire, or a piece of one, back to back.
 #[derive(Clone, Copy, Debug)]
 pub struct Burst {
     pub flow: usize,
     pub segments: Segments,
     /// When the first segment has reached the NIC.
     pub arrival: Time,
+    /// Whether it ends its TSO packet, whose last segment has PSH set.
+    pub push: bool,
 }

@@ -63,6 +63,9 @@ pub struct Point {
     /// Whether the host's values were fitted to this measurement, here or in another case.
     #[serde(default)]
     pub fitted: bool,
+    /// Further changes while fitting, such as a shorter run for a point that settles at once.
+    #[serde(default)]
+    pub set_for_fit: Changes,
 }
 
 /// A finding that the simulation should bear out.

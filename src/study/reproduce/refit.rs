@@ -102,7 +102,7 @@ pub fn refit(case: &Case, folder: &Path, on_fit: impl Fn(&str)) -> Result<Refit>
     let points: Vec<&Point> = case.points.iter().filter(|point| point.fitted).collect();
     let observe = |point: &&Point| {
         Ok(Observation {
-            scenario: case.scenario_of(point)?,
+            scenario: case.scenario_of(point)?.with_values(&parse_changes(&point.set_for_fit)?)?,
             metrics: point.measurements()?,
             profile: case.profile_of(point)?,
         })
