@@ -96,7 +96,9 @@ impl Geometry {
         };
         // Room for two packets, or a half-used ring could never be refilled.
         let ring_pages = (entries * entry / page).max(2 * footprints[1].space.0.div_ceil(page));
-        let unit_pages = (driver.refill_unit * nic.rx_buf_len.0 / page).clamp(1, ring_pages / 2);
+        // A striding queue posts blocks of a fixed size, which larger buffers fill with fewer pages.
+        let unit = if driver.packing == Packing::Stride { PAGE_SIZE } else { nic.rx_buf_len };
+        let unit_pages = (driver.refill_unit * unit.0 / page).clamp(1, ring_pages / 2);
 
         let header_size = match nic.header_buffers {
             HeaderBuffers::Page => Some(PAGE_SIZE.0),

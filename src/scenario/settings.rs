@@ -117,7 +117,7 @@ keys! {
         spare_per_entry: Bytes = "1KiB", Kind::Size(Bytes::ZERO, Bytes::kib(64));
         /// Slots in the payload pool's ring for each posted page.
         pool_per_page: f64 = "1", Kind::Number(0.01, 64.0);
-        /// The NIC learns of new buffers this many at a time.
+        /// The NIC learns of new buffers this many at a time. With `stride` packing it counts 4 KiB pages.
         refill_unit: u64 = "16", Kind::Count(1, 4096);
         /// How soon a queue whose refill failed is polled again when no packet prompts it.
         refill_retry: Time = "20us", Kind::Time(Time::from_micros(1), Time::from_secs(1));
