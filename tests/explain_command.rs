@@ -32,7 +32,7 @@ fn a_small_window_is_the_first_thing_to_change() {
 fn each_gain_is_what_a_run_with_that_change_gives() {
     let site = Site::new();
     let explanation = site.json("explain host.toml", 0);
-    for kind in ["host", "application", "kernel", "patch", "cost"] {
+    for kind in ["host", "application", "rewrite", "kernel", "patch", "cost"] {
         let change = changes(&explanation).find(|change| change["kind"] == kind).unwrap();
         let settings = change["settings"].as_object().unwrap().iter();
         let set: String = settings.map(|(key, value)| format!(" --set {key}={value}")).collect();

@@ -151,7 +151,12 @@ fn completions_know_the_commands() {
 
 #[test]
 fn each_help_has_examples() {
-    for command in ["list", "show", "keys", "schema", "completions"] {
-        assert_matches(&stdout(&[command, "--help"]), &format!("Examples:\n  rxsim {command}"));
+    let overview = stdout(&["--help"]);
+    let listed = Regex::new(r"(?m)^  ([a-z]+)  ").unwrap();
+    let commands: Vec<&str> =
+        listed.captures_iter(&overview).map(|line| line.extract::<1>().1[0]).collect();
+    assert!(commands.contains(&"plan"), "{overview}");
+    for command in commands.into_iter().filter(|command| *command != "help") {
+        assert_matches(&stdout(&[command, "--help"]), &format!("(?s)Examples:\n.*rxsim {command}"));
     }
 }

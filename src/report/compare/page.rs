@@ -20,11 +20,11 @@ pub(super) fn page(comparison: &Comparison, all: bool) -> Page {
         })
         .collect();
     let mut page = Page::new(&format!("Compared with {}", sides[0].name));
-    for side in 1..sides.len() {
+    for (side, label) in legend.iter().enumerate().skip(1) {
         let verdict = text::verdict(comparison, side).unwrap_or_else(|| {
             format!("{} and base have no throughput to compare", text::column(comparison, side))
         });
-        page.answer(&verdict, &legend[side]);
+        page.answer(&verdict, label);
     }
     page.warnings(&comparison.warnings).section("What differs").list(&legend);
     match comparison.settings.is_empty() {

@@ -19,13 +19,10 @@ pub fn screen(explanation: &Explanation, all: bool) -> String {
     let base = &explanation.base;
     let mut answer = entry("Throughput", &run::throughput(base));
     answer += &bottleneck(base);
-    let advice = text::advice(explanation);
-    for (label, effect) in &advice {
+    answer.extend(text::nothing(explanation).map(|text| entry("First", text)));
+    for (label, effect) in text::advice(explanation) {
         answer += &entry(label, &text::summary(explanation, effect));
         answer.extend(text::commands(effect).iter().map(|line| format!("{:14}{line}\n", "")));
-    }
-    if advice.is_empty() {
-        answer += &entry("First", text::nothing(explanation.goal));
     }
     let mut blocks = vec![title(&base.scenario), answer];
     let shown = explanation.effects.iter().filter(|one| all || one.verdict == Verdict::Gain);

@@ -15,13 +15,13 @@ pub(super) fn page(explanation: &Explanation) -> Page {
     let base = &explanation.base;
     let mut page = Page::new(&format!("What to change in {}", base.scenario.name()));
     page.subtitle(base.scenario.description());
+    if let Some(nothing) = text::nothing(explanation) {
+        page.answer(nothing, &base.reason);
+    }
     let advice = text::advice(explanation);
     for (label, effect) in &advice {
         let detail = format!("It {}.", text::outcome(explanation, effect));
         page.answer(&format!("{label}: `{}`", text::name(effect)), &detail);
-    }
-    if advice.is_empty() {
-        page.answer(text::nothing(explanation.goal), &base.reason);
     }
     page.figures(&[
         ("Throughput now", run::throughput(base)),
@@ -31,7 +31,7 @@ pub(super) fn page(explanation: &Explanation) -> Page {
     .warnings(&explanation.warnings);
 
     page.section("The ranking").paragraph(&text::method(explanation));
-    let commands: Vec<String> = advice.iter().flat_map(|one| text::commands(one.1)).collect();
+    let commands = advice.first().map_or(Vec::new(), |(_, effect)| text::commands(effect));
     if !commands.is_empty() {
         page.paragraph("To make the first change, as root, with the interface's name in `DEV`:");
         page.preformatted(&commands.join("\n"));
@@ -46,7 +46,7 @@ pub(super) fn page(explanation: &Explanation) -> Page {
             page.plot(stem, bars(explanation, title, &effects).plot(), "");
         }
     }
-    if !advice.is_empty() {
+    if explanation.with(Verdict::Gain).next().is_some() {
         page.table(&text::table(explanation, explanation.with(Verdict::Gain))).note(
             "The kind `kernel` needs another release or build. A `patch` has been proposed and is in \
              no release. A `cost` is a function made twice as fast, by whatever means.",
@@ -75,7 +75,7 @@ fn bars(explanation: &Explanation, title: &str, effects: &[&Effect]) -> Bars {
     let (values, errors) = shown().map(|effect| text::gain(explanation, effect)).unzip();
     let label = |effect: &&Effect| match (&effect.change.symbol, effect.change.kind) {
         (Some(symbol), _) => symbol.clone(),
-        (None, kind @ (Kind::Kernel | Kind::Patch)) => {
+        (None, kind @ (Kind::Rewrite | Kind::Kernel | Kind::Patch)) => {
             format!("{} ({})", text::name(effect), kind.name())
         }
         (None, _) => text::name(effect),

@@ -28,25 +28,34 @@ pub(super) fn commands(effect: &Effect) -> Vec<String> {
     host::commands(settings, effect.change.settings.iter().map(|(key, _)| *key))
 }
 
-/// The best change that today's kernel allows, and then any better one that takes kernel work.
+/// The best change of setting, and then any better ones that take a rewrite or kernel work.
 pub(super) fn advice(explanation: &Explanation) -> Vec<(&'static str, &Effect)> {
-    let gains = || explanation.with(Verdict::Gain);
-    let easy = gains().find(|effect| effect.change.kind <= Kind::Application);
-    // A name in brackets is a remainder, and no function that anybody could set to work on.
-    let best = gains().find(|effect| !name(effect).contains('['));
-    let best = best.filter(|effect| effect.change.kind > Kind::Application);
-    match (easy, best) {
-        (Some(easy), Some(best)) => vec![("First", easy), ("Kernel work", best)],
-        _ => easy.or(best).or(gains().next()).map(|only| ("First", only)).into_iter().collect(),
-    }
+    let best = |kinds: &[Kind]| {
+        let mut gains = explanation.with(Verdict::Gain);
+        // A name in brackets is a remainder, and no function that anybody could set to work on.
+        gains.find(|one| kinds.contains(&one.change.kind) && !name(one).starts_with("halve ["))
+    };
+    let easy = best(&[Kind::Host, Kind::Application]);
+    let floor = easy.map_or(f64::MIN, |easy| easy.gain.mean);
+    let better = |kinds: &[Kind]| best(kinds).filter(|effect| effect.gain.mean > floor);
+    [
+        ("First", easy),
+        ("Rewrite", better(&[Kind::Rewrite])),
+        ("Kernel work", better(&[Kind::Kernel, Kind::Patch, Kind::Cost])),
+    ]
+    .into_iter()
+    .filter_map(|(label, effect)| Some((label, effect?)))
+    .collect()
 }
 
-pub(super) fn nothing(goal: Goal) -> &'static str {
-    match goal {
-        Goal::Throughput => "No change that was tried raises throughput beyond the noise.",
-        Goal::Cpu => "No change that was tried saves CPU beyond the noise.",
-        Goal::EndStall => "No single change that was tried ends the stall.",
-    }
+/// What stands in place of the first change, if no change of setting helps.
+pub(super) fn nothing(explanation: &Explanation) -> Option<&'static str> {
+    let helps = explanation.with(Verdict::Gain).any(|one| one.change.kind <= Kind::Application);
+    (!helps).then_some(match explanation.goal {
+        Goal::Throughput => "No setting that was tried raises throughput beyond the noise.",
+        Goal::Cpu => "No setting that was tried saves CPU beyond the noise.",
+        Goal::EndStall => "No single setting that was tried ends the stall.",
+    })
 }
 
 /// The gain and the half-width of its interval: in Gbit/s after a stall, and otherwise in percent.

@@ -22,12 +22,12 @@ pub fn screen(plan: &Plan) -> String {
     answer.extend(text::larger(plan).map(|larger| entry("Larger", &larger)));
 
     let near = neighbours(plan);
-    let mut trials = text::trials(plan, &near).to_string();
-    if near.iter().flat_map(|trial| &trial.finding).any(|finding| finding.ci95.is_none()) {
-        trials += &entry("Note", text::CUT_SHORT);
-    }
     let mut blocks =
-        vec![title(&prediction.scenario), answer, trials, text::memory(plan).to_string()];
+        vec![title(&prediction.scenario), answer, text::trials(plan, &near).to_string()];
+    if near.iter().flat_map(|trial| &trial.finding).any(|finding| finding.ci95.is_none()) {
+        blocks.push(entry("Note", text::CUT_SHORT));
+    }
+    blocks.push(text::memory(plan).to_string());
     if !plan.met {
         let advice =
             "`rxsim explain`, with the nearest values in --set, ranks what else to change.";

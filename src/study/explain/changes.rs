@@ -21,6 +21,8 @@ pub enum Kind {
     /// ethtool, sysctl or affinity.
     Host,
     Application,
+    /// Another receive API.
+    Rewrite,
     /// Another release or build of the kernel.
     Kernel,
     /// A patch that has been proposed, and is in no release.
@@ -43,7 +45,7 @@ pub struct Change {
 
 impl Kind {
     pub fn name(self) -> &'static str {
-        ["host", "application", "kernel", "patch", "cost"][self as usize]
+        ["host", "application", "rewrite", "kernel", "patch", "cost"][self as usize]
     }
 }
 
@@ -199,7 +201,7 @@ fn windows(list: &mut List, Settings { sender, kernel, .. }: &Settings, base: &P
 fn application(list: &mut List, Settings { app, .. }: &Settings) {
     for api in ["devmem", "zcrx"] {
         let zero_copy = [("app.api", api.to_owned()), ("nic.header_split", true.to_string())];
-        list.several(Kind::Application, &zero_copy, "another receive API");
+        list.several(Kind::Rewrite, &zero_copy, "");
     }
     for size in [app.read_size * 4, Bytes(app.read_size.0 / 4)] {
         list.one(Kind::Application, "app.read_size", format!("{}B", size.0), "");
