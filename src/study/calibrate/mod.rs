@@ -10,6 +10,7 @@ mod run;
 mod sample;
 mod shares;
 mod symbols;
+mod usage;
 
 pub use prices::{Basis, Price};
 pub use review::Review;
@@ -49,16 +50,18 @@ pub fn calibrate(base: &Scenario, runs: Vec<Run>) -> Result<Calibration> {
     for _ in 1..PASSES {
         let mut revised = false;
         for (sample, prediction) in samples.iter_mut().zip(&after) {
-            revised |= sample.revise(prediction)?;
+            revised |= sample.learn(prediction)? | sample.revise(prediction)?;
         }
         if !revised {
             break;
         }
-        let unfitted = samples
-            .iter()
-            .zip(&before)
-            .map(|(sample, before)| sample.paced.as_ref().map_or_else(|| before.clone(), predict));
-        (prices, after) = fit(&samples, &unfitted.collect::<Vec<_>>())?;
+        let mut unfitted = Vec::new();
+        for (sample, before) in samples.iter_mut().zip(&before) {
+            let prediction = sample.paced.as_ref().map_or_else(|| before.clone(), predict);
+            sample.learn(&prediction)?;
+            unfitted.push(prediction);
+        }
+        (prices, after) = fit(&samples, &unfitted)?;
     }
     // Throughput comes last, when it is known for which runs the receiver set it.
     if is_off(&samples, &after, true) {

@@ -1,7 +1,7 @@
 //! The steps that move the prices: scale them all, read them from profiles, and solve the remainders.
 
 use super::sample::Sample;
-use super::shares::rates;
+
 use super::symbols::USER_SYMBOL;
 use crate::error::Result;
 use crate::model::Metric;
@@ -155,12 +155,15 @@ impl Prices {
             let ratio = compare(samples, predictions, cost).map(|(measured, own)| measured / own);
             for (side, key) in keys.iter().enumerate() {
                 let before = samples[0].scenario().value(key).number().unwrap_or(0.0);
-                let rate: f64 = predictions.iter().map(|one| rates(one, cost)[side]).sum();
+                let rate: f64 = samples.iter().map(|one| one.usage.rates(cost)[side]).sum();
                 let (basis, change) = match ratio {
                     _ if is_given(key) => (Basis::Given, 1.0),
                     _ if side == 1 && before == 0.0 => continue,
                     _ if rate == 0.0 => (Basis::Unused, factor),
                     Some(ratio) => (Basis::Shared, ratio),
+                    None if samples.iter().any(|one| one.line(cost.symbol).is_some()) => {
+                        (Basis::Shared, factor)
+                    }
                     None => (Basis::Unlisted, factor),
                 };
                 let mut price =
@@ -244,12 +247,12 @@ impl Prices {
     }
 
     /// Fits the prices that `unknown` frees. Returns them, with whether the evidence decided each.
-    fn fit(
-        &mut self,
+    fn fit<'a>(
+        &'a mut self,
         samples: &[Sample],
         with_throughput: bool,
         unknown: impl Fn(&Price) -> Option<Unknown>,
-    ) -> Result<Vec<(&mut Price, bool)>> {
+    ) -> Result<Vec<(&'a mut Price, bool)>> {
         let changes = self.changes();
         let observe = |one: &Sample| {
             Ok(one.observation(one.scenario().with_values(&changes)?, with_throughput))
@@ -262,6 +265,13 @@ impl Prices {
         free.iter_mut()
             .zip(found.values)
             .for_each(|(price, value)| price.after = three_digits(value));
-        Ok(free.into_iter().zip(found.determined).collect())
+        // A price that ends on a bound was stopped there, and not found there.
+        let factor = self.factor;
+        let judge = |(price, determined): (&'a mut Price, bool)| {
+            let (min, max) = price.bounds(factor);
+            let inside = price.after > 1.01 * min && price.after < 0.99 * max;
+            (price, determined && inside)
+        };
+        Ok(free.into_iter().zip(found.determined).map(judge).collect())
     }
 }

@@ -12,6 +12,8 @@ const NOTABLE: f64 = 0.05;
 /// A profile with less of the receiver's cycles mapped, or more of them in user space, gets one too.
 const MAPPED_MIN: f64 = 0.7;
 const USER_MAX: f64 = 0.3;
+/// A core this busy may be a limit.
+const FULL_PCT: f64 = 95.0;
 
 /// One metric as measured, and as predicted before and after the fit.
 pub struct Residual {
@@ -83,6 +85,14 @@ impl Review {
                 self.bottleneck.name()
             )),
             Scale::EventCount | Scale::CpuUse => {}
+        }
+        let flows = run.scenario.settings().traffic.flows as f64;
+        let sender = run.measured.get(&Metric::SenderCpu).filter(|pct| **pct > FULL_PCT * flows);
+        if let Some(percent) = sender.filter(|_| !sample.held_back) {
+            found.push(format!(
+                "its sender used {percent:.0}% of a core and may have set the throughput; if so, \
+                 the costs come out too high"
+            ));
         }
         if sample.held_back {
             found.push(format!(

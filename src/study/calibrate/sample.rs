@@ -3,6 +3,7 @@
 use super::run::Run;
 use super::shares::Shares;
 use super::symbols::Table;
+use super::usage::Usage;
 use crate::error::{Error, Result};
 use crate::import::facts::EventUnit;
 use crate::model::{Bottleneck, Metric};
@@ -45,6 +46,7 @@ impl Scale {
 
 pub struct Sample {
     pub run: Run,
+    pub usage: Usage,
     pub shares: Option<Shares>,
     pub scale: Scale,
     /// All of the receiver's.
@@ -70,22 +72,14 @@ fn slowdown(prediction: &Prediction, measured: f64) -> Option<f64> {
 impl Sample {
     /// `before` is the run's prediction with the costs as given.
     pub fn new(run: Run, before: &Prediction) -> Result<Self> {
-        let fail = |cause: &str| Error::new(format!("{}: {cause}", run.name));
         if before.bottleneck == Bottleneck::Stall || before.throughput_gbps() == 0.0 {
-            let cause =
-                format!("the scenario delivers nothing that could be fitted: {}", before.reason);
-            return Err(fail(&cause));
+            return Err(Error::new(format!(
+                "{}: the scenario delivers nothing that could be fitted: {}",
+                run.name, before.reason
+            )));
         }
-        let table = Table::builtin()?;
-        let shares = run.profile.as_ref().map(|profile| {
-            Shares::new(profile, before, table).ok_or_else(|| {
-                fail(
-                    "its profile has no function of the receive path; record on the receiver as \
-                     root, with `perf record -a`, so that the kernel's symbols show",
-                )
-            })
-        });
-        let shares = shares.transpose()?;
+        let usage = Usage::new(before);
+        let shares = sort(&run, &usage)?;
 
         let clock = run.scenario.settings().host.clock.0;
         let counted = run.profile.as_ref().zip(shares.as_ref()).and_then(|(profile, shares)| {
@@ -104,7 +98,7 @@ impl Sample {
         } else {
             (Scale::Unknown, own)
         };
-        Ok(Self { run, shares, scale, cycles_per_page, held_back: false, paced: None })
+        Ok(Self { run, usage, shares, scale, cycles_per_page, held_back: false, paced: None })
     }
 
     pub fn scenario(&self) -> &Scenario {
@@ -121,7 +115,16 @@ impl Sample {
         Some(self.shares.as_ref()?.lines.get(symbol)? * self.cycles_per_page)
     }
 
-    /// Learns from a prediction with fitted costs, and says whether they must be fitted again.
+    /// Notes the costs that `prediction` pays, and says whether any is new.
+    pub fn learn(&mut self, prediction: &Prediction) -> Result<bool> {
+        let is_new = self.usage.add(prediction);
+        if is_new {
+            self.shares = sort(&self.run, &self.usage)?;
+        }
+        Ok(is_new)
+    }
+
+    /// Holds a prediction with fitted costs against the throughput. Says whether to fit again.
     pub fn revise(&mut self, prediction: &Prediction) -> Result<bool> {
         let measured = self.run.throughput();
         if !self.scale.is_measured() {
@@ -186,4 +189,16 @@ impl Sample {
 
 fn pages_per_second(run: &Run) -> f64 {
     run.throughput() * 1e9 / 8.0 / PAGE_SIZE.0 as f64
+}
+
+fn sort(run: &Run, usage: &Usage) -> Result<Option<Shares>> {
+    let Some(profile) = &run.profile else { return Ok(None) };
+    let shares = Shares::new(profile, run.scenario.settings(), usage, Table::builtin()?);
+    shares.map(Some).ok_or_else(|| {
+        Error::new(format!(
+            "{}: its profile has no function of the receive path; record on the receiver as root, \
+             with `perf record -a`, so that the kernel's symbols show",
+            run.name
+        ))
+    })
 }

@@ -3,18 +3,17 @@
 use std::collections::BTreeMap;
 
 use super::symbols::{self, Table, USER_SYMBOL};
+use super::usage::Usage;
 use crate::import::facts::{Context, EventUnit, Profile, ProfileRow};
 use crate::model::SPIN_SYMBOL;
+use crate::scenario::Settings;
 use crate::scenario::choices::Api;
 use crate::scenario::costs::Cost;
-use crate::study::prediction::Prediction;
 
 /// A profile that lists this share of its samples is whole.
 const WHOLE_PCT: f64 = 99.0;
 /// A thread that reads less than this share of what the busiest reader does is some other program.
 const READER_MIN: f64 = 0.05;
-/// An operation that is rarer than this, for each page, is not part of a run.
-const RATE_MIN: f64 = 1e-5;
 
 /// A profile as shares of the receiver's cycles, which add up to 1 with `unlisted`.
 #[derive(Clone, Debug, Default)]
@@ -36,17 +35,6 @@ pub struct Shares {
     pub idle: f64,
     pub sender: f64,
     pub other: f64,
-}
-
-/// How often a run does a cost's operations for each page: in all, and with remote data.
-pub fn rates(prediction: &Prediction, cost: &Cost) -> [f64; 2] {
-    let outcomes = &prediction.outcomes;
-    let rates =
-        outcomes.iter().flat_map(|one| cost.ops.iter().map(|&op| one.operations[op as usize]));
-    let sums = rates.fold([0.0; 2], |sum, rate| [sum[0] + rate.all, sum[1] + rate.remote]);
-    sums.map(|sum| {
-        Some(sum / outcomes.len() as f64).filter(|rate| *rate >= RATE_MIN).unwrap_or(0.0)
-    })
 }
 
 type Thread<'a> = (Option<&'a str>, Option<u64>, Option<u32>);
@@ -84,18 +72,19 @@ enum Verdict<'a> {
 
 struct Sorter<'a> {
     table: &'a Table,
-    prediction: &'a Prediction,
+    settings: &'a Settings,
+    usage: &'a Usage,
     in_cycles: bool,
 }
 
 impl<'a> Sorter<'a> {
     fn symbol(&self, cost: &Cost) -> &'a str {
-        cost.symbol_on(&self.prediction.scenario.settings().driver.poll_symbol)
+        cost.symbol_on(&self.settings.driver.poll_symbol)
     }
 
     /// The symbols of the read call, and of the remainder for each frag that is read.
     fn read_symbols(&self) -> [&'a str; 2] {
-        let names = match self.prediction.scenario.settings().app.api {
+        let names = match self.settings.app.api {
             Api::Copy => ["recvmsg", "skb_datagram_iter"],
             Api::Devmem => ["recvmsg", "rest_devmem_read"],
             Api::Zcrx => ["io_uring_enter", "rest_zcrx"],
@@ -105,7 +94,7 @@ impl<'a> Sorter<'a> {
 
     fn judge(&self, row: &ProfileRow) -> Verdict<'a> {
         let (table, function) = (self.table, row.function.as_str());
-        let settings = self.prediction.scenario.settings();
+        let settings = self.settings;
         if table.idle.has(function) || !self.in_cycles && table.asleep.has(function) {
             return Verdict::Idle;
         } else if table.sender.has(function) {
@@ -125,7 +114,7 @@ impl<'a> Sorter<'a> {
             };
         }
         let Some(entry) = entry else { return Verdict::Unknown };
-        let paid = entry.costs.iter().find(|cost| rates(self.prediction, cost)[0] > 0.0);
+        let paid = entry.costs.iter().find(|cost| self.usage.rates(cost)[0] > 0.0);
         // A function of the receive path that the run should not call is kept, to be warned about.
         match paid.or(entry.costs.first().filter(|_| !entry.common)) {
             Some(cost) => Verdict::Line { symbol: self.symbol(cost), common: entry.common },
@@ -135,10 +124,15 @@ impl<'a> Sorter<'a> {
 }
 
 impl Shares {
-    /// `prediction` tells which costs the run pays. `None` if the receive path is not in the profile.
-    pub fn new(profile: &Profile, prediction: &Prediction, table: &Table) -> Option<Self> {
+    /// `None` if the receive path is not in the profile.
+    pub fn new(
+        profile: &Profile,
+        settings: &Settings,
+        usage: &Usage,
+        table: &Table,
+    ) -> Option<Self> {
         let sorter =
-            Sorter { table, prediction, in_cycles: profile.unit == Some(EventUnit::Cycles) };
+            Sorter { table, settings, usage, in_cycles: profile.unit == Some(EventUnit::Cycles) };
         let readers = readers(profile, table);
         let (mut shares, mut unmapped) = (Self::default(), BTreeMap::<&str, f64>::new());
         let mut on_path = false;
