@@ -170,7 +170,11 @@ fn a_host_whose_bottleneck_is_on_the_other_core_is_found_too() {
     assert_eq!(lab.json("run changed.toml --out run")["bottleneck"], "softirq_cpu");
     let result = lab.json("calibrate host.toml run --out fitted.toml");
     assert_near(&result["runs"][0]["profile"]["mapped_pct"], 100.0, 1e-3);
-    lab.assert_predicts("--set app.placement=same");
+    // The application never sleeps with the given costs.
+    let schedule = price(&result, "schedule.cycles");
+    assert_eq!(schedule["basis"], "profile");
+    assert_near(&schedule["after"], number(&schedule["before"]), 0.1);
+    lab.assert_predicts("--set pool.recycle=bulk");
 }
 
 #[test]
