@@ -121,7 +121,10 @@ fn the_saved_result_is_the_printed_one_with_its_replications() {
         rest.split_whitespace().next().unwrap().parse().unwrap()
     };
     let pages = figure("throughput :") * 1e9 / 8.0 * figure("sample duration :") / 1e3 / 4096.0;
-    let expected = printed["metrics"]["cycles_per_page"].as_f64().unwrap();
+    // It has totals, so each replication counts by its pages.
+    let cycles =
+        |one: &Value| throughput(one) * one["metrics"]["cycles_per_page"].as_f64().unwrap();
+    let expected = replications.as_array().unwrap().iter().map(cycles).sum::<f64>() / sum;
     assert!((figure("(approx.):") / pages / expected - 1.0).abs() < 0.01);
 }
 
