@@ -103,8 +103,9 @@ fn json_alone_writes_no_files_and_its_parts_add_up() {
 #[test]
 fn the_saved_result_is_the_printed_one_with_its_replications() {
     let folder = tempdir().unwrap();
-    let printed =
-        json(&succeed(folder.path(), DRAGON, "--json --out . --set app.work_per_byte=0.1").stdout);
+    // Long enough that a step which straddles an end of the run does not show in the cycles.
+    let args = "--json --out . --set app.work_per_byte=0.1 --set run.duration=200ms";
+    let printed = json(&succeed(folder.path(), DRAGON, args).stdout);
     let written = files(folder.path());
     let mut saved = json(&written["result.json"]);
     let replications = saved.as_object_mut().unwrap().shift_remove("replications").unwrap();
