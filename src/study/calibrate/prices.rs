@@ -23,6 +23,8 @@ const VOTES_MIN: usize = 5;
 const FACTOR_MIN: f64 = 0.02;
 /// The share of a symbol that may be undetermined while the rest counts as measured.
 const DOUBTFUL_MAX: f64 = 0.05;
+/// The step in which perf prints shares. A smaller change in a symbol is no evidence.
+const ROUNDING: f64 = 1e-4;
 /// Keeps the fit's random streams apart from those that judge it.
 const SEED_OFFSET: u64 = 1_000_003;
 
@@ -150,9 +152,12 @@ impl Prices {
         let factor = host_factor(samples, predictions);
         let is_given =
             |key| samples.iter().any(|one| matches!(one.scenario().origin(key), Origin::Override));
+        let rounding = ROUNDING * samples.iter().map(|one| one.cycles_per_page).sum::<f64>();
         let mut all = Vec::new();
         for (cost, keys) in cost_keys() {
-            let ratio = compare(samples, predictions, cost).map(|(measured, own)| measured / own);
+            let ratio = compare(samples, predictions, cost).map(|(measured, own)| {
+                if (measured - factor * own).abs() > rounding { measured / own } else { factor }
+            });
             for (side, key) in keys.iter().enumerate() {
                 let before = samples[0].scenario().value(key).number().unwrap_or(0.0);
                 let rate: f64 = samples.iter().map(|one| one.usage.rates(cost)[side]).sum();
