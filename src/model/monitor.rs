@@ -3,6 +3,7 @@
 use super::host::Host;
 use super::measure::Measurement;
 use super::outcome::{Outcome, PageCensus, Probe, Sample, Trace};
+use crate::scenario::choices::Api;
 use crate::units::{Bytes, Time};
 
 /// About how many samples a series has, and a run at the least unless it is very short.
@@ -123,7 +124,10 @@ impl Monitor<'_> {
         self.host.catch_up();
         let (totals, pages) = (self.totals(), self.host.census());
         let copied = totals.copied - self.last_tick.copied;
-        self.host.cache.update(self.host.working_set(), copied, totals.time - self.last_tick.time);
+        if self.host.settings.app.api == Api::Copy {
+            let elapsed = totals.time - self.last_tick.time;
+            self.host.cache.update(self.host.working_set(), copied, elapsed);
+        }
         self.last_tick = totals;
         self.census.add(pages, 1.0);
         if copied == Bytes::ZERO {

@@ -8,7 +8,7 @@ use crate::model::outcome::PoolKind;
 use crate::model::socket::{Heads, Skb};
 use crate::scenario::choices::{self, BudgetUnit, DummyRecycle};
 use crate::scenario::costs::Op;
-use crate::units::{Bytes, Time};
+use crate::units::{Bytes, Pages, Time};
 
 /// Eight buckets of eight flows.
 const HELD_MAX: usize = 64;
@@ -38,27 +38,30 @@ impl Gro {
         !self.held.is_empty()
     }
 
+    /// Moves the flow's skb, if there is one, to the end of `held`.
     #[inline]
-    fn finish(&mut self, held: Held) {
-        self.ready_segments += held.skb.segments.count;
-        self.ready.push(held);
+    fn bring_to_end(&mut self, flow: usize) -> bool {
+        let Some(index) = self.held.iter().rposition(|held| held.flow == flow) else {
+            return false;
+        };
+        if index + 1 < self.held.len() {
+            self.held[index..].rotate_left(1);
+        }
+        true
     }
 
     #[inline]
-    fn take(&mut self, flow: usize) -> Option<Held> {
-        match self.held.iter().rposition(|held| held.flow == flow)? {
-            last if last + 1 == self.held.len() => self.held.pop(),
-            index => Some(self.held.remove(index)),
+    fn finish_last(&mut self) {
+        if let Some(held) = self.held.pop() {
+            self.ready_segments += held.skb.segments.count;
+            self.ready.push(held);
         }
     }
 
-    #[inline]
-    fn hold(&mut self, held: Held) {
-        if self.held.len() == HELD_MAX {
-            let oldest = self.held.remove(0);
-            self.finish(oldest);
-        }
-        self.held.push(held);
+    #[cold]
+    fn evict_oldest(&mut self) {
+        self.held.rotate_left(1);
+        self.finish_last();
     }
 
     /// `napi_gro_flush`. Given the length of a jiffy, it keeps what was started in this one.
@@ -80,37 +83,35 @@ impl Host<'_> {
     pub(super) fn receive_packets(&mut self, queue: usize, budget: u64) -> u64 {
         let mut run = self.queues[queue].ring.completions[0];
         let footprint = self.geometry.footprints[run.per_packet as usize];
-        let mut held = self.queues[queue].gro.take(run.flow);
+        let limit = self.geometry.gro_segments;
+        // While this is true, the last of `held` is this flow's.
+        let mut is_held = self.queues[queue].gro.bring_to_end(run.flow);
         let mut packets = 0;
         while packets < budget
             && run.segments.count > 0
             && self.queues[queue].gro.ready_segments < DELIVERY_BATCH
         {
-            let limit = self.geometry.gro_segments;
-            let accepts = |held: &mut Held| {
+            let gro = &mut self.queues[queue].gro;
+            let accepts = |held: &Held| {
                 held.skb.segments.end() == run.segments.seq
                     && held.skb.segments.count + run.per_packet <= limit
             };
-            let mut growing = match held.take_if(accepts) {
-                Some(growing) => growing,
-                None => {
-                    if let Some(full) = held.take() {
-                        self.queues[queue].gro.finish(full);
-                    }
-                    self.start_skb(&run)
+            if !(is_held && gro.held.last().is_some_and(accepts)) {
+                if is_held {
+                    gro.finish_last();
                 }
-            };
-            packets += self.add_packets(queue, &mut growing, &mut run, footprint, budget - packets);
-            if run.segments.count == 0 && run.push || limit == 1 {
-                self.queues[queue].gro.finish(growing);
-            } else {
-                held = Some(growing);
+                self.start_skb(queue, &run);
+            }
+            packets += self.add_packets(queue, &mut run, footprint, budget - packets);
+            is_held = !(run.segments.count == 0 && run.push || limit == 1);
+            if !is_held {
+                self.queues[queue].gro.finish_last();
             }
         }
 
         let state = &mut self.queues[queue];
-        if let Some(held) = held {
-            state.gro.hold(held);
+        if state.gro.held.len() > HELD_MAX {
+            state.gro.evict_oldest();
         }
         match run.segments.count {
             0 => drop(state.ring.completions.pop_front()),
@@ -123,9 +124,9 @@ impl Host<'_> {
         }
     }
 
-    /// An skb without packets, which the next one will head.
+    /// Holds an skb without packets, which the next one will head.
     #[inline]
-    fn start_skb(&mut self, run: &Completion) -> Held {
+    fn start_skb(&mut self, queue: usize, run: &Completion) {
         // This skb and its head will be written by the reader's CPU, and have been before.
         self.meter.surcharge(Op::RxPacket, u64::from(self.flows[run.flow].remote));
         let segments = { run.segments }.split_front(0);
@@ -136,19 +137,24 @@ impl Host<'_> {
             frags: 0,
             heads: Heads::default(),
         };
-        Held { flow: run.flow, skb, tail_frags: 0, since: self.now }
+        self.queues[queue].gro.held.push(Held {
+            flow: run.flow,
+            skb,
+            tail_frags: 0,
+            since: self.now,
+        });
     }
 
-    /// `skb_gro_receive` for as many packets of `run` as go into one skb's frags. Returns how many.
+    /// `skb_gro_receive` for as many packets of `run` as go into the last held skb. Returns how many.
     #[inline]
     fn add_packets(
         &mut self,
         queue: usize,
-        held: &mut Held,
         run: &mut Completion,
         footprint: Footprint,
         budget: u64,
     ) -> u64 {
+        let Some(held) = self.queues[queue].gro.held.last_mut() else { return 0 };
         let frags_max = self.settings.kernel.max_skb_frags;
         let starts = held.tail_frags == 0;
         // A packet whose frags do not fit joins the `frag_list` whole, and keeps its header.
@@ -176,26 +182,13 @@ impl Host<'_> {
         held.skb.heads.chained += u32::from(chains);
         held.tail_frags += footprint.frags * packets;
         self.meter.charge(Op::GroMerge, packets - u64::from(starts));
-        self.use_headers(
-            queue,
-            &mut held.skb.heads,
-            starts || chains,
-            packets,
-            footprint.header_slots,
-        );
+        self.use_headers(queue, starts || chains, packets, footprint.header_slots);
         packets
     }
 
-    /// Uses the header slots of `packets`. Only the first one's header may be kept.
+    /// Uses the header slots of `packets`. The last held skb may keep the first one's header.
     #[inline]
-    fn use_headers(
-        &mut self,
-        queue: usize,
-        heads: &mut Heads,
-        keeps: bool,
-        packets: u64,
-        slots_each: u64,
-    ) {
+    fn use_headers(&mut self, queue: usize, keeps: bool, packets: u64, slots_each: u64) {
         let Some(posted) = self.queues[queue].headers.as_ref().map(|headers| headers.posted())
         else {
             return;
@@ -205,7 +198,8 @@ impl Host<'_> {
         }
         let state = &mut self.queues[queue];
         let Some(headers) = &mut state.headers else { return };
-        if keeps {
+        if keeps && let Some(held) = state.gro.held.last_mut() {
+            let heads = &mut held.skb.heads;
             let header = headers.keep();
             match heads.first {
                 None => heads.first = Some(header),
@@ -216,9 +210,12 @@ impl Host<'_> {
         }
         let merged = packets - u64::from(keeps);
         let dummies = packets * (slots_each - 1);
-        let (after_merges, after_dummies) = (headers.discard(merged), headers.discard(dummies));
-        self.meter.charge(Op::HeaderPut, merged);
-        self.recycle(queue, PoolKind::Header, after_merges, self.is_napi_local(queue));
+        let mut discard = |count| if count > 0 { headers.discard(count) } else { Pages::ZERO };
+        let (after_merges, after_dummies) = (discard(merged), discard(dummies));
+        if merged > 0 {
+            self.meter.charge(Op::HeaderPut, merged);
+            self.recycle(queue, PoolKind::Header, after_merges, self.is_napi_local(queue));
+        }
         if dummies > 0 {
             self.meter.charge(Op::HeaderDummy, dummies);
             self.recycle(

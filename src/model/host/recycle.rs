@@ -60,9 +60,14 @@ impl Host<'_> {
     /// Takes the lock for what went to the ring, and hands the provider what the ring refused.
     #[inline]
     pub(super) fn settle(&mut self, queue: usize, pool: PoolKind, recycled: Recycled) {
-        if recycled.acquisitions == 0 {
-            return;
+        if recycled.acquisitions > 0 {
+            self.settle_locked(queue, pool, recycled);
         }
+    }
+
+    /// Apart, so that a direct recycle pays nothing for it.
+    #[inline(never)]
+    fn settle_locked(&mut self, queue: usize, pool: PoolKind, recycled: Recycled) {
         self.take_lock(queue, pool, recycled);
         let state = &mut self.queues[queue];
         if pool == PoolKind::Payload && state.cpu != self.step.cpu {
@@ -94,7 +99,9 @@ impl Host<'_> {
         let state = &mut self.queues[queue];
         let last = state.headers.as_mut().is_some_and(|headers| headers.put(header));
         self.meter.charge_from(Op::HeaderPut, 1, state.cpu != self.step.cpu);
-        self.recycle(queue, PoolKind::Header, Pages(u64::from(last)), direct);
+        if last {
+            self.recycle(queue, PoolKind::Header, Pages(1), direct);
+        }
     }
 
     /// `kfree_skb_partial`, for an skb whose frags another has taken.

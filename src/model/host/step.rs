@@ -76,19 +76,19 @@ impl Host<'_> {
         let cpu = self.step.cpu;
         let call = std::mem::take(&mut self.step.call);
         let work = self.meter.finish();
-        let length =
-            if self.step.locks.is_empty() { work } else { self.start_locked_step(work, call) };
-        self.book_call(call, length);
-        if self.cpus[cpu].running.locks.is_empty() {
-            self.timers.set(cpu, self.now + length);
+        if self.step.locks.is_empty() {
+            self.book_call(call, work);
+            self.timers.set(cpu, self.now + work);
+        } else {
+            self.start_locked_step(work, call);
         }
         if self.tracer.is_some() {
             self.trace_step();
         }
     }
 
-    /// Returns the step's length if no other CPU gets in its way.
-    fn start_locked_step(&mut self, work: Time, call: Call) -> Time {
+    /// Books the time that the step takes if no other CPU gets in its way.
+    fn start_locked_step(&mut self, work: Time, call: Call) {
         let locks = &self.step.locks;
         let acquisitions: u64 = locks.iter().map(|lock| lock.acquisitions).sum();
         // At least a picosecond, so that a request always comes after its announcement.
@@ -98,13 +98,14 @@ impl Host<'_> {
 
         if self.tracer.is_none() && locks.iter().all(|lock| !self.queues[lock.queue].shared) {
             self.step.locks.clear();
+            self.timers.set(self.step.cpu, self.now + length);
         } else {
             let running = &mut self.cpus[self.step.cpu].running;
             std::mem::swap(&mut running.locks, &mut self.step.locks);
             (running.gap, running.call) = (gap, call);
             self.claim_next_lock(self.step.cpu, lead);
         }
-        length
+        self.book_call(call, length);
     }
 
     /// Returns whether there was another lock to take.

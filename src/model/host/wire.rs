@@ -55,7 +55,9 @@ impl Host<'_> {
     #[inline]
     pub(super) fn send_ack(&mut self, flow: usize) {
         self.meter.charge(Op::Ack, 1);
-        self.fetch_bursts();
+        if self.link.next_start() <= self.now {
+            self.fetch_bursts();
+        }
         self.link.on_ack(flow, self.flows[flow].socket.make_ack(), self.now);
         self.watch_link();
     }

@@ -66,7 +66,7 @@ fn section(page: &mut Page, result: &Reproduction) {
         page.heading(title).table(&grid);
     }
     page.list(&tables::worded_findings(result));
-    if !result.functions.is_empty() {
+    if result.functions.len() > 1 {
         page.plot(
             &stem("functions"),
             functions(&result.functions),

@@ -26,6 +26,11 @@ fn verdict(met: Option<bool>) -> &'static str {
 }
 
 fn error(comparison: &Comparison) -> String {
+    let is_percentage = Metric::from_name(&comparison.what).is_some_and(|one| one.unit() == "%");
+    // A target is relative, so its error stays so.
+    if is_percentage && comparison.within.is_none() {
+        return format!("{:+.1} points", comparison.predicted - comparison.measured);
+    }
     comparison.error_pct().map_or_else(String::new, |error| format!("{error:+.1}%"))
 }
 
