@@ -167,3 +167,15 @@ fn a_users_text_stays_text_in_every_file() {
     }
     assert!(!site.read("out/summary.md").contains("[link]("));
 }
+
+#[test]
+fn the_summary_says_what_no_measurement_backs() {
+    let site = Site::new();
+    site.write("host.toml", format!("description = 'An unchecked guess'\n{SCENARIO}"));
+    site.run("sweep host.toml --vary app.api=devmem,zcrx --metric power_w --out out", 0);
+    let summary = site.read("out/summary.md");
+    assert!(
+        summary.contains("An unchecked guess") && summary.contains("backs power_w"),
+        "{summary}"
+    );
+}

@@ -23,7 +23,7 @@ fn rxsim(arguments: &str) -> Usage {
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .spawn()
-        .and_then(|mut child| child.wait4())
+        .and_then(|child| child.wait4())
         .unwrap();
     assert!(used.status.success(), "rxsim {arguments} failed");
     Usage { wall_seconds: start.elapsed().as_secs_f64(), peak_mb: used.rusage.maxrss as f64 / 1e6 }

@@ -14,6 +14,8 @@ use crate::units::Time;
 const FULL: f64 = 97.0;
 /// A core is the limit from this percentage on. It rarely reaches 100, since TCP hands it work in bursts.
 const CORE_FULL: f64 = 90.0;
+/// From this percentage of all cycles on, the provider is a likely reason for a ring to run dry.
+const PROVIDER_NOTABLE: f64 = 10.0;
 
 type Verdict = (Bottleneck, String);
 
@@ -162,7 +164,14 @@ fn loss(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
     };
     let (bottleneck, cause) = cause_of_drops(settings, drops, starved);
     let effect = format!("the NIC drops {drops:.0} packets a second and TCP backs off{timeouts}");
-    Some((bottleneck, format!("{cause}, so {effect}.")))
+    let mut text = format!("{cause}, so {effect}.");
+    let share = metrics[Metric::ProviderCycles];
+    if bottleneck == Bottleneck::RxRing && share >= PROVIDER_NOTABLE {
+        text += &format!(
+            " Pages that overflow the pool's ring (pool.size) cost {share:.0}% of all cycles in the provider, which delays the refill."
+        );
+    }
+    Some((bottleneck, text))
 }
 
 /// A timeout or CUBIC's slow climb can outlast the measurement, which then sees no drop.

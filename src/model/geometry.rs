@@ -1,16 +1,14 @@
 //! The sizes that follow from the settings: of segments, buffers, rings and pools.
 
 use crate::scenario::Settings;
-use crate::scenario::choices::{Gro, HeaderBuffers, HeaderSlot, Ip, Packing, RingEntry};
+use crate::scenario::choices::{Gro, HeaderBuffers, HeaderSlot, Ip, Packing};
+use crate::scenario::ring::ETHERNET_HEADER;
 use crate::units::{Bytes, PAGE_SIZE, Pages};
 
 /// TCP's header with timestamps.
 const TCP_HEADER: u64 = 32;
-const ETHERNET_HEADER: u64 = 14;
 /// The Ethernet header, checksum, preamble and gap between frames.
 const FRAMING: u64 = 38;
-/// `NET_SKB_PAD`.
-const HEADROOM: u64 = 64;
 /// The room that idpf gives a header.
 const HEADER_ROOM: u64 = 256;
 /// `struct sk_buff`, as truesize counts it.
@@ -70,12 +68,11 @@ impl Geometry {
         let mss = link.mtu - headers;
         // GRO and TSO both refuse a packet whose length would reach the limit.
         let segments_under = |limit: Bytes| ((limit.0 - headers - 1) / mss).max(1);
-        let shared_info = (48 + 16 * kernel.max_skb_frags).next_multiple_of(64);
         let buffers = Buffers {
             settings,
             mss,
             headers: headers + ETHERNET_HEADER,
-            overhead: HEADROOM + shared_info,
+            overhead: settings.head_overhead(),
         };
 
         let aggregate_max = if nic.gro == Gro::Hardware { nic.hw_gro_max_size.0 / mss } else { 1 };
@@ -87,15 +84,8 @@ impl Geometry {
         );
 
         let page = nic.rx_buf_len.max(PAGE_SIZE).0;
-        let entries = ((nic.rx_ring as f64 * driver.posted_per_entry) as u64).max(1);
-        let entry = match driver.ring_entry {
-            RingEntry::Buffer => nic.rx_buf_len.0,
-            RingEntry::Packet => {
-                (link.mtu + ETHERNET_HEADER + buffers.overhead).next_power_of_two()
-            }
-        };
         // Room for two packets, or a half-used ring could never be refilled.
-        let ring_pages = (entries * entry / page).max(2 * footprints[1].space.0.div_ceil(page));
+        let ring_pages = settings.posted_pages().max(2 * footprints[1].space.0.div_ceil(page));
         // A striding queue posts blocks of a fixed size, which larger buffers fill with fewer pages.
         let unit = if driver.packing == Packing::Stride { PAGE_SIZE } else { nic.rx_buf_len };
         let unit_pages = (driver.refill_unit * unit.0 / page).clamp(1, ring_pages / 2);
@@ -114,9 +104,8 @@ impl Geometry {
             && (nic.header_split || driver.packing == Packing::Stride && !buffers.is_linear());
         let header_slots = match driver.header_slot {
             HeaderSlot::Buffer => ring_pages * page / nic.rx_buf_len.0,
-            HeaderSlot::Packet => entries,
+            HeaderSlot::Packet => settings.posted_entries(),
         };
-        let pool_slots = |auto: u64| settings.pool.size.unwrap_or(auto.max(1));
         Self {
             mss: Bytes(mss),
             frame: Bytes(link.mtu + FRAMING),
@@ -127,10 +116,10 @@ impl Geometry {
             ring_space: Bytes(ring_pages * page),
             refill_unit: Bytes(unit_pages * page),
             spare_pages: Pages(nic.rx_ring * driver.spare_per_entry.0 / page),
-            payload_pool_slots: pool_slots((ring_pages as f64 * driver.pool_per_page) as u64),
+            payload_pool_slots: settings.payload_pool_slots(ring_pages),
             header_slots,
             headers_per_page: header_size.map(|size| PAGE_SIZE.0 / size),
-            header_pool_slots: pool_slots(header_slots),
+            header_pool_slots: settings.pool.size.unwrap_or(header_slots.max(1)),
             head_truesize: Bytes(
                 SKB_SIZE + header_size.unwrap_or(if copies_headers { COPIED_HEAD } else { 0 }),
             ),

@@ -33,7 +33,7 @@ pub use bottleneck::Bottleneck;
 pub use diagnosis::diagnose;
 pub use metric::{Metric, Metrics};
 pub use outcome::*;
-pub use profile::SPIN_SYMBOL;
+pub use profile::{SPIN_SYMBOL, USER_SYMBOL};
 
 use crate::engine::Stream;
 use crate::scenario::Settings;

@@ -4,7 +4,7 @@ use super::format::wrap;
 use crate::scenario::Scenario;
 use crate::study::prediction::Prediction;
 
-const WIDTH: usize = 99;
+pub const WIDTH: usize = 99;
 const LABEL_WIDTH: usize = 12;
 
 /// `text` beside its label, wrapped to the screen.

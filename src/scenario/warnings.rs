@@ -2,7 +2,7 @@
 
 use super::Settings;
 use super::choices::{Api, Gro, Ip, MemoryKind, Pattern};
-use crate::units::{Bytes, Time};
+use crate::units::{Bytes, PAGE_SIZE, Time};
 
 /// `page_pool_init`'s limit.
 const POOL_RING_MAX: u64 = 32768;
@@ -28,7 +28,7 @@ macro_rules! warn_if {
 }
 
 pub(super) fn find(settings: &Settings) -> Vec<String> {
-    [link, nic, pool, memory, app, kernel].iter().flat_map(|part| part(settings)).collect()
+    [link, nic, pool, rings, memory, app, kernel].iter().flat_map(|part| part(settings)).collect()
 }
 
 fn link(Settings { link, traffic, .. }: &Settings) -> Vec<String> {
@@ -100,6 +100,22 @@ fn pool(settings: &Settings) -> Vec<String> {
         None => format!("nic.rx_ring {ring} makes a pool ring of {slots} slots,"),
     };
     vec![format!("{subject} above the {POOL_RING_MAX} that page_pool_init accepts")]
+}
+
+fn rings(settings: &Settings) -> Vec<String> {
+    let Settings { nic, memory, app, driver, .. } = settings;
+    let posted = nic.rx_buf_len.max(PAGE_SIZE) * settings.posted_pages();
+    let rings = (posted + driver.spare_per_entry * nic.rx_ring) * nic.queues;
+    let mut warnings = Vec::new();
+    warn_if!(
+        warnings,
+        app.api != Api::Copy && rings > memory.size,
+        "memory.size {} cannot fill the rings, which take {rings} (nic.rx_ring {}, nic.queues {})",
+        memory.size,
+        nic.rx_ring,
+        nic.queues
+    );
+    warnings
 }
 
 fn memory(Settings { memory, app, .. }: &Settings) -> Vec<String> {

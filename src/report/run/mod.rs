@@ -26,7 +26,7 @@ use crate::study::prediction::Prediction;
 use crate::units::Time;
 
 /// The metrics that rest on no measurement.
-const UNMEASURED: [Metric; 3] = [Metric::SenderCpu, Metric::Power, Metric::RoiPower];
+pub(super) const UNMEASURED: [Metric; 3] = [Metric::SenderCpu, Metric::Power, Metric::RoiPower];
 
 /// The replication that per-core, per-queue and per-flow figures come from.
 pub fn typical(prediction: &Prediction) -> &Outcome {

@@ -48,6 +48,10 @@ pub fn render(sweep: &Sweep, summary: &Summary) -> String {
         format!("## Sweep of {}{gate}", escape(&sweep.name)),
         escape(&format!("{} {}", text::best(design, summary), text::tally(summary))),
     ];
+    if !sweep.description.is_empty() {
+        blocks.push(format!("Scenario: {}", escape(&sweep.description)));
+    }
+    blocks.extend(text::unmeasured(summary));
     for verdict in &summary.verdicts {
         blocks.push(format!("**Check {}**: {}", escape(&verdict.name), text::outcome(verdict)));
         blocks.push(list(&text::misses(design, verdict)));

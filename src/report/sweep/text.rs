@@ -2,6 +2,8 @@
 
 use crate::model::Metric;
 use crate::report::format::{self, Grid, plain};
+use crate::report::run::UNMEASURED;
+use crate::report::screen::WIDTH;
 use crate::study::sweep::{Design, Estimate, Miss, Row, Shard, Status, Summary, Sweep, Verdict};
 
 /// A sweep with more points than this shows only its best and its worst.
@@ -51,6 +53,13 @@ pub(super) fn table(design: &Design, summary: &Summary) -> (Grid, Option<String>
         summary.rows.len()
     );
     (grid, Some(note))
+}
+
+/// A sentence that names the table's metrics which rest on no measurement, if it has any.
+pub(super) fn unmeasured(summary: &Summary) -> Option<String> {
+    let shown = summary.metrics[..summary.shown].iter().filter(|one| UNMEASURED.contains(one));
+    let names: Vec<&str> = shown.map(|metric| metric.name()).collect();
+    (!names.is_empty()).then(|| format!("No measurement backs {}.", names.join(" or ")))
 }
 
 /// The highest throughput and where it is.
@@ -150,6 +159,10 @@ pub fn terminal(sweep: &Sweep, summary: &Summary) -> String {
     }
     let (grid, note) = table(design, summary);
     let mut lines = vec![title];
+    lines.extend(
+        format::wrap(&sweep.description, WIDTH).into_iter().filter(|line| !line.is_empty()),
+    );
+    lines.extend(unmeasured(summary));
     lines.extend(note);
     lines.push(String::new());
     lines.extend(grid.to_string().lines().map(str::to_owned));

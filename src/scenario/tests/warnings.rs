@@ -35,6 +35,7 @@ fn each_limit_is_named_once_it_is_passed() {
         ("app.hold = '1ms'", "app.api", "zcrx", "copy", "no effect"),
         ("traffic.pattern = 'paced'", "traffic.offered", "200G", "201G", "link.rate 200Gbps"),
         ("traffic.offered = '400G'", "traffic.pattern", "bulk", "poisson", "link.rate 200Gbps"),
+        ("app.api = 'zcrx'\nnic.rx_ring = 4096", "nic.queues", "5", "6", "take 72MiB"),
         ("", "link.mtu", "9216", "9217", "9216"),
     ];
     for (setup, key, fine, past, part) in cases {

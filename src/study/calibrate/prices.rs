@@ -2,9 +2,8 @@
 
 use super::sample::Sample;
 
-use super::symbols::USER_SYMBOL;
 use crate::error::Result;
-use crate::model::Metric;
+use crate::model::{Metric, USER_SYMBOL};
 use crate::scenario::costs::{COSTS, Cost};
 use crate::scenario::{Key, Origin, Value, cost_keys, find_key};
 use crate::study::fit::{Method, Problem, Unknown, fit};

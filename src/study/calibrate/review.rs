@@ -2,9 +2,8 @@
 
 use super::prices::cycles_in;
 use super::sample::{Sample, Scale};
-use super::symbols::USER_SYMBOL;
 
-use crate::model::{Bottleneck, Metric};
+use crate::model::{Bottleneck, Metric, USER_SYMBOL};
 use crate::study::prediction::Prediction;
 
 /// An error or a stray share of the profile above this gets a warning.

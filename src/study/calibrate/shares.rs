@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::symbols::{self, Table, USER_SYMBOL};
+use super::symbols::{self, Table};
 use super::usage::Usage;
 use crate::import::facts::{Context, EventUnit, Profile, ProfileRow};
-use crate::model::SPIN_SYMBOL;
+use crate::model::{SPIN_SYMBOL, USER_SYMBOL};
 use crate::scenario::Settings;
 use crate::scenario::choices::Api;
 use crate::scenario::costs::Cost;

@@ -7,9 +7,6 @@ use serde::Deserialize;
 use crate::error::{Error, Result};
 use crate::scenario::costs::{COSTS, Cost};
 
-/// The model's name for the cycles of `app.work_per_byte`.
-pub const USER_SYMBOL: &str = "[application's own work]";
-
 static TABLE: LazyLock<Result<Table, toml::de::Error>> =
     LazyLock::new(|| toml::from_str(include_str!("symbols.toml")));
 

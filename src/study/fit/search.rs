@@ -2,6 +2,8 @@
 //!
 //! Runs are noisy, so candidates race: all get a replication, and only the better ones get more.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::equations::{CPU_ERROR, Run, THROUGHPUT_ERROR};
@@ -12,8 +14,10 @@ use crate::model::{Metric, Outcome};
 use crate::study::prediction::Prediction;
 use crate::study::stats::{mean, stddev};
 
-/// Candidates in a race for each value that is searched.
-const CANDIDATES_EACH: usize = 10;
+/// Sampled candidates in a race, for each value that is searched.
+const ENTRANTS_EACH: usize = 10;
+/// The points from which those of the second race are picked.
+const SCREENED_EACH: usize = 150;
 /// The replications that survivors have after each stage. A third go on to the next.
 const STAGES: [u64; 3] = [1, 3, 8];
 /// The standard deviation of a refining step, as a share of the range.
@@ -33,20 +37,80 @@ fn shifted(unknown: &Unknown, value: f64, share: f64) -> f64 {
     unknown.round(value * libm::pow(unknown.bounds.1 / unknown.bounds.0, share))
 }
 
-/// The best of a Sobol sample of the whole range.
-pub fn explore(problem: &Problem, values: &[f64]) -> Result<Vec<f64>> {
-    race(problem, values, |candidate, dimension, unknown, _| {
-        let share = sobol_burley::sample(candidate as u32, dimension as u32, problem.seed as u32);
-        shifted(unknown, unknown.bounds.0, f64::from(share))
-    })
+/// `values` with the searched ones drawn anew, from their dimension and their present value.
+fn redrawn(
+    problem: &Problem,
+    values: &[f64],
+    mut draw: impl FnMut(usize, &Unknown, f64) -> f64,
+) -> Vec<f64> {
+    let mut drawn = values.to_vec();
+    for (dimension, (index, unknown)) in searched(problem).enumerate() {
+        drawn[index] = draw(dimension, unknown, values[index]);
+    }
+    drawn
 }
 
-/// The best of `values` and some points near them.
+/// A Sobol sample of the whole range, with `each` points for every searched value.
+fn sample(problem: &Problem, values: &[f64], each: usize) -> Vec<Vec<f64>> {
+    let point = |number: usize| {
+        redrawn(problem, values, |dimension, unknown, _| {
+            let share = sobol_burley::sample(number as u32, dimension as u32, problem.seed as u32);
+            shifted(unknown, unknown.bounds.0, f64::from(share))
+        })
+    };
+    (1..each * searched(problem).count()).map(point).collect()
+}
+
+/// The best of `values` and a small sample of the whole range.
+pub fn explore(problem: &Problem, values: &[f64]) -> Result<Vec<f64>> {
+    race(problem, values, sample(problem, values, ENTRANTS_EACH))
+}
+
+/// The best of `values`, some points near them, and the likeliest of a large sample.
+///
+/// A small change of costs can tip a run into another cycle, so the best need not be near.
 pub fn refine(problem: &Problem, values: &[f64]) -> Result<Vec<f64>> {
+    let count = ENTRANTS_EACH * searched(problem).count();
+    let mut entrants = screen(problem, values, sample(problem, values, SCREENED_EACH))?;
+    entrants.truncate(count);
     let mut random = Stream::new(&[problem.seed]);
-    race(problem, values, |_, _, unknown, value| {
-        shifted(unknown, value, REFINE_STEP * random.normal())
-    })
+    let mut step =
+        |_, unknown: &Unknown, value| shifted(unknown, value, REFINE_STEP * random.normal());
+    entrants.extend((0..count / 2).map(|_| redrawn(problem, values, &mut step)));
+    race(problem, values, entrants)
+}
+
+/// Ranks `points` cheaply: by one replication of the observation that `values` fit worst.
+fn screen(problem: &Problem, values: &[f64], points: Vec<Vec<f64>>) -> Result<Vec<Vec<f64>>> {
+    let predictions = problem.simulate(values, 0..2)?;
+    let misfit_of = |index: &usize| {
+        misfit(&problem.observations[*index], &Run { problem, prediction: &predictions[*index] })
+    };
+    let worst = (0..predictions.len()).max_by(|a, b| misfit_of(a).total_cmp(&misfit_of(b)));
+    let observations = worst.iter().map(|&index| problem.observations[index].clone()).collect();
+    let narrow = Problem { observations, ..problem.clone() };
+    let mut field: Vec<Candidate> = points.into_iter().map(Candidate::new).collect();
+    rank(&narrow, &mut field, 0..1)?;
+    Ok(field.into_iter().map(|candidate| candidate.values).collect())
+}
+
+/// Gives each candidate these replications more, and sorts the best first.
+fn rank(problem: &Problem, field: &mut [Candidate], replications: Range<u64>) -> Result<()> {
+    field.par_iter_mut().try_for_each(|one| one.extend(problem, replications.clone()))?;
+    field.sort_by(|a, b| a.score.total_cmp(&b.score));
+    Ok(())
+}
+
+fn race(problem: &Problem, values: &[f64], entrants: Vec<Vec<f64>>) -> Result<Vec<f64>> {
+    let mut field: Vec<_> =
+        [values.to_vec()].into_iter().chain(entrants).map(Candidate::new).collect();
+    let mut done = 0;
+    for replications in STAGES {
+        rank(problem, &mut field, done..replications)?;
+        field.truncate(field.len().div_ceil(3));
+        done = replications;
+    }
+    Ok(field.swap_remove(0).values)
 }
 
 struct Candidate {
@@ -56,36 +120,12 @@ struct Candidate {
     score: f64,
 }
 
-/// `draw` gives a value from the candidate's number, the dimension, the unknown and its present value.
-fn race(
-    problem: &Problem,
-    values: &[f64],
-    mut draw: impl FnMut(usize, usize, &Unknown, f64) -> f64,
-) -> Result<Vec<f64>> {
-    let entrant = |values| Candidate { values, predictions: Vec::new(), score: 0.0 };
-    let mut field = vec![entrant(values.to_vec())];
-    for candidate in 1..CANDIDATES_EACH * searched(problem).count() {
-        let mut drawn = values.to_vec();
-        for (dimension, (index, unknown)) in searched(problem).enumerate() {
-            drawn[index] = draw(candidate, dimension, unknown, values[index]);
-        }
-        field.push(entrant(drawn));
-    }
-
-    let mut done = 0;
-    for replications in STAGES {
-        field
-            .par_iter_mut()
-            .try_for_each(|candidate| candidate.extend(problem, done..replications))?;
-        field.sort_by(|a, b| a.score.total_cmp(&b.score));
-        field.truncate(field.len().div_ceil(3));
-        done = replications;
-    }
-    Ok(field.swap_remove(0).values)
-}
-
 impl Candidate {
-    fn extend(&mut self, problem: &Problem, replications: std::ops::Range<u64>) -> Result<()> {
+    fn new(values: Vec<f64>) -> Self {
+        Self { values, predictions: Vec::new(), score: 0.0 }
+    }
+
+    fn extend(&mut self, problem: &Problem, replications: Range<u64>) -> Result<()> {
         let mut earlier = std::mem::take(&mut self.predictions).into_iter();
         for more in problem.simulate(&self.values, replications)? {
             let outcomes = earlier
