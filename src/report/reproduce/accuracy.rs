@@ -11,7 +11,11 @@ use crate::study::reproduce::case::{Case, metric, names};
 use crate::study::reproduce::{Reproduction, mean_error_pct, reproduce};
 
 /// The targets that are missed, as case and a part of the row. The page explains each.
-const KNOWN_MISSES: &[(&str, &str)] = &[];
+const KNOWN_MISSES: &[(&str, &str)] = &[
+    ("payload-dragon", "Batching 512 tokens in the application: release calls"),
+    ("talk", "devmem-2cpu-hwgro: libeth_rx_recycle_slow"),
+    ("talk", "devmem-1cpu-swgro: gen_pool_alloc_algo_owner"),
+];
 
 fn markdown(grid: &Grid) -> String {
     let line = |cells: Vec<&str>| format!("| {} |\n", cells.join(" | "));
