@@ -171,9 +171,9 @@ fn a_host_whose_bottleneck_is_on_the_other_core_is_found_too() {
     let result = lab.json("calibrate host.toml run --out fitted.toml");
     assert_near(&result["runs"][0]["profile"]["mapped_pct"], 100.0, 1e-3);
     // The application never sleeps with the given costs.
-    let schedule = price(&result, "schedule.cycles");
-    assert_eq!(schedule["basis"], "profile");
-    assert_near(&schedule["after"], number(&schedule["before"]), 0.1);
+    assert_eq!(price(&result, "schedule.cycles")["basis"], "profile");
+    let planted = price(&result, "rest_frag.cycles");
+    assert_near(&planted["after"], 4.0 * number(&planted["before"]), 0.1);
     lab.assert_predicts("--set pool.recycle=bulk");
 }
 

@@ -213,7 +213,9 @@ fn a_folder_that_cannot_be_written_is_refused_before_the_result() {
 #[test]
 fn a_trace_covers_its_window() {
     let folder = tempdir().unwrap();
-    succeed(folder.path(), DRAGON, "--out . --trace --trace-start 3ms --trace-length 500us");
+    // A fixed buffer keeps the flow out of gen_pool, where one step could fill the picture.
+    let trace = "--trace --trace-start 3ms --trace-length 500us";
+    succeed(folder.path(), DRAGON, &format!("--out . --set kernel.rcvbuf=4MiB {trace}"));
     let written = files(folder.path());
     assert!(text(&written["timeline.svg"]).contains("CPU 0"));
     let trace = json(&written["trace.json"]);

@@ -96,7 +96,6 @@ impl Cpu {
         !self.run_queue.is_empty() && (self.current.is_none() || now >= self.slice_end)
     }
 
-    #[cfg(test)]
     pub fn is_idle(&self) -> bool {
         self.idle_since.is_some()
     }

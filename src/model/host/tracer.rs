@@ -1,6 +1,6 @@
 //! Records every step, lock acquisition and pool level in a window of time.
 
-use super::Host;
+use super::{Cpu, Host};
 use crate::model::outcome::{LockSpan, PoolKind, PoolLevel, StepSpan, Trace};
 use crate::units::Time;
 
@@ -21,8 +21,14 @@ pub struct Tracer {
 impl Host<'_> {
     /// From now on, every lock serves its acquisitions one at a time.
     pub fn start_trace(&mut self, window: (Time, Time)) {
-        let (open, levels) =
-            (vec![None; self.cpus.len()], vec![None; POOLS.len() * self.queues.len()]);
+        // A long step, such as a refill from gen_pool, may have begun well before.
+        let under_way = |cpu: &Cpu| {
+            let (core, context, now) = (cpu.core, cpu.context, self.now);
+            let span = StepSpan { core, context, label: "(already running)", start: now, end: now };
+            (!cpu.is_idle()).then_some(span)
+        };
+        let open = self.cpus.iter().map(under_way).collect();
+        let levels = vec![None; POOLS.len() * self.queues.len()];
         self.tracer = Some(Tracer { window, trace: Trace::default(), open, levels });
         self.queues
             .iter_mut()

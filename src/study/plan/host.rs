@@ -22,7 +22,9 @@ pub fn is_lifted(warning: &str) -> bool {
 /// Whether a real host would refuse or ignore nothing in `changed` that it does not in `base`.
 pub fn accepts(base: &Scenario, changed: &Scenario) -> bool {
     let known = base.warnings();
-    changed.warnings().iter().all(|warning| is_lifted(warning) || known.contains(warning))
+    // Whether the rings can be filled depends on two keys, and the simulation judges it.
+    let stands = |warning: &String| is_lifted(warning) || warning.contains("cannot fill the rings");
+    changed.warnings().iter().all(|warning| stands(warning) || known.contains(warning))
 }
 
 /// The commands for `keys`, for those that matter most, and for those that are not at their default.
