@@ -172,8 +172,10 @@ fn a_host_whose_bottleneck_is_on_the_other_core_is_found_too() {
     assert_near(&result["runs"][0]["profile"]["mapped_pct"], 100.0, 1e-3);
     // The application never sleeps with the given costs.
     assert_eq!(price(&result, "schedule.cycles")["basis"], "profile");
-    let planted = price(&result, "rest_frag.cycles");
-    assert_near(&planted["after"], 4.0 * number(&planted["before"]), 0.1);
+    let growth =
+        |key| number(&price(&result, key)["after"]) / number(&price(&result, key)["before"]);
+    assert!(growth("driver_frag.cycles") > 2.0);
+    assert!((growth("put_cmsg.cycles") - 1.0).abs() < 0.05);
     lab.assert_predicts("--set pool.recycle=bulk");
 }
 

@@ -9,6 +9,7 @@ use crate::{Target, report};
 
 struct Usage {
     wall_seconds: f64,
+    cpu_seconds: f64,
     peak_mb: f64,
 }
 
@@ -26,7 +27,11 @@ fn rxsim(arguments: &str) -> Usage {
         .and_then(|child| child.wait4())
         .unwrap();
     assert!(used.status.success(), "rxsim {arguments} failed");
-    Usage { wall_seconds: start.elapsed().as_secs_f64(), peak_mb: used.rusage.maxrss as f64 / 1e6 }
+    Usage {
+        wall_seconds: start.elapsed().as_secs_f64(),
+        cpu_seconds: (used.rusage.utime + used.rusage.stime).as_secs_f64(),
+        peak_mb: used.rusage.maxrss as f64 / 1e6,
+    }
 }
 
 pub fn memory() {
@@ -39,11 +44,21 @@ pub fn memory() {
 
 pub fn sweeps() {
     println!("Sweeps");
-    let seconds = |jobs| rxsim(&format!("sweep capacity --jobs {jobs}")).wall_seconds;
-    let tries = [(); 2].map(|()| (seconds(1), seconds(2)));
-    let (one, two) = (tries[0].0.min(tries[1].0), tries[0].1.min(tries[1].1));
-    let what = format!("capacity on two cores ({two:.1} s) against one ({one:.1} s)");
-    report(&what, one / two, "x", Target::AtLeast(1.8));
+    let fastest = |jobs| {
+        let tries = (0..3).map(|_| rxsim(&format!("sweep capacity --jobs {jobs}")));
+        tries.min_by(|a, b| a.wall_seconds.total_cmp(&b.wall_seconds)).unwrap()
+    };
+    let (one, two) = (fastest(1).wall_seconds, fastest(2));
+    let what =
+        format!("capacity on two cores ({:.1} s) against one ({one:.1} s)", two.wall_seconds);
+    report(&what, one / two.wall_seconds, "x", Target::AtLeast(1.8));
+    // Two virtual CPUs may share a core. This tells that apart from a thread that waits.
+    report(
+        "cores kept busy meanwhile",
+        two.cpu_seconds / two.wall_seconds,
+        "",
+        Target::AtLeast(1.8),
+    );
 
     let large = rxsim(
         "sweep talk/devmem-2cpu-hwgro --vary app.release_batch=1..1000:1 --vary run.seed=1..100:1 \
