@@ -38,6 +38,7 @@ mod files;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod import;
+mod linux;
 mod model;
 mod report;
 mod scenario;

@@ -1,12 +1,10 @@
 //! The sizes that follow from the settings: of segments, buffers, rings and pools.
 
+use crate::linux::ETH_HLEN;
 use crate::scenario::Settings;
-use crate::scenario::choices::{Gro, HeaderBuffers, HeaderSlot, Ip, Packing};
-use crate::scenario::ring::ETHERNET_HEADER;
+use crate::scenario::choices::{Gro, HeaderBuffers, HeaderSlot, Packing};
 use crate::units::{Bytes, PAGE_SIZE, Pages};
 
-/// TCP's header with timestamps.
-const TCP_HEADER: u64 = 32;
 /// The Ethernet header, checksum, preamble and gap between frames.
 const FRAMING: u64 = 38;
 /// The room that idpf gives a header.
@@ -64,14 +62,13 @@ pub struct Geometry {
 impl Geometry {
     pub fn new(settings: &Settings) -> Self {
         let Settings { link, nic, driver, kernel, .. } = settings;
-        let headers = TCP_HEADER + if link.ip == Ip::V4 { 20 } else { 40 };
-        let mss = link.mtu - headers;
+        let (headers, mss) = (settings.header_len(), settings.mss().0);
         // GRO and TSO both refuse a packet whose length would reach the limit.
         let segments_under = |limit: Bytes| ((limit.0 - headers - 1) / mss).max(1);
         let buffers = Buffers {
             settings,
             mss,
-            headers: headers + ETHERNET_HEADER,
+            headers: headers + ETH_HLEN,
             overhead: settings.head_overhead(),
         };
 

@@ -12,7 +12,7 @@ mod key;
 mod kind;
 mod layer;
 mod locate;
-pub mod ring;
+mod ring;
 mod settings;
 mod source;
 mod stack;

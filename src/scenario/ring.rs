@@ -1,17 +1,24 @@
 //! How many pages a driver posts, and the size of the pool that it makes for them.
 
 use super::Settings;
-use super::choices::RingEntry;
-use crate::units::PAGE_SIZE;
-
-pub const ETHERNET_HEADER: u64 = 14;
-/// `NET_SKB_PAD`.
-const HEADROOM: u64 = 64;
+use super::choices::{Ip, RingEntry};
+use crate::linux::{ETH_HLEN, IPV4_HEADER_LEN, IPV6_HEADER_LEN, NET_SKB_PAD, TCP_HEADER_LEN};
+use crate::units::{Bytes, PAGE_SIZE};
 
 impl Settings {
+    /// The IP and TCP headers of a segment.
+    pub fn header_len(&self) -> u64 {
+        TCP_HEADER_LEN + if self.link.ip == Ip::V4 { IPV4_HEADER_LEN } else { IPV6_HEADER_LEN }
+    }
+
+    /// The payload of a full segment.
+    pub fn mss(&self) -> Bytes {
+        Bytes(self.link.mtu - self.header_len())
+    }
+
     /// What a buffer gives up to serve as an skb's head: headroom and `skb_shared_info`.
     pub fn head_overhead(&self) -> u64 {
-        HEADROOM + (48 + 16 * self.kernel.max_skb_frags).next_multiple_of(64)
+        NET_SKB_PAD + (48 + 16 * self.kernel.max_skb_frags).next_multiple_of(64)
     }
 
     /// The buffers, or packets' worth of them, in a full ring.
@@ -24,10 +31,16 @@ impl Settings {
         let entry = match self.driver.ring_entry {
             RingEntry::Buffer => self.nic.rx_buf_len.0,
             RingEntry::Packet => {
-                (self.link.mtu + ETHERNET_HEADER + self.head_overhead()).next_power_of_two()
+                (self.link.mtu + ETH_HLEN + self.head_overhead()).next_power_of_two()
             }
         };
         self.posted_entries() * entry / self.nic.rx_buf_len.max(PAGE_SIZE).0
+    }
+
+    /// The memory in all rings when they are full.
+    pub fn rings_memory(&self) -> Bytes {
+        let posted = self.nic.rx_buf_len.max(PAGE_SIZE) * self.posted_pages();
+        (posted + self.driver.spare_per_entry * self.nic.rx_ring) * self.nic.queues
     }
 
     /// The slots in the ring of a payload pool that serves this many posted pages.

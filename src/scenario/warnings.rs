@@ -1,21 +1,10 @@
 //! Settings that run, though a real driver or kernel would refuse or ignore them.
 
 use super::Settings;
-use super::choices::{Api, Gro, Ip, MemoryKind, Pattern};
-use crate::units::{Bytes, PAGE_SIZE, Time};
+use super::choices::{Api, Gro, MemoryKind, Pattern};
+use crate::linux::*;
+use crate::units::Time;
 
-/// `page_pool_init`'s limit.
-const POOL_RING_MAX: u64 = 32768;
-/// `GRO_MAX_SIZE`.
-const GRO_SIZE_MAX: Bytes = Bytes(524_280);
-/// The range of `CONFIG_MAX_SKB_FRAGS`.
-const SKB_FRAGS: std::ops::RangeInclusive<u64> = 17..=45;
-/// `MAX_DONTNEED_FRAGS`.
-const RELEASE_FRAGS_MAX: u64 = 1024;
-const REFILL_ENTRIES_MAX: u64 = 32768;
-const CQ_ENTRIES_MAX: u64 = 65536;
-/// The default of udmabuf's `size_limit_mb`.
-const UDMABUF_SIZE_MAX: Bytes = Bytes::mib(64);
 const JUMBO_MTU: u64 = 9216;
 
 /// Adds a warning if the condition holds. The message is only built then.
@@ -83,10 +72,10 @@ fn nic(Settings { nic, driver, .. }: &Settings) -> Vec<String> {
     );
     warn_if!(
         warnings,
-        nic.gro_max_size > GRO_SIZE_MAX,
+        nic.gro_max_size > GRO_MAX_SIZE,
         "nic.gro_max_size {} is above the kernel's maximum of {} bytes (GRO_MAX_SIZE)",
         nic.gro_max_size,
-        GRO_SIZE_MAX.0
+        GRO_MAX_SIZE.0
     );
     warnings
 }
@@ -95,17 +84,16 @@ fn pool(settings: &Settings) -> Vec<String> {
     let (slots, ring) =
         (settings.payload_pool_slots(settings.posted_pages()), settings.nic.rx_ring);
     let subject = match settings.pool.size {
-        _ if slots <= POOL_RING_MAX => return Vec::new(),
+        _ if slots <= PP_RING_MAX => return Vec::new(),
         Some(_) => format!("pool.size {slots} is"),
         None => format!("nic.rx_ring {ring} makes a pool ring of {slots} slots,"),
     };
-    vec![format!("{subject} above the {POOL_RING_MAX} that page_pool_init accepts")]
+    vec![format!("{subject} above the {PP_RING_MAX} that page_pool_init accepts")]
 }
 
 fn rings(settings: &Settings) -> Vec<String> {
-    let Settings { nic, memory, app, driver, .. } = settings;
-    let posted = nic.rx_buf_len.max(PAGE_SIZE) * settings.posted_pages();
-    let rings = (posted + driver.spare_per_entry * nic.rx_ring) * nic.queues;
+    let Settings { nic, memory, app, .. } = settings;
+    let rings = settings.rings_memory();
     let mut warnings = Vec::new();
     warn_if!(
         warnings,
@@ -128,8 +116,8 @@ fn memory(Settings { memory, app, .. }: &Settings) -> Vec<String> {
              lacks and Linux 7.2 has"
                 .to_owned()
         }
-        (MemoryKind::Udmabuf, Api::Devmem) if memory.size > UDMABUF_SIZE_MAX => format!(
-            "memory.size {} is above udmabuf's default limit of {UDMABUF_SIZE_MAX}; raise the \
+        (MemoryKind::Udmabuf, Api::Devmem) if memory.size > UDMABUF_SIZE_LIMIT => format!(
+            "memory.size {} is above udmabuf's default limit of {UDMABUF_SIZE_LIMIT}; raise the \
              module's size_limit_mb",
             memory.size
         ),
@@ -149,15 +137,15 @@ fn app(Settings { nic, app, .. }: &Settings) -> Vec<String> {
     );
     warn_if!(
         warnings,
-        app.api == Api::Devmem && app.release_max > RELEASE_FRAGS_MAX,
-        "app.release_max {} is above the {RELEASE_FRAGS_MAX} frags that the kernel examines in \
+        app.api == Api::Devmem && app.release_max > MAX_DONTNEED_FRAGS,
+        "app.release_max {} is above the {MAX_DONTNEED_FRAGS} frags that the kernel examines in \
          one SO_DEVMEM_DONTNEED call",
         app.release_max
     );
     warn_if!(
         warnings,
-        zcrx && refill > REFILL_ENTRIES_MAX,
-        "app.refill_entries {refill} is above io_uring's maximum of {REFILL_ENTRIES_MAX}"
+        zcrx && refill > IO_RQ_MAX_ENTRIES,
+        "app.refill_entries {refill} is above io_uring's maximum of {IO_RQ_MAX_ENTRIES}"
     );
     warn_if!(
         warnings,
@@ -166,8 +154,8 @@ fn app(Settings { nic, app, .. }: &Settings) -> Vec<String> {
     );
     warn_if!(
         warnings,
-        zcrx && app.cq_entries > CQ_ENTRIES_MAX,
-        "app.cq_entries {} is above io_uring's maximum of {CQ_ENTRIES_MAX}",
+        zcrx && app.cq_entries > IORING_MAX_CQ_ENTRIES,
+        "app.cq_entries {} is above io_uring's maximum of {IORING_MAX_CQ_ENTRIES}",
         app.cq_entries
     );
     warn_if!(
@@ -179,18 +167,18 @@ fn app(Settings { nic, app, .. }: &Settings) -> Vec<String> {
     warnings
 }
 
-fn kernel(Settings { link, nic, kernel, .. }: &Settings) -> Vec<String> {
+fn kernel(settings: &Settings) -> Vec<String> {
+    let Settings { link, nic, kernel, .. } = settings;
     let mut warnings = Vec::new();
     let frags_max = kernel.max_skb_frags;
     warn_if!(
         warnings,
-        !SKB_FRAGS.contains(&frags_max),
+        !CONFIG_MAX_SKB_FRAGS.contains(&frags_max),
         "kernel.max_skb_frags {frags_max} is outside the {} to {} that CONFIG_MAX_SKB_FRAGS takes",
-        SKB_FRAGS.start(),
-        SKB_FRAGS.end()
+        CONFIG_MAX_SKB_FRAGS.start(),
+        CONFIG_MAX_SKB_FRAGS.end()
     );
-    let headers = 32 + if link.ip == Ip::V4 { 20 } else { 40 };
-    let frags = (link.mtu - headers).div_ceil(nic.rx_buf_len.0);
+    let frags = settings.mss().0.div_ceil(nic.rx_buf_len.0);
     warn_if!(
         warnings,
         frags > frags_max,

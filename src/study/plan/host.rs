@@ -2,21 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use crate::linux::{TCP_RMEM_DEFAULT, UDMABUF_SIZE_LIMIT};
 use crate::scenario::choices::{Api, Gro, Ip, MemoryKind};
 use crate::scenario::{KEYS, Key, Scenario, Settings};
 use crate::units::Bytes;
 
-/// udmabuf's module parameter, and its default.
-const UDMABUF_LIMIT: (&str, Bytes) = ("size_limit_mb", Bytes::mib(64));
-/// `tcp_rmem`'s default for a new socket.
-const RCVBUF_INITIAL: u64 = 131_072;
 /// The keys whose commands every plan prints, since its answer leans on them most.
 const ALWAYS: [&str; 5] =
     ["link.mtu", "nic.rx_ring", "nic.gro", "memory.size", "kernel.tcp_rmem_max"];
 
 /// Whether a scenario's warning is about a limit that one of the commands lifts.
 pub fn is_lifted(warning: &str) -> bool {
-    warning.contains(UDMABUF_LIMIT.0)
+    warning.contains("size_limit_mb")
 }
 
 /// Whether a real host would refuse or ignore nothing in `changed` that it does not in `base`.
@@ -82,12 +79,12 @@ fn command(settings: &Settings, key: &Key) -> Option<String> {
         "memory.size"
             if app.api == Api::Devmem
                 && memory.kind == MemoryKind::Udmabuf
-                && memory.size > UDMABUF_LIMIT.1 =>
+                && memory.size > UDMABUF_SIZE_LIMIT =>
         {
             let megabytes = memory.size.0.div_ceil(Bytes::mib(1).0);
-            format!("echo {megabytes} > /sys/module/udmabuf/parameters/{}", UDMABUF_LIMIT.0)
+            format!("echo {megabytes} > /sys/module/udmabuf/parameters/size_limit_mb")
         }
-        "kernel.tcp_rmem_max" => buffers("tcp_rmem", RCVBUF_INITIAL, kernel.tcp_rmem_max),
+        "kernel.tcp_rmem_max" => buffers("tcp_rmem", TCP_RMEM_DEFAULT.0, kernel.tcp_rmem_max),
         "kernel.rcvbuf" => {
             let asked = kernel.rcvbuf?.0.div_ceil(2);
             core("rmem_max", asked) + "  # and set SO_RCVBUF to the same"
