@@ -2,6 +2,7 @@
 
 mod bottlenecks;
 mod closed_forms;
+mod digests;
 mod extremes;
 mod generator;
 mod properties;
