@@ -3,9 +3,8 @@
 use super::bottleneck::Bottleneck;
 use super::geometry::Geometry;
 use super::metric::{Metric, Metrics};
+use super::observe::USER_SYMBOL;
 use super::outcome::{Context, CoreUse, Outcome};
-use super::profile::USER_SYMBOL;
-use super::wire::Link;
 use crate::scenario::Settings;
 use crate::scenario::choices::Pattern;
 use crate::units::Time;
@@ -52,8 +51,7 @@ fn full_link(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
     if busy < FULL || lost > 0.03 * metrics[Metric::WirePackets] {
         return None;
     }
-    let (wire, pcie) = Link::segment_times(settings, &Geometry::new(settings));
-    Some(if pcie > Some(wire) {
+    Some(if Geometry::new(settings).pcie_bound {
         (
             Bottleneck::Pcie,
             format!(

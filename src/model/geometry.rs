@@ -1,18 +1,14 @@
 //! The sizes that follow from the settings: of segments, buffers, rings and pools.
 
-use crate::linux::ETH_HLEN;
+use crate::linux::{ETH_HLEN, SK_BUFF_SIZE, SKB_SMALL_HEAD_SIZE};
 use crate::scenario::Settings;
-use crate::scenario::choices::{Gro, HeaderBuffers, HeaderSlot, Packing};
-use crate::units::{Bytes, PAGE_SIZE, Pages};
+use crate::scenario::choices::{Gro, HeaderBuffers, HeaderSlot, MemoryKind, Packing};
+use crate::units::{Bytes, PAGE_SIZE, Pages, Rate, Time};
 
 /// The Ethernet header, checksum, preamble and gap between frames.
 const FRAMING: u64 = 38;
 /// The room that idpf gives a header.
 const HEADER_ROOM: u64 = 256;
-/// `struct sk_buff`, as truesize counts it.
-const SKB_SIZE: u64 = 256;
-/// The small head that a copied header gets.
-const COPIED_HEAD: u64 = 640;
 const STRIDE: u64 = 64;
 /// The talk's proposal gives a header 64 B.
 const PACKED_HEADER: u64 = 64;
@@ -31,16 +27,17 @@ pub struct Footprint {
 pub struct Geometry {
     /// The payload of a segment. Every segment is full.
     pub mss: Bytes,
-    /// A segment on the wire.
-    pub frame: Bytes,
+    /// The time that a segment takes on the link or, if that is slower, on PCIe.
+    pub spacing: Time,
+    /// Whether PCIe into GPU memory sets that time.
+    pub pcie_bound: bool,
     /// Segments in the sender's largest TSO packet.
     pub gso_segments: u64,
     /// Segments in the largest skb that software GRO builds.
     pub gro_segments: u64,
     /// Indexed by the segments in a packet, up to the largest hardware aggregate.
     pub footprints: Vec<Footprint>,
-    /// The base-2 logarithm of the size of a payload pool's page.
-    pub page_shift: u32,
+    pub page: PageSize,
     /// Payload space in a full ring.
     pub ring_space: Bytes,
     /// The NIC learns of this much new space at a time.
@@ -103,13 +100,18 @@ impl Geometry {
             HeaderSlot::Buffer => ring_pages * page / nic.rx_buf_len.0,
             HeaderSlot::Packet => settings.posted_entries(),
         };
+        let time = |bytes: u64, rate: Rate| Time((bytes as f64 * 8e12 / rate.0).ceil() as u64);
+        let on_link = time(link.mtu + FRAMING, link.rate);
+        let on_gpu = settings.memory.kind == MemoryKind::Gpu && settings.app.api.is_zero_copy();
+        let on_pcie = if on_gpu { time(mss, settings.memory.pcie_rate) } else { Time::ZERO };
         Self {
             mss: Bytes(mss),
-            frame: Bytes(link.mtu + FRAMING),
+            spacing: on_link.max(on_pcie),
+            pcie_bound: on_pcie > on_link,
             gso_segments: segments_under(settings.sender.gso_max_size.unwrap_or(nic.gro_max_size)),
             gro_segments: if nic.gro == Gro::Off { 1 } else { segments_under(nic.gro_max_size) },
             footprints,
-            page_shift: page.ilog2(),
+            page: PageSize { shift: page.ilog2() },
             ring_space: Bytes(ring_pages * page),
             refill_unit: Bytes(unit_pages * page),
             spare_pages: Pages(nic.rx_ring * driver.spare_per_entry.0 / page),
@@ -118,7 +120,8 @@ impl Geometry {
             headers_per_page: header_size.map(|size| PAGE_SIZE.0 / size),
             header_pool_slots: settings.pool.size.unwrap_or(header_slots.max(1)),
             head_truesize: Bytes(
-                SKB_SIZE + header_size.unwrap_or(if copies_headers { COPIED_HEAD } else { 0 }),
+                SK_BUFF_SIZE
+                    + header_size.unwrap_or(if copies_headers { SKB_SMALL_HEAD_SIZE } else { 0 }),
             ),
             copies_headers,
         }
@@ -128,16 +131,24 @@ impl Geometry {
     pub fn aggregate_max(&self) -> u64 {
         self.footprints.len() as u64 - 1
     }
+}
 
+/// The size of a payload pool's page.
+#[derive(Clone, Copy, Debug)]
+pub struct PageSize {
+    shift: u32,
+}
+
+impl PageSize {
     #[inline]
-    pub fn space_of(&self, pages: Pages) -> Bytes {
-        Bytes(pages.0 << self.page_shift)
+    pub fn space_of(self, pages: Pages) -> Bytes {
+        Bytes(pages.0 << self.shift)
     }
 
     /// The whole pages in `space`.
     #[inline]
-    pub fn pages_in(&self, space: Bytes) -> Pages {
-        Pages(space.0 >> self.page_shift)
+    pub fn pages_in(self, space: Bytes) -> Pages {
+        Pages(space.0 >> self.shift)
     }
 }
 

@@ -1,29 +1,30 @@
 //! The receive path, from the sender to the application.
 //!
+//! Six owners hold the state. Each keeps its fields private, and is handed only those below it:
+//!
 //! ```text
-//! wire: sender -> link -> nic: ring -> host: NAPI, GRO -> socket -> host: application
-//!          ^                    ^                            |               |
-//!          +------- ACKs -------|----------------------------+               |
-//!                               +-- pool: provider, cache, ring, lock <------+
+//! driver: NIC, refill, NAPI        api: threads that read by copy, devmem or zcrx
+//!                stack: GRO, sockets, deferred free
+//! wire: senders, link              memory: pools, providers, ledger
+//!                sched: clock, CPUs, steps, locks
 //! ```
 //!
 //! A run is a pure function of its settings and replication: no I/O, wall clock or hash order.
 
+mod api;
 mod bottleneck;
-mod cache;
+mod counters;
 mod diagnosis;
+mod driver;
 mod geometry;
 mod host;
-mod latency;
-mod measure;
-mod meter;
+mod ids;
+mod memory;
 mod metric;
-mod monitor;
-mod nic;
+mod observe;
 mod outcome;
-mod pool;
-mod profile;
-mod socket;
+mod sched;
+mod stack;
 #[cfg(test)]
 mod tests;
 mod topology;
@@ -32,8 +33,8 @@ mod wire;
 pub use bottleneck::Bottleneck;
 pub use diagnosis::diagnose;
 pub use metric::{Metric, Metrics};
+pub use observe::{SPIN_SYMBOL, USER_SYMBOL};
 pub use outcome::*;
-pub use profile::{SPIN_SYMBOL, USER_SYMBOL};
 
 use crate::engine::Stream;
 use crate::scenario::Settings;
@@ -43,7 +44,7 @@ pub const MODEL_VERSION: u32 = 1;
 
 /// Simulates one replication. The same arguments always give the same outcome.
 pub fn run(settings: &Settings, replication: u64, probe: Probe) -> Outcome {
-    monitor::watch(host::Host::new(settings, Seed { seed: settings.run.seed, replication }), probe)
+    observe::watch(host::Host::new(settings, Seed { seed: settings.run.seed, replication }), probe)
 }
 
 /// Who owns a random stream. With one each, points of a sweep share their randomness.

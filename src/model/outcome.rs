@@ -170,6 +170,10 @@ pub enum PoolKind {
     Payload,
 }
 
+impl PoolKind {
+    pub const ALL: [Self; 2] = [Self::Header, Self::Payload];
+}
+
 /// One acquisition of a producer lock. The CPU spins from `requested` to `granted`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LockSpan {

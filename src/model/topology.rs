@@ -1,17 +1,33 @@
 //! Which queue each flow uses, and which core each queue and application runs on.
 
-use super::Seed;
+use super::ids::{CpuId, Id, PerCpu, PerFlow, PerQueue, QueueId};
+use super::{Role, Seed};
 use crate::scenario::Settings;
 use crate::scenario::choices::{Placement, Steering};
 
-/// CPUs are the cores in use, numbered from 0 in the order of their core numbers.
+/// The way that a flow's data takes through the host.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Route {
+    pub queue: QueueId,
+    /// The CPU that takes the queue's interrupt.
+    pub napi_cpu: CpuId,
+    pub app_cpu: CpuId,
+}
+
+impl Route {
+    /// Whether the data changes CPU on its way.
+    #[inline]
+    pub fn is_remote(&self) -> bool {
+        self.napi_cpu != self.app_cpu
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Topology {
     /// The core number of each CPU.
-    pub cores: Vec<u64>,
-    pub queue_cpus: Vec<usize>,
-    pub flow_queues: Vec<usize>,
-    pub flow_cpus: Vec<usize>,
+    pub cores: PerCpu<u64>,
+    pub napi_cpus: PerQueue<CpuId>,
+    pub routes: PerFlow<Route>,
 }
 
 impl Topology {
@@ -23,7 +39,7 @@ impl Topology {
             .collect();
         let flow_queues: Vec<usize> = (0..traffic.flows)
             .map(|flow| match &nic.steering {
-                Steering::Rss => seed.stream(super::Role::Rss, flow as usize).below(nic.queues),
+                Steering::Rss => seed.stream(Role::Rss, flow as usize).below(nic.queues),
                 Steering::RoundRobin => flow % nic.queues,
                 Steering::Queues(list) => pick(list, flow) % nic.queues,
             } as usize)
@@ -41,9 +57,28 @@ impl Topology {
         let mut cores = [irq_cores.as_slice(), &app_cores].concat();
         cores.sort_unstable();
         cores.dedup();
-        let cpus = |used: &[u64]| {
-            used.iter().map(|core| cores.partition_point(|other| other < core)).collect()
+        let cpu = |core: &u64| CpuId::new(cores.partition_point(|other| other < core));
+        let route = |(&queue, core): (&usize, &u64)| Route {
+            queue: QueueId::new(queue),
+            napi_cpu: cpu(&irq_cores[queue]),
+            app_cpu: cpu(core),
         };
-        Self { queue_cpus: cpus(&irq_cores), flow_cpus: cpus(&app_cores), flow_queues, cores }
+        Self {
+            napi_cpus: irq_cores.iter().map(cpu).collect(),
+            routes: flow_queues.iter().zip(&app_cores).map(route).collect(),
+            cores: cores.into_iter().collect(),
+        }
+    }
+
+    pub fn routes_through(&self, queue: QueueId) -> impl Iterator<Item = &Route> {
+        self.routes.iter().filter(move |route| route.queue == queue)
+    }
+
+    pub fn queues_on(&self, cpu: CpuId) -> usize {
+        self.napi_cpus.iter().filter(|other| **other == cpu).count()
+    }
+
+    pub fn apps_on(&self, cpu: CpuId) -> usize {
+        self.routes.iter().filter(|route| route.app_cpu == cpu).count()
     }
 }

@@ -22,3 +22,10 @@ choice!(HoldDistribution { Fixed = "fixed", Exponential = "exponential", Lognorm
 choice!(TokenRanges { Merged = "merged", Single = "single" });
 choice!(TokenStore { Xarray = "xarray", Array = "array" });
 choice!(DevmemAllocator { GenPool = "gen_pool", Freelist = "freelist" });
+
+impl Api {
+    /// Whether payload lands in `memory.size`, and stays there until the application returns it.
+    pub fn is_zero_copy(&self) -> bool {
+        *self != Self::Copy
+    }
+}

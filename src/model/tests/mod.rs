@@ -6,6 +6,10 @@ mod digests;
 mod extremes;
 mod generator;
 mod properties;
+mod recycling;
+mod rig;
+
+pub use rig::Rig;
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -4,7 +4,7 @@ use super::{SEED, cases, check_each, generator, scenario};
 use crate::engine::Stream;
 use crate::model::geometry::Geometry;
 use crate::model::host::Host;
-use crate::model::wire::Link;
+use crate::model::observe::{audit, copied, stall};
 use crate::model::{Metric, Outcome, Probe, Trace, diagnose, run};
 use crate::scenario::Settings;
 use crate::scenario::choices::{Api, LockMode};
@@ -17,13 +17,17 @@ fn for_each_case(usual: u64, check: impl Fn(&Settings)) {
     check_each(cases(usual).map(generator::settings), |text| check(scenario(text).settings()));
 }
 
+fn now(host: &Host<'_>) -> Time {
+    host.view().sched.now()
+}
+
 /// Runs to `end`, and audits the host at random instants on the way.
 pub fn run_audited(host: &mut Host<'_>, end: Time, audits: u64) {
-    let mut random = Stream::new(&[host.now.0]);
-    let interval = (end - host.now).0 / audits;
-    while host.now < end {
-        host.run_until(end.min(host.now + Time(1 + random.below(2 * interval))));
-        host.audit();
+    let mut random = Stream::new(&[now(host).0]);
+    let interval = (end - now(host)).0 / audits;
+    while now(host) < end {
+        host.run_until(end.min(now(host) + Time(1 + random.below(2 * interval))), None);
+        audit(host.view());
     }
 }
 
@@ -31,19 +35,19 @@ pub fn run_audited(host: &mut Host<'_>, end: Time, audits: u64) {
 fn nothing_is_lost_and_only_a_stall_stops_the_data() {
     for_each_case(300, |settings| {
         let mut host = Host::new(settings, SEED);
-        host.audit();
+        audit(host.view());
         run_audited(&mut host, settings.run.duration, 30);
 
-        let copied = host.copied;
-        while host.copied == copied && host.total_stall().is_none() {
-            assert!(host.now < RTO * 100, "no progress, and no stall");
-            host.run_until(Time(host.now.0 + host.now.0 / 16));
+        let before = copied(host.view());
+        while copied(host.view()) == before && stall::total(host.view()).is_none() {
+            assert!(now(&host) < RTO * 100, "no progress, and no stall");
+            host.run_until(Time(now(&host).0 + now(&host).0 / 16), None);
         }
-        host.audit();
-        if host.total_stall().is_some() {
-            let (copied, end) = (host.copied, host.now + RTO);
+        audit(host.view());
+        if stall::total(host.view()).is_some() {
+            let (before, end) = (copied(host.view()), now(&host) + RTO);
             run_audited(&mut host, end, 3);
-            assert_eq!(host.copied, copied, "the stall was not real");
+            assert_eq!(copied(host.view()), before, "the stall was not real");
         }
     });
 }
@@ -61,8 +65,7 @@ pub fn check_outcome(settings: &Settings, outcome: &Outcome) {
     assert!(outcome.cores.iter().all(|core| core.total_pct() < 100.001));
 
     let geometry = Geometry::new(settings);
-    let (wire, pcie) = Link::segment_times(settings, &geometry);
-    let spacing = wire.max(pcie.unwrap_or_default()).secs();
+    let spacing = geometry.spacing.secs();
     let (warmup, duration) = (settings.run.warmup.secs(), settings.run.duration.secs());
     assert!(metrics[Metric::WirePackets] * duration < duration / spacing + 1.001);
     // What is read may have arrived in the warm-up.

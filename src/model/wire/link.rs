@@ -3,40 +3,41 @@
 //! Flows keep their data until the link is free, as TCP small queues makes them, so no queue builds
 //! up and nothing is lost before the NIC. PCIe into GPU memory slows the link as pause frames would.
 
-use super::sender::{Ack, Limit, Sender};
+use super::sender::{Ack, Limit, Sender, SenderStats};
 use super::source::Source;
 use super::{Burst, Segments};
 use crate::engine::{Stream, Timers};
 use crate::model::geometry::Geometry;
-use crate::model::meter::{prices, time_of};
+use crate::model::ids::{FlowId, Id, PerFlow};
+use crate::model::sched::{prices, time_of};
 use crate::model::{Role, Seed};
 use crate::scenario::Settings;
-use crate::scenario::choices::{Api, MemoryKind, SenderApi};
+use crate::scenario::choices::SenderApi;
 use crate::scenario::costs::Op;
 use crate::units::{PAGE_SIZE, Time};
 
 /// A sender with its own core.
 #[derive(Clone, Debug)]
-pub struct Peer {
-    pub tcp: Sender,
+struct Peer {
+    tcp: Sender,
     /// What is left of its TSO packet for later turns.
-    pub unsent: Segments,
+    unsent: Segments,
     cpu_free_at: Time,
     /// Picoseconds of ACK processing that come before the next packet.
     cpu_owed: f64,
-    pub cpu_busy: Time,
+    cpu_busy: Time,
     jitter: Stream,
 }
 
 #[derive(Clone, Debug)]
 pub struct Link {
-    pub peers: Vec<Peer>,
+    peers: PerFlow<Peer>,
     /// When each flow next asks for the link.
     ready: Timers,
     free_at: Time,
     /// The time that one segment takes.
-    pub spacing: Time,
-    pub rtt: Time,
+    spacing: Time,
+    rtt: Time,
     jitter: Time,
     /// The most segments in one turn.
     turn: u64,
@@ -45,16 +46,6 @@ pub struct Link {
 }
 
 impl Link {
-    /// The time that a segment takes on the link and, if that applies, on PCIe.
-    pub fn segment_times(settings: &Settings, geometry: &Geometry) -> (Time, Option<Time>) {
-        let time = |bytes: u64, rate: f64| Time((bytes as f64 * 8e12 / rate).ceil() as u64);
-        let on_gpu = settings.memory.kind == MemoryKind::Gpu && settings.app.api != Api::Copy;
-        (
-            time(geometry.frame.0, settings.link.rate.0),
-            on_gpu.then(|| time(geometry.mss.0, settings.memory.pcie_rate.0)),
-        )
-    }
-
     pub fn new(settings: &Settings, geometry: &Geometry, initial_window: u64, seed: Seed) -> Self {
         let flows = settings.traffic.flows as usize;
         let (rtt, mss) = (settings.link.rtt, geometry.mss);
@@ -80,12 +71,11 @@ impl Link {
             SenderApi::Devmem => price(Op::SendDevmem) / PAGE_SIZE.0 as f64,
             SenderApi::IoUring => price(Op::SendUring) / PAGE_SIZE.0 as f64,
         };
-        let (wire, pcie) = Self::segment_times(settings, geometry);
         Self {
             peers: (0..flows).map(peer).collect(),
             ready,
             free_at: Time::ZERO,
-            spacing: wire.max(pcie.unwrap_or_default()),
+            spacing: geometry.spacing,
             rtt,
             jitter: settings.link.jitter,
             turn: settings.link.interleave.map_or(u64::MAX, |size| (size.0 / mss.0).max(1)),
@@ -93,10 +83,16 @@ impl Link {
         }
     }
 
-    /// When the next packet could start. It must be fetched within a round trip of that.
+    /// When the next packet could start.
     #[inline]
     pub fn next_start(&self) -> Time {
         self.ready.first().0.max(self.free_at)
+    }
+
+    /// A packet cannot arrive sooner than a round trip after it starts, so the link may lag that much.
+    #[inline]
+    pub fn next_arrival(&self) -> Time {
+        self.next_start() + self.rtt
     }
 
     /// The next packet that started by `now`.
@@ -108,14 +104,11 @@ impl Link {
             if start > now {
                 return None;
             }
+            let flow = FlowId::new(flow);
             let peer = &mut self.peers[flow];
             if peer.unsent.count == 0 {
                 let Some(packet) = peer.tcp.transmit(start) else {
-                    let waits_for_data = peer.tcp.limit == Limit::NoData;
-                    self.ready.set(
-                        flow,
-                        if waits_for_data { peer.tcp.source.next_write } else { Time::NEVER },
-                    );
+                    self.ready.set(flow.index(), peer.tcp.next_write());
                     continue;
                 };
                 let owed = std::mem::take(&mut peer.cpu_owed);
@@ -127,15 +120,17 @@ impl Link {
             let segments = peer.unsent.split_front(self.turn.min(peer.unsent.count));
             let push = peer.unsent.count == 0;
             self.free_at = start + self.spacing * segments.count;
-            self.ready
-                .set(flow, if push { self.free_at.max(peer.cpu_free_at) } else { self.free_at });
+            self.ready.set(
+                flow.index(),
+                if push { self.free_at.max(peer.cpu_free_at) } else { self.free_at },
+            );
             return Some(Burst { flow, segments, arrival: start + self.rtt + self.spacing, push });
         }
     }
 
     /// Every packet that started by `now` must have been fetched.
     #[inline]
-    pub fn on_ack(&mut self, flow: usize, ack: Ack, now: Time) {
+    pub fn on_ack(&mut self, flow: FlowId, ack: Ack, now: Time) {
         let peer = &mut self.peers[flow];
         peer.tcp.on_ack(ack, now);
         peer.cpu_owed += self.costs.2;
@@ -143,7 +138,7 @@ impl Link {
     }
 
     /// Runs the flow's timers, and returns when to run them again.
-    pub fn on_timer(&mut self, flow: usize, now: Time) -> Time {
+    pub fn on_timer(&mut self, flow: FlowId, now: Time) -> Time {
         if self.peers[flow].tcp.deadline() <= now {
             self.peers[flow].tcp.on_deadline(now);
             self.rouse(flow, now);
@@ -152,19 +147,47 @@ impl Link {
         tcp.deadline().min(now + tcp.timer_min())
     }
 
-    /// Whether the flow will ask for the link without another ACK.
+    pub fn on_drop(&mut self, flow: FlowId, segments: Segments) {
+        self.peers[flow].tcp.on_drop(segments);
+    }
+
+    pub fn sender(&self, flow: FlowId) -> &Sender {
+        &self.peers[flow].tcp
+    }
+
+    pub fn stats(&self, now: Time) -> PerFlow<SenderStats> {
+        self.peers.map(|_, peer| SenderStats { cpu_busy: peer.cpu_busy, ..peer.tcp.stats(now) })
+    }
+
     #[cfg(test)]
-    pub fn will_send(&self, flow: usize) -> bool {
-        let after_any_run = Time::from_secs(1000);
-        self.ready.due(flow).is_some() || self.peers[flow].cpu_free_at > after_any_run
+    pub fn pretend_sent(&mut self, count: u64) {
+        self.peers.iter_mut().for_each(|peer| peer.tcp.pretend_sent(count));
+        self.free_at = Time::from_secs(1000);
+    }
+
+    #[cfg(test)]
+    pub fn audit(&self, flow: FlowId) -> (u64, Vec<Segments>) {
+        let peer = &self.peers[flow];
+        let (snd_nxt, dropped) = peer.tcp.audit();
+        (snd_nxt, dropped.chain(Some(peer.unsent).filter(|unsent| unsent.count > 0)).collect())
+    }
+
+    #[cfg(test)]
+    pub fn waits_for_ack(&self, flow: FlowId) -> bool {
+        let (peer, after_any_run) = (&self.peers[flow], Time::from_secs(1000));
+        peer.tcp.limit() != Limit::NoData
+            && self.ready.due(flow.index()).is_none()
+            && peer.cpu_free_at <= after_any_run
     }
 
     #[inline]
-    fn rouse(&mut self, flow: usize, now: Time) {
+    fn rouse(&mut self, flow: FlowId, now: Time) {
         let peer = &mut self.peers[flow];
-        if peer.tcp.limit != Limit::None {
-            self.ready
-                .set_by(flow, (now + peer.jitter.exponential(self.jitter)).max(peer.cpu_free_at));
+        if peer.tcp.limit() != Limit::None {
+            self.ready.set_by(
+                flow.index(),
+                (now + peer.jitter.exponential(self.jitter)).max(peer.cpu_free_at),
+            );
         }
     }
 }

@@ -8,10 +8,18 @@ mod link;
 mod sender;
 mod source;
 
-pub use link::Link;
-pub use sender::{Ack, Limit};
+pub use sender::{Ack, Limit, SenderStats};
 
+use std::collections::VecDeque;
+
+use super::Seed;
+use super::geometry::Geometry;
+use super::ids::{FlowId, PerFlow, PerQueue, QueueId};
+use super::sched::{Event, Scheduler};
+use super::topology::Topology;
+use crate::scenario::Settings;
 use crate::units::Time;
+use link::Link;
 
 /// Consecutive segments of one flow. Sequence numbers count segments, since all are full.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -48,10 +56,140 @@ impl Segments {
 /// A TSO packet on the wire, or a piece of one, back to back.
 #[derive(Clone, Copy, Debug)]
 pub struct Burst {
-    pub flow: usize,
+    pub flow: FlowId,
     pub segments: Segments,
     /// When the first segment has reached the NIC.
     pub arrival: Time,
     /// Whether it ends its TSO packet, whose last segment has PSH set.
     pub push: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Wire {
+    link: Link,
+    queues: PerFlow<QueueId>,
+    /// On their way to each queue, in the order of arrival.
+    arrivals: PerQueue<VecDeque<Burst>>,
+    /// Queues for which there was nothing on the wire, and now is.
+    expectant: Vec<QueueId>,
+}
+
+impl Wire {
+    /// `window` is the receive window of the handshake, in segments.
+    pub fn new(
+        settings: &Settings,
+        geometry: &Geometry,
+        topology: &Topology,
+        window: u64,
+        seed: Seed,
+        sched: &mut Scheduler,
+    ) -> Self {
+        let link = Link::new(settings, geometry, window, seed);
+        sched.set_timer(Event::Link, Time::ZERO);
+        for flow in topology.routes.ids() {
+            sched.set_timer(Event::Tcp(flow), link.sender(flow).timer_min());
+        }
+        Self {
+            link,
+            queues: topology.routes.map(|_, route| route.queue),
+            arrivals: topology.napi_cpus.map(|_, _| VecDeque::new()),
+            expectant: Vec::new(),
+        }
+    }
+
+    /// Puts on the wire all that the senders have started by now.
+    #[inline]
+    pub fn fetch_bursts(&mut self, now: Time) {
+        while let Some(burst) = self.link.next_burst(now) {
+            let queue = self.queues[burst.flow];
+            let arrivals = &mut self.arrivals[queue];
+            debug_assert!(arrivals.back().is_none_or(|last| last.arrival < burst.arrival));
+            if arrivals.is_empty() {
+                self.expectant.push(queue);
+            }
+            arrivals.push_back(burst);
+        }
+    }
+
+    #[inline]
+    pub fn next_expectant_queue(&mut self) -> Option<QueueId> {
+        self.expectant.pop()
+    }
+
+    #[inline]
+    pub fn arrivals(&self, queue: QueueId) -> &VecDeque<Burst> {
+        &self.arrivals[queue]
+    }
+
+    /// The NIC's end: the bursts for it to take, and where it reports what it drops.
+    #[inline]
+    pub fn port(&mut self, queue: QueueId) -> (&mut VecDeque<Burst>, impl FnMut(FlowId, Segments)) {
+        (&mut self.arrivals[queue], |flow, segments| self.link.on_drop(flow, segments))
+    }
+
+    /// Notes a drop behind the NIC.
+    pub fn on_drop(&mut self, flow: FlowId, segments: Segments) {
+        self.link.on_drop(flow, segments);
+    }
+
+    #[inline]
+    pub fn send_ack(&mut self, flow: FlowId, ack: Ack, sched: &mut Scheduler) {
+        let now = sched.now();
+        if self.link.next_start() <= now {
+            self.fetch_bursts(now);
+        }
+        self.link.on_ack(flow, ack, now);
+        self.watch_link(sched);
+    }
+
+    #[inline]
+    fn watch_link(&self, sched: &mut Scheduler) {
+        sched.set_timer_by(Event::Link, self.link.next_arrival());
+    }
+
+    pub fn on_link_timer(&mut self, sched: &mut Scheduler) {
+        sched.set_timer(Event::Link, Time::NEVER);
+        self.fetch_bursts(sched.now());
+        self.watch_link(sched);
+    }
+
+    /// The sender's probe and timeout. The NIC must have reported every drop up to the present.
+    pub fn on_tcp_timer(&mut self, flow: FlowId, sched: &mut Scheduler) {
+        let next = self.link.on_timer(flow, sched.now());
+        sched.set_timer(Event::Tcp(flow), next);
+        self.watch_link(sched);
+    }
+
+    /// In segments.
+    pub fn cwnd(&self, flow: FlowId) -> f64 {
+        self.link.sender(flow).cwnd()
+    }
+
+    /// Everything up to `now`, with the packets that have started and are not yet fetched.
+    pub fn stats(&self, now: Time) -> PerFlow<SenderStats> {
+        let mut link = self.link.clone();
+        while link.next_burst(now).is_some() {}
+        link.stats(now)
+    }
+
+    /// Lets a test hand the receiver the first `count` segments of each flow.
+    #[cfg(test)]
+    pub fn pretend_sent(&mut self, count: u64) {
+        self.link.pretend_sent(count);
+    }
+
+    /// The flow's next new segment, and those before it that have not reached the NIC.
+    #[cfg(test)]
+    pub fn audit(&self, flow: FlowId) -> (u64, Vec<Segments>) {
+        let (snd_nxt, mut missing) = self.link.audit(flow);
+        let bursts = self.arrivals[self.queues[flow]].iter();
+        missing.extend(bursts.filter(|burst| burst.flow == flow).map(|burst| burst.segments));
+        (snd_nxt, missing)
+    }
+
+    /// Whether the flow has data, and will not ask for the link without another ACK.
+    #[cfg(test)]
+    pub fn waits_for_ack(&self, flow: FlowId) -> bool {
+        self.link.waits_for_ack(flow)
+    }
 }

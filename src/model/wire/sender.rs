@@ -9,15 +9,11 @@ use std::collections::VecDeque;
 use super::Segments;
 use super::cubic::Cubic;
 use super::source::Source;
+use crate::linux::{TCP_RTO_MIN, TCP_TIMEOUT_MIN, TCP_TSO_WIN_DIVISOR};
+use crate::model::counters::counters;
 use crate::units::Time;
 
-/// `TCP_RTO_MIN`.
-const RTO_MIN: Time = Time::from_millis(200);
-/// `TCP_TIMEOUT_MIN_US`, which a tail loss probe waits beyond two round trips.
-const PROBE_MIN: Time = Time::from_millis(2);
 const BACKOFF_MAX: u32 = 9;
-/// `tcp_tso_win_divisor`: a third of the window is worth sending at once.
-const TSO_WIN_DIVISOR: u64 = 3;
 
 /// What the receiver tells the sender.
 #[derive(Clone, Copy, Debug)]
@@ -57,12 +53,15 @@ enum State {
     },
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct SenderStats {
-    pub retransmits: u64,
-    pub timeouts: u64,
-    /// Indexed by `Limit`.
-    pub limited: [Time; 5],
+counters! {
+    #[derive(Copy, Default)]
+    SenderStats {
+        retransmits: u64,
+        timeouts: u64,
+        /// Indexed by `Limit`.
+        limited: [Time; 5],
+        cpu_busy: Time,
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -95,10 +94,10 @@ pub struct Sender {
     probed: bool,
     /// Whether that probe waits for the link.
     probe_due: bool,
-    pub source: Source,
-    pub limit: Limit,
+    source: Source,
+    limit: Limit,
     limit_since: Time,
-    pub stats: SenderStats,
+    stats: SenderStats,
 }
 
 impl Sender {
@@ -138,6 +137,23 @@ impl Sender {
 
     pub fn cwnd(&self) -> f64 {
         self.cubic.cwnd
+    }
+
+    #[inline]
+    pub fn limit(&self) -> Limit {
+        self.limit
+    }
+
+    /// When a flow that could not send may do so without an ACK.
+    #[inline]
+    pub fn next_write(&self) -> Time {
+        if self.limit == Limit::NoData { self.source.next_write() } else { Time::NEVER }
+    }
+
+    pub fn stats(&self, now: Time) -> SenderStats {
+        let mut stats = self.stats;
+        stats.limited[self.limit as usize] += now.saturating_sub(self.limit_since);
+        stats
     }
 
     #[inline]
@@ -189,7 +205,7 @@ impl Sender {
         let defer = count < wanted
             && self.state == State::Open
             && self.in_flight() > 1
-            && count * TSO_WIN_DIVISOR < cwnd.min(unacked + rwnd_room).min(self.send_buffer);
+            && count * TCP_TSO_WIN_DIVISOR < cwnd.min(unacked + rwnd_room).min(self.send_buffer);
         if count == 0 || defer {
             return Err(match count {
                 _ if wanted == 0 => Limit::NoData,
@@ -204,7 +220,7 @@ impl Sender {
 
     /// Books the time under the old limit, and starts the new one.
     #[inline]
-    pub fn set_limit(&mut self, limit: Limit, now: Time) {
+    fn set_limit(&mut self, limit: Limit, now: Time) {
         self.stats.limited[self.limit as usize] += now.saturating_sub(self.limit_since);
         self.limit_since = now.max(self.limit_since);
         self.limit = limit;
@@ -306,7 +322,7 @@ impl Sender {
 
     /// No timer that starts now is due sooner than this from now.
     pub fn timer_min(&self) -> Time {
-        self.rtt * 2 + PROBE_MIN
+        self.rtt * 2 + TCP_TIMEOUT_MIN
     }
 
     fn may_probe(&self) -> bool {
@@ -315,10 +331,10 @@ impl Sender {
 
     /// When the tail loss probe or the retransmission timeout is due.
     pub fn deadline(&self) -> Time {
-        let rto = (self.srtt + RTO_MIN) * (1 << self.backoff);
+        let rto = (self.srtt + TCP_RTO_MIN) * (1 << self.backoff);
         match self.in_flight() {
             0 if self.dropped.is_empty() => Time::NEVER,
-            _ if self.may_probe() => self.timer_start + rto.min(self.srtt * 2 + PROBE_MIN),
+            _ if self.may_probe() => self.timer_start + rto.min(self.srtt * 2 + TCP_TIMEOUT_MIN),
             _ => self.timer_start + rto,
         }
     }
@@ -345,6 +361,11 @@ impl Sender {
             self.seen = self.sent;
             self.mark_lost();
         }
+    }
+
+    #[cfg(test)]
+    pub fn pretend_sent(&mut self, count: u64) {
+        (self.snd_nxt, self.sent) = (count, count);
     }
 
     /// The next new segment, and those that were dropped and not yet sent again.

@@ -1,7 +1,7 @@
 //! When the sending application writes.
 
 use crate::engine::Stream;
-use crate::model::meter::time_of;
+use crate::model::sched::time_of;
 use crate::scenario::Settings;
 use crate::scenario::choices::Pattern;
 use crate::units::{Bytes, Time};
@@ -10,7 +10,7 @@ use crate::units::{Bytes, Time};
 pub struct Source {
     /// Segments written so far, as far as anyone has looked.
     written: u64,
-    pub next_write: Time,
+    next_write: Time,
     message: u64,
     interval: Time,
     poisson: bool,
@@ -42,6 +42,11 @@ impl Source {
             poisson: traffic.pattern == Pattern::Poisson,
             random,
         }
+    }
+
+    #[inline]
+    pub fn next_write(&self) -> Time {
+        self.next_write
     }
 
     /// Segments written by `now`. It stops counting at `enough`, so that overload costs no time.

@@ -1,0 +1,41 @@
+//! The distribution of the time from the wire to the application.
+
+use hdrhistogram::Histogram;
+
+use crate::units::Time;
+
+const NANO: u64 = Time::from_nanos(1).0;
+
+#[derive(Clone, Debug)]
+pub struct Latency {
+    /// Segments by nanoseconds, to two digits.
+    histogram: Histogram<u64>,
+    max: Time,
+    /// Reads up to this time are left out.
+    warmup: Time,
+}
+
+impl Latency {
+    pub fn new(warmup: Time) -> Self {
+        let histogram = Histogram::new(2).expect("two digits are a valid precision");
+        Self { histogram, max: Time::ZERO, warmup }
+    }
+
+    /// Records `segments` that arrived at about `typical`, and none of them before `first`.
+    #[inline]
+    pub fn record(&mut self, segments: u64, typical: Time, first: Time, now: Time) {
+        if now > self.warmup {
+            // The histogram grows as needed, and no time in nanoseconds is beyond it.
+            let _ = self.histogram.record_n((now - typical).0 / NANO, segments);
+            self.max = self.max.max(now - first);
+        }
+    }
+
+    pub fn max(&self) -> Time {
+        self.max
+    }
+
+    pub fn quantile(&self, quantile: f64) -> Time {
+        Time::from_nanos(self.histogram.value_at_quantile(quantile)).min(self.max)
+    }
+}

@@ -1,0 +1,165 @@
+//! The applications: a thread for each flow, which receives through one of the APIs.
+
+mod copy;
+mod devmem;
+mod holdings;
+mod latency;
+mod read;
+#[cfg(test)]
+mod tests;
+mod thread;
+mod zcrx;
+
+pub use latency::Latency;
+pub use thread::{AppStats, Thread};
+
+use super::ids::{FlowId, Id, PerFlow};
+use super::memory::{Backing, Memory};
+use super::sched::{After, Scheduler, Sleep};
+use super::stack::{Env, Socket, Stack};
+use super::topology::{Route, Topology};
+use super::{Role, Seed};
+use crate::engine::Stream;
+use crate::scenario::Settings;
+use crate::scenario::choices::Api;
+use crate::units::Time;
+use holdings::Holdings;
+use read::{Piece, Read};
+
+/// All in which the receive APIs differ. What has a default is for those that lend buffers.
+trait Receive {
+    const BACKING: Backing;
+    const SLEEP: Sleep = Sleep::Plain;
+
+    fn new(settings: &Settings, route: Route, random: Stream) -> Self;
+
+    /// Charges the call, and says how much it may take.
+    fn start_read(&mut self, sched: &mut Scheduler) -> Read;
+
+    /// Hands the application a piece of the first skb.
+    fn take(&mut self, piece: &mut Piece<'_>, memory: &mut Memory, sched: &mut Scheduler);
+
+    /// With the socket released: whether the same call reads again.
+    fn goes_on(&mut self, _: &mut Read, _: &Socket, _: &mut AppStats, _: &mut Scheduler) -> bool {
+        false
+    }
+
+    /// Charges what it takes to find the socket empty, and to wait.
+    fn wait(&self, sched: &mut Scheduler);
+
+    /// Why the thread can never read again.
+    fn failure(&self) -> Option<&str> {
+        None
+    }
+
+    fn holdings(&self) -> Option<&Holdings> {
+        None
+    }
+
+    /// Decides whether to return buffers now.
+    fn plan_release(&mut self, _: &Memory, _now: Time) -> bool {
+        false
+    }
+
+    /// When a sleeping thread must look at its buffers again.
+    fn next_release(&self, _now: Time) -> Time {
+        Time::NEVER
+    }
+
+    /// Returns some buffers, and says whether that was all for now.
+    fn release_step(&mut self, _: &mut Memory, _: &mut Scheduler) -> (bool, After) {
+        (true, After::User)
+    }
+}
+
+/// Declares `Receiver`, with a variant for each value of `app.api`.
+macro_rules! receivers {
+    ($($api:ident($type:ty),)*) => {
+        #[derive(Clone, Debug)]
+        enum Receiver {
+            $($api($type),)*
+        }
+
+        impl Receiver {
+            fn new(settings: &Settings, route: Route, random: Stream) -> Self {
+                match settings.app.api {
+                    $(Api::$api => Self::$api(<$type>::new(settings, route, random)),)*
+                }
+            }
+
+            fn traits(api: &Api) -> (Backing, Sleep) {
+                match api {
+                    $(Api::$api => (<$type>::BACKING, <$type>::SLEEP),)*
+                }
+            }
+        }
+
+        /// Calls a method of `Receive` on a `Receiver`.
+        macro_rules! dispatch {
+            ($receiver:expr, $method:ident $arguments:tt) => {
+                match $receiver {
+                    $($crate::model::api::Receiver::$api(api) => api.$method $arguments,)*
+                }
+            };
+        }
+
+        use dispatch;
+    };
+}
+
+receivers! {
+    Copy(copy::Copying),
+    Devmem(devmem::Devmem),
+    Zcrx(zcrx::Zcrx),
+}
+
+#[derive(Clone, Debug)]
+pub struct Apps {
+    threads: PerFlow<Thread>,
+    latency: Latency,
+}
+
+impl Apps {
+    pub fn backing(settings: &Settings) -> Backing {
+        Receiver::traits(&settings.app.api).0
+    }
+
+    /// Every thread starts asleep on its socket.
+    pub fn new(
+        settings: &Settings,
+        topology: &Topology,
+        seed: Seed,
+        stack: &mut Stack,
+        sched: &mut Scheduler,
+    ) -> Self {
+        let threads = topology.routes.map(|flow, &route| {
+            let random = seed.stream(Role::App, flow.index());
+            let receiver = Receiver::new(settings, route, random);
+            Thread::new(settings, flow, receiver, stack.socket_mut(flow), sched)
+        });
+        Self { threads, latency: Latency::new(settings.run.warmup) }
+    }
+
+    pub fn threads(&self) -> &PerFlow<Thread> {
+        &self.threads
+    }
+
+    pub fn latency(&self) -> &Latency {
+        &self.latency
+    }
+
+    #[inline]
+    pub fn step(&mut self, flow: FlowId, stack: &mut Stack, env: &mut Env<'_>) -> After {
+        self.threads[flow].step(&mut self.latency, stack, env)
+    }
+
+    pub fn on_timer(
+        &mut self,
+        flow: FlowId,
+        stack: &mut Stack,
+        memory: &Memory,
+        sched: &mut Scheduler,
+    ) {
+        self.threads[flow].on_timer(stack.socket_mut(flow), memory, sched);
+    }
+}

@@ -1,0 +1,170 @@
+//! A queue's NAPI instance: when it is polled, for how much, and how a poll ends.
+
+use super::moderation::Moderation;
+use crate::scenario::Settings;
+use crate::units::Time;
+
+/// No timer fires sooner than this after it is set.
+const TIMER_MIN: Time = Time::from_micros(1);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum State {
+    Idle,
+    /// The interrupt has fired and its CPU has yet to take it.
+    Raised,
+    /// Waiting for a poll, or taking packets in one.
+    Scheduled,
+    /// The poll has refilled the ring and is about to end.
+    Ending,
+}
+
+/// How a poll ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PollEnd {
+    pub packets: u64,
+    /// Whether it used its whole weight, and so stays scheduled.
+    pub again: bool,
+    /// GRO keeps the skbs that were started from this time on.
+    pub gro_cutoff: Time,
+    defers: bool,
+    sets_timer: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Napi {
+    state: State,
+    /// Packets in this poll, as they count against its weight.
+    packets: u64,
+    /// The earliest interrupt that moderation or deferral allows.
+    unmasked_at: Time,
+    /// When a timer polls without an interrupt.
+    poll_at: Time,
+    defers_left: u64,
+    /// Whether its thread runs or waits for the CPU.
+    thread_awake: bool,
+    moderation: Moderation,
+    interrupts: u64,
+    weight: u64,
+    defer_hard_irqs: u64,
+    gro_flush_timeout: Time,
+    hz: u64,
+}
+
+impl Napi {
+    /// `poll_at` is when a timer polls it first.
+    pub fn new(settings: &Settings, poll_at: Time) -> Self {
+        let kernel = &settings.kernel;
+        Self {
+            state: State::Idle,
+            packets: 0,
+            unmasked_at: Time::ZERO,
+            poll_at,
+            defers_left: 0,
+            thread_awake: false,
+            moderation: Moderation::new(settings),
+            interrupts: 0,
+            weight: kernel.napi_weight,
+            defer_hard_irqs: kernel.napi_defer_hard_irqs,
+            gro_flush_timeout: kernel.gro_flush_timeout,
+            hz: kernel.hz,
+        }
+    }
+
+    pub fn interrupts(&self) -> u64 {
+        self.interrupts
+    }
+
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.state == State::Idle
+    }
+
+    /// When it is next raised, if the NIC has something to report at `event`.
+    #[inline]
+    pub fn next_raise(&self, event: Time) -> Time {
+        event.max(self.unmasked_at).min(self.poll_at)
+    }
+
+    /// Raises it if the NIC may interrupt with what it has, or if its timer is due.
+    #[inline]
+    pub fn try_raise(&mut self, has_event: bool, now: Time) -> bool {
+        debug_assert!(self.is_idle());
+        let interrupts = has_event && self.unmasked_at <= now;
+        self.interrupts += u64::from(interrupts);
+        if interrupts || self.poll_at <= now {
+            self.state = State::Raised;
+        }
+        self.state == State::Raised
+    }
+
+    #[inline]
+    pub fn schedule(&mut self) {
+        debug_assert_eq!(self.state, State::Raised);
+        self.state = State::Scheduled;
+    }
+
+    /// Returns whether the thread was asleep.
+    pub fn wake_thread(&mut self) -> bool {
+        !std::mem::replace(&mut self.thread_awake, true)
+    }
+
+    /// Returns whether the thread has nothing to poll, and so sleeps.
+    pub fn park_thread(&mut self) -> bool {
+        self.thread_awake = self.state == State::Scheduled;
+        !self.thread_awake
+    }
+
+    /// What is left of this poll's weight, or `None` once the poll is ending.
+    #[inline]
+    pub fn budget(&self) -> Option<u64> {
+        debug_assert!(matches!(self.state, State::Scheduled | State::Ending));
+        (self.state == State::Scheduled).then(|| self.weight.saturating_sub(self.packets))
+    }
+
+    /// Counts `work` against the weight, for packets that were `segments` on the wire.
+    #[inline]
+    pub fn count(&mut self, work: u64, segments: u64) {
+        self.packets += work;
+        self.moderation.count_packets(segments);
+    }
+
+    #[inline]
+    pub fn stop_taking(&mut self) {
+        self.state = State::Ending;
+    }
+
+    /// What `__napi_poll` and `napi_complete_done` decide before GRO is flushed.
+    #[inline]
+    pub fn end_poll(&mut self, gro_holds_any: bool, now: Time) -> PollEnd {
+        let packets = std::mem::take(&mut self.packets);
+        let again = packets >= self.weight;
+        let has_timer = self.gro_flush_timeout > Time::ZERO;
+        if packets > 0 {
+            self.defers_left = if has_timer { self.defer_hard_irqs } else { 0 };
+        }
+        let defers = !again && self.defers_left > 0;
+        let sets_timer = defers || has_timer && packets > 0 && gro_holds_any;
+        let keeps_fresh = gro_holds_any && if again { self.hz >= 1000 } else { sets_timer };
+        let gro_cutoff = if keeps_fresh {
+            let jiffy = Time::from_secs(1).0 / self.hz;
+            Time(now.0 - now.0 % jiffy)
+        } else {
+            Time::NEVER
+        };
+        PollEnd { packets, again, gro_cutoff, defers, sets_timer }
+    }
+
+    /// The rest of that. Unless it stays scheduled, the driver polls it after `retry` at the latest.
+    #[inline]
+    pub fn complete(&mut self, end: PollEnd, retry: Option<Time>, now: Time) {
+        debug_assert_eq!(self.state, State::Ending);
+        self.state = if end.again { State::Scheduled } else { State::Idle };
+        if !end.again {
+            let timer = end.sets_timer.then_some(self.gro_flush_timeout.max(TIMER_MIN));
+            self.poll_at =
+                timer.into_iter().chain(retry).min().map_or(Time::NEVER, |delay| now + delay);
+            self.defers_left -= u64::from(end.defers);
+            self.unmasked_at = if end.defers { Time::NEVER } else { self.moderation.rearm(now) };
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The receiving host: the owners of its state, and the loop that moves them through time.
+
+use super::Seed;
+use super::api::Apps;
+use super::driver::Driver;
+use super::geometry::Geometry;
+use super::ids::{CpuId, FlowId};
+use super::memory::Memory;
+use super::outcome::Context;
+use super::sched::{After, Event, Pick, Scheduler, Task, Turn};
+use super::stack::{Env, Stack};
+use super::topology::Topology;
+use super::wire::Wire;
+use crate::scenario::Settings;
+use crate::units::Time;
+
+pub struct Host<'a> {
+    settings: &'a Settings,
+    geometry: Geometry,
+    topology: Topology,
+    sched: Scheduler,
+    wire: Wire,
+    memory: Memory,
+    stack: Stack,
+    driver: Driver,
+    apps: Apps,
+}
+
+/// All that an observer gets. It can read the model, and has no way to change it.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub settings: &'a Settings,
+    pub geometry: &'a Geometry,
+    pub topology: &'a Topology,
+    pub sched: &'a Scheduler,
+    pub wire: &'a Wire,
+    pub memory: &'a Memory,
+    pub stack: &'a Stack,
+    pub driver: &'a Driver,
+    pub apps: &'a Apps,
+}
+
+/// An observer of single steps.
+pub trait Witness {
+    fn step_started(&mut self, host: View<'_>, cpu: CpuId);
+    /// The locks' logs hold what they have served since the last call.
+    fn step_ended(&mut self, host: View<'_>, cpu: CpuId);
+}
+
+impl<'a> Host<'a> {
+    pub fn new(settings: &'a Settings, seed: Seed) -> Self {
+        let geometry = Geometry::new(settings);
+        let topology = Topology::new(settings, seed);
+        let mut sched = Scheduler::new(settings, &topology);
+        let backing = Apps::backing(settings);
+        let mut memory = Memory::new(settings, &geometry, &topology, backing, seed, &mut sched);
+        let mut stack = Stack::new(settings, &geometry, &topology);
+        let window = stack.initial_window();
+        let mut wire = Wire::new(settings, &geometry, &topology, window, seed, &mut sched);
+        let env = &mut Env { sched: &mut sched, memory: &mut memory, wire: &mut wire };
+        let driver = Driver::open(settings, &geometry, &topology, env);
+        let apps = Apps::new(settings, &topology, seed, &mut stack, &mut sched);
+        Self { settings, geometry, topology, sched, wire, memory, stack, driver, apps }
+    }
+
+    pub fn view(&self) -> View<'_> {
+        let Self { settings, geometry, topology, sched, wire, memory, stack, driver, apps } = self;
+        View { settings, geometry, topology, sched, wire, memory, stack, driver, apps }
+    }
+
+    /// Makes the locks serve one acquisition at a time and log it, which changes no result.
+    pub fn log_locks(&mut self, on: bool) {
+        self.sched.log_locks(on);
+    }
+
+    /// Handles every event up to `end`.
+    pub fn run_until(&mut self, end: Time, mut witness: Option<&mut dyn Witness>) {
+        while let Some(event) = self.sched.next_event(end) {
+            match event {
+                Event::Cpu(cpu) => self.on_cpu_timer(cpu, &mut witness),
+                Event::Queue(queue) => self.driver.on_timer(queue, &mut self.wire, &mut self.sched),
+                Event::Link => self.wire.on_link_timer(&mut self.sched),
+                Event::Tcp(flow) => self.on_tcp_timer(flow),
+                Event::App(flow) => {
+                    self.apps.on_timer(flow, &mut self.stack, &self.memory, &mut self.sched)
+                }
+            }
+            self.watch_arrivals();
+        }
+    }
+
+    /// Brings the link and every ring up to the present, so that their counters can be read.
+    pub fn catch_up(&mut self) {
+        let now = self.sched.now();
+        self.wire.fetch_bursts(now);
+        self.watch_arrivals();
+        self.topology.napi_cpus.ids().for_each(|id| self.driver.advance(id, now, &mut self.wire));
+    }
+
+    pub fn update_cache(&mut self, copied: crate::units::Bytes, elapsed: Time) {
+        self.memory.update_cache(copied, elapsed);
+    }
+
+    /// A queue that expected nothing sets its timer once packets are on their way to it.
+    #[inline]
+    fn watch_arrivals(&mut self) {
+        while let Some(queue) = self.wire.next_expectant_queue() {
+            self.driver.watch(queue, &self.wire, &mut self.sched);
+        }
+    }
+
+    /// The sender's probe and timeout, which must know of every drop, and the delayed ACK.
+    fn on_tcp_timer(&mut self, flow: FlowId) {
+        let now = self.sched.now();
+        self.wire.fetch_bursts(now);
+        self.watch_arrivals();
+        self.driver.advance(self.topology.routes[flow].queue, now, &mut self.wire);
+        self.wire.on_tcp_timer(flow, &mut self.sched);
+        self.stack.on_tcp_timer(flow, &mut self.sched);
+    }
+
+    #[inline]
+    fn on_cpu_timer(&mut self, cpu: CpuId, witness: &mut Option<&mut dyn Witness>) {
+        if !self.sched.finish_step(cpu) {
+            return;
+        }
+        if let Some(witness) = witness {
+            witness.step_ended(self.view(), cpu);
+            self.sched.clear_lock_logs();
+        }
+        if !self.build_step(cpu) {
+            return self.sched.go_idle();
+        }
+        self.sched.start_step();
+        if let Some(witness) = witness {
+            witness.step_started(self.view(), cpu);
+        }
+    }
+
+    /// Lets the owner whose turn it is put the CPU's next step together. False if there is none.
+    #[inline]
+    fn build_step(&mut self, cpu: CpuId) -> bool {
+        let Self { sched, wire, memory, stack, driver, apps, .. } = self;
+        let env = &mut Env { sched, memory, wire };
+        match env.sched.next_turn(cpu) {
+            Turn::Interrupt => {
+                driver.on_interrupt(env);
+                stack.on_interrupt(env);
+                env.sched.irq_exit();
+                return true;
+            }
+            Turn::Poll(queue) => {
+                driver.poll_step(queue, stack, env);
+                return true;
+            }
+            Turn::Softirq if driver.net_rx_action(Context::Softirq, stack, env) => return true,
+            Turn::Softirq | Turn::Task => {}
+        }
+        let after = match env.sched.pick_task() {
+            Pick::Idle => return false,
+            Pick::Taken => return true,
+            Pick::Run(Task::App(flow)) => apps.step(flow, stack, env),
+            Pick::Run(Task::NapiThread(queue)) => driver.napi_thread_step(queue, stack, env),
+            Pick::Run(Task::Ksoftirqd) if env.sched.softirq_pending() => {
+                driver.net_rx_action(Context::Ksoftirqd, stack, env);
+                After::User
+            }
+            Pick::Run(Task::Ksoftirqd) => env.sched.park_ksoftirqd(),
+        };
+        env.sched.after_task(after);
+        true
+    }
+}

@@ -1,0 +1,183 @@
+//! A payload page's way from the pool to the ring, and back from an skb or an application.
+
+use super::Memory;
+use super::page_pool::Supply;
+use super::tokens::{ShareId, TokenQueue, Tokens};
+use crate::linux::{PP_ALLOC_CACHE_REFILL, XDP_BULK_QUEUE_SIZE};
+use crate::model::ids::QueueId;
+use crate::model::outcome::PoolKind;
+use crate::model::sched::Scheduler;
+use crate::model::topology::Route;
+use crate::scenario::costs::Op;
+use crate::units::{Bytes, PAGE_SIZE, Pages};
+
+/// Who else refers to an skb's payload.
+#[derive(Clone, Copy, Debug)]
+pub enum Payload {
+    /// Nobody, so all this space is freed with the skb.
+    Own(Bytes),
+    Shared(ShareId),
+}
+
+impl Memory {
+    /// Allocates the whole pages in `space`, as far as the pool has them, and returns their space.
+    #[inline]
+    pub fn alloc(&mut self, queue: QueueId, space: Bytes, sched: &mut Scheduler) -> Bytes {
+        let Self { queues, providers, shares, ledger, page, .. } = self;
+        let state = &mut queues[queue];
+        let got = state.pools[PoolKind::Payload as usize].pages.alloc(page.pages_in(space), || {
+            // `io_pp_zc_alloc_netmems` turns to the freelist only if the refill ring yields nothing.
+            let mut entries = state.refill_ring.len().min(PP_ALLOC_CACHE_REFILL.0);
+            sched.charge_from(Op::ZcrxRefill, entries, state.shared);
+            while let Some(tokens) = state.refill_ring.take(&mut entries) {
+                ledger.unpark(tokens.space);
+                state.freed += shares.put_tokens(tokens).freed;
+            }
+            let returned = page.pages_in(state.freed).min(PP_ALLOC_CACHE_REFILL);
+            state.freed -= page.space_of(returned);
+            ledger.free(page.space_of(returned));
+            if returned > Pages::ZERO {
+                Supply::Returned(returned)
+            } else {
+                providers[state.provider].supply(sched)
+            }
+        });
+        let space = page.space_of(got.pages);
+        ledger.allocate(space);
+
+        let foreign = state.foreign.min(got.refilled);
+        state.foreign -= foreign;
+        sched.charge(Op::PoolRefill, got.refilled.0);
+        sched.surcharge(Op::RxFrag, foreign.0);
+        if self.buffer < PAGE_SIZE {
+            sched.charge(Op::FragmentAlloc, space.0 / self.buffer.0);
+        }
+        space
+    }
+
+    /// Takes up to `wanted` pages for good, for a buffer queue that no packet uses.
+    pub fn reserve(&mut self, queue: QueueId, wanted: Pages) {
+        let state = &mut self.queues[queue];
+        state.spare = self.providers[state.provider].reserve(wanted);
+        self.ledger.allocate(self.page.space_of(state.spare));
+    }
+
+    /// Frees payload space, and returns the pages that this completes.
+    #[inline]
+    fn free_space(&mut self, queue: QueueId, space: Bytes) -> Pages {
+        let freed = &mut self.queues[queue].freed;
+        *freed += space;
+        let pages = self.page.pages_in(*freed);
+        *freed -= self.page.space_of(pages);
+        self.ledger.free(self.page.space_of(pages));
+        pages
+    }
+
+    /// Drops an skb's references to its `frags`, with bottom halves off.
+    #[inline]
+    pub fn put_frags(&mut self, route: Route, payload: Payload, frags: u64, sched: &mut Scheduler) {
+        let cpu = sched.cpu();
+        // A zero-copy read writes each frag's count. A copy leaves it with the driver's CPU.
+        let (space, last_writer) = match payload {
+            Payload::Own(space) => (space, route.napi_cpu),
+            Payload::Shared(share) => (self.shares.put_skb(share, cpu), route.app_cpu),
+        };
+        sched.charge_from(Op::FragPut, frags, last_writer != cpu);
+        let pages = self.free_space(route.queue, space);
+        let direct = self.is_napi_local(route.queue, sched);
+        self.recycle(route.queue, PoolKind::Payload, pages, direct, sched);
+    }
+
+    /// Gives an application references of its own to `frags` of an skb, whose `share` this opens.
+    #[inline]
+    pub fn lend(&mut self, share: &mut Option<ShareId>, frags: u64, space: Bytes) -> ShareId {
+        let share = *share.get_or_insert_with(|| self.shares.open());
+        self.shares.get_tokens(share, frags);
+        self.ledger.lend(space);
+        share
+    }
+
+    /// Drops the references of the next `count` tokens one by one. Bottom halves are on, so no page
+    /// goes back directly.
+    #[inline]
+    pub fn put_tokens(
+        &mut self,
+        queue: QueueId,
+        tokens: &mut TokenQueue,
+        count: u64,
+        sched: &mut Scheduler,
+    ) {
+        let pages = self.unref_tokens(queue, tokens, count, Op::TokenPut, sched);
+        self.recycle(queue, PoolKind::Payload, pages, false, sched);
+    }
+
+    /// The same through `page_pool_put_netmem_bulk`.
+    #[inline]
+    pub fn put_tokens_bulk(
+        &mut self,
+        queue: QueueId,
+        tokens: &mut TokenQueue,
+        count: u64,
+        sched: &mut Scheduler,
+    ) {
+        for done in (0..count).step_by(XDP_BULK_QUEUE_SIZE as usize) {
+            let batch = XDP_BULK_QUEUE_SIZE.min(count - done);
+            let pages = self.unref_tokens(queue, tokens, batch, Op::TokenPutBulk, sched);
+            let recycled = self.queues[queue].pool(PoolKind::Payload).put_bulk(pages);
+            if recycled.acquisitions > 0 {
+                self.settle(queue, PoolKind::Payload, recycled, sched);
+            }
+        }
+    }
+
+    /// Returns the pages that lose their last reference.
+    #[inline]
+    fn unref_tokens(
+        &mut self,
+        queue: QueueId,
+        tokens: &mut TokenQueue,
+        mut count: u64,
+        op: Op,
+        sched: &mut Scheduler,
+    ) -> Pages {
+        sched.charge(op, count);
+        let (mut freed, mut remote) = (Bytes::ZERO, 0);
+        while let Some(run) = tokens.take(&mut count) {
+            let put = self.shares.put_tokens(run);
+            self.ledger.take_back(run.space);
+            freed += put.freed;
+            if put.skb_freed_on.is_some_and(|cpu| cpu != sched.cpu()) {
+                remote += run.count;
+            }
+        }
+        debug_assert_eq!(count, 0, "more tokens were returned than held");
+        sched.surcharge(op, remote);
+        self.free_space(queue, freed)
+    }
+
+    /// The entries that wait in the queue's zcrx refill ring.
+    #[inline]
+    pub fn refill_entries(&self, queue: QueueId) -> u64 {
+        self.queues[queue].refill_ring.len()
+    }
+
+    #[inline]
+    pub fn write_refill_entries(&mut self, queue: QueueId, tokens: Tokens) {
+        self.ledger.park(tokens.space);
+        self.queues[queue].refill_ring.push(tokens);
+    }
+
+    /// Every payload page is in one place. Returns what is idle, and what only skbs or a page's
+    /// other buffers pin. `skbs` are those that share their payload, and `held` all tokens.
+    #[cfg(test)]
+    pub fn audit_payload(&self, skbs: &[ShareId], held: &[Tokens]) -> (Bytes, Bytes) {
+        let parked = || self.queues.iter().flat_map(|state| state.refill_ring.iter());
+        let tokens: Vec<Tokens> = held.iter().chain(parked()).copied().collect();
+        let partial: Bytes = self.queues.iter().map(|state| state.freed).sum();
+        let pools = self.queues.ids().map(|queue| self.pool(queue, PoolKind::Payload));
+        let in_pools: Pages = pools.map(|pool| pool.cache() + pool.ring()).sum();
+        let free: Pages = self.providers.iter().map(super::Provider::audit).sum();
+        let idle = self.page.space_of(in_pools + free) + parked().map(|run| run.space).sum();
+        (idle, partial + self.shares.audit(skbs, &tokens))
+    }
+}

@@ -1,0 +1,105 @@
+//! Every timer of the host, and which is due first.
+
+use crate::engine::Timers;
+use crate::model::ids::{CpuId, FlowId, Id, QueueId};
+use crate::units::Time;
+
+/// What a timer is for. Timers that are due together fire in this order, and then by id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// A step may have ended, or an idle CPU has work.
+    Cpu(CpuId),
+    /// A queue may need a poll.
+    Queue(QueueId),
+    /// The packets that the senders have started must be put on the wire.
+    Link,
+    /// The sender's probe and timeout, and the receiver's delayed ACK.
+    Tcp(FlowId),
+    /// A thread's pause or hold is over.
+    App(FlowId),
+}
+
+#[derive(Clone, Debug)]
+pub struct Agenda {
+    cpus: usize,
+    /// The id of the link's timer.
+    link: usize,
+    /// One for each CPU, then each queue, then the link, then the first of `flow_timers`.
+    /// That makes five for one queue and two CPUs.
+    timers: Timers<5>,
+    /// Two for each flow. They are rare, so they keep out of `timers`.
+    flow_timers: Timers,
+}
+
+impl Agenda {
+    pub fn new(cpus: usize, queues: usize, flows: usize) -> Self {
+        let link = cpus + queues;
+        Self { cpus, link, timers: Timers::new(link + 2), flow_timers: Timers::new(2 * flows) }
+    }
+
+    /// Whether the event's timer is among `flow_timers`, and its id there or in `timers`.
+    #[inline]
+    fn slot(&self, event: Event) -> (bool, usize) {
+        match event {
+            Event::Cpu(cpu) => (false, cpu.index()),
+            Event::Queue(queue) => (false, self.cpus + queue.index()),
+            Event::Link => (false, self.link),
+            Event::Tcp(flow) => (true, 2 * flow.index()),
+            Event::App(flow) => (true, 2 * flow.index() + 1),
+        }
+    }
+
+    /// `Time::NEVER` stops the timer.
+    #[inline]
+    pub fn set(&mut self, event: Event, time: Time) {
+        match self.slot(event) {
+            (false, id) => self.timers.set(id, time),
+            (true, id) => {
+                self.flow_timers.set(id, time);
+                self.timers.set(self.link + 1, self.flow_timers.first().0);
+            }
+        }
+    }
+
+    /// Sets the timer unless it is due sooner already.
+    #[inline]
+    pub fn set_by(&mut self, event: Event, time: Time) {
+        match self.slot(event) {
+            (false, id) => self.timers.set_by(id, time),
+            (true, id) => {
+                self.flow_timers.set_by(id, time);
+                self.timers.set_by(self.link + 1, time);
+            }
+        }
+    }
+
+    /// The first event up to `end`. A flow's timer stops; any other's handler must set it anew.
+    #[inline]
+    pub fn next(&mut self, end: Time) -> Option<(Time, Event)> {
+        let (time, id) = self.timers.first();
+        let event = match id {
+            _ if time > end => return None,
+            _ if id < self.cpus => Event::Cpu(CpuId::new(id)),
+            _ if id < self.link => Event::Queue(QueueId::new(id - self.cpus)),
+            _ if id == self.link => Event::Link,
+            _ => self.take_flow_event(),
+        };
+        Some((time, event))
+    }
+
+    fn take_flow_event(&mut self) -> Event {
+        let (_, id) = self.flow_timers.first();
+        let flow = FlowId::new(id / 2);
+        let event = if id % 2 == 0 { Event::Tcp(flow) } else { Event::App(flow) };
+        self.set(event, Time::NEVER);
+        event
+    }
+
+    #[cfg(test)]
+    pub fn due(&self, event: Event) -> Option<Time> {
+        match self.slot(event) {
+            (false, id) => self.timers.due(id),
+            (true, id) => self.flow_timers.due(id),
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Charges every operation to a CPU and a context, and adds up the time of the current step.
+
+use crate::model::counters::{Counter, counters};
+use crate::model::ids::{CpuId, Id};
+use crate::model::outcome::Context;
+use crate::scenario::Settings;
+use crate::scenario::costs::Op;
+use crate::units::{Cycles, Time};
+
+/// A number of operations, or a price in picoseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Split<T> {
+    pub all: T,
+    /// The part for data that came from another CPU.
+    pub remote: T,
+}
+
+impl Counter for Split<u64> {
+    fn since(&self, before: &Self) -> Self {
+        Self { all: self.all - before.all, remote: self.remote - before.remote }
+    }
+}
+
+counters! {
+    /// What one context of one CPU has done.
+    Tally {
+        counts: [Split<u64>; Op::COUNT],
+        /// Spinning on producer locks.
+        spin: Time,
+        /// Work outside the kernel.
+        user: Time,
+    }
+}
+
+impl Tally {
+    const EMPTY: Self = Self {
+        counts: [Split { all: 0, remote: 0 }; Op::COUNT],
+        spin: Time::ZERO,
+        user: Time::ZERO,
+    };
+}
+
+/// No step is longer, so that absurd costs cannot overflow the clock.
+const STEP_MAX: f64 = Time::from_secs(10_000).0 as f64;
+
+#[derive(Clone, Debug)]
+pub struct Meter {
+    prices: [Split<f64>; Op::COUNT],
+    tallies: Vec<Tally>,
+    current: usize,
+    /// Picoseconds in the step so far. A float, because a byte can cost a fraction of one.
+    spent: f64,
+}
+
+/// The price of each operation in picoseconds.
+pub fn prices(settings: &Settings) -> [Split<f64>; Op::COUNT] {
+    let picos = |cycles: Cycles| cycles.0 * 1e12 / settings.host.clock.0;
+    settings
+        .costs
+        .by_op()
+        .map(|price| Split { all: picos(price.cycles), remote: picos(price.remote) })
+}
+
+/// Picoseconds as a time.
+#[inline]
+pub fn time_of(picos: f64) -> Time {
+    // Through i64, which converts in one instruction.
+    Time((if picos < STEP_MAX { picos } else { STEP_MAX }) as i64 as u64)
+}
+
+impl Meter {
+    pub fn new(settings: &Settings, cpus: usize) -> Self {
+        Self {
+            prices: prices(settings),
+            tallies: vec![Tally::EMPTY; cpus * Context::ALL.len()],
+            current: 0,
+            spent: 0.0,
+        }
+    }
+
+    /// Charges what follows to this CPU and context.
+    #[inline]
+    pub fn enter(&mut self, cpu: CpuId, context: Context) {
+        self.current = cpu.index() * Context::ALL.len() + context as usize;
+    }
+
+    #[inline]
+    pub fn charge(&mut self, op: Op, count: u64) {
+        self.tallies[self.current].counts[op as usize].all += count;
+        self.spent += count as i64 as f64 * self.prices[op as usize].all;
+    }
+
+    /// Charges only the remote price.
+    #[inline]
+    pub fn surcharge(&mut self, op: Op, count: u64) {
+        self.tallies[self.current].counts[op as usize].remote += count;
+        self.spent += count as i64 as f64 * self.prices[op as usize].remote;
+    }
+
+    /// Counts work done under a lock, and returns its picoseconds: the lock decides when they pass.
+    #[inline]
+    pub fn charge_locked(&mut self, op: Op, count: u64) -> f64 {
+        self.tallies[self.current].counts[op as usize].all += count;
+        count as i64 as f64 * self.prices[op as usize].all
+    }
+
+    /// Records what sharing a lock added to a step that is already under way.
+    #[inline]
+    pub fn record_contention(&mut self, handoffs: u64, spin: Time) {
+        let tally = &mut self.tallies[self.current];
+        tally.counts[Op::PoolLock as usize].remote += handoffs;
+        tally.spin += spin;
+    }
+
+    pub fn work(&mut self, time: Time) {
+        self.tallies[self.current].user += time;
+        self.spent += time.0 as f64;
+    }
+
+    /// Cuts the step down to `limit`, and returns the time that is charged and has yet to pass.
+    #[inline]
+    pub fn postpone_beyond(&mut self, limit: Time) -> Time {
+        let excess = self.spent().saturating_sub(limit);
+        if excess > Time::ZERO {
+            self.spent = limit.0 as f64;
+        }
+        excess
+    }
+
+    /// Lets postponed time pass.
+    pub fn resume(&mut self, time: Time) {
+        self.spent += time.0 as f64;
+    }
+
+    #[inline]
+    pub fn spent(&self) -> Time {
+        time_of(self.spent)
+    }
+
+    /// Ends the step and returns its length outside locks.
+    #[inline]
+    pub fn finish(&mut self) -> Time {
+        time_of(std::mem::take(&mut self.spent))
+    }
+
+    pub fn price(&self, op: Op) -> Split<f64> {
+        self.prices[op as usize]
+    }
+
+    pub fn tally(&self, cpu: CpuId, context: Context) -> &Tally {
+        &self.tallies[cpu.index() * Context::ALL.len() + context as usize]
+    }
+
+    /// All the picoseconds in a tally.
+    pub fn busy(&self, tally: &Tally) -> f64 {
+        let ops = tally.counts.iter().zip(&self.prices);
+        let kernel: f64 = ops
+            .map(|(count, price)| count.all as f64 * price.all + count.remote as f64 * price.remote)
+            .sum();
+        kernel + (tally.spin + tally.user).0 as f64
+    }
+
+    pub fn reset(&mut self) {
+        self.tallies.fill(Tally::EMPTY);
+        self.spent = 0.0;
+    }
+}

@@ -1,0 +1,165 @@
+//! The clock and the CPUs: who runs next, and how long a step takes.
+//!
+//! A CPU works in steps of at most a few microseconds. A step makes its changes when it starts, and
+//! then takes the time of the operations that it charged. Interrupts come between steps.
+
+mod agenda;
+mod cpu;
+mod lock;
+#[cfg(test)]
+mod lock_tests;
+mod meter;
+mod softirq;
+mod step;
+#[cfg(test)]
+mod tests;
+
+pub use agenda::Event;
+pub use cpu::{After, Pick, Sleep, Task, Turn, WORK_SLICE};
+pub use lock::{Acquisition, LockStats};
+pub use meter::{Split, Tally, prices, time_of};
+pub use step::{Call, Postponed};
+
+use super::counters::counters;
+use super::ids::{CpuId, LockId, PerCpu, PerFlow, PerLock};
+use super::outcome::Context;
+use super::topology::Topology;
+use crate::scenario::Settings;
+use crate::units::Time;
+use agenda::Agenda;
+use cpu::{Cpu, Thread};
+use lock::SpinLock;
+use meter::Meter;
+use step::Step;
+
+counters! {
+    CpuStats {
+        /// Indexed by `Context`.
+        tallies: [Tally; Context::ALL.len()],
+        iowait: Time,
+    }
+}
+
+counters! {
+    SchedStats {
+        cpus: PerCpu<CpuStats>,
+        locks: PerLock<LockStats>,
+        /// Time in system calls, indexed by `Call`.
+        calls: [Time; 3],
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Scheduler {
+    now: Time,
+    agenda: Agenda,
+    cpus: PerCpu<Cpu>,
+    threads: PerFlow<Thread>,
+    meter: Meter,
+    step: Step,
+    locks: PerLock<SpinLock>,
+    logs_locks: bool,
+    calls: [Time; 3],
+    sched_slice: Time,
+    other_work_pct: f64,
+}
+
+impl Scheduler {
+    pub fn new(settings: &Settings, topology: &Topology) -> Self {
+        let Topology { cores, napi_cpus, routes } = topology;
+        let host = &settings.host;
+        let mut agenda = Agenda::new(cores.len(), napi_cpus.len(), routes.len());
+        let cpus = cores.map(|cpu, core| {
+            let has_other_work = host.other_work_pct > 0.0
+                && (host.other_work_cores.as_ref())
+                    .map_or_else(|| topology.apps_on(cpu) > 0, |cores| cores.contains(core));
+            let other_work_from = if has_other_work { Time::ZERO } else { Time::NEVER };
+            agenda.set(Event::Cpu(cpu), other_work_from);
+            Cpu::new(other_work_from)
+        });
+        Self {
+            now: Time::ZERO,
+            agenda,
+            cpus,
+            threads: routes.map(|_, route| Thread::new(route.app_cpu)),
+            meter: Meter::new(settings, cores.len()),
+            step: Step::default(),
+            locks: PerLock::default(),
+            logs_locks: false,
+            calls: Default::default(),
+            sched_slice: settings.kernel.sched_slice,
+            other_work_pct: host.other_work_pct,
+        }
+    }
+
+    #[inline]
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    /// Moves the clock to the next event, or to `end` if there is none by then.
+    #[inline]
+    pub fn next_event(&mut self, end: Time) -> Option<Event> {
+        let next = self.agenda.next(end);
+        let time = next.map_or(end, |(time, _)| time);
+        debug_assert!(time >= self.now, "the clock runs backwards for {next:?}");
+        self.now = time;
+        next.map(|(_, event)| event)
+    }
+
+    /// A time that has passed stands for the present, and `Time::NEVER` stops the timer.
+    #[inline]
+    pub fn set_timer(&mut self, event: Event, time: Time) {
+        self.agenda.set(event, time.max(self.now));
+    }
+
+    /// Sets the timer unless it is due sooner already.
+    #[inline]
+    pub fn set_timer_by(&mut self, event: Event, time: Time) {
+        self.agenda.set_by(event, time);
+    }
+
+    /// Everything up to the present.
+    pub fn stats(&self) -> SchedStats {
+        let cpus = self.cpus.map(|id, cpu| CpuStats {
+            tallies: Context::ALL.map(|context| self.meter.tally(id, context).clone()),
+            iowait: cpu.idle_by(self.now).iowait,
+        });
+        let locks = self.locks.map(|_, lock| lock.at(self.now).stats());
+        SchedStats { cpus, locks, calls: self.calls }
+    }
+
+    /// All the picoseconds in a tally.
+    pub fn busy(&self, tally: &Tally) -> f64 {
+        self.meter.busy(tally)
+    }
+
+    /// What the CPU is running, unless it is idle.
+    pub fn running(&self, cpu: CpuId) -> Option<Context> {
+        self.cpus[cpu].running()
+    }
+
+    pub fn log_locks(&mut self, on: bool) {
+        self.logs_locks = on;
+        self.locks.iter_mut().for_each(|lock| lock.set_log(on));
+    }
+
+    pub fn clear_lock_logs(&mut self) {
+        self.locks.iter_mut().for_each(SpinLock::clear_log);
+    }
+
+    /// What the lock has served since its log was cleared.
+    pub fn lock_log(&self, lock: LockId) -> &[Acquisition] {
+        self.locks[lock].log()
+    }
+
+    /// The same, with the requests that nobody has yet asked the lock about.
+    pub fn lock_log_until_now(&self, lock: LockId) -> Vec<Acquisition> {
+        self.locks[lock].at(self.now).log().to_vec()
+    }
+
+    #[cfg(test)]
+    pub fn due(&self, event: Event) -> Option<Time> {
+        self.agenda.due(event)
+    }
+}

@@ -1,0 +1,204 @@
+//! A TCP socket on the receiver: its queues, and what its reader does to them.
+
+use std::collections::VecDeque;
+
+use super::window::Window;
+use super::{Env, Skb, SocketStats};
+use crate::linux::TCP_MAX_QUICKACKS;
+use crate::model::geometry::Geometry;
+use crate::model::ids::FlowId;
+use crate::model::topology::Route;
+use crate::scenario::Settings;
+use crate::units::{Bytes, Time};
+
+/// Backlog skbs processed in one step.
+const BACKLOG_STEP: usize = 4;
+
+#[derive(Clone, Debug)]
+pub struct Socket {
+    pub(super) flow: FlowId,
+    pub(super) route: Route,
+    pub(super) head_truesize: Bytes,
+    pub(super) frags_max: u64,
+    pub(super) receive_queue: VecDeque<Skb>,
+    /// In the order of sequence.
+    pub(super) out_of_order: VecDeque<Skb>,
+    /// What arrived while the application owned the socket. Its CPU runs TCP on these.
+    pub(super) backlog: VecDeque<Skb>,
+    pub(super) owned: bool,
+    /// Whether the reader sleeps on the socket's wait queue.
+    pub(super) has_sleeper: bool,
+    /// Whether data has been queued since the reader last locked the socket.
+    pub(super) signalled: bool,
+    /// The truesize of the two queues.
+    pub(super) rmem: Bytes,
+    /// The truesize of the backlog, which is reset only when all of it is done.
+    pub(super) backlog_len: Bytes,
+    pub(super) rcv_nxt: u64,
+    /// The bytes that have been read from the first skb in the receive queue.
+    pub(super) front_offset: Bytes,
+    pub(super) window: Window,
+    /// An ACK is owed once the backlog is drained.
+    pub(super) ack_deferred: bool,
+    /// When the delayed ACK is due.
+    pub(super) ack_due: Time,
+    pub(super) seen: u64,
+    pub(super) newest_arrival: Time,
+    pub(super) quick_acks: u64,
+    pub(super) stats: SocketStats,
+}
+
+impl Socket {
+    pub(super) fn new(
+        settings: &Settings,
+        geometry: &Geometry,
+        flow: FlowId,
+        route: Route,
+    ) -> Self {
+        Self {
+            flow,
+            route,
+            head_truesize: geometry.head_truesize,
+            frags_max: settings.kernel.max_skb_frags,
+            receive_queue: VecDeque::new(),
+            out_of_order: VecDeque::new(),
+            backlog: VecDeque::new(),
+            owned: false,
+            has_sleeper: false,
+            signalled: false,
+            rmem: Bytes::ZERO,
+            backlog_len: Bytes::ZERO,
+            rcv_nxt: 0,
+            front_offset: Bytes::ZERO,
+            window: Window::new(settings, geometry.mss),
+            ack_deferred: false,
+            ack_due: Time::NEVER,
+            seen: 0,
+            newest_arrival: Time::ZERO,
+            quick_acks: TCP_MAX_QUICKACKS,
+            stats: SocketStats::default(),
+        }
+    }
+
+    #[inline]
+    pub fn route(&self) -> Route {
+        self.route
+    }
+
+    pub fn stats(&self) -> SocketStats {
+        self.stats
+    }
+
+    pub fn rcvbuf(&self) -> Bytes {
+        self.window.rcvbuf()
+    }
+
+    /// The window in the last ACK, in segments.
+    pub fn rcv_wnd(&self) -> u64 {
+        self.window.rcv_wnd()
+    }
+
+    pub fn out_of_order_frags(&self) -> u64 {
+        self.out_of_order.iter().map(|skb| skb.frags).sum()
+    }
+
+    /// The first skb that can be read, and how much of it has been.
+    #[inline]
+    pub fn front(&self) -> Option<(&Skb, Bytes)> {
+        self.receive_queue.front().map(|skb| (skb, self.front_offset))
+    }
+
+    pub fn is_owned(&self) -> bool {
+        self.owned
+    }
+
+    #[inline]
+    pub fn was_signalled(&self) -> bool {
+        self.signalled
+    }
+
+    /// Puts the reader on the wait queue, so that data wakes it, or takes it off.
+    #[inline]
+    pub fn set_sleeper(&mut self, sleeps: bool) {
+        debug_assert!(!sleeps || self.receive_queue.is_empty(), "a reader sleeps on data");
+        self.has_sleeper = sleeps;
+    }
+
+    #[inline]
+    pub fn lock_sock(&mut self) {
+        debug_assert!(!self.owned && self.backlog.is_empty());
+        (self.owned, self.signalled) = (true, false);
+    }
+
+    /// Notes that `bytes` of the first skb were read.
+    #[inline]
+    pub fn consume(&mut self, bytes: Bytes, now: Time) {
+        debug_assert!(self.owned);
+        self.front_offset += bytes;
+        self.stats.copied += bytes;
+        self.window.on_read(self.stats.copied, now);
+    }
+
+    /// `tcp_eat_recv_skb`. Held payload stops counting against the receive buffer here.
+    #[inline]
+    pub fn eat_front(&mut self) {
+        if let Some(skb) = self.receive_queue.pop_front() {
+            self.front_offset = Bytes::ZERO;
+            self.rmem -= skb.truesize(self.head_truesize);
+        }
+    }
+
+    /// `__tcp_cleanup_rbuf`: the ACK that may end a read.
+    #[inline]
+    pub fn cleanup_rbuf(&mut self, env: &mut Env<'_>) {
+        let unacked = self.window.unacked(self.rcv_nxt);
+        if unacked > 1
+            || unacked == 1 && self.rmem == Bytes::ZERO
+            || self.window.can_double(self.rcv_nxt, self.used())
+        {
+            self.send_ack(env);
+        }
+    }
+
+    /// One step of `release_sock`. Returns whether the socket is free again.
+    #[inline]
+    pub fn release_sock(&mut self, env: &mut Env<'_>) -> bool {
+        debug_assert!(self.owned);
+        for _ in 0..BACKLOG_STEP {
+            let Some(skb) = self.backlog.pop_front() else {
+                self.backlog_len = Bytes::ZERO;
+                self.owned = false;
+                if std::mem::take(&mut self.ack_deferred) {
+                    self.send_ack(env);
+                }
+                return true;
+            };
+            env.sched.set_label("__release_sock");
+            self.tcp_rcv_established(skb, env);
+        }
+        false
+    }
+
+    #[inline]
+    pub(super) fn used(&self) -> Bytes {
+        self.rmem + self.backlog_len
+    }
+
+    #[cfg(test)]
+    pub(super) fn skbs(&self) -> impl Iterator<Item = &Skb> {
+        self.backlog.iter().chain(&self.out_of_order).chain(&self.receive_queue)
+    }
+
+    #[cfg(test)]
+    pub(super) fn owes_ack(&self) -> bool {
+        self.owned || self.ack_due != Time::NEVER
+    }
+
+    #[cfg(test)]
+    pub fn audit(&self) {
+        let charged = self.receive_queue.iter().chain(&self.out_of_order);
+        assert_eq!(self.rmem, charged.map(|skb| skb.truesize(self.head_truesize)).sum(), "rmem");
+        assert!(self.owned || self.backlog.is_empty());
+        assert!(!self.has_sleeper || self.receive_queue.is_empty(), "a reader sleeps on data");
+    }
+}
