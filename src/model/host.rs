@@ -89,18 +89,6 @@ impl<'a> Host<'a> {
         }
     }
 
-    /// Brings the link and every ring up to the present, so that their counters can be read.
-    pub fn catch_up(&mut self) {
-        let now = self.sched.now();
-        self.wire.fetch_bursts(now);
-        self.watch_arrivals();
-        self.topology.napi_cpus.ids().for_each(|id| self.driver.advance(id, now, &mut self.wire));
-    }
-
-    pub fn update_cache(&mut self, copied: crate::units::Bytes, elapsed: Time) {
-        self.memory.update_cache(copied, elapsed);
-    }
-
     /// A queue that expected nothing sets its timer once packets are on their way to it.
     #[inline]
     fn watch_arrivals(&mut self) {

@@ -40,7 +40,7 @@ use crate::engine::Stream;
 use crate::scenario::Settings;
 
 /// Rises whenever a change to the model or the built-in costs moves results.
-pub const MODEL_VERSION: u32 = 1;
+pub const MODEL_VERSION: u32 = 2;
 
 /// Simulates one replication. The same arguments always give the same outcome.
 pub fn run(settings: &Settings, replication: u64, probe: Probe) -> Outcome {

@@ -36,7 +36,7 @@ impl Receive for Copying {
     fn take(&mut self, piece: &mut Piece<'_>, memory: &mut Memory, sched: &mut Scheduler) {
         sched.set_label("tcp_recvmsg");
         let (first, last) = piece.skb.arrived;
-        let miss = memory.cache_miss(sched.now() - Time(first.0.midpoint(last.0)));
+        let miss = memory.copy_miss(piece.bytes, Time(first.0.midpoint(last.0)), sched.now());
         sched.charge(Op::CopyFrag, piece.frags);
         sched.charge_from(Op::CopyByte, piece.bytes.0, self.remote);
         sched.charge(Op::CopyMiss, (piece.bytes.0 as f64 * miss) as u64);

@@ -215,14 +215,6 @@ impl RxQueue {
         (QueueStats { ring: ring.stats(), interrupts, segments }, ring.posted() + self.staged)
     }
 
-    pub fn drops_seen(&self) -> u64 {
-        self.ring.stats().drops
-    }
-
-    pub fn posted_seen(&self) -> Bytes {
-        self.ring.posted() + self.staged
-    }
-
     /// Buffers that the driver has, and that do not make up a refill unit.
     pub fn staged(&self) -> Bytes {
         self.staged

@@ -13,6 +13,8 @@ use crate::units::{Bytes, Time};
 
 /// The time over which the arrival rate is averaged.
 const RATE_WINDOW: Time = Time::from_millis(1);
+/// How often that average and the working set are brought up to date.
+const UPDATE_INTERVAL: Time = Time::from_micros(250);
 /// Lines in a set. The Xeons from Skylake to Sapphire Rapids have 11 to 15.
 const WAYS: f64 = 12.0;
 /// Beyond this many times the cache, every set overflows and their differences no longer matter.
@@ -22,6 +24,9 @@ const UNEVEN_LOAD_MAX: f64 = 8.0;
 pub struct Cache {
     size: Bytes,
     ddio_size: Bytes,
+    updated_at: Time,
+    /// What has been copied since then, which stands for what has arrived.
+    copied: Bytes,
     /// Bytes of DMA in a picosecond, lately.
     dma_rate: f64,
     /// The chance that a given line is evicted in a picosecond.
@@ -33,22 +38,31 @@ impl Cache {
         Self {
             size: settings.host.llc_size,
             ddio_size: settings.host.ddio_size,
+            updated_at: Time::ZERO,
+            copied: Bytes::ZERO,
             dma_rate: 0.0,
             eviction_rate: 0.0,
         }
     }
 
-    /// Takes in that `written` arrived over the last `elapsed`, into buffers that add up to `working_set`.
-    pub fn update(&mut self, working_set: Bytes, written: Bytes, elapsed: Time) {
-        let elapsed = elapsed.0.max(1) as f64;
+    #[inline]
+    pub fn is_stale(&self, now: Time) -> bool {
+        now >= self.updated_at + UPDATE_INTERVAL
+    }
+
+    /// Takes in what has arrived since the last update, into buffers that add up to `working_set`.
+    pub fn update(&mut self, working_set: Bytes, now: Time) {
+        let elapsed = (now - std::mem::replace(&mut self.updated_at, now)).0 as f64;
+        let written = std::mem::take(&mut self.copied);
         let weight = (elapsed / RATE_WINDOW.0 as f64).min(1.0);
         self.dma_rate += weight * (written.0 as f64 / elapsed - self.dma_rate);
         let allocating = scattered_miss(working_set.0 as f64 / self.size.0 as f64);
         self.eviction_rate = allocating * self.dma_rate / self.ddio_size.0.max(1) as f64;
     }
 
-    /// The share of data that has left the cache `age` after it arrived.
-    pub fn miss(&self, age: Time) -> f64 {
+    /// The share of `bytes` that has left the cache when they are copied, `age` after they arrived.
+    pub fn miss(&mut self, bytes: Bytes, age: Time) -> f64 {
+        self.copied += bytes;
         match self.ddio_size {
             Bytes::ZERO => 1.0,
             _ if self.eviction_rate == 0.0 => 0.0,

@@ -196,14 +196,13 @@ impl Memory {
         }
     }
 
-    pub fn update_cache(&mut self, copied: Bytes, elapsed: Time) {
-        self.cache.update(self.working_set(), copied, elapsed);
-    }
-
-    /// The share of data that has left the last-level cache `age` after it arrived.
+    /// The share of `bytes` that have left the last-level cache since they `arrived`, as they are copied.
     #[inline]
-    pub fn cache_miss(&self, age: Time) -> f64 {
-        self.cache.miss(age)
+    pub fn copy_miss(&mut self, bytes: Bytes, arrived: Time, now: Time) -> f64 {
+        if self.cache.is_stale(now) {
+            self.cache.update(self.working_set(), now);
+        }
+        self.cache.miss(bytes, now - arrived)
     }
 
     /// The payload pages that go round between the pools, the rings and the sockets.

@@ -1,4 +1,6 @@
 //! Runs a host through its warm-up and measurement, and looks at it along the way.
+//!
+//! Everything here sees the host through a `View`, and so cannot change what it does.
 
 #[cfg(test)]
 mod audit;
@@ -11,13 +13,12 @@ mod tracer;
 #[cfg(test)]
 pub use audit::audit;
 pub use profile::{SPIN_SYMBOL, USER_SYMBOL};
-pub use totals::copied;
+pub use totals::{Totals, copied};
 
-use super::driver::RxQueue;
 use super::host::{Host, Witness};
 use super::outcome::{Outcome, PageCensus, Probe, Sample, Trace};
 use crate::units::{Bytes, Time};
-use totals::{Totals, census};
+use totals::census;
 use tracer::Tracer;
 
 /// About how many samples a series has, and a run at the least unless it is very short.
@@ -26,6 +27,8 @@ const INTERVAL_MIN: Time = Time::from_micros(20);
 const INTERVAL_MAX: Time = Time::from_micros(500);
 /// Samples are offset by multiples of this, so that they cannot keep step with periodic traffic.
 const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
+/// A stall ends the run, so the times at which one can be found must not follow the run's length.
+const STALL_CHECK_INTERVAL: Time = Time::from_micros(250);
 /// Tracing starts and stops this far outside its window, to catch the steps that straddle it.
 const TRACE_MARGIN: Time = Time::from_micros(50);
 
@@ -41,7 +44,6 @@ struct Monitor<'a> {
     host: Host<'a>,
     interval: Time,
     ticks: u64,
-    last_tick: Mark,
     /// `None` unless a series is asked for.
     ticks_per_sample: Option<u64>,
     last_sample: Mark,
@@ -51,6 +53,8 @@ struct Monitor<'a> {
     tracer: Option<Tracer>,
     trace: Trace,
     census: CensusSum,
+    /// When to look for a stall next, and what had been read at the last look.
+    stall_check: (Time, Bytes),
     stall: Option<String>,
 }
 
@@ -63,7 +67,6 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
         host,
         interval,
         ticks: 0,
-        last_tick: Mark::default(),
         ticks_per_sample: probe.series.then_some((per_sample.0 / interval.0).max(1)),
         last_sample: Mark::default(),
         series: Vec::new(),
@@ -71,16 +74,13 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
         tracer: None,
         trace: Trace::default(),
         census: CensusSum::default(),
+        stall_check: (STALL_CHECK_INTERVAL, Bytes::ZERO),
         stall: None,
     };
 
     monitor.advance(run.warmup);
-    let seen: u64 = monitor.host.view().driver.queues().iter().map(RxQueue::drops_seen).sum();
     monitor.census = CensusSum::default();
-    monitor.host.catch_up();
     let warmup = Totals::of(monitor.host.view());
-    monitor.last_sample.drops +=
-        warmup.queues.iter().map(|queue| queue.ring.drops).sum::<u64>() - seen;
     let mut tenths = [0.0; 10];
     for (tenth, index) in tenths.iter_mut().zip(1..) {
         let before = copied(monitor.host.view());
@@ -93,7 +93,7 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
     let trace = tracer.map_or(trace, |tracer| tracer.finish(host));
     // A stalled host stays as it is, so its last state counts for the rest of the run.
     let unseen = end.saturating_sub(host.sched.now().max(run.warmup)).0 / interval.0;
-    pages.add(totals::census_seen(host), (unseen + 1) as f64);
+    pages.add(census(host).0, (unseen + 1) as f64);
     let stall = stall.or_else(|| stall::partial(host, end - Time(run.duration.0 / 2)));
     Outcome { stall, tenths, series, trace, ..measure::measure(host, &warmup, pages.mean()) }
 }
@@ -124,15 +124,12 @@ impl Monitor<'_> {
         while self.stall.is_none() && self.now() < end {
             let (tick, trace_edge) = (self.next_tick(), self.trace_edge());
             let witness = self.tracer.as_mut().map(|tracer| tracer as &mut dyn Witness);
-            self.host.run_until(end.min(tick).min(trace_edge), witness);
+            self.host.run_until(end.min(tick).min(trace_edge).min(self.stall_check.0), witness);
             if let Some(window) = self.trace_window.filter(|_| self.now() == trace_edge) {
-                match self.tracer.take() {
-                    None => self.tracer = Some(Tracer::start(self.host.view(), window)),
-                    Some(tracer) => {
-                        (self.trace, self.trace_window) = (tracer.finish(self.host.view()), None)
-                    }
-                }
-                self.host.log_locks(self.tracer.is_some());
+                self.switch_tracing(window);
+            }
+            if self.now() == self.stall_check.0 {
+                self.check_for_stall();
             }
             if self.now() == tick {
                 self.tick();
@@ -140,34 +137,46 @@ impl Monitor<'_> {
         }
     }
 
-    fn tick(&mut self) {
-        self.ticks += 1;
-        self.host.catch_up();
-        let (pages, drops) = census(self.host.view());
-        let mark = Mark { time: self.now(), copied: copied(self.host.view()), drops };
-        let before = std::mem::replace(&mut self.last_tick, mark);
-        self.host.update_cache(mark.copied - before.copied, mark.time - before.time);
-        self.census.add(pages, 1.0);
-        if mark.copied == before.copied {
+    fn switch_tracing(&mut self, window: (Time, Time)) {
+        match self.tracer.take() {
+            None => self.tracer = Some(Tracer::start(self.host.view(), window)),
+            Some(tracer) => {
+                (self.trace, self.trace_window) = (tracer.finish(self.host.view()), None)
+            }
+        }
+        self.host.log_locks(self.tracer.is_some());
+    }
+
+    fn check_for_stall(&mut self) {
+        let copied = copied(self.host.view());
+        if copied == self.stall_check.1 {
             self.stall = stall::total(self.host.view());
         }
-        if self
-            .ticks_per_sample
-            .is_some_and(|ticks| self.ticks.is_multiple_of(ticks) || self.stall.is_some())
-        {
-            self.sample(mark, pages);
+        self.stall_check = (self.now() + STALL_CHECK_INTERVAL, copied);
+        if self.stall.is_some() && self.ticks_per_sample.is_some() {
+            self.sample(census(self.host.view()));
         }
     }
 
-    fn sample(&mut self, mark: Mark, pages: PageCensus) {
+    fn tick(&mut self) {
+        self.ticks += 1;
+        let reading = census(self.host.view());
+        self.census.add(reading.0, 1.0);
+        if self.ticks_per_sample.is_some_and(|ticks| self.ticks.is_multiple_of(ticks)) {
+            self.sample(reading);
+        }
+    }
+
+    fn sample(&mut self, (pages, drops): (PageCensus, u64)) {
         let host = self.host.view();
+        let mark = Mark { time: host.sched.now(), copied: copied(host), drops };
         let before = std::mem::replace(&mut self.last_sample, mark);
         let (elapsed, mss) = (mark.time - before.time, host.geometry.mss.0 as f64);
         let sockets = host.stack.sockets();
         self.series.push(Sample {
             time: mark.time,
             throughput_gbps: gbps(mark.copied - before.copied, elapsed),
-            drops: (mark.drops - before.drops) as f64 / elapsed.secs(),
+            drops: measure::ratio((mark.drops - before.drops) as f64, elapsed.secs()),
             cwnd: mss * sockets.ids().map(|flow| host.wire.cwnd(flow)).sum::<f64>(),
             rwnd: mss * sockets.iter().map(|socket| socket.rcv_wnd()).sum::<u64>() as f64,
             pages,

@@ -64,12 +64,3 @@ pub fn census(host: View<'_>) -> (PageCensus, u64) {
     };
     (census, drops)
 }
-
-/// The census without the packets that the NIC has yet to look at.
-pub fn census_seen(host: View<'_>) -> PageCensus {
-    let (now, queues) = (host.sched.now(), host.driver.queues().iter());
-    let unseen: Bytes =
-        queues.map(|queue| queue.posted_seen() - queue.reading(now, host.wire).1).sum();
-    let (census, unseen) = (census(host).0, unseen.0 as f64 / PAGE_SIZE.0 as f64);
-    PageCensus { posted: census.posted + unseen, queued: census.queued - unseen, ..census }
-}

@@ -4,7 +4,7 @@ use super::{SEED, cases, check_each, generator, scenario};
 use crate::engine::Stream;
 use crate::model::geometry::Geometry;
 use crate::model::host::Host;
-use crate::model::observe::{audit, copied, stall};
+use crate::model::observe::{Totals, audit, copied, stall};
 use crate::model::{Metric, Outcome, Probe, Trace, diagnose, run};
 use crate::scenario::Settings;
 use crate::scenario::choices::{Api, LockMode};
@@ -107,6 +107,32 @@ fn outcomes_are_sound_and_the_same_with_any_probe() {
         check_trace(settings, &probed.trace);
         assert!(!probed.series.is_empty());
         assert_eq!(Outcome { series: Vec::new(), trace: Trace::default(), ..probed }, plain);
+    });
+}
+
+/// The two runs take their samples at different times, and end their warm-up at different times.
+#[test]
+fn a_longer_run_begins_with_the_shorter_one() {
+    check_each(cases(100).map(generator::settings), |text| {
+        let bytes = |warmup: u64, duration: u64| {
+            let scenario =
+                scenario(&format!("{text} run.warmup={warmup}ms run.duration={duration}ms"));
+            let outcome = run(scenario.settings(), 0, Probe::default());
+            outcome.tenths.map(|gbps| (gbps * 12_500.0 * duration as f64).round())
+        };
+        let (short, long) = (bytes(0, 3), bytes(0, 30));
+        assert_eq!(short.iter().sum::<f64>(), long[0]);
+        assert_eq!(bytes(3, 3).iter().sum::<f64>(), long[1]);
+    });
+}
+
+#[test]
+fn the_audit_changes_nothing() {
+    for_each_case(50, |settings| {
+        let [mut plain, mut audited] = [(); 2].map(|()| Host::new(settings, SEED));
+        plain.run_until(settings.run.duration, None);
+        run_audited(&mut audited, settings.run.duration, 30);
+        assert_eq!(Totals::of(audited.view()), Totals::of(plain.view()));
     });
 }
 
