@@ -54,7 +54,7 @@ impl<'a> Host<'a> {
         let mut sched = Scheduler::new(settings, &topology);
         let backing = Apps::backing(settings);
         let mut memory = Memory::new(settings, &geometry, &topology, backing, seed, &mut sched);
-        let mut stack = Stack::new(settings, &geometry, &topology);
+        let mut stack = Stack::new(settings, &geometry, &topology, seed);
         let window = stack.initial_window();
         let mut wire = Wire::new(settings, &geometry, &topology, window, seed, &mut sched);
         let env = &mut Env { sched: &mut sched, memory: &mut memory, wire: &mut wire };

@@ -19,6 +19,7 @@ mod driver;
 mod geometry;
 mod host;
 mod ids;
+mod jiffies;
 mod memory;
 mod metric;
 mod observe;
@@ -40,7 +41,7 @@ use crate::engine::Stream;
 use crate::scenario::Settings;
 
 /// Rises whenever a change to the model or the built-in costs moves results.
-pub const MODEL_VERSION: u32 = 2;
+pub const MODEL_VERSION: u32 = 3;
 
 /// Simulates one replication. The same arguments always give the same outcome.
 pub fn run(settings: &Settings, replication: u64, probe: Probe) -> Outcome {
@@ -55,6 +56,7 @@ enum Role {
     Jitter,
     App,
     GenPool,
+    Uptime,
 }
 
 #[derive(Clone, Copy, Debug)]

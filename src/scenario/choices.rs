@@ -5,6 +5,8 @@ use super::key::choice;
 choice!(Ip { V4 = "ipv4", V6 = "ipv6" });
 choice!(Pattern { Bulk = "bulk", Paced = "paced", Poisson = "poisson", Bursts = "bursts" });
 choice!(SenderApi { Copy = "copy", Devmem = "devmem", IoUring = "io_uring" });
+choice!(Congestion { Cubic = "cubic", Reno = "reno" });
+choice!(KernelVersion { V6_12 = "6.12", V6_14 = "6.14", V7_3 = "7.3" });
 choice!(Gro { Off = "off", Software = "sw", Hardware = "hw" });
 choice!(HeaderBuffers { Page = "page", Fragment = "fragment", Packed = "packed", Copy = "copy" });
 choice!(DummyRecycle { Direct = "direct", Locked = "locked" });

@@ -1,11 +1,19 @@
 //! How many pages a driver posts, and the size of the pool that it makes for them.
 
 use super::Settings;
-use super::choices::{Ip, RingEntry};
-use crate::linux::{ETH_HLEN, IPV4_HEADER_LEN, IPV6_HEADER_LEN, NET_SKB_PAD, TCP_HEADER_LEN};
+use super::choices::{Ip, KernelVersion, RingEntry};
+use crate::linux::*;
 use crate::units::{Bytes, PAGE_SIZE};
 
 impl Settings {
+    pub fn linux(&self) -> &'static Linux {
+        match self.kernel.version {
+            KernelVersion::V6_12 => &LINUX_6_12,
+            KernelVersion::V6_14 => &LINUX_6_14,
+            KernelVersion::V7_3 => &LINUX_7_3,
+        }
+    }
+
     /// The IP and TCP headers of a segment.
     pub fn header_len(&self) -> u64 {
         TCP_HEADER_LEN + if self.link.ip == Ip::V4 { IPV4_HEADER_LEN } else { IPV6_HEADER_LEN }

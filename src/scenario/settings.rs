@@ -67,7 +67,9 @@ keys! {
     sender: Sender {
         /// How the sender hands data to TCP, which sets its CPU cost.
         api: SenderApi = "devmem", Kind::Choice;
-        /// The most that a flow may have unacknowledged (`tcp_wmem`'s maximum).
+        /// The congestion control.
+        congestion: Congestion = "cubic", Kind::Choice;
+        /// The limit of a flow's send buffer (`tcp_wmem`'s maximum). A writer that fills it sleeps until a third is free.
         send_buffer: Bytes = "4MiB", SOCKET_BUFFER;
         /// The sender's largest TSO packet, each of which ends with PSH; `auto` follows `nic.gro_max_size`.
         gso_max_size: Option<Bytes> = "auto", PACKET_SIZE, or "auto";
@@ -193,6 +195,8 @@ keys! {
         rearm: bool = "true", Kind::Flag;
     }
     kernel: Kernel {
+        /// The version of Linux on both hosts. It sets behaviour, and the defaults of other keys.
+        version: KernelVersion = "6.14", Kind::Choice;
         /// The limit of receive buffer autotuning (`tcp_rmem`'s maximum).
         tcp_rmem_max: Bytes = "6MiB", SOCKET_BUFFER;
         /// A fixed receive buffer, which turns autotuning off. It is `sk_rcvbuf`: twice what `SO_RCVBUF` asks for.

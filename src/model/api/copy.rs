@@ -1,10 +1,10 @@
 //! A copying `recvmsg`. The pages are the kernel's own, and go back with their skb.
 
-use super::Receive;
 use super::read::{Piece, Read};
+use super::{Receive, Traits};
 use crate::engine::Stream;
 use crate::model::memory::{Backing, Memory};
-use crate::model::sched::Scheduler;
+use crate::model::sched::{Scheduler, Sleep};
 use crate::model::topology::Route;
 use crate::scenario::Settings;
 use crate::scenario::costs::Op;
@@ -20,7 +20,8 @@ pub struct Copying {
 }
 
 impl Receive for Copying {
-    const BACKING: Backing = Backing::Pages;
+    const TRAITS: Traits =
+        Traits { backing: Backing::Pages, sleep: Sleep::Plain, adjusts_per_skb: true };
 
     fn new(settings: &Settings, route: Route, _: Stream) -> Self {
         Self { read_size: settings.app.read_size, remote: route.is_remote() }

@@ -2,16 +2,16 @@
 //!
 //! The skb and the token each hold a reference to a page, and whichever drops last recycles it.
 
-use super::Receive;
 use super::holdings::Holdings;
 use super::read::{Piece, Read};
+use super::{Receive, Traits};
 use crate::engine::Stream;
 use crate::linux::{
     DMABUF_CMSG_SPACE, MAX_DONTNEED_FRAGS, MAX_DONTNEED_TOKENS, XDP_BULK_QUEUE_SIZE,
 };
 use crate::model::memory::{Backing, Memory};
 use crate::model::outcome::PoolKind;
-use crate::model::sched::{After, Call, Scheduler};
+use crate::model::sched::{After, Call, Scheduler, Sleep};
 use crate::model::topology::Route;
 use crate::scenario::Settings;
 use crate::scenario::choices::{Recycle, TokenRanges, TokenStore};
@@ -58,7 +58,8 @@ impl Devmem {
 }
 
 impl Receive for Devmem {
-    const BACKING: Backing = Backing::Dmabuf;
+    const TRAITS: Traits =
+        Traits { backing: Backing::Dmabuf, sleep: Sleep::Plain, adjusts_per_skb: true };
 
     fn new(settings: &Settings, route: Route, random: Stream) -> Self {
         let app = &settings.app;

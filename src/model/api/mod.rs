@@ -26,10 +26,17 @@ use crate::units::Time;
 use holdings::Holdings;
 use read::{Piece, Read};
 
+#[derive(Clone, Copy, Debug)]
+struct Traits {
+    backing: Backing,
+    sleep: Sleep,
+    /// Whether autotuning looks at each skb, as in `recvmsg`, or only at the end, as in `tcp_read_sock`.
+    adjusts_per_skb: bool,
+}
+
 /// All in which the receive APIs differ. What has a default is for those that lend buffers.
 trait Receive {
-    const BACKING: Backing;
-    const SLEEP: Sleep = Sleep::Plain;
+    const TRAITS: Traits;
 
     fn new(settings: &Settings, route: Route, random: Stream) -> Self;
 
@@ -87,9 +94,9 @@ macro_rules! receivers {
                 }
             }
 
-            fn traits(api: &Api) -> (Backing, Sleep) {
+            fn traits(api: &Api) -> Traits {
                 match api {
-                    $(Api::$api => (<$type>::BACKING, <$type>::SLEEP),)*
+                    $(Api::$api => <$type>::TRAITS,)*
                 }
             }
         }
@@ -121,7 +128,7 @@ pub struct Apps {
 
 impl Apps {
     pub fn backing(settings: &Settings) -> Backing {
-        Receiver::traits(&settings.app.api).0
+        Receiver::traits(&settings.app.api).backing
     }
 
     /// Every thread starts asleep on its socket.

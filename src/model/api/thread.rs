@@ -2,7 +2,7 @@
 
 use super::holdings::Holdings;
 use super::read::Read;
-use super::{Latency, Receive, Receiver, dispatch};
+use super::{Latency, Receive, Receiver, Traits, dispatch};
 use crate::model::counters::counters;
 use crate::model::ids::FlowId;
 use crate::model::memory::{Memory, ShareId};
@@ -55,7 +55,7 @@ pub struct Thread {
     next_pause: Option<Time>,
     postponed: Postponed,
     stats: AppStats,
-    sleep: Sleep,
+    traits: Traits,
     mss: Bytes,
     clock: Hertz,
     work_per_byte: f64,
@@ -72,9 +72,9 @@ impl Thread {
         sched: &mut Scheduler,
     ) -> Self {
         let app = &settings.app;
-        let (_, sleep) = Receiver::traits(&app.api);
+        let traits = Receiver::traits(&app.api);
         socket.set_sleeper(true);
-        sched.put_to_sleep(flow, sleep);
+        sched.put_to_sleep(flow, traits.sleep);
         Self {
             flow,
             receiver,
@@ -86,7 +86,7 @@ impl Thread {
             next_pause: Some(if app.pause > Time::ZERO { app.pause_interval } else { Time::NEVER }),
             postponed: Postponed::default(),
             stats: AppStats::default(),
-            sleep,
+            traits,
             mss: settings.mss(),
             clock: settings.host.clock,
             work_per_byte: app.work_per_byte,
@@ -138,7 +138,9 @@ impl Thread {
                     if self.read_step(latency, stack, env) {
                         return After::Kernel;
                     }
-                    stack.socket_mut(self.flow).cleanup_rbuf(env);
+                    let socket = stack.socket_mut(self.flow);
+                    socket.adjust_space(env.sched);
+                    socket.cleanup_rbuf(env);
                     Phase::Unlocking
                 }
                 Phase::Unlocking => {
@@ -185,7 +187,7 @@ impl Thread {
         if sleeps {
             dispatch!(&self.receiver, wait(sched));
             socket.set_sleeper(!has_failed);
-            sched.put_to_sleep(self.flow, self.sleep);
+            sched.put_to_sleep(self.flow, self.traits.sleep);
             self.watch_holdings(sched);
         }
         sleeps
@@ -203,7 +205,10 @@ impl Thread {
         let is_fresh = offset == Bytes::ZERO;
         let visits = u64::from(piece.is_first || is_fresh);
         env.sched.charge_from(Op::SkbRead, visits, route.is_remote() && is_fresh);
-        socket.consume(piece.bytes, now);
+        socket.consume(piece.bytes);
+        if self.traits.adjusts_per_skb {
+            socket.adjust_space(env.sched);
+        }
         self.last_read = now;
         self.stats.read_frags += piece.frags;
         dispatch!(&mut self.receiver, take(&mut piece, env.memory, env.sched));

@@ -3,7 +3,7 @@
 
 use super::holdings::Holdings;
 use super::read::{Piece, Read};
-use super::{AppStats, Receive};
+use super::{AppStats, Receive, Traits};
 use crate::engine::Stream;
 use crate::linux::IO_SKBS_PER_CALL_LIMIT;
 use crate::model::memory::{Backing, Memory};
@@ -31,8 +31,8 @@ pub struct Zcrx {
 }
 
 impl Receive for Zcrx {
-    const BACKING: Backing = Backing::Areas;
-    const SLEEP: Sleep = Sleep::Io;
+    const TRAITS: Traits =
+        Traits { backing: Backing::Areas, sleep: Sleep::Io, adjusts_per_skb: false };
 
     fn new(settings: &Settings, route: Route, random: Stream) -> Self {
         let app = &settings.app;

@@ -177,8 +177,8 @@ impl Monitor<'_> {
             time: mark.time,
             throughput_gbps: gbps(mark.copied - before.copied, elapsed),
             drops: measure::ratio((mark.drops - before.drops) as f64, elapsed.secs()),
-            cwnd: mss * sockets.ids().map(|flow| host.wire.cwnd(flow)).sum::<f64>(),
-            rwnd: mss * sockets.iter().map(|socket| socket.rcv_wnd()).sum::<u64>() as f64,
+            cwnd: mss * sockets.ids().map(|flow| host.wire.cwnd(flow)).sum::<u64>() as f64,
+            rwnd: sockets.iter().map(|socket| socket.rcv_wnd().0 as f64).sum(),
             pages,
         });
     }

@@ -1,5 +1,7 @@
 //! The network stack, from software GRO to the sockets and the freeing of skbs.
 
+mod acks;
+mod autotune;
 mod free;
 mod gro;
 mod skb;
@@ -14,9 +16,11 @@ pub use gro::Packets;
 pub use skb::Skb;
 pub use socket::Socket;
 
+use super::Seed;
 use super::counters::counters;
 use super::geometry::{Footprint, Geometry};
 use super::ids::{FlowId, PerCpu, PerFlow, PerQueue, QueueId};
+use super::jiffies::Jiffies;
 use super::memory::Memory;
 use super::sched::Scheduler;
 use super::topology::Topology;
@@ -55,11 +59,12 @@ pub struct Stack {
 }
 
 impl Stack {
-    pub fn new(settings: &Settings, geometry: &Geometry, topology: &Topology) -> Self {
+    pub fn new(settings: &Settings, geometry: &Geometry, topology: &Topology, seed: Seed) -> Self {
+        let jiffies = Jiffies::new(settings, seed);
         Self {
             gro: topology.napi_cpus.map(|_, _| Gro::new(settings, geometry)),
             sockets: (topology.routes)
-                .map(|flow, &route| Socket::new(settings, geometry, flow, route)),
+                .map(|flow, &route| Socket::new(settings, geometry, flow, route, jiffies)),
             defer_lists: topology.cores.map(|_, _| DeferList::default()),
             delayed_acks: topology.cores.map(|_, _| Vec::new()),
             skb_defer_max: settings.kernel.skb_defer_max as usize,
@@ -68,7 +73,8 @@ impl Stack {
 
     /// The window of the handshake, in segments.
     pub fn initial_window(&self) -> u64 {
-        self.sockets[FlowId::default()].rcv_wnd()
+        let socket = &self.sockets[FlowId::default()];
+        socket.rcv_wnd().0 / socket.mss.0
     }
 
     #[inline]
@@ -121,7 +127,7 @@ impl Stack {
     /// Has the queue's CPU send the flow's delayed ACK, if that is due.
     pub fn on_tcp_timer(&mut self, flow: FlowId, sched: &mut Scheduler) {
         let socket = &mut self.sockets[flow];
-        if socket.take_delayed_ack(sched.now()) {
+        if socket.on_timer(sched) {
             let cpu = socket.route().napi_cpu;
             self.delayed_acks[cpu].push(flow);
             sched.interrupt(cpu);
@@ -149,7 +155,7 @@ impl Stack {
         in_gro.map(|(_, skb)| skb).chain(socket.skbs())
     }
 
-    #[cfg(test)]
+    /// Whether the flow will send an ACK though no more data comes.
     pub fn owes_ack(&self, flow: FlowId) -> bool {
         self.sockets[flow].owes_ack() || self.delayed_acks.iter().any(|due| due.contains(&flow))
     }

@@ -2,11 +2,13 @@
 
 use std::collections::VecDeque;
 
+use super::acks::Acks;
+use super::autotune::Autotune;
 use super::window::Window;
 use super::{Env, Skb, SocketStats};
-use crate::linux::TCP_MAX_QUICKACKS;
 use crate::model::geometry::Geometry;
 use crate::model::ids::FlowId;
+use crate::model::jiffies::Jiffies;
 use crate::model::topology::Route;
 use crate::scenario::Settings;
 use crate::units::{Bytes, Time};
@@ -18,6 +20,7 @@ const BACKLOG_STEP: usize = 4;
 pub struct Socket {
     pub(super) flow: FlowId,
     pub(super) route: Route,
+    pub(super) mss: Bytes,
     pub(super) head_truesize: Bytes,
     pub(super) frags_max: u64,
     pub(super) receive_queue: VecDeque<Skb>,
@@ -40,11 +43,9 @@ pub struct Socket {
     pub(super) window: Window,
     /// An ACK is owed once the backlog is drained.
     pub(super) ack_deferred: bool,
-    /// When the delayed ACK is due.
-    pub(super) ack_due: Time,
+    pub(super) acks: Acks,
+    pub(super) autotune: Autotune,
     pub(super) seen: u64,
-    pub(super) newest_arrival: Time,
-    pub(super) quick_acks: u64,
     pub(super) stats: SocketStats,
 }
 
@@ -54,10 +55,13 @@ impl Socket {
         geometry: &Geometry,
         flow: FlowId,
         route: Route,
+        jiffies: Jiffies,
     ) -> Self {
+        let window = Window::new(settings);
         Self {
             flow,
             route,
+            mss: geometry.mss,
             head_truesize: geometry.head_truesize,
             frags_max: settings.kernel.max_skb_frags,
             receive_queue: VecDeque::new(),
@@ -70,12 +74,11 @@ impl Socket {
             backlog_len: Bytes::ZERO,
             rcv_nxt: 0,
             front_offset: Bytes::ZERO,
-            window: Window::new(settings, geometry.mss),
+            autotune: Autotune::new(settings, &window, jiffies),
+            window,
             ack_deferred: false,
-            ack_due: Time::NEVER,
+            acks: Acks::new(settings),
             seen: 0,
-            newest_arrival: Time::ZERO,
-            quick_acks: TCP_MAX_QUICKACKS,
             stats: SocketStats::default(),
         }
     }
@@ -93,8 +96,8 @@ impl Socket {
         self.window.rcvbuf()
     }
 
-    /// The window in the last ACK, in segments.
-    pub fn rcv_wnd(&self) -> u64 {
+    /// The window in the last ACK.
+    pub fn rcv_wnd(&self) -> Bytes {
         self.window.rcv_wnd()
     }
 
@@ -132,11 +135,10 @@ impl Socket {
 
     /// Notes that `bytes` of the first skb were read.
     #[inline]
-    pub fn consume(&mut self, bytes: Bytes, now: Time) {
+    pub fn consume(&mut self, bytes: Bytes) {
         debug_assert!(self.owned);
         self.front_offset += bytes;
         self.stats.copied += bytes;
-        self.window.on_read(self.stats.copied, now);
     }
 
     /// `tcp_eat_recv_skb`. Held payload stops counting against the receive buffer here.
@@ -189,9 +191,9 @@ impl Socket {
         self.backlog.iter().chain(&self.out_of_order).chain(&self.receive_queue)
     }
 
-    #[cfg(test)]
+    /// Whether an ACK will be sent though no more data comes.
     pub(super) fn owes_ack(&self) -> bool {
-        self.owned || self.ack_due != Time::NEVER
+        self.owned || self.acks.due() != Time::NEVER
     }
 
     #[cfg(test)]

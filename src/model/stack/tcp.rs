@@ -1,10 +1,11 @@
 //! TCP's receive path, which runs in softirq or, for the backlog, on the application's CPU.
 
 use super::{Env, Skb, Socket, SpentSkb};
-use crate::linux::{TCP_DELACK_MIN, TCP_MAX_QUICKACKS, TCP_RTO_MIN};
+use crate::linux::TCP_SACK_BLOCKS_EXPECTED;
+use crate::model::sched::{Event, Scheduler};
 use crate::model::wire::Ack;
 use crate::scenario::costs::Op;
-use crate::units::{Bytes, Time};
+use crate::units::Bytes;
 
 /// What `tcp_add_backlog` allows beyond twice the receive buffer, with a default send buffer.
 const BACKLOG_SLACK: Bytes = Bytes::kib(64 + 43);
@@ -39,30 +40,25 @@ impl Socket {
         if !self.admits(&skb) {
             return self.drop_skb(skb, env);
         }
-        self.note_received(&skb);
-        let truesize = skb.truesize(self.head_truesize);
-        self.rmem += truesize;
+        let now = env.sched.now();
+        self.autotune.measure_echo(skb.segments.sent, !self.receive_queue.is_empty(), now);
         if skb.segments.seq != self.rcv_nxt {
-            debug_assert!(skb.segments.seq > self.rcv_nxt, "a segment came twice");
-            let place =
-                self.out_of_order.partition_point(|other| other.segments.seq < skb.segments.seq);
-            self.out_of_order.insert(place, skb);
-            return self.send_ack(env);
+            return self.queue_out_of_order(skb, env);
         }
 
-        let fills_hole = !self.out_of_order.is_empty();
-        let mut next = Some(skb);
-        while let Some(skb) = next {
-            self.queue_in_order(skb, env);
-            next = self.out_of_order.pop_front_if(|next| next.segments.seq == self.rcv_nxt);
+        self.seen = self.seen.max(skb.segments.sent);
+        self.rmem += skb.truesize(self.head_truesize);
+        self.queue_in_order(skb, env);
+        self.autotune.measure_window(self.mss * self.rcv_nxt, self.window.rcv_wnd(), now);
+        self.acks.on_data_in_order(|| self.window.rcv_wnd().0 / self.mss.0, now);
+        self.grow_window(&skb);
+        let had_hole = !self.out_of_order.is_empty();
+        while let Some(next) =
+            self.out_of_order.pop_front_if(|next| next.segments.seq == self.rcv_nxt)
+        {
+            self.queue_in_order(next, env);
         }
-        let now = env.sched.now();
-        self.window.on_data(skb.segments.count, truesize, self.rcv_nxt, self.used(), now);
-        if self.owned {
-            self.ack_deferred = self.ack_deferred || fills_hole || self.wants_ack(now);
-        } else if fills_hole || self.wants_ack(now) {
-            self.send_ack(env);
-        }
+        self.ack_snd_check(had_hole && self.out_of_order.is_empty(), env);
 
         // `sk_data_ready`.
         self.signalled = true;
@@ -79,15 +75,12 @@ impl Socket {
         self.rmem <= self.window.rcvbuf() || self.window.stretch(self.rmem) || unblocks_reader
     }
 
-    /// Notes an skb that TCP accepts, for the next ACK.
     #[inline]
-    fn note_received(&mut self, skb: &Skb) {
-        // After this long without data the sender must have timed out, so ACKs are quick again.
-        if skb.arrived.0 > self.newest_arrival + TCP_RTO_MIN {
-            self.quick_acks = TCP_MAX_QUICKACKS;
+    fn grow_window(&mut self, skb: &Skb) {
+        let (length, truesize) = (self.mss * skb.segments.count, skb.truesize(self.head_truesize));
+        if self.window.on_data(length, truesize, self.used()) {
+            self.acks.on_window_growth();
         }
-        self.seen = self.seen.max(skb.segments.sent);
-        self.newest_arrival = skb.arrived.1;
     }
 
     /// `tcp_queue_rcv`, for an skb that is already charged to the socket.
@@ -106,6 +99,44 @@ impl Socket {
         self.receive_queue.push_back(skb);
     }
 
+    /// `tcp_data_queue_ofo`. These pages cannot be read or freed until the hole before them is filled.
+    #[cold]
+    fn queue_out_of_order(&mut self, skb: Skb, env: &mut Env<'_>) {
+        let seq = skb.segments.seq;
+        debug_assert!(seq > self.rcv_nxt, "a segment came twice");
+        let place = self.out_of_order.partition_point(|other| other.segments.seq < seq);
+        let before = place.checked_sub(1).filter(|&at| self.out_of_order[at].segments.end() == seq);
+        // An ACK has room for few SACK blocks, so those that were held back go before a new one.
+        if before.is_none() && self.acks.has_compressed() && self.has_many_sack_blocks() {
+            self.send_ack(env);
+        }
+
+        self.seen = self.seen.max(skb.segments.sent);
+        self.rmem += skb.truesize(self.head_truesize);
+        env.sched.charge(Op::Coalesce, u64::from(before.is_some()));
+        if before.is_some_and(|at| self.out_of_order[at].try_coalesce(&skb, self.frags_max)) {
+            self.rmem -= self.head_truesize;
+            env.memory.put_emptied_head(self.route.queue, skb.heads, env.sched);
+        } else {
+            self.out_of_order.insert(place, skb);
+        }
+        self.grow_window(&skb);
+        if let Some(window) = self.autotune.on_hole(self.out_of_order_span()) {
+            self.window.make_room_for(window);
+        }
+        self.ack_snd_check(false, env);
+    }
+
+    fn has_many_sack_blocks(&self) -> bool {
+        let pairs = self.out_of_order.iter().zip(self.out_of_order.iter().skip(1));
+        let mut gaps = pairs.filter(|(one, next)| one.segments.end() < next.segments.seq);
+        gaps.nth(TCP_SACK_BLOCKS_EXPECTED - 2).is_some()
+    }
+
+    fn out_of_order_span(&self) -> Bytes {
+        self.mss * self.out_of_order.back().map_or(0, |last| last.segments.end() - self.rcv_nxt)
+    }
+
     #[cold]
     fn drop_skb(&mut self, skb: Skb, env: &mut Env<'_>) {
         self.stats.drops += skb.segments.count;
@@ -113,38 +144,65 @@ impl Socket {
         SpentSkb::new(self.route, &skb, None).free(env.memory, env.sched);
     }
 
-    /// `__tcp_ack_snd_check` for data in order. If it says no, the delayed ACK is started.
+    /// `__tcp_ack_snd_check`: sends an ACK, or notes when one is due.
     #[inline]
-    fn wants_ack(&mut self, now: Time) -> bool {
-        let due = self.quick_acks > 0
-            || self.window.unacked(self.rcv_nxt) > 1 && self.window.would_hold(self.used());
-        if !due {
-            self.ack_due = self.ack_due.min(now + TCP_DELACK_MIN);
+    fn ack_snd_check(&mut self, is_urgent: bool, env: &mut Env<'_>) {
+        let (used, now) = (self.used(), env.sched.now());
+        let has_two = self.window.unacked(self.rcv_nxt) > 1;
+        if has_two && self.window.is_half_full(used) {
+            self.acks.stop_quick();
         }
-        due
+        if is_urgent || self.acks.is_quick() || has_two && self.window.would_hold(used) {
+            if self.owned { self.ack_deferred = true } else { self.send_ack(env) }
+        } else if self.out_of_order.is_empty() {
+            if self.acks.delay(now) {
+                self.watch_ack(env.sched);
+            }
+        } else if self.acks.compress(self.rcv_nxt, self.autotune.rtt(), now) {
+            self.watch_ack(env.sched);
+        } else {
+            self.send_ack(env);
+        }
     }
 
-    /// Whether the delayed ACK is due, which the caller must then send.
-    pub(super) fn take_delayed_ack(&mut self, now: Time) -> bool {
-        let due = self.ack_due <= now && !self.owned;
-        if due {
-            self.ack_due = Time::NEVER;
+    #[inline]
+    fn watch_ack(&self, sched: &mut Scheduler) {
+        sched.set_timer_by(Event::Tcp(self.flow), self.acks.due());
+    }
+
+    /// Whether an ACK is due that the caller must send. One that finds the socket owned is left
+    /// to the owner.
+    pub(super) fn on_timer(&mut self, sched: &mut Scheduler) -> bool {
+        if self.acks.due() > sched.now() {
+            self.watch_ack(sched);
+            return false;
         }
-        due
+        self.acks.clear_due();
+        self.ack_deferred |= self.owned;
+        !self.owned
     }
 
     #[inline]
     pub(super) fn send_ack(&mut self, env: &mut Env<'_>) {
         env.sched.charge(Op::Ack, 1);
-        self.quick_acks = self.quick_acks.saturating_sub(1);
-        self.ack_due = Time::NEVER;
+        if self.window.is_half_full(self.used()) {
+            self.acks.stop_quick();
+        }
+        self.acks.on_ack_sent();
         let window_end = self.window.advertise(self.rcv_nxt, self.used());
-        let ack = Ack {
-            rcv_nxt: self.rcv_nxt,
-            window_end,
-            seen: self.seen,
-            arrival: self.newest_arrival,
-        };
-        env.wire.send_ack(self.flow, ack, env.sched);
+        let ack = Ack { rcv_nxt: self.rcv_nxt, window_end, seen: self.seen };
+        let sent_before = env.wire.send_ack(self.flow, ack, env.sched);
+        self.autotune.on_ack(sent_before, env.sched.now());
+    }
+
+    /// `tcp_rcv_space_adjust`, after a read.
+    #[inline]
+    pub fn adjust_space(&mut self, sched: &Scheduler) {
+        let copied = self.stats.copied;
+        let unread = self.mss * self.rcv_nxt - copied;
+        if let Some(window) = self.autotune.on_read(copied, unread, sched.now()) {
+            let holes = self.autotune.on_hole(self.out_of_order_span());
+            self.window.make_room_for(window.max(holes.unwrap_or_default()));
+        }
     }
 }

@@ -1,18 +1,8 @@
-//! The receive window and the autotuning of the receive buffer, as in Linux 6.14.
+//! The receive buffer, and the window that it lets the socket offer.
 
-use crate::linux::{TCP_RMEM_DEFAULT, TCP_RMEM_TO_WIN_SCALE};
+use crate::linux::{TCP_MAX_WSCALE, TCP_RMEM_DEFAULT, TCP_RMEM_TO_WIN_SCALE};
 use crate::scenario::Settings;
-use crate::units::{Bytes, Time};
-
-/// TCP timestamps tick this often, and the receiver's RTT estimate follows them.
-const TIMESTAMP_TICK: Time = Time::from_millis(1);
-
-/// Where a measurement started.
-#[derive(Clone, Copy, Debug, Default)]
-struct Mark {
-    time: Time,
-    position: u64,
-}
+use crate::units::Bytes;
 
 #[derive(Clone, Debug)]
 pub struct Window {
@@ -20,44 +10,35 @@ pub struct Window {
     /// What autotuning may raise it to.
     rcvbuf_max: Bytes,
     mss: Bytes,
-    /// Payload over truesize, sampled from the first skb.
+    /// Payload over truesize in 256ths, sampled from the first skb.
     scaling_ratio: Option<u64>,
     rcv_ssthresh: Bytes,
-    /// `rcv_nxt` at the last ACK.
+    /// One less than the unit of the window field.
+    scale_mask: u64,
+    /// `rcv_nxt` at the last ACK, in segments.
     rcv_wup: u64,
-    /// The window in that ACK, in segments.
-    rcv_wnd: u64,
-    rtt_estimate: Time,
-    /// What a timestamp echo shows: the RTT, but at least a tick.
-    echo_rtt: Time,
-    next_echo: Time,
-    /// The segment that ends the window being timed.
-    window_mark: Mark,
-    /// The bytes read when the current autotuning interval began.
-    read_mark: Mark,
-    /// The most read in one interval.
-    read_best: Bytes,
+    /// The window in that ACK.
+    rcv_wnd: Bytes,
 }
 
 impl Window {
-    pub fn new(settings: &Settings, mss: Bytes) -> Self {
-        let kernel = &settings.kernel;
+    pub fn new(settings: &Settings) -> Self {
+        let (kernel, mss) = (&settings.kernel, settings.mss());
         let rcvbuf = kernel.rcvbuf.unwrap_or(TCP_RMEM_DEFAULT.min(kernel.tcp_rmem_max));
-        let rcv_wnd = (rcvbuf.0 / 2 / mss.0).max(1);
+        let rcvbuf_max = kernel.rcvbuf.unwrap_or(kernel.tcp_rmem_max);
+        // The handshake's window is not scaled.
+        let space = (rcvbuf.0 / 2).min(u16::MAX.into());
+        let rcv_wnd = mss * (space / mss.0).max(1);
         Self {
             rcvbuf,
-            rcvbuf_max: kernel.rcvbuf.unwrap_or(kernel.tcp_rmem_max),
+            rcvbuf_max,
             mss,
             scaling_ratio: None,
-            rcv_ssthresh: mss * rcv_wnd,
+            // `tcp_init_buffer_space` keeps a segment's room back.
+            rcv_ssthresh: Bytes(rcvbuf.0 / 2).saturating_sub(mss).max(mss),
+            scale_mask: (1 << rcvbuf_max.0.ilog2().saturating_sub(15).min(TCP_MAX_WSCALE)) - 1,
             rcv_wup: 0,
             rcv_wnd,
-            rtt_estimate: Time::NEVER,
-            echo_rtt: settings.link.rtt.max(TIMESTAMP_TICK),
-            next_echo: Time::ZERO,
-            window_mark: Mark::default(),
-            read_mark: Mark::default(),
-            read_best: mss * rcv_wnd.min(10),
         }
     }
 
@@ -66,8 +47,13 @@ impl Window {
         self.rcvbuf
     }
 
-    pub fn rcv_wnd(&self) -> u64 {
+    #[inline]
+    pub fn rcv_wnd(&self) -> Bytes {
         self.rcv_wnd
+    }
+
+    pub fn rcv_ssthresh(&self) -> Bytes {
+        self.rcv_ssthresh
     }
 
     #[inline]
@@ -81,61 +67,26 @@ impl Window {
         Bytes((space.0 * self.ratio()) >> TCP_RMEM_TO_WIN_SCALE)
     }
 
-    /// `tcp_event_data_recv`, for `segments` in order that took `truesize`.
+    /// `tcp_space`.
     #[inline]
-    pub fn on_data(
-        &mut self,
-        segments: u64,
-        truesize: Bytes,
-        rcv_nxt: u64,
-        used: Bytes,
-        now: Time,
-    ) {
-        let length = self.mss * segments;
-        self.scaling_ratio.get_or_insert_with(|| {
+    fn free(&self, used: Bytes) -> Bytes {
+        self.payload_in(self.rcvbuf.saturating_sub(used))
+    }
+
+    /// `tcp_grow_window`, for an skb of `length` that took `truesize`. Says whether the window grew.
+    #[inline]
+    pub fn on_data(&mut self, length: Bytes, truesize: Bytes, used: Bytes) -> bool {
+        (self.scaling_ratio).get_or_insert_with(|| {
             ((length.0 << TCP_RMEM_TO_WIN_SCALE) / truesize.0).clamp(1, 255)
         });
-        self.measure_rtt(rcv_nxt, now);
-        let room =
-            self.payload_in(self.rcvbuf.saturating_sub(used)).saturating_sub(self.rcv_ssthresh);
+        let room = self.free(used).saturating_sub(self.rcv_ssthresh);
         self.rcv_ssthresh += room.min(length * 2);
+        room > Bytes::ZERO
     }
 
-    /// The time that a window takes can only lower the estimate. Timestamp echoes are averaged in.
-    #[inline]
-    fn measure_rtt(&mut self, rcv_nxt: u64, now: Time) {
-        if now >= self.next_echo {
-            self.next_echo = now + TIMESTAMP_TICK;
-            self.rtt_estimate = match self.rtt_estimate {
-                Time::NEVER => self.echo_rtt,
-                old => Time((old * 7 + self.echo_rtt).0 / 8),
-            };
-        }
-        if rcv_nxt >= self.window_mark.position {
-            if self.window_mark.position > 0 {
-                self.rtt_estimate = self.rtt_estimate.min(now - self.window_mark.time);
-            }
-            self.window_mark = Mark { time: now, position: rcv_nxt + self.rcv_wnd };
-        }
-    }
-
-    /// `tcp_rcv_space_adjust`, with `copied` bytes read in all.
-    #[inline]
-    pub fn on_read(&mut self, copied: Bytes, now: Time) {
-        if now - self.read_mark.time < self.rtt_estimate {
-            return;
-        }
-        let read = copied - Bytes(self.read_mark.position);
-        if read > self.read_best {
-            let growth = (read - self.read_best).0 as f64 / self.read_best.0 as f64;
-            let window = (read * 2 + self.mss * 16).0 as f64 * (1.0 + 2.0 * growth);
-            let wanted = Bytes(
-                (window * f64::from(1 << TCP_RMEM_TO_WIN_SCALE) / self.ratio() as f64) as u64,
-            );
-            self.rcvbuf = self.rcvbuf.max(wanted.min(self.rcvbuf_max));
-            self.read_best = read;
-        }
-        self.read_mark = Mark { time: now, position: copied.0 };
+    /// Grows the buffer until it can offer `window`, as far as it may.
+    pub fn make_room_for(&mut self, window: Bytes) {
+        self.stretch(Bytes((window.0 << TCP_RMEM_TO_WIN_SCALE) / self.ratio()));
     }
 
     /// `tcp_clamp_window`: grows the buffer to hold `rmem`, and says whether it does.
@@ -144,43 +95,61 @@ impl Window {
         rmem <= self.rcvbuf
     }
 
+    #[inline]
+    pub fn is_half_full(&self, used: Bytes) -> bool {
+        used * 2 > self.rcvbuf
+    }
+
     /// `__tcp_select_window`. An empty socket always has room for a segment.
     #[inline]
     fn select(&self, used: Bytes) -> Bytes {
-        match self.payload_in(self.rcvbuf.saturating_sub(used)) {
-            free if used == Bytes::ZERO => free.min(self.rcv_ssthresh).max(self.mss),
-            free if free * 16 < self.payload_in(self.rcvbuf) => Bytes::ZERO,
-            free => free.min(self.rcv_ssthresh),
+        let mut free = self.free(used);
+        if used == Bytes::ZERO {
+            free = free.max(self.mss);
+        } else if self.is_half_full(used) {
+            free = Bytes(free.0 & !self.scale_mask);
+            if free * 16 < self.payload_in(self.rcvbuf) || free < self.mss {
+                return Bytes::ZERO;
+            }
         }
+        self.round_up(free.min(self.rcv_ssthresh))
     }
 
+    #[inline]
+    fn round_up(&self, window: Bytes) -> Bytes {
+        Bytes((window.0 + self.scale_mask) & !self.scale_mask)
+    }
+
+    /// Segments received in order since the last ACK.
     #[inline]
     pub fn unacked(&self, rcv_nxt: u64) -> u64 {
         rcv_nxt - self.rcv_wup
     }
 
-    /// Segments that the sender may still send under the last ACK.
+    /// What the sender may still send under the last ACK.
     #[inline]
-    fn remaining(&self, rcv_nxt: u64) -> u64 {
-        self.rcv_wnd.saturating_sub(self.unacked(rcv_nxt))
+    fn remaining(&self, rcv_nxt: u64) -> Bytes {
+        self.rcv_wnd.saturating_sub(self.mss * self.unacked(rcv_nxt))
     }
 
     /// Whether an ACK now would offer at least as much as the last.
     #[inline]
     pub fn would_hold(&self, used: Bytes) -> bool {
-        self.select(used) >= self.mss * self.rcv_wnd
+        self.select(used) >= self.rcv_wnd
     }
 
+    /// Room for less than a segment counts as none, since every segment is full.
     #[inline]
     pub fn can_double(&self, rcv_nxt: u64, used: Bytes) -> bool {
-        self.select(used) >= self.mss * (2 * self.remaining(rcv_nxt)).max(1)
+        let remaining = self.remaining(rcv_nxt);
+        self.select(used) >= if remaining < self.mss { self.mss } else { remaining * 2 }
     }
 
     /// Chooses the window for an ACK, and returns its right edge, which never retreats.
     #[inline]
     pub fn advertise(&mut self, rcv_nxt: u64, used: Bytes) -> u64 {
-        self.rcv_wnd = (self.select(used).0 / self.mss.0).max(self.remaining(rcv_nxt));
+        self.rcv_wnd = self.select(used).max(self.round_up(self.remaining(rcv_nxt)));
         self.rcv_wup = rcv_nxt;
-        rcv_nxt + self.rcv_wnd
+        rcv_nxt + self.rcv_wnd.0 / self.mss.0
     }
 }

@@ -31,7 +31,7 @@ impl Rig {
         let mut sched = Scheduler::new(&settings, &topology);
         let backing = Apps::backing(&settings);
         let memory = Memory::new(&settings, &geometry, &topology, backing, SEED, &mut sched);
-        let stack = Stack::new(&settings, &geometry, &topology);
+        let stack = Stack::new(&settings, &geometry, &topology, SEED);
         let window = stack.initial_window();
         let wire = Wire::new(&settings, &geometry, &topology, window, SEED, &mut sched);
         Self { settings, geometry, topology, sched, memory, wire, stack }

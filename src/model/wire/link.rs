@@ -1,14 +1,14 @@
 //! The link, which takes from each ready flow in turn, and the senders' CPUs.
 //!
-//! Flows keep their data until the link is free, as TCP small queues makes them, so no queue builds
-//! up and nothing is lost before the NIC. PCIe into GPU memory slows the link as pause frames would.
+//! Packets wait in their sender's host, as far as TCP small queues lets them, so nothing is lost
+//! before the NIC. PCIe into GPU memory slows the link as pause frames would.
 
-use super::sender::{Ack, Limit, Sender, SenderStats};
-use super::source::Source;
+use super::sender::{Ack, Sender, SenderStats};
 use super::{Burst, Segments};
 use crate::engine::{Stream, Timers};
 use crate::model::geometry::Geometry;
 use crate::model::ids::{FlowId, Id, PerFlow};
+use crate::model::jiffies::Jiffies;
 use crate::model::sched::{prices, time_of};
 use crate::model::{Role, Seed};
 use crate::scenario::Settings;
@@ -22,6 +22,8 @@ struct Peer {
     tcp: Sender,
     /// What is left of its TSO packet for later turns.
     unsent: Segments,
+    /// Whether that packet ends with PSH.
+    push: bool,
     cpu_free_at: Time,
     /// Picoseconds of ACK processing that come before the next packet.
     cpu_owed: f64,
@@ -49,11 +51,12 @@ impl Link {
     pub fn new(settings: &Settings, geometry: &Geometry, initial_window: u64, seed: Seed) -> Self {
         let flows = settings.traffic.flows as usize;
         let (rtt, mss) = (settings.link.rtt, geometry.mss);
-        let send_buffer = (settings.sender.send_buffer.0 / mss.0).max(1);
+        let jiffies = Jiffies::new(settings, seed);
         let peer = |flow| {
-            let source = Source::new(settings, mss, seed.stream(Role::Source, flow));
+            let random = seed.stream(Role::Source, flow);
             Peer {
-                tcp: Sender::new(source, send_buffer, geometry.gso_segments, initial_window, rtt),
+                tcp: Sender::new(settings, geometry, initial_window, jiffies, random),
+                push: false,
                 unsent: Segments::default(),
                 cpu_free_at: Time::ZERO,
                 cpu_owed: 0.0,
@@ -107,7 +110,7 @@ impl Link {
             let flow = FlowId::new(flow);
             let peer = &mut self.peers[flow];
             if peer.unsent.count == 0 {
-                let Some(packet) = peer.tcp.transmit(start) else {
+                let Some((packet, push)) = peer.tcp.dequeue(start) else {
                     self.ready.set(flow.index(), peer.tcp.next_write());
                     continue;
                 };
@@ -115,15 +118,16 @@ impl Link {
                 let work = time_of(owed + self.costs.0 + self.costs.1 * packet.count as i64 as f64);
                 peer.cpu_busy += work;
                 peer.cpu_free_at = start + work;
-                peer.unsent = packet;
+                (peer.unsent, peer.push) = (packet, push);
             }
             let segments = peer.unsent.split_front(self.turn.min(peer.unsent.count));
-            let push = peer.unsent.count == 0;
+            let is_last = peer.unsent.count == 0;
             self.free_at = start + self.spacing * segments.count;
             self.ready.set(
                 flow.index(),
-                if push { self.free_at.max(peer.cpu_free_at) } else { self.free_at },
+                if is_last { self.free_at.max(peer.cpu_free_at) } else { self.free_at },
             );
+            let push = is_last && peer.push;
             return Some(Burst { flow, segments, arrival: start + self.rtt + self.spacing, push });
         }
     }
@@ -175,7 +179,7 @@ impl Link {
     #[cfg(test)]
     pub fn waits_for_ack(&self, flow: FlowId) -> bool {
         let (peer, after_any_run) = (&self.peers[flow], Time::from_secs(1000));
-        peer.tcp.limit() != Limit::NoData
+        peer.tcp.has_data()
             && self.ready.due(flow.index()).is_none()
             && peer.cpu_free_at <= after_any_run
     }
@@ -183,7 +187,7 @@ impl Link {
     #[inline]
     fn rouse(&mut self, flow: FlowId, now: Time) {
         let peer = &mut self.peers[flow];
-        if peer.tcp.limit() != Limit::None {
+        if peer.tcp.stops_waiting(now) {
             self.ready.set_by(
                 flow.index(),
                 (now + peer.jitter.exponential(self.jitter)).max(peer.cpu_free_at),

@@ -3,10 +3,8 @@
 //! The senders' clock runs half a round trip ahead of the receiver's. An ACK therefore takes no time
 //! and data takes the whole round trip, which is the same loop without an event for each ACK.
 
-mod cubic;
 mod link;
 mod sender;
-mod source;
 
 pub use sender::{Ack, Limit, SenderStats};
 
@@ -132,14 +130,21 @@ impl Wire {
         self.link.on_drop(flow, segments);
     }
 
+    /// Returns how many segments the sender had sent before this ACK, which do not echo it.
     #[inline]
-    pub fn send_ack(&mut self, flow: FlowId, ack: Ack, sched: &mut Scheduler) {
+    pub fn send_ack(&mut self, flow: FlowId, ack: Ack, sched: &mut Scheduler) -> u64 {
         let now = sched.now();
         if self.link.next_start() <= now {
             self.fetch_bursts(now);
         }
+        let sent_before = self.link.sender(flow).sent();
         self.link.on_ack(flow, ack, now);
         self.watch_link(sched);
+        let sender = self.link.sender(flow);
+        if sender.waits_for_reordering() {
+            sched.set_timer_by(Event::Tcp(flow), sender.deadline().max(now));
+        }
+        sent_before
     }
 
     #[inline]
@@ -161,7 +166,7 @@ impl Wire {
     }
 
     /// In segments.
-    pub fn cwnd(&self, flow: FlowId) -> f64 {
+    pub fn cwnd(&self, flow: FlowId) -> u64 {
         self.link.sender(flow).cwnd()
     }
 

@@ -1,0 +1,197 @@
+//! One TCP sender. `output.rs` decides what to send, and `recovery.rs` answers ACKs and timers.
+
+mod congestion;
+mod cubic;
+mod hystart;
+mod output;
+mod recovery;
+mod scoreboard;
+mod send_buffer;
+mod source;
+#[cfg(test)]
+mod tests;
+
+use super::Segments;
+use crate::engine::Stream;
+use crate::model::counters::counters;
+use crate::model::geometry::Geometry;
+use crate::model::jiffies::Jiffies;
+use crate::scenario::Settings;
+use crate::units::Time;
+use congestion::{Congestion, Sequence};
+use recovery::{Probe, State, Timer};
+use scoreboard::Scoreboard;
+use send_buffer::SendBuffer;
+use source::Source;
+
+/// What the receiver tells the sender.
+#[derive(Clone, Copy, Debug)]
+pub struct Ack {
+    pub rcv_nxt: u64,
+    pub window_end: u64,
+    /// The highest `Segments::sent` that TCP has seen, which stands for the SACK blocks.
+    pub seen: u64,
+}
+
+/// Why a flow is not sending.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    /// It is sending, or waits only for the link or its CPU.
+    None,
+    Rwnd,
+    Cwnd,
+    Sndbuf,
+    NoData,
+}
+
+counters! {
+    #[derive(Copy, Default)]
+    SenderStats {
+        retransmits: u64,
+        timeouts: u64,
+        /// Indexed by `Limit`.
+        limited: [Time; 5],
+        cpu_busy: Time,
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Sender {
+    at: Sequence,
+    window_end: u64,
+    board: Scoreboard,
+    congestion: Congestion,
+    buffer: SendBuffer,
+    state: State,
+    /// The retransmission timer, and when it was set.
+    timer: (Timer, Time),
+    backoff: u32,
+    /// Whether a timeout has gone unanswered.
+    timed_out: bool,
+    probe: Option<Probe>,
+    srtt: Time,
+    last_send: Time,
+    /// What stopped the last round of sending.
+    blocked: Limit,
+    /// What keeps the flow off the link, and since when.
+    limit: (Limit, Time),
+    stats: SenderStats,
+    jiffies: Jiffies,
+    rtt: Time,
+    gso_segments: u64,
+    /// `tcp_limit_output_bytes`, in segments.
+    queued_max: u64,
+}
+
+impl Sender {
+    /// `window_end` is the receive window of the handshake.
+    pub fn new(
+        settings: &Settings,
+        geometry: &Geometry,
+        window_end: u64,
+        jiffies: Jiffies,
+        random: Stream,
+    ) -> Self {
+        let Geometry { mss, gso_segments, .. } = *geometry;
+        let source = Source::new(settings, mss, random);
+        Self {
+            at: Sequence::default(),
+            window_end,
+            board: Scoreboard::default(),
+            congestion: Congestion::new(&settings.sender.congestion, jiffies),
+            buffer: SendBuffer::new(source, settings.sender.send_buffer, mss, gso_segments),
+            state: State::Open,
+            timer: (Timer::Probe, Time::ZERO),
+            backoff: 0,
+            timed_out: false,
+            probe: None,
+            srtt: settings.link.rtt,
+            last_send: Time::ZERO,
+            blocked: Limit::None,
+            limit: (Limit::None, Time::ZERO),
+            stats: SenderStats::default(),
+            jiffies,
+            rtt: settings.link.rtt,
+            gso_segments,
+            queued_max: settings.linux().tcp_limit_output_bytes.0 / mss.0,
+        }
+    }
+
+    pub fn cwnd(&self) -> u64 {
+        self.congestion.cwnd()
+    }
+
+    /// Segments sent, retransmissions included.
+    #[inline]
+    pub fn sent(&self) -> u64 {
+        self.board.sent()
+    }
+
+    /// The next packet for the link, and whether it ends with PSH. If there is none, the flow waits.
+    #[inline]
+    pub fn dequeue(&mut self, now: Time) -> Option<(Segments, bool)> {
+        if matches!(self.blocked, Limit::None | Limit::NoData) {
+            self.write_xmit(now);
+        }
+        let packet = self.board.dequeue();
+        self.set_limit(if packet.is_some() { Limit::None } else { self.blocked }, now);
+        packet.map(|packet| (packet.segments, packet.push))
+    }
+
+    /// Whether a flow that was waiting has reason to ask for the link again.
+    #[inline]
+    pub fn stops_waiting(&mut self, now: Time) -> bool {
+        let waits = self.limit.0 != Limit::None;
+        let has_news = self.board.queued() > 0 || self.blocked == Limit::NoData;
+        if waits && !has_news {
+            self.set_limit(self.blocked, now);
+        }
+        waits && has_news
+    }
+
+    /// When a flow that could not send may do so without an ACK.
+    #[inline]
+    pub fn next_write(&self) -> Time {
+        if self.blocked == Limit::NoData { self.buffer.next_write() } else { Time::NEVER }
+    }
+
+    /// Books the time under the old limit, and starts the new one.
+    #[inline]
+    fn set_limit(&mut self, limit: Limit, now: Time) {
+        if limit != self.limit.0 {
+            self.stats = self.stats(now);
+            self.limit = (limit, now.max(self.limit.1));
+        }
+    }
+
+    #[inline]
+    pub fn stats(&self, now: Time) -> SenderStats {
+        let (mut stats, (limit, since)) = (self.stats, self.limit);
+        stats.limited[limit as usize] += now.saturating_sub(since);
+        stats
+    }
+
+    /// Notes a drop, which the sender learns of only from a later ACK or a timer.
+    pub fn on_drop(&mut self, segments: Segments) {
+        self.board.on_drop(segments);
+    }
+
+    #[cfg(test)]
+    pub fn pretend_sent(&mut self, count: u64) {
+        self.buffer.pretend_written(count);
+        self.board.send(0, count, false, true, Time::ZERO);
+        self.board.dequeue();
+        self.at.snd_nxt = count;
+    }
+
+    /// The next new segment, and those before it that have not left or must leave again.
+    #[cfg(test)]
+    pub fn audit(&self) -> (u64, impl Iterator<Item = Segments>) {
+        (self.at.snd_nxt, self.board.audit())
+    }
+
+    #[cfg(test)]
+    pub fn has_data(&self) -> bool {
+        self.blocked != Limit::NoData
+    }
+}

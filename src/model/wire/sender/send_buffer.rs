@@ -1,0 +1,76 @@
+//! The sender's socket buffer, and the writer that sleeps on it.
+//!
+//! A writer that has filled the buffer is woken only once a third of it is free
+//! (`sk_stream_min_wspace`). So a buffer that limits a flow carries well under its size a round trip.
+
+use super::source::Source;
+use crate::linux::{
+    MAX_TCP_HEADER, SK_BUFF_SIZE, SKB_SHARED_INFO_SIZE, SKB_SMALL_HEAD_SIZE, TCP_INIT_CWND,
+};
+use crate::units::{Bytes, Time};
+
+#[derive(Clone, Debug)]
+pub struct SendBuffer {
+    source: Source,
+    /// Segments that the writer has handed to TCP.
+    written: u64,
+    writer_sleeps: bool,
+    /// `sk_sndbuf` and `tcp_wmem[2]`, in segments.
+    size: u64,
+    size_max: u64,
+    /// What `tcp_sndbuf_expand` allows for each segment of the window, in 256ths of a segment.
+    per_cwnd: u64,
+    skb_segments: u64,
+}
+
+impl SendBuffer {
+    pub fn new(source: Source, size_max: Bytes, mss: Bytes, skb_segments: u64) -> Self {
+        let truesize = mss.0 + (SK_BUFF_SIZE + SKB_SMALL_HEAD_SIZE) / skb_segments;
+        let allowance = (mss.0 + MAX_TCP_HEADER + SKB_SHARED_INFO_SIZE).next_power_of_two();
+        let mut buffer = Self {
+            source,
+            written: 0,
+            writer_sleeps: false,
+            size: 0,
+            size_max: (size_max.0 / truesize).max(1),
+            per_cwnd: 256 * 2 * (allowance + SK_BUFF_SIZE) / truesize,
+            skb_segments,
+        };
+        buffer.expand(TCP_INIT_CWND);
+        buffer
+    }
+
+    #[inline]
+    pub fn expand(&mut self, cwnd: u64) {
+        self.size = self.size.max(cwnd * self.per_cwnd / 256).min(self.size_max);
+    }
+
+    /// Lets the writer write, and returns all the segments that it has written.
+    #[inline]
+    pub fn fill(&mut self, snd_una: u64, now: Time) -> u64 {
+        let used = self.written - snd_una;
+        if !self.writer_sleeps || 3 * used <= 2 * self.size {
+            // The last skb may reach beyond the limit.
+            let room = self.size.saturating_sub(used).next_multiple_of(self.skb_segments);
+            let full = self.written + room;
+            self.written = self.source.written(now, full).min(full);
+            self.writer_sleeps = self.written - snd_una >= self.size;
+        }
+        self.written
+    }
+
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.writer_sleeps
+    }
+
+    #[inline]
+    pub fn next_write(&self) -> Time {
+        self.source.next_write()
+    }
+
+    #[cfg(test)]
+    pub fn pretend_written(&mut self, count: u64) {
+        self.written = count;
+    }
+}
