@@ -146,6 +146,10 @@ pub const LINUX_6_14: Linux = Linux {
 pub const LINUX_6_12: Linux =
     Linux { autotuning: Autotuning::Corrected, pp_ring_clamp: Some(16384), ..LINUX_6_14 };
 
+/// `tcp_rmem[2]`.
+pub const TCP_RMEM_MAX_7_3: Bytes = Bytes::mib(32);
+pub const SKB_DEFER_MAX_7_3: u64 = 128;
+
 pub const LINUX_7_3: Linux = Linux {
     autotuning: Autotuning::Gentle,
     tcp_limit_output_bytes: Bytes::mib(4),

@@ -77,7 +77,7 @@ impl Geometry {
                 .take_while(|footprint| footprint.frags <= kernel.max_skb_frags),
         );
 
-        let page = nic.rx_buf_len.max(PAGE_SIZE).0;
+        let page = settings.pool_page().0;
         // Room for two packets, or a half-used ring could never be refilled.
         let ring_pages = settings.posted_pages().max(2 * footprints[1].space.0.div_ceil(page));
         // A striding queue posts blocks of a fixed size, which larger buffers fill with fewer pages.
@@ -114,11 +114,12 @@ impl Geometry {
             page: PageSize { shift: page.ilog2() },
             ring_space: Bytes(ring_pages * page),
             refill_unit: Bytes(unit_pages * page),
-            spare_pages: Pages(nic.rx_ring * driver.spare_per_entry.0 / page),
-            payload_pool_slots: settings.payload_pool_slots(ring_pages),
+            spare_pages: Pages(settings.spare_memory().0 / page),
+            payload_pool_slots: settings.pool_ring(settings.payload_pool_slots(ring_pages)),
             header_slots,
             headers_per_page: header_size.map(|size| PAGE_SIZE.0 / size),
-            header_pool_slots: settings.pool.size.unwrap_or(header_slots.max(1)),
+            header_pool_slots: settings
+                .pool_ring(settings.pool.size.unwrap_or(header_slots.max(1))),
             head_truesize: Bytes(
                 SK_BUFF_SIZE
                     + header_size.unwrap_or(if copies_headers { SKB_SMALL_HEAD_SIZE } else { 0 }),

@@ -89,7 +89,7 @@ impl<'a> Host<'a> {
         }
     }
 
-    /// A queue that expected nothing sets its timer once packets are on their way to it.
+    /// A queue that expected nothing sets its timer once a packet or a transmit completion is to come.
     #[inline]
     fn watch_arrivals(&mut self) {
         while let Some(queue) = self.wire.next_expectant_queue() {

@@ -3,13 +3,27 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::SweepSpec;
 use super::catalog::{DEFAULTS, all_keys, is_driver_default, position};
 use super::driver::{self, DriverFile};
 use super::layer::{Role, Written};
 use super::locate::{Locator, builtin_driver};
 use super::source::{Home, Source};
+use super::{Key, SweepSpec};
 use crate::error::{Error, Result};
+
+/// The keys that the first release did not save.
+const LATER_DRIVER_KEYS: [&str; 10] = [
+    "driver.refill",
+    "driver.refill_retry_below",
+    "driver.tx_completion",
+    "driver.needs_full_ring",
+    "driver.ring_multiple",
+    "driver.rounds_ring",
+    "driver.fits_buffers_to_mtu",
+    "driver.shares_pool_with_headers",
+    "driver.header_copy_since",
+    "driver.dma_segment_max",
+];
 
 #[derive(Debug, Default)]
 pub(super) struct Base {
@@ -89,10 +103,10 @@ impl Base {
         Ok(Arc::clone(drivers.entry(name.to_owned()).or_insert(Arc::new(driver))))
     }
 
-    /// Whether the files set every key that a driver could.
+    /// Whether the files set every key that a driver could, as a scenario saved by any release does.
     pub fn hides_driver(&self) -> bool {
-        all_keys()
-            .enumerate()
-            .all(|(at, key)| !is_driver_default(key) || self.values.contains_key(&at))
+        let is_needed =
+            |key: &Key| is_driver_default(key) && !LATER_DRIVER_KEYS.contains(&key.name);
+        all_keys().enumerate().all(|(at, key)| !is_needed(key) || self.values.contains_key(&at))
     }
 }

@@ -27,14 +27,15 @@ pub(super) fn find(settings: &Settings) -> Option<Conflict> {
             ),
         });
     }
-    let chunks = memory.size.0.div_ceil(memory.segment_size.0);
+    let chunks = memory.size.0.div_ceil(settings.segment_size().0);
     if chunks > CHUNKS_MAX {
         return Some(Conflict {
             keys: &["memory.segment_size", "memory.size"],
             message: format!(
                 "memory.size {} in pieces of memory.segment_size {} makes {chunks} chunks; \
                  the limit is {CHUNKS_MAX}",
-                memory.size, memory.segment_size
+                memory.size,
+                settings.segment_size()
             ),
         });
     }

@@ -6,14 +6,15 @@ mod catalog;
 pub mod choices;
 mod conflicts;
 pub mod costs;
+mod derived;
 mod document;
 mod driver;
 mod key;
 mod kind;
 mod layer;
 mod locate;
-mod ring;
 mod settings;
+mod sizes;
 mod source;
 mod stack;
 pub mod suggest;
@@ -75,7 +76,7 @@ impl Scenario {
         Self::resolve(Stack::new(Base::from_text(text, label)?)?)
     }
 
-    fn resolve(stack: Stack) -> Result<Self> {
+    fn resolve(mut stack: Stack) -> Result<Self> {
         Ok(Self { settings: Arc::new(stack.settings()?), stack: Arc::new(stack) })
     }
 
@@ -135,7 +136,7 @@ impl Scenario {
 
     /// What a real driver or kernel would refuse in this scenario, and what may not be as meant.
     pub(crate) fn warnings(&self) -> Vec<String> {
-        let Stack { base, driver, overrides } = &*self.stack;
+        let Stack { base, driver, overrides, .. } = &*self.stack;
         let mut found = [base.warnings.as_slice(), &driver.warnings].concat();
         if overrides.contains_key(&catalog::position(driver::KEY)) && base.hides_driver() {
             found.push(format!(

@@ -16,6 +16,7 @@ const SHORT_TIME: Kind = Kind::Time(Time::ZERO, Time::from_millis(100));
 const LONG_TIME: Kind = Kind::Time(Time::ZERO, Time::from_secs(10));
 const SOCKET_BUFFER: Kind = Kind::Size(Bytes::kib(4), Bytes::gib(2));
 const PACKET_SIZE: Kind = Kind::Size(Bytes::kib(1), Bytes::mib(1));
+const SEGMENT: Kind = Kind::Size(Bytes::kib(4), Bytes::gib(256));
 const RING: Kind = Kind::Count(1, 1 << 20);
 
 keys! {
@@ -26,6 +27,8 @@ keys! {
         llc_size: Bytes = "105MiB", Kind::Size(Bytes::kib(64), Bytes::gib(64));
         /// The part of that cache in which DMA writes may allocate (DDIO); 0 sends them to memory.
         ddio_size: Bytes = "14MiB", Kind::Size(Bytes::ZERO, Bytes::gib(64));
+        /// The IOMMU's mode. `lazy` and `strict` translate, which merges a dmabuf's pages into larger DMA segments.
+        iommu: Iommu = "lazy", Kind::Choice;
         /// The percentage of each of `host.other_work_cores` that unrelated work asks for.
         other_work_pct: f64 = "0", Kind::Number(0.0, 99.0);
         /// The cores that carry that work; `app` is every core with an application.
@@ -111,7 +114,7 @@ keys! {
     driver: Driver {
         /// The driver's poll function, as profiles name it.
         poll_symbol: String = "idpf_vport_splitq_napi_poll", Kind::Text;
-        /// What a ring entry stands for: buffers, or room for one packet of the MTU.
+        /// What a ring entry stands for: buffers, 4 KiB pages however large the buffers are, or room for one packet of the MTU.
         ring_entry: RingEntry = "buffer", Kind::Choice;
         /// Payload buffers, or packets' worth of them, posted for each ring entry.
         posted_per_entry: f64 = "0.5", Kind::Number(0.01, 64.0);
@@ -121,8 +124,16 @@ keys! {
         pool_per_page: f64 = "1", Kind::Number(0.01, 64.0);
         /// The NIC learns of new buffers this many at a time. With `stride` packing it counts 4 KiB pages.
         refill_unit: u64 = "16", Kind::Count(1, 4096);
-        /// How soon a queue whose refill failed is polled again when no packet prompts it.
-        refill_retry: Time = "20us", Kind::Time(Time::from_micros(1), Time::from_secs(1));
+        /// Whether buffers are replaced at the end of a poll, or before each packet, which is dropped if that fails.
+        refill: Refill = "after-poll", Kind::Choice;
+        /// How soon a timer polls a queue whose refill failed.
+        refill_retry: Option<Time> = "never", Kind::Time(Time::from_micros(1), Time::from_secs(1)), or "never";
+        /// That timer is set only when fewer buffers than this are posted.
+        refill_retry_below: Option<u64> = "any", RING, or "any";
+        /// How soon after an ACK its transmit completion polls the queue, and so tries a failed refill again.
+        tx_completion: Option<Time> = "5us", SHORT_TIME, or "off";
+        /// Whether the interface stays down if memory cannot fill its rings, unless `driver.refill_retry` tries again.
+        needs_full_ring: bool = "false", Kind::Flag;
         /// Whether a hardware aggregate counts once against NAPI's weight, or once for each segment.
         budget_unit: BudgetUnit = "aggregate", Kind::Choice;
         /// Whether a header slot is used by every buffer, which leaves dummies, or by every packet.
@@ -137,6 +148,18 @@ keys! {
         ring_min: u64 = "64", RING;
         /// The largest ring that the driver accepts.
         ring_max: u64 = "8128", RING;
+        /// What a ring's size must be a multiple of.
+        ring_multiple: Option<u64> = "1", RING, or "power-of-two";
+        /// Whether the driver rounds another size up, or refuses it.
+        rounds_ring: bool = "true", Kind::Flag;
+        /// Whether, with header split, the default buffer is the power of two that holds the MTU, up to a page.
+        fits_buffers_to_mtu: bool = "false", Kind::Flag;
+        /// Whether hardware GRO's header pages add to the size of the payload pool's ring.
+        shares_pool_with_headers: bool = "false", Kind::Flag;
+        /// The version of Linux from which `nic.header_buffers` is `copy` by default.
+        header_copy_since: HeaderCopySince = "never", Kind::Choice;
+        /// The largest DMA segment that the device takes. The default is PCI's.
+        dma_segment_max: Bytes = "64KiB", SEGMENT;
         /// The largest payload buffer that the driver accepts.
         rx_buf_len_max: Bytes = "4KiB", Kind::Size(Bytes::kib(1), Bytes::mib(1));
         /// The largest hardware aggregate that the NIC can build.
@@ -155,8 +178,9 @@ keys! {
         kind: MemoryKind = "udmabuf", Kind::Choice;
         /// Zero-copy memory in total: one dmabuf for all queues, or zcrx areas divided among them.
         size: Bytes = "64MiB", Kind::Size(Bytes::kib(4), Bytes::gib(256));
-        /// The size of a DMA segment of the dmabuf. gen_pool has one chunk for each.
-        segment_size: Bytes = "64KiB", Kind::Size(Bytes::kib(4), Bytes::gib(256));
+        /// The size of a DMA segment of the dmabuf. gen_pool has one chunk for each. `auto` is a page for a udmabuf
+        /// that `host.iommu` does not translate, and else `driver.dma_segment_max`.
+        segment_size: Option<Bytes> = "auto", SEGMENT, or "auto";
         /// The payload rate that PCIe carries into GPU memory.
         pcie_rate: Rate = "100Gbps", RATE;
     }

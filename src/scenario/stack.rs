@@ -5,8 +5,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::base::Base;
-use super::catalog::{DEFAULTS, cost_positions, lookup};
+use super::catalog::{DEFAULTS, cost_positions, lookup, position};
 use super::costs::{Costs, Price};
+use super::derived::{self, Derived};
 use super::driver::{self, DriverFile};
 use super::source::Place;
 use super::{Key, Settings, Value, conflicts};
@@ -18,6 +19,8 @@ use crate::units::Cycles;
 pub enum Origin<'a> {
     Default,
     Driver(&'a Place),
+    /// A default that follows from this other key.
+    Derived(&'static str),
     File(&'a Place),
     Override,
 }
@@ -27,6 +30,7 @@ impl fmt::Display for Origin<'_> {
         match self {
             Self::Default => f.write_str("default"),
             Self::Driver(place) => write!(f, "{place} (driver)"),
+            Self::Derived(key) => write!(f, "default for this {key}"),
             Self::File(place) => place.fmt(f),
             Self::Override => f.write_str("--set"),
         }
@@ -39,12 +43,18 @@ pub(super) struct Stack {
     pub base: Arc<Base>,
     pub driver: Arc<DriverFile>,
     pub overrides: BTreeMap<usize, Value>,
+    derived: BTreeMap<usize, (Value, &'static str)>,
 }
 
 impl Stack {
     pub fn new(base: Base) -> Result<Self> {
         let driver = Arc::new(base.driver()?);
-        Ok(Self { base: Arc::new(base), driver, overrides: BTreeMap::new() })
+        Ok(Self {
+            base: Arc::new(base),
+            driver,
+            overrides: BTreeMap::new(),
+            derived: BTreeMap::new(),
+        })
     }
 
     /// The value of the key at `position`.
@@ -53,6 +63,8 @@ impl Stack {
             (value, Origin::Override)
         } else if let Some((value, place)) = self.base.values.get(&position) {
             (value, Origin::File(place))
+        } else if let Some((value, source)) = self.derived.get(&position) {
+            (value, Origin::Derived(source))
         } else if let Some((value, place)) = self.driver.values.get(&position) {
             (value, Origin::Driver(place))
         } else {
@@ -76,19 +88,30 @@ impl Stack {
     }
 
     /// The values as typed fields, if they agree with each other.
-    pub fn settings(&self) -> Result<Settings> {
+    pub fn settings(&mut self) -> Result<Settings> {
+        self.derived.clear();
+        let mut settings = self.typed()?;
+        for Derived { key, value, source } in derived::defaults(&settings) {
+            self.derived.insert(position(key), (value, source));
+        }
+        if !self.derived.is_empty() {
+            settings = self.typed()?;
+        }
+        match conflicts::find(&settings) {
+            Some(conflict) => Err(self.blame(conflict.keys, conflict.message)),
+            None => Ok(settings),
+        }
+    }
+
+    fn typed(&self) -> Result<Settings> {
         let costs = Costs(std::array::from_fn(|cost| {
             let [cycles, remote] = cost_positions(cost)
                 .map(|position| Cycles(self.get(position).0.number().unwrap_or(0.0)));
             Price { cycles, remote }
         }));
         let values = (0..DEFAULTS.len()).map(|position| self.get(position).0);
-        let settings = Settings::from_values(values, costs)
-            .ok_or_else(|| Error::new("a key is declared with a default of the wrong kind"))?;
-        match conflicts::find(&settings) {
-            Some(conflict) => Err(self.blame(conflict.keys, conflict.message)),
-            None => Ok(settings),
-        }
+        Settings::from_values(values, costs)
+            .ok_or_else(|| Error::new("a key is declared with a default of the wrong kind"))
     }
 
     /// Points at the line that sets one of `keys`, unless an override has a part in it.
@@ -97,7 +120,7 @@ impl Stack {
             keys.iter().filter_map(|name| Some(self.get(lookup(name)?.0).1)).collect();
         let place = origins.iter().find_map(|origin| match origin {
             Origin::File(place) | Origin::Driver(place) => Some(place),
-            Origin::Default | Origin::Override => None,
+            Origin::Default | Origin::Derived(_) | Origin::Override => None,
         });
         match place {
             Some(place) if !origins.iter().any(|origin| matches!(origin, Origin::Override)) => {

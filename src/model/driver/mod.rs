@@ -4,6 +4,7 @@ mod moderation;
 mod napi;
 mod nic;
 mod queue;
+mod refill;
 mod softnet;
 #[cfg(test)]
 mod tests;
@@ -38,8 +39,11 @@ impl Driver {
         topology: &Topology,
         env: &mut Env<'_>,
     ) -> Self {
-        let queues =
+        let mut queues =
             topology.napi_cpus.map(|id, &cpu| RxQueue::open(settings, geometry, id, cpu, env));
+        if !queues.iter().any(|queue| queue.refill().has_failed()) {
+            queues.iter_mut().for_each(|queue| queue.start(env));
+        }
         env.sched.forget_charges();
         Self {
             queues,
@@ -63,7 +67,7 @@ impl Driver {
     }
 
     #[inline]
-    pub fn watch(&self, queue: QueueId, wire: &Wire, sched: &mut Scheduler) {
+    pub fn watch(&mut self, queue: QueueId, wire: &Wire, sched: &mut Scheduler) {
         self.queues[queue].watch(wire, sched);
     }
 

@@ -51,14 +51,13 @@ pub struct Napi {
 }
 
 impl Napi {
-    /// `poll_at` is when a timer polls it first.
-    pub fn new(settings: &Settings, poll_at: Time) -> Self {
+    pub fn new(settings: &Settings) -> Self {
         let kernel = &settings.kernel;
         Self {
             state: State::Idle,
             packets: 0,
             unmasked_at: Time::ZERO,
-            poll_at,
+            poll_at: Time::NEVER,
             defers_left: 0,
             thread_awake: false,
             moderation: Moderation::new(settings),
@@ -77,6 +76,14 @@ impl Napi {
     #[inline]
     pub fn is_idle(&self) -> bool {
         self.state == State::Idle
+    }
+
+    pub fn has_timer(&self) -> bool {
+        self.poll_at != Time::NEVER
+    }
+
+    pub fn set_timer(&mut self, time: Time) {
+        self.poll_at = time;
     }
 
     /// When it is next raised, if the NIC has something to report at `event`.

@@ -98,6 +98,12 @@ impl RxRing {
         taken
     }
 
+    /// Counts segments that the driver drops for want of a replacement buffer.
+    pub fn count_oom_discards(&mut self, segments: u64) {
+        self.stats.drops += segments;
+        self.stats.drops_starved += segments;
+    }
+
     /// All that is in buffers and not yet with the driver.
     pub fn filled(&self) -> impl Iterator<Item = &Packets> {
         self.open.iter().chain(&self.completions)

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::napi::Napi;
 use super::nic::{RingStats, RxRing};
+use super::refill::Refill;
 use crate::model::counters::counters;
 use crate::model::geometry::Geometry;
 use crate::model::ids::{CpuId, QueueId};
@@ -13,7 +14,7 @@ use crate::model::wire::{Burst, Wire};
 use crate::scenario::Settings;
 use crate::scenario::choices::{BudgetUnit, Gro};
 use crate::scenario::costs::Op;
-use crate::units::{Bytes, Pages, Time};
+use crate::units::{Bytes, Time};
 
 counters! {
     QueueStats {
@@ -38,13 +39,14 @@ pub struct RxQueue {
     cpu: CpuId,
     ring: RxRing,
     napi: Napi,
-    /// Ring space that the driver has taken and not yet replaced.
-    owed: Bytes,
-    /// Ring space that is replaced but not yet announced to the NIC.
-    staged: Bytes,
+    refill: Refill,
+    /// When a transmit completion interrupts a queue that is short of buffers.
+    tx_due: Time,
+    /// Transmit completions before this time have been dealt with.
+    last_poll: Time,
     segments: u64,
     geometry: Geometry,
-    refill_retry: Time,
+    tx_completion: Option<Time>,
     budget_counts_segments: bool,
     offers_to_gro: bool,
 }
@@ -57,28 +59,32 @@ impl RxQueue {
         cpu: CpuId,
         env: &mut Env<'_>,
     ) -> Self {
-        let mut queue = Self {
+        Self {
             id,
             cpu,
             ring: RxRing::new(settings, geometry.spacing),
-            napi: Napi::new(settings, Time::NEVER),
-            owed: geometry.ring_space,
-            staged: Bytes::ZERO,
+            napi: Napi::new(settings),
+            refill: Refill::open(settings, geometry, id, env.memory, env.sched),
+            tx_due: Time::NEVER,
+            last_poll: Time::ZERO,
             segments: 0,
             geometry: geometry.clone(),
-            refill_retry: settings.driver.refill_retry,
+            tx_completion: settings.driver.tx_completion,
             budget_counts_segments: settings.driver.budget_unit == BudgetUnit::Segment,
             offers_to_gro: settings.nic.gro != Gro::Off,
-        };
-        queue.refill(env);
-        queue.ring_doorbell(Time::ZERO, env.wire);
-        env.memory.reserve(id, geometry.spare_pages);
-        // A ring that could not be filled may never get the packet that would prompt a poll.
-        if let Some(retry) = queue.retry() {
-            queue.napi = Napi::new(settings, retry);
-            queue.watch(env.wire, env.sched);
         }
-        queue
+    }
+
+    /// Lets the NIC use the ring.
+    pub(super) fn start(&mut self, env: &mut Env<'_>) {
+        self.ring_doorbell(Time::ZERO, env.wire);
+        // A ring that could not be filled may never get the packet that would prompt a poll.
+        self.napi.set_timer(self.retry().unwrap_or(Time::NEVER));
+        self.watch(env.wire, env.sched);
+    }
+
+    pub fn refill(&self) -> &Refill {
+        &self.refill
     }
 
     #[inline]
@@ -94,10 +100,18 @@ impl RxQueue {
 
     /// Sets an idle queue's timer for the first moment at which it may need a poll.
     #[inline]
-    pub(super) fn watch(&self, wire: &Wire, sched: &mut Scheduler) {
+    pub(super) fn watch(&mut self, wire: &Wire, sched: &mut Scheduler) {
         if self.napi.is_idle() {
+            // Elsewhere a transmit completion only takes time, which is part of an ACK's cost.
+            if self.ring.is_starved() {
+                let done =
+                    wire.last_tx(self.id).zip(self.tx_completion).map(|(sent, delay)| sent + delay);
+                self.tx_due = self
+                    .tx_due
+                    .min(done.filter(|done| *done >= self.last_poll).unwrap_or(Time::NEVER));
+            }
             let event = self.ring.quiet_until(wire.arrivals(self.id).front(), &self.geometry);
-            sched.set_timer(Event::Queue(self.id), self.napi.next_raise(event));
+            sched.set_timer(Event::Queue(self.id), self.napi.next_raise(event.min(self.tx_due)));
         }
     }
 
@@ -105,7 +119,10 @@ impl RxQueue {
     #[inline]
     pub(super) fn on_timer(&mut self, wire: &mut Wire, sched: &mut Scheduler) -> Option<CpuId> {
         self.advance(sched.now(), wire);
-        if !self.napi.try_raise(self.ring.has_completions(), sched.now()) {
+        if !self
+            .napi
+            .try_raise(self.ring.has_completions() || self.tx_due <= sched.now(), sched.now())
+        {
             self.watch(wire, sched);
             return None;
         }
@@ -126,21 +143,26 @@ impl RxQueue {
         if budget > 0 && self.ring.has_completions() {
             self.receive_packets(budget, stack, env);
         } else {
-            self.refill(env);
+            self.refill.after_poll(env.memory, env.sched);
+            (self.last_poll, self.tx_due) = (env.sched.now() + Time(1), Time::NEVER);
             self.napi.stop_taking();
         }
         None
     }
 
-    /// Takes packets from the first completion until an skb is ready.
+    /// Takes packets from the first completion until an skb is ready, or drops one that it cannot replace.
     #[inline]
     fn receive_packets(&mut self, budget: u64, stack: &mut Stack, env: &mut Env<'_>) {
         let (packets, per_packet, footprint) = self.ring.complete_with(|run| {
             let footprint = self.geometry.footprints[run.per_packet as usize];
+            let budget = self.refill.admit(run, footprint.space, budget, env.memory, env.sched);
             (stack.gro_receive(run, footprint, budget, env), run.per_packet, footprint)
         });
+        if packets == 0 {
+            return self.discard_packet(env);
+        }
         let segments = packets * per_packet;
-        self.owed += footprint.space * packets;
+        self.refill.take(footprint.space * packets);
         self.segments += segments;
         self.napi.count(if self.budget_counts_segments { segments } else { packets }, segments);
 
@@ -158,31 +180,31 @@ impl RxQueue {
         }
     }
 
-    /// Replaces the buffers that the driver has taken, as far as the pool has pages.
-    #[inline]
-    fn refill(&mut self, env: &mut Env<'_>) {
-        env.sched.set_label("refill");
-        let space = env.memory.alloc(self.id, self.owed, env.sched);
-        self.owed -= space;
-        self.staged += space;
-        env.memory.post_headers(self.id, self.geometry.header_slots, env.sched);
+    /// Drops the first packet, and gives its buffers back to the NIC.
+    #[cold]
+    fn discard_packet(&mut self, env: &mut Env<'_>) {
+        let (flow, segments) =
+            self.ring.complete_with(|run| (run.flow, run.segments.split_front(run.per_packet)));
+        self.ring.count_oom_discards(segments.count);
+        self.refill.reuse(self.geometry.footprints[segments.count as usize].space);
+        self.napi.count(1, segments.count);
+        env.sched.charge(Op::RxPacket, 1);
+        env.wire.on_drop(flow, segments);
     }
 
-    /// Tells the NIC of the new buffers, in whole units.
+    /// Tells the NIC of the new buffers.
     #[inline]
     fn ring_doorbell(&mut self, now: Time, wire: &mut Wire) {
         self.advance(now, wire);
-        let unit = self.geometry.refill_unit;
-        let space = unit * (self.staged.0 / unit.0);
-        self.staged -= space;
-        self.ring.post(space, self.geometry.page.pages_in(self.owed) > Pages::ZERO);
-        debug_assert!(self.ring.posted() + self.staged + self.owed <= self.geometry.ring_space);
+        self.ring.post(self.refill.announce(), self.refill.is_short());
+        wire.report_tx(self.id, self.ring.is_starved() && self.tx_completion.is_some());
+        debug_assert!(self.ring.posted() <= self.geometry.ring_space);
     }
 
     /// How soon the driver polls again for its refill alone.
     #[inline]
     fn retry(&self) -> Option<Time> {
-        self.ring.is_starved().then_some(self.refill_retry)
+        self.refill.retry(self.ring.posted())
     }
 
     fn end_poll(&mut self, stack: &mut Stack, env: &mut Env<'_>) -> Polled {
@@ -212,12 +234,10 @@ impl RxQueue {
     pub fn reading(&self, now: Time, wire: &Wire) -> (QueueStats, Bytes) {
         let ring = self.ring_at(now, wire);
         let (interrupts, segments) = (self.napi.interrupts(), self.segments);
-        (QueueStats { ring: ring.stats(), interrupts, segments }, ring.posted() + self.staged)
-    }
-
-    /// Buffers that the driver has, and that do not make up a refill unit.
-    pub fn staged(&self) -> Bytes {
-        self.staged
+        (
+            QueueStats { ring: ring.stats(), interrupts, segments },
+            ring.posted() + self.refill.unposted(),
+        )
     }
 
     /// What is in the NIC's buffers and not yet with the driver.
@@ -225,11 +245,22 @@ impl RxQueue {
         self.ring.filled()
     }
 
-    /// Whether the ring holds no packet, and can take none until more is allocated.
+    /// Whether no packet can reach the stack until more is allocated.
     pub fn is_dry(&self) -> bool {
-        self.ring.posted() < self.geometry.footprints[1].space
-            && self.staged < self.geometry.refill_unit
-            && self.filled().next().is_none()
+        let packet = self.geometry.footprints[1].space;
+        self.is_empty() && !self.refill.can_announce() || self.refill.lacks_replacement(packet)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.ring.posted() < self.geometry.footprints[1].space && self.filled().next().is_none()
+    }
+
+    /// Whether the ring is empty and nothing but a new ACK can poll the queue again.
+    pub fn is_forgotten(&self) -> bool {
+        self.is_empty()
+            && self.napi.is_idle()
+            && !self.napi.has_timer()
+            && self.tx_due == Time::NEVER
     }
 
     /// The space that is posted or staged, and the space that is filled.
@@ -239,13 +270,13 @@ impl RxQueue {
             self.geometry.footprints[run.per_packet as usize].space
                 * (run.segments.count / run.per_packet)
         };
-        (self.ring.posted() + self.staged, self.filled().map(space).sum())
+        (self.ring.posted() + self.refill.unposted(), self.filled().map(space).sum())
     }
 
     #[cfg(test)]
     pub(super) fn audit(&self, stack: &Stack, wire: &Wire, sched: &Scheduler) {
         let (posted, filled) = self.space();
-        assert_eq!(posted + filled + self.owed, self.geometry.ring_space, "ring space");
+        self.refill.audit(posted + filled);
         let needs_poll = filled > Bytes::ZERO
             || !wire.arrivals(self.id).is_empty()
             || stack.gro_holds_any(self.id)

@@ -52,7 +52,7 @@ fn an_aggregate_closes_on_size_timeout_gap_or_eviction() {
 }
 
 fn napi(settings: &str) -> Napi {
-    Napi::new(scenario(settings).settings(), Time::NEVER)
+    Napi::new(scenario(settings).settings())
 }
 
 /// One poll that finds `packets`. Returns whether it wants another.

@@ -257,7 +257,7 @@ fn providers(settings: &Settings, page: PageSize, backing: Backing, seed: Seed) 
             vec![Provider::Freelist { free: pages, batch: Pages(1) }]
         }
         (Backing::Dmabuf, DevmemAllocator::GenPool) => {
-            let per_chunk = page.pages_in(memory.segment_size).max(Pages(1));
+            let per_chunk = page.pages_in(settings.segment_size()).max(Pages(1));
             vec![Provider::gen_pool(pages, per_chunk, seed.stream(Role::GenPool, 0))]
         }
         (Backing::Areas, _) => {

@@ -56,10 +56,11 @@ impl Memory {
     }
 
     /// Takes up to `wanted` pages for good, for a buffer queue that no packet uses.
-    pub fn reserve(&mut self, queue: QueueId, wanted: Pages) {
+    pub fn reserve(&mut self, queue: QueueId, wanted: Pages) -> Pages {
         let state = &mut self.queues[queue];
         state.spare = self.providers[state.provider].reserve(wanted);
         self.ledger.allocate(self.page.space_of(state.spare));
+        state.spare
     }
 
     /// Frees payload space, and returns the pages that this completes.

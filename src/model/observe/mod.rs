@@ -74,7 +74,7 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
         tracer: None,
         trace: Trace::default(),
         census: CensusSum::default(),
-        stall_check: (STALL_CHECK_INTERVAL, Bytes::ZERO),
+        stall_check: (Time::ZERO, Bytes::ZERO),
         stall: None,
     };
 

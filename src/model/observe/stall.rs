@@ -6,9 +6,12 @@ use crate::units::{Bytes, Time};
 
 /// The cause, if no flow can go on.
 pub fn total(host: View<'_>) -> Option<String> {
-    let routes = &host.topology.routes;
+    if let Some(cause) = explain_failed_open(host) {
+        return Some(cause);
+    }
+    let (routes, queues) = (&host.topology.routes, host.driver.queues());
     let reading = || routes.entries().filter(|(flow, _)| failure(host, *flow).is_none());
-    if reading().any(|(_, route)| !host.memory.is_exhausted(route.queue)) {
+    if reading().any(|(_, route)| !queues[route.queue].is_dry()) {
         return None;
     }
     let dry = dry_queues(host);
@@ -36,19 +39,35 @@ fn failure(host: View<'_>, flow: FlowId) -> Option<&str> {
     host.apps.threads()[flow].failure()
 }
 
-/// For each queue, whether its ring is empty and no page is on its way back.
+/// For each queue, whether it can take no packet, and either no page is on its way back or no poll
+/// will come to fetch it.
 fn dry_queues(host: View<'_>) -> PerQueue<bool> {
-    let mut dry = host.driver.queues().map(|id, queue| {
+    let queues = host.driver.queues();
+    let mut exhausted = queues.map(|id, queue| {
         host.memory.is_exhausted(id) && queue.is_dry() && !host.stack.has_skbs_under_way(id)
     });
+    let mut forgotten = queues.map(|_, queue| queue.is_forgotten());
     for (flow, thread) in host.apps.threads().entries() {
         let socket = &host.stack.sockets()[flow];
+        let queue = socket.route().queue;
         let may_read =
             thread.failure().is_none() && (socket.is_owned() || socket.front().is_some());
-        dry[socket.route().queue] &=
-            !thread.will_release() && !may_read && host.sched.is_asleep(flow);
+        exhausted[queue] &= !thread.will_release() && !may_read && host.sched.is_asleep(flow);
+        forgotten[queue] &= !may_read && !host.stack.owes_ack(flow);
     }
-    dry
+    exhausted.map(|id, is_exhausted| *is_exhausted || forgotten[id])
+}
+
+fn explain_failed_open(host: View<'_>) -> Option<String> {
+    let settings = host.settings;
+    host.driver.queues().iter().any(|queue| queue.refill().has_failed()).then(|| {
+        format!(
+            "The interface does not come up: {} must fill its rings, which take {} (nic.rx_ring), and memory.size is {}.",
+            settings.nic.driver,
+            settings.rings_memory(),
+            settings.memory.size
+        )
+    })
 }
 
 fn explain(host: View<'_>, flow: FlowId) -> String {
@@ -61,7 +80,17 @@ fn explain_dry_queue(host: View<'_>, queue: QueueId) -> String {
     let flows = || topology.routes.ids().filter(|&flow| topology.routes[flow].queue == queue);
     let held: u64 = flows().map(|flow| host.apps.threads()[flow].held()).sum();
     let unordered: u64 = flows().map(|flow| host.stack.sockets()[flow].out_of_order_frags()).sum();
-    let staged = host.driver.queues()[queue].staged();
+    let will_release = flows().any(|flow| host.apps.threads()[flow].will_release());
+    if will_release || !host.memory.is_exhausted(queue) {
+        return format!(
+            "The ring of queue {} ran empty while memory.size ({}) was used up. Returning pages prompts no poll, and {} has no timer that tries again (driver.refill_retry).",
+            queue.index(),
+            settings.memory.size,
+            settings.nic.driver
+        );
+    }
+    let refill = host.driver.queues()[queue].refill();
+    let staged = refill.staged();
     let buffers = |space: Bytes| space.0 / settings.nic.rx_buf_len.0;
     let mut causes = Vec::new();
     if held > 0 {
@@ -83,9 +112,13 @@ fn explain_dry_queue(host: View<'_>, queue: QueueId) -> String {
         ));
     }
     let queues = settings.nic.queues;
-    let rings = (geometry.ring_space + geometry.page.space_of(geometry.spare_pages)) * queues;
+    let rings = settings.rings_memory();
     if queues > 1 && rings >= settings.memory.size {
         causes.push(format!("the {queues} rings alone ask for {rings} (nic.rx_ring)"));
+    }
+    let replaces = refill.lacks_replacement(geometry.footprints[1].space);
+    if replaces {
+        causes.push(format!("the ring keeps {} to itself (nic.rx_ring)", refill.size()));
     }
     if causes.is_empty() {
         causes.push(match queues {
@@ -93,8 +126,13 @@ fn explain_dry_queue(host: View<'_>, queue: QueueId) -> String {
             _ => "the rings and pools of the queues have taken it all".to_owned(),
         });
     }
+    let lack = if replaces {
+        "drops every packet for want of a replacement buffer,"
+    } else {
+        "has no buffer posted"
+    };
     format!(
-        "Queue {} has no buffer posted and none is left in memory.size ({}): {}.",
+        "Queue {} {lack} and none is left in memory.size ({}): {}.",
         queue.index(),
         settings.memory.size,
         causes.join(", and ")

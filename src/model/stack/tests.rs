@@ -88,6 +88,22 @@ fn data_behind_a_hole_cannot_be_read_until_it_is_filled() {
 }
 
 #[test]
+fn skbs_behind_a_hole_coalesce_and_after_three_duplicates_their_acks_are_compressed() {
+    let mut rig = rig("kernel.max_skb_frags=45 kernel.rcvbuf=256KiB");
+    // Once the window has stopped growing, no ACK is quick.
+    rig.receive(0, 0, 40, true);
+    rig.flush();
+    let before = rig.count(Op::Ack);
+    for seq in 41..51 {
+        rig.receive(0, seq, 1, true);
+        rig.flush();
+    }
+    assert_eq!(skb_sizes(&rig, 0), [40, 10]);
+    assert_eq!(rig.count(Op::Ack) - before, 3);
+    assert!(rig.stack.owes_ack(FlowId::default()));
+}
+
+#[test]
 fn the_reader_runs_tcp_on_the_backlog_and_sends_one_ack() {
     let mut rig = rig("");
     rig.stack.socket_mut(FlowId::default()).lock_sock();

@@ -62,7 +62,8 @@ fn small_memory() {
             "app.api=zcrx app.hold=5ms app.placement=same",
             "app.api=devmem app.hold=5ms traffic.flows=8",
         ] {
-            let small = "memory.size=16MiB nic.rx_ring=512 run.duration=300ms";
+            let small =
+                "memory.size=16MiB nic.rx_ring=512 driver.refill_retry=20us run.duration=300ms";
             let settings = format!("{settings} {small} nic.driver={driver}");
             assert_named(Bottleneck::Memory, &settings, "16MiB");
         }
@@ -72,7 +73,7 @@ fn small_memory() {
 #[test]
 fn a_core_that_is_full_of_failing_refills_is_short_of_memory() {
     let settings = "app.api=devmem nic.driver=mlx5 nic.rx_ring=8192 memory.size=32MiB \
-        memory.segment_size=4KiB app.hold=500ms run.duration=2s";
+        memory.segment_size=4KiB driver.refill_retry=2us app.hold=500ms run.duration=2s";
     assert!(outcome(settings).cores[0].total_pct() > 90.0);
     assert_named(Bottleneck::Memory, settings, "32MiB");
 }
@@ -81,7 +82,8 @@ fn a_core_that_is_full_of_failing_refills_is_short_of_memory() {
 #[test]
 fn a_sender_that_waits_for_its_timeout() {
     let between = "run.warmup=40ms run.duration=50ms";
-    let memory = "app.api=zcrx memory.size=16MiB nic.rx_ring=512 app.hold=20ms";
+    let memory =
+        "app.api=zcrx memory.size=16MiB nic.rx_ring=512 driver.refill_retry=20us app.hold=20ms";
     assert_named(Bottleneck::Memory, &format!("{memory} {between}"), "timeout");
     assert_named(
         Bottleneck::RxRing,
@@ -111,7 +113,7 @@ fn stalls_end_the_run_at_once_with_their_cause() {
 #[test]
 fn a_queue_that_got_no_memory_stalls_its_flows_alone() {
     let settings = "app.api=devmem nic.queues=2 traffic.flows=2 nic.steering=round-robin \
-        memory.size=12MiB link.rate=10Gbps";
+        memory.size=12MiB driver.needs_full_ring=false link.rate=10Gbps";
     assert_named(Bottleneck::Stall, settings, "1 of 2 flows");
     assert_named(Bottleneck::Stall, settings, "2 rings alone ask for 24MiB");
 }

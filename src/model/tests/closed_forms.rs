@@ -30,7 +30,8 @@ fn free_cpus_give_the_goodput_of_the_link() {
 fn a_small_window_gives_the_window_each_round_trip() {
     let slow = free_cpus() + " link.rtt=2ms nic.rx_usecs=0us run.warmup=100ms run.duration=400ms";
     let gbps = |bytes: f64| bytes * 8.0 / 2e-3 / 1e9;
-    assert_throughput(&format!("{slow} sender.send_buffer=1MiB"), gbps(1_048_576.0), 0.01);
+    // The writer wakes twice in a round trip, and each time writes a third of 252 segments in whole skbs.
+    assert_throughput(&format!("{slow} sender.send_buffer=1MiB"), gbps(2.0 * 90.0 * 4096.0), 0.01);
     // The window is payload's share of the buffer: a page, beside a header page and an sk_buff.
     let single = "kernel.rcvbuf=2MiB nic.header_buffers=page sender.gso_max_size=8KiB";
     let window = 2_097_152.0 * 4096.0 / (4096.0 + 4096.0 + 256.0);
@@ -38,10 +39,24 @@ fn a_small_window_gives_the_window_each_round_trip() {
 }
 
 #[test]
+fn autotuning_opens_the_window_at_any_round_trip_and_version() {
+    let jumbo = free_cpus() + " link.mtu=9000 nic.gro=hw link.rate=10Gbps run.warmup=100ms";
+    for version in ["6.12", "6.14", "7.3"] {
+        for rtt in ["950us", "1ms", "2ms"] {
+            let settings =
+                format!("{jumbo} sender.send_buffer=8MiB kernel.version={version} link.rtt={rtt}");
+            assert_throughput(&settings, 9.9, 0.01);
+        }
+    }
+}
+
+#[test]
 fn a_long_hold_keeps_throughput_under_memory_over_hold() {
     let limit = (32 << 20) as f64 * 8.0 / 10e-3 / 1e9;
     for api in ["devmem", "zcrx"] {
-        let settings = format!("app.api={api} memory.size=32MiB app.hold=10ms run.duration=1s");
+        let settings = format!(
+            "app.api={api} memory.size=32MiB app.hold=10ms driver.refill_retry=20us run.duration=1s"
+        );
         let throughput = outcome(&settings).metrics[Metric::Throughput];
         assert!(throughput > 0.0 && throughput < limit, "{api}: {throughput}");
     }
@@ -110,7 +125,7 @@ fn interleaved_flows_evict_each_others_aggregates() {
     let segments = |limit: u64| {
         let flows = "traffic.flows=4 link.interleave=8KiB link.rate=100Gbps app.api=zcrx";
         let hw_gro = format!("nic.gro=hw nic.hw_gro_timeout=100us nic.hw_gro_max_flows={limit}");
-        outcome(&format!("{flows} {hw_gro}")).metrics[Metric::Aggregate]
+        outcome(&format!("{} {flows} {hw_gro}", free_cpus())).metrics[Metric::Aggregate]
     };
     // With a place for each flow they fill. With fewer, each turn of two segments starts a new one.
     assert!(segments(4) > 15.0, "{}", segments(4));

@@ -7,6 +7,7 @@ mod extremes;
 mod generator;
 mod properties;
 mod recycling;
+mod refill;
 mod rig;
 
 pub use rig::Rig;

@@ -68,7 +68,11 @@ pub struct Wire {
     queues: PerFlow<QueueId>,
     /// On their way to each queue, in the order of arrival.
     arrivals: PerQueue<VecDeque<Burst>>,
-    /// Queues for which there was nothing on the wire, and now is.
+    /// When each queue last sent an ACK.
+    last_tx: PerQueue<Option<Time>>,
+    /// Whether the queue has asked to hear of its ACKs.
+    reports_tx: PerQueue<bool>,
+    /// Queues that have something new to wait for: a first packet, or a transmit completion.
     expectant: Vec<QueueId>,
 }
 
@@ -91,6 +95,8 @@ impl Wire {
             link,
             queues: topology.routes.map(|_, route| route.queue),
             arrivals: topology.napi_cpus.map(|_, _| VecDeque::new()),
+            last_tx: topology.napi_cpus.map(|_, _| None),
+            reports_tx: topology.napi_cpus.map(|_, _| false),
             expectant: Vec::new(),
         }
     }
@@ -119,6 +125,16 @@ impl Wire {
         &self.arrivals[queue]
     }
 
+    #[inline]
+    pub fn last_tx(&self, queue: QueueId) -> Option<Time> {
+        self.last_tx[queue]
+    }
+
+    #[inline]
+    pub fn report_tx(&mut self, queue: QueueId, on: bool) {
+        self.reports_tx[queue] = on;
+    }
+
     /// The NIC's end: the bursts for it to take, and where it reports what it drops.
     #[inline]
     pub fn port(&mut self, queue: QueueId) -> (&mut VecDeque<Burst>, impl FnMut(FlowId, Segments)) {
@@ -136,6 +152,11 @@ impl Wire {
         let now = sched.now();
         if self.link.next_start() <= now {
             self.fetch_bursts(now);
+        }
+        let queue = self.queues[flow];
+        self.last_tx[queue] = Some(now);
+        if self.reports_tx[queue] {
+            self.expectant.push(queue);
         }
         let sent_before = self.link.sender(flow).sent();
         self.link.on_ack(flow, ack, now);

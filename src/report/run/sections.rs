@@ -229,7 +229,7 @@ pub fn settings(page: &mut Page, scenario: &Scenario) {
             Origin::Override => &mut chosen,
             _ if key.name.starts_with("costs.") => &mut costs,
             Origin::File(_) => &mut chosen,
-            Origin::Default | Origin::Driver(_) => &mut others,
+            Origin::Default | Origin::Derived(_) | Origin::Driver(_) => &mut others,
         };
         grid.row([key.name, &value.to_string(), &origin.to_string()]);
     }

@@ -234,7 +234,7 @@ fn devmem(list: &mut List, Settings { memory, app, kernel, .. }: &Settings) {
     list.one(Kind::Application, "app.token_ranges", "merged", "");
     list.one(Kind::Kernel, "kernel.devmem_allocator", "freelist", "Linux 7.3");
     if memory.kind == MemoryKind::Udmabuf && kernel.devmem_allocator == DevmemAllocator::GenPool {
-        let huge = memory.segment_size.max(Bytes::mib(2));
+        let huge = settings.segment_size().max(Bytes::mib(2));
         list.one(Kind::Kernel, "memory.segment_size", huge, "huge pages, Linux 7.2");
     }
     list.one(Kind::Patch, "pool.recycle", "bulk", "proposed in the talk");

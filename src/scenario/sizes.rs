@@ -1,0 +1,109 @@
+//! Sizes that follow from several keys: of segments, rings, pools and gen_pool's chunks.
+
+use super::Settings;
+use super::choices::{Gro, HeaderBuffers, Iommu, Ip, KernelVersion, MemoryKind, RingEntry};
+use crate::linux::*;
+use crate::units::{Bytes, PAGE_SIZE};
+
+impl Settings {
+    pub fn linux(&self) -> &'static Linux {
+        match self.kernel.version {
+            KernelVersion::V6_12 => &LINUX_6_12,
+            KernelVersion::V6_14 => &LINUX_6_14,
+            KernelVersion::V7_3 => &LINUX_7_3,
+        }
+    }
+
+    /// The IP and TCP headers of a segment.
+    pub fn header_len(&self) -> u64 {
+        TCP_HEADER_LEN + if self.link.ip == Ip::V4 { IPV4_HEADER_LEN } else { IPV6_HEADER_LEN }
+    }
+
+    /// The payload of a full segment.
+    pub fn mss(&self) -> Bytes {
+        Bytes(self.link.mtu - self.header_len())
+    }
+
+    /// What a buffer gives up to serve as an skb's head: headroom and `skb_shared_info`.
+    pub fn head_overhead(&self) -> u64 {
+        NET_SKB_PAD + (48 + 16 * self.kernel.max_skb_frags).next_multiple_of(64)
+    }
+
+    /// The ring that the driver makes of `nic.rx_ring`.
+    pub fn rx_ring(&self) -> u64 {
+        if self.driver.rounds_ring { self.next_ring_size() } else { self.nic.rx_ring }
+    }
+
+    /// The smallest size that the driver can make, from `nic.rx_ring` on.
+    pub fn next_ring_size(&self) -> u64 {
+        let ring = self.nic.rx_ring;
+        self.driver
+            .ring_multiple
+            .map_or(ring.next_power_of_two(), |step| ring.next_multiple_of(step))
+    }
+
+    /// The buffers, or packets' worth of them, in a full ring.
+    pub fn posted_entries(&self) -> u64 {
+        ((self.rx_ring() as f64 * self.driver.posted_per_entry) as u64).max(1)
+    }
+
+    /// The size of the payload pool's pages.
+    pub fn pool_page(&self) -> Bytes {
+        self.nic.rx_buf_len.max(PAGE_SIZE)
+    }
+
+    /// The payload pool's pages in a full ring.
+    pub fn posted_pages(&self) -> u64 {
+        let entry = match self.driver.ring_entry {
+            RingEntry::Buffer => self.nic.rx_buf_len.0,
+            RingEntry::Page => self.nic.rx_buf_len.min(PAGE_SIZE).0,
+            RingEntry::Packet => {
+                (self.link.mtu + ETH_HLEN + self.head_overhead()).next_power_of_two()
+            }
+        };
+        self.posted_entries() * entry / self.pool_page().0
+    }
+
+    /// What each queue posts and never uses.
+    pub fn spare_memory(&self) -> Bytes {
+        self.driver.spare_per_entry * self.rx_ring()
+    }
+
+    /// The memory in all rings when they are full.
+    pub fn rings_memory(&self) -> Bytes {
+        (self.pool_page() * self.posted_pages() + self.spare_memory()) * self.nic.queues
+    }
+
+    /// The slots that the driver asks for in the ring of a payload pool that serves this many pages.
+    pub fn payload_pool_slots(&self, posted_pages: u64) -> u64 {
+        let Self { nic, driver, .. } = self;
+        let mut slots = (posted_pages as f64 * driver.pool_per_page) as u64;
+        // bnxt scales its fill level down for large buffers, and then its pool once more.
+        if driver.ring_entry == RingEntry::Page {
+            slots /= self.pool_page().0 / PAGE_SIZE.0;
+        }
+        let has_header_pages =
+            nic.gro == Gro::Hardware && nic.header_buffers != HeaderBuffers::Copy;
+        if driver.shares_pool_with_headers && has_header_pages {
+            slots += self.posted_entries() * driver.header_size.unwrap_or_default().0 / PAGE_SIZE.0;
+        }
+        self.pool.size.unwrap_or(slots.max(1))
+    }
+
+    /// The slots that `page_pool_init` gives a driver that asks for these.
+    pub fn pool_ring(&self, slots: u64) -> u64 {
+        slots.min(self.linux().pp_ring_clamp.unwrap_or(slots))
+    }
+
+    /// A DMA segment of the dmabuf. udmabuf maps each page on its own, and only an IOMMU merges
+    /// them. A GPU's exporter cuts contiguous memory at the NIC's limit.
+    pub fn segment_size(&self) -> Bytes {
+        let translates = matches!(self.host.iommu, Iommu::Lazy | Iommu::Strict);
+        let merges = translates || self.memory.kind == MemoryKind::Gpu;
+        self.memory.segment_size.unwrap_or(if merges {
+            self.driver.dma_segment_max
+        } else {
+            PAGE_SIZE
+        })
+    }
+}
