@@ -228,7 +228,7 @@ fn zero_copy(list: &mut List, settings: &Settings, base: &Prediction) {
     list.one(Kind::Application, "app.hold", Time(app.hold.0 / 2), "");
 }
 
-fn devmem(list: &mut List, Settings { memory, app, kernel, .. }: &Settings) {
+fn devmem(list: &mut List, settings @ Settings { memory, app, kernel, .. }: &Settings) {
     let control = (app.control_size * 4).max(Bytes::kib(64));
     list.one(Kind::Application, "app.control_size", control, "");
     list.one(Kind::Application, "app.token_ranges", "merged", "");
