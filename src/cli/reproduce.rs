@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::common::{self, Options, Overrides, Status};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files;
 use crate::report::reproduce as report;
+use crate::study::kernel;
 use crate::study::reproduce::case::{self, Case};
 use crate::study::reproduce::{refit, reproduce};
 
@@ -14,7 +15,10 @@ fn examples() -> String {
         "\
 Cases: {}
 
+`kernel` compares with points that real kernels have run, and only runs when it is named.
+
 Examples:
+  rxsim reproduce kernel
   rxsim reproduce talk
   rxsim reproduce hw-gro-dragon
   rxsim reproduce hw-gro-dragon --set costs.producer_lock.remote=500
@@ -26,11 +30,11 @@ files only if --out asks for them. A missed target is a published result, so the
     )
 }
 
-/// Set published measurements beside the predictions
+/// Set published measurements, or runs of the real kernel, beside the predictions
 #[derive(clap::Args)]
 #[command(after_help = examples())]
 pub struct Args {
-    /// The case to reproduce [default: all of them]
+    /// The case to reproduce [default: all the published ones]
     case: Option<String>,
     #[command(flatten)]
     overrides: Overrides,
@@ -43,6 +47,9 @@ pub struct Args {
 
 pub fn main(args: Args) -> Result<Status> {
     let options = &args.options;
+    if args.case.as_deref() == Some(kernel::NAME) {
+        return compare_with_kernel(&args);
+    }
     let names = args.case.as_deref().map_or(case::names(), |name| vec![name]);
     let cases = names.into_iter().map(Case::load).collect::<Result<Vec<_>>>()?;
     options.start_threads()?;
@@ -54,10 +61,7 @@ pub fn main(args: Args) -> Result<Status> {
     }
 
     let overrides = args.overrides.changes()?;
-    let name =
-        args.case.as_ref().map_or("reproduce".to_owned(), |case| format!("reproduce-{case}"));
-    let folder = (!options.json || options.out.is_some()).then(|| options.folder(&name));
-    folder.as_deref().map(files::check_writable).transpose()?;
+    let folder = folder(&args)?;
     let progress = options.progress(cases.len() as u64);
     let mut results = Vec::new();
     for case in cases {
@@ -75,14 +79,51 @@ pub fn main(args: Args) -> Result<Status> {
     if options.json {
         common::print_json(&report::json(&results))?;
     }
-    let changed = "--set has changed the scenarios, so they are no longer those that were measured";
-    let warnings: Vec<String> = overrides.iter().take(1).map(|_| changed.to_owned()).collect();
-    common::warn(&warnings);
+    let warnings = warn_of_changes(&args);
     if let Some(folder) = folder {
         options.note(format_args!(
             "\nReport: {}",
             report::save(&results, &warnings, &folder)?.display()
         ));
+    }
+    Ok(Status::Done)
+}
+
+/// Where to write the page, if anywhere.
+fn folder(Args { case, options, .. }: &Args) -> Result<Option<PathBuf>> {
+    let name = case.as_ref().map_or("reproduce".to_owned(), |case| format!("reproduce-{case}"));
+    let folder = (!options.json || options.out.is_some()).then(|| options.folder(&name));
+    folder.as_deref().map(files::check_writable).transpose()?;
+    Ok(folder)
+}
+
+fn warn_of_changes(args: &Args) -> Vec<String> {
+    let changed = "--set has changed the scenarios, so they are no longer those that were measured";
+    let warnings: Vec<String> = args.overrides.set.iter().take(1).map(|_| changed.into()).collect();
+    common::warn(&warnings);
+    warnings
+}
+
+fn compare_with_kernel(args: &Args) -> Result<Status> {
+    if args.refit.is_some() {
+        return Err(Error::new("nothing is fitted to the kernel's points, so --refit has no use"));
+    }
+    let (options, overrides) = (&args.options, args.overrides.changes()?);
+    options.start_threads()?;
+    let (folder, recorded) = (folder(args)?, kernel::load()?);
+    let progress = options.progress(recorded.len() as u64);
+    let points = kernel::compare(recorded, &overrides, || progress.inc(1))?;
+    progress.finish_and_clear();
+
+    if options.json {
+        common::print_json(&crate::report::kernel::json(&points))?;
+    } else {
+        common::print(format_args!("{}", crate::report::kernel::screen(&points)))?;
+    }
+    let warnings = warn_of_changes(args);
+    if let Some(folder) = folder {
+        let page = crate::report::kernel::save(&points, &warnings, &folder)?;
+        options.note(format_args!("\nReport: {}", page.display()));
     }
     Ok(Status::Done)
 }

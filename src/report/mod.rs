@@ -5,6 +5,7 @@ pub mod compare;
 pub mod explain;
 pub mod format;
 pub mod html;
+pub mod kernel;
 pub mod plan;
 pub mod plot;
 pub mod reference;

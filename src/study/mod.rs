@@ -5,6 +5,7 @@ pub mod compare;
 pub mod explain;
 pub mod expr;
 pub mod fit;
+pub mod kernel;
 pub mod plan;
 pub mod prediction;
 pub mod range;

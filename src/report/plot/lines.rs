@@ -46,6 +46,8 @@ pub struct Lines {
     pub x: Axis,
     pub y: Axis,
     pub series: Vec<Series>,
+    /// Markers with error bars, in the colours of `series`, whose lines then have none.
+    pub measured: Vec<Series>,
     /// A level line, named in the legend.
     pub target: Option<Guide>,
     /// Upright lines, named above the plot.
@@ -56,21 +58,25 @@ pub struct Lines {
 
 impl Lines {
     pub fn plot(&self) -> Plot {
-        let marked = self.series.iter().all(|series| series.points.len() <= MARKERS_MAX);
+        let marked = self.measured.is_empty()
+            && self.series.iter().all(|series| series.points.len() <= MARKERS_MAX);
         let swatch = if marked { Swatch::Marker } else { Swatch::Line };
-        let names = self.series.iter().enumerate().map(|(index, one)| (swatch(index), &one.name));
+        let lines = self.series.iter().enumerate().map(|(index, one)| (swatch(index), &one.name));
+        let dots = self.measured.iter().enumerate();
+        let names = lines.chain(dots.map(|(index, one)| (Swatch::Marker(index), &one.name)));
         let mut plot = Plot::new(&self.title);
         legend::add(
             &mut plot,
             names.chain(self.target.iter().map(|one| (Swatch::Dashes, &one.label))),
         );
 
-        let points = || self.series.iter().flat_map(|series| &series.points);
+        let points = || self.series.iter().chain(&self.measured).flat_map(|series| &series.points);
         let xs = points().map(|point| point.x).chain(self.marks.iter().map(|mark| mark.value));
         let ys = points()
             .flat_map(|point| self.y.band(point.y, point.error))
             .chain(self.target.iter().map(|target| target.value));
-        let (x, y) = (self.x.scale(xs, if marked { 0.03 } else { 0.0 }), self.y.scale(ys, 0.06));
+        let padding = if marked || !self.measured.is_empty() { 0.03 } else { 0.0 };
+        let (x, y) = (self.x.scale(xs, padding), self.y.scale(ys, 0.06));
         Frame::make_room_for(&mut plot, &self.marks);
         let frame = Frame::new(&mut plot, x, y, if self.short { 150.0 } else { frame::HEIGHT });
         if !points().any(|point| self.x.accepts(point.x) && self.y.accepts(point.y)) {
@@ -83,6 +89,15 @@ impl Lines {
             points.sort_by(|a, b| a.x.total_cmp(&b.x));
             for stretch in points.split(|point| !self.y.accepts(point.y)) {
                 draw_stretch(&mut plot, &frame, index, stretch, marked);
+            }
+        }
+        for (index, series) in self.measured.iter().enumerate() {
+            let is_shown = |point: &&Point| self.x.accepts(point.x) && self.y.accepts(point.y);
+            for point in series.points.iter().filter(is_shown) {
+                let [at, low, high] =
+                    self.y.band(point.y, point.error).map(|y| frame.at(point.x, y));
+                plot.whisker(low, high, color::series(index));
+                plot.marker(index, at);
             }
         }
         if let Some(target) = self.target.as_ref().filter(|target| self.y.accepts(target.value)) {

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::model::Metric;
 use crate::scenario::{Key, Scenario, Value, builtin, find_key, suggest};
 use crate::study::fit::{MeasuredProfile, Method, ProfileLine};
+use crate::study::kernel;
 
 const FOLDER: &str = "cases";
 
@@ -194,9 +195,10 @@ struct ProfileRecord {
 impl Case {
     pub fn load(name: &str) -> Result<Self> {
         let Some(text) = builtin::text(&format!("{FOLDER}/{name}.toml")) else {
+            let known = [names(), vec![kernel::NAME]].concat();
+            let all = known.join(", ");
             let hint =
-                suggest::nearest(name, names()).map(|near| format!(" Did you mean `{near}`?"));
-            let all = names().join(", ");
+                suggest::nearest(name, known).map(|near| format!(" Did you mean `{near}`?"));
             return Err(Error::new(format!(
                 "there is no case `{name}`.{} The cases are {all}.",
                 hint.unwrap_or_default()

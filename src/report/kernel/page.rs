@@ -1,0 +1,75 @@
+//! The comparison as a page with plots.
+
+use std::path::{Path, PathBuf};
+
+use super::{METHOD, TITLE, UNCHECKED, tables, verdict};
+use crate::error::Result;
+use crate::files;
+use crate::report::html::Page;
+use crate::report::plot::{self, Axis, Dot, DotSeries, Lines, Plot, Scatter, Series};
+use crate::study::kernel::{self, Point, Score, Split};
+
+/// Writes the page, its plots and the JSON, and returns the page's path.
+pub fn save(points: &[Point], warnings: &[String], folder: &Path) -> Result<PathBuf> {
+    let error = Score::of(points, Split::HeldOut).short.mean;
+    let headline = format!("Short of full rate, rxsim is {error:.0}% off the kernel on average");
+    let mut page = Page::new(TITLE);
+    page.answer(&headline, &verdict(points)).warnings(warnings);
+    page.paragraph(METHOD).note(UNCHECKED).table(&tables::scores(points, &Split::ALL));
+    page.plot(
+        "kernel-memory",
+        against_memory(points),
+        "These are training points. A bar is as long as the span of the kernel's seeds.",
+    );
+    page.plot("kernel-points", agreement(points), "Points at which either stalls are left out.");
+    page.table(&tables::knees(points));
+    page.folded("Every point, in Gbit/s", |page| _ = page.table(&tables::every_point(points)));
+    files::write(&folder.join("reproduce.json"), format!("{:#}\n", super::json(points)))?;
+    page.save(folder)
+}
+
+fn against_memory(points: &[Point]) -> Plot {
+    let rings = kernel::series(points, "picture");
+    let series = |who: &str, value: fn(&Point) -> (f64, f64)| {
+        let at = |point: &&Point| {
+            let (y, error) = value(point);
+            plot::Point { x: point.memory.0 as f64, y, error }
+        };
+        let one = |members: &Vec<&Point>| Series {
+            name: format!("{who}, ring {}", members[0].ring),
+            points: members.iter().map(at).collect(),
+        };
+        rings.iter().map(one).collect()
+    };
+    let sizes = rings.iter().take(1).flatten().map(|point| point.memory);
+    let ticks = sizes.filter(|size| size.0.is_power_of_two());
+    Lines {
+        title: "devmem with mlx5's rules on Linux 7.3, data held for 1 ms".into(),
+        x: Axis::log("udmabuf size").with_ticks(ticks.map(|size| (size.0 as f64, size.to_string()))),
+        y: Axis::from_zero("Throughput (Gbit/s)"),
+        series: series("rxsim", |point| (point.gbps, 0.0)),
+        measured: series("kernel", |Point { kernel, .. }| {
+            (kernel.gbps, (kernel.gbps_max - kernel.gbps_min) / 2.0)
+        }),
+        ..Lines::default()
+    }
+    .plot()
+}
+
+fn agreement(points: &[Point]) -> Plot {
+    let series = |split: Split| DotSeries {
+        name: split.name().to_owned(),
+        dots: (points.iter().filter(|point| point.kernel.split == split))
+            .filter(|point| point.error_pct().is_some() && !point.predicts_stall())
+            .map(|point| Dot { x: point.kernel.gbps, y: point.gbps, ..Dot::default() })
+            .collect(),
+    };
+    Scatter {
+        title: "Throughput at each point".into(),
+        x: Axis::log("Kernel (Gbit/s)"),
+        y: Axis::log("rxsim (Gbit/s)"),
+        series: Split::ALL.map(series).into(),
+        diagonal: Some("exact".into()),
+    }
+    .plot()
+}

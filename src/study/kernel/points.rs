@@ -1,0 +1,66 @@
+//! The points that `kernel-bench/record` has run on real kernels.
+
+use serde::Deserialize;
+
+use crate::error::{Error, Result};
+use crate::scenario::{Scenario, builtin, find_key};
+
+const FILE: &str = "kernel/points.csv";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Split {
+    /// Set aside before it was run, and never looked at while the model was written.
+    HeldOut,
+    Train,
+}
+
+impl Split {
+    pub const ALL: [Self; 2] = [Self::HeldOut, Self::Train];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::HeldOut => "held-out",
+            Self::Train => "train",
+        }
+    }
+}
+
+/// One scenario, and what the kernel gave over several seeds.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Recorded {
+    pub id: String,
+    pub group: String,
+    /// Points of a series differ only in `memory.size`.
+    pub series: String,
+    pub split: Split,
+    pub kernel: String,
+    /// What the scenario carries with memory to spare.
+    pub full_rate_gbps: f64,
+    pub runs: u64,
+    pub gbps: f64,
+    pub gbps_min: f64,
+    pub gbps_max: f64,
+    pub runs_stalled: u64,
+    pub scenario: String,
+    /// `KEY=VALUE` words on top of the scenario.
+    pub settings: String,
+}
+
+pub fn load() -> Result<Vec<Recorded>> {
+    let text = builtin::text(FILE).unwrap_or_default();
+    let rows: Result<_, _> = csv::Reader::from_reader(text.as_bytes()).into_deserialize().collect();
+    rows.map_err(|cause| Error::new(format!("{FILE}: {cause}")))
+}
+
+impl Recorded {
+    pub fn scenario(&self) -> Result<Scenario> {
+        let change = |word: &str| {
+            let (name, text) = word.split_once('=').unwrap_or((word, ""));
+            let key = find_key(name)?;
+            Ok((key, key.parse(text).map_err(Error::new)?))
+        };
+        let changes = self.settings.split_whitespace().map(change).collect::<Result<Vec<_>>>()?;
+        Scenario::load(&self.scenario)?.with_values(&changes)
+    }
+}
