@@ -1,29 +1,41 @@
 //! Error messages that were pasted in place of output, or in the middle of it.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::Format;
 use crate::import::clean::excerpt;
 use crate::import::facts::Command;
 use crate::import::sheet::Sheet;
 
-static FAILURE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(concat!(
-        "netlink error|Netlink error|bad command line|Cannot get |command not found|: not found",
-        "|[Pp]ermission denied|Operation not (supported|permitted)|No such (device|file)",
-        "|no stats available|No data available|does not exist|iperf3: (error|interrupt)",
-        "|cannot stat|has no samples|perf_event_paranoid setting|failed to open",
-    ))
-    .ok()
-});
+const COMPLAINTS: [&str; 21] = [
+    "netlink error",
+    "Netlink error",
+    "bad command line",
+    "Cannot get ",
+    "command not found",
+    ": not found",
+    "Permission denied",
+    "permission denied",
+    "Operation not supported",
+    "Operation not permitted",
+    "No such device",
+    "No such file",
+    "no stats available",
+    "No data available",
+    "does not exist",
+    "iperf3: error",
+    "iperf3: interrupt",
+    "cannot stat",
+    "has no samples",
+    "perf_event_paranoid setting",
+    "failed to open",
+];
 
 /// Warns if the line is a tool's complaint.
 pub fn check(line: &str, sheet: &mut Sheet) {
-    let Some(found) = FAILURE.as_ref().and_then(|pattern| pattern.find(line)) else { return };
+    // `contains` is much faster than `find`, and most lines hold none.
+    let found = COMPLAINTS.iter().filter(|words| line.contains(*words));
+    let Some(start) = found.filter_map(|words| line.find(words)).min() else { return };
     // A long line has lost its breaks, and most of it is something else.
-    let message = if line.len() > 160 { &line[found.start()..] } else { line };
+    let message = if line.len() > 160 { &line[start..] } else { line };
     // JSON's own errors are reported by its readers.
     if line.starts_with(['"', '{']) {
         return;

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex_lite::Regex;
 use serde_json::Value;
 
 use super::loose_json::Object;
@@ -145,7 +145,7 @@ fn csv_row<'a>(at: &mut Cursor<'a>) -> Option<Row<'a>> {
     (at.word().contains([',', ';']) || at.word() == "<not").then_some(())?;
     let found = CSV_ROW.as_ref()?.captures(at.rest())?;
     let field = |name| found.name(name).map(|field| field.as_str());
-    at.skip(found.get_match().end());
+    at.skip(found.get(0)?.end());
     Some(Row {
         time: field("time").and_then(decimal),
         per_cpu: field("cpu").is_some(),

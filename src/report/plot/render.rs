@@ -1,7 +1,6 @@
 //! Has plotters draw a plot's shapes as SVG and as PNG.
 
 use std::fmt::Display;
-use std::fs;
 use std::path::Path;
 
 use maud::html;
@@ -56,25 +55,23 @@ impl Plot {
         Ok(svg.into_string() + "\n")
     }
 
-    /// A PNG at twice the size. plotters encodes only into a file, so one is borrowed in `scratch`.
-    pub fn png(&self, scratch: &Path) -> Result<Vec<u8>> {
-        let fail = |cause| Error::io("write in", scratch, &cause);
-        let draft = tempfile::Builder::new().prefix(".rxsim-").suffix(".png").tempfile_in(scratch);
-        let draft = draft.map_err(fail)?;
-        self.draw(BitMapBackend::new(draft.path(), self.pixels()), &BITMAP)?;
-        let bytes = fs::read(draft.path()).map_err(fail)?;
-        // The encoder does not report a disk that fills up during its last write.
-        if bytes.ends_with(b"IEND\xae\x42\x60\x82") {
-            Ok(bytes)
-        } else {
-            Err(Error::new(format!("cannot write a whole plot in {}", scratch.display())))
-        }
+    /// A PNG at twice the size.
+    pub fn png(&self) -> Result<Vec<u8>> {
+        let (width, height) = self.pixels();
+        let mut rgb = vec![0; 3 * width as usize * height as usize];
+        self.draw(BitMapBackend::with_buffer(&mut rgb, (width, height)), &BITMAP)?;
+        let mut bytes = Vec::new();
+        let mut encoder = png::Encoder::new(&mut bytes, width, height);
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.set_compression(png::Compression::Fast);
+        encoder.write_header().and_then(|mut png| png.write_image_data(&rgb)).map_err(failure)?;
+        Ok(bytes)
     }
 
     /// Writes `STEM.svg` and `STEM.png` in `folder`.
     pub fn save(&self, folder: &Path, stem: &str) -> Result<()> {
         files::write(&folder.join(format!("{stem}.svg")), self.svg()?)?;
-        files::write(&folder.join(format!("{stem}.png")), self.png(folder)?)
+        files::write(&folder.join(format!("{stem}.png")), self.png()?)
     }
 
     fn pixels(&self) -> (u32, u32) {

@@ -1,8 +1,6 @@
 //! What a sweep prints and writes.
 
-mod sweep_support;
-
-use sweep_support::{SCENARIO, Site, assert_has};
+use crate::site::{SCENARIO, Site, assert_has};
 
 #[test]
 fn a_row_holds_what_run_predicts_for_its_point_at_any_number_of_jobs() {

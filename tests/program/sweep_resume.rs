@@ -1,8 +1,6 @@
 //! A sweep's folder: stopping, going on, reuse, and what it refuses.
 
-mod sweep_support;
-
-use sweep_support::{Site, assert_has};
+use crate::site::{Site, assert_has};
 
 const SWEEP: &str = "sweep host.toml --vary nic.rx_ring=512..4096:x2";
 const JOURNAL: &str = "out/replications.jsonl";
@@ -14,8 +12,8 @@ mod signals {
     use std::thread::sleep;
     use std::time::Duration;
 
-    use super::sweep_support::expect;
     use super::*;
+    use crate::site::expect;
 
     /// Its last point takes far longer than any test, so it is always caught before it ends.
     const ENDLESS: &str = "sweep host.toml --vary run.duration=5ms,6ms,600s --jobs 1 --out out";

@@ -1,9 +1,8 @@
 //! `rxsim plan` as a user meets it, and against a sweep of every candidate.
 
-mod sweep_support;
-
 use serde_json::{Value, json};
-use sweep_support::{Site, assert_has};
+
+use crate::site::{Site, assert_has};
 
 const THROUGHPUT: &str = "throughput_gbps";
 

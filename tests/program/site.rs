@@ -1,8 +1,5 @@
 //! Runs the program in an empty folder, on a scenario short enough to sweep.
 
-// Each test file is a crate of its own, and none of them needs all of this.
-#![allow(dead_code)]
-
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;

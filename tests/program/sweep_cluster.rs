@@ -1,10 +1,8 @@
 //! Shards, `merge`, and the script for Slurm. `scripts/slurm-test.sh` tries a real one.
 
-mod sweep_support;
-
 use std::fs;
 
-use sweep_support::{Site, assert_has};
+use crate::site::{Site, assert_has};
 
 const SWEEP: &str = "sweep host.toml --vary nic.rx_buf_len=3K,4K --vary nic.rx_ring=512..4096:x2";
 

@@ -1,9 +1,8 @@
 //! `rxsim explain`, on scenarios whose remedy is known.
 
-mod sweep_support;
-
 use serde_json::Value;
-use sweep_support::{Site, assert_has};
+
+use crate::site::{Site, assert_has};
 
 fn changes(explanation: &Value) -> impl Iterator<Item = &Value> {
     explanation["changes"].as_array().unwrap().iter()

@@ -1,10 +1,9 @@
 //! `rxsim compare` on each kind of side.
 
-mod sweep_support;
-
-use regex::Regex;
+use regex_lite::Regex;
 use serde_json::{Value, json};
-use sweep_support::{SCENARIO, Site, assert_has};
+
+use crate::site::{SCENARIO, Site, assert_has};
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
 /// A change that costs throughput and CPU under any fit of the costs.

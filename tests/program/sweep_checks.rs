@@ -1,9 +1,8 @@
 //! Checks and baselines, and the files that CI reads.
 
-mod sweep_support;
-
 use quick_xml::events::Event;
-use sweep_support::{SCENARIO, Site, assert_has};
+
+use crate::site::{SCENARIO, Site, assert_has};
 
 /// The offered rate sets the throughput, so these tests hold whatever the costs are.
 const PACED: &str = "sweep host.toml --set traffic.pattern=paced --vary traffic.offered=5G,20G";
@@ -134,6 +133,6 @@ fn a_sweep_of_format_version_1_serves_as_a_baseline() {
     let mut command = site.command(
         "sweep host.toml --vary nic.rx_buf_len=4K --vary app.release_batch=1,128 --tolerance 100%",
     );
-    let printed = sweep_support::expect(command.args(["--baseline", fixture]).output().unwrap(), 0);
+    let printed = crate::site::expect(command.args(["--baseline", fixture]).output().unwrap(), 0);
     assert_has(&printed.out, "passed at 2 points");
 }

@@ -1,7 +1,7 @@
 //! `list`, `show`, `keys`, `schema` and `completions`, as a user runs them.
 
 use assert_cmd::Command;
-use regex::Regex;
+use regex_lite::Regex;
 use serde_json::{Value, json};
 
 const FIXTURE: &str = "tests/fixtures/scenario-v1.toml";

@@ -1,8 +1,6 @@
 //! What holds for every command that takes a scenario.
 
-mod sweep_support;
-
-use sweep_support::{SCENARIO, Site, assert_has};
+use crate::site::{SCENARIO, Site, assert_has};
 
 /// Each takes the scenario as its last argument, and writes a report.
 const COMMANDS: [&str; 5] = [
@@ -68,7 +66,7 @@ fn a_closed_pipe_ends_quietly() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let mut command = site.command(&format!("{command} host.toml --json"));
-        let errors = sweep_support::expect(command.stdout(writer).output().unwrap(), 0).err;
+        let errors = crate::site::expect(command.stdout(writer).output().unwrap(), 0).err;
         assert!(!errors.contains("error") && !errors.contains(['\r', '\x1b']), "{errors:?}");
     }
 }

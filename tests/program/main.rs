@@ -1,0 +1,16 @@
+//! The program as a user runs it. One crate, since each more would be linked anew.
+
+mod bad_input;
+mod calibrate;
+mod compare;
+mod docs;
+mod explain;
+mod import;
+mod plan;
+mod run;
+mod scenario_commands;
+mod site;
+mod sweep_checks;
+mod sweep_cluster;
+mod sweep_results;
+mod sweep_resume;
