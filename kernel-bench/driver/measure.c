@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Runs the traffic, and prints `result NAME VALUE` lines on the host's standard output. */
+#include <os.h>
+
+#include "rxbench.h"
+
+/* Wide enough to cover a jiffy, and a slot of the timer wheel that holds the first timeout. */
+#define START_PHASE_NS (8 * NSEC_PER_MSEC)
+/* Not a round number, so that samples do not fall in step with holds or jiffies. */
+#define CENSUS_INTERVAL_NS 487000
+#define STALL_NS (30ULL * NSEC_PER_SEC)
+
+#define POOL_ALLOC_COUNTERS(X) X(fast) X(slow) X(empty) X(refill)
+#define POOL_RECYCLE_COUNTERS(X) X(cached) X(cache_full) X(ring) X(ring_full)
+#define COUNTERS(X)                                                                                \
+	X(bytes) X(segments) X(drops) X(socket_drops) X(retransmits) X(timeouts) X(loss_probes)    \
+	X(acks) X(interrupts) X(polls) X(enospc)
+#define PLACES(X) X(ring) X(pool) X(provider) X(receive_queue) X(out_of_order) X(held)
+
+struct counters {
+#define X(name) u64 name;
+	COUNTERS(X)
+#undef X
+	struct page_pool_stats pool;
+};
+
+static void report(const char *name, u64 value)
+{
+	char line[80];
+
+	os_write_file(1, line, scnprintf(line, sizeof(line), "result %s %llu\n", name, value));
+}
+
+static void read_counters(struct counters *counters)
+{
+	struct net *sender_net = dev_net(bench.sender);
+
+	*counters = (struct counters){};
+	local_bh_disable();
+	for_each_queue(queue) {
+		/* Drops at an empty ring are counted only when someone looks. */
+		if (!queue->posted)
+			nic_advance(queue, ktime_get_ns());
+		counters->segments += queue->segments;
+		counters->drops += queue->drops;
+		counters->interrupts += queue->interrupts;
+		counters->polls += queue->polls;
+		page_pool_get_stats(queue->pool, &counters->pool);
+	}
+	for_each_flow(flow) {
+		counters->bytes += flow->bytes_read;
+		counters->socket_drops += atomic_read(&flow->receiver->sk->sk_drops);
+		counters->retransmits += tcp_sk(flow->sender->sk)->total_retrans;
+		counters->acks += flow->acks;
+		counters->enospc += flow->enospc;
+	}
+	counters->timeouts = snmp_fold_field(sender_net->mib.net_statistics, LINUX_MIB_TCPTIMEOUTS);
+	counters->loss_probes = snmp_fold_field(sender_net->mib.net_statistics, LINUX_MIB_TCPLOSSPROBES);
+	local_bh_enable();
+}
+
+static u64 buffer_space(const struct sk_buff *skb)
+{
+	u64 space = skb->truesize - SKB_TRUESIZE(skb_end_offset(skb));
+	const struct sk_buff *member;
+
+	skb_walk_frags(skb, member)
+		space -= SKB_TRUESIZE(skb_end_offset(member));
+	return space;
+}
+
+u64 out_of_order_bytes(struct sock *sk)
+{
+	struct sk_buff *skb;
+	u64 bytes = 0;
+
+	skb_rbtree_walk(skb, &tcp_sk(sk)->out_of_order_queue)
+		bytes += skb->len;
+	return bytes;
+}
+
+static u32 idle_pages(const struct page_pool *pool)
+{
+	const struct ptr_ring *ring = &pool->ring;
+	u32 waiting = (ring->producer - ring->consumer_head + ring->size) % ring->size;
+
+	if (!waiting && ring->queue[ring->consumer_head])
+		waiting = ring->size;
+	return pool->alloc.count + waiting;
+}
+
+/* Bottom halves must be off. */
+void take_census(struct census *census)
+{
+	u64 provided = 0;
+
+	*census = (struct census){};
+	for_each_queue(queue) {
+		const struct page_pool *pool = queue->pool;
+
+		census->ring += queue->posted + (u64)(queue->staged_pages + queue->spare_count) * PAGE_SIZE;
+		census->pool += (u64)idle_pages(pool) * PAGE_SIZE;
+		provided += pool->pages_state_hold_cnt - (u32)atomic_read(&pool->pages_state_release_cnt);
+	}
+	if (bench.config.api != RXBENCH_COPY)
+		census->provider = bench.config.memory_size - provided * PAGE_SIZE;
+	for_each_flow(flow) {
+		struct sock *sk = flow->receiver->sk;
+		struct sk_buff *skb;
+
+		skb_queue_walk(&sk->sk_receive_queue, skb)
+			census->receive_queue += buffer_space(skb);
+		skb_rbtree_walk(skb, &tcp_sk(sk)->out_of_order_queue)
+			census->out_of_order += buffer_space(skb);
+		census->held += flow->holdings.space;
+	}
+}
+
+/* Sleeps until the end, and reports where the memory was on average. */
+static void watch_memory(u64 end)
+{
+	struct census sum = {}, census;
+	u64 samples = 0;
+
+	do {
+		sleep_until(min(ktime_get_ns() + CENSUS_INTERVAL_NS, end));
+		local_bh_disable();
+		take_census(&census);
+		local_bh_enable();
+#define X(name) sum.name += census.name;
+		PLACES(X)
+#undef X
+		samples++;
+	} while (ktime_get_ns() < end);
+#define X(name) report("space_" #name, sum.name / samples);
+	PLACES(X)
+#undef X
+}
+
+static void report_counters(const struct counters *before, const struct counters *after)
+{
+#define X(name) report(#name, after->name - before->name);
+	COUNTERS(X)
+#undef X
+#define X(name) report("alloc_" #name, after->pool.alloc_stats.name - before->pool.alloc_stats.name);
+	POOL_ALLOC_COUNTERS(X)
+#undef X
+#define X(name) \
+	report("recycle_" #name, after->pool.recycle_stats.name - before->pool.recycle_stats.name);
+	POOL_RECYCLE_COUNTERS(X)
+#undef X
+	report("drops_with_warmup", after->drops + after->socket_drops);
+}
+
+static void report_flows(u64 since)
+{
+	u64 rcvbuf = 0, silent = 0;
+
+	for_each_flow(flow) {
+		rcvbuf += flow->receiver->sk->sk_rcvbuf;
+		silent += flow->last_read_at < since;
+	}
+	report("rcvbuf", rcvbuf / bench.config.flows);
+	report("flows_silent", silent);
+}
+
+static u64 last_read_at(void)
+{
+	u64 time = bench.started_at;
+
+	for_each_flow(flow)
+		time = max(time, flow->last_read_at);
+	return time;
+}
+
+/* Goes on after the measurement until something is read, or nothing has been for STALL_NS. */
+static bool has_stalled(u64 end)
+{
+	/* Quick retries would cost real time, and slow ones find the same pages. */
+	if (bench.config.refill_retry_ns)
+		bench.config.refill_retry_ns = max_t(u64, bench.config.refill_retry_ns, NSEC_PER_MSEC);
+	while (last_read_at() <= end) {
+		if (ktime_get_ns() >= last_read_at() + STALL_NS)
+			return true;
+		sleep_until(ktime_get_ns() + NSEC_PER_MSEC);
+	}
+	return false;
+}
+
+int measure(void)
+{
+	const struct rxbench_config *config = &bench.config;
+	struct counters before, after;
+	bool comes_up = true;
+	u64 begin, end;
+
+	for (u32 joined = 0; joined < 2 * config->flows; joined++)
+		wait_for_completion(&bench.joined);
+	for_each_queue(queue)
+		comes_up &= !(config->needs_full_ring && queue->first_fill_failed);
+	sleep_until(ktime_get_ns() + link_random_below(START_PHASE_NS));
+	bench.started_at = ktime_get_ns();
+	begin = bench.started_at + config->warmup_ns;
+	end = begin + config->duration_ns;
+	trace_begin();
+	if (comes_up)
+		complete_all(&bench.started);
+
+	sleep_until(begin);
+	read_counters(&before);
+	watch_memory(end);
+	read_counters(&after);
+	report_counters(&before, &after);
+	report_flows(begin);
+	trace_flush();
+	bench.config.trace_fd = 0;
+	report("came_up", comes_up);
+	report("stalled", !comes_up || has_stalled(end));
+	bench.stopped = true;
+	return 0;
+}

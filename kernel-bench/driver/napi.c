@@ -1,0 +1,304 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The driver of an RX queue: its interrupt, its poll and its refill.
+ *
+ * A poll pays for CPU time by returning without completing NAPI. A timer then resumes it.
+ */
+#include <linux/etherdevice.h>
+#include <net/ip.h>
+
+#include "rxbench.h"
+
+/* Room for the headers that are copied into an skb's head. */
+#define HEAD_SIZE 128
+/* Packets that are paid for at a time. */
+#define PAID_BATCH 16
+
+static netmem_ref alloc_page_for(struct rx_queue *queue)
+{
+	return page_pool_alloc_netmems(queue->pool, GFP_ATOMIC | __GFP_NOWARN);
+}
+
+static bool stage(struct rx_queue *queue, netmem_ref netmem)
+{
+	if (!netmem)
+		return false;
+	queue->pages[queue->page_tail++ & queue->page_mask] = netmem;
+	queue->staged_pages++;
+	return true;
+}
+
+static void refill(struct rx_queue *queue)
+{
+	while (queue->owed_bytes >= PAGE_SIZE && stage(queue, alloc_page_for(queue)))
+		queue->owed_bytes -= PAGE_SIZE;
+	queue->starved = queue->owed_bytes >= PAGE_SIZE;
+}
+
+/* Tells the NIC of new buffers, in whole units. */
+static void ring_doorbell(struct rx_queue *queue, u64 now)
+{
+	u32 pages = rounddown(queue->staged_pages, (u32)bench.config.unit_pages);
+
+	nic_advance(queue, now);
+	queue->staged_pages -= pages;
+	queue->posted += (u64)pages * PAGE_SIZE;
+}
+
+/* As bnxt does: if a buffer cannot be replaced, it and those after it go back to the ring. */
+static bool replace_buffers(struct rx_queue *queue, const struct packet *packet)
+{
+	u32 replaced = 0;
+
+	while (replaced < packet->frag_count && stage(queue, alloc_page_for(queue)))
+		replaced++;
+	if (replaced == packet->frag_count)
+		return true;
+	for (u32 index = 0; index < packet->frag_count; index++) {
+		if (index < replaced)
+			page_pool_put_full_netmem(queue->pool, packet->frags[index].netmem, true);
+		else
+			stage(queue, packet->frags[index].netmem);
+	}
+	queue->drops += packet->segments;
+	return false;
+}
+
+static struct sk_buff *build_skb_for(struct rx_queue *queue, struct packet *packet)
+{
+	struct sk_buff *skb = napi_alloc_skb(&queue->napi, HEAD_SIZE);
+	u32 length = headers_length(&packet->headers);
+	struct ethhdr *ethernet;
+
+	if (!skb)
+		panic("rxbench: no memory for an skb");
+	ethernet = skb_put(skb, ETH_HLEN);
+	ether_addr_copy(ethernet->h_dest, bench.receiver->dev_addr);
+	ether_addr_copy(ethernet->h_source, bench.receiver->dev_addr);
+	ethernet->h_proto = htons(ETH_P_IP);
+	packet->headers.ip.tot_len = htons(length + packet->bytes);
+	ip_send_check(&packet->headers.ip);
+	skb_put_data(skb, &packet->headers, length);
+
+	for (u32 index = 0; index < packet->frag_count; index++) {
+		const struct packet_frag *frag = &packet->frags[index];
+
+		skb_add_rx_frag_netmem(skb, index, frag->netmem, frag->offset, frag->length,
+				       frag->space);
+	}
+	if (packet->segments > 1) {
+		skb_shinfo(skb)->gso_type = SKB_GSO_TCPV4;
+		skb_shinfo(skb)->gso_size = packet->mss;
+		skb_shinfo(skb)->gso_segs = packet->segments;
+	}
+	skb_mark_for_recycle(skb);
+	skb_set_hash(skb, packet->flow + 1, PKT_HASH_TYPE_L4);
+	skb_record_rx_queue(skb, queue->index);
+	skb->ip_summed = CHECKSUM_UNNECESSARY;
+	skb->protocol = eth_type_trans(skb, bench.receiver);
+	return skb;
+}
+
+static void receive_taken(struct rx_queue *queue)
+{
+	struct packet *packet, *next;
+
+	list_for_each_entry_safe(packet, next, &queue->taken, node) {
+		if (!bench.config.replace) {
+			for (u32 index = 0; index < packet->frag_count; index++)
+				queue->owed_bytes += packet->frags[index].space;
+		}
+		if (!bench.config.replace || replace_buffers(queue, packet))
+			napi_gro_receive(&queue->napi, build_skb_for(queue, packet));
+		nic_free_packet(packet);
+	}
+	INIT_LIST_HEAD(&queue->taken);
+}
+
+static u32 take_packets(struct rx_queue *queue, u32 budget)
+{
+	u32 count = 0;
+
+	while (count < PAID_BATCH && queue->work < budget && !list_empty(&queue->completions)) {
+		struct packet *packet = list_first_entry(&queue->completions, struct packet, node);
+
+		list_move_tail(&packet->node, &queue->taken);
+		queue->work += bench.config.budget_by_segment ? packet->segments : 1;
+		count++;
+	}
+	return count;
+}
+
+/* Returns whether the poll must stop for the time that its work takes. */
+static bool pay(struct rx_queue *queue, u64 now, u32 packets)
+{
+	u64 cost = (packets * bench.config.packet_ps + rxbench_chunks_walked * bench.config.chunk_ps) /
+		   1000;
+
+	rxbench_chunks_walked = 0;
+	if (!cost)
+		return false;
+	/* The application runs meanwhile as if on another CPU, so it must not recycle directly. */
+	WRITE_ONCE(queue->napi.list_owner, -1);
+	set_timer(&queue->timer, now + cost);
+	return true;
+}
+
+static void go_idle(struct rx_queue *queue, u64 now)
+{
+	const struct rxbench_config *config = &bench.config;
+	bool retries = queue->starved && config->refill_retry_ns &&
+		       queue->posted / config->rx_buf_len < config->refill_retry_below;
+
+	queue->phase = POLL_IDLE;
+	queue->unmasked_at = now + config->rx_usecs_ns;
+	queue->retry_at = retries ? now + config->refill_retry_ns : NEVER;
+	if (!queue->starved || queue->last_tx_done_at <= now)
+		queue->first_tx_done_at = NEVER;
+	else if (queue->first_tx_done_at <= now)
+		queue->first_tx_done_at = queue->last_tx_done_at;
+	queue_watch(queue);
+}
+
+static int resume_poll(struct rx_queue *queue, int budget)
+{
+	u64 now = ktime_get_ns();
+	int work;
+
+	while (queue->phase == POLL_RECEIVING) {
+		u32 packets;
+
+		receive_taken(queue);
+		nic_advance(queue, now);
+		packets = take_packets(queue, budget);
+		if (!packets) {
+			if (!bench.config.replace)
+				refill(queue);
+			queue->phase = POLL_ENDING;
+		}
+		if (pay(queue, now, packets))
+			return 0;
+	}
+	ring_doorbell(queue, now);
+	queue->polls++;
+	work = min_t(int, queue->work, budget);
+	queue->work = 0;
+	queue->phase = POLL_RECEIVING;
+	if (work < budget && napi_complete_done(&queue->napi, work))
+		go_idle(queue, now);
+	if (bench.config.trace_fd) {
+		for_each_flow(flow) {
+			if (flow->queue == queue)
+				trace_flow(flow, "poll");
+		}
+	}
+	return work;
+}
+
+static int poll(struct napi_struct *napi, int budget)
+{
+	/* The poll may have interrupted a reader, which pays for its own walks. */
+	unsigned long reader_chunks = rxbench_chunks_walked;
+	int work;
+
+	rxbench_chunks_walked = 0;
+	work = resume_poll(container_of(napi, struct rx_queue, napi), budget);
+	rxbench_chunks_walked = reader_chunks;
+	return work;
+}
+
+/* Sets an idle queue's timer for the first moment at which it may need a poll. */
+void queue_watch(struct rx_queue *queue)
+{
+	u64 interrupt_at;
+
+	if (queue->phase != POLL_IDLE)
+		return;
+	interrupt_at = max(min(nic_quiet_until(queue), queue->first_tx_done_at), queue->unmasked_at);
+	set_timer(&queue->timer, min(interrupt_at, queue->retry_at));
+}
+
+/* NICs moderate TX apart from RX, so a completion matters only to a ring that is short. */
+void queue_transmitted(struct rx_queue *queue, u64 now)
+{
+	if (!bench.config.tx_completion_ns || (queue->phase == POLL_IDLE && !queue->starved))
+		return;
+	queue->last_tx_done_at = now + bench.config.tx_completion_ns;
+	queue->first_tx_done_at = min(queue->first_tx_done_at, queue->last_tx_done_at);
+	queue_watch(queue);
+}
+
+static enum hrtimer_restart on_timer(struct hrtimer *timer)
+{
+	struct rx_queue *queue = container_of(timer, struct rx_queue, timer);
+	u64 now = ktime_get_ns();
+	bool interrupts;
+
+	if (queue->phase != POLL_IDLE) {
+		__napi_schedule(&queue->napi);
+		return HRTIMER_NORESTART;
+	}
+	nic_advance(queue, now);
+	interrupts = queue->unmasked_at <= now &&
+		     (!list_empty(&queue->completions) || queue->first_tx_done_at <= now);
+	if (interrupts || queue->retry_at <= now) {
+		queue->interrupts += interrupts;
+		queue->phase = POLL_RECEIVING;
+		napi_schedule(&queue->napi);
+	} else {
+		queue_watch(queue);
+	}
+	return HRTIMER_NORESTART;
+}
+
+/* The first fill, and then the pages that stay posted for packets that never come. */
+void queue_fill(struct rx_queue *queue)
+{
+	const struct rxbench_config *config = &bench.config;
+	u64 now = ktime_get_ns();
+
+	local_bh_disable();
+	queue->owed_bytes = config->ring_pages * PAGE_SIZE;
+	refill(queue);
+	ring_doorbell(queue, now);
+	while (queue->spare_count < config->spare_pages &&
+	       (queue->spares[queue->spare_count] = alloc_page_for(queue)))
+		queue->spare_count++;
+	queue->first_fill_failed = queue->starved || queue->spare_count < config->spare_pages;
+	/* A ring that only replaces its buffers keeps the size of its first fill. */
+	queue->starved &= !config->replace;
+	go_idle(queue, now);
+	local_bh_enable();
+}
+
+/* Queues stop only to get a memory provider, before any packet comes. */
+void queue_drain(struct rx_queue *queue)
+{
+	hrtimer_cancel(&queue->timer);
+	while (queue->page_head != queue->page_tail)
+		page_pool_put_full_netmem(queue->pool,
+					  queue->pages[queue->page_head++ & queue->page_mask], false);
+	while (queue->spare_count)
+		page_pool_put_full_netmem(queue->pool, queue->spares[--queue->spare_count], false);
+	queue->posted = queue->staged_pages = 0;
+}
+
+void queue_init(struct rx_queue *queue, struct net_device *dev, u32 index)
+{
+	/* One more for the page that the NIC has begun. */
+	u32 slots = roundup_pow_of_two(bench.config.ring_pages + 1);
+
+	queue->index = index;
+	queue->page_mask = slots - 1;
+	queue->pages = kvcalloc(slots, sizeof(netmem_ref), GFP_KERNEL);
+	queue->spares = kvcalloc(bench.config.spare_pages, sizeof(netmem_ref), GFP_KERNEL);
+	if (!queue->pages || !queue->spares)
+		panic("rxbench: no memory for a ring");
+	INIT_LIST_HEAD(&queue->bursts);
+	INIT_LIST_HEAD(&queue->open_packets);
+	INIT_LIST_HEAD(&queue->completions);
+	INIT_LIST_HEAD(&queue->taken);
+	hrtimer_setup(&queue->timer, on_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
+	netif_napi_add(dev, &queue->napi, poll);
+	queue->napi.weight = bench.config.napi_weight;
+}

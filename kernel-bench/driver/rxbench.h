@@ -1,0 +1,231 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A sender, a link and a receiving NIC in one kernel. No payload is ever written or read.
+ *
+ * Nothing here takes a lock. There is one CPU, and virtual time stands still while bottom halves
+ * are off, so no timer can interrupt such code.
+ */
+#ifndef RXBENCH_H
+#define RXBENCH_H
+
+#include <linux/ip.h>
+#include <linux/netdevice.h>
+#include <net/page_pool/helpers.h>
+#include <net/tcp.h>
+
+#include "abi.h"
+#include "compat.h"
+
+#define NEVER U64_MAX
+/* The IP and TCP headers of a data segment, with timestamps. */
+#define DATA_HEADERS 52
+
+struct headers {
+	struct iphdr ip;
+	struct tcphdr tcp;
+	u8 options[MAX_TCP_OPTION_SPACE];
+};
+
+/* What is left of a TSO packet on its way to the NIC. */
+struct burst {
+	struct list_head node;
+	u64 next_arrival_ps, last_arrival_ps, spacing_ps;
+	u32 flow, bytes, mss;
+	/* Those of the next segment, but with the flags of the last. */
+	struct headers headers;
+};
+
+struct packet_frag {
+	netmem_ref netmem;
+	u16 offset, length;
+	/* The length, and the rest of the buffer or stride. */
+	u16 space;
+};
+
+/* A segment or a hardware aggregate in the ring. */
+struct packet {
+	struct list_head node;
+	u64 opened_ps;
+	u32 flow, bytes, mss, segments, frag_count;
+	struct headers headers;
+	struct packet_frag frags[MAX_SKB_FRAGS];
+};
+
+enum poll_phase { POLL_IDLE, POLL_RECEIVING, POLL_ENDING };
+
+struct rx_queue {
+	u32 index;
+	struct page_pool *pool;
+
+	/* The NIC's side. */
+	struct list_head bursts, open_packets, completions;
+	u32 open_count;
+	/* Pages that the NIC has not used up, the oldest first, and how much of that one it has. */
+	netmem_ref *pages;
+	u32 page_mask, page_head, page_tail, page_offset;
+	/* Bytes that the NIC knows of. */
+	u64 posted;
+
+	/* The driver's side. */
+	struct napi_struct napi;
+	struct hrtimer timer;
+	enum poll_phase phase;
+	/* Packets whose CPU time is being paid. */
+	struct list_head taken;
+	u32 work;
+	u64 owed_bytes;
+	u32 staged_pages, spare_count;
+	netmem_ref *spares;
+	bool starved, first_fill_failed;
+	u64 unmasked_at, retry_at, first_tx_done_at, last_tx_done_at;
+
+	u64 segments, drops, interrupts, polls;
+};
+
+/* A buffer that the application has read and not returned. */
+struct holding {
+	u64 token, due;
+	u32 length;
+};
+
+struct holdings {
+	struct holding *entries;
+	u32 mask, head, tail;
+	/* How many of the oldest the application has decided to return. */
+	u32 to_return;
+	u64 space;
+};
+
+struct flow {
+	u32 index;
+	struct rx_queue *queue;
+	struct socket *sender, *receiver;
+	/* TSO packets that wait for the link. */
+	struct sk_buff_head waiting;
+	struct holdings holdings;
+	u32 first_seq;
+	u8 traced_ca_state;
+	u64 bytes_read, last_read_at, next_pause_at, acks, enospc;
+};
+
+struct bench {
+	struct rxbench_config config;
+	struct net_device *sender, *receiver;
+	struct rx_queue queues[RXBENCH_QUEUES_MAX];
+	struct flow flows[RXBENCH_FLOWS_MAX];
+	/* Completed once by each reader and writer. */
+	struct completion joined;
+	struct completion started;
+	u64 started_at;
+	bool stopped;
+};
+
+extern struct bench bench;
+/* lib/genalloc.c is patched to count each chunk that it visits. */
+extern unsigned long rxbench_chunks_walked;
+
+#define for_each_queue(queue) \
+	for (struct rx_queue *queue = bench.queues; queue < bench.queues + bench.config.queues; queue++)
+#define for_each_flow(flow) \
+	for (struct flow *flow = bench.flows; flow < bench.flows + bench.config.flows; flow++)
+
+static inline u32 headers_length(const struct headers *headers)
+{
+	return sizeof(headers->ip) + headers->tcp.doff * 4;
+}
+
+/* The unit in which the NIC uses up buffer space. */
+static inline u32 space_unit(void)
+{
+	return bench.config.packing == RXBENCH_STRIDES ? 64 : bench.config.rx_buf_len;
+}
+
+/* Starts the timer, or stops it for NEVER. */
+static inline void set_timer(struct hrtimer *timer, u64 time)
+{
+	if (time == NEVER)
+		hrtimer_try_to_cancel(timer);
+	else if (!hrtimer_is_queued(timer) || hrtimer_get_expires(timer) != (ktime_t)time)
+		hrtimer_start(timer, time, HRTIMER_MODE_ABS_HARD);
+}
+
+/* Sleeps in the task's current state, until the time or a wake-up. */
+static inline void schedule_until(u64 time)
+{
+	ktime_t expires = time;
+
+	schedule_hrtimeout(time == NEVER ? NULL : &expires, HRTIMER_MODE_ABS);
+}
+
+static inline void sleep_until(u64 time)
+{
+	while (ktime_get_ns() < time) {
+		set_current_state(TASK_IDLE);
+		schedule_until(time);
+	}
+}
+
+/* dma.c */
+struct device *dma_device_create(void);
+
+/* holdings.c */
+void holdings_add(struct holdings *holdings, u64 token, u32 length, u64 due);
+u32 holdings_to_return(struct holdings *holdings, u64 now);
+struct holding holdings_take(struct holdings *holdings);
+u64 holdings_next_release(const struct holdings *holdings);
+
+static inline const struct holding *holdings_at(const struct holdings *holdings, u32 index)
+{
+	return &holdings->entries[(holdings->head + index) & holdings->mask];
+}
+
+/* link.c */
+void link_init(struct net_device *sender);
+u64 link_random_below(u64 limit);
+netdev_tx_t link_send_data(struct sk_buff *skb, struct net_device *dev);
+netdev_tx_t link_send_ack(struct sk_buff *skb, struct net_device *dev);
+
+/* measure.c */
+struct census {
+	/* In bytes of buffer space. */
+	u64 ring, pool, provider, receive_queue, out_of_order, held;
+};
+
+u64 out_of_order_bytes(struct sock *sk);
+void take_census(struct census *census);
+int measure(void);
+
+/* napi.c */
+void queue_init(struct rx_queue *queue, struct net_device *dev, u32 index);
+void queue_fill(struct rx_queue *queue);
+void queue_drain(struct rx_queue *queue);
+void queue_watch(struct rx_queue *queue);
+void queue_transmitted(struct rx_queue *queue, u64 now);
+
+/* netdev.c */
+int receiver_create(void);
+int sender_create(void);
+
+/* nic.c */
+void nic_init(void);
+void nic_advance(struct rx_queue *queue, u64 now);
+u64 nic_quiet_until(struct rx_queue *queue);
+void nic_free_packet(struct packet *packet);
+
+/* reader.c */
+void reader_count(struct flow *flow, u64 bytes, u64 now);
+void reader_pause(struct flow *flow);
+int reader_run(struct flow *flow, const struct rxbench_role *role);
+
+/* trace.c */
+void trace_begin(void);
+void trace_flow(struct flow *flow, const char *event);
+void trace_flush(void);
+
+/* writer.c */
+int writer_run(struct flow *flow);
+
+/* zcrx.c */
+int zcrx_run(struct flow *flow, const struct rxbench_role *role);
+
+#endif

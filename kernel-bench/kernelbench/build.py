@@ -1,0 +1,79 @@
+"""Builds user-mode Linux with the driver, and the workload, in a cache folder."""
+
+import fcntl
+import hashlib
+import os
+import platform
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import ROOT, BenchError, source
+from .process import call, note, require
+
+WORKLOAD_FLAGS = ["-O2", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", "-static", "-pthread"]
+
+
+@dataclass(frozen=True)
+class Image:
+    kernel: Path
+    workload: Path
+    release: str
+
+
+def default_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rxsim-kernel-bench"
+
+
+def sources_digest() -> str:
+    digest = hashlib.sha256()
+    for file in sorted([*(ROOT / "driver").iterdir(), *(ROOT / "workload").iterdir()]):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def build_kernel(tree: Path, objects: Path, max_skb_frags: int) -> None:
+    objects.mkdir(exist_ok=True)
+    wanted = objects / "wanted.config"
+    options = (ROOT / "driver/kernel.config").read_text()
+    wanted.write_text(f"{options}CONFIG_MAX_SKB_FRAGS={max_skb_frags}\n")
+    make = ["make", "-s", "-C", str(tree), "ARCH=um", f"O={objects}"]
+    call(*make, f"KCONFIG_ALLCONFIG={wanted}", "allnoconfig")
+    call(*make, f"-j{os.cpu_count() or 1}", "linux")
+
+
+def build_workload(tree: Path, headers: Path, program: Path) -> None:
+    # The system's headers may be older than devmem and zcrx.
+    if not (headers / "done").exists():
+        call("make", "-s", "-C", tree, "ARCH=x86", f"O={headers}", "headers")
+        (headers / "done").touch()
+    files = sorted((ROOT / "workload").glob("*.c"))
+    call("gcc", *WORKLOAD_FLAGS, "-isystem", headers / "usr/include", *files, "-s", "-o", program)
+
+
+def image_for(version: str, max_skb_frags: int, cache: Path, tarball: Path | None) -> Image:
+    """Builds what is missing. An image is never replaced, so a running bench keeps its own."""
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        raise BenchError("user-mode Linux needs an x86-64 Linux host")
+    cache = cache.resolve()
+    tree = cache / f"linux-{version}"
+    folder = cache / "images" / f"{version}-{max_skb_frags}-{sources_digest()}"
+    cache.mkdir(parents=True, exist_ok=True)
+    with open(cache / f"lock-{version}", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if tarball and tree.exists():
+            note(f"Using the source in {tree}; delete the cache folder to unpack {tarball.name}")
+        if not (folder / "linux").exists():
+            require(["gcc", "make", "flex", "bison", "bc", "tar", "xz"], "building the kernel")
+        if not tree.exists():
+            source.unpack(version, tree, tarball)
+        if not (folder / "linux").exists():
+            note(f"Building Linux {version} with {max_skb_frags} frags; a first build takes minutes")
+            objects = cache / f"build-{version}-{max_skb_frags}"
+            folder.mkdir(parents=True, exist_ok=True)
+            source.install_driver(tree)
+            build_kernel(tree, objects, max_skb_frags)
+            build_workload(tree, cache / f"headers-{version}", folder / "init")
+            shutil.copy(objects / "linux", folder / "linux.new")
+            os.rename(folder / "linux.new", folder / "linux")
+    return Image(folder / "linux", folder / "init", source.release_of(tree))

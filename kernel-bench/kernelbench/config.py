@@ -1,0 +1,103 @@
+"""Turns a scenario that has passed `keys.check` into the parameters of driver/abi.h."""
+
+from . import geometry
+from .cpu import PAYABLE, is_paid
+from .geometry import PAGE
+from .guest import Parameters
+from .keys import uses_gen_pool
+from .scenario import Scenario
+
+# In the order of abi.h's enums.
+APIS = ["copy", "devmem", "zcrx"]
+GROS = ["off", "sw", "hw"]
+PACKINGS = ["segment", "aggregate", "stride"]
+# gen_pool's walks take real time, and change nothing when they are not paid for.
+UNPAID_SEGMENT_SIZE = 2 << 20
+ANY_COUNT = 1 << 32
+
+COPIED = {
+    "warmup_ns": "run.warmup",
+    "duration_ns": "run.duration",
+    "rate_bps": "link.rate",
+    "mtu": "link.mtu",
+    "rtt_ns": "link.rtt",
+    "jitter_ns": "link.jitter",
+    "flows": "traffic.flows",
+    "send_buffer": "sender.send_buffer",
+    "queues": "nic.queues",
+    "rx_buf_len": "nic.rx_buf_len",
+    "rx_usecs_ns": "nic.rx_usecs",
+    "gro_max_size": "nic.gro_max_size",
+    "hw_gro_max_size": "nic.hw_gro_max_size",
+    "hw_gro_timeout_ns": "nic.hw_gro_timeout",
+    "hw_gro_max_flows": "nic.hw_gro_max_flows",
+    "needs_full_ring": "driver.needs_full_ring",
+    "napi_weight": "kernel.napi_weight",
+    "netdev_budget": "kernel.netdev_budget",
+    "tcp_rmem_max": "kernel.tcp_rmem_max",
+    "read_size": "app.read_size",
+    "control_size": "app.control_size",
+    "hold_ns": "app.hold",
+    "pause_ns": "app.pause",
+    "pause_interval_ns": "app.pause_interval",
+    "release_batch": "app.release_batch",
+    "release_max": "app.release_max",
+    "cq_entries": "app.cq_entries",
+    "refill_entries": "app.refill_entries",
+    "rearm": "app.rearm",
+}
+
+
+def writes(scenario: Scenario) -> Parameters:
+    pattern = scenario["traffic.pattern"]
+    key = "traffic.burst_size" if pattern == "bursts" else "traffic.message_size"
+    size = geometry.round_up(scenario.integer(key), geometry.mss(scenario))
+    interval = size * 8e9 * scenario.integer("traffic.flows") / scenario.number("traffic.offered")
+    return {
+        "write_size": size,
+        "write_interval_ns": 0 if pattern == "bulk" else max(round(interval), 1),
+        "writes_together": int(pattern == "bursts"),
+    }
+
+
+def memory(scenario: Scenario) -> Parameters:
+    areas = scenario.integer("nic.queues") if scenario["app.api"] == "zcrx" else 1
+    size = 0 if scenario["app.api"] == "copy" else scenario.integer("memory.size")
+    pays = is_paid(scenario) and uses_gen_pool(scenario)
+    return {
+        "memory_size": size - size % (areas * PAGE),
+        "segment_size": scenario.integer("memory.segment_size") if pays else UNPAID_SEGMENT_SIZE,
+    }
+
+
+def parameters(scenario: Scenario, seed: int) -> Parameters:
+    ring = geometry.ring(scenario)
+    queues = geometry.queue_of_each_flow(scenario, seed)
+    cycle_ps = 1e12 / scenario.number("host.clock")
+    return {
+        **{name: scenario.integer(key) for name, key in COPIED.items()},
+        **{name: round(scenario.number(key) * cycle_ps) for key, name in PAYABLE.items()},
+        **writes(scenario),
+        **memory(scenario),
+        "seed": seed,
+        "gso_max_size": geometry.gso_max_size(scenario),
+        "reno": int(scenario["sender.congestion"] == "reno"),
+        "steering": sum(queue << 4 * flow for flow, queue in enumerate(queues)),
+        "packing": PACKINGS.index(str(scenario["driver.packing"])),
+        "gro": GROS.index(str(scenario["nic.gro"])),
+        "ring_pages": ring.pages,
+        "unit_pages": ring.unit_pages,
+        "spare_pages": ring.spare_pages,
+        "pool_size": ring.pool_size,
+        "replace": int(scenario["driver.refill"] == "replace"),
+        "refill_retry_ns": scenario.integer_or("driver.refill_retry", "never", 0),
+        "refill_retry_below": scenario.integer_or("driver.refill_retry_below", "any", ANY_COUNT),
+        # Zero means off to the driver.
+        "tx_completion_ns": 0
+        if scenario["driver.tx_completion"] == "off"
+        else max(scenario.integer("driver.tx_completion"), 1),
+        "budget_by_segment": int(scenario["driver.budget_unit"] == "segment"),
+        "rcvbuf": scenario.integer_or("kernel.rcvbuf", "auto", 0),
+        "api": APIS.index(str(scenario["app.api"])),
+        "merge_tokens": int(scenario["app.token_ranges"] == "merged"),
+    }

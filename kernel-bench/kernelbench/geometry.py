@@ -1,0 +1,94 @@
+"""What a scenario's keys make of segments, rings and cores."""
+
+import random
+from dataclasses import dataclass
+
+from .scenario import Scenario
+
+PAGE = 4096
+# IPv4, and TCP with timestamps.
+HEADERS = 52
+# The Ethernet header, checksum, preamble and gap between frames.
+FRAMING = 38
+
+
+def round_up(value: int, unit: int) -> int:
+    return -(-value // unit) * unit
+
+
+def mss(scenario: Scenario) -> int:
+    return scenario.integer("link.mtu") - HEADERS
+
+
+def full_rate_gbps(scenario: Scenario) -> float:
+    """The link's payload rate, or what the senders offer if that is less."""
+    frame = scenario.integer("link.mtu") + FRAMING
+    rate = scenario.number("link.rate") * mss(scenario) / frame
+    if scenario["traffic.pattern"] != "bulk":
+        rate = min(rate, scenario.number("traffic.offered"))
+    return rate / 1e9
+
+
+def segment_space(scenario: Scenario) -> int:
+    """The buffer space that one segment takes by itself."""
+    strides = scenario["driver.packing"] == "stride"
+    return round_up(mss(scenario), 64 if strides else scenario.integer("nic.rx_buf_len"))
+
+
+def gso_max_size(scenario: Scenario) -> int:
+    return scenario.integer_or("sender.gso_max_size", "auto", scenario.integer("nic.gro_max_size"))
+
+
+@dataclass(frozen=True)
+class Ring:
+    pages: int
+    unit_pages: int
+    spare_pages: int
+    pool_size: int
+
+
+def ring(scenario: Scenario) -> Ring:
+    entries = scenario.integer("nic.rx_ring")
+    buffer = entry_size = scenario.integer("nic.rx_buf_len")
+    if scenario["driver.ring_entry"] == "packet":
+        # Ethernet's header, headroom and skb_shared_info.
+        overhead = 14 + 64 + round_up(48 + 16 * scenario.integer("kernel.max_skb_frags"), 64)
+        entry_size = 1 << (scenario.integer("link.mtu") + overhead - 1).bit_length()
+    posted = max(int(entries * scenario.number("driver.posted_per_entry")), 1)
+    pages = max(posted * entry_size // PAGE, 2 * round_up(segment_space(scenario), PAGE) // PAGE)
+    unit = PAGE if scenario["driver.packing"] == "stride" else buffer
+    slots = max(int(pages * scenario.number("driver.pool_per_page")), 1)
+    return Ring(
+        pages=pages,
+        unit_pages=min(max(scenario.integer("driver.refill_unit") * unit // PAGE, 1), pages // 2),
+        spare_pages=entries * scenario.integer("driver.spare_per_entry") // PAGE,
+        pool_size=scenario.integer_or("pool.size", "auto", slots),
+    )
+
+
+def queue_of_each_flow(scenario: Scenario, seed: int) -> list[int]:
+    flows, queues = scenario.integer("traffic.flows"), scenario.integer("nic.queues")
+    if listed := scenario.repeated("nic.steering", flows):
+        return listed
+    if scenario["nic.steering"] == "rss":
+        hashes = random.Random(seed)
+        return [int(hashes.random() * queues) for _ in range(flows)]
+    return [flow % queues for flow in range(flows)]
+
+
+def irq_cores(scenario: Scenario) -> list[int]:
+    queues = scenario.integer("nic.queues")
+    return scenario.repeated("nic.irq_cores", queues) or list(range(queues))
+
+
+def has_a_core_for_each_task(scenario: Scenario) -> bool:
+    flows = scenario.integer("traffic.flows")
+    cores = irq_cores(scenario)
+    if listed := scenario.repeated("app.placement", flows):
+        cores = cores + listed
+    else:
+        may_collide = flows > 1 and scenario["nic.steering"] == "rss"
+        queues = queue_of_each_flow(scenario, seed=0)
+        if scenario["app.placement"] != "separate" or may_collide or len(set(queues)) < flows:
+            return False
+    return len(set(cores)) == len(cores)

@@ -1,0 +1,278 @@
+"""Says of every key whether the bench honours it, has no use for it, or must refuse it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from . import BenchError, geometry
+from .cpu import PAYABLE, is_paid
+from .scenario import Scenario, Value, spell
+from .source import SUITES
+
+FLOWS_MAX = QUEUES_MAX = 16
+MIB = 1 << 20
+USE_CPU = "pass --cpu unlimited or --cpu paid"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Literal["honoured", "irrelevant", "refused"]
+    reason: str = ""
+
+
+Test = Callable[[Scenario], object]
+# The first rule that gives a verdict decides. A key that none decides is honoured.
+Rule = Callable[[Scenario, str], Verdict | None]
+
+
+def unused(reason: str, when: Test = lambda _: True) -> Rule:
+    return lambda scenario, _: Verdict("irrelevant", reason) if when(scenario) else None
+
+
+def needs(test: Test, reason: str) -> Rule:
+    return lambda scenario, _: None if test(scenario) else Verdict("refused", reason)
+
+
+def only(*values: Value, why: str) -> Rule:
+    return lambda scenario, key: None if scenario[key] in values else Verdict("refused", why)
+
+
+def within(low: int, high: int, why: str) -> Rule:
+    return lambda s, key: None if low <= s.number(key) <= high else Verdict("refused", why)
+
+
+def power_of_two(high: int) -> Rule:
+    powers = [1 << shift for shift in range(high.bit_length())]
+    return only(*powers, why=f"io_uring takes a power of two up to {high}")
+
+
+def unless(key: str, *values: Value) -> Rule:
+    reason = f"it matters only where {key} is {' or '.join(map(spell, values))}"
+    return unused(reason, lambda scenario: scenario[key] not in values)
+
+
+def uses_gen_pool(scenario: Scenario) -> bool:
+    return scenario["app.api"] == "devmem" and scenario["kernel.version"] != "7.3"
+
+
+def has_whole_page_buffers(scenario: Scenario) -> bool:
+    return scenario["nic.rx_buf_len"] == geometry.PAGE and scenario["driver.packing"] != "stride"
+
+
+def tso_fits_an_skb(scenario: Scenario) -> bool:
+    room = (scenario.integer("kernel.max_skb_frags") - 1) * geometry.PAGE
+    return geometry.mss(scenario) * 2 <= geometry.gso_max_size(scenario) <= room
+
+
+def placement_fits(scenario: Scenario) -> bool:
+    if is_paid(scenario):
+        return geometry.has_a_core_for_each_task(scenario)
+    return scenario["app.placement"] == "same"
+
+
+ONLY_COSTS = unused("it changes only CPU costs that the bench does not pay")
+ONLY_WARNS = unused("it only sets off a warning")
+UNPAID = unused("the CPU is unlimited", lambda scenario: not is_paid(scenario))
+NO_HEADER_POOL = unused("headers are copied")
+HW_GRO = unless("nic.gro", "hw")
+ZERO_COPY = unless("app.api", "devmem", "zcrx")
+DEVMEM = unless("app.api", "devmem")
+ZCRX = unless("app.api", "zcrx")
+NO_GEN_POOL = unused("there is no gen_pool", lambda scenario: not uses_gen_pool(scenario))
+AFTER_POLL = unless("driver.refill", "after-poll")
+NO_HOLD = unused("nothing is held", lambda scenario: not scenario.number("app.hold"))
+NO_DEFERRAL = within(0, 0, "the bench's driver does not defer interrupts")
+
+RULES: dict[str, list[Rule]] = {
+    "host.clock": [UNPAID],
+    "host.llc_size": [ONLY_COSTS],
+    "host.ddio_size": [ONLY_COSTS],
+    "host.iommu": [unused("the bench takes its DMA segments from memory.segment_size")],
+    "host.other_work_pct": [within(0, 0, f"the bench has no other work; {USE_CPU}")],
+    "host.other_work_cores": [unused("there is no other work")],
+    "host.power_idle_w": [ONLY_COSTS],
+    "host.power_core_w": [ONLY_COSTS],
+    "host.power_gbps_w": [ONLY_COSTS],
+    "link.rate": [],
+    "link.mtu": [within(576, 16000, "the bench's NIC takes an MTU up to 16000")],
+    "link.ip": [only("ipv4", why="the bench's NIC knows only IPv4")],
+    "link.rtt": [],
+    "link.jitter": [],
+    "link.interleave": [
+        unused("there is one flow", lambda scenario: scenario["traffic.flows"] == 1),
+        only("auto", why="the bench's flows take turns by TSO packets"),
+    ],
+    "traffic.flows": [within(1, FLOWS_MAX, f"the bench has at most {FLOWS_MAX} flows")],
+    "traffic.pattern": [only("bulk", "paced", "bursts", why="the bench has no random writer")],
+    "traffic.offered": [unless("traffic.pattern", "paced", "bursts")],
+    "traffic.message_size": [unless("traffic.pattern", "paced")],
+    "traffic.burst_size": [unless("traffic.pattern", "bursts")],
+    "sender.api": [ONLY_COSTS],
+    "sender.congestion": [only("cubic", "reno", why="the bench's kernel has CUBIC and Reno")],
+    "sender.send_buffer": [within(0, 2047 * MIB, "tcp_wmem takes less than 2 GiB")],
+    "sender.gso_max_size": [
+        needs(
+            tso_fits_an_skb,
+            "a TSO packet must hold two segments, and fit kernel.max_skb_frags less one pages",
+        )
+    ],
+    "nic.driver": [unused("it only sets the defaults of other keys")],
+    "nic.queues": [within(1, QUEUES_MAX, f"the bench has at most {QUEUES_MAX} queues")],
+    "nic.steering": [unused("there is one queue", lambda scenario: scenario["nic.queues"] == 1)],
+    "nic.irq_cores": [UNPAID],
+    "nic.rx_ring": [
+        needs(lambda s: geometry.ring(s).pages <= 1 << 18, "the bench's ring holds at most 1 GiB")
+    ],
+    "nic.rx_buf_len": [only(1024, 2048, 4096, why="the bench's buffers are 1, 2 or 4 KiB")],
+    "nic.header_split": [only(True, why=f"the bench's NIC always splits headers; {USE_CPU}")],
+    "nic.gro": [],
+    "nic.hw_gro_max_size": [HW_GRO, within(0, 65536, "the bench's aggregates are IP packets")],
+    "nic.hw_gro_timeout": [HW_GRO],
+    "nic.hw_gro_max_flows": [HW_GRO],
+    "nic.hw_gro_merge_frags": [HW_GRO, only(True, why="the bench's NIC always merges frags")],
+    "nic.gro_max_size": [within(0, 8 * 65535, "it is above the kernel's GRO_MAX_SIZE")],
+    "nic.header_buffers": [only("copy", why=f"the bench's driver copies headers; {USE_CPU}")],
+    "nic.dummy_recycle": [NO_HEADER_POOL],
+    "nic.rx_usecs": [
+        needs(lambda s: s["nic.rx_usecs"] != "adaptive", f"the bench has no DIM; {USE_CPU}")
+    ],
+    "driver.poll_symbol": [unused("it only names a function in profiles")],
+    "driver.ring_entry": [],
+    "driver.posted_per_entry": [],
+    "driver.spare_per_entry": [],
+    "driver.pool_per_page": [unless("pool.size", "auto")],
+    "driver.refill": [
+        only("after-poll", "replace", why="the bench's driver has no such rule"),
+        needs(
+            lambda s: s["driver.refill"] != "replace" or has_whole_page_buffers(s),
+            "the bench replaces only buffers of 4 KiB, without strides",
+        ),
+    ],
+    "driver.refill_unit": [],
+    "driver.refill_retry": [AFTER_POLL],
+    "driver.refill_retry_below": [AFTER_POLL],
+    "driver.tx_completion": [AFTER_POLL],
+    "driver.needs_full_ring": [],
+    "driver.budget_unit": [HW_GRO],
+    "driver.header_slot": [NO_HEADER_POOL],
+    "driver.header_size": [NO_HEADER_POOL],
+    "driver.packing": [],
+    "driver.dim_usecs": [unused("moderation is fixed")],
+    "driver.ring_min": [ONLY_WARNS],
+    "driver.ring_max": [ONLY_WARNS],
+    "driver.rx_buf_len_max": [ONLY_WARNS],
+    "driver.hw_gro_size_max": [ONLY_WARNS],
+    "pool.size": [],
+    "pool.recycle": [DEVMEM, only("per-page", why="bulk recycling is a patch that is not upstream")],
+    "pool.lock": [ONLY_COSTS],
+    "memory.kind": [ZERO_COPY, only("udmabuf", why="the bench has no GPU")],
+    "memory.size": [
+        ZERO_COPY,
+        within(0, 2048 * MIB, "the bench allocates it all, so it takes at most 2 GiB"),
+        needs(
+            lambda s: s.integer("memory.size") >= s.integer("nic.queues") * geometry.PAGE,
+            "it is less than a page for each queue",
+        ),
+    ],
+    "memory.segment_size": [
+        NO_GEN_POOL,
+        UNPAID,
+        needs(lambda s: s["memory.segment_size"] != "auto", "the bench needs a size"),
+    ],
+    "memory.pcie_rate": [unless("memory.kind", "gpu")],
+    "app.api": [
+        needs(
+            lambda s: s["app.api"] != "zcrx" or s["kernel.version"] != "6.12",
+            "Linux 6.12 has no zcrx; pass --kernel 7.3",
+        )
+    ],
+    "app.placement": [
+        needs(
+            placement_fits,
+            "without costs the bench has one core, and with them a core for each queue and each "
+            f"reader; {USE_CPU}",
+        )
+    ],
+    "app.read_size": [unless("app.api", "copy", "devmem")],
+    "app.control_size": [DEVMEM, within(40, 16 * MIB, "the bench takes one cmsg to 16 MiB")],
+    "app.release_batch": [ZERO_COPY],
+    "app.release_max": [DEVMEM],
+    "app.token_ranges": [DEVMEM],
+    "app.hold": [ZERO_COPY],
+    "app.hold_distribution": [ZERO_COPY, NO_HOLD, only("fixed", why="the bench's hold is fixed")],
+    "app.hold_sigma": [unless("app.hold_distribution", "lognormal")],
+    "app.work_per_byte": [within(0, 0, "the bench's application does no work of its own")],
+    "app.pause": [],
+    "app.pause_interval": [unused("there is no pause", lambda s: not s.number("app.pause"))],
+    "app.cq_entries": [ZCRX, power_of_two(65536)],
+    "app.refill_entries": [ZCRX, power_of_two(32768)],
+    "app.rearm": [ZCRX],
+    "kernel.version": [
+        only(*SUITES, why="Debian has no source for it; pass --kernel 6.12 or --kernel 7.3")
+    ],
+    "kernel.tcp_rmem_max": [within(0, 2047 * MIB, "tcp_rmem takes less than 2 GiB")],
+    "kernel.rcvbuf": [],
+    "kernel.max_skb_frags": [within(17, 45, "the kernel builds with 17 to 45")],
+    "kernel.skb_defer_max": [
+        unused("nothing is deferred on one core", lambda s: s["app.placement"] == "same"),
+        only(0, why=f"the bench's kernel has one CPU, so it defers no free; {USE_CPU}"),
+    ],
+    "kernel.token_store": [ONLY_COSTS],
+    "kernel.devmem_allocator": [
+        DEVMEM,
+        needs(
+            lambda s: (s["kernel.devmem_allocator"] == "gen_pool") == uses_gen_pool(s),
+            "Linux 6.12 has gen_pool, and 7.3 the freelist",
+        ),
+    ],
+    "kernel.napi_weight": [],
+    "kernel.netdev_budget": [],
+    "kernel.netdev_budget_usecs": [unused("no time passes inside the bench's softirq")],
+    "kernel.napi_defer_hard_irqs": [NO_DEFERRAL],
+    "kernel.gro_flush_timeout": [NO_DEFERRAL],
+    "kernel.threaded_napi": [only(False, why="the bench's driver polls in softirq")],
+    "kernel.hz": [only(1000, why="the bench's kernel is built with HZ=1000")],
+    "kernel.sched_slice": [unused("no task waits for a core")],
+    "run.duration": [],
+    "run.warmup": [],
+    "run.replications": [],
+    "run.seed": [],
+}
+
+
+def judge_cost(scenario: Scenario, key: str) -> Verdict:
+    if key not in PAYABLE:
+        if scenario.number(key):
+            return Verdict("refused", f"the bench cannot pay this cost; {USE_CPU}")
+    elif any(scenario[other] != scenario[key] for other in PAYABLE if PAYABLE[other] == PAYABLE[key]):
+        return Verdict("refused", "the bench pays one price for all three walks of gen_pool")
+    return Verdict("honoured")
+
+
+def judge(scenario: Scenario, key: str, defaults: dict[str, Value]) -> Verdict:
+    if key.startswith("costs."):
+        return judge_cost(scenario, key)
+    if key in RULES:
+        verdicts = (rule(scenario, key) for rule in RULES[key])
+        return next(filter(None, verdicts), Verdict("honoured"))
+    if key in defaults and scenario[key] == defaults[key]:
+        return Verdict("irrelevant", "the bench does not know it, and it is at its default")
+    return Verdict("refused", "the bench does not know this key")
+
+
+def classify(scenario: Scenario, defaults: dict[str, Value]) -> dict[str, Verdict]:
+    return {key: judge(scenario, key, defaults) for key in scenario.values}
+
+
+def check(scenario: Scenario, defaults: dict[str, Value]) -> None:
+    """Raises an error that lists the refused keys, by reason."""
+    refused: dict[str, list[str]] = {}
+    for key, verdict in classify(scenario, defaults).items():
+        if verdict.status == "refused":
+            refused.setdefault(verdict.reason, []).append(f"{key}={spell(scenario[key])}")
+    lines = [
+        f"  {settings[0]}{f' and {len(settings) - 1} more' if settings[1:] else ''}: {reason}"
+        for reason, settings in refused.items()
+    ]
+    if lines:
+        raise BenchError("\n".join(["the bench cannot honour these settings:", *lines]))

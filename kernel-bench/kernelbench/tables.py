@@ -1,0 +1,68 @@
+"""Lays the kernel's figures beside rxsim's."""
+
+from collections.abc import Sequence
+
+from .figures import POOL_COUNTERS, Measurement
+from .rxsim import Prediction
+
+# A label, the kernel's figures that add up to it, and rxsim's metrics that do.
+ROWS: list[tuple[str, list[str], list[str]]] = [
+    ("throughput, Gbit/s", ["gbps"], ["throughput_gbps"]),
+    ("  slowest run", ["gbps_min"], []),
+    ("  fastest run", ["gbps_max"], []),
+    ("drops at the NIC /s", ["drops_per_s"], ["drops.no_buffer", "drops.no_memory"]),
+    ("drops at the socket /s", ["socket_drops_per_s"], ["drops.socket"]),
+    ("retransmits /s", ["retransmits_per_s"], ["retransmits"]),
+    ("timeouts /s", ["timeouts_per_s"], ["tcp.timeouts"]),
+    ("ACKs /s", ["acks_per_s"], ["tcp.acks"]),
+    ("interrupts /s", ["interrupts_per_s"], ["napi.interrupts"]),
+    ("polls /s", ["polls_per_s"], ["napi.polls"]),
+    ("zcrx ENOSPC /s", ["enospc_per_s"], ["zcrx.enospc"]),
+    ("receive buffer, bytes", ["rcvbuf_bytes"], ["tcp.rcvbuf_bytes"]),
+    *((f"pool {name} /s", [f"{name}_per_s"], [f"payload_pool.{name}"]) for name in POOL_COUNTERS),
+    ("pages in the ring", ["pages_ring"], ["pages.posted"]),
+    ("pages queued", ["pages_receive_queue", "pages_out_of_order"], ["pages.queued"]),
+    ("  out of order", ["pages_out_of_order"], []),
+    ("pages held", ["pages_held"], ["pages.held"]),
+    ("pages idle", ["pages_pool", "pages_provider"], ["pages.idle"]),
+    ("  in the provider", ["pages_provider"], []),
+]
+SWEEP_HEADINGS = ["kernel", "slowest", "fastest", "stalled", "rxsim", "error", "bottleneck"]
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 1000 or value == int(value) else f"{value:.2f}"
+
+
+def line(label: str, width: int, cells: Sequence[str]) -> str:
+    return (label.ljust(width) + "".join(f" {cell:>11}" for cell in cells)).rstrip()
+
+
+def stalls(measurement: Measurement) -> str:
+    return f"{measurement.figures()['runs_stalled']} of {len(measurement.runs)}"
+
+
+def point_table(measurement: Measurement, prediction: Prediction) -> str:
+    figures = measurement.figures()
+    width = max(len(label) for label, _, _ in ROWS)
+    lines = [line("", width, ["kernel", "rxsim"])]
+    for label, names, metrics in ROWS:
+        predicted = [value for m in metrics if (value := prediction.metrics.get(m)) is not None]
+        cells = [number(sum(figures[name] for name in names))]
+        lines.append(line(label, width, cells + ([number(sum(predicted))] if predicted else [])))
+    lines.append(line("runs stalled", width, [stalls(measurement)]))
+    lines.append(line("bottleneck", width, ["", prediction.bottleneck]))
+    if figures["runs_not_up"]:
+        lines.append("A queue did not come up: memory.size cannot fill its ring.")
+    return "\n".join(lines)
+
+
+def sweep_cells(measurement: Measurement, prediction: Prediction) -> list[str]:
+    runs, predicted = measurement.gbps_runs, prediction.metrics["throughput_gbps"] or 0.0
+    return [
+        *(f"{gbps:.2f}" for gbps in (measurement.gbps, min(runs), max(runs))),
+        stalls(measurement),
+        f"{predicted:.2f}",
+        f"{predicted / measurement.gbps - 1:+.1%}" if measurement.gbps else "",
+        prediction.bottleneck,
+    ]
