@@ -27,9 +27,16 @@
 //! # Ok::<(), rxsim::Error>(())
 //! ```
 //!
+//! [`sweep`], [`plan`], [`compare`], [`explain`] and [`import()`] answer the questions that the
+//! program's commands of those names do. The program itself is behind the default feature `cli`.
+//!
 //! Keys and metrics go by the names that `rxsim keys` lists. A scenario and its `run.seed` always
 //! give the same prediction, on any number of threads.
 
+// Without the program, what only its reports read is left unused.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod engine;
@@ -38,14 +45,22 @@ mod files;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod import;
+mod library;
 mod linux;
 mod model;
+#[cfg(feature = "cli")]
 mod report;
 mod scenario;
 mod study;
 mod units;
+mod warning;
 
 pub use error::Error;
+pub use library::{
+    Comparison, Difference, Explanation, ImportOptions, Imported, Plan, Setting, Suggestion, Sweep,
+    SweepPoint, compare, explain, import, plan, sweep,
+};
 pub use model::Bottleneck;
 pub use scenario::Scenario;
 pub use study::prediction::{Prediction, predict};
+pub use warning::WarningCode;

@@ -62,6 +62,8 @@ pub const MAX_DONTNEED_FRAGS: u64 = 1024;
 /// The default of udmabuf's `size_limit_mb`.
 pub const UDMABUF_SIZE_LIMIT: Bytes = Bytes::mib(64);
 pub const IO_SKBS_PER_CALL_LIMIT: u64 = 20;
+/// Task work that `io_uring_enter` runs before it waits.
+pub const IO_LOCAL_TW_DEFAULT_MAX: u64 = 20;
 pub const IO_RQ_MAX_ENTRIES: u64 = 32768;
 pub const IORING_MAX_CQ_ENTRIES: u64 = 65536;
 
@@ -128,7 +130,8 @@ pub struct Linux {
     /// What `page_pool_init` cuts a ring down to. Without this, one above `PP_RING_MAX` is E2BIG.
     pub pp_ring_clamp: Option<u64>,
     pub limits_udmabuf: bool,
-    /// Whether a zcrx request that stops at a full completion queue is queued again.
+    /// Whether a zcrx request that stops at a full completion queue is queued again, and can run
+    /// again in the same call.
     pub requeues_zcrx: bool,
 }
 

@@ -31,7 +31,6 @@ COPIED = {
     "hw_gro_max_size": "nic.hw_gro_max_size",
     "hw_gro_timeout_ns": "nic.hw_gro_timeout",
     "hw_gro_max_flows": "nic.hw_gro_max_flows",
-    "needs_full_ring": "driver.needs_full_ring",
     "napi_weight": "kernel.napi_weight",
     "netdev_budget": "kernel.netdev_budget",
     "tcp_rmem_max": "kernel.tcp_rmem_max",
@@ -66,7 +65,7 @@ def memory(scenario: Scenario) -> Parameters:
     pays = is_paid(scenario) and uses_gen_pool(scenario)
     return {
         "memory_size": size - size % (areas * PAGE),
-        "segment_size": scenario.integer("memory.segment_size") if pays else UNPAID_SEGMENT_SIZE,
+        "segment_size": geometry.dma_segment(scenario) if pays else UNPAID_SEGMENT_SIZE,
     }
 
 
@@ -89,6 +88,9 @@ def parameters(scenario: Scenario, seed: int) -> Parameters:
         "unit_pages": ring.unit_pages,
         "spare_pages": ring.spare_pages,
         "pool_size": ring.pool_size,
+        "needs_full_ring": int(
+            bool(scenario["driver.needs_full_ring"]) and scenario["driver.refill_retry"] == "never"
+        ),
         "replace": int(scenario["driver.refill"] == "replace"),
         "refill_retry_ns": scenario.integer_or("driver.refill_retry", "never", 0),
         "refill_retry_below": scenario.integer_or("driver.refill_retry_below", "any", ANY_COUNT),

@@ -1,6 +1,8 @@
 """The bench's two kinds of CPU, and the settings that give rxsim the same."""
 
-from . import SCENARIOS
+import math
+
+from . import SCENARIOS, geometry
 from .rxsim import Rxsim
 from .scenario import Scenario, spell
 
@@ -32,6 +34,19 @@ SUMMARIES = {
 
 def is_paid(scenario: Scenario) -> bool:
     return any(scenario.costs().values())
+
+
+def full_rate_gbps(scenario: Scenario) -> float:
+    """What the link carries, or the softirqs and readers if their costs allow less."""
+    mss, flows = geometry.mss(scenario), scenario.integer("traffic.flows")
+    packet, read, release = (scenario.number(key) for key in list(PAYABLE)[:3])
+    if scenario["nic.gro"] == "hw":
+        packet /= max(scenario.integer("nic.hw_gro_max_size") // mss, 1)
+    frags = -(-mss // scenario.integer("nic.rx_buf_len")) if scenario["app.api"] == "devmem" else 0
+    busy_queues = min(scenario.integer("nic.queues"), flows)
+    cycles = max(packet / busy_queues, frags * (read + release) / flows)
+    cpu = scenario.number("host.clock") / cycles * mss * 8 / 1e9 if cycles else math.inf
+    return min(geometry.link_gbps(scenario), cpu)
 
 
 def scenario_file(mode: str) -> str:

@@ -31,10 +31,6 @@ class Measurement:
     def gbps(self) -> float:
         return fmean(self.gbps_runs)
 
-    @property
-    def has_loss(self) -> bool:
-        return any(run["drops_with_warmup"] for run in self.runs)
-
     def mean(self, counter: str) -> float:
         return fmean(run[counter] for run in self.runs)
 
@@ -46,6 +42,7 @@ class Measurement:
             "gbps_min": min(self.gbps_runs),
             "gbps_max": max(self.gbps_runs),
             "runs_stalled": sum(run["stalled"] for run in self.runs),
+            "runs_with_loss": sum(run["drops_with_warmup"] > 0 for run in self.runs),
             "runs_not_up": sum(1 - run["came_up"] for run in self.runs),
             "flows_silent": self.mean("flows_silent"),
             "rcvbuf_bytes": self.mean("rcvbuf"),

@@ -20,7 +20,7 @@ def mss(scenario: Scenario) -> int:
     return scenario.integer("link.mtu") - HEADERS
 
 
-def full_rate_gbps(scenario: Scenario) -> float:
+def link_gbps(scenario: Scenario) -> float:
     """The link's payload rate, or what the senders offer if that is less."""
     frame = scenario.integer("link.mtu") + FRAMING
     rate = scenario.number("link.rate") * mss(scenario) / frame
@@ -47,8 +47,21 @@ class Ring:
     pool_size: int
 
 
+def rounded_ring(scenario: Scenario) -> int:
+    asked = scenario.integer("nic.rx_ring")
+    if scenario["driver.ring_multiple"] == "power-of-two":
+        return 1 << (asked - 1).bit_length()
+    return round_up(asked, scenario.integer("driver.ring_multiple"))
+
+
+def dma_segment(scenario: Scenario) -> int:
+    translates = scenario["host.iommu"] in ("lazy", "strict")
+    merged = scenario.integer("driver.dma_segment_max") if translates else PAGE
+    return scenario.integer_or("memory.segment_size", "auto", merged)
+
+
 def ring(scenario: Scenario) -> Ring:
-    entries = scenario.integer("nic.rx_ring")
+    entries = rounded_ring(scenario)
     buffer = entry_size = scenario.integer("nic.rx_buf_len")
     if scenario["driver.ring_entry"] == "packet":
         # Ethernet's header, headroom and skb_shared_info.

@@ -11,6 +11,7 @@ from .source import SUITES
 
 FLOWS_MAX = QUEUES_MAX = 16
 MIB = 1 << 20
+IP_PAYLOAD_MAX = 65535 - geometry.HEADERS
 USE_CPU = "pass --cpu unlimited or --cpu paid"
 
 
@@ -64,6 +65,11 @@ def tso_fits_an_skb(scenario: Scenario) -> bool:
     return geometry.mss(scenario) * 2 <= geometry.gso_max_size(scenario) <= room
 
 
+def aggregate_fits_ip(scenario: Scenario) -> bool:
+    size, mss = scenario.integer("nic.hw_gro_max_size"), geometry.mss(scenario)
+    return size - size % mss <= IP_PAYLOAD_MAX
+
+
 def placement_fits(scenario: Scenario) -> bool:
     if is_paid(scenario):
         return geometry.has_a_core_for_each_task(scenario)
@@ -79,6 +85,8 @@ ZERO_COPY = unless("app.api", "devmem", "zcrx")
 DEVMEM = unless("app.api", "devmem")
 ZCRX = unless("app.api", "zcrx")
 NO_GEN_POOL = unused("there is no gen_pool", lambda scenario: not uses_gen_pool(scenario))
+AUTO_SEGMENT = unless("memory.segment_size", "auto")
+ONLY_DEFAULTS = unused("it only sets the defaults of other keys")
 AFTER_POLL = unless("driver.refill", "after-poll")
 NO_HOLD = unused("nothing is held", lambda scenario: not scenario.number("app.hold"))
 NO_DEFERRAL = within(0, 0, "the bench's driver does not defer interrupts")
@@ -87,7 +95,7 @@ RULES: dict[str, list[Rule]] = {
     "host.clock": [UNPAID],
     "host.llc_size": [ONLY_COSTS],
     "host.ddio_size": [ONLY_COSTS],
-    "host.iommu": [unused("the bench takes its DMA segments from memory.segment_size")],
+    "host.iommu": [NO_GEN_POOL, UNPAID, AUTO_SEGMENT],
     "host.other_work_pct": [within(0, 0, f"the bench has no other work; {USE_CPU}")],
     "host.other_work_cores": [unused("there is no other work")],
     "host.power_idle_w": [ONLY_COSTS],
@@ -116,7 +124,7 @@ RULES: dict[str, list[Rule]] = {
             "a TSO packet must hold two segments, and fit kernel.max_skb_frags less one pages",
         )
     ],
-    "nic.driver": [unused("it only sets the defaults of other keys")],
+    "nic.driver": [ONLY_DEFAULTS],
     "nic.queues": [within(1, QUEUES_MAX, f"the bench has at most {QUEUES_MAX} queues")],
     "nic.steering": [unused("there is one queue", lambda scenario: scenario["nic.queues"] == 1)],
     "nic.irq_cores": [UNPAID],
@@ -126,7 +134,10 @@ RULES: dict[str, list[Rule]] = {
     "nic.rx_buf_len": [only(1024, 2048, 4096, why="the bench's buffers are 1, 2 or 4 KiB")],
     "nic.header_split": [only(True, why=f"the bench's NIC always splits headers; {USE_CPU}")],
     "nic.gro": [],
-    "nic.hw_gro_max_size": [HW_GRO, within(0, 65536, "the bench's aggregates are IP packets")],
+    "nic.hw_gro_max_size": [
+        HW_GRO,
+        needs(aggregate_fits_ip, f"an aggregate is an IP packet, with at most {IP_PAYLOAD_MAX} B"),
+    ],
     "nic.hw_gro_timeout": [HW_GRO],
     "nic.hw_gro_max_flows": [HW_GRO],
     "nic.hw_gro_merge_frags": [HW_GRO, only(True, why="the bench's NIC always merges frags")],
@@ -160,6 +171,17 @@ RULES: dict[str, list[Rule]] = {
     "driver.dim_usecs": [unused("moderation is fixed")],
     "driver.ring_min": [ONLY_WARNS],
     "driver.ring_max": [ONLY_WARNS],
+    "driver.ring_multiple": [],
+    "driver.rounds_ring": [
+        needs(
+            lambda s: s["driver.rounds_ring"] or geometry.rounded_ring(s) == s["nic.rx_ring"],
+            "the driver refuses this nic.rx_ring",
+        )
+    ],
+    "driver.fits_buffers_to_mtu": [ONLY_DEFAULTS],
+    "driver.shares_pool_with_headers": [NO_HEADER_POOL],
+    "driver.header_copy_since": [ONLY_DEFAULTS],
+    "driver.dma_segment_max": [NO_GEN_POOL, UNPAID, AUTO_SEGMENT],
     "driver.rx_buf_len_max": [ONLY_WARNS],
     "driver.hw_gro_size_max": [ONLY_WARNS],
     "pool.size": [],
@@ -174,11 +196,7 @@ RULES: dict[str, list[Rule]] = {
             "it is less than a page for each queue",
         ),
     ],
-    "memory.segment_size": [
-        NO_GEN_POOL,
-        UNPAID,
-        needs(lambda s: s["memory.segment_size"] != "auto", "the bench needs a size"),
-    ],
+    "memory.segment_size": [NO_GEN_POOL, UNPAID],
     "memory.pcie_rate": [unless("memory.kind", "gpu")],
     "app.api": [
         needs(

@@ -5,7 +5,7 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from . import BenchError, cpu, geometry, keys, tables
+from . import BenchError, cpu, keys, tables
 from .bench import Bench, add_options, exit_status, positive
 from .process import note
 from .rxsim import Rxsim
@@ -96,7 +96,7 @@ def run(options: argparse.Namespace) -> None:
                 {
                     "settings": point.settings,
                     "release": bench.image(point.scenario).release,
-                    "full_rate_gbps": geometry.full_rate_gbps(point.scenario),
+                    "full_rate_gbps": cpu.full_rate_gbps(point.scenario),
                     "kernel": {**measurement.figures(), "gbps_runs": measurement.gbps_runs},
                     "rxsim": asdict(prediction),
                 }

@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::common::{self, Options, Overrides, Status};
-use super::import::{destination, interval};
+use super::import::{Reading, destination};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::report::calibrate as report;
 use crate::report::format::plain;
-use crate::scenario::{Scenario, Value, builtin};
+use crate::scenario::{Scenario, Value, builtin, keys};
 use crate::study::calibrate::{self, file_of};
-use crate::units::Time;
-use crate::{files, import};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -38,12 +37,8 @@ pub struct Args {
     /// What `import` reads, or a folder of it for each run; `-` is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
-    /// The interface to take, when the files describe several
-    #[arg(long, value_name = "NAME")]
-    interface: Option<String>,
-    /// The time between the first snapshot of counters and the last, as in 10s
-    #[arg(long, value_name = "TIME", value_parser = interval)]
-    interval: Option<Time>,
+    #[command(flatten)]
+    reading: Reading,
     #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
@@ -54,8 +49,8 @@ pub fn main(args: Args) -> Result<Status> {
     let options = &args.options;
     options.start_threads()?;
     let base = Scenario::load(&args.scenario)?;
-    let reading = import::Options { interface: args.interface.clone(), interval: args.interval };
-    let runs = calibrate::read(&base, &args.overrides.changes()?, &args.files, &reading)?;
+    let runs =
+        calibrate::read(&base, &args.overrides.changes()?, &args.files, &args.reading.options())?;
     let target =
         (!options.json || options.out.is_some()).then(|| target(&args, &base)).transpose()?;
 
@@ -66,9 +61,9 @@ pub fn main(args: Args) -> Result<Status> {
     } else {
         common::print(report::screen(&calibration))?;
     }
-    common::warn(&calibration.warnings.iter().map(|text| plain(text)).collect::<Vec<_>>());
+    common::warn(&calibration.warnings);
     if let Some((path, extends)) = target {
-        let driver = calibration.settings.iter_mut().find(|one| one.key.name == "nic.driver");
+        let driver = calibration.settings.iter_mut().find(|one| one.key == keys::nic::driver);
         if let Some(driver) =
             driver.filter(|one| !builtin::drivers().contains(&&*one.value.to_string()))
         {
@@ -114,13 +109,12 @@ fn relative(name: &str, file: &Path) -> Result<String> {
         ))
     })?;
     let (to, from) = (real(&named)?, real(folder_of(file))?);
-    let shared = to.components().zip(from.components()).take_while(|(a, b)| a == b).count();
-    let mut path = match from.components().count() - shared {
-        _ if shared <= 1 => return Ok(to.display().to_string()),
-        // Without it, a built-in scenario of the same name would win.
-        0 => PathBuf::from("."),
-        up => std::iter::repeat_n("..", up).collect(),
-    };
-    path.extend(to.components().skip(shared));
+    // Folders that share only the root are not moved together.
+    if to.components().nth(1) != from.components().nth(1) {
+        return Ok(to.display().to_string());
+    }
+    let path = pathdiff::diff_paths(&to, from).unwrap_or(to);
+    // Without the dot, a built-in scenario of the same name would win.
+    let path = if path.starts_with("..") { path } else { Path::new(".").join(path) };
     Ok(path.display().to_string())
 }

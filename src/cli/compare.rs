@@ -3,13 +3,12 @@
 use std::path::Path;
 
 use super::common::{self, Options, Overrides, Status};
+use super::import::Reading;
 use crate::error::{Error, Result};
-use crate::import;
 use crate::report::compare as report;
 use crate::scenario::{Key, Value};
 use crate::study::compare::{Comparison, Side, Source};
 use crate::study::prediction::predict;
-use crate::units::Time;
 
 /// More would fit no screen.
 const SIDES_MAX: usize = 16;
@@ -47,12 +46,8 @@ pub struct Args {
     overrides: Overrides,
     #[command(flatten)]
     options: Options,
-    /// The interface to take, when measurements describe several
-    #[arg(long, value_name = "NAME")]
-    interface: Option<String>,
-    /// The time between the first snapshot of measured counters and the last, as in 10s
-    #[arg(long, value_name = "TIME")]
-    interval: Option<Time>,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 impl Args {
@@ -63,10 +58,7 @@ impl Args {
                 "compare takes 2 to {SIDES_MAX} sides; name each, or add one by --with KEY=VALUE"
             )));
         }
-        if self.interval == Some(Time::ZERO) {
-            return Err(Error::new("--interval must be above zero"));
-        }
-        let import = import::Options { interface: self.interface.clone(), interval: self.interval };
+        let import = self.reading.options();
         let read = |name: &String| Source::read(name, self.all, &import);
         let mut sides = self.sides.iter().map(read).collect::<Result<Vec<_>>>()?;
         let set = self.overrides.changes()?;

@@ -32,18 +32,31 @@ pub struct Args {
     /// Write the scenario to this file, as in host.toml, or to scenario.toml in this folder
     #[arg(long, value_name = "PATH")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
+    /// Print no notes; warnings and results remain
+    #[arg(long, short)]
+    quiet: bool,
+}
+
+/// The options of every command that reads the output of tools.
+#[derive(clap::Args)]
+pub struct Reading {
     /// The interface to take, when the files describe several
     #[arg(long, value_name = "NAME")]
     interface: Option<String>,
     /// The time between the first snapshot of counters and the last, as in 10s
     #[arg(long, value_name = "TIME", value_parser = interval)]
     interval: Option<Time>,
-    /// Print no notes; warnings and results remain
-    #[arg(long, short)]
-    quiet: bool,
 }
 
-pub(super) fn interval(text: &str) -> Result<Time, String> {
+impl Reading {
+    pub fn options(&self) -> Options {
+        Options { interface: self.interface.clone(), interval: self.interval }
+    }
+}
+
+fn interval(text: &str) -> Result<Time, String> {
     if text.parse::<f64>().is_ok_and(|number| number > 0.0) {
         return Err(format!("it needs a unit, as in {text}s"));
     }
@@ -51,8 +64,7 @@ pub(super) fn interval(text: &str) -> Result<Time, String> {
 }
 
 pub fn main(args: Args) -> Result<Status> {
-    let options = Options { interface: args.interface, interval: args.interval };
-    let evidence = import::read_files(&args.files, &options)?;
+    let evidence = import::read_files(&args.files, &args.reading.options())?;
     common::warn(&evidence.warnings);
     if let Some(out) = &args.out {
         let path = destination(out, &args.files)?;

@@ -1,14 +1,10 @@
 //! `rxsim plan`.
 
-use std::fmt::Display;
-
 use super::common::{self, Options, Overrides, Status};
 use crate::error::{Error, Result};
 use crate::report::plan as report;
-use crate::scenario::{self, Key, Value};
 use crate::study::expr::Expr;
-use crate::study::plan::Question;
-use crate::study::range;
+use crate::study::plan::{self, Question, Wish};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -47,12 +43,8 @@ fn target(text: &str) -> Result<Expr> {
     Expr::parse(text).map_err(|cause| Error::new(format!("--target {text}: {cause}")))
 }
 
-fn wish(text: &str) -> Result<(&'static Key, Option<Vec<Value>>)> {
-    let fail = |cause: &dyn Display| Error::new(format!("--minimize {text}: {cause}"));
-    let (name, values) = text.split_once('=').map_or((text, None), |(key, all)| (key, Some(all)));
-    let key = scenario::find_key(name.trim()).map_err(|cause| fail(&cause))?;
-    let values = values.map(|values| range::parse(key, values)).transpose();
-    Ok((key, values.map_err(|cause| fail(&cause))?))
+fn wish(text: &str) -> Result<Wish> {
+    plan::wish(text).map_err(|cause| Error::new(format!("--minimize {text}: {cause}")))
 }
 
 pub fn main(args: Args) -> Result<Status> {

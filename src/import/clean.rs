@@ -1,17 +1,12 @@
 //! Undoes what terminals, mail, Markdown and web pages do to a line.
 
+use anstream::adapter::strip_str;
+use html_escape::decode_html_entities;
+
 use super::limits::NAME_MAX;
 
-const ENTITIES: &[(&str, char)] = &[
-    ("&gt;", '>'),
-    ("&lt;", '<'),
-    ("&amp;", '&'),
-    ("&quot;", '"'),
-    ("&#34;", '"'),
-    ("&#39;", '\''),
-    ("&#x27;", '\''),
-    ("&nbsp;", ' '),
-];
+/// What web pages wrap a paste in. Other text in angle brackets is the tools' own, as in `<UP>`.
+const TAGS: [&str; 7] = ["<pre>", "</pre>", "<code>", "</code>", "<br>", "<br/>", "<br />"];
 
 /// Appends `line` to `out` without quoting, colour, escapes or look-alike characters.
 ///
@@ -64,14 +59,11 @@ fn unquote(mut line: &str) -> &str {
 }
 
 fn plain_characters(line: &str) -> String {
+    let line = TAGS.iter().fold(strip_str(line).to_string(), |line, tag| line.replace(tag, " "));
+    let line = decode_html_entities(&line);
     let mut out = String::with_capacity(line.len());
-    let mut rest = line;
+    let mut rest = &*line;
     while let Some(c) = rest.chars().next() {
-        if let Some((length, stands_for)) = markup(rest) {
-            out.extend(stands_for);
-            rest = &rest[length..];
-            continue;
-        }
         rest = &rest[c.len_utf8()..];
         let between_digits = || {
             out.ends_with(|c: char| c.is_ascii_digit())
@@ -94,24 +86,4 @@ fn plain_characters(line: &str) -> String {
         }
     }
     out
-}
-
-/// The length of a terminal escape, tag or entity that starts `text`, and what it stands for.
-fn markup(text: &str) -> Option<(usize, Option<char>)> {
-    let bytes = text.as_bytes();
-    let through = |last: fn(&u8) -> bool| bytes[2..].iter().take(256).position(last).map(|n| n + 3);
-    match bytes {
-        [0x1b, b'[', ..] => Some((through(|byte| (0x40..=0x7e).contains(byte))?, None)),
-        [0x1b, b']', ..] => Some((through(|byte| matches!(byte, 0x07 | b'\\'))?, None)),
-        [0x1b, b'(', b'B' | b'0', ..] => Some((3, None)),
-        [b'&', ..] => ENTITIES
-            .iter()
-            .find(|(name, _)| text.starts_with(name))
-            .map(|(name, c)| (name.len(), Some(*c))),
-        [b'<', ..] => ["<pre>", "</pre>", "<code>", "</code>", "<br>", "<br/>", "<br />"]
-            .iter()
-            .find(|tag| text.starts_with(**tag))
-            .map(|tag| (tag.len(), Some(' '))),
-        _ => None,
-    }
 }

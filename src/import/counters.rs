@@ -6,6 +6,7 @@ use super::facts::{Command, Counts, Snapshot, Totals};
 use super::interfaces::Selection;
 use super::number::{is_digits, ratio, tidy};
 use super::warnings::Warnings;
+use crate::warning::WarningCode;
 
 /// Each total, with the counters that give it. The first that is present counts.
 const TOTALS: &[(&str, &[&str])] = &[
@@ -155,7 +156,10 @@ pub fn warn_outside_model(selection: &Selection, warnings: &mut Warnings) {
             let printed = names.iter().find(|name| snapshot.values.contains_key(**name));
             let name =
                 printed.filter(|_| owner.command != Command::PoolStatistics).unwrap_or(total);
-            warnings.add(format!("{name} {verb} {count}: {meaning}, which is outside the model"));
+            warnings.add(
+                WarningCode::OutsideModel,
+                format!("{name} {verb} {count}: {meaning}, which is outside the model"),
+            );
         }
     }
 }

@@ -7,6 +7,7 @@ use super::facts::{Command, Counts, Delta, Facts, Owner, Snapshot, Totals};
 use super::number::ratio;
 use super::warnings::Warnings;
 use crate::units::Time;
+use crate::warning::WarningCode;
 
 type Span = (f64, &'static str);
 
@@ -20,19 +21,25 @@ pub fn find(facts: &Facts, interval: Option<Time>, warnings: &mut Warnings) -> V
         let what = owner.command.name();
         let Some((first, last, steps)) = ends(&snapshots) else {
             if snapshots.len() > 1 {
-                warnings.add(format!(
-                    "{what}: the snapshots list different counters; no difference is taken"
-                ));
+                warnings.add(
+                    WarningCode::InputConflict,
+                    format!(
+                        "{what}: the snapshots list different counters; no difference is taken"
+                    ),
+                );
             }
             continue;
         };
         if let Some(fall) =
             snapshots.windows(2).find_map(|pair| fall(pair[0], pair[1])).or(fall(first, last))
         {
-            warnings.add(format!(
-                "{what}: {fall}, so these snapshots are out of order, of different devices or \
+            warnings.add(
+                WarningCode::InputConflict,
+                format!(
+                    "{what}: {fall}, so these snapshots are out of order, of different devices or \
                  from both sides of a reset; no difference is taken"
-            ));
+                ),
+            );
             continue;
         }
         let given = interval.map(|time| (time.secs(), "--interval"));
@@ -40,7 +47,7 @@ pub fn find(facts: &Facts, interval: Option<Time>, warnings: &mut Warnings) -> V
             given.or_else(|| timed(first, last, steps)).or_else(|| borrowed(facts, warnings));
         let delta = subtract(first, last, span);
         if span.is_none() {
-            warnings.add(format!(
+            warnings.add(WarningCode::InputIncomplete, format!(
                 "{what}: nothing says how far apart the snapshots are; give --interval to get rates"
             ));
         }
@@ -48,7 +55,10 @@ pub fn find(facts: &Facts, interval: Option<Time>, warnings: &mut Warnings) -> V
     }
     let has_ethtool = facts.counters.iter().any(|one| one.owner.command == Command::Statistics);
     if deltas.is_empty() && (interval.is_some() || (has_ethtool && facts.counters.len() == 1)) {
-        warnings.add("counters give rates only from two snapshots, taken before and after a run");
+        warnings.add(
+            WarningCode::InputIncomplete,
+            "counters give rates only from two snapshots, taken before and after a run",
+        );
     }
     deltas
 }
@@ -99,10 +109,13 @@ fn borrowed(facts: &Facts, warnings: &mut Warnings) -> Option<Span> {
         spans.iter().all(|(span, _)| (span - first.0).abs() <= 0.01 * first.0).then_some(first)
     };
     let (seconds, tool) = only(runs.collect()).or_else(|| only(stats.collect()))?;
-    warnings.add(format!(
-        "rates assume that the snapshots enclose just the {seconds:.2} s of {tool}; \
+    warnings.add(
+        WarningCode::Assumed,
+        format!(
+            "rates assume that the snapshots enclose just the {seconds:.2} s of {tool}; \
          --interval says otherwise"
-    ));
+        ),
+    );
     Some((seconds, tool))
 }
 

@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::model::Metric;
 use crate::scenario::{Key, Value};
 use crate::units::Time;
+use crate::warning::{self, WarningCode};
 
 const READS: &str = "import reads the output of ethtool, sysctl, ip link, ynl, iperf3, kperf, \
     mpstat, perf (report, top, stat, trace -s, lock contention), folded stacks and function_graph";
@@ -48,7 +49,7 @@ pub struct Evidence {
     pub settings: Vec<Setting>,
     pub measured: BTreeMap<Metric, Measurement>,
     pub facts: Facts,
-    pub warnings: Vec<String>,
+    pub warnings: warning::Warnings,
 }
 
 impl Evidence {
@@ -57,7 +58,7 @@ impl Evidence {
         let mut refusals = Vec::new();
         let several = sheets.len() > 1;
         for sheet in sheets {
-            let (file, mut texts) = (sheet.file, sheet.warnings.into_vec());
+            let (file, mut texts) = (sheet.file, sheet.warnings.finish());
             if sheet.facts.is_empty() {
                 let cause = match (texts.is_empty(), sheet.lines) {
                     (true, 0) => "it is empty".to_owned(),
@@ -66,22 +67,22 @@ impl Evidence {
                 };
                 refusals.push(format!("nothing could be read from {file}: {cause}"));
             }
-            for text in texts {
-                warnings.add(if several { format!("{file}: {text}") } else { text });
+            for (code, text) in texts.entries() {
+                warnings.add(code, if several { format!("{file}: {text}") } else { text.into() });
             }
             facts.append(sheet.facts);
         }
         if facts.is_empty() {
             return Err(Error::new(refusals.join("\n")));
         }
-        refusals.into_iter().for_each(|refusal| warnings.add(refusal));
+        refusals.into_iter().for_each(|refusal| warnings.add(WarningCode::InputUnread, refusal));
         facts.counters.iter_mut().for_each(counters::add_totals);
         facts.deltas = deltas::find(&facts, options.interval, &mut warnings);
         let selection = Selection::new(&facts, options.interface.as_deref(), &mut warnings)?;
         let settings = settings::derive(&selection, &mut warnings)?;
         let measured = measured::derive(&selection, &settings, &mut warnings);
         counters::warn_outside_model(&selection, &mut warnings);
-        Ok(Self { settings, measured, facts, warnings: warnings.into_vec() })
+        Ok(Self { settings, measured, facts, warnings: warnings.finish() })
     }
 
     /// The text of `import --json`. A large profile never becomes a tree of values on the way.
@@ -92,6 +93,7 @@ impl Evidence {
             settings: Map<String, serde_json::Value>,
             measured: Map<String, serde_json::Value>,
             warnings: &'a [String],
+            warning_codes: Vec<&'static str>,
             #[serde(flatten)]
             facts: &'a Facts,
         }
@@ -102,6 +104,7 @@ impl Evidence {
             settings: settings.collect(),
             measured: measured.collect(),
             warnings: &self.warnings,
+            warning_codes: self.warnings.code_names(),
             facts: &self.facts,
         };
         let text = serde_json::to_string_pretty(&output);

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::facts::{Command, Facts, Owner, Parameters};
 use super::warnings::Warnings;
 use crate::error::{Error, Result};
+use crate::warning::WarningCode;
 
 #[derive(Default)]
 struct Candidate {
@@ -70,10 +71,13 @@ impl<'a> Selection<'a> {
             }
             if candidates.len() > 1 {
                 let names = names(&candidates);
-                warnings.add(format!(
-                    "the files describe several interfaces ({names}); using {used}; \
+                warnings.add(
+                    WarningCode::InputConflict,
+                    format!(
+                        "the files describe several interfaces ({names}); using {used}; \
                      --interface chooses one"
-                ));
+                    ),
+                );
             }
         }
         let mut selection = Self { facts, chosen, ifindex: None };
@@ -109,7 +113,7 @@ impl<'a> Selection<'a> {
         let mut known = all.iter().filter(|(_, value)| !value.is_null());
         let &(block, value) = known.next_back().or(all.last())?;
         if let Some((other, old)) = known.find(|(_, old)| *old != value) {
-            warnings.add(format!(
+            warnings.add(WarningCode::InputConflict, format!(
                 "conflict: `{}` gives {name} as {old} in {} and as {value} in {}; using the last",
                 command.name(),
                 other.file,
@@ -149,8 +153,10 @@ fn pool_ifindex(facts: &Facts, warnings: &mut Warnings) -> Option<u64> {
     let counters = facts.counters.iter().map(|snapshot| snapshot.owner.ifindex);
     let indices: BTreeSet<u64> = pools.chain(counters).flatten().collect();
     if indices.len() > 1 {
-        warnings
-            .add("the page pools belong to several interfaces; add `ip link show IFACE` to choose");
+        warnings.add(
+            WarningCode::InputConflict,
+            "the page pools belong to several interfaces; add `ip link show IFACE` to choose",
+        );
         return None;
     }
     indices.first().copied()

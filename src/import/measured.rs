@@ -8,6 +8,8 @@ use super::interfaces::Selection;
 use super::number::{ratio, tidy};
 use super::warnings::Warnings;
 use crate::model::Metric;
+use crate::scenario::{Key, keys};
+use crate::warning::WarningCode;
 
 /// Two reports of one run differ by less than this share.
 pub const AGREEMENT: f64 = 0.01;
@@ -22,20 +24,21 @@ pub fn derive(
     let mut draft = Draft { warnings, measured: BTreeMap::new(), disputed: Vec::new() };
     let facts = selection.facts;
     draft.offer(facts.runs.iter().map(|run| (of_run(run), origin(run.tool, &run.file))));
-    let is = |key: &str, value: &str| {
-        settings.iter().any(|one| one.key.name == key && one.value.to_string() == value)
+    let is = |key: &Key, value: &str| {
+        settings.iter().any(|one| one.key == key && one.value.to_string() == value)
     };
-    draft.mpstat(selection, is("kernel.threaded_napi", "true"));
+    draft.mpstat(selection, is(keys::kernel::threaded_napi, "true"));
     let pools = pools(selection, draft.warnings);
     draft.offer(pools);
     // `ethtool -S` sums all of a device's pools, except on mlx5.
-    let has_header_pool = is("nic.header_split", "true") || is("nic.driver", "idpf");
-    let only_payload = !has_header_pool || is("nic.driver", "mlx5") || is("nic.driver", "bnxt");
+    let has_header_pool = is(keys::nic::header_split, "true") || is(keys::nic::driver, "idpf");
+    let only_payload =
+        !has_header_pool || is(keys::nic::driver, "mlx5") || is(keys::nic::driver, "bnxt");
     for command in [Command::Statistics, Command::IpLink] {
         let deltas =
             facts.deltas.iter().filter(|d| d.owner.command == command && selection.owns(&d.owner));
         draft.offer(deltas.map(|delta| {
-            let mut figures = of_device(delta, is("nic.gro", "hw"));
+            let mut figures = of_device(delta, is(keys::nic::gro, "hw"));
             if only_payload {
                 figures.extend(of_pool(PoolRole::Payload, &delta.per_second));
             }
@@ -80,7 +83,7 @@ impl Draft<'_> {
             }
         }
         if !disputes.is_empty() {
-            self.warnings.add(format!(
+            self.warnings.add(WarningCode::InputConflict, format!(
                 "conflict: runs differ in {}, which are left out of the measured figures; import \
                  one run at a time",
                 disputes.join(", ")
@@ -105,6 +108,7 @@ impl Draft<'_> {
         }));
         if self.measured.len() > known {
             self.warnings.add(
+                WarningCode::Assumed,
                 "mpstat counts all work on its CPUs; its figures are the receiver's only if it ran \
                  there, with no sender and nothing else",
             );
@@ -174,7 +178,7 @@ fn pools(selection: &Selection, warnings: &mut Warnings) -> Option<(Figures, Str
             None => (deltas.len() == 1).then_some(PoolRole::Payload),
         };
         let Some(role) = role else {
-            warnings.add("cannot tell header pools from payload pools, so their rates get no metric; `page-pool-get` tells when one has a memory provider");
+            warnings.add(WarningCode::InputIncomplete, "cannot tell header pools from payload pools, so their rates get no metric; `page-pool-get` tells when one has a memory provider");
             return None;
         };
         pools_by_role[role as usize] += 1;

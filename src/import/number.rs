@@ -1,5 +1,11 @@
 //! Numbers as tools print them in any locale. None is negative, infinite or NaN.
 
+use crate::units::numerals::{Decimal, ungroup};
+
+fn could_be_number(word: &str) -> bool {
+    word.len() <= 32 && word.starts_with(|c: char| c.is_ascii_digit())
+}
+
 pub fn is_digits(word: &str) -> bool {
     !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit())
 }
@@ -11,29 +17,18 @@ pub fn integer(word: &str) -> Option<u64> {
 
 /// A whole number whose digits may be grouped by any of `marks`.
 pub fn grouped(word: &str, marks: &[char]) -> Option<u64> {
-    if word.len() > 32 || !word.starts_with(|c: char| c.is_ascii_digit()) {
-        return None;
+    match word {
+        _ if !could_be_number(word) => None,
+        _ if is_digits(word) => word.parse().ok(),
+        _ => ungroup(word, marks)?.parse().ok(),
     }
-    if is_digits(word) {
-        return word.parse().ok();
-    }
-    let groups: Vec<&str> = word.split(marks).collect();
-    // Indian locales put pairs before the last three digits.
-    let regular = groups.iter().all(|group| is_digits(group) && group.len() <= 3)
-        && groups[1..].iter().all(|group| group.len() >= 2)
-        && groups.last()?.len() == 3;
-    regular.then(|| groups.concat().parse().ok())?
 }
 
-/// A number with a decimal point or comma.
+/// A number with a decimal point or comma, which is the last mark in it.
 pub fn fraction(word: &str) -> Option<f64> {
-    if word.len() > 32 || !word.starts_with(|c: char| c.is_ascii_digit()) {
-        return None;
-    }
-    let (whole, part) = word.rsplit_once(['.', ','])?;
-    let marks = if word.as_bytes()[whole.len()] == b'.' { [',', '\''] } else { ['.', '\''] };
-    let whole = grouped(whole, &marks)?;
-    is_digits(part).then(|| format!("{whole}.{part}").parse().ok())?
+    let (whole, _) = word.rsplit_once(['.', ',']).filter(|(_, part)| is_digits(part))?;
+    let mark = if word.as_bytes()[whole.len()] == b'.' { Decimal::Point } else { Decimal::Comma };
+    could_be_number(word).then(|| mark.read(word))?
 }
 
 /// A number that may have a fraction.

@@ -9,6 +9,7 @@ use super::measured::AGREEMENT;
 use super::read_file;
 use super::sheet::Sheet;
 use crate::error::{Error, Result};
+use crate::warning::WarningCode;
 
 /// Files of `rxsim run`. The others in its folder say the same again.
 const SIMULATED: [&str; 2] = ["result.json", "perf-report.txt"];
@@ -101,6 +102,8 @@ fn folder(position: usize, path: &Path, options: &Options) -> Result<Recording> 
         return Err(Error::new(skipped.join("\n")));
     }
     let mut evidence = Evidence::new(sheets, options)?;
-    evidence.warnings.extend(skipped.iter().map(|cause| format!("skipped: {cause}")));
+    evidence.warnings.extend(
+        skipped.iter().map(|cause| (WarningCode::InputUnread, format!("skipped: {cause}"))),
+    );
     Ok(Recording { name, members: vec![position], evidence, result: simulated.then_some(result) })
 }

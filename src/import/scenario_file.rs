@@ -3,32 +3,32 @@
 use super::clean::printable;
 use super::evidence::Evidence;
 use super::facts::Facts;
-use crate::scenario::{FORMAT_VERSION, builtin};
+use crate::scenario::{FORMAT_VERSION, Key, builtin, keys};
 
 /// The keys that move a prediction most, and what would tell each.
-const SOURCES: &[(&str, &str)] = &[
-    ("host.clock", "perf stat -e task-clock,cycles -p PID sleep 5, on the receiving process"),
-    ("host.llc_size", "grep -H . /sys/devices/system/cpu/cpu0/cache/index3/size"),
-    ("link.rate", "ethtool IFACE"),
-    ("link.mtu", "ip -d link show IFACE"),
-    ("link.rtt", "ping, on the idle link; set it by hand"),
-    ("traffic.flows", "iperf3 -J"),
-    ("sender.send_buffer", "sysctl net.ipv4.tcp_wmem, on the sender; set it by hand"),
-    ("nic.driver", "ethtool -i IFACE"),
-    ("nic.queues", "ethtool -l IFACE"),
-    ("nic.rx_ring", "ethtool -g IFACE"),
-    ("nic.rx_buf_len", "ethtool -g IFACE, if the driver reports it"),
-    ("nic.header_split", "ethtool -g IFACE, if the driver reports it"),
-    ("nic.gro", "ethtool -k IFACE"),
-    ("nic.gro_max_size", "ip -d link show IFACE"),
-    ("nic.rx_usecs", "ethtool -c IFACE"),
-    ("app.api", "ynl --family netdev --dump page-pool-get, which shows devmem and zcrx"),
-    ("app.placement", "taskset -cp PID, beside /proc/interrupts; set it by hand"),
-    ("app.read_size", "iperf3 -J, or the application's source"),
-    ("kernel.tcp_rmem_max", "sysctl net.ipv4.tcp_rmem"),
-    ("kernel.max_skb_frags", "grep MAX_SKB_FRAGS /boot/config-$(uname -r)"),
-    ("kernel.skb_defer_max", "sysctl net.core.skb_defer_max, outside any container"),
-    ("kernel.netdev_budget", "sysctl net.core.netdev_budget, outside any container"),
+const SOURCES: &[(&Key, &str)] = &[
+    (keys::host::clock, "perf stat -e task-clock,cycles -p PID sleep 5, on the receiving process"),
+    (keys::host::llc_size, "grep -H . /sys/devices/system/cpu/cpu0/cache/index3/size"),
+    (keys::link::rate, "ethtool IFACE"),
+    (keys::link::mtu, "ip -d link show IFACE"),
+    (keys::link::rtt, "ping, on the idle link; set it by hand"),
+    (keys::traffic::flows, "iperf3 -J"),
+    (keys::sender::send_buffer, "sysctl net.ipv4.tcp_wmem, on the sender; set it by hand"),
+    (keys::nic::driver, "ethtool -i IFACE"),
+    (keys::nic::queues, "ethtool -l IFACE"),
+    (keys::nic::rx_ring, "ethtool -g IFACE"),
+    (keys::nic::rx_buf_len, "ethtool -g IFACE, if the driver reports it"),
+    (keys::nic::header_split, "ethtool -g IFACE, if the driver reports it"),
+    (keys::nic::gro, "ethtool -k IFACE"),
+    (keys::nic::gro_max_size, "ip -d link show IFACE"),
+    (keys::nic::rx_usecs, "ethtool -c IFACE"),
+    (keys::app::api, "ynl --family netdev --dump page-pool-get, which shows devmem and zcrx"),
+    (keys::app::placement, "taskset -cp PID, beside /proc/interrupts; set it by hand"),
+    (keys::app::read_size, "iperf3 -J, or the application's source"),
+    (keys::kernel::tcp_rmem_max, "sysctl net.ipv4.tcp_rmem"),
+    (keys::kernel::max_skb_frags, "grep MAX_SKB_FRAGS /boot/config-$(uname -r)"),
+    (keys::kernel::skb_defer_max, "sysctl net.core.skb_defer_max, outside any container"),
+    (keys::kernel::netdev_budget, "sysctl net.core.netdev_budget, outside any container"),
 ];
 
 impl Evidence {
@@ -49,7 +49,7 @@ impl Evidence {
         let measured = self.measured.iter().map(|(metric, one)| {
             format!("{:<32} {:>14.2}   {}", metric.name(), one.value, one.origin)
         });
-        let is_set = |name: &str| self.settings.iter().any(|one| one.key.name == name);
+        let is_set = |key: &Key| self.settings.iter().any(|one| one.key == key);
         let unknown = SOURCES.iter().filter(|(key, _)| !is_set(key));
         let unknown = unknown.map(|(key, source)| format!("{key:<22} {source}"));
         let costs = format!("{:<22} rxsim calibrate, with a perf report", "costs");

@@ -10,25 +10,26 @@ use super::facts::{Command, Run};
 use super::interfaces::{Found, Selection};
 use super::warnings::Warnings;
 use crate::error::Result;
-use crate::scenario::{self, KEYS, Scenario, builtin};
+use crate::scenario::{KEYS, Key, Scenario, builtin, keys};
+use crate::warning::WarningCode;
 
 /// Parameters that are a key's value as they stand, given their unit.
-const DIRECT: &[(Command, &str, &str, &str)] = &[
-    (Command::Speed, "speed_mbps", "link.rate", "Mbps"),
-    (Command::IpLink, "mtu", "link.mtu", ""),
-    (Command::Ring, "rx", "nic.rx_ring", ""),
-    (Command::Ring, "rx_buf_len", "nic.rx_buf_len", "B"),
-    (Command::Ring, "data_split", "nic.header_split", ""),
-    (Command::Sysfs, "llc_bytes", "host.llc_size", "B"),
-    (Command::Sysctl, "net.core.netdev_budget", "kernel.netdev_budget", ""),
-    (Command::Sysctl, "net.core.netdev_budget_usecs", "kernel.netdev_budget_usecs", "us"),
-    (Command::Sysctl, "net.core.skb_defer_max", "kernel.skb_defer_max", ""),
+const DIRECT: &[(Command, &str, &Key, &str)] = &[
+    (Command::Speed, "speed_mbps", keys::link::rate, "Mbps"),
+    (Command::IpLink, "mtu", keys::link::mtu, ""),
+    (Command::Ring, "rx", keys::nic::rx_ring, ""),
+    (Command::Ring, "rx_buf_len", keys::nic::rx_buf_len, "B"),
+    (Command::Ring, "data_split", keys::nic::header_split, ""),
+    (Command::Sysfs, "llc_bytes", keys::host::llc_size, "B"),
+    (Command::Sysctl, "net.core.netdev_budget", keys::kernel::netdev_budget, ""),
+    (Command::Sysctl, "net.core.netdev_budget_usecs", keys::kernel::netdev_budget_usecs, "us"),
+    (Command::Sysctl, "net.core.skb_defer_max", keys::kernel::skb_defer_max, ""),
     // The sysctl starts as the build's limit, and gives way to it below.
-    (Command::Sysctl, "net.core.max_skb_frags", "kernel.max_skb_frags", ""),
-    (Command::KernelConfig, "CONFIG_MAX_SKB_FRAGS", "kernel.max_skb_frags", ""),
-    (Command::KernelConfig, "CONFIG_HZ", "kernel.hz", ""),
-    (Command::Sysfs, "napi_defer_hard_irqs", "kernel.napi_defer_hard_irqs", ""),
-    (Command::Sysfs, "gro_flush_timeout", "kernel.gro_flush_timeout", "ns"),
+    (Command::Sysctl, "net.core.max_skb_frags", keys::kernel::max_skb_frags, ""),
+    (Command::KernelConfig, "CONFIG_MAX_SKB_FRAGS", keys::kernel::max_skb_frags, ""),
+    (Command::KernelConfig, "CONFIG_HZ", keys::kernel::hz, ""),
+    (Command::Sysfs, "napi_defer_hard_irqs", keys::kernel::napi_defer_hard_irqs, ""),
+    (Command::Sysfs, "gro_flush_timeout", keys::kernel::gro_flush_timeout, "ns"),
 ];
 /// Parameters that, when they are on or above zero, make the host differ from the model.
 const OUTSIDE_MODEL: &[(Command, &str, &str)] = &[
@@ -87,18 +88,19 @@ impl<'a> Draft<'a, '_> {
     }
 
     /// Sets a key, over any earlier value. What rxsim would refuse is left out with a warning.
-    fn set(&mut self, name: &str, text: impl Display, origin: String) {
+    fn set(&mut self, key: &'static Key, text: impl Display, origin: String) {
         let text = text.to_string();
-        match self.scenario.with(name, &text).and_then(|s| Ok((s, scenario::find_key(name)?))) {
-            Ok((scenario, key)) => {
-                self.settings.retain(|one| one.key.name != name);
+        match self.scenario.with_text(key, &text) {
+            Ok(scenario) => {
+                self.settings.retain(|one| one.key != key);
                 self.settings.push(Setting { key, value: scenario.value(key).clone(), origin });
                 self.scenario = scenario;
             }
             Err(cause) => {
                 let cause = cause.to_string();
                 let cause = cause.lines().next().unwrap_or("");
-                self.warnings.add(format!("{name} = {text} is left out: {cause}"));
+                self.warnings
+                    .add(WarningCode::InputUnused, format!("{key} = {text} is left out: {cause}"));
             }
         }
     }
@@ -112,19 +114,22 @@ impl<'a> Draft<'a, '_> {
             }
         }
         if let Some((threaded, origin)) = self.number(Command::Sysfs, "threaded") {
-            self.set("kernel.threaded_napi", threaded != 0, origin);
+            self.set(keys::kernel::threaded_napi, threaded != 0, origin);
         }
     }
 
     fn driver(&mut self) {
         let Some(Found { value, origin }) = self.get(Command::Driver, "driver") else { return };
         match DRIVERS.iter().find(|(name, _)| value == name) {
-            Some((_, driver)) => self.set("nic.driver", driver, origin),
-            None => self.warnings.add(format!(
-                "rxsim has no model of the driver {}; nic.driver stays idpf unless you set the \
+            Some((_, driver)) => self.set(keys::nic::driver, driver, origin),
+            None => self.warnings.add(
+                WarningCode::OutsideModel,
+                format!(
+                    "rxsim has no model of the driver {}; nic.driver stays idpf unless you set the \
                  nearest of idpf, mlx5, bnxt and gve",
-                value.as_str().unwrap_or_default()
-            )),
+                    value.as_str().unwrap_or_default()
+                ),
+            ),
         }
     }
 
@@ -137,13 +142,14 @@ impl<'a> Draft<'a, '_> {
         let queues: BTreeSet<u64> = pools.filter_map(|pool| pool.napi_id).collect();
         match Vec::from_iter(providers)[..] {
             [] => {}
-            [api] => self.set("app.api", api, origin("a pool's memory provider")),
-            _ => self
-                .warnings
-                .add("some page pools serve devmem and some zcrx; set app.api yourself"),
+            [api] => self.set(keys::app::api, api, origin("a pool's memory provider")),
+            _ => self.warnings.add(
+                WarningCode::InputConflict,
+                "some page pools serve devmem and some zcrx; set app.api yourself",
+            ),
         }
         if !dump.incomplete && !queues.is_empty() {
-            self.set("nic.queues", queues.len(), origin("distinct NAPI ids"));
+            self.set(keys::nic::queues, queues.len(), origin("distinct NAPI ids"));
         }
     }
 
@@ -155,7 +161,7 @@ impl<'a> Draft<'a, '_> {
         if let Some((_, origin)) = parts.last() {
             let origin =
                 if parts.len() == 2 { origin.replacen(": ", ": rx + ", 1) } else { origin.clone() };
-            self.set("nic.queues", count, origin);
+            self.set(keys::nic::queues, count, origin);
         }
     }
 
@@ -163,13 +169,13 @@ impl<'a> Draft<'a, '_> {
         match (self.flag(Command::Features, "gro"), self.flag(Command::Features, "hw_gro")) {
             (software, Some((true, origin))) => {
                 if software.is_some_and(|(on, _)| !on) {
-                    self.warnings.add("hardware GRO without software GRO is outside the model; using both");
+                    self.warnings.add(WarningCode::OutsideModel, "hardware GRO without software GRO is outside the model; using both");
                 }
-                self.set("nic.gro", "hw", origin);
+                self.set(keys::nic::gro, "hw", origin);
             }
-            (Some((on, origin)), Some((false, _))) => self.set("nic.gro", if on { "sw" } else { "off" }, origin),
+            (Some((on, origin)), Some((false, _))) => self.set(keys::nic::gro, if on { "sw" } else { "off" }, origin),
             (None, None) => {}
-            _ => self.warnings.add(
+            _ => self.warnings.add(WarningCode::InputIncomplete, 
                 "nic.gro needs both the generic-receive-offload and the rx-gro-hw line of `ethtool -k`",
             ),
         }
@@ -180,19 +186,24 @@ impl<'a> Draft<'a, '_> {
         match (adaptive, self.number(Command::Coalesce, "rx_usecs")) {
             (Some(Found { value: Value::Bool(true), origin }), usecs) => {
                 if let Some((usecs, _)) = usecs {
-                    self.warnings.add(format!(
-                        "adaptive RX moderation is on, so rx-usecs {usecs} is only nominal"
-                    ));
+                    self.warnings.add(
+                        WarningCode::Assumed,
+                        format!(
+                            "adaptive RX moderation is on, so rx-usecs {usecs} is only nominal"
+                        ),
+                    );
                 }
-                self.set("nic.rx_usecs", "adaptive", origin);
+                self.set(keys::nic::rx_usecs, "adaptive", origin);
             }
             // Off, or `n/a` from a driver that cannot adapt.
             (Some(_), Some((usecs, origin))) => {
-                self.set("nic.rx_usecs", format!("{usecs}us"), origin)
+                self.set(keys::nic::rx_usecs, format!("{usecs}us"), origin)
             }
             (None, Some(_)) => {
-                self.warnings
-                    .add("nic.rx_usecs needs the `Adaptive RX` line of `ethtool -c` as well");
+                self.warnings.add(
+                    WarningCode::InputIncomplete,
+                    "nic.rx_usecs needs the `Adaptive RX` line of `ethtool -c` as well",
+                );
             }
             (_, None) => {}
         }
@@ -202,27 +213,30 @@ impl<'a> Draft<'a, '_> {
         let Some(Found { value, origin }) = self.get(Command::Sysctl, "net.ipv4.tcp_rmem") else {
             return;
         };
-        self.set("kernel.tcp_rmem_max", format!("{}B", value[2]), origin);
+        self.set(keys::kernel::tcp_rmem_max, format!("{}B", value[2]), origin);
         // Without autotuning a socket keeps the default size.
         if let Some((0, origin)) = self.number(Command::Sysctl, "net.ipv4.tcp_moderate_rcvbuf") {
-            self.set("kernel.rcvbuf", format!("{}B", value[1]), origin);
+            self.set(keys::kernel::rcvbuf, format!("{}B", value[1]), origin);
         }
     }
 
     fn runs(&mut self) {
-        self.agreed("traffic.flows", "streams", |run| run.streams.map(|n| n.to_string()));
-        self.agreed("app.read_size", "block size", |run| run.read_size.map(|n| format!("{n}B")));
-        self.agreed("link.ip", "addresses", |run| run.ip.map(str::to_owned));
+        self.agreed(keys::traffic::flows, "streams", |run| run.streams.map(|n| n.to_string()));
+        self.agreed(keys::app::read_size, "block size", |run| {
+            run.read_size.map(|n| format!("{n}B"))
+        });
+        self.agreed(keys::link::ip, "addresses", |run| run.ip.map(str::to_owned));
     }
 
     /// Sets a key if all the runs that give it agree. Runs are peers, so none overrides another.
-    fn agreed(&mut self, key: &str, what: &str, value: impl Fn(&Run) -> Option<String>) {
+    fn agreed(&mut self, key: &'static Key, what: &str, value: impl Fn(&Run) -> Option<String>) {
         let mut given = self.selection.facts.runs.iter().filter_map(|run| Some((value(run)?, run)));
         let Some((first, run)) = given.next() else { return };
         match given.find(|(other, _)| *other != first) {
-            Some((other, _)) => self.warnings.add(format!(
-                "conflict: the runs give {key} as {first} and as {other}; it is left out"
-            )),
+            Some((other, _)) => self.warnings.add(
+                WarningCode::InputConflict,
+                format!("conflict: the runs give {key} as {first} and as {other}; it is left out"),
+            ),
             None => self.set(key, first, format!("{}: {what}, in {}", run.tool, run.file)),
         }
     }
@@ -231,17 +245,19 @@ impl<'a> Draft<'a, '_> {
     fn gro_max_size(&mut self) {
         let general = self.number(Command::IpLink, "gro_max_size");
         let ipv4 = self.number(Command::IpLink, "gro_ipv4_max_size");
-        let ip = self.settings.iter().find(|one| one.key.name == "link.ip");
+        let ip = self.settings.iter().find(|one| one.key == keys::link::ip);
         let ip = ip.map(|one| one.value.to_string());
         if let (Some((six, _)), Some((four, _)), None) = (&general, &ipv4, &ip)
             && six != four
         {
-            self.warnings
-                .add(format!("GRO's limit is {four} for IPv4 and {six} for IPv6; using IPv4's"));
+            self.warnings.add(
+                WarningCode::Assumed,
+                format!("GRO's limit is {four} for IPv4 and {six} for IPv6; using IPv4's"),
+            );
         }
         let chosen = if ip.as_deref() == Some("ipv6") { general } else { ipv4.or(general) };
         if let Some((size, origin)) = chosen {
-            self.set("nic.gro_max_size", format!("{size}B"), origin);
+            self.set(keys::nic::gro_max_size, format!("{size}B"), origin);
         }
     }
 
@@ -250,12 +266,15 @@ impl<'a> Draft<'a, '_> {
         let mut clocks = stats.iter().rev().filter_map(|stat| Some((stat.clock_ghz?, &stat.file)));
         let Some((clock, file)) = clocks.next() else { return };
         if let Some((other, _)) = clocks.find(|(other, _)| (other - clock).abs() > 0.02 * clock) {
-            self.warnings.add(format!(
-                "conflict: perf stat gives clocks of {other} and {clock} GHz; using the last"
-            ));
+            self.warnings.add(
+                WarningCode::InputConflict,
+                format!(
+                    "conflict: perf stat gives clocks of {other} and {clock} GHz; using the last"
+                ),
+            );
         }
         let origin = format!("perf stat: cycles over task-clock, in {file}");
-        self.set("host.clock", format!("{clock}GHz"), origin);
+        self.set(keys::host::clock, format!("{clock}GHz"), origin);
     }
 
     fn outside_model(&mut self) {
@@ -264,11 +283,12 @@ impl<'a> Draft<'a, '_> {
                 .get(*command, name)
                 .is_some_and(|found| found.value != false && found.value != 0)
             {
-                self.warnings.add(format!("{what}, which is outside the model"));
+                self.warnings
+                    .add(WarningCode::OutsideModel, format!("{what}, which is outside the model"));
             }
         }
         if let Some((threshold @ 1.., _)) = self.number(Command::Ring, "hds_thresh") {
-            self.warnings.add(format!(
+            self.warnings.add(WarningCode::OutsideModel, format!(
                 "hds-thresh is {threshold}; devmem and zcrx need 0, and the model splits every packet"
             ));
         }

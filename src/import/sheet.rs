@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use super::facts::{Command, Counts, Facts, Owner, Parameters, Snapshot, When};
 use super::formats::Format;
 use super::warnings::Warnings;
+use crate::warning::WarningCode;
 
 /// A command that was typed at a prompt, and whose output has not been seen yet.
 #[derive(Clone, Debug)]
@@ -42,7 +43,7 @@ impl Sheet {
     }
 
     pub fn warn(&mut self, text: impl Into<String>) {
-        self.warnings.add(text);
+        self.warnings.add(WarningCode::InputUnread, text);
     }
 
     pub fn is_active(&self, format: Format) -> bool {

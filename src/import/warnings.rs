@@ -1,17 +1,18 @@
-//! A list of warnings that neither repeats itself nor grows without end.
+//! A list of warnings that does not grow without end.
 
 use super::limits::WARNINGS_MAX;
+use crate::warning::{self, WarningCode};
 
 #[derive(Clone, Debug, Default)]
-pub struct Warnings(Vec<String>);
+pub struct Warnings(warning::Warnings);
 
 impl Warnings {
-    pub fn add(&mut self, text: impl Into<String>) {
+    pub fn add(&mut self, code: WarningCode, text: impl Into<String>) {
         let text = text.into();
-        if self.0.len() < WARNINGS_MAX && !self.0.contains(&text) {
-            self.0.push(text);
-        } else if self.0.len() == WARNINGS_MAX && !self.0.contains(&text) {
-            self.0.push("further warnings are left out".to_owned());
+        if self.0.len() < WARNINGS_MAX {
+            self.0.add(code, text);
+        } else if !self.0.contains(&text) {
+            self.0.add(WarningCode::Truncated, "further warnings are left out");
         }
     }
 
@@ -19,7 +20,7 @@ impl Warnings {
         self.0.len()
     }
 
-    pub fn into_vec(self) -> Vec<String> {
+    pub fn finish(self) -> warning::Warnings {
         self.0
     }
 }

@@ -8,21 +8,22 @@ use super::driver::{self, DriverFile};
 use super::layer::{Role, Written};
 use super::locate::{Locator, builtin_driver};
 use super::source::{Home, Source};
-use super::{Key, SweepSpec};
+use super::{Key, SweepSpec, keys};
 use crate::error::{Error, Result};
+use crate::warning::Warnings;
 
 /// The keys that the first release did not save.
-const LATER_DRIVER_KEYS: [&str; 10] = [
-    "driver.refill",
-    "driver.refill_retry_below",
-    "driver.tx_completion",
-    "driver.needs_full_ring",
-    "driver.ring_multiple",
-    "driver.rounds_ring",
-    "driver.fits_buffers_to_mtu",
-    "driver.shares_pool_with_headers",
-    "driver.header_copy_since",
-    "driver.dma_segment_max",
+const LATER_DRIVER_KEYS: [&Key; 10] = [
+    keys::driver::refill,
+    keys::driver::refill_retry_below,
+    keys::driver::tx_completion,
+    keys::driver::needs_full_ring,
+    keys::driver::ring_multiple,
+    keys::driver::rounds_ring,
+    keys::driver::fits_buffers_to_mtu,
+    keys::driver::shares_pool_with_headers,
+    keys::driver::header_copy_since,
+    keys::driver::dma_segment_max,
 ];
 
 #[derive(Debug, Default)]
@@ -33,7 +34,7 @@ pub(super) struct Base {
     /// By index in `COSTS`.
     pub cost_sources: BTreeMap<usize, String>,
     pub sweep: SweepSpec,
-    pub warnings: Vec<String>,
+    pub warnings: Warnings,
     /// The drivers that overrides have named, so that a sweep reads each of them once.
     drivers: Mutex<BTreeMap<String, Arc<DriverFile>>>,
 }
@@ -69,7 +70,7 @@ impl Base {
             base.cost_sources.extend(layer.cost_sources);
             base.sweep.overlay(layer.sweep);
         }
-        if let Some((value, _)) = base.values.get_mut(&position(driver::KEY)) {
+        if let Some((value, _)) = base.values.get_mut(&position(keys::nic::driver)) {
             driver::normalise(value);
         }
         Ok(base)
@@ -77,9 +78,9 @@ impl Base {
 
     /// The driver that the files name.
     pub fn driver(&self) -> Result<DriverFile> {
-        let Some((name, place)) = self.values.get(&position(driver::KEY)) else {
+        let Some((name, place)) = self.values.get(&position(keys::nic::driver)) else {
             return DriverFile::load_from(
-                &DEFAULTS[position(driver::KEY)].to_string(),
+                &DEFAULTS[position(keys::nic::driver)].to_string(),
                 &Home::Builtin,
             );
         };
@@ -89,7 +90,7 @@ impl Base {
             return Ok(DriverFile::default());
         }
         DriverFile::load_from(&name, &place.source.home)
-            .map_err(|cause| place.error(format_args!("{}: {cause}", driver::KEY)))
+            .map_err(|cause| place.error(format_args!("{}: {cause}", keys::nic::driver)))
     }
 
     /// The driver that an override names.
@@ -99,14 +100,13 @@ impl Base {
             return Ok(Arc::clone(driver));
         }
         let driver = DriverFile::load(name)
-            .map_err(|cause| Error::new(format!("{}: {cause}", driver::KEY)))?;
+            .map_err(|cause| Error::new(format!("{}: {cause}", keys::nic::driver)))?;
         Ok(Arc::clone(drivers.entry(name.to_owned()).or_insert(Arc::new(driver))))
     }
 
     /// Whether the files set every key that a driver could, as a scenario saved by any release does.
     pub fn hides_driver(&self) -> bool {
-        let is_needed =
-            |key: &Key| is_driver_default(key) && !LATER_DRIVER_KEYS.contains(&key.name);
+        let is_needed = |key: &Key| is_driver_default(key) && !LATER_DRIVER_KEYS.contains(&key);
         all_keys().enumerate().all(|(at, key)| !is_needed(key) || self.values.contains_key(&at))
     }
 }

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use super::costs::{COSTS, Cost};
 use super::kind::quote;
 use super::suggest::nearest;
-use super::{KEYS, Key, Kind, Value};
+use super::{KEYS, Key, Kind, Value, keys};
 use crate::error::{Error, Result};
 
 /// What a cost's two keys accept.
@@ -78,9 +78,8 @@ pub(super) fn lookup(name: &str) -> Option<(usize, &'static Key)> {
     BY_NAME.get(name).or_else(|| BY_NAME.get(normal_name(name).as_str())).copied()
 }
 
-/// The position of a key that is known to exist.
-pub(super) fn position(name: &str) -> usize {
-    lookup(name).map_or(0, |(position, _)| position)
+pub(super) fn position(key: &Key) -> usize {
+    lookup(key.name).map_or(0, |(position, _)| position)
 }
 
 /// A name as it is declared, whatever its letter case.
@@ -101,7 +100,7 @@ pub(super) fn cost_at(position: usize) -> Option<usize> {
 
 /// Whether a driver's file may set the key.
 pub(super) fn is_driver_default(key: &Key) -> bool {
-    matches!(key.section(), "nic" | "driver") && key.name != super::driver::KEY
+    matches!(key.section(), "nic" | "driver") && key != keys::nic::driver
 }
 
 /// Says that there is no such key, and what may have been meant.

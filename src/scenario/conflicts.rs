@@ -1,7 +1,7 @@
 //! Values that are each within bounds, and that the model still cannot run.
 
-use super::Settings;
 use super::choices::Steering;
+use super::{Key, Settings, keys};
 use crate::units::Bytes;
 
 /// The most gen_pool chunks, each of which the model keeps track of.
@@ -9,7 +9,7 @@ const CHUNKS_MAX: u64 = 1 << 24;
 
 pub(super) struct Conflict {
     /// The keys involved, the likeliest culprit first.
-    pub keys: &'static [&'static str],
+    pub keys: &'static [&'static Key],
     pub message: String,
 }
 
@@ -19,7 +19,7 @@ pub(super) fn find(settings: &Settings) -> Option<Conflict> {
         && let Some(queue) = queues.iter().find(|queue| **queue >= nic.queues)
     {
         return Some(Conflict {
-            keys: &["nic.steering", "nic.queues"],
+            keys: &[keys::nic::steering, keys::nic::queues],
             message: format!(
                 "nic.steering names queue {queue}, but nic.queues is {}, so the last queue is {}",
                 nic.queues,
@@ -30,7 +30,7 @@ pub(super) fn find(settings: &Settings) -> Option<Conflict> {
     let chunks = memory.size.0.div_ceil(settings.segment_size().0);
     if chunks > CHUNKS_MAX {
         return Some(Conflict {
-            keys: &["memory.segment_size", "memory.size"],
+            keys: &[keys::memory::segment_size, keys::memory::size],
             message: format!(
                 "memory.size {} in pieces of memory.segment_size {} makes {chunks} chunks; \
                  the limit is {CHUNKS_MAX}",
@@ -39,11 +39,11 @@ pub(super) fn find(settings: &Settings) -> Option<Conflict> {
             ),
         });
     }
-    power_of_two(&["nic.rx_buf_len"], nic.rx_buf_len)
-        .or_else(|| power_of_two(&["driver.header_size"], driver.header_size?))
+    power_of_two(&[keys::nic::rx_buf_len], nic.rx_buf_len)
+        .or_else(|| power_of_two(&[keys::driver::header_size], driver.header_size?))
 }
 
-fn power_of_two(keys: &'static [&'static str; 1], size: Bytes) -> Option<Conflict> {
+fn power_of_two(keys: &'static [&'static Key; 1], size: Bytes) -> Option<Conflict> {
     let above = Bytes(size.0.next_power_of_two());
     let (key, below) = (keys[0], Bytes(above.0 / 2));
     (above != size).then(|| Conflict {

@@ -5,16 +5,14 @@ use super::layer::{Role, Written};
 use super::locate::{Locator, builtin_driver};
 use super::source::Home;
 use crate::error::Result;
-
-/// The key that names the driver.
-pub(super) const KEY: &str = "nic.driver";
+use crate::warning::Warnings;
 
 /// A driver's file, merged with those that it extends.
 #[derive(Debug, Default)]
 pub struct DriverFile {
     pub description: String,
     pub(super) values: Written,
-    pub(super) warnings: Vec<String>,
+    pub(super) warnings: Warnings,
 }
 
 impl DriverFile {

@@ -1,12 +1,14 @@
 //! How a key is declared, and how its value becomes a typed field.
 
+use std::fmt;
+
 use super::kind::quote;
 use super::suggest::nearest;
 use super::value::{Kind, Value};
 use crate::units::{Bytes, Hertz, Rate, Time};
 
 /// One scenario key.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Key {
     /// With its section, as in `nic.rx_ring`.
     pub name: &'static str,
@@ -97,6 +99,12 @@ impl Key {
     }
 }
 
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name)
+    }
+}
+
 /// A type that holds a key's value. `None` means that the value is of another kind.
 pub(super) trait Field: Sized {
     const WORDS: &'static [&'static str] = &[];
@@ -153,7 +161,7 @@ macro_rules! choice {
     };
 }
 
-/// Declares every key once: its typed field in `Settings` and its entry in `KEYS`.
+/// Declares every key once: its typed field in `Settings`, its constant, and its entry in `KEYS`.
 macro_rules! keys {
     ($($section:ident: $struct:ident {$(
         $(#[doc = $doc:literal])+
@@ -173,14 +181,24 @@ macro_rules! keys {
             pub costs: Costs,
         }
 
+        /// Each key under its own name, as in `keys::nic::rx_ring`.
+        #[allow(non_upper_case_globals)]
+        pub mod keys {$(
+            pub mod $section {
+                use super::super::*;
+
+                $(pub const $field: &Key = &Key {
+                    name: concat!(stringify!($section), ".", stringify!($field)),
+                    kind: $kind,
+                    words: keys!(@words $type $(, $word)?),
+                    default: $default,
+                    meaning: concat!($($doc),+).trim_ascii(),
+                };)*
+            }
+        )*}
+
         /// Every key but the costs, in the order of the manual.
-        pub static KEYS: &[Key] = &[$($(Key {
-            name: concat!(stringify!($section), ".", stringify!($field)),
-            kind: $kind,
-            words: keys!(@words $type $(, $word)?),
-            default: $default,
-            meaning: concat!($($doc),+).trim_ascii(),
-        },)*)*];
+        pub static KEYS: &[Key] = &[$($(*keys::$section::$field,)*)*];
 
         impl Settings {
             /// `values` follows `KEYS`. `None` if one is not of its key's kind.

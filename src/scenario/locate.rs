@@ -11,6 +11,7 @@ use super::suggest::nearest;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::units::Bytes;
+use crate::warning::{WarningCode, Warnings};
 
 pub(super) const FILE_SIZE_MAX: Bytes = Bytes::mib(1);
 /// The most `extends` lines from one file to the last.
@@ -19,12 +20,12 @@ const DEPTH_MAX: usize = 16;
 /// Finds files of one role, and notes where a name could have meant another.
 pub(super) struct Locator {
     role: Role,
-    pub warnings: Vec<String>,
+    pub warnings: Warnings,
 }
 
 impl Locator {
     pub fn new(role: Role) -> Self {
-        Self { role, warnings: Vec::new() }
+        Self { role, warnings: Warnings::default() }
     }
 
     /// Opens `name`, which was written in `home`. A built-in name wins over a file.
@@ -43,7 +44,7 @@ impl Locator {
                     && files::read_text(path, FILE_SIZE_MAX).is_ok_and(|text| text != source.text)
             };
             if let Some(hidden) = paths.iter().find(is_rival) {
-                self.warnings.push(format!(
+                self.warnings.add(WarningCode::FileHidden, format!(
                     "`{name}` is the built-in {}, not the file {}; write `./{name}` for the file",
                     self.role,
                     hidden.display()

@@ -31,12 +31,13 @@ use std::sync::Arc;
 pub use catalog::{COST_KIND, all_keys, cost_keys, find_key, sections};
 pub use driver::DriverFile;
 pub use key::Key;
-pub use settings::{KEYS, Settings};
+pub use settings::{KEYS, Settings, keys};
 pub use stack::Origin;
 pub use sweep::{AxisSpec, CheckSpec, SweepSpec};
 pub use value::{Kind, Value};
 
 use crate::error::{Error, Result};
+use crate::warning::{WarningCode, Warnings};
 use base::Base;
 use costs::{COSTS, Cost};
 use stack::Stack;
@@ -82,7 +83,10 @@ impl Scenario {
 
     /// A copy with one key changed, as `--set KEY=VALUE` does.
     pub fn with(&self, key: &str, value: &str) -> Result<Self> {
-        let key = find_key(key)?;
+        self.with_text(find_key(key)?, value)
+    }
+
+    pub(crate) fn with_text(&self, key: &'static Key, value: &str) -> Result<Self> {
         self.with_values(&[(key, key.parse(value).map_err(Error::new)?)])
     }
 
@@ -109,11 +113,16 @@ impl Scenario {
     }
 
     pub(crate) fn value(&self, key: &Key) -> &Value {
-        self.stack.get(catalog::position(key.name)).0
+        self.stack.get(catalog::position(key)).0
     }
 
     pub(crate) fn origin(&self, key: &Key) -> Origin<'_> {
-        self.stack.get(catalog::position(key.name)).1
+        self.stack.get(catalog::position(key)).1
+    }
+
+    /// The keys that were changed after the files were read.
+    pub(crate) fn overridden(&self) -> Vec<&'static Key> {
+        all_keys().filter(|key| matches!(self.origin(key), Origin::Override)).collect()
     }
 
     /// Where a cost's numbers come from, if whatever set them last says so.
@@ -135,16 +144,20 @@ impl Scenario {
     }
 
     /// What a real driver or kernel would refuse in this scenario, and what may not be as meant.
-    pub(crate) fn warnings(&self) -> Vec<String> {
+    pub(crate) fn warnings(&self) -> Warnings {
         let Stack { base, driver, overrides, .. } = &*self.stack;
-        let mut found = [base.warnings.as_slice(), &driver.warnings].concat();
-        if overrides.contains_key(&catalog::position(driver::KEY)) && base.hides_driver() {
-            found.push(format!(
-                "{} has no effect, because the scenario sets every nic and driver key itself",
-                driver::KEY
-            ));
+        let mut found: Warnings =
+            base.warnings.entries().chain(driver.warnings.entries()).collect();
+        let key = keys::nic::driver;
+        if overrides.contains_key(&catalog::position(key)) && base.hides_driver() {
+            found.add(
+                WarningCode::DriverHidden,
+                format!(
+                    "{key} has no effect, because the scenario sets every nic and driver key itself"
+                ),
+            );
         }
-        found.extend(warnings::find(&self.settings));
+        warnings::find(&self.settings, &mut found);
         found
     }
 }

@@ -1,7 +1,7 @@
 //! Sizes that follow from several keys: of segments, rings, pools and gen_pool's chunks.
 
 use super::Settings;
-use super::choices::{Gro, HeaderBuffers, Iommu, Ip, KernelVersion, MemoryKind, RingEntry};
+use super::choices::{Api, Gro, HeaderBuffers, Iommu, Ip, KernelVersion, MemoryKind, RingEntry};
 use crate::linux::*;
 use crate::units::{Bytes, PAGE_SIZE};
 
@@ -93,6 +93,12 @@ impl Settings {
     /// The slots that `page_pool_init` gives a driver that asks for these.
     pub fn pool_ring(&self, slots: u64) -> u64 {
         slots.min(self.linux().pp_ring_clamp.unwrap_or(slots))
+    }
+
+    /// Whether udmabuf's `size_limit_mb` must be raised.
+    pub fn exceeds_udmabuf_limit(&self) -> bool {
+        let is_udmabuf = self.app.api == Api::Devmem && self.memory.kind == MemoryKind::Udmabuf;
+        is_udmabuf && self.linux().limits_udmabuf && self.memory.size > UDMABUF_SIZE_LIMIT
     }
 
     /// A DMA segment of the dmabuf. udmabuf maps each page on its own, and only an IOMMU merges

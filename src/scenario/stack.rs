@@ -10,7 +10,7 @@ use super::costs::{Costs, Price};
 use super::derived::{self, Derived};
 use super::driver::{self, DriverFile};
 use super::source::Place;
-use super::{Key, Settings, Value, conflicts};
+use super::{Key, Settings, Value, conflicts, keys};
 use crate::error::{Error, Result};
 use crate::units::Cycles;
 
@@ -20,7 +20,7 @@ pub enum Origin<'a> {
     Default,
     Driver(&'a Place),
     /// A default that follows from this other key.
-    Derived(&'static str),
+    Derived(&'static Key),
     File(&'a Place),
     Override,
 }
@@ -43,7 +43,7 @@ pub(super) struct Stack {
     pub base: Arc<Base>,
     pub driver: Arc<DriverFile>,
     pub overrides: BTreeMap<usize, Value>,
-    derived: BTreeMap<usize, (Value, &'static str)>,
+    derived: BTreeMap<usize, (Value, &'static Key)>,
 }
 
 impl Stack {
@@ -76,7 +76,7 @@ impl Stack {
         let (position, key) =
             lookup(key.name).ok_or_else(|| Error::new(super::catalog::unknown_key(key.name)))?;
         let mut value = key.admit(value).map_err(Error::new)?;
-        if key.name == driver::KEY {
+        if key == keys::nic::driver {
             driver::normalise(&mut value);
             // The same path again is the same file, though a file's paths start at its folder.
             if value != *self.get(position).0 {
@@ -115,9 +115,8 @@ impl Stack {
     }
 
     /// Points at the line that sets one of `keys`, unless an override has a part in it.
-    fn blame(&self, keys: &[&str], message: String) -> Error {
-        let origins: Vec<_> =
-            keys.iter().filter_map(|name| Some(self.get(lookup(name)?.0).1)).collect();
+    fn blame(&self, keys: &[&Key], message: String) -> Error {
+        let origins: Vec<_> = keys.iter().map(|key| self.get(position(key)).1).collect();
         let place = origins.iter().find_map(|origin| match origin {
             Origin::File(place) | Origin::Driver(place) => Some(place),
             Origin::Default | Origin::Derived(_) | Origin::Override => None,

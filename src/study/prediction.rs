@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::stats;
 use crate::model::{self, Bottleneck, Metric, Metrics, Outcome, Probe, ProfileRow};
 use crate::scenario::Scenario;
+use crate::warning::{WarningCode, Warnings};
 
 /// What a scenario is predicted to do: means over its replications, with their intervals.
 #[derive(Clone, Debug)]
@@ -20,9 +21,9 @@ pub struct Prediction {
     /// The replication nearest the mean among those with that bottleneck. Details come from it.
     pub(crate) typical: usize,
     pub(crate) reason: String,
-    /// Means over the replications, the dearest first.
+    /// Means over the replications, the most costly first.
     pub(crate) profile: Vec<ProfileRow>,
-    pub(crate) warnings: Vec<String>,
+    pub(crate) warnings: Warnings,
 }
 
 /// Simulates every replication of `scenario`, in parallel on rayon's current pool.
@@ -51,15 +52,23 @@ pub fn drift(outcome: &Outcome) -> f64 {
     stats::mean(late) - stats::mean(early)
 }
 
-/// A warning if the replications agree that throughput was still moving, by over 3% of its mean.
-pub fn unsettled(drifts: &[f64], throughput: f64) -> Option<String> {
+/// What replications with these drifts cannot show. There is no `throughput` if one stalled.
+pub fn doubt(drifts: &[f64], throughput: Option<f64>, warnings: &mut Warnings) {
     let drift = stats::mean(drifts);
-    (drift.abs() > stats::ci95(drifts).max(0.03 * throughput)).then(|| {
-        format!(
-            "the run has not settled: throughput moved by {drift:+.1} Gbit/s between its halves; \
-             raise run.warmup or run.duration"
-        )
-    })
+    // The replications agree that throughput was still moving, by over 3% of its mean.
+    if throughput.is_some_and(|mean| drift.abs() > stats::ci95(drifts).max(0.03 * mean)) {
+        warnings.add(
+            WarningCode::Unsettled,
+            format!(
+                "the run has not settled: throughput moved by {drift:+.1} Gbit/s between its \
+                 halves; raise run.warmup or run.duration"
+            ),
+        );
+    }
+    if drifts.len() == 1 {
+        let text = "one replication gives no interval, so every ci95 is 0";
+        warnings.add(WarningCode::NoInterval, text);
+    }
 }
 
 fn mean_profile(outcomes: &[Outcome]) -> Vec<ProfileRow> {
@@ -96,14 +105,12 @@ impl Prediction {
 
         let mut warnings = scenario.warnings();
         let stalls = verdicts.iter().filter(|one| **one == Bottleneck::Stall).count();
-        if stalls == 0 {
-            warnings.extend(unsettled(&outcomes.iter().map(drift).collect::<Vec<_>>(), throughput));
-        } else if stalls < outcomes.len() {
-            warnings.push(format!("{stalls} of {} replications stalled", outcomes.len()));
+        if (1..outcomes.len()).contains(&stalls) {
+            let text = format!("{stalls} of {} replications stalled", outcomes.len());
+            warnings.add(WarningCode::Stalled, text);
         }
-        if outcomes.len() == 1 {
-            warnings.push("one replication gives no interval, so every ci95 is 0".to_owned());
-        }
+        let drifts: Vec<f64> = outcomes.iter().map(drift).collect();
+        doubt(&drifts, (stalls == 0).then_some(throughput), &mut warnings);
         Self {
             scenario: scenario.clone(),
             profile: mean_profile(&outcomes),
@@ -145,5 +152,16 @@ impl Prediction {
     /// What a real host would refuse in the scenario, and doubts about the result.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// The code of each of those warnings, in the same order.
+    pub fn warning_codes(&self) -> &[WarningCode] {
+        self.warnings.codes()
+    }
+
+    /// Cycles a page in `symbol`, over all contexts.
+    pub(crate) fn cycles_in(&self, symbol: &str) -> f64 {
+        let rows = self.profile.iter().filter(|row| row.symbol == symbol);
+        rows.fold(0.0, |sum, row| sum + row.cycles_per_page)
     }
 }

@@ -1,5 +1,6 @@
 //! Quantities, each a type of its own so that they cannot be mixed up.
 
+pub mod numerals;
 mod text;
 
 use std::iter::Sum;

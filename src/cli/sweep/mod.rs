@@ -6,11 +6,11 @@ mod submit;
 use std::path::PathBuf;
 
 use super::common::{self, Options, Overrides, Status};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::report::sweep::{json, text};
-use crate::scenario::{self, AxisSpec};
+use crate::scenario::{AxisSpec, Key};
 use crate::study::expr;
-use crate::study::sweep::{self, Precision, Sample, Shard, Sweep};
+use crate::study::sweep::{self, Precision, Sample, Shard, Sweep, axes};
 use conduct::Gates;
 
 const EXAMPLES: &str = "\
@@ -93,7 +93,15 @@ fn dry_run(args: &Args, sweep: &Sweep, folder: PathBuf) -> Result<Status> {
 impl Args {
     fn sweep(&self) -> Result<Sweep> {
         let base = self.overrides.load(&self.scenario)?;
-        let (axes, checks) = (self.axes(&base.sweep().axes)?, base.sweep().checks.clone());
+        let vary: Vec<AxisSpec> = (self.vary.iter())
+            .map(|text| axes::parse(text, format!("--vary {text}")))
+            .collect::<Result<_>>()?;
+        let set: Vec<&Key> = self.overrides.changes()?.iter().map(|(key, _)| *key).collect();
+        for key in set.iter().filter(|key| vary.iter().any(|axis| axes::varies(axis, key))) {
+            common::warn(&[format!("{key} is varied, so --set has no effect on it")]);
+        }
+        let (axes, checks) =
+            (axes::join(&base.sweep().axes, &vary, &set), base.sweep().checks.clone());
         let mut sweep = Sweep::new(base, &axes, self.sample, &checks)?;
         sweep.checks.extend(self.gates.checks()?);
         sweep.shard = self.shard.unwrap_or(Shard::WHOLE);
@@ -101,41 +109,4 @@ impl Args {
         sweep.precision = self.precision.map(|percent| Precision { percent, replications_max });
         Ok(sweep)
     }
-
-    /// The file's axes and then the others. `--vary` replaces an axis of the file; `--set` pins it.
-    fn axes(&self, of_file: &[AxisSpec]) -> Result<Vec<AxisSpec>> {
-        let mut given = Vec::new();
-        for text in &self.vary {
-            let place = format!("--vary {text}");
-            let (keys, values) = text.split_once('=').ok_or_else(|| {
-                Error::new(format!("{place}: expected KEY=VALUES, as in nic.rx_ring=512,1024"))
-            })?;
-            given.push(AxisSpec { keys: keys.to_owned(), values: vec![values.to_owned()], place });
-        }
-        let set: Vec<&str> =
-            self.overrides.set.iter().filter_map(|text| Some(text.split_once('=')?.0)).collect();
-        for key in set.iter().filter(|key| given.iter().any(|axis| overlap(&axis.keys, key))) {
-            common::warn(&[format!("{key} is varied, so --set has no effect on it")]);
-        }
-        let mut axes = Vec::new();
-        for axis in of_file {
-            match given.iter().position(|other| overlap(&other.keys, &axis.keys)) {
-                Some(at) => axes.push(given.remove(at)),
-                None if set.iter().any(|key| overlap(key, &axis.keys)) => {}
-                None if self.vary.iter().any(|text| overlap(text, &axis.keys)) => {}
-                None => axes.push(axis.clone()),
-            }
-        }
-        axes.extend(given);
-        Ok(axes)
-    }
-}
-
-/// Whether two lists of keys, each perhaps followed by `=VALUES`, have a key in common.
-fn overlap(one: &str, other: &str) -> bool {
-    let names = |text: &str| -> Vec<&str> {
-        let keys = text.split('=').next().unwrap_or(text).split(',');
-        keys.filter_map(|name| Some(scenario::find_key(name.trim()).ok()?.name)).collect()
-    };
-    names(one).iter().any(|name| names(other).contains(name))
 }

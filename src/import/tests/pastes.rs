@@ -30,6 +30,7 @@ fn wrap(line: &str, width: usize) -> String {
 fn facts(text: impl AsRef<[u8]>) -> Value {
     let mut result = read(text);
     result["warnings"].take();
+    result["warning_codes"].take();
     result
 }
 

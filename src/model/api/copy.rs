@@ -45,7 +45,7 @@ impl Receive for Copying {
 
     /// A read fails with EAGAIN first.
     #[inline]
-    fn wait(&self, sched: &mut Scheduler) {
+    fn wait(&mut self, sched: &mut Scheduler) {
         sched.charge(Op::ReadCall, 1);
         sched.charge(Op::WaitCall, 1);
     }

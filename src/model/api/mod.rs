@@ -52,7 +52,7 @@ trait Receive {
     }
 
     /// Charges what it takes to find the socket empty, and to wait.
-    fn wait(&self, sched: &mut Scheduler);
+    fn wait(&mut self, sched: &mut Scheduler);
 
     /// Why the thread can never read again.
     fn failure(&self) -> Option<&str> {

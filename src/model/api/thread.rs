@@ -185,7 +185,7 @@ impl Thread {
         let has_failed = self.failure().is_some();
         let sleeps = has_failed || socket.front().is_none();
         if sleeps {
-            dispatch!(&self.receiver, wait(sched));
+            dispatch!(&mut self.receiver, wait(sched));
             socket.set_sleeper(!has_failed);
             sched.put_to_sleep(self.flow, self.traits.sleep);
             self.watch_holdings(sched);

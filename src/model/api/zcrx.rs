@@ -5,7 +5,7 @@ use super::holdings::Holdings;
 use super::read::{Piece, Read};
 use super::{AppStats, Receive, Traits};
 use crate::engine::Stream;
-use crate::linux::IO_SKBS_PER_CALL_LIMIT;
+use crate::linux::{IO_LOCAL_TW_DEFAULT_MAX, IO_SKBS_PER_CALL_LIMIT};
 use crate::model::memory::{Backing, Memory};
 use crate::model::sched::{After, Scheduler, Sleep};
 use crate::model::stack::Socket;
@@ -28,6 +28,10 @@ pub struct Zcrx {
     cq_entries: u64,
     refill_entries: u64,
     rearms: bool,
+    requeues: bool,
+    has_slept: bool,
+    /// How often this call may still run a request that has queued itself again.
+    requeues_left: u64,
 }
 
 impl Receive for Zcrx {
@@ -44,6 +48,9 @@ impl Receive for Zcrx {
             cq_entries: app.cq_entries,
             refill_entries: app.refill_entries,
             rearms: app.rearm,
+            requeues: settings.linux().requeues_zcrx,
+            has_slept: true,
+            requeues_left: 0,
         }
     }
 
@@ -51,6 +58,10 @@ impl Receive for Zcrx {
     fn start_read(&mut self, sched: &mut Scheduler) -> Read {
         sched.charge(Op::UringEnter, 1);
         self.holdings.start_read();
+        // `io_cqring_wait`: a call that was woken runs only the work that it waited for.
+        let has_slept = std::mem::take(&mut self.has_slept);
+        self.requeues_left =
+            if self.requeues && !has_slept { IO_LOCAL_TW_DEFAULT_MAX - 1 } else { 0 };
         Read { frags_left: self.cq_entries, skbs_left: SKBS_PER_PASS, ..Read::of(self.read_size) }
     }
 
@@ -61,7 +72,7 @@ impl Receive for Zcrx {
         self.holdings.borrow(piece, memory, sched.now());
     }
 
-    /// The request goes round again in the same call when data came meanwhile.
+    /// The request goes round again in the same call when data came meanwhile, or as task work.
     #[inline]
     fn goes_on(
         &mut self,
@@ -74,10 +85,16 @@ impl Receive for Zcrx {
             return false;
         }
         stats.cq_full += u64::from(read.frags_left == 0);
-        // At its limits the request is queued again, and the call returns.
-        if !socket.was_signalled() || read.skbs_left == 0 || read.bytes == read.bytes_max {
+        if read.bytes == read.bytes_max {
             return false;
         }
+        let is_requeued = read.skbs_left == 0 || self.requeues && read.frags_left == 0;
+        match is_requeued {
+            true if self.requeues_left > 0 => self.requeues_left -= 1,
+            false if socket.was_signalled() => {}
+            _ => return false,
+        }
+        // A pass that can post nothing ends the request.
         if read.frags_left == 0 {
             stats.enospc += 1;
             sched.charge(Op::UringEnter, u64::from(self.rearms));
@@ -94,7 +111,8 @@ impl Receive for Zcrx {
 
     /// io_uring waits inside its one call.
     #[inline]
-    fn wait(&self, sched: &mut Scheduler) {
+    fn wait(&mut self, sched: &mut Scheduler) {
+        self.has_slept = true;
         sched.charge(Op::WaitCall, 1);
     }
 

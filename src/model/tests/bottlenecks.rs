@@ -87,7 +87,7 @@ fn a_sender_that_waits_for_its_timeout() {
     assert_named(Bottleneck::Memory, &format!("{memory} {between}"), "timeout");
     assert_named(
         Bottleneck::RxRing,
-        &format!("nic.rx_ring=4 nic.rx_usecs=100ms {between}"),
+        &format!("nic.rx_ring=4 driver.ring_multiple=1 nic.rx_usecs=100ms {between}"),
         "timeout",
     );
 }

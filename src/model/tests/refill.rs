@@ -33,7 +33,7 @@ fn an_empty_ring_stays_empty_unless_a_timer_polls_it() {
 /// One core, and a reader that is behind: the pages come back only after the poll has ended.
 #[test]
 fn the_completion_of_an_ack_refills_a_ring_that_ran_empty() {
-    let settings = "app.api=devmem app.placement=same nic.rx_ring=512 memory.size=4MiB \
+    let settings = "app.api=devmem app.placement=same nic.rx_ring=512 memory.size=6MiB \
         kernel.rcvbuf=8MiB app.work_per_byte=2 app.read_size=256KiB run.duration=300ms";
     assert_eq!(outcome(settings).stall, None);
     assert!(outcome(&format!("{settings} driver.tx_completion=off")).stall.is_some());

@@ -34,7 +34,8 @@ pub fn json(calibration: &Calibration) -> Value {
         "runs": Value::from_iter(calibration.runs.iter().map(run)),
         "costs": Value::from_iter(costs),
         "undetermined": Value::from_iter(undetermined.map(|price| price.key.name)),
-        "warnings": calibration.warnings,
+        "warnings": *calibration.warnings,
+        "warning_codes": calibration.warnings.code_names(),
     })
 }
 

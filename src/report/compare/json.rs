@@ -21,7 +21,8 @@ pub fn json(comparison: &Comparison) -> Value {
         "sides": Value::from_iter(sides),
         "differences": Value::from_iter(comparison.settings.iter().cloned()),
         "points": Value::from_iter(comparison.points.iter().map(point)),
-        "warnings": comparison.warnings,
+        "warnings": *comparison.warnings,
+        "warning_codes": comparison.warnings.code_names(),
     })
 }
 

@@ -23,7 +23,8 @@ pub fn json(explanation: &Explanation) -> Value {
         "metrics": metrics(&base.means),
         "ci95": metrics(&base.ci95),
         "scenario": Value::from_iter(scenario),
-        "warnings": explanation.warnings,
+        "warnings": *explanation.warnings,
+        "warning_codes": explanation.warnings.code_names(),
     })
 }
 

@@ -26,15 +26,14 @@ pub fn json(points: &[Point]) -> Value {
 }
 
 fn score(score: &Score) -> Value {
-    let errors = |Errors { count, mean, median }| {
-        json!({ "count": count, "mean_pct": mean, "median_pct": median })
-    };
+    let errors = |Errors { count, mean, median }| json!({ "count": count, "mean_pct": mean, "median_pct": median });
     json!({
         "split": score.split.name(),
         "points": score.points,
         "full_rate_error": errors(score.full),
         "knee_error": errors(score.knee),
         "knees_out_of_range": score.knees_lost,
+        "lossless_error": errors(score.lossless),
         "short_error": errors(score.short),
         "kernel_spread": errors(score.spread),
         "stalls": score.stalls,

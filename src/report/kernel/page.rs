@@ -45,7 +45,8 @@ fn against_memory(points: &[Point]) -> Plot {
     let ticks = sizes.filter(|size| size.0.is_power_of_two());
     Lines {
         title: "devmem with mlx5's rules on Linux 7.3, data held for 1 ms".into(),
-        x: Axis::log("udmabuf size").with_ticks(ticks.map(|size| (size.0 as f64, size.to_string()))),
+        x: Axis::log("udmabuf size")
+            .with_ticks(ticks.map(|size| (size.0 as f64, size.to_string()))),
         y: Axis::from_zero("Throughput (Gbit/s)"),
         series: series("rxsim", |point| (point.gbps, 0.0)),
         measured: series("kernel", |Point { kernel, .. }| {

@@ -19,8 +19,11 @@ pub fn scores(points: &[Point], splits: &[Split]) -> Grid {
         let cells = scores.iter().map(cell);
         grid.row([name.to_owned()].into_iter().chain(cells).chain([target.to_owned()]));
     };
-    row("Points: full rate, short of it, stalled", "", |score| {
-        format!("{}, {}, {}", score.full.count, score.short.count, score.stalls)
+    row("Points: full rate, short of it, stalled, window-limited", "", |score| {
+        format!(
+            "{}, {}, {}, {}",
+            score.full.count, score.short.count, score.stalls, score.lossless.count
+        )
     });
     row("Full rate: mean error", "2%", |score| percent(score.full, score.full.mean));
     row("Smallest memory for full rate: mean error", "5%", |score| {
@@ -36,6 +39,9 @@ pub fn scores(points: &[Point], splits: &[Split]) -> Grid {
         format!("{}, {}", score.stalls_missed, score.stalls_made_up)
     });
     row("The two as a share of points", "4%", |score| format!("{:.1}%", score.stall_error_pct()));
+    row("Limited by a window, with no loss: mean, median", "", |Score { lossless, .. }| {
+        format!("{}, {}", percent(*lossless, lossless.mean), percent(*lossless, lossless.median))
+    });
     grid
 }
 

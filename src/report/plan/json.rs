@@ -48,7 +48,8 @@ pub fn json(plan: &Plan) -> Value {
         "scenario": Value::from_iter(scenario),
         "candidates": Value::from_iter(candidates),
         "tried": Value::from_iter(plan.trials.iter().map(|one| trial(plan, one))),
-        "warnings": plan.warnings,
+        "warnings": *plan.warnings,
+        "warning_codes": plan.warnings.code_names(),
     })
 }
 

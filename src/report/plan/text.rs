@@ -3,6 +3,7 @@
 use crate::model::{Bottleneck, Metric};
 use crate::report::format::{Grid, number, size};
 use crate::scenario::choices::Api;
+use crate::scenario::keys;
 use crate::scenario::{Key, Value};
 use crate::study::expr::{Expr, Reading};
 use crate::study::plan::{Plan, Trial, host};
@@ -147,7 +148,11 @@ pub(super) fn memory(plan: &Plan) -> Grid {
     let peak = size(plan.prediction.means[Metric::MemoryPeak]);
     rows.push(vec!["peak".into(), "the most in use at once".into(), peak]);
     if settings.app.api != Api::Copy {
-        rows.push(vec!["total".into(), "memory.size".into(), size(settings.memory.size.0 as f64)]);
+        rows.push(vec![
+            "total".into(),
+            keys::memory::size.to_string(),
+            size(settings.memory.size.0 as f64),
+        ]);
     }
     if let Some(rule) = rule {
         grid.headings.extend([">Rule of thumb".to_owned(), String::new()]);

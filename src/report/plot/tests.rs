@@ -17,7 +17,8 @@ fn every_kind(values: &[f64], text: &str) -> Vec<Plot> {
         let series = vec![Series { name: name(), points }];
         let (target, marks) = (Some(guide()), vec![guide()]);
         plots.push(
-            Lines { title: name(), x: x(), y: y(), series, target, marks, short: false }.plot(),
+            Lines { title: name(), x: x(), y: y(), series, target, marks, ..Lines::default() }
+                .plot(),
         );
         let series = vec![DotSeries { name: name(), dots }];
         plots

@@ -7,6 +7,7 @@ use super::keys::paid_for;
 use crate::model::Metric;
 use crate::scenario::costs::{COSTS, DRIVER_POLL};
 use crate::scenario::{COST_KIND, sections};
+use crate::warning::WarningCode;
 
 const BLESS: &str = "RXSIM_BLESS=1 cargo test --lib reference";
 
@@ -71,11 +72,25 @@ fn costs_page() -> String {
     )
 }
 
+fn warnings_page() -> String {
+    let rows = WarningCode::ALL.iter().map(|one| [code(one.name()), one.meaning().to_owned()]);
+    format!(
+        "# Warnings\n\n\
+         In JSON, `warnings` has the texts, and `warning_codes` has the code of each in the same order.\n\
+         Test the code in a script: it keeps its meaning, while a text may change. A later release may add codes.\n\n{}",
+        table(["Code", "Meaning"], rows)
+    )
+}
+
 #[test]
 fn the_reference_pages_are_current() {
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs");
-    let pages =
-        [("keys.md", keys_page()), ("metrics.md", metrics_page()), ("costs.md", costs_page())];
+    let pages = [
+        ("keys.md", keys_page()),
+        ("metrics.md", metrics_page()),
+        ("costs.md", costs_page()),
+        ("warnings.md", warnings_page()),
+    ];
     for (name, page) in pages {
         let page = format!("<!-- Generated from the source by `{BLESS}`. -->\n\n{page}");
         let path = docs.join(name);

@@ -79,6 +79,7 @@ pub fn json(scenario: &Scenario) -> serde_json::Value {
         "cost_sources": sources,
         "sweep": axes.collect::<Vec<_>>(),
         "checks": checks.collect::<Vec<_>>(),
-        "warnings": scenario.warnings(),
+        "warnings": *scenario.warnings(),
+        "warning_codes": scenario.warnings().code_names(),
     })
 }

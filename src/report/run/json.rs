@@ -46,7 +46,8 @@ pub fn summary(prediction: &Prediction) -> Value {
         "cores": Value::from_iter(outcome.cores.iter().map(core)),
         "queues": Value::from_iter(queues),
         "flows": Value::from_iter(flows),
-        "warnings": prediction.warnings,
+        "warnings": *prediction.warnings,
+        "warning_codes": prediction.warnings.code_names(),
     })
 }
 

@@ -84,7 +84,8 @@ pub fn finished(sweep: &Sweep, summary: &Summary, folder: &Path) -> serde_json::
         "passed": summary.passed(),
         "checks": summary.verdicts.iter().map(|one| check(design, one)).collect::<Vec<_>>(),
         "best": summary.best().map(|row| point(design, summary, row)),
-        "warnings": summary.warnings,
+        "warnings": *summary.warnings,
+        "warning_codes": summary.warnings.code_names(),
     });
     serde_json::to_string_pretty(&Object { head, points: Points(design, summary) })
 }

@@ -57,7 +57,7 @@ pub fn render(sweep: &Sweep, summary: &Summary) -> String {
         blocks.push(list(&text::misses(design, verdict)));
     }
     for (heading, items) in
-        [("Changed since the baseline", &text::changes(summary)), ("Warnings", &summary.warnings)]
+        [("Changed since the baseline", &*text::changes(summary)), ("Warnings", &*summary.warnings)]
     {
         if !items.is_empty() {
             blocks.extend([format!("### {heading}"), list(items)]);

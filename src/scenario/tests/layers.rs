@@ -21,7 +21,7 @@ fn every_built_in_file_loads_and_is_described() {
     }
     for name in builtin::drivers() {
         assert!(!DriverFile::load(name).unwrap().description.is_empty(), "{name}");
-        assert_eq!(scenario("").with("nic.driver", name).unwrap().warnings(), [""; 0], "{name}");
+        assert_eq!(*scenario("").with("nic.driver", name).unwrap().warnings(), [""; 0], "{name}");
     }
 }
 

@@ -9,7 +9,7 @@ fn each_limit_is_named_once_it_is_passed() {
     let zcrx = "app.api = 'zcrx'";
     let mlx5 = "nic.driver = 'mlx5'\ndriver.ring_max = '16k'\nlink.mtu = 8192";
     let cases = [
-        ("", "nic.rx_ring", "64", "63", "minimum of 64"),
+        ("", "nic.rx_ring", "64", "32", "minimum of 64"),
         ("", "nic.rx_ring", "8128", "8129", "maximum of 8128"),
         ("", "nic.rx_buf_len", "4KiB", "8KiB", "maximum of 4KiB"),
         ("nic.gro = 'hw'", "nic.hw_gro_max_size", "64KiB", "65KiB", "maximum of 64KiB"),
@@ -18,7 +18,39 @@ fn each_limit_is_named_once_it_is_passed() {
         ("", "pool.size", "32768", "32769", "32768"),
         ("driver.ring_max = '1M'", "nic.rx_ring", "64k", "128k", "32768"),
         // A packet of this MTU takes four pages in mlx5's ring, and not the two that it fills.
-        (mlx5, "nic.rx_ring", "8192", "8193", "32772 slots"),
+        (mlx5, "nic.rx_ring", "8192", "16384", "65536 slots"),
+        (
+            "nic.driver = 'mlx5'\nlink.mtu = 9000\nnic.rx_ring = 8192",
+            "nic.gro",
+            "sw",
+            "hw",
+            "E2BIG",
+        ),
+        (
+            "pool.size = 32769\nkernel.version = 7.3",
+            "pool.size",
+            "16384",
+            "16385",
+            "cut down to 16384",
+        ),
+        (
+            "nic.driver = 'mlx5'\nlink.mtu = 9000\nnic.rx_ring = 8192\nnic.gro = 'hw'",
+            "kernel.version",
+            "6.12",
+            "6.14",
+            "E2BIG",
+        ),
+        ("", "nic.rx_ring", "1024", "1025", "rounded up to 1088"),
+        ("nic.driver = 'mlx5'", "nic.rx_ring", "1024", "1025", "rounded up to 2048"),
+        ("nic.driver = 'gve'", "nic.rx_ring", "1024", "1025", "refused by gve"),
+        (zcrx, "kernel.version", "7.3", "6.12", "not in Linux 6.12"),
+        (
+            "app.api = 'devmem'\nmemory.size = '1GiB'",
+            "kernel.version",
+            "7.3",
+            "6.14",
+            "size_limit_mb",
+        ),
         (devmem, "nic.header_split", "on", "off", "devmem needs nic.header_split"),
         (zcrx, "nic.header_split", "on", "off", "zcrx needs nic.header_split"),
         ("", "kernel.max_skb_frags", "17", "16", "17 to 45"),
@@ -40,8 +72,8 @@ fn each_limit_is_named_once_it_is_passed() {
     ];
     for (setup, key, fine, past, part) in cases {
         let warnings = |text| scenario(setup).with(key, text).unwrap().warnings();
-        assert_eq!(warnings(fine), [""; 0], "{key} = {fine}");
-        let [warning] = warnings(past).try_into().expect("one warning");
+        assert_eq!(*warnings(fine), [""; 0], "{key} = {fine}");
+        let [warning] = warnings(past).to_vec().try_into().expect("one warning");
         assert_mentions(warning, &[part]);
     }
 }

@@ -22,6 +22,7 @@ use crate::error::Result;
 use crate::import::Setting;
 use crate::model::Metric;
 use crate::scenario::{Scenario, Value, all_keys};
+use crate::warning::Warnings;
 use prices::Prices;
 use run::Run;
 use sample::Sample;
@@ -37,7 +38,7 @@ pub struct Calibration {
     pub settings: Vec<Setting>,
     pub prices: Prices,
     pub runs: Vec<Review>,
-    pub warnings: Vec<String>,
+    pub warnings: Warnings,
 }
 
 /// Fits the costs of `base` to `runs`, of which there must be at least one.
@@ -85,7 +86,8 @@ pub fn calibrate(base: &Scenario, runs: Vec<Run>) -> Result<Calibration> {
         let unpaced = sample.paced.is_some().then(|| predict(&own));
         runs.push(Review::new(sample, before, prediction, unpaced));
     }
-    let warnings = runs.iter().flat_map(Review::warnings).collect();
+    let mut warnings = Warnings::default();
+    runs.iter().for_each(|run| warnings.extend(run.warnings().entries()));
     Ok(Calibration { base: base.clone(), settings, prices, runs, warnings })
 }
 

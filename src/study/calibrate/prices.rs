@@ -5,7 +5,8 @@ use super::sample::Sample;
 use crate::error::Result;
 use crate::model::{Metric, USER_SYMBOL};
 use crate::scenario::costs::{COSTS, Cost};
-use crate::scenario::{Key, Origin, Value, cost_keys, find_key};
+use crate::scenario::keys;
+use crate::scenario::{Key, Origin, Value, cost_keys};
 use crate::study::fit::{Method, Problem, Unknown, fit};
 use crate::study::prediction::{Prediction, predict};
 use crate::study::stats::mean;
@@ -112,14 +113,9 @@ fn three_digits(value: f64) -> f64 {
 fn compare(samples: &[Sample], predictions: &[Prediction], cost: &Cost) -> Option<(f64, f64)> {
     let pairs = samples.iter().zip(predictions).filter_map(|(sample, prediction)| {
         let symbol = cost.symbol_on(&prediction.scenario.settings().driver.poll_symbol);
-        Some((sample.line(symbol)?, cycles_in(prediction, symbol))).filter(|pair| pair.1 > 0.0)
+        Some((sample.line(symbol)?, prediction.cycles_in(symbol))).filter(|pair| pair.1 > 0.0)
     });
     pairs.reduce(|a, b| (a.0 + b.0, a.1 + b.1))
-}
-
-pub fn cycles_in(prediction: &Prediction, symbol: &str) -> f64 {
-    let rows = prediction.profile.iter().filter(|row| row.symbol == symbol);
-    rows.map(|row| row.cycles_per_page).sum()
 }
 
 /// The median over symbols, so that one dear function does not move the costs that were not seen.
@@ -179,7 +175,7 @@ impl Prices {
                 all.push(price);
             }
         }
-        let key = find_key("app.work_per_byte")?;
+        let key = keys::app::work_per_byte;
         let work: Vec<f64> = samples.iter().filter_map(|one| one.line(USER_SYMBOL)).collect();
         let work = (!work.is_empty() && !is_given(key))
             .then(|| (key, three_digits(mean(&work) / PAGE_SIZE.0 as f64).min(1e4)));

@@ -1,10 +1,10 @@
 //! What is left wrong on a run once the costs are fitted, and what its reader should doubt.
 
-use super::prices::cycles_in;
 use super::sample::{Sample, Scale};
 
 use crate::model::{Bottleneck, Metric, USER_SYMBOL};
 use crate::study::prediction::Prediction;
+use crate::warning::{WarningCode, Warnings};
 
 /// An error or a stray share of the profile above this gets a warning.
 const NOTABLE: f64 = 0.05;
@@ -64,68 +64,80 @@ impl Review {
         Self { sample, prediction, residuals, bottleneck }
     }
 
-    pub fn warnings(&self) -> Vec<String> {
+    pub fn warnings(&self) -> Warnings {
         let (sample, run) = (&self.sample, &self.sample.run);
-        let mut found = [run.warnings.as_slice(), &self.prediction.warnings].concat();
+        let mut found: Warnings =
+            run.warnings.entries().chain(self.prediction.warnings.entries()).collect();
         if !run.knows_clock() && sample.scale != Scale::Unknown {
-            found.push(format!(
-                "host.clock is the built-in {}; if this host's differs, give it with --set",
-                run.scenario.settings().host.clock
-            ));
+            found.add(
+                WarningCode::Assumed,
+                format!(
+                    "host.clock is the built-in {}; if this host's differs, give it with --set",
+                    run.scenario.settings().host.clock
+                ),
+            );
         }
         let advice = "`perf report --header`, or as in `profile.duration=10s` or \
                       `cpu.total_pct=140` after the run's file, would measure it";
         match sample.scale {
-            Scale::FullCore => {
-                found.push(format!("its busiest core is assumed to have been full; {advice}"))
-            }
-            Scale::Unknown => found.push(format!(
-                "its limit is `{}`, so its throughput says nothing of the total cost; {advice}",
-                self.bottleneck.name()
-            )),
+            Scale::FullCore => found.add(
+                WarningCode::Assumed,
+                format!("its busiest core is assumed to have been full; {advice}"),
+            ),
+            Scale::Unknown => found.add(
+                WarningCode::NotReceiverBound,
+                format!(
+                    "its limit is `{}`, so its throughput says nothing of the total cost; {advice}",
+                    self.bottleneck.name()
+                ),
+            ),
             Scale::EventCount | Scale::CpuUse => {}
         }
         let flows = run.scenario.settings().traffic.flows as f64;
         let sender = run.measured.get(&Metric::SenderCpu).filter(|pct| **pct > FULL_PCT * flows);
         if let Some(percent) = sender.filter(|_| !sample.held_back) {
-            found.push(format!(
+            found.add(WarningCode::NotReceiverBound, format!(
                 "its sender used {percent:.0}% of a core and may have set the throughput; if so, \
                  the costs come out too high"
             ));
         }
         if sample.held_back {
-            found.push(format!(
-                "its receiver used {:.0}% of a core and could have gone faster, so a sender, a \
+            found.add(
+                WarningCode::NotReceiverBound,
+                format!(
+                    "its receiver used {:.0}% of a core and could have gone faster, so a sender, a \
                  window or other work held it back; its throughput is not fitted",
-                100.0 * sample.cores()
-            ));
+                    100.0 * sample.cores()
+                ),
+            );
         }
         for one in self.residuals.iter().filter(|one| one.fitted) {
             if let Some(error) = one.error_pct().filter(|pct| pct.abs() > 100.0 * NOTABLE) {
-                found.push(format!(
-                    "{} is still off by {error:+.1}%, with `{}` as the limit; check that the \
+                found.add(
+                    WarningCode::PoorFit,
+                    format!(
+                        "{} is still off by {error:+.1}%, with `{}` as the limit; check that the \
                      scenario describes this run",
-                    one.metric.name(),
-                    self.bottleneck.name()
-                ));
+                        one.metric.name(),
+                        self.bottleneck.name()
+                    ),
+                );
             }
         }
-        found.extend(self.profile_warnings());
-        let named = |text: String| {
-            if text.starts_with(&run.name) { text } else { format!("{}: {text}", run.name) }
+        self.doubt_profile(&mut found);
+        let named = |text: &str| match text.starts_with(&run.name) {
+            true => text.to_owned(),
+            false => format!("{}: {text}", run.name),
         };
-        found.into_iter().map(named).collect()
+        found.entries().map(|(code, text)| (code, named(text))).collect()
     }
 
-    fn profile_warnings(&self) -> Vec<String> {
-        let Some(shares) = &self.sample.shares else {
-            return Vec::new();
-        };
-        let mut found = Vec::new();
+    fn doubt_profile(&self, found: &mut Warnings) {
+        let Some(shares) = &self.sample.shares else { return };
         for (symbol, share) in shares.lines.iter().filter(|(_, share)| **share > NOTABLE / 2.0) {
-            let predicted = cycles_in(&self.prediction, symbol) / self.sample.cycles_per_page;
+            let predicted = self.prediction.cycles_in(symbol) / self.sample.cycles_per_page;
             if predicted < share / 4.0 {
-                found.push(format!(
+                found.add(WarningCode::PoorFit, format!(
                     "{symbol} has {:.1}% of its cycles, and {:.1}% in the model; check that the \
                      scenario describes this run",
                     100.0 * share,
@@ -134,26 +146,31 @@ impl Review {
             }
         }
         if shares.mapped < MAPPED_MIN {
-            found.push(format!(
-                "only {:.0}% of its cycles are mapped; the others went to the remainders, and \
+            found.add(
+                WarningCode::PoorFit,
+                format!(
+                    "only {:.0}% of its cycles are mapped; the others went to the remainders, and \
                  may not follow a change of settings",
-                100.0 * shares.mapped
-            ));
+                    100.0 * shares.mapped
+                ),
+            );
         }
         if shares.sender > NOTABLE * shares.receiver {
-            found.push(
+            found.add(
+                WarningCode::Assumed,
                 "a sender ran on the profiled CPUs; its own functions are left out, but those \
-                 that it shares with the receiver may not be"
-                    .to_owned(),
+                 that it shares with the receiver may not be",
             );
         }
         if shares.user > USER_MAX && !shares.lines.contains_key(USER_SYMBOL) {
-            found.push(format!(
-                "{:.0}% of its cycles are in user space, and are charged to each read; if that \
+            found.add(
+                WarningCode::Assumed,
+                format!(
+                    "{:.0}% of its cycles are in user space, and are charged to each read; if that \
                  work grows with the bytes, set app.work_per_byte above 0 in the scenario",
-                100.0 * shares.user
-            ));
+                    100.0 * shares.user
+                ),
+            );
         }
-        found
     }
 }

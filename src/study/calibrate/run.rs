@@ -8,8 +8,10 @@ use crate::files;
 use crate::import::facts::{EventUnit, Profile};
 use crate::import::{self, Recording, Setting};
 use crate::model::Metric;
+use crate::scenario::keys;
 use crate::scenario::{KEYS, Key, Kind, Origin, Scenario, Value, builtin, find_key};
 use crate::units::{Bytes, Rate, Time};
+use crate::warning::{WarningCode, Warnings};
 
 /// The word for a profile's length, where the file does not give it.
 const DURATION: &str = "profile.duration";
@@ -25,7 +27,7 @@ pub struct Run {
     /// Always has the throughput.
     pub measured: BTreeMap<Metric, f64>,
     pub profile: Option<Profile>,
-    pub warnings: Vec<String>,
+    pub warnings: Warnings,
 }
 
 /// Reads the runs that `words` name: paths, each of which `NAME=VALUE` words may follow.
@@ -69,8 +71,10 @@ impl Run {
         let Recording { name, evidence, result, .. } = recording;
         let (mut settings, mut warnings) = (evidence.settings, evidence.warnings);
         if !evidence.facts.ftrace.is_empty() {
-            warnings
-                .push("function graphs are not fitted, since tracing slows what it times".into());
+            warnings.add(
+                WarningCode::InputUnused,
+                "function graphs are not fitted, since tracing slows what it times",
+            );
         }
         let mut profile = choose(evidence.facts.profiles, &mut warnings)?;
         let mut measured: BTreeMap<Metric, f64> =
@@ -136,12 +140,9 @@ impl Run {
 
     /// Whether the user or their files gave the clock, and not a built-in host.
     pub fn knows_clock(&self) -> bool {
-        match find_key("host.clock").map(|key| self.scenario.origin(key)) {
-            Ok(Origin::Override) => true,
-            Ok(origin) => {
-                file_of(origin).is_some_and(|file| !builtin::scenarios().contains(&&*file))
-            }
-            Err(_) => false,
+        match self.scenario.origin(keys::host::clock) {
+            Origin::Override => true,
+            origin => file_of(origin).is_some_and(|file| !builtin::scenarios().contains(&&*file)),
         }
     }
 
@@ -178,7 +179,7 @@ fn figure(metric: Metric, text: &str) -> Result<f64, String> {
 }
 
 /// The one profile that tells costs best: cycles before time, and time before bare samples.
-fn choose(mut profiles: Vec<Profile>, warnings: &mut Vec<String>) -> Result<Option<Profile>> {
+fn choose(mut profiles: Vec<Profile>, warnings: &mut Warnings) -> Result<Option<Profile>> {
     let event = |profile: &Profile| profile.event.clone().unwrap_or("stacks".to_owned());
     let units =
         [Some(EventUnit::Cycles), Some(EventUnit::Nanoseconds), None, Some(EventUnit::Other)];
@@ -200,11 +201,10 @@ fn choose(mut profiles: Vec<Profile>, warnings: &mut Vec<String>) -> Result<Opti
                  and each run a file or folder of its own",
             ));
         }
-        warnings.push(format!(
-            "the profile of {} is used, not that of {}",
-            event(&best),
-            event(&other)
-        ));
+        warnings.add(
+            WarningCode::InputUnused,
+            format!("the profile of {} is used, not that of {}", event(&best), event(&other)),
+        );
     }
     Ok(Some(sharpened(best)))
 }
@@ -239,7 +239,7 @@ fn simulated_settings(base: &Scenario, path: &Path) -> Result<Vec<Setting>> {
         };
         let value = key.parse(&text).map_err(|cause| fail(&cause))?;
         // Another driver brings its own defaults, which the run may have changed back.
-        let driver_differs = settings.iter().any(|one: &Setting| one.key.name == "nic.driver");
+        let driver_differs = settings.iter().any(|one: &Setting| one.key == keys::nic::driver);
         if value != *base.value(key) || driver_differs && ["nic", "driver"].contains(&key.section())
         {
             settings.push(Setting { key, value, origin: path.display().to_string() });

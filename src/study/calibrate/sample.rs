@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::import::facts::EventUnit;
 use crate::model::{Bottleneck, Metric};
 use crate::scenario::Scenario;
+use crate::scenario::keys;
 use crate::study::fit::{MeasuredProfile, Observation, ProfileLine};
 use crate::study::prediction::Prediction;
 use crate::units::PAGE_SIZE;
@@ -146,9 +147,10 @@ impl Sample {
             return Ok(false);
         }
         // A receiver that waits for data wakes and polls more often for each page.
-        let mut paced = self.run.scenario.with("traffic.offered", &format!("{measured:.6}Gbps"))?;
+        let mut paced =
+            self.run.scenario.with_text(keys::traffic::offered, &format!("{measured:.6}Gbps"))?;
         if prediction.bottleneck != Bottleneck::OfferedLoad {
-            paced = paced.with("traffic.pattern", "paced")?;
+            paced = paced.with_text(keys::traffic::pattern, "paced")?;
         }
         self.paced = Some(paced);
         Ok(true)

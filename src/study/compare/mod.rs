@@ -14,6 +14,7 @@ pub use source::Source;
 use crate::error::{Error, Result};
 use crate::model::{MODEL_VERSION, Metric};
 use crate::scenario::all_keys;
+use crate::warning::{WarningCode, Warnings};
 use side::{Figures, Profile, Sample};
 
 /// A change of less than this percentage is not worth a row, even if it is real.
@@ -30,7 +31,7 @@ pub struct Comparison {
     pub settings: Vec<(String, Vec<Option<String>>)>,
     /// One, or one for each point that the sweeps share.
     pub points: Vec<Point>,
-    pub warnings: Vec<String>,
+    pub warnings: Warnings,
 }
 
 pub struct Point {
@@ -67,7 +68,10 @@ impl Comparison {
             let mut rows = points.iter().flat_map(|one| one.metrics.iter().chain(&one.profile));
             if rows.all(|row| row.changes[at].is_none()) {
                 let (base, name) = (&sides[0].name, &side.name);
-                warnings.push(format!("{base} and {name} have no figure in common"));
+                warnings.add(
+                    WarningCode::NothingToCompare,
+                    format!("{base} and {name} have no figure in common"),
+                );
             }
         }
         Ok(Self { settings: differing(&sides), points, sides, warnings })
@@ -167,7 +171,7 @@ fn profile(samples: &[&Sample], measured: bool) -> (&'static str, Vec<Row>) {
 }
 
 /// Each side's sample at each point that all sweeps have. A side that is no sweep stands at every one.
-fn matched<'a>(sides: &'a [Side], warnings: &mut Vec<String>) -> Result<Vec<Vec<&'a Sample>>> {
+fn matched<'a>(sides: &'a [Side], warnings: &mut Warnings) -> Result<Vec<Vec<&'a Sample>>> {
     let keys = |side: &Side| -> Vec<String> {
         side.samples.iter().take(1).flat_map(|one| one.at.keys().cloned()).collect()
     };
@@ -194,8 +198,10 @@ fn matched<'a>(sides: &'a [Side], warnings: &mut Vec<String>) -> Result<Vec<Vec<
     }
     for (side, index) in sides.iter().zip(&indexes).filter(|one| one.1.len() > points.len()) {
         let (name, all, spare) = (&side.name, index.len(), index.len() - points.len());
-        warnings
-            .push(format!("{name}: {spare} of its {all} points have no match, and are left out"));
+        warnings.add(
+            WarningCode::PointsUnmatched,
+            format!("{name}: {spare} of its {all} points have no match, and are left out"),
+        );
     }
     Ok(points)
 }
@@ -212,31 +218,30 @@ fn differing(sides: &[Side]) -> Vec<(String, Vec<Option<String>>)> {
     rows
 }
 
-fn warnings(sides: &[Side]) -> Vec<String> {
-    let mut warnings = Vec::new();
+fn warnings(sides: &[Side]) -> Warnings {
+    let mut warnings = Warnings::default();
     for side in sides {
         let name = &side.name;
-        for warning in &side.warnings {
-            let shared = sides.iter().all(|other| other.warnings.contains(warning));
-            let text = if shared { warning.clone() } else { format!("{name}: {warning}") };
-            if !warnings.contains(&text) {
-                warnings.push(text);
-            }
+        for (code, text) in side.warnings.entries() {
+            let shared = sides.iter().all(|other| other.warnings.iter().any(|one| one == text));
+            warnings.add(code, if shared { text.to_owned() } else { format!("{name}: {text}") });
         }
         match side.model_version {
-            Some(version) if version != u64::from(MODEL_VERSION) => warnings.push(format!(
+            Some(version) if version != u64::from(MODEL_VERSION) => warnings.add(WarningCode::OtherModel, format!(
                 "{name} comes from model version {version}, and this is version {MODEL_VERSION}; \
                  differences may be the model's and not the settings'"
             )),
             None if side.kind != Kind::Measured => {
-                warnings.push(format!("{name} does not say which model version it comes from"));
+                warnings.add(WarningCode::OtherModel, format!("{name} does not say which model version it comes from"));
             }
             _ => {}
         }
         let figures = || side.samples.iter().flat_map(|one| one.metrics.values());
         if side.kind != Kind::Measured && figures().all(|figure| figure.stddev.is_none()) {
-            warnings
-                .push(format!("{name} has no spread, so its noise cannot be told from a change"));
+            warnings.add(
+                WarningCode::NoInterval,
+                format!("{name} has no spread, so its noise cannot be told from a change"),
+            );
         }
     }
     warnings

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::Estimate;
 use super::side::{Figures, Kind, Profile, Sample, Side, sane};
 use crate::error::{Error, Result};
+use crate::scenario::keys;
 use crate::scenario::{self, find_key};
 use crate::units::Bytes;
 
@@ -26,8 +27,8 @@ pub(super) fn read(name: &str, result: &Value) -> Result<Side> {
         return Err(refuse(&format!("has more than {COUNT_MAX} replications or metrics")));
     }
 
-    let seed = whole(&result["scenario"]["run.seed"]);
-    let count = whole(&result["scenario"]["run.replications"]).unwrap_or(1);
+    let seed = whole(&result["scenario"][keys::run::seed.name]);
+    let count = whole(&result["scenario"][keys::run::replications.name]).unwrap_or(1);
     let estimate = |metric: &String| {
         let mean = number(&means[metric])?;
         let each = replications.iter().map(|one| number(&one["metrics"][metric]));

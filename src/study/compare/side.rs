@@ -9,6 +9,7 @@ use crate::model::{MODEL_VERSION, Metric, ProfileRow};
 use crate::study::prediction::Prediction;
 use crate::study::sweep::replications::Series;
 use crate::study::sweep::saved::Saved;
+use crate::warning::{WarningCode, Warnings};
 
 /// How many of a measured profile's dearest functions are kept.
 const SYMBOLS_MAX: usize = 200;
@@ -36,7 +37,7 @@ pub struct Side {
     pub samples: Vec<Sample>,
     /// If it was simulated just now.
     pub prediction: Option<Box<Prediction>>,
-    pub warnings: Vec<String>,
+    pub warnings: Warnings,
 }
 
 /// The result for one configuration.
@@ -90,7 +91,7 @@ impl Profile {
 
 impl Side {
     pub(super) fn new(name: &str, kind: Kind, settings: Texts, samples: Vec<Sample>) -> Self {
-        let (name, warnings) = (name.to_owned(), Vec::new());
+        let (name, warnings) = (name.to_owned(), Warnings::default());
         Self { name, kind, model_version: None, settings, samples, prediction: None, warnings }
     }
 
@@ -162,14 +163,20 @@ impl Side {
             Profile { percent: percent.collect(), ..Profile::default() }
         });
         if profiles.next().is_some() {
-            warnings.push("it holds several profiles, and only the first is compared".to_owned());
+            warnings.add(
+                WarningCode::InputUnused,
+                "it holds several profiles, and only the first is compared",
+            );
         }
         let metrics = evidence.measured.iter().filter_map(|(metric, one)| {
             Some((metric.name().to_owned(), Estimate::single(sane(one.value)?)))
         });
         let sample = Sample { metrics: metrics.collect(), profile, ..Sample::default() };
         if sample.metrics.is_empty() && sample.profile.is_none() {
-            warnings.push("it holds no throughput, rate of counters or profile".to_owned());
+            warnings.add(
+                WarningCode::NothingToCompare,
+                "it holds no throughput, rate of counters or profile",
+            );
         }
         let settings =
             evidence.settings.iter().map(|one| (one.key.name.to_owned(), one.value.to_string()));

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use crate::model::{Bottleneck, Metric};
 use crate::scenario::choices::{
-    Api, DevmemAllocator, DummyRecycle, Gro, HeaderBuffers, Ip, MemoryKind, Placement, SenderApi,
+    Api, DevmemAllocator, DummyRecycle, Gro, HeaderBuffers, MemoryKind, Placement, SenderApi,
     Steering,
 };
-use crate::scenario::{Key, Scenario, Settings, Value, cost_keys, find_key};
+use crate::scenario::{Key, Scenario, Settings, Value, cost_keys, keys};
 use crate::study::plan::{RuleOfThumb, host};
 use crate::study::prediction::Prediction;
 use crate::units::{Bytes, Time};
@@ -55,15 +55,12 @@ struct List<'a> {
 }
 
 impl List<'_> {
-    fn one(&mut self, kind: Kind, key: &str, value: impl ToString, note: &'static str) {
+    fn one(&mut self, kind: Kind, key: &'static Key, value: impl ToString, note: &'static str) {
         self.several(kind, &[(key, value.to_string())], note);
     }
 
-    fn several(&mut self, kind: Kind, texts: &[(&str, String)], note: &'static str) {
-        let parse = |(name, text): &(&str, String)| {
-            let key = find_key(name).ok()?;
-            Some((key, key.parse(text).ok()?))
-        };
+    fn several(&mut self, kind: Kind, texts: &[(&'static Key, String)], note: &'static str) {
+        let parse = |(key, text): &(&'static Key, String)| Some((*key, key.parse(text).ok()?));
         // A value beyond its key's bounds is no plausible change.
         if let Some(settings) = texts.iter().map(parse).collect() {
             self.push(kind, settings, None, note);
@@ -103,7 +100,7 @@ pub(super) fn plausible(base: &Prediction, every_cost: bool) -> Vec<Change> {
     match settings.app.api {
         Api::Devmem => devmem(&mut list, settings),
         Api::Zcrx => zcrx(&mut list, settings),
-        Api::Copy => list.one(Kind::Host, "nic.header_split", !settings.nic.header_split, ""),
+        Api::Copy => list.one(Kind::Host, keys::nic::header_split, !settings.nic.header_split, ""),
     }
     // No cheaper function ends a stall.
     if base.bottleneck != Bottleneck::Stall {
@@ -112,74 +109,74 @@ pub(super) fn plausible(base: &Prediction, every_cost: bool) -> Vec<Change> {
     list.changes
 }
 
-fn nic(list: &mut List, Settings { link, nic, driver, app, .. }: &Settings) {
-    list.one(Kind::Host, "nic.gro", "sw", "");
-    list.one(Kind::Host, "nic.gro", "hw", "");
+fn nic(list: &mut List, settings @ Settings { link, nic, driver, app, .. }: &Settings) {
+    list.one(Kind::Host, keys::nic::gro, "sw", "");
+    list.one(Kind::Host, keys::nic::gro, "hw", "");
     for ring in [nic.rx_ring * 2, nic.rx_ring * 4, nic.rx_ring / 2] {
-        list.one(Kind::Host, "nic.rx_ring", ring.min(driver.ring_max), "");
+        list.one(Kind::Host, keys::nic::rx_ring, ring.min(driver.ring_max), "");
     }
     if nic.gro != Gro::Off {
         let (size, note) = match nic.gro_max_size > Bytes::kib(64) {
             true => (Bytes::kib(64), "no BIG TCP"),
             false => (Bytes::kib(128), "BIG TCP"),
         };
-        list.one(Kind::Host, "nic.gro_max_size", size, note);
+        list.one(Kind::Host, keys::nic::gro_max_size, size, note);
     }
     for usecs in ["adaptive", "8us", "64us"] {
-        list.one(Kind::Host, "nic.rx_usecs", usecs, "");
+        list.one(Kind::Host, keys::nic::rx_usecs, usecs, "");
     }
     // Payloads of one page and of two, so that no buffer is left part empty.
-    let headers = if link.ip == Ip::V4 { 52 } else { 72 };
+    let headers = settings.header_len();
     for mtu in [4096 + headers, 8192 + headers].into_iter().filter(|mtu| *mtu > link.mtu) {
-        list.one(Kind::Host, "link.mtu", mtu, "on the whole path");
+        list.one(Kind::Host, keys::link::mtu, mtu, "on the whole path");
     }
     let buffer = (nic.rx_buf_len * 4).min(driver.rx_buf_len_max);
     match app.api {
-        Api::Copy => list.one(Kind::Host, "nic.rx_buf_len", buffer, ""),
-        Api::Zcrx => list.one(Kind::Kernel, "nic.rx_buf_len", buffer, "Linux 7.2"),
-        Api::Devmem => list.one(Kind::Kernel, "nic.rx_buf_len", buffer, "Linux 7.3"),
+        Api::Copy => list.one(Kind::Host, keys::nic::rx_buf_len, buffer, ""),
+        Api::Zcrx => list.one(Kind::Kernel, keys::nic::rx_buf_len, buffer, "Linux 7.2"),
+        Api::Devmem => list.one(Kind::Kernel, keys::nic::rx_buf_len, buffer, "Linux 7.3"),
     }
-    list.one(Kind::Kernel, "kernel.max_skb_frags", 45, "CONFIG_MAX_SKB_FRAGS");
+    list.one(Kind::Kernel, keys::kernel::max_skb_frags, 45, "CONFIG_MAX_SKB_FRAGS");
     if nic.header_split && nic.header_buffers != HeaderBuffers::Copy {
-        list.one(Kind::Patch, "nic.header_buffers", "packed", "proposed in the talk");
+        list.one(Kind::Patch, keys::nic::header_buffers, "packed", "proposed in the talk");
         if nic.gro == Gro::Hardware && nic.dummy_recycle == DummyRecycle::Locked {
-            list.one(Kind::Kernel, "nic.dummy_recycle", "direct", "as upstream idpf does");
+            list.one(Kind::Kernel, keys::nic::dummy_recycle, "direct", "as upstream idpf does");
         }
     }
 }
 
 fn cores(list: &mut List, settings: &Settings, base: &Prediction) {
     let Settings { nic, traffic, app, kernel, .. } = settings;
-    list.one(Kind::Host, "app.placement", "same", "the interrupt's core");
-    list.one(Kind::Host, "app.placement", "separate", "a core of its own");
+    list.one(Kind::Host, keys::app::placement, "same", "the interrupt's core");
+    list.one(Kind::Host, keys::app::placement, "separate", "a core of its own");
     if traffic.flows > nic.queues && !matches!(nic.steering, Steering::Queues(_)) {
-        list.one(Kind::Host, "nic.queues", traffic.flows.min(nic.queues * 2), "");
+        list.one(Kind::Host, keys::nic::queues, traffic.flows.min(nic.queues * 2), "");
     }
     if traffic.flows > 1 && nic.queues > 1 {
-        list.one(Kind::Host, "nic.steering", "round-robin", "by ntuple rules");
+        list.one(Kind::Host, keys::nic::steering, "round-robin", "by ntuple rules");
     }
-    list.one(Kind::Host, "host.other_work_pct", 0, "other work moved away");
-    list.one(Kind::Host, "kernel.threaded_napi", !kernel.threaded_napi, "");
+    list.one(Kind::Host, keys::host::other_work_pct, 0, "other work moved away");
+    list.one(Kind::Host, keys::kernel::threaded_napi, !kernel.threaded_napi, "");
     let (polls, timeout) = if kernel.napi_defer_hard_irqs > 0 { (0, "0us") } else { (2, "20us") };
     let deferral = [
-        ("kernel.napi_defer_hard_irqs", polls.to_string()),
-        ("kernel.gro_flush_timeout", timeout.to_owned()),
+        (keys::kernel::napi_defer_hard_irqs, polls.to_string()),
+        (keys::kernel::gro_flush_timeout, timeout.to_owned()),
     ];
     list.several(Kind::Host, &deferral, "");
     if base.means[Metric::TimeSqueeze] > 0.0 {
-        list.one(Kind::Host, "kernel.netdev_budget", kernel.netdev_budget * 2, "");
+        list.one(Kind::Host, keys::kernel::netdev_budget, kernel.netdev_budget * 2, "");
     }
     if app.placement != Placement::Same {
         for limit in [0, (kernel.skb_defer_max * 4).max(64)] {
-            list.one(Kind::Host, "kernel.skb_defer_max", limit, "");
+            list.one(Kind::Host, keys::kernel::skb_defer_max, limit, "");
         }
     }
 }
 
 fn windows(list: &mut List, Settings { sender, kernel, .. }: &Settings, base: &Prediction) {
     let (key, size) = match kernel.rcvbuf {
-        Some(fixed) => ("kernel.rcvbuf", fixed),
-        None => ("kernel.tcp_rmem_max", kernel.tcp_rmem_max),
+        Some(fixed) => (keys::kernel::rcvbuf, fixed),
+        None => (keys::kernel::tcp_rmem_max, kernel.tcp_rmem_max),
     };
     let kind = if kernel.rcvbuf.is_some() { Kind::Application } else { Kind::Host };
     let grown = |size: Bytes| (size * 4).min(Bytes::gib(1)).max(size).to_string();
@@ -187,64 +184,65 @@ fn windows(list: &mut List, Settings { sender, kernel, .. }: &Settings, base: &P
     // A smaller buffer keeps the queue within memory and the cache, so start from what is in use.
     let in_use = Bytes((base.means[Metric::Rcvbuf] as u64).next_power_of_two()).min(size);
     list.one(kind, key, Bytes(in_use.0 / 4), "");
-    list.one(Kind::Application, "kernel.rcvbuf", "auto", "no SO_RCVBUF");
-    list.one(Kind::Host, "sender.send_buffer", grown(sender.send_buffer), "on the sender");
+    list.one(Kind::Application, keys::kernel::rcvbuf, "auto", "no SO_RCVBUF");
+    list.one(Kind::Host, keys::sender::send_buffer, grown(sender.send_buffer), "on the sender");
     if base.bottleneck == Bottleneck::TcpWindow {
-        let both = [(key, grown(size)), ("sender.send_buffer", grown(sender.send_buffer))];
+        let both = [(key, grown(size)), (keys::sender::send_buffer, grown(sender.send_buffer))];
         list.several(kind, &both, "");
     }
     if base.bottleneck == Bottleneck::Sender && sender.api == SenderApi::Copy {
-        list.one(Kind::Application, "sender.api", "io_uring", "on the sender");
+        list.one(Kind::Application, keys::sender::api, "io_uring", "on the sender");
     }
 }
 
 fn application(list: &mut List, Settings { app, .. }: &Settings) {
     for api in ["devmem", "zcrx"] {
-        let zero_copy = [("app.api", api.to_owned()), ("nic.header_split", true.to_string())];
+        let zero_copy =
+            [(keys::app::api, api.to_owned()), (keys::nic::header_split, true.to_string())];
         list.several(Kind::Rewrite, &zero_copy, "");
     }
     for size in [app.read_size * 4, Bytes(app.read_size.0 / 4)] {
-        list.one(Kind::Application, "app.read_size", format!("{}B", size.0), "");
+        list.one(Kind::Application, keys::app::read_size, format!("{}B", size.0), "");
     }
-    list.one(Kind::Application, "app.work_per_byte", app.work_per_byte / 2.0, "");
-    list.one(Kind::Application, "app.pause", Time(app.pause.0 / 2), "");
+    list.one(Kind::Application, keys::app::work_per_byte, app.work_per_byte / 2.0, "");
+    list.one(Kind::Application, keys::app::pause, Time(app.pause.0 / 2), "");
 }
 
 fn zero_copy(list: &mut List, settings: &Settings, base: &Prediction) {
     let Settings { link, memory, app, .. } = settings;
     for factor in [2, 4] {
-        list.one(Kind::Host, "memory.size", memory.size * factor, "");
+        list.one(Kind::Host, keys::memory::size, memory.size * factor, "");
     }
     if matches!(base.bottleneck, Bottleneck::Stall | Bottleneck::Memory)
         && let Some(rule) = RuleOfThumb::new(settings, link.rate.gbps())
     {
         let ample = Bytes((rule.total().min(1e15) as u64).next_power_of_two());
-        list.one(Kind::Host, "memory.size", ample.max(memory.size), "");
+        list.one(Kind::Host, keys::memory::size, ample.max(memory.size), "");
     }
     for batch in [1, app.release_batch / 4, (app.release_batch * 4).max(128)] {
-        list.one(Kind::Application, "app.release_batch", batch, "");
+        list.one(Kind::Application, keys::app::release_batch, batch, "");
     }
-    list.one(Kind::Application, "app.release_max", app.release_max.max(1024), "");
-    list.one(Kind::Application, "app.hold", Time(app.hold.0 / 2), "");
+    list.one(Kind::Application, keys::app::release_max, app.release_max.max(1024), "");
+    list.one(Kind::Application, keys::app::hold, Time(app.hold.0 / 2), "");
 }
 
 fn devmem(list: &mut List, settings @ Settings { memory, app, kernel, .. }: &Settings) {
     let control = (app.control_size * 4).max(Bytes::kib(64));
-    list.one(Kind::Application, "app.control_size", control, "");
-    list.one(Kind::Application, "app.token_ranges", "merged", "");
-    list.one(Kind::Kernel, "kernel.devmem_allocator", "freelist", "Linux 7.3");
+    list.one(Kind::Application, keys::app::control_size, control, "");
+    list.one(Kind::Application, keys::app::token_ranges, "merged", "");
+    list.one(Kind::Kernel, keys::kernel::devmem_allocator, "freelist", "Linux 7.3");
     if memory.kind == MemoryKind::Udmabuf && kernel.devmem_allocator == DevmemAllocator::GenPool {
         let huge = settings.segment_size().max(Bytes::mib(2));
-        list.one(Kind::Kernel, "memory.segment_size", huge, "huge pages, Linux 7.2");
+        list.one(Kind::Kernel, keys::memory::segment_size, huge, "huge pages, Linux 7.2");
     }
-    list.one(Kind::Patch, "pool.recycle", "bulk", "proposed in the talk");
-    list.one(Kind::Patch, "kernel.token_store", "array", "proposed");
+    list.one(Kind::Patch, keys::pool::recycle, "bulk", "proposed in the talk");
+    list.one(Kind::Patch, keys::kernel::token_store, "array", "proposed");
 }
 
 fn zcrx(list: &mut List, Settings { app, .. }: &Settings) {
-    list.one(Kind::Application, "app.rearm", true, "");
+    list.one(Kind::Application, keys::app::rearm, true, "");
     for (key, entries) in
-        [("app.cq_entries", app.cq_entries), ("app.refill_entries", app.refill_entries)]
+        [(keys::app::cq_entries, app.cq_entries), (keys::app::refill_entries, app.refill_entries)]
     {
         list.one(Kind::Application, key, (entries * 4).next_power_of_two().max(8192), "");
     }
@@ -264,9 +262,9 @@ fn costs(list: &mut List, base: &Prediction, share_min_pct: f64) {
     }
     let poll = &base.scenario.settings().driver.poll_symbol;
     for symbol in symbols {
-        let keys =
+        let of_symbol =
             cost_keys().filter(|(cost, _)| cost.symbol_on(poll) == symbol).flat_map(|one| one.1);
-        let halved = keys
+        let halved = of_symbol
             .filter_map(|key| Some((key, Value::Number(base.scenario.value(key).number()? / 2.0))));
         list.push(Kind::Cost, halved.collect(), Some(symbol.to_owned()), "");
     }

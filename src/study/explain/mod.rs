@@ -11,6 +11,8 @@ use super::prediction::{Prediction, predict};
 use crate::error::Result;
 use crate::model::{Bottleneck, Metric};
 use crate::scenario::Scenario;
+use crate::scenario::keys;
+use crate::warning::{WarningCode, Warnings};
 
 /// A change that moves its metric by less than this percentage has done nothing worth having.
 const GAIN_MIN_PCT: f64 = 0.5;
@@ -41,7 +43,7 @@ pub enum Verdict {
 pub struct Survey {
     base: Prediction,
     pub changes: Vec<Change>,
-    warnings: Vec<String>,
+    warnings: Warnings,
 }
 
 pub struct Explanation {
@@ -49,7 +51,7 @@ pub struct Explanation {
     pub goal: Goal,
     /// The gains first, from the largest down.
     pub effects: Vec<Effect>,
-    pub warnings: Vec<String>,
+    pub warnings: Warnings,
 }
 
 /// What one change does.
@@ -84,15 +86,16 @@ impl Survey {
     pub fn new(scenario: &Scenario, every_cost: bool) -> Result<Self> {
         let single = scenario.settings().run.replications == 1;
         let base = match single {
-            true => predict(&scenario.with("run.replications", REPLICATIONS_INSTEAD)?),
+            true => predict(&scenario.with_text(keys::run::replications, REPLICATIONS_INSTEAD)?),
             false => predict(scenario),
         };
         let mut warnings = base.warnings.clone();
-        warnings.extend(single.then(|| {
-            format!(
+        if single {
+            let text = format!(
                 "one replication cannot tell a gain from noise, so {REPLICATIONS_INSTEAD} were run"
-            )
-        }));
+            );
+            warnings.add(WarningCode::ReplicationsRaised, text);
+        }
         Ok(Self { changes: changes::plausible(&base, every_cost), base, warnings })
     }
 

@@ -33,6 +33,9 @@ pub struct Point {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Regime {
     Full,
+    /// Below full rate with nothing dropped: a window, or an application that pauses.
+    Lossless,
+    /// Below full rate, with packets dropped.
     Short,
     /// At least one seed stalled.
     Stall,
@@ -42,6 +45,7 @@ impl Point {
     pub fn regime(&self) -> Regime {
         match self.kernel.runs_stalled {
             0 if self.is_full_rate(self.kernel.gbps) => Regime::Full,
+            0 if self.kernel.runs_with_loss == 0 => Regime::Lossless,
             0 => Regime::Short,
             _ => Regime::Stall,
         }

@@ -42,13 +42,14 @@ pub struct Recorded {
     pub gbps_min: f64,
     pub gbps_max: f64,
     pub runs_stalled: u64,
+    pub runs_with_loss: u64,
     pub scenario: String,
     /// `KEY=VALUE` words on top of the scenario.
     pub settings: String,
 }
 
 pub fn load() -> Result<Vec<Recorded>> {
-    let text = builtin::text(FILE).unwrap_or_default();
+    let text = builtin::text(FILE).ok_or_else(|| Error::new(format!("{FILE} is not built in")))?;
     let rows: Result<_, _> = csv::Reader::from_reader(text.as_bytes()).into_deserialize().collect();
     rows.map_err(|cause| Error::new(format!("{FILE}: {cause}")))
 }

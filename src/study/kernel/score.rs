@@ -60,6 +60,7 @@ pub struct Score {
     pub knee: Errors,
     /// Series in which the model's knee is out of range.
     pub knees_lost: usize,
+    pub lossless: Errors,
     pub short: Errors,
     /// The kernel's highest seed less its lowest, over their mean, at the points of `short`.
     pub spread: Errors,
@@ -84,6 +85,7 @@ impl Score {
             full: Errors::of(within(Regime::Full).filter_map(Point::error_pct)),
             knee: Errors::of(knees.iter().filter_map(Knee::error_pct)),
             knees_lost: knees.iter().filter(|knee| knee.model.is_none()).count(),
+            lossless: Errors::of(within(Regime::Lossless).filter_map(Point::error_pct)),
             short: Errors::of(within(Regime::Short).filter_map(Point::error_pct)),
             spread: Errors::of(within(Regime::Short).filter_map(spread)),
             stalls: within(Regime::Stall).count(),
@@ -120,6 +122,7 @@ mod tests {
             gbps_min: 0.9 * kernel,
             gbps_max: 1.1 * kernel,
             runs_stalled: u64::from(kernel == 0.0),
+            runs_with_loss: u64::from(mib < 30),
             scenario: String::new(),
             settings: String::new(),
         };
@@ -145,6 +148,7 @@ mod tests {
         // The model's full rate at 16 MiB does not last.
         assert_eq!((score.knee.mean, score.knees_lost), (25.0, 0));
         assert_eq!((score.stalls, score.stalls_missed, score.stalls_made_up), (2, 1, 1));
+        assert_eq!(Score::of(&[point(32, 50.0, 55.0)], Split::Train).lossless.mean.round(), 10.0);
         assert_eq!(Score::of(&points, Split::HeldOut).points, 0);
         assert_eq!(Score::of(&points[1..], Split::Train).knees_lost, 1);
     }

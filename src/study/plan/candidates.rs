@@ -1,9 +1,9 @@
 //! The values that are tried for each key.
 
-use super::host;
 use super::memory::RuleOfThumb;
+use super::{Wish, host};
 use crate::error::{Error, Result};
-use crate::scenario::{Key, Kind, Scenario, Value};
+use crate::scenario::{Key, Kind, Scenario, Value, keys};
 use crate::units::{Bytes, Hertz, Rate, Time};
 
 /// The most combinations in one plan.
@@ -17,9 +17,13 @@ const BINARY_STEPS: [f64; 8] = [8.0, 9.0, 10.0, 11.0, 12.0, 13.0, 14.0, 15.0];
 /// Other quantities take sixteen to a factor of ten. Every second and fourth is a rounder number.
 const DECIMAL_STEPS: [u32; 16] = [10, 11, 12, 14, 16, 18, 20, 25, 30, 35, 40, 45, 50, 60, 70, 80];
 /// Keys that drivers or the kernel round to a power of two.
-const POWERS_OF_TWO: [&str; 5] =
-    ["nic.rx_ring", "nic.rx_buf_len", "driver.header_size", "app.cq_entries", "app.refill_entries"];
-const MEMORY: &str = "memory.size";
+const POWERS_OF_TWO: [&Key; 5] = [
+    keys::nic::rx_ring,
+    keys::nic::rx_buf_len,
+    keys::driver::header_size,
+    keys::app::cq_entries,
+    keys::app::refill_entries,
+];
 
 /// A key and its candidates, the most wanted first. There is at least one.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,10 +35,7 @@ pub struct Axis {
 /// A candidate, and how many thinnings it outlasts.
 type Rung = (Value, u32);
 
-pub(super) fn axes(
-    base: &Scenario,
-    wishes: &[(&'static Key, Option<Vec<Value>>)],
-) -> Result<Vec<Axis>> {
+pub(super) fn axes(base: &Scenario, wishes: &[Wish]) -> Result<Vec<Axis>> {
     let mut ladders = Vec::new();
     for (at, (key, values)) in wishes.iter().enumerate() {
         let refuse = |cause: &str| Error::new(format!("cannot minimize {}: {cause}", key.name));
@@ -110,7 +111,7 @@ fn default_ladder(base: &Scenario, key: &'static Key) -> Vec<Rung> {
     let zero = Some(least).filter(|least| least.number() == Some(0.0));
     let present = Some(base.value(key).clone()).filter(|value| value.number().is_some());
     let ring_max = Value::Count(base.settings().driver.ring_max);
-    let ring_max = (key.name == "nic.rx_ring").then_some(ring_max);
+    let ring_max = (key == keys::nic::rx_ring).then_some(ring_max);
     ladder.extend([zero, present, ring_max].into_iter().flatten().map(|one| (one, u32::MAX)));
     ladder.retain(|(value, _)| {
         base.with_values(&[(key, value.clone())]).is_ok_and(|changed| host::accepts(base, &changed))
@@ -130,7 +131,7 @@ fn span(base: &Scenario, key: &Key, least: &Value, most: &Value) -> (f64, f64) {
     let low = usual.iter().copied().fold(f64::MAX, f64::min) / REACH;
     let mut high = usual.iter().copied().fold(0.0, f64::max) * REACH;
     let settings = base.settings();
-    if key.name == MEMORY
+    if key == keys::memory::size
         && let Some(rule) = RuleOfThumb::new(settings, settings.link.rate.gbps())
     {
         high = high.max(4.0 * rule.total());
@@ -154,10 +155,8 @@ fn decimal() -> Vec<(f64, u32)> {
 
 fn is_round(key: &Key, size: f64) -> bool {
     match key.kind {
-        _ if key.name == MEMORY => size % Bytes::mib(1).0 as f64 == 0.0,
-        _ if POWERS_OF_TWO.contains(&key.name) => {
-            size.fract() == 0.0 && (size as u64).is_power_of_two()
-        }
+        _ if key == keys::memory::size => size % Bytes::mib(1).0 as f64 == 0.0,
+        _ if POWERS_OF_TWO.contains(&key) => size.fract() == 0.0 && (size as u64).is_power_of_two(),
         Kind::Count(..) | Kind::Size(..) => size.fract() == 0.0,
         _ => true,
     }

@@ -17,10 +17,12 @@ pub use trial::Trial;
 
 use super::expr::Expr;
 use super::prediction::{Prediction, predict};
-use crate::error::Result;
+use super::range;
+use crate::error::{Error, Result};
 use crate::model::Metric;
 use crate::scenario::choices::Api;
-use crate::scenario::{Key, Scenario, Value};
+use crate::scenario::{Key, Scenario, Value, find_key};
+use crate::warning::{WarningCode, Warnings};
 
 /// What is asked: targets to meet, and keys to keep small.
 pub struct Question {
@@ -39,16 +41,21 @@ pub struct Plan {
     pub prediction: Prediction,
     /// Every candidate that was tried, in order.
     pub trials: Vec<Trial>,
-    pub warnings: Vec<String>,
+    pub warnings: Warnings,
+}
+
+/// A key to minimize, with its candidates unless it takes the default ones.
+pub type Wish = (&'static Key, Option<Vec<Value>>);
+
+/// Reads `KEY` or `KEY=VALUES`.
+pub fn wish(text: &str) -> Result<Wish> {
+    let (name, values) = text.split_once('=').map_or((text, None), |(key, all)| (key, Some(all)));
+    let key = find_key(name.trim())?;
+    Ok((key, values.map(|values| range::parse(key, values)).transpose().map_err(Error::new)?))
 }
 
 impl Question {
-    /// `wishes` are the keys to minimize, each with its candidates unless it takes the default ones.
-    pub fn new(
-        base: Scenario,
-        targets: Vec<Expr>,
-        wishes: &[(&'static Key, Option<Vec<Value>>)],
-    ) -> Result<Self> {
+    pub fn new(base: Scenario, targets: Vec<Expr>, wishes: &[Wish]) -> Result<Self> {
         Ok(Self { axes: candidates::axes(&base, wishes)?, base, targets })
     }
 
@@ -107,7 +114,7 @@ impl Question {
             chosen,
             prediction,
             trials,
-            warnings: Vec::new(),
+            warnings: Warnings::default(),
         };
         plan.warnings = plan.doubts();
         Ok(plan)
@@ -145,22 +152,29 @@ impl Plan {
         RuleOfThumb::new(self.prediction.scenario.settings(), gbps)
     }
 
-    fn doubts(&self) -> Vec<String> {
+    fn doubts(&self) -> Warnings {
         let scenario = &self.prediction.scenario;
-        let mut doubts = self.prediction.warnings.clone();
-        // Only an answer comes with the commands that lift a limit.
-        doubts.retain(|warning| !(self.met && host::is_lifted(warning)));
+        // Only an answer comes with the command that lifts this limit.
+        let stands = |code| !(self.met && code == WarningCode::UdmabufLimit);
+        let mut doubts: Warnings =
+            self.prediction.warnings.entries().filter(|(code, _)| stands(*code)).collect();
         let mut invalid = self.trials.iter().filter_map(|trial| trial.finding.as_ref().err());
         if let Some(first) = invalid.next() {
             let count = 1 + invalid.count();
-            doubts.push(format!("{count} of the candidates cannot run; the first: {first}"));
+            doubts.add(
+                WarningCode::InvalidPoint,
+                format!("{count} of the candidates cannot run; the first: {first}"),
+            );
         }
         for axis in &self.question.axes {
             if axis.key.section() == "memory" && scenario.settings().app.api == Api::Copy {
-                doubts.push(format!(
-                    "{} has no effect with app.api copy, which uses ordinary pages",
-                    axis.key.name
-                ));
+                doubts.add(
+                    WarningCode::KeyIgnored,
+                    format!(
+                        "{} has no effect with app.api copy, which uses ordinary pages",
+                        axis.key.name
+                    ),
+                );
             }
         }
         doubts

@@ -90,10 +90,12 @@ fn the_rule_of_thumb_adds_its_three_parts() {
 #[test]
 fn the_udmabuf_limit_is_lifted_and_a_drivers_is_not() {
     let (base, large) = (talk(), talk().with("memory.size", "65MiB").unwrap());
-    assert!(large.warnings().iter().any(|warning| host::is_lifted(warning)));
+    assert_eq!(large.warnings().codes(), [WarningCode::UdmabufLimit]);
     assert!(host::accepts(&base, &large));
     assert!(!host::accepts(&base, &base.with("nic.rx_ring", "16384").unwrap()));
     let limit = "echo 65 > /sys/module/udmabuf/parameters/size_limit_mb".to_owned();
     assert!(host::setup(&large, &[]).contains(&limit));
     assert!(!host::setup(&large.with("app.api", "zcrx").unwrap(), &[]).contains(&limit));
+    assert!(!host::setup(&large.with("kernel.version", "7.3").unwrap(), &[]).contains(&limit));
+    assert!(!host::accepts(&base, &base.with("nic.rx_ring", "1000").unwrap()));
 }

@@ -197,8 +197,7 @@ impl Case {
         let Some(text) = builtin::text(&format!("{FOLDER}/{name}.toml")) else {
             let known = [names(), vec![kernel::NAME]].concat();
             let all = known.join(", ");
-            let hint =
-                suggest::nearest(name, known).map(|near| format!(" Did you mean `{near}`?"));
+            let hint = suggest::nearest(name, known).map(|near| format!(" Did you mean `{near}`?"));
             return Err(Error::new(format!(
                 "there is no case `{name}`.{} The cases are {all}.",
                 hint.unwrap_or_default()

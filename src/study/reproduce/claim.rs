@@ -22,15 +22,6 @@ pub enum Found {
     Text(String),
 }
 
-/// Cycles a page in `symbol`, over all contexts.
-pub fn cycles_in(prediction: &Prediction, symbol: &str) -> f64 {
-    prediction
-        .profile
-        .iter()
-        .filter(|row| row.symbol == symbol)
-        .fold(0.0, |sum, row| sum + row.cycles_per_page)
-}
-
 fn sum(prediction: &Prediction, terms: &[String]) -> Result<f64> {
     let poll_symbol = &prediction.scenario.settings().driver.poll_symbol;
     let term = |name: &String| match Metric::from_name(name) {
@@ -38,7 +29,7 @@ fn sum(prediction: &Prediction, terms: &[String]) -> Result<f64> {
         None if name == SPIN_SYMBOL
             || COSTS.iter().any(|cost| cost.symbol_on(poll_symbol) == name) =>
         {
-            Ok(cycles_in(prediction, name))
+            Ok(prediction.cycles_in(name))
         }
         None => Err(Error::new(format!("`{name}` is neither a metric nor a symbol"))),
     };
@@ -67,7 +58,7 @@ pub fn judge(case: &Case, claim: &Claim, predictions: &[Prediction]) -> Result<F
         let own = sum(of, &claim.leads)?;
         let rivals = of.profile.iter().filter(|row| !claim.leads.contains(&row.symbol));
         let (rival, most) = rivals
-            .map(|row| (row.symbol.as_str(), cycles_in(of, &row.symbol)))
+            .map(|row| (row.symbol.as_str(), of.cycles_in(&row.symbol)))
             .max_by(|a, b| a.1.total_cmp(&b.1))
             .unwrap_or_default();
         (

@@ -124,7 +124,7 @@ pub fn reproduce(case: Case, overrides: &[(&'static Key, Value)]) -> Result<Repr
                 |line| Comparison {
                     point: point.name.clone(),
                     measured: line.cycles_per_page,
-                    predicted: claim::cycles_in(prediction, &line.symbol),
+                    predicted: prediction.cycles_in(&line.symbol),
                     what: line.symbol,
                     ci95: 0.0,
                     within: Some(FUNCTION_WITHIN),

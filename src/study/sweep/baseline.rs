@@ -11,6 +11,7 @@ use super::{Design, Sweep, manifest};
 use crate::error::{Error, Result};
 use crate::model::{MODEL_VERSION, Metric};
 use crate::study::expr::{self, Subject};
+use crate::warning::{WarningCode, Warnings};
 
 /// A spreadsheet keeps 15 digits, and what it rounds away is no regression.
 const ROUNDING: f64 = 1e-9;
@@ -66,7 +67,7 @@ pub struct Baseline {
     points: HashMap<Vec<String>, SavedPoint>,
     /// The keys whose values differ from the baseline's: name, then, now.
     pub changes: Vec<[String; 3]>,
-    pub warnings: Vec<String>,
+    pub warnings: Warnings,
 }
 
 impl Baseline {
@@ -105,27 +106,34 @@ impl Baseline {
         }
 
         let changes = manifest::changes(&saved.settings, sweep);
-        let mut baseline = Self { name, tolerances, points, changes, warnings: Vec::new() };
+        let mut baseline =
+            Self { name, tolerances, points, changes, warnings: Warnings::default() };
         baseline.warnings = baseline.doubts(saved.model_version, &sweep.design);
         Ok(baseline)
     }
 
-    fn doubts(&self, model_version: Option<u32>, design: &Design) -> Vec<String> {
-        let (name, mut doubts) = (&self.name, Vec::new());
+    fn doubts(&self, model_version: Option<u32>, design: &Design) -> Warnings {
+        let (name, mut doubts) = (&self.name, Warnings::default());
         if let Some(version) = model_version.filter(|version| *version != MODEL_VERSION) {
-            doubts.push(format!(
-                "{name} is of model version {version}, and this is version {MODEL_VERSION}; \
+            doubts.add(
+                WarningCode::OtherModel,
+                format!(
+                    "{name} is of model version {version}, and this is version {MODEL_VERSION}; \
                  a difference may come from the model, so make the baseline again"
-            ));
+                ),
+            );
         }
         let mut absent = (0..design.len()).filter(|&point| self.find(design, point).is_none());
         if let Some(first) = absent.next() {
-            doubts.push(format!(
-                "{name} lacks {} of the {} points, such as {}; they are not compared",
-                absent.count() + 1,
-                design.len(),
-                design.label(first)
-            ));
+            doubts.add(
+                WarningCode::PointsUnmatched,
+                format!(
+                    "{name} lacks {} of the {} points, such as {}; they are not compared",
+                    absent.count() + 1,
+                    design.len(),
+                    design.label(first)
+                ),
+            );
         }
         doubts
     }

@@ -9,6 +9,7 @@ use super::journal::{Header, Journal};
 use super::manifest::{self, Manifest};
 use crate::error::{Error, Result};
 use crate::files;
+use crate::warning::{WarningCode, Warnings};
 
 pub const RESULTS: &str = "results.csv";
 pub const JOURNAL: &str = "replications.jsonl";
@@ -20,7 +21,7 @@ const LOCK: &str = ".lock";
 /// A folder that this process may write a sweep to.
 pub struct Folder {
     pub path: PathBuf,
-    pub warnings: Vec<String>,
+    pub warnings: Warnings,
     pub(super) journal: Journal,
     /// The kernel lets go of it when the process ends, however it ends.
     _lock: File,
@@ -30,10 +31,11 @@ impl Folder {
     /// Takes the folder. Results that `sweep` cannot go on from are refused, unless `replace`.
     pub fn claim(path: &Path, sweep: &Sweep, replace: bool) -> Result<Self> {
         files::create_folder(path)?;
-        let mut warnings = Vec::new();
+        let mut warnings = Warnings::default();
         let lock = lock(path, &mut warnings)?;
         match Self::admits(path, sweep) {
-            Ok(()) => warnings.extend(other_axes(path, sweep)),
+            Ok(()) => warnings
+                .extend(other_axes(path, sweep).map(|text| (WarningCode::AxisReplaced, text))),
             Err(_) if replace => {
                 // The journal goes last, since it says whose the other files are.
                 [RESULTS, MANIFEST, JOURNAL]
@@ -95,7 +97,7 @@ fn remove(path: &Path) -> Result<()> {
     }
 }
 
-fn lock(folder: &Path, warnings: &mut Vec<String>) -> Result<File> {
+fn lock(folder: &Path, warnings: &mut Warnings) -> Result<File> {
     let name = folder.display();
     let file = File::options().create(true).append(true).open(folder.join(LOCK));
     let file = file.map_err(|cause| Error::io("write to", folder, &cause))?;
@@ -109,7 +111,10 @@ fn lock(folder: &Path, warnings: &mut Vec<String>) -> Result<File> {
         }
         // Some cluster file systems are mounted without locks.
         Err(TryLockError::Error(cause)) => {
-            warnings.push(format!("cannot lock {name} ({cause}); let no other sweep write to it"));
+            warnings.add(
+                WarningCode::FolderUnlocked,
+                format!("cannot lock {name} ({cause}); let no other sweep write to it"),
+            );
         }
     }
     Ok(file)

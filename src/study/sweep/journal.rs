@@ -12,12 +12,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::FORMAT_VERSION;
 use super::manifest::{self, Settings};
-use super::{DRIVER, FORMAT_VERSION, REPLICATIONS};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{Bottleneck, MODEL_VERSION, Metric, Metrics};
 use crate::scenario::Scenario;
+use crate::scenario::keys;
 
 /// Far more than any line takes. It bounds the memory that a damaged file can claim.
 const LINE_MAX: u64 = 1 << 20;
@@ -68,7 +69,7 @@ impl Identity {
         let mut digest = Sha256::new();
         // A driver acts only through the keys that it sets.
         for (key, value) in scenario.entries() {
-            if key.name != REPLICATIONS && key.name != DRIVER {
+            if key != keys::run::replications && key != keys::nic::driver {
                 digest.update(format!("{}={value}\n", key.name));
             }
         }

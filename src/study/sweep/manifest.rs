@@ -6,11 +6,12 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{DRIVER, FORMAT_VERSION, Precision, REPLICATIONS, Sample, Shard, Sweep};
+use super::{FORMAT_VERSION, Precision, Sample, Shard, Sweep};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::MODEL_VERSION;
-use crate::scenario::{self, AxisSpec, CheckSpec, Scenario};
+use crate::scenario::keys;
+use crate::scenario::{AxisSpec, CheckSpec, Scenario};
 use crate::units::Bytes;
 
 const SIZE_MAX: Bytes = Bytes::mib(64);
@@ -25,7 +26,7 @@ pub fn settings(scenario: &Scenario) -> Settings {
 /// The keys outside the axes that a sweep sets otherwise than `stored`: name, then, now.
 pub fn changes(stored: &Settings, sweep: &Sweep) -> Vec<[String; 3]> {
     (sweep.base.entries())
-        .filter(|(key, _)| key.name != REPLICATIONS)
+        .filter(|(key, _)| *key != keys::run::replications)
         .filter(|(key, _)| sweep.design.keys().all(|varied| varied.name != key.name))
         .filter_map(|(key, now)| {
             let then = stored.get(key.name)?;
@@ -155,7 +156,7 @@ impl Manifest {
         // Read as a user's would be, which checks its size.
         let sample =
             self.sample.map(|sample| sample.to_string().parse()).transpose().map_err(fail)?;
-        let driver = scenario::find_key(DRIVER)?;
+        let driver = keys::nic::driver;
         let drivers = (self.drivers.iter())
             .map(|(name, text)| Ok((driver.parse(name).map_err(fail)?, load(text)?)))
             .collect::<Result<_>>()?;

@@ -4,6 +4,7 @@
 //! made from the journal in the order of the points, so it does not matter which thread, process
 //! or machine simulated what.
 
+pub mod axes;
 mod baseline;
 mod check;
 mod design;
@@ -12,7 +13,6 @@ mod folder;
 mod journal;
 mod manifest;
 mod merge;
-mod numerals;
 mod point;
 pub mod replications;
 mod results;
@@ -35,13 +35,10 @@ pub use summary::{Row, Summary};
 pub use verdict::{Miss, Verdict};
 
 use crate::error::{Error, Result};
-use crate::scenario::{AxisSpec, CheckSpec, Key, Scenario, Value};
+use crate::scenario::{AxisSpec, CheckSpec, Key, Scenario, Value, keys};
 
 /// The version of what a sweep's folder holds.
 const FORMAT_VERSION: u32 = 1;
-/// The key whose value sets the defaults of others.
-const DRIVER: &str = "nic.driver";
-const REPLICATIONS: &str = "run.replications";
 
 /// A scenario and the points at which to simulate it.
 pub struct Sweep {
@@ -66,7 +63,7 @@ impl Sweep {
         checks: &[CheckSpec],
     ) -> Result<Self> {
         let design = Design::new(axes, sample, base.settings().run.seed)?;
-        let drivers = design.values_of(DRIVER).filter_map(|(key, driver)| {
+        let drivers = design.values_of(keys::nic::driver.name).filter_map(|(key, driver)| {
             Some((driver.clone(), base.with_values(&[(key, driver.clone())]).ok()?))
         });
         Ok(Self {
@@ -92,10 +89,10 @@ impl Sweep {
         baseline.map_or(Ok(()), |baseline| baseline.validate(&self.design))
     }
 
-    fn scenario(&self, point: usize) -> Result<Scenario, Error> {
+    pub fn scenario(&self, point: usize) -> Result<Scenario, Error> {
         let mut changes: Vec<(&Key, Value)> =
             self.design.values(point).map(|(key, value)| (key, value.clone())).collect();
-        let driver = changes.iter().position(|(key, _)| key.name == DRIVER).and_then(|at| {
+        let driver = changes.iter().position(|(key, _)| *key == keys::nic::driver).and_then(|at| {
             let (_, base) = self.drivers.iter().find(|(driver, _)| *driver == changes[at].1)?;
             changes.remove(at);
             Some(base)

@@ -12,6 +12,7 @@ use crate::model::{self, Bottleneck, Metric, Metrics, Probe};
 use crate::scenario::{Key, Scenario, Value};
 use crate::study::expr::Subject;
 use crate::study::prediction;
+use crate::warning::{WarningCode, Warnings};
 
 /// Two values can lie close together by chance too easily to stop at.
 const PRECISION_START: u64 = 3;
@@ -54,7 +55,7 @@ pub struct Point<'a> {
     pub replications: u64,
     /// Why it stalled or is invalid.
     pub message: String,
-    pub warnings: Vec<String>,
+    pub warnings: Warnings,
 }
 
 /// Where replications come from.
@@ -81,7 +82,7 @@ impl<'a> Point<'a> {
             ci95: Metrics::default(),
             replications: 0,
             message,
-            warnings: Vec::new(),
+            warnings: Warnings::default(),
         }
     }
 
@@ -125,7 +126,7 @@ impl<'a> Point<'a> {
             }
         }
         point.warnings = scenario.warnings();
-        point.warnings.extend(point.doubts(&records));
+        point.doubt(&records);
         point.scenario = Some(scenario);
         Ok(point)
     }
@@ -174,23 +175,18 @@ impl<'a> Point<'a> {
         self.sweep.precision.filter(|precision| self.status() == Status::Ok && unmet(precision))
     }
 
-    fn doubts(&self, records: &[Record]) -> Vec<String> {
-        let mut doubts = Vec::new();
-        if self.status() == Status::Ok {
-            let drifts: Vec<f64> = records.iter().map(|record| record.drift).collect();
-            doubts.extend(prediction::unsettled(&drifts, self.means[Metric::Throughput]));
-        }
+    fn doubt(&mut self, records: &[Record]) {
+        let drifts: Vec<f64> = records.iter().map(|record| record.drift).collect();
+        let throughput = (self.status() == Status::Ok).then_some(self.means[Metric::Throughput]);
+        prediction::doubt(&drifts, throughput, &mut self.warnings);
         if let Some(Precision { percent, .. }) = self.unmet_precision() {
-            doubts.push(format!(
+            let text = format!(
                 "{} replications did not reach a precision of {percent}%; \
                  raise --max-replications or run.duration",
                 records.len()
-            ));
+            );
+            self.warnings.add(WarningCode::PrecisionMissed, text);
         }
-        if records.len() == 1 {
-            doubts.push("one replication gives no interval, so every ci95 is 0".to_owned());
-        }
-        doubts
     }
 }
 

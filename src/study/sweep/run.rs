@@ -46,7 +46,7 @@ pub(super) fn pass(plan: Plan, simulate: bool, progress: &(dyn Fn() + Sync)) -> 
     if let Some(baseline) = baseline {
         summary.verdicts.extend(baseline.verdicts());
         summary.changes.clone_from(&baseline.changes);
-        summary.warnings.extend_from_slice(&baseline.warnings);
+        summary.warnings.extend(baseline.warnings.entries());
     }
 
     let source = Source { journal: &folder.journal, simulate, simulated: AtomicUsize::new(0) };

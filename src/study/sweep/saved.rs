@@ -10,7 +10,6 @@ use encoding_rs_io::DecodeReaderBytes;
 
 use super::folder::{JOURNAL, MANIFEST, RESULTS};
 use super::manifest::Manifest;
-use super::numerals::Decimal;
 use super::point::Status;
 use super::results::{self, BOTTLENECK, INTERVAL, TAIL};
 use crate::error::{Error, Result};
@@ -18,6 +17,7 @@ use crate::model::{Bottleneck, Metric};
 use crate::scenario;
 use crate::study::range::{self, VALUES_MAX};
 use crate::units::Bytes;
+use crate::units::numerals::Decimal;
 
 /// Room for the most points that a sweep can have.
 const SIZE_MAX: Bytes = Bytes::gib(4);

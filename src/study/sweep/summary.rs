@@ -4,6 +4,7 @@ use super::Design;
 use super::point::{Point, Status};
 use super::verdict::Verdict;
 use crate::model::{Bottleneck, Metric};
+use crate::warning::{WarningCode, Warnings};
 
 /// How many estimates are kept over all points. A large sweep keeps fewer metrics.
 const ESTIMATES_MAX: usize = 150_000;
@@ -39,13 +40,13 @@ pub struct Summary {
     pub replications: u64,
     /// Those of the replications that were not in the folder already.
     pub simulated: u64,
-    pub warnings: Vec<String>,
+    pub warnings: Warnings,
     repeated: Vec<Repeated>,
 }
 
-/// Warnings that differ only in their figures.
+/// The points' warnings of one code.
 struct Repeated {
-    pattern: String,
+    code: WarningCode,
     first: String,
     point: usize,
     count: usize,
@@ -73,7 +74,7 @@ impl Summary {
             changes: Vec::new(),
             replications: 0,
             simulated: 0,
-            warnings: Vec::new(),
+            warnings: Warnings::default(),
             repeated: Vec::new(),
         }
     }
@@ -88,16 +89,19 @@ impl Summary {
             estimates: metrics.iter().map(|&one| (point.means[one], point.ci95[one])).collect(),
         });
         self.replications += point.replications;
-        let trouble =
-            (status != Status::Ok).then(|| format!("{}: {}", status.name(), point.message));
-        for text in trouble.iter().chain(&point.warnings) {
-            let words = text.split(' ').filter(|word| !word.contains(|c: char| c.is_ascii_digit()));
-            let pattern: String = words.filter(|word| !word.ends_with('B')).collect();
-            match self.repeated.iter_mut().find(|other| other.pattern == pattern) {
+        let trouble = match status {
+            Status::Ok => None,
+            Status::Stalled => Some(WarningCode::Stalled),
+            Status::Invalid => Some(WarningCode::InvalidPoint),
+        };
+        let cause = format!("{}: {}", status.name(), point.message);
+        let trouble = trouble.map(|code| (code, cause.as_str()));
+        for (code, text) in trouble.into_iter().chain(point.warnings.entries()) {
+            match self.repeated.iter_mut().find(|other| other.code == code) {
                 Some(other) => other.count += 1,
                 None => {
-                    let first = text.clone();
-                    self.repeated.push(Repeated { pattern, first, point: point.index, count: 1 });
+                    let first = text.to_owned();
+                    self.repeated.push(Repeated { code, first, point: point.index, count: 1 });
                 }
             }
         }
@@ -105,14 +109,19 @@ impl Summary {
 
     /// Says each of the points' warnings once.
     pub(super) fn finish(&mut self, design: &Design) {
-        for Repeated { first, point, count, .. } in std::mem::take(&mut self.repeated) {
+        for Repeated { code, first, point, count } in std::mem::take(&mut self.repeated) {
             let label = design.label(point);
-            self.warnings.push(match count {
-                _ if design.axes.is_empty() => first,
-                1 => format!("{first} (at {label})"),
-                _ if count == self.rows.len() => format!("{first} (and likewise at every point)"),
-                _ => format!("{first} (at {label}, and likewise at {} more)", count - 1),
-            });
+            self.warnings.add(
+                code,
+                match count {
+                    _ if design.axes.is_empty() => first,
+                    1 => format!("{first} (at {label})"),
+                    _ if count == self.rows.len() => {
+                        format!("{first} (and likewise at every point)")
+                    }
+                    _ => format!("{first} (at {label}, and likewise at {} more)", count - 1),
+                },
+            );
         }
     }
 

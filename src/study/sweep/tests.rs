@@ -5,9 +5,9 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::journal::{Header, Identity, Journal, Record};
-use super::numerals::Decimal;
 use super::*;
 use crate::model::{Bottleneck, Metric, Metrics};
+use crate::units::numerals::Decimal;
 
 fn design(axes: &[&str], sample: Option<Sample>) -> Result<Design> {
     let spec = |text: &&str| {

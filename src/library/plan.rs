@@ -1,0 +1,72 @@
+use super::{Setting, spelled};
+use crate::error::Result;
+use crate::study::expr::Expr;
+use crate::study::plan::{Question, wish};
+use crate::warning::Warnings;
+use crate::{Error, Prediction, Scenario, WarningCode};
+
+/// Finds the smallest values of the keys in `minimize` that meet every target.
+///
+/// Both are written as for `rxsim plan`. The first key matters most, and later ones settle ties.
+///
+/// ```
+/// let host = rxsim::Scenario::load("talk/devmem-2cpu-swgro")?
+///     .with("run.warmup", "20ms")?
+///     .with("run.duration", "10ms")?;
+/// let plan = rxsim::plan(&host, &["throughput_gbps>=15"], &["link.rate=10Gbps..40Gbps:x2"])?;
+/// assert!(plan.is_met());
+/// assert_eq!(plan.settings(), [("link.rate", "20Gbps".to_owned())]);
+/// # Ok::<(), rxsim::Error>(())
+/// ```
+pub fn plan(scenario: &Scenario, targets: &[&str], minimize: &[&str]) -> Result<Plan> {
+    if targets.is_empty() || minimize.is_empty() {
+        return Err(Error::new("a plan needs a target, and a key to minimize"));
+    }
+    let targets = (targets.iter())
+        .map(|text| Expr::parse(text).map_err(|cause| Error::new(format!("{text}: {cause}"))));
+    let wishes = minimize.iter().map(|text| wish(text)).collect::<Result<Vec<_>>>()?;
+    let question = Question::new(scenario.clone(), targets.collect::<Result<_>>()?, &wishes)?;
+    let plan = question.answer(&|| ())?;
+    Ok(Plan {
+        is_met: plan.met,
+        settings: spelled(plan.settings().iter().map(|(key, value)| (*key, value))),
+        prediction: plan.prediction,
+        warnings: plan.warnings,
+    })
+}
+
+/// The answer of [`plan`], or the nearest miss.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    is_met: bool,
+    settings: Vec<Setting>,
+    prediction: Prediction,
+    warnings: Warnings,
+}
+
+impl Plan {
+    /// Whether every target holds, at the worse end of its 95% interval.
+    pub fn is_met(&self) -> bool {
+        self.is_met
+    }
+
+    /// The value of each key that was minimized.
+    pub fn settings(&self) -> &[Setting] {
+        &self.settings
+    }
+
+    /// What the scenario does with those values.
+    pub fn prediction(&self) -> &Prediction {
+        &self.prediction
+    }
+
+    /// Doubts about the answer and about the search.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The code of each of those warnings, in the same order.
+    pub fn warning_codes(&self) -> &[WarningCode] {
+        self.warnings.codes()
+    }
+}
