@@ -178,7 +178,11 @@ fn pools(selection: &Selection, warnings: &mut Warnings) -> Option<(Figures, Str
             None => (deltas.len() == 1).then_some(PoolRole::Payload),
         };
         let Some(role) = role else {
-            warnings.add(WarningCode::InputIncomplete, "cannot tell header pools from payload pools, so their rates get no metric; `page-pool-get` tells when one has a memory provider");
+            warnings.add(
+                WarningCode::InputIncomplete,
+                "cannot tell header pools from payload pools, so their rates get no metric; \
+                 `page-pool-get` tells when one has a memory provider",
+            );
             return None;
         };
         pools_by_role[role as usize] += 1;

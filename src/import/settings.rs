@@ -169,14 +169,21 @@ impl<'a> Draft<'a, '_> {
         match (self.flag(Command::Features, "gro"), self.flag(Command::Features, "hw_gro")) {
             (software, Some((true, origin))) => {
                 if software.is_some_and(|(on, _)| !on) {
-                    self.warnings.add(WarningCode::OutsideModel, "hardware GRO without software GRO is outside the model; using both");
+                    self.warnings.add(
+                        WarningCode::OutsideModel,
+                        "hardware GRO without software GRO is outside the model; using both",
+                    );
                 }
                 self.set(keys::nic::gro, "hw", origin);
             }
-            (Some((on, origin)), Some((false, _))) => self.set(keys::nic::gro, if on { "sw" } else { "off" }, origin),
+            (Some((on, origin)), Some((false, _))) => {
+                self.set(keys::nic::gro, if on { "sw" } else { "off" }, origin)
+            }
             (None, None) => {}
-            _ => self.warnings.add(WarningCode::InputIncomplete, 
-                "nic.gro needs both the generic-receive-offload and the rx-gro-hw line of `ethtool -k`",
+            _ => self.warnings.add(
+                WarningCode::InputIncomplete,
+                "nic.gro needs both the generic-receive-offload and the rx-gro-hw line of \
+                 `ethtool -k`",
             ),
         }
     }
