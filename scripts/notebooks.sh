@@ -22,7 +22,7 @@ if [ "${1:-}" != check ]; then
 fi
 
 pip install --quiet -r notebooks/requirements.txt ruff mypy nbconvert
-ruff check .
-ruff format --check .
+ruff check notebooks
+ruff format --check notebooks
 mypy --strict notebooks/*.py
 jupyter nbconvert --to notebook --execute --output-dir output/notebooks notebooks/*.ipynb

@@ -45,6 +45,8 @@ def exit_status(command: Callable[[], None]) -> int:
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
         command()
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
     except (BenchError, OSError) as error:
         note(f"error: {error}")
         return 2

@@ -18,7 +18,8 @@ Row = dict[str, str]
 
 FIGURES = [
     *("runs", "gbps", "gbps_min", "gbps_max", "runs_stalled", "runs_with_loss", "runs_not_up"),
-    *("drops_per_s", "retransmits_per_s", "timeouts_per_s", "enospc_per_s", "rcvbuf_bytes"),
+    *("flows_silent", "drops_per_s", "retransmits_per_s", "timeouts_per_s", "enospc_per_s"),
+    "rcvbuf_bytes",
 ]
 COLUMNS = [
     *("id", "group", "series", "split", "kernel", "full_rate_gbps"),

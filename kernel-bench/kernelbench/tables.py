@@ -10,7 +10,7 @@ ROWS: list[tuple[str, list[str], list[str]]] = [
     ("throughput, Gbit/s", ["gbps"], ["throughput_gbps"]),
     ("  slowest run", ["gbps_min"], []),
     ("  fastest run", ["gbps_max"], []),
-    ("drops at the NIC /s", ["drops_per_s"], ["drops.no_buffer", "drops.no_memory"]),
+    ("drops at the NIC /s", ["drops_per_s"], ["drops.no_buffer"]),
     ("drops at the socket /s", ["socket_drops_per_s"], ["drops.socket"]),
     ("retransmits /s", ["retransmits_per_s"], ["retransmits"]),
     ("timeouts /s", ["timeouts_per_s"], ["tcp.timeouts"]),

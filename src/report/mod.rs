@@ -6,6 +6,8 @@ pub mod explain;
 pub mod format;
 pub mod html;
 pub mod kernel;
+#[cfg(test)]
+mod manual;
 pub mod plan;
 pub mod plot;
 pub mod reference;

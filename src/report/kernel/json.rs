@@ -39,6 +39,8 @@ fn score(score: &Score) -> Value {
         "stalls": score.stalls,
         "stalls_missed": score.stalls_missed,
         "stalls_made_up": score.stalls_made_up,
+        "stopped_flows": score.stopped_flows,
+        "stopped_flows_confirmed": score.stopped_flows_confirmed,
     })
 }
 
@@ -57,9 +59,12 @@ fn point(point @ Point { kernel, .. }: &Point) -> Value {
             "gbps_max": kernel.gbps_max,
             "runs": kernel.runs,
             "runs_stalled": kernel.runs_stalled,
+            "runs_with_loss": kernel.runs_with_loss,
+            "flows_silent": kernel.flows_silent,
         },
         "predicted_gbps": point.gbps,
         "bottleneck": point.bottleneck.name(),
+        "predicts_stall": point.predicts_stall,
         "error_pct": point.error_pct(),
     })
 }

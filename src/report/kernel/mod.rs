@@ -3,6 +3,8 @@
 mod json;
 mod page;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 pub use json::json;
 pub use page::save;

@@ -61,7 +61,7 @@ fn agreement(points: &[Point]) -> Plot {
     let series = |split: Split| DotSeries {
         name: split.name().to_owned(),
         dots: (points.iter().filter(|point| point.kernel.split == split))
-            .filter(|point| point.error_pct().is_some() && !point.predicts_stall())
+            .filter(|point| point.error_pct().is_some() && !point.predicts_stall)
             .map(|point| Dot { x: point.kernel.gbps, y: point.gbps, ..Dot::default() })
             .collect(),
     };

@@ -39,6 +39,9 @@ pub fn scores(points: &[Point], splits: &[Split]) -> Grid {
         format!("{}, {}", score.stalls_missed, score.stalls_made_up)
     });
     row("The two as a share of points", "4%", |score| format!("{:.1}%", score.stall_error_pct()));
+    row("rxsim stops only some flows; the kernel has silent ones", "", |score| {
+        format!("{}; {}", score.stopped_flows, score.stopped_flows_confirmed)
+    });
     row("Limited by a window, with no loss: mean, median", "", |Score { lossless, .. }| {
         format!("{}, {}", percent(*lossless, lossless.mean), percent(*lossless, lossless.median))
     });

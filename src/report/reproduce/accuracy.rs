@@ -3,10 +3,8 @@
 //! A change that moves any published figure fails here until the page is written again, with
 //! `RXSIM_BLESS=1`, so that it shows in review. A target that is met can never be blessed away.
 
-use std::path::Path;
-
 use super::{tables, verdict};
-use crate::report::format::Grid;
+use crate::report::manual::{check_sections, markdown};
 use crate::study::reproduce::case::{Case, metric, names};
 use crate::study::reproduce::{Reproduction, mean_error_pct, reproduce};
 
@@ -17,19 +15,6 @@ const KNOWN_MISSES: &[(&str, &str)] = &[
     ("talk", "devmem-1cpu-swgro: gen_pool_alloc_algo_owner"),
     ("payload-dragon", "Batching 512 tokens in the application: release calls"),
 ];
-
-fn markdown(grid: &Grid) -> String {
-    let line = |cells: Vec<&str>| format!("| {} |\n", cells.join(" | "));
-    let headings = line(grid.columns().map(|(text, _)| text).collect());
-    let rule = line(grid.columns().map(|(_, right)| if right { "--:" } else { "---" }).collect());
-    headings
-        + &rule
-        + &grid
-            .rows
-            .iter()
-            .map(|row| line(row.iter().map(String::as_str).collect()))
-            .collect::<String>()
-}
 
 fn figures(result: &Reproduction) -> String {
     let mut text =
@@ -68,9 +53,7 @@ fn misses(result: &Reproduction) -> Vec<String> {
 
 #[test]
 fn the_accuracy_page_is_current_and_no_target_is_newly_missed() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/accuracy.md");
-    let published = std::fs::read_to_string(&path).unwrap();
-    let (mut page, mut missed) = (published.clone(), Vec::new());
+    let (mut sections, mut missed) = (Vec::new(), Vec::new());
     for name in names() {
         let mut case = Case::load(name).unwrap();
         case.columns.iter().for_each(|column| _ = metric(column).unwrap());
@@ -83,21 +66,9 @@ fn the_accuracy_page_is_current_and_no_target_is_newly_missed() {
             // The target of 8% is missed, as the page says. This keeps it from getting worse.
             assert!(mean_error_pct(&result.left_out).unwrap() <= 13.0);
         }
-        let marker = format!("<!-- rxsim reproduce {name} -->\n");
-        let start =
-            page.find(&marker).unwrap_or_else(|| panic!("the page lacks {marker}")) + marker.len();
-        let end = start + page[start..].find("<!-- end -->").unwrap();
-        page.replace_range(start..end, &figures(&result));
+        sections.push((name, figures(&result)));
     }
-    if std::env::var_os("RXSIM_BLESS").is_some() {
-        std::fs::write(&path, &page).unwrap();
-    } else {
-        let changed = page.lines().zip(published.lines()).find(|(new, old)| new != old);
-        assert!(
-            page == published,
-            "results moved, first in {changed:#?}; see docs/architecture.md"
-        );
-    }
+    check_sections("docs/accuracy.md", &sections);
     let missed: Vec<(&str, &str)> =
         missed.iter().map(|(case, miss)| (*case, miss.as_str())).collect();
     assert_eq!(missed, KNOWN_MISSES);

@@ -27,6 +27,8 @@ pub struct Point {
     pub ring: u64,
     pub gbps: f64,
     pub bottleneck: Bottleneck,
+    /// Whether every flow stopped in some replication, which is what the bench calls a stall.
+    pub predicts_stall: bool,
 }
 
 /// What the kernel did at a point.
@@ -55,8 +57,9 @@ impl Point {
         gbps >= FULL * self.kernel.full_rate_gbps
     }
 
-    pub fn predicts_stall(&self) -> bool {
-        self.bottleneck == Bottleneck::Stall
+    /// Whether the verdict is `stall` because some flows stop, while others go on.
+    pub fn predicts_stopped_flows(&self) -> bool {
+        self.bottleneck == Bottleneck::Stall && !self.predicts_stall
     }
 
     /// `None` where the kernel stalled, or read nothing while it was measured.
@@ -81,6 +84,8 @@ pub fn compare(
             ring: prediction.scenario.settings().nic.rx_ring,
             gbps: prediction.throughput_gbps(),
             bottleneck: prediction.bottleneck(),
+            predicts_stall: (prediction.outcomes.iter())
+                .any(|one| one.stall.is_some() && one.tenths.last() == Some(&0.0)),
         })
     };
     recorded.into_par_iter().with_max_len(1).map(point).collect()

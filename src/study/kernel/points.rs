@@ -43,6 +43,8 @@ pub struct Recorded {
     pub gbps_max: f64,
     pub runs_stalled: u64,
     pub runs_with_loss: u64,
+    /// Flows that read nothing while they were measured, as a mean over the runs.
+    pub flows_silent: f64,
     pub scenario: String,
     /// `KEY=VALUE` words on top of the scenario.
     pub settings: String,

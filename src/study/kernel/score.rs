@@ -67,6 +67,9 @@ pub struct Score {
     pub stalls: usize,
     pub stalls_missed: usize,
     pub stalls_made_up: usize,
+    /// Points at which the model stops only some flows, and those where the kernel bears it out.
+    pub stopped_flows: usize,
+    pub stopped_flows_confirmed: usize,
 }
 
 impl Score {
@@ -77,6 +80,7 @@ impl Score {
             let kernel = &point.kernel;
             point.error_pct().map(|_| 100.0 * (kernel.gbps_max - kernel.gbps_min) / kernel.gbps)
         };
+        let stopped_flows = || points().filter(|point| point.predicts_stopped_flows());
         let mut knees = knees(all);
         knees.retain(|knee| knee.split == split);
         Self {
@@ -89,9 +93,13 @@ impl Score {
             short: Errors::of(within(Regime::Short).filter_map(Point::error_pct)),
             spread: Errors::of(within(Regime::Short).filter_map(spread)),
             stalls: within(Regime::Stall).count(),
-            stalls_missed: within(Regime::Stall).filter(|point| !point.predicts_stall()).count(),
+            stalls_missed: within(Regime::Stall).filter(|point| !point.predicts_stall).count(),
             stalls_made_up: points()
-                .filter(|point| point.predicts_stall() && point.regime() != Regime::Stall)
+                .filter(|point| point.predicts_stall && point.regime() != Regime::Stall)
+                .count(),
+            stopped_flows: stopped_flows().count(),
+            stopped_flows_confirmed: stopped_flows()
+                .filter(|point| point.kernel.flows_silent > 0.0)
                 .count(),
         }
     }
@@ -123,11 +131,28 @@ mod tests {
             gbps_max: 1.1 * kernel,
             runs_stalled: u64::from(kernel == 0.0),
             runs_with_loss: u64::from(mib < 30),
+            flows_silent: f64::from(mib < 10),
             scenario: String::new(),
             settings: String::new(),
         };
         let bottleneck = if model == 0.0 { Bottleneck::Stall } else { Bottleneck::Memory };
-        Point { kernel, memory: Bytes::mib(mib), ring: 512, gbps: model, bottleneck }
+        let predicts_stall = model == 0.0;
+        Point {
+            kernel,
+            memory: Bytes::mib(mib),
+            ring: 512,
+            gbps: model,
+            bottleneck,
+            predicts_stall,
+        }
+    }
+
+    #[test]
+    fn a_stall_of_some_flows_is_checked_against_silent_flows() {
+        let stopped = |mib| Point { bottleneck: Bottleneck::Stall, ..point(mib, 50.0, 50.0) };
+        let score = Score::of(&[stopped(8), stopped(12), point(4, 0.0, 0.0)], Split::Train);
+        assert_eq!((score.stopped_flows, score.stopped_flows_confirmed), (2, 1));
+        assert_eq!(score.stalls_made_up, 0);
     }
 
     #[test]

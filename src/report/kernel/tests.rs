@@ -1,0 +1,31 @@
+//! Holds the model to the kernel's held-out points, and the manual to the errors there.
+
+use super::{tables, verdict};
+use crate::report::manual::{check_sections, markdown};
+use crate::study::kernel::{Recorded, Score, Split, compare, load};
+
+#[test]
+fn the_record_is_large_and_mostly_short_of_full_rate() {
+    let recorded = load().unwrap();
+    let count = |test: fn(&Recorded) -> bool| recorded.iter().filter(|&one| test(one)).count();
+    assert!(count(|one| one.group == "random") >= 500);
+    assert!(2 * count(|one| one.gbps < 0.98 * one.full_rate_gbps) >= recorded.len());
+    assert!(10 * count(|one| one.split == Split::HeldOut) >= 3 * recorded.len());
+    recorded.iter().for_each(|one| _ = one.scenario().unwrap());
+}
+
+#[test]
+fn the_held_out_errors_meet_their_targets_and_are_those_published() {
+    let mut recorded = load().unwrap();
+    recorded.retain(|one| one.split == Split::HeldOut);
+    let points = compare(recorded, &[], || ()).unwrap();
+    let table = markdown(&tables::scores(&points, &[Split::HeldOut]));
+    check_sections("docs/kernel-bench.md", &[("kernel", format!("\n{table}\n"))]);
+    check_sections("README.md", &[("kernel", format!("{}\n", verdict(&points)))]);
+
+    let score = Score::of(&points, Split::HeldOut);
+    assert!(score.full.mean <= 2.0, "{score:?}");
+    assert!(score.knee.mean <= 5.0 && score.knees_lost == 0, "{score:?}");
+    assert!(score.short.mean <= 25.0 && score.short.median <= 12.0, "{score:?}");
+    assert!(score.stall_error_pct() < 4.0, "{score:?}");
+}
