@@ -104,6 +104,10 @@ static void receive_taken(struct rx_queue *queue)
 	struct packet *packet, *next;
 
 	list_for_each_entry_safe(packet, next, &queue->taken, node) {
+		if (packet->filler.space) {
+			page_pool_put_full_netmem(queue->pool, packet->filler.netmem, true);
+			queue->owed_bytes += packet->filler.space;
+		}
 		if (!bench.config.replace) {
 			for (u32 index = 0; index < packet->frag_count; index++)
 				queue->owed_bytes += packet->frags[index].space;

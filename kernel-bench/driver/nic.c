@@ -58,6 +58,28 @@ static u32 space_for(const struct packet *packet, u32 length)
 	return ALIGN(length - min(length, room_in(packet)), space_unit());
 }
 
+/*
+ * A striding queue lets no segment run from one block into the next, so a short segment shifts
+ * those after it only that far. This gives up the rest of a block's last page.
+ */
+static u32 filler_for(const struct rx_queue *queue, const struct packet *packet, u32 length)
+{
+	u32 rest = PAGE_SIZE - queue->page_offset;
+
+	if (bench.config.packing != RXBENCH_STRIDES || bench.config.replace || !queue->page_offset ||
+	    (queue->page_head + 1) % bench.config.unit_pages || (packet && packet->filler.space))
+		return 0;
+	return space_for(packet, length) > rest ? rest : 0;
+}
+
+static void skip(struct rx_queue *queue, struct packet *packet, u32 space)
+{
+	packet->filler.netmem = queue->pages[queue->page_head++ & queue->page_mask];
+	packet->filler.space = space;
+	queue->posted -= space;
+	queue->page_offset = 0;
+}
+
 static void append(struct rx_queue *queue, struct packet *packet, u32 length)
 {
 	bool strides = bench.config.packing == RXBENCH_STRIDES;
@@ -133,7 +155,7 @@ static struct packet *open_packet(struct rx_queue *queue, const struct burst *bu
 	packet->opened_ps = burst->next_arrival_ps;
 	packet->flow = burst->flow;
 	packet->mss = length;
-	packet->bytes = packet->segments = packet->frag_count = 0;
+	packet->bytes = packet->segments = packet->frag_count = packet->filler.space = 0;
 	packet->headers = burst->headers;
 	packet->headers.tcp.psh = 0;
 	if (queue->open_count >= bench.config.hw_gro_max_flows)
@@ -147,18 +169,22 @@ static void receive_segment(struct rx_queue *queue, const struct burst *burst, u
 {
 	bool aggregates = bench.config.gro == RXBENCH_GRO_HW;
 	struct packet *packet = NULL;
+	u32 filler;
 
 	if (aggregates) {
 		close_expired(queue, burst->next_arrival_ps);
 		packet = aggregate_for(queue, burst, length);
 	}
 	queue->segments++;
+	filler = filler_for(queue, packet, length);
 	/* A window probe needs a descriptor too. The handshake passes, so that every run starts. */
-	if (bench.started_at && queue->posted < (length ? space_for(packet, length) : 1)) {
+	if (bench.started_at && queue->posted < (length ? filler + space_for(packet, length) : 1)) {
 		queue->drops++;
 		return;
 	}
 	packet = packet ?: open_packet(queue, burst, length);
+	if (filler)
+		skip(queue, packet, filler);
 	append(queue, packet, length);
 	if (length == burst->bytes && burst->headers.tcp.psh)
 		packet->headers.tcp.psh = 1;

@@ -48,6 +48,8 @@ struct packet {
 	u64 opened_ps;
 	u32 flow, bytes, mss, segments, frag_count;
 	struct headers headers;
+	/* The end of a block that was skipped for it, with the ring's reference. */
+	struct packet_frag filler;
 	struct packet_frag frags[MAX_SKB_FRAGS];
 };
 
