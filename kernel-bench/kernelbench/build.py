@@ -68,7 +68,9 @@ def image_for(version: str, max_skb_frags: int, cache: Path, tarball: Path | Non
         if not tree.exists():
             source.unpack(version, tree, tarball)
         if not (folder / "linux").exists():
-            note(f"Building Linux {version} with {max_skb_frags} frags; a first build takes minutes")
+            note(
+                f"Building Linux {version} with {max_skb_frags} frags; a first build takes minutes"
+            )
             objects = cache / f"build-{version}-{max_skb_frags}"
             folder.mkdir(parents=True, exist_ok=True)
             source.install_driver(tree)

@@ -185,7 +185,10 @@ RULES: dict[str, list[Rule]] = {
     "driver.rx_buf_len_max": [ONLY_WARNS],
     "driver.hw_gro_size_max": [ONLY_WARNS],
     "pool.size": [],
-    "pool.recycle": [DEVMEM, only("per-page", why="bulk recycling is a patch that is not upstream")],
+    "pool.recycle": [
+        DEVMEM,
+        only("per-page", why="bulk recycling is a patch that is not upstream"),
+    ],
     "pool.lock": [ONLY_COSTS],
     "memory.kind": [ZERO_COPY, only("udmabuf", why="the bench has no GPU")],
     "memory.size": [
@@ -262,7 +265,9 @@ def judge_cost(scenario: Scenario, key: str) -> Verdict:
     if key not in PAYABLE:
         if scenario.number(key):
             return Verdict("refused", f"the bench cannot pay this cost; {USE_CPU}")
-    elif any(scenario[other] != scenario[key] for other in PAYABLE if PAYABLE[other] == PAYABLE[key]):
+    elif any(
+        scenario[other] != scenario[key] for other in PAYABLE if PAYABLE[other] == PAYABLE[key]
+    ):
         return Verdict("refused", "the bench pays one price for all three walks of gen_pool")
     return Verdict("honoured")
 

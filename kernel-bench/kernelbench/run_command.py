@@ -48,7 +48,9 @@ def plan_points(rxsim: Rxsim, options: argparse.Namespace) -> list[Point]:
         overlay = cpu.overlay(rxsim, options.cpu, scenario) if options.cpu else []
         asked = {setting.partition("=")[0] for setting in given + varied}
         if clashes := [setting for setting in overlay if setting.partition("=")[0] in asked]:
-            raise BenchError(f"--cpu {options.cpu} needs {clashes[0]}, but you set or vary that key")
+            raise BenchError(
+                f"--cpu {options.cpu} needs {clashes[0]}, but you set or vary that key"
+            )
         settings = given + varied + overlay
         points.append(Point(varied, overlay, settings, rxsim.resolve(options.scenario, settings)))
     return points

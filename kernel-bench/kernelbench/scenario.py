@@ -9,9 +9,20 @@ Value = str | int | float | bool | list[int]
 
 # In nanoseconds, bits a second and hertz.
 UNITS = {
-    **{"ps": 1e-3, "ns": 1.0, "us": 1e3, "ms": 1e6, "s": 1e9},
-    **{"bps": 1.0, "kbps": 1e3, "mbps": 1e6, "gbps": 1e9, "tbps": 1e12},
-    **{"hz": 1.0, "khz": 1e3, "mhz": 1e6, "ghz": 1e9},
+    "ps": 1e-3,
+    "ns": 1.0,
+    "us": 1e3,
+    "ms": 1e6,
+    "s": 1e9,
+    "bps": 1.0,
+    "kbps": 1e3,
+    "mbps": 1e6,
+    "gbps": 1e9,
+    "tbps": 1e12,
+    "hz": 1.0,
+    "khz": 1e3,
+    "mhz": 1e6,
+    "ghz": 1e9,
 }
 
 

@@ -69,7 +69,9 @@ def release_of(tree: Path) -> str:
     """The full version of a source tree, such as 6.12.117."""
     makefile = tree / "Makefile"
     text = makefile.read_text() if makefile.is_file() else ""
-    found = re.search(r"^VERSION = (\d+)\nPATCHLEVEL = (\d+)\nSUBLEVEL = (\d+)$", text, re.M)
+    found = re.search(
+        r"^VERSION = (\d+)\nPATCHLEVEL = (\d+)\nSUBLEVEL = (\d+)$", text, re.MULTILINE
+    )
     if not found:
         raise BenchError("the source has no Makefile of a Linux kernel in its top folder")
     return ".".join(found.groups())

@@ -39,7 +39,7 @@ class Keys(unittest.TestCase):
     def test_a_refusal_comes_before_any_build(self):
         with tempfile.TemporaryDirectory() as cache:
             command = [ROOT / "run", "capacity", "--kernel=6.12", f"--cache={cache}"]
-            done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+            done = subprocess.run(command, check=False, capture_output=True, text=True, timeout=60)
             self.assertEqual((done.returncode, list(Path(cache).iterdir())), (2, []))
         self.assertIn("--cpu unlimited", done.stderr)
 

@@ -57,7 +57,8 @@ fn files(folder: &Path) -> BTreeMap<String, Vec<u8>> {
 #[test]
 fn it_prints_one_screen_and_writes_a_report() {
     let folder = tempdir().unwrap();
-    let output = succeed(folder.path(), DRAGON, "--set nic.queues=8 --set traffic.flows=32");
+    let many = "--set nic.queues=8 --set traffic.flows=32 --set memory.size=1GiB";
+    let output = succeed(folder.path(), DRAGON, many);
     let screen = text(&output.stdout);
     for part in
         ["HW GRO", "±", "Bottleneck", "iowait", "Queues", "Flows", "no measurement", "symbol"]

@@ -80,6 +80,17 @@ fn held_pages_go_back_once_their_time_is_up_and_they_make_a_batch() {
 }
 
 #[test]
+fn a_full_completion_queue_ends_a_zcrx_request_that_has_queued_itself_again() {
+    let small = "app.api=zcrx app.cq_entries=16 app.rearm=false";
+    for (version, ends) in [("6.14", false), ("7.3", true)] {
+        let (_, apps) = after_reading(&format!("{small} kernel.version={version}"), 60);
+        let thread = &apps.threads()[FlowId::default()];
+        assert_eq!(thread.failure().is_some(), ends, "{version}");
+        assert_eq!(thread.stats().read_frags == 60, !ends, "{version}");
+    }
+}
+
+#[test]
 fn zcrx_takes_21_skbs_a_pass_and_leaves_what_the_refill_ring_has_no_room_for() {
     let (rig, apps) =
         after_reading("app.api=zcrx app.read_size=64MiB app.refill_entries=256", 22 * 15);

@@ -193,9 +193,13 @@ fn on_a_short_path_cubic_sits_still_for_a_hundred_round_trips_and_then_catches_u
         (0..70).for_each(|_| congestion.grow(10, Time::from_micros(50 * index)));
         congestion.cwnd()
     };
-    let windows: Vec<u64> = (0..110).map(round).collect();
-    assert_eq!(windows[98], 700);
-    assert!((750..760).contains(&windows[109]), "{windows:?}");
+    let windows: Vec<u64> = (0..140).map(round).collect();
+    // The first jiffy gains a segment a round. Then it is above the curve, and needs 100 windows for one.
+    let still = windows[20];
+    assert!((700..=720).contains(&still), "{windows:?}");
+    assert_eq!(windows[98], still);
+    // Reno has gained 8/15 of a segment a round.
+    assert!((760..=776).contains(&windows[139]), "{windows:?}");
 }
 
 #[test]
