@@ -187,7 +187,7 @@ fn cubic_regains_the_old_window_after_k_seconds() {
 }
 
 #[test]
-fn on_a_short_path_cubic_sits_still_for_a_hundred_round_trips_and_then_catches_up_with_reno() {
+fn on_a_short_path_cubic_sits_still_for_a_hundred_round_trips_and_then_grows_again() {
     let mut congestion = after_loss(1000);
     let round = |index: u64| {
         (0..70).for_each(|_| congestion.grow(10, Time::from_micros(50 * index)));
@@ -198,8 +198,8 @@ fn on_a_short_path_cubic_sits_still_for_a_hundred_round_trips_and_then_catches_u
     let still = windows[20];
     assert!((700..=720).contains(&still), "{windows:?}");
     assert_eq!(windows[98], still);
-    // Reno has gained 8/15 of a segment a round.
-    assert!((760..=776).contains(&windows[139]), "{windows:?}");
+    // Meanwhile Reno has gained 8/15 of a segment a round, and the first update goes after it.
+    assert!((750..=776).contains(&windows[116]), "{windows:?}");
 }
 
 #[test]
