@@ -8,6 +8,7 @@ use crate::units::{Bytes, Pages, Time};
 
 // Headers and skbs
 
+pub const IP_MAX_MTU: u64 = 65535;
 pub const ETH_HLEN: u64 = 14;
 pub const NET_SKB_PAD: u64 = 64;
 /// `struct tcphdr` with `TCPOLEN_TSTAMP_ALIGNED`.

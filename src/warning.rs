@@ -37,6 +37,10 @@ codes! {
     FileHidden = "file_hidden",
     /// `nic.driver` changes nothing, since the scenario sets all that it would.
     DriverHidden = "driver_hidden",
+    /// The queues and applications need more cores than the host has.
+    TooFewCores = "too_few_cores",
+    /// The link is faster than the NIC's PCIe slot.
+    LinkAbovePcie = "link_above_pcie",
     /// The MTU is above what NICs and switches accept.
     MtuTooLarge = "mtu_too_large",
     /// The senders offer more than the link carries.
@@ -55,6 +59,8 @@ codes! {
     BufferTooLarge = "buffer_too_large",
     /// The hardware aggregate is above the NIC's maximum.
     AggregateTooLarge = "aggregate_too_large",
+    /// The hardware aggregate is longer than an IP packet can be.
+    AggregateAboveIp = "aggregate_above_ip",
     /// Hardware GRO is on without header split.
     HwGroNeedsSplit = "hw_gro_needs_split",
     /// `nic.gro_max_size` is above the kernel's maximum.

@@ -6,18 +6,22 @@ use super::common::{self, Options, Overrides, Status};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::report::reproduce as report;
+use crate::study::corpus::{self, Corpus, Costs};
 use crate::study::kernel;
 use crate::study::reproduce::case::{self, Case};
-use crate::study::reproduce::{refit, reproduce};
+use crate::study::reproduce::refit::{Refit, refit};
+use crate::study::reproduce::reproduce;
 
 fn examples() -> String {
     format!(
         "\
 Cases: {}
 
-`kernel` compares with points that real kernels have run, and only runs when it is named.
+`corpus` compares with other people's measurements, and `kernel` with points that real kernels have
+run. Those two only run when they are named.
 
 Examples:
+  rxsim reproduce corpus
   rxsim reproduce kernel
   rxsim reproduce talk
   rxsim reproduce hw-gro-dragon
@@ -47,17 +51,16 @@ pub struct Args {
 
 pub fn main(args: Args) -> Result<Status> {
     let options = &args.options;
-    if args.case.as_deref() == Some(kernel::NAME) {
-        return compare_with_kernel(&args);
+    match args.case.as_deref() {
+        Some(kernel::NAME) => return compare_with_kernel(&args),
+        Some(corpus::NAME) => return compare_with_corpus(&args),
+        _ => {}
     }
     let names = args.case.as_deref().map_or(case::names(), |name| vec![name]);
     let cases = names.into_iter().map(Case::load).collect::<Result<Vec<_>>>()?;
     options.start_threads()?;
     if let Some(folder) = &args.refit {
-        return cases
-            .iter()
-            .try_for_each(|case| fit_again(case, folder, options))
-            .map(|()| Status::Done);
+        return store(refit(&cases[0], folder, |what| note_fit(what, options))?, options);
     }
 
     let overrides = args.overrides.changes()?;
@@ -115,21 +118,53 @@ fn compare_with_kernel(args: &Args) -> Result<Status> {
     let points = kernel::compare(recorded, &overrides, || progress.inc(1))?;
     progress.finish_and_clear();
 
-    if options.json {
-        common::print_json(&crate::report::kernel::json(&points))?;
+    use crate::report::kernel::{json, save, screen};
+    let page = |warnings: &[String], folder: &Path| save(&points, warnings, folder);
+    present(args, folder, (&json(&points), &screen(&points)), page)
+}
+
+fn compare_with_corpus(args: &Args) -> Result<Status> {
+    let (options, overrides) = (&args.options, args.overrides.changes()?);
+    options.start_threads()?;
+    let corpus = Corpus::load()?;
+    if let Some(folder) = &args.refit {
+        return store(corpus::refit(&corpus, folder, |what| note_fit(what, options))?, options);
+    }
+    let (folder, progress) = (folder(args)?, options.progress(2));
+    let compare = |costs| corpus::compare(&corpus, costs, &overrides).inspect(|_| progress.inc(1));
+    let (left_out, fitted) = (compare(Costs::LeftOut)?, compare(Costs::Fitted)?);
+    progress.finish_and_clear();
+
+    use crate::report::corpus::{Comparison, json, save, screen};
+    let result = Comparison { corpus, left_out, fitted };
+    let page = |warnings: &[String], folder: &Path| save(&result, warnings, folder);
+    present(args, folder, (&json(&result), &screen(&result)), page)
+}
+
+/// Prints a result, and saves its page if there is a folder for it.
+fn present(
+    args: &Args,
+    folder: Option<PathBuf>,
+    (json, screen): (&serde_json::Value, &str),
+    save: impl Fn(&[String], &Path) -> Result<PathBuf>,
+) -> Result<Status> {
+    if args.options.json {
+        common::print_json(json)?;
     } else {
-        common::print(format_args!("{}", crate::report::kernel::screen(&points)))?;
+        common::print(format_args!("{screen}"))?;
     }
     let warnings = warn_of_changes(args);
     if let Some(folder) = folder {
-        let page = crate::report::kernel::save(&points, &warnings, &folder)?;
-        options.note(format_args!("\nReport: {}", page.display()));
+        args.options.note(format_args!("\nReport: {}", save(&warnings, &folder)?.display()));
     }
     Ok(Status::Done)
 }
 
-fn fit_again(case: &Case, folder: &Path, options: &Options) -> Result<()> {
-    let result = refit::refit(case, folder, |what| options.note(format_args!("fitting {what}")))?;
+fn note_fit(what: &str, options: &Options) {
+    options.note(format_args!("fitting {what}"));
+}
+
+fn store(result: Refit, options: &Options) -> Result<Status> {
     for (key, value) in &result.values {
         common::print(format_args!("{} = {value}\n", key.name))?;
     }
@@ -138,5 +173,5 @@ fn fit_again(case: &Case, folder: &Path, options: &Options) -> Result<()> {
         options.note(format_args!("wrote {}", path.display()));
     }
     options.note("Build rxsim again to compile the new values in.");
-    Ok(())
+    Ok(Status::Done)
 }

@@ -6,7 +6,7 @@
 pub enum Bottleneck {
     /// The link is full.
     Link,
-    /// PCIe into GPU memory is full.
+    /// The NIC's PCIe slot is full, or PCIe into GPU memory.
     Pcie,
     /// The sender's core is full.
     Sender,
@@ -28,10 +28,14 @@ pub enum Bottleneck {
     SharedCpu,
     /// A flow stopped for good.
     Stall,
+    /// DMA waits for the memory channels.
+    MemoryBandwidth,
+    /// DMA waits for the IOMMU.
+    Iommu,
 }
 
 impl Bottleneck {
-    pub(crate) const ALL: [Self; 12] = [
+    pub(crate) const ALL: [Self; 14] = [
         Self::Link,
         Self::Pcie,
         Self::Sender,
@@ -44,6 +48,8 @@ impl Bottleneck {
         Self::AppCpu,
         Self::SharedCpu,
         Self::Stall,
+        Self::MemoryBandwidth,
+        Self::Iommu,
     ];
 
     /// Its name in JSON and CSV, such as `app_cpu`.
@@ -61,7 +67,19 @@ impl Bottleneck {
             Self::AppCpu => "app_cpu",
             Self::SharedCpu => "shared_cpu",
             Self::Stall => "stall",
+            Self::MemoryBandwidth => "memory_bandwidth",
+            Self::Iommu => "iommu",
         }
+    }
+
+    /// Whether it holds packets back before the receiver's CPUs see them.
+    pub(crate) fn is_before_the_ring(self) -> bool {
+        use Bottleneck::*;
+        matches!(self, Link | Pcie | Sender | OfferedLoad | MemoryBandwidth | Iommu)
+    }
+
+    pub(crate) fn is_cpu(self) -> bool {
+        matches!(self, Self::SoftirqCpu | Self::AppCpu | Self::SharedCpu)
     }
 
     pub(crate) fn from_name(name: &str) -> Option<Self> {

@@ -45,25 +45,37 @@ fn offered_load(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
     })
 }
 
+/// The link, or whatever between it and memory holds it back the most.
 fn full_link(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
-    let busy = metrics[Metric::LinkBusy];
+    let stages = [Metric::LinkBusy, Metric::ChannelsBusy, Metric::IommuBusy];
+    let stage = stages.into_iter().rev().max_by(|&a, &b| metrics[a].total_cmp(&metrics[b]))?;
+    let (busy, geometry) = (metrics[stage], Geometry::new(settings));
     let lost = metrics[Metric::DropsNoBuffer] + metrics[Metric::DropsSocket];
     if busy < FULL || lost > 0.03 * metrics[Metric::WirePackets] {
         return None;
     }
-    Some(if Geometry::new(settings).pcie_bound {
-        (
-            Bottleneck::Pcie,
-            format!(
-                "PCIe into GPU memory is {busy:.0}% busy at its {}.",
-                settings.memory.pcie_rate
-            ),
-        )
-    } else {
-        (
-            Bottleneck::Link,
-            format!("The link is {busy:.0}% busy at {}, framing included.", settings.link.rate),
-        )
+    Some(match stage {
+        Metric::ChannelsBusy => {
+            let traffic = metrics[Metric::MemoryTraffic];
+            let text = format!(
+                "Payload makes {traffic:.0} Gbit/s of memory traffic, {busy:.0}% of its share of host.memory_bandwidth."
+            );
+            (Bottleneck::MemoryBandwidth, text)
+        }
+        Metric::IommuBusy => {
+            let text = format!("DMA waits for IOTLB misses {busy:.0}% of the time (host.iommu).");
+            (Bottleneck::Iommu, text)
+        }
+        _ if geometry.pcie_time == geometry.spacing => {
+            let rate = settings.pcie_rate();
+            let is_slot = rate == settings.pcie_slot_rate();
+            let way = if is_slot { "The NIC's PCIe slot" } else { "PCIe into GPU memory" };
+            (Bottleneck::Pcie, format!("{way} is {busy:.0}% busy at its {rate}."))
+        }
+        _ => {
+            let rate = settings.link.rate;
+            (Bottleneck::Link, format!("The link is {busy:.0}% busy at {rate}, framing included."))
+        }
     })
 }
 

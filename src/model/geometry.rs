@@ -2,7 +2,7 @@
 
 use crate::linux::{ETH_HLEN, SK_BUFF_SIZE, SKB_SMALL_HEAD_SIZE};
 use crate::scenario::Settings;
-use crate::scenario::choices::{Gro, HeaderBuffers, HeaderSlot, MemoryKind, Packing};
+use crate::scenario::choices::{Gro, HeaderBuffers, HeaderSlot, Packing};
 use crate::units::{Bytes, PAGE_SIZE, Pages, Rate, Time};
 
 /// The Ethernet header, checksum, preamble and gap between frames.
@@ -29,8 +29,8 @@ pub struct Geometry {
     pub mss: Bytes,
     /// The time that a segment takes on the link or, if that is slower, on PCIe.
     pub spacing: Time,
-    /// Whether PCIe into GPU memory sets that time.
-    pub pcie_bound: bool,
+    /// The time that it takes on PCIe.
+    pub pcie_time: Time,
     /// Segments in the sender's largest TSO packet.
     pub gso_segments: u64,
     /// Segments in the largest skb that software GRO builds.
@@ -98,16 +98,15 @@ impl Geometry {
             && (nic.header_split || driver.packing == Packing::Stride && !buffers.is_linear());
         let header_slots = match driver.header_slot {
             HeaderSlot::Buffer => ring_pages * page / nic.rx_buf_len.0,
-            HeaderSlot::Packet => settings.posted_entries(),
+            HeaderSlot::Packet | HeaderSlot::Segment => settings.posted_entries(),
         };
         let time = |bytes: u64, rate: Rate| Time((bytes as f64 * 8e12 / rate.0).ceil() as u64);
         let on_link = time(link.mtu + FRAMING, link.rate);
-        let on_gpu = settings.memory.kind == MemoryKind::Gpu && settings.app.api.is_zero_copy();
-        let on_pcie = if on_gpu { time(mss, settings.memory.pcie_rate) } else { Time::ZERO };
+        let on_pcie = time(mss, settings.pcie_rate());
         Self {
             mss: Bytes(mss),
             spacing: on_link.max(on_pcie),
-            pcie_bound: on_pcie > on_link,
+            pcie_time: on_pcie,
             gso_segments: segments_under(settings.sender.gso_max_size.unwrap_or(nic.gro_max_size)),
             gro_segments: if nic.gro == Gro::Off { 1 } else { segments_under(nic.gro_max_size) },
             footprints,
@@ -199,6 +198,7 @@ impl Buffers<'_> {
             header_slots: match driver.header_slot {
                 HeaderSlot::Buffer => space.div_ceil(length),
                 HeaderSlot::Packet => 1,
+                HeaderSlot::Segment => segments,
             },
         }
     }

@@ -67,7 +67,7 @@ metrics! {
     HeaderLockContended "header_lock.contended" "1/s" "Those that had to wait";
     HeaderLockHandoffs "header_lock.handoffs" "1/s" "Those that followed another CPU's";
     HeaderLockWait "header_lock.wait_pct" "%" "Time spent spinning on it; 100 is one core";
-    ProviderCycles "provider.cycles_pct" "%" "The share of receiver cycles in gen_pool, a freelist or the page allocator";
+    ProviderCycles "provider.cycles_pct" "%" "The share of receiver cycles in gen_pool, a freelist, or the page allocator and its IOMMU mappings";
     Interrupts "napi.interrupts" "1/s" "Interrupts from the NIC";
     Polls "napi.polls" "1/s" "NAPI polls";
     TimeSqueeze "napi.time_squeeze" "1/s" "Softirq passes that ran out of budget, as in softnet_stat";
@@ -98,6 +98,11 @@ metrics! {
     Power "power_w" "W" "The receiver's power. Only the idle part is measured";
     RoiCpu "roi.cpu" "" "Throughput squared over cpu.total_pct";
     RoiPower "roi.power" "" "Throughput squared over power_w";
+    PayloadAllocWaive "payload_pool.alloc_waive" "1/s" "Pages from the ring that the pool refused, because they are of another NUMA node";
+    PcieBusy "pcie.busy_pct" "%" "Time in which PCIe was carrying payload";
+    IommuBusy "iommu.busy_pct" "%" "Time in which DMA waited for the IOMMU to read page tables";
+    MemoryTraffic "memory.traffic_gbps" "Gbit/s" "Payload written to memory by DMA or from the cache, and read back by a copy";
+    ChannelsBusy "memory.bandwidth_pct" "%" "That traffic as a share of the memory bandwidth that other work leaves";
 }
 
 impl Metric {

@@ -36,12 +36,13 @@ pub use diagnosis::diagnose;
 pub use metric::{Metric, Metrics};
 pub use observe::{SPIN_SYMBOL, USER_SYMBOL};
 pub use outcome::*;
+pub use sched::cycles_for_a_return;
 
 use crate::engine::Stream;
 use crate::scenario::Settings;
 
 /// Rises whenever a change to the model or the built-in costs moves results.
-pub const MODEL_VERSION: u32 = 3;
+pub const MODEL_VERSION: u32 = 4;
 
 /// Simulates one replication. The same arguments always give the same outcome.
 pub fn run(settings: &Settings, replication: u64, probe: Probe) -> Outcome {

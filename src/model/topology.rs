@@ -12,13 +12,15 @@ pub struct Route {
     /// The CPU that takes the queue's interrupt.
     pub napi_cpu: CpuId,
     pub app_cpu: CpuId,
+    /// How many times a remote price is paid between the two; 0 if they are one.
+    pub distance: u32,
 }
 
 impl Route {
-    /// Whether the data changes CPU on its way.
+    /// The distance to whichever of the route's CPUs wrote a cache line last, from `cpu`.
     #[inline]
-    pub fn is_remote(&self) -> bool {
-        self.napi_cpu != self.app_cpu
+    pub fn fetch(&self, writer: CpuId, cpu: CpuId) -> u32 {
+        if writer == cpu { 0 } else { self.distance }
     }
 }
 
@@ -34,9 +36,7 @@ impl Topology {
     pub fn new(settings: &Settings, seed: Seed) -> Self {
         let Settings { nic, app, traffic, .. } = settings;
         let pick = |list: &[u64], index: u64| list[index as usize % list.len()];
-        let irq_cores: Vec<u64> = (0..nic.queues)
-            .map(|queue| nic.irq_cores.as_ref().map_or(queue, |list| pick(list, queue)))
-            .collect();
+        let irq_cores: Vec<u64> = (0..nic.queues).map(|queue| settings.irq_core(queue)).collect();
         let flow_queues: Vec<usize> = (0..traffic.flows)
             .map(|flow| match &nic.steering {
                 Steering::Rss => seed.stream(Role::Rss, flow as usize).below(nic.queues),
@@ -62,6 +62,7 @@ impl Topology {
             queue: QueueId::new(queue),
             napi_cpu: cpu(&irq_cores[queue]),
             app_cpu: cpu(core),
+            distance: settings.distance(irq_cores[queue], *core) as u32,
         };
         Self {
             napi_cpus: irq_cores.iter().map(cpu).collect(),

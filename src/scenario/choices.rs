@@ -16,12 +16,13 @@ choice!(Refill { AfterPoll = "after-poll", Replace = "replace" });
 choice!(HeaderCopySince { Never = "never", V7_3 = "7.3" });
 choice!(Iommu { Off = "off", Passthrough = "passthrough", Lazy = "lazy", Strict = "strict" });
 choice!(BudgetUnit { Aggregate = "aggregate", Segment = "segment" });
-choice!(HeaderSlot { Buffer = "buffer", Packet = "packet" });
+choice!(HeaderSlot { Buffer = "buffer", Packet = "packet", Segment = "segment" });
 choice!(Packing { Segment = "segment", Aggregate = "aggregate", Stride = "stride" });
-choice!(Recycle { PerPage = "per-page", Bulk = "bulk" });
+choice!(Recycle { PerPage = "per-page", Bulk = "bulk", Never = "never" });
 choice!(LockMode { Spin = "spin", NoWait = "no-wait", Free = "free" });
 choice!(MemoryKind { Udmabuf = "udmabuf", Gpu = "gpu" });
 choice!(Api { Copy = "copy", Devmem = "devmem", Zcrx = "zcrx" });
+choice!(CopyCall { Recv = "recv", IoUring = "io_uring" });
 choice!(Placement { Same = "same", Separate = "separate"; Cores });
 choice!(HoldDistribution { Fixed = "fixed", Exponential = "exponential", Lognormal = "lognormal" });
 choice!(TokenRanges { Merged = "merged", Single = "single" });
@@ -32,5 +33,11 @@ impl Api {
     /// Whether payload lands in `memory.size`, and stays there until the application returns it.
     pub fn is_zero_copy(&self) -> bool {
         *self != Self::Copy
+    }
+}
+
+impl Iommu {
+    pub fn translates(&self) -> bool {
+        matches!(self, Self::Lazy | Self::Strict)
     }
 }

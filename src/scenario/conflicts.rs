@@ -1,6 +1,6 @@
 //! Values that are each within bounds, and that the model still cannot run.
 
-use super::choices::Steering;
+use super::choices::{Recycle, Steering};
 use super::{Key, Settings, keys};
 use crate::units::Bytes;
 
@@ -14,7 +14,7 @@ pub(super) struct Conflict {
 }
 
 pub(super) fn find(settings: &Settings) -> Option<Conflict> {
-    let Settings { nic, driver, memory, .. } = settings;
+    let Settings { host, nic, driver, memory, .. } = settings;
     if let Steering::Queues(queues) = &nic.steering
         && let Some(queue) = queues.iter().find(|queue| **queue >= nic.queues)
     {
@@ -39,7 +39,27 @@ pub(super) fn find(settings: &Settings) -> Option<Conflict> {
             ),
         });
     }
-    power_of_two(&[keys::nic::rx_buf_len], nic.rx_buf_len)
+    if settings.pool.recycle == Recycle::Never && settings.app.api.is_zero_copy() {
+        return Some(Conflict {
+            keys: &[keys::pool::recycle, keys::app::api],
+            message: "pool.recycle never is for ordinary pages, so it needs app.api copy".into(),
+        });
+    }
+    if host.numa_nodes > host.cores {
+        return Some(Conflict {
+            keys: &[keys::host::numa_nodes, keys::host::cores],
+            message: format!(
+                "host.numa_nodes {} is more than host.cores {}, and each node needs a core",
+                host.numa_nodes, host.cores
+            ),
+        });
+    }
+    let nodes = host.numa_nodes;
+    known_node(&[keys::nic::numa_node, keys::host::numa_nodes], nic.numa_node, nodes)
+        .or_else(|| {
+            known_node(&[keys::memory::numa_node, keys::host::numa_nodes], memory.numa_node?, nodes)
+        })
+        .or_else(|| power_of_two(&[keys::nic::rx_buf_len], nic.rx_buf_len))
         .or_else(|| power_of_two(&[keys::driver::header_size], driver.header_size?))
 }
 
@@ -49,5 +69,13 @@ fn power_of_two(keys: &'static [&'static Key; 1], size: Bytes) -> Option<Conflic
     (above != size).then(|| Conflict {
         keys,
         message: format!("{key} is {size}; it takes a power of two, such as {below} or {above}"),
+    })
+}
+
+fn known_node(keys: &'static [&'static Key; 2], node: u64, nodes: u64) -> Option<Conflict> {
+    let ([key, count], last) = (keys, nodes - 1);
+    (node > last).then(|| Conflict {
+        keys,
+        message: format!("{key} is {node}, but {count} is {nodes}, so the last node is {last}"),
     })
 }

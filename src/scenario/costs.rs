@@ -45,6 +45,8 @@ operations! {
     RxSegment,
     /// a packet or aggregate in the driver; remote if another CPU reads its skb
     RxPacket,
+    /// a wire packet whose completion and header DMA did not leave in the core's last-level cache
+    RxMiss,
     /// a packet offered to software GRO
     GroReceive,
     /// a packet merged by software GRO
@@ -53,6 +55,8 @@ operations! {
     FragmentAlloc,
     /// an unused header slot returned
     HeaderDummy,
+    /// the header slot of a segment that hardware GRO merged, returned
+    HeaderMerged,
     /// a header copied into an skb
     HeaderCopy,
     /// a header's reference dropped; remote if another CPU allocated it
@@ -61,7 +65,7 @@ operations! {
     PoolRefill,
     /// a page recycled after its last reference
     PoolPut,
-    /// a producer lock taken; remote if another CPU held it last
+    /// a producer lock taken; remote if another CPU held it last, again for a waiter, and again for one behind another
     PoolLock,
     /// a page put in a pool's ring, under the lock
     PoolProduce,
@@ -69,25 +73,35 @@ operations! {
     PageAlloc,
     /// an ordinary page unmapped and freed
     PageFree,
+    /// an ordinary page entered in the IOMMU's tables
+    IommuMap,
+    /// an ordinary page removed from them
+    IommuUnmap,
+    /// a wait for the IOTLB to forget a page, under `host.iommu = "strict"`
+    IotlbSync,
     /// a gen_pool chunk visited by an allocation
     GenPoolAlloc,
     /// a gen_pool chunk visited by a free
     GenPoolFree,
     /// a page taken from or put on a provider's freelist
     Freelist,
-    /// an skb carried from GRO to its socket; remote if another CPU reads the socket
+    /// an skb carried from GRO to its socket; remote if another CPU wrote the socket last
     SkbDeliver,
-    /// an skb processed by TCP; remote if the socket is shared by two CPUs
+    /// an skb processed by TCP; remote if another CPU wrote the socket or the skb last
     TcpReceive,
+    /// a cache line of a socket that has left the core's own cache
+    SocketMiss,
     /// an skb coalesced into another
     Coalesce,
     /// an ACK sent and completed
     Ack,
     /// an skb read; remote if another CPU built it
     SkbRead,
+    /// an skb taken off its socket's account; remote if another CPU wrote the socket last
+    SkbUncharge,
     /// an skb handed back to the CPU that built it
     SkbDefer,
-    /// an skb freed; remote if two CPUs touched it
+    /// an skb freed; remote if another CPU read it
     SkbFree,
     /// a frag's reference dropped by its skb; remote if another CPU changed the count last
     FragPut,
@@ -99,6 +113,8 @@ operations! {
     CopyByte,
     /// a copied byte that has left the cache
     CopyMiss,
+    /// a byte copied from another NUMA node
+    CopyFar,
     /// a frag copied from
     CopyFrag,
     /// a frag read by devmem; remote if another CPU received it
@@ -150,6 +166,11 @@ pub struct Cost {
 pub const DRIVER_POLL: &str = "(driver poll)";
 
 impl Cost {
+    /// Whether a driver's file may price it.
+    pub fn is_drivers(&self) -> bool {
+        self.name.starts_with("driver_")
+    }
+
     /// Its name in a profile of the driver with this poll function.
     pub fn symbol_on<'a>(&self, poll_symbol: &'a str) -> &'a str {
         if self.symbol == DRIVER_POLL { poll_symbol } else { self.symbol }
@@ -180,6 +201,8 @@ costs! {
     driver_frag as DRIVER_POLL, frag: RxFrag;
     driver_segment as DRIVER_POLL, packet: RxSegment;
     driver_packet as DRIVER_POLL, packet: RxPacket;
+    driver_header as DRIVER_POLL, packet: HeaderMerged;
+    completion_miss as DRIVER_POLL, packet: RxMiss;
     napi_build_skb, packet: RxPacket;
     napi_build_skb_inner as "__napi_build_skb", packet: RxPacket;
     eth_type_trans, packet: RxPacket;
@@ -200,6 +223,9 @@ costs! {
     page_pool_recycle_in_ring, page: PoolProduce;
     page_pool_alloc_pages_slow as "__page_pool_alloc_pages_slow", page: PageAlloc;
     page_pool_return_page, page: PageFree;
+    iommu_map as "iommu_dma_map_page", page: IommuMap;
+    iommu_unmap as "iommu_dma_unmap_page", page: IommuUnmap;
+    iotlb_sync as "qi_submit_sync", page: IotlbSync;
     gen_pool_alloc_algo_owner, chunk: GenPoolAlloc;
     gen_pool_has_addr, chunk: GenPoolFree;
     gen_pool_free_owner, chunk: GenPoolFree;
@@ -211,14 +237,15 @@ costs! {
     skb_try_coalesce, skb: Coalesce;
     tcp_send_ack as "__tcp_transmit_skb", call: Ack;
     tcp_recvmsg_locked, skb: SkbRead;
-    tcp_rcv_space_adjust, skb: SkbRead;
-    sock_rfree, skb: SkbRead;
+    tcp_rcv_space_adjust, skb: SkbUncharge;
+    sock_rfree, skb: SkbUncharge;
     skb_attempt_defer_free, skb: SkbDefer;
     skb_release_data, skb: SkbFree;
     recvmsg as "do_syscall_64", call: ReadCall;
     epoll_wait as "do_epoll_wait", call: WaitCall;
     copy_to_iter as "_copy_to_iter", byte: CopyByte;
     copy_to_iter_miss as "_copy_to_iter", byte: CopyMiss;
+    copy_to_iter_far as "_copy_to_iter", byte: CopyFar;
     skb_datagram_iter as "__skb_datagram_iter", frag: CopyFrag;
     tcp_recvmsg_dmabuf, frag: DevmemFrag;
     put_cmsg, frag: DevmemFrag;
@@ -241,6 +268,7 @@ costs! {
     rest_packet as "[rest of the driver, per packet]", packet: RxPacket;
     rest_skb as "[rest of IP]", skb: SkbDeliver;
     rest_tcp as "[rest of TCP]", skb: TcpReceive;
+    rest_socket_miss as "[rest of TCP, cache misses]", line: SocketMiss;
     rest_devmem_read as "[rest of the devmem read]", frag: DevmemFrag;
     rest_devmem_release as "[rest of the devmem release]", frag: TokenPut TokenPutBulk;
     rest_zcrx as "[rest of the zcrx read]", frag: ZcrxFrag;
@@ -255,7 +283,7 @@ costs! {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Price {
     pub cycles: Cycles,
-    /// Paid on top when the data comes from another CPU.
+    /// Paid on top when the data comes from another CPU, and several times if that is far away.
     pub remote: Cycles,
 }
 

@@ -1,5 +1,7 @@
 //! The defaults that `nic.driver` brings.
 
+use std::collections::BTreeMap;
+
 use super::Value;
 use super::layer::{Role, Written};
 use super::locate::{Locator, builtin_driver};
@@ -12,6 +14,8 @@ use crate::warning::Warnings;
 pub struct DriverFile {
     pub description: String,
     pub(super) values: Written,
+    /// By index in `COSTS`.
+    pub(super) cost_sources: BTreeMap<usize, String>,
     pub(super) warnings: Warnings,
 }
 
@@ -29,6 +33,7 @@ impl DriverFile {
         for layer in layers.into_iter().rev() {
             driver.description = layer.description;
             driver.values.extend(layer.values);
+            driver.cost_sources.extend(layer.cost_sources);
         }
         Ok(driver)
     }

@@ -75,7 +75,7 @@ impl Layer {
             ("extends", "") => self.extends = Some((item.text()?, item.place.clone())),
             ("name", "") => self.name = Some(item.text()?).filter(|name| !name.is_empty()),
             ("description", "") => self.description = item.text()?,
-            ("sweep" | "check" | "costs", _) if self.role == Role::Driver => {
+            ("sweep" | "check", _) if self.role == Role::Driver => {
                 return Err(not_for_a_driver(item));
             }
             ("check", "") => self.sweep.read_checks(item)?,
@@ -107,7 +107,8 @@ impl Layer {
     }
 
     fn read_value(&mut self, position: usize, key: &Key, item: &Item<'_>) -> Result<()> {
-        if self.role == Role::Driver && !is_driver_default(key) {
+        let is_drivers_cost = cost_at(position).is_some_and(|cost| COSTS[cost].is_drivers());
+        if self.role == Role::Driver && !is_driver_default(key) && !is_drivers_cost {
             return Err(not_for_a_driver(item));
         }
         let text = typed(item.value)
@@ -161,8 +162,8 @@ fn section_names() -> impl Iterator<Item = &'static str> {
 
 fn not_for_a_driver(item: &Item<'_>) -> Error {
     item.name_place.error(format_args!(
-        "a driver's file cannot set {}; it takes [nic] and [driver] keys, and names another \
-         driver with `extends`",
+        "a driver's file cannot set {}; it takes [nic] and [driver] keys and the costs that \
+         begin with `driver_`, and names another driver with `extends`",
         quote(&item.name)
     ))
 }

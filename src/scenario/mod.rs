@@ -13,6 +13,7 @@ mod key;
 mod kind;
 mod layer;
 mod locate;
+mod machine;
 mod settings;
 mod sizes;
 mod source;
@@ -90,6 +91,16 @@ impl Scenario {
         self.with_values(&[(key, key.parse(value).map_err(Error::new)?)])
     }
 
+    /// A copy with the changes in `words`, each a `KEY=VALUE`.
+    pub(crate) fn with_words(&self, words: &str) -> Result<Self> {
+        let change = |word: &str| {
+            let (name, text) = word.split_once('=').unwrap_or((word, ""));
+            let key = find_key(name)?;
+            Ok((key, key.parse(text).map_err(Error::new)?))
+        };
+        self.with_values(&words.split_whitespace().map(change).collect::<Result<Vec<_>>>()?)
+    }
+
     /// A copy with several keys changed, checked once they all are.
     pub(crate) fn with_values(&self, changes: &[(&'static Key, Value)]) -> Result<Self> {
         let mut stack = Stack::clone(&self.stack);
@@ -132,7 +143,11 @@ impl Scenario {
         if catalog::cost_positions(index).iter().any(overridden) {
             return None;
         }
-        self.stack.base.cost_sources.get(&index).map(String::as_str).filter(|text| !text.is_empty())
+        let sources = match self.stack.get(catalog::cost_positions(index)[0]).1 {
+            Origin::Driver(_) => &self.stack.driver.cost_sources,
+            _ => &self.stack.base.cost_sources,
+        };
+        sources.get(&index).map(String::as_str).filter(|text| !text.is_empty())
     }
 
     pub(crate) fn settings(&self) -> &Settings {

@@ -11,6 +11,9 @@ use crate::units::{Bytes, Hertz, Rate, Time};
 /// The highest core number.
 const CORE_MAX: u64 = 1023;
 const QUEUES_MAX: u64 = 512;
+const NODES_MAX: u64 = 64;
+const DISTANCE: Kind = Kind::Count(1, 32);
+const BUS_RATE: Kind = Kind::Rate(Rate(1e8), Rate(1e14));
 const RATE: Kind = Kind::Rate(Rate(1e6), Rate(3.2e12));
 const SHORT_TIME: Kind = Kind::Time(Time::ZERO, Time::from_millis(100));
 const LONG_TIME: Kind = Kind::Time(Time::ZERO, Time::from_secs(10));
@@ -23,12 +26,36 @@ keys! {
     host: Host {
         /// The clock of every core, on the receiver and the sender.
         clock: Hertz = "3.73GHz", Kind::Clock(Hertz(1e8), Hertz(1e11));
+        /// The receiver's cores. A scenario that uses more gets a warning.
+        cores: u64 = "112", Kind::Count(1, CORE_MAX + 1);
+        /// The NUMA nodes among which those cores are divided, in order. With 1, everything is on the NIC's node.
+        numa_nodes: u64 = "1", Kind::Count(1, NODES_MAX);
+        /// How many times a cost's `remote` price is paid between two nodes.
+        node_distance: u64 = "2", DISTANCE;
+        /// Consecutive cores that share a last-level cache, as in an EPYC's core complex.
+        complex_cores: Option<u64> = "all", Kind::Count(1, CORE_MAX + 1), or "all";
+        /// How many times a cost's `remote` price is paid between two complexes.
+        complex_distance: u64 = "4", DISTANCE;
+        /// Each core's own cache, which a socket leaves while the core serves others.
+        l2_size: Bytes = "2MiB", Kind::Size(Bytes::kib(16), Bytes::gib(1));
         /// The last-level cache that receive buffers can occupy.
         llc_size: Bytes = "105MiB", Kind::Size(Bytes::kib(64), Bytes::gib(64));
         /// The part of that cache in which DMA writes may allocate (DDIO); 0 sends them to memory.
         ddio_size: Bytes = "14MiB", Kind::Size(Bytes::ZERO, Bytes::gib(64));
-        /// The IOMMU's mode. `lazy` and `strict` translate, which merges a dmabuf's pages into larger DMA segments.
+        /// What the memory channels of the NIC's node sustain, reads and writes together. 100 GB/s is 800Gbps.
+        memory_bandwidth: Option<Rate> = "1960Gbps", BUS_RATE, or "unlimited";
+        /// The memory traffic that unrelated work asks for there. It pushes data out of the cache too.
+        other_memory_traffic: Option<Rate> = "none", BUS_RATE, or "none";
+        /// The payload rate of the NIC's PCIe slot. `auto` is the first x16 slot that is faster than the link,
+        /// from PCIe 3 at 110Gbps to PCIe 6 at 880Gbps.
+        pcie_rate: Option<Rate> = "auto", BUS_RATE, or "auto";
+        /// The IOMMU's mode. `lazy` and `strict` translate: pages cost a mapping, DMA waits for IOTLB misses, and
+        /// a dmabuf's pages merge into larger DMA segments. `strict` also waits for the IOTLB at each unmap.
         iommu: Iommu = "lazy", Kind::Choice;
+        /// The pages whose translation the IOTLB holds.
+        iotlb_entries: u64 = "128", RING;
+        /// How long DMA waits for each read of a page table, once walks that overlap are allowed for.
+        iotlb_miss: Time = "40ns", Kind::Time(Time::ZERO, Time::from_micros(100));
         /// The percentage of each of `host.other_work_cores` that unrelated work asks for.
         other_work_pct: f64 = "0", Kind::Number(0.0, 99.0);
         /// The cores that carry that work; `app` is every core with an application.
@@ -80,6 +107,8 @@ keys! {
     nic: Nic {
         /// A built-in driver, or the path of a file that describes one. It sets the defaults of `nic` and `driver` keys.
         driver: String = "idpf", Kind::Text;
+        /// The NUMA node of its PCIe slot. DDIO reaches no other.
+        numa_node: u64 = "0", Kind::Count(0, NODES_MAX - 1);
         /// RX queues, each with its own ring, NAPI instance and page pools.
         queues: u64 = "1", Kind::Count(1, QUEUES_MAX);
         /// How flows map to queues: by a hash that each replication draws anew, in turn, or by a list of queues that repeats.
@@ -94,8 +123,8 @@ keys! {
         header_split: bool = "true", Kind::Flag;
         /// Where segments are merged. Hardware aggregates pass through software GRO too.
         gro: Gro = "sw", Kind::Choice;
-        /// The most payload in a hardware aggregate.
-        hw_gro_max_size: Bytes = "64KiB", PACKET_SIZE;
+        /// The most payload in a hardware aggregate. The default is what an IPv4 packet holds.
+        hw_gro_max_size: Bytes = "65483B", PACKET_SIZE;
         /// How long after its first segment the NIC closes an aggregate.
         hw_gro_timeout: Time = "10us", SHORT_TIME;
         /// Aggregates that a queue can have open. One more evicts the oldest.
@@ -136,7 +165,7 @@ keys! {
         needs_full_ring: bool = "false", Kind::Flag;
         /// Whether a hardware aggregate counts once against NAPI's weight, or once for each segment.
         budget_unit: BudgetUnit = "aggregate", Kind::Choice;
-        /// Whether a header slot is used by every buffer, which leaves dummies, or by every packet.
+        /// Whether a header slot is used by every buffer, by every packet or aggregate, or by every segment on the wire.
         header_slot: HeaderSlot = "buffer", Kind::Choice;
         /// The size of a header fragment; `auto` is 320 B and the shared info, up to a power of two.
         header_size: Option<Bytes> = "auto", Kind::Size(Bytes(64), Bytes::kib(4)), or "auto";
@@ -168,7 +197,8 @@ keys! {
     pool: Pool {
         /// Slots in each pool's ring; `auto` follows the driver.
         size: Option<u64> = "auto", RING, or "auto";
-        /// Whether `SO_DEVMEM_DONTNEED` takes the producer lock for each page or for each 16.
+        /// Whether `SO_DEVMEM_DONTNEED` takes the producer lock for each page or for each 16. With `never`, as in drivers
+        /// without a pool, each ordinary page is unmapped and freed after one use.
         recycle: Recycle = "per-page", Kind::Choice;
         /// To see what the producer lock costs: `no-wait` drops the waiting, and `free` the hand-off between CPUs too.
         lock: LockMode = "spin", Kind::Choice;
@@ -181,12 +211,17 @@ keys! {
         /// The size of a DMA segment of the dmabuf. gen_pool has one chunk for each. `auto` is a page for a udmabuf
         /// that `host.iommu` does not translate, and else `driver.dma_segment_max`.
         segment_size: Option<Bytes> = "auto", SEGMENT, or "auto";
+        /// The node from which the page allocator gives ordinary pages; `auto` is that of the queue's core.
+        /// A pool refuses to take pages of another node from its ring.
+        numa_node: Option<u64> = "auto", Kind::Count(0, NODES_MAX - 1), or "auto";
         /// The payload rate that PCIe carries into GPU memory.
         pcie_rate: Rate = "100Gbps", RATE;
     }
     app: App {
         /// How the application receives: copying `recv`, devmem TCP or io_uring zcrx.
         api: Api = "copy", Kind::Choice;
+        /// How a copying application asks for data: by `recv`, or by an io_uring request for each read.
+        copy_call: CopyCall = "recv", Kind::Choice;
         /// Where each flow's thread runs: on its queue's interrupt core, on a core for that queue, or on a list of cores that repeats.
         placement: Placement = "separate", Kind::List(CORE_MAX);
         /// The most that one read returns.

@@ -1,7 +1,7 @@
 //! Sizes that follow from several keys: of segments, rings, pools and gen_pool's chunks.
 
 use super::Settings;
-use super::choices::{Api, Gro, HeaderBuffers, Iommu, Ip, KernelVersion, MemoryKind, RingEntry};
+use super::choices::{Api, Gro, HeaderBuffers, Ip, KernelVersion, MemoryKind, RingEntry};
 use crate::linux::*;
 use crate::units::{Bytes, PAGE_SIZE};
 
@@ -104,8 +104,7 @@ impl Settings {
     /// A DMA segment of the dmabuf. udmabuf maps each page on its own, and only an IOMMU merges
     /// them. A GPU's exporter cuts contiguous memory at the NIC's limit.
     pub fn segment_size(&self) -> Bytes {
-        let translates = matches!(self.host.iommu, Iommu::Lazy | Iommu::Strict);
-        let merges = translates || self.memory.kind == MemoryKind::Gpu;
+        let merges = self.host.iommu.translates() || self.memory.kind == MemoryKind::Gpu;
         self.memory.segment_size.unwrap_or(if merges {
             self.driver.dma_segment_max
         } else {

@@ -9,8 +9,8 @@ use super::catalog::{DEFAULTS, cost_positions, lookup, position};
 use super::costs::{Costs, Price};
 use super::derived::{self, Derived};
 use super::driver::{self, DriverFile};
-use super::source::Place;
-use super::{Key, Settings, Value, conflicts, keys};
+use super::source::{Home, Place};
+use super::{Key, Settings, Value, builtin, conflicts, keys};
 use crate::error::{Error, Result};
 use crate::units::Cycles;
 
@@ -59,9 +59,16 @@ impl Stack {
 
     /// The value of the key at `position`.
     pub fn get(&self, position: usize) -> (&Value, Origin<'_>) {
+        // The root's driver costs are idpf's, and stand only for a driver that gives none.
+        let yields = |place: &Place| {
+            self.driver.values.contains_key(&position)
+                && place.source.home == Home::Builtin
+                && place.source.label == builtin::ROOT
+        };
+        let in_file = self.base.values.get(&position).filter(|(_, place)| !yields(place));
         if let Some(value) = self.overrides.get(&position) {
             (value, Origin::Override)
-        } else if let Some((value, place)) = self.base.values.get(&position) {
+        } else if let Some((value, place)) = in_file {
             (value, Origin::File(place))
         } else if let Some((value, source)) = self.derived.get(&position) {
             (value, Origin::Derived(source))

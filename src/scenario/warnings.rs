@@ -19,9 +19,27 @@ macro_rules! warn_if {
 }
 
 pub(super) fn find(settings: &Settings, warnings: &mut Warnings) {
-    for part in [link, ring, nic, pool, memory, app, kernel] {
+    for part in [host, link, ring, nic, pool, memory, app, kernel] {
         part(settings, warnings);
     }
+}
+
+fn host(settings @ Settings { host, link, .. }: &Settings, warnings: &mut Warnings) {
+    let (needed, slot) = (settings.cores_needed(), settings.pcie_slot_rate());
+    warn_if!(
+        warnings,
+        TooFewCores,
+        needed > host.cores,
+        "the queues and applications run on {needed} cores, and host.cores is {}",
+        host.cores
+    );
+    warn_if!(
+        warnings,
+        LinkAbovePcie,
+        link.rate > slot,
+        "link.rate {} is above the {slot} that the NIC's PCIe slot carries (host.pcie_rate)",
+        link.rate
+    );
 }
 
 fn link(Settings { link, traffic, .. }: &Settings, warnings: &mut Warnings) {
@@ -62,7 +80,7 @@ fn ring(settings @ Settings { nic, driver, .. }: &Settings, warnings: &mut Warni
     warnings.add(code, format!("nic.rx_ring {ring} {fault}"));
 }
 
-fn nic(Settings { nic, driver, .. }: &Settings, warnings: &mut Warnings) {
+fn nic(settings @ Settings { nic, driver, .. }: &Settings, warnings: &mut Warnings) {
     let (name, hardware_gro) = (&nic.driver, nic.gro == Gro::Hardware);
     warn_if!(
         warnings,
@@ -79,6 +97,15 @@ fn nic(Settings { nic, driver, .. }: &Settings, warnings: &mut Warnings) {
         "nic.hw_gro_max_size {} is above {name}'s maximum of {} (driver.hw_gro_size_max)",
         nic.hw_gro_max_size,
         driver.hw_gro_size_max
+    );
+    let packet = nic.hw_gro_max_size.0 / settings.mss().0 * settings.mss().0 + settings.header_len();
+    warn_if!(
+        warnings,
+        AggregateAboveIp,
+        hardware_gro && packet > IP_MAX_MTU && nic.gro_max_size.0 <= IP_MAX_MTU + 1,
+        "nic.hw_gro_max_size {} makes aggregates of {packet} B, and without BIG TCP an IP packet \
+         has at most {IP_MAX_MTU} B",
+        nic.hw_gro_max_size
     );
     warn_if!(
         warnings,

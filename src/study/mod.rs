@@ -2,6 +2,7 @@
 
 pub mod calibrate;
 pub mod compare;
+pub mod corpus;
 pub mod explain;
 pub mod expr;
 pub mod fit;

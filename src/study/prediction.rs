@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::stats;
 use crate::model::{self, Bottleneck, Metric, Metrics, Outcome, Probe, ProfileRow};
 use crate::scenario::Scenario;
+use crate::scenario::costs::Cost;
 use crate::warning::{WarningCode, Warnings};
 
 /// What a scenario is predicted to do: means over its replications, with their intervals.
@@ -89,6 +90,14 @@ fn mean_profile(outcomes: &[Outcome]) -> Vec<ProfileRow> {
 }
 
 impl Prediction {
+    /// How often a cost is paid for each page: in all, and at its remote price.
+    pub(crate) fn rates(&self, cost: &Cost) -> [f64; 2] {
+        let rates = (self.outcomes.iter())
+            .flat_map(|one| cost.ops.iter().map(|&op| one.operations[op as usize]));
+        let sums = rates.fold([0.0; 2], |sum, rate| [sum[0] + rate.all, sum[1] + rate.remote]);
+        sums.map(|sum| sum / self.outcomes.len() as f64)
+    }
+
     /// Sums up `outcomes`, of which there must be at least one.
     pub(crate) fn new(scenario: &Scenario, outcomes: Vec<Outcome>) -> Self {
         let (means, ci95) = summarize(&outcomes.iter().map(|one| &one.metrics).collect::<Vec<_>>());

@@ -40,3 +40,8 @@ pub fn half_width(values: &[f64], t95: f64) -> f64 {
 pub fn ci95(values: &[f64]) -> f64 {
     half_width(values, t95(values.len()))
 }
+
+/// Rounded to three significant digits.
+pub fn three_digits(value: f64) -> f64 {
+    format!("{value:.2e}").parse().unwrap_or(value)
+}

@@ -7,6 +7,7 @@ use crate::model::memory::{Backing, Memory};
 use crate::model::sched::{Scheduler, Sleep};
 use crate::model::topology::Route;
 use crate::scenario::Settings;
+use crate::scenario::choices::CopyCall;
 use crate::scenario::costs::Op;
 use crate::units::{Bytes, Time};
 
@@ -16,7 +17,8 @@ const COPY_STEP: Bytes = Bytes::kib(64);
 #[derive(Clone, Debug)]
 pub struct Copying {
     read_size: Bytes,
-    remote: bool,
+    route: Route,
+    uses_io_uring: bool,
 }
 
 impl Receive for Copying {
@@ -24,12 +26,14 @@ impl Receive for Copying {
         Traits { backing: Backing::Pages, sleep: Sleep::Plain, adjusts_per_skb: true };
 
     fn new(settings: &Settings, route: Route, _: Stream) -> Self {
-        Self { read_size: settings.app.read_size, remote: route.is_remote() }
+        let app = &settings.app;
+        Self { read_size: app.read_size, route, uses_io_uring: app.copy_call == CopyCall::IoUring }
     }
 
     #[inline]
     fn start_read(&mut self, sched: &mut Scheduler) -> Read {
         sched.charge(Op::ReadCall, 1);
+        sched.charge(Op::UringEnter, u64::from(self.uses_io_uring));
         Read { step_max: COPY_STEP, ..Read::of(self.read_size) }
     }
 
@@ -37,10 +41,9 @@ impl Receive for Copying {
     fn take(&mut self, piece: &mut Piece<'_>, memory: &mut Memory, sched: &mut Scheduler) {
         sched.set_label("tcp_recvmsg");
         let (first, last) = piece.skb.arrived;
-        let miss = memory.copy_miss(piece.bytes, Time(first.0.midpoint(last.0)), sched.now());
+        memory.fetch(self.route.queue, piece.bytes, Time(first.0.midpoint(last.0)), sched);
         sched.charge(Op::CopyFrag, piece.frags);
-        sched.charge_from(Op::CopyByte, piece.bytes.0, self.remote);
-        sched.charge(Op::CopyMiss, (piece.bytes.0 as f64 * miss) as u64);
+        sched.charge_from(Op::CopyByte, piece.bytes.0, self.route.distance);
     }
 
     /// A read fails with EAGAIN first.

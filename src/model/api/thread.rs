@@ -202,9 +202,10 @@ impl Thread {
         };
         let (route, length) = (socket.route(), self.mss * skb.segments.count);
         let mut piece = self.read.cut(&skb, length, offset, &mut self.share);
-        let is_fresh = offset == Bytes::ZERO;
-        let visits = u64::from(piece.is_first || is_fresh);
-        env.sched.charge_from(Op::SkbRead, visits, route.is_remote() && is_fresh);
+        // A later visit finds the skb in the cache, and is part of the call's cost.
+        if offset == Bytes::ZERO {
+            env.sched.charge_from(Op::SkbRead, 1, route.distance);
+        }
         socket.consume(piece.bytes);
         if self.traits.adjusts_per_skb {
             socket.adjust_space(env.sched);
@@ -216,6 +217,8 @@ impl Thread {
             return true;
         }
 
+        let distance = socket.write(env);
+        env.sched.charge_from(Op::SkbUncharge, 1, distance);
         socket.eat_front();
         self.read.skbs_left = self.read.skbs_left.saturating_sub(skb.members());
         // One segment stands for the skb, each time from another place in it.

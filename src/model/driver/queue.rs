@@ -210,6 +210,9 @@ impl RxQueue {
     fn end_poll(&mut self, stack: &mut Stack, env: &mut Env<'_>) -> Polled {
         let now = env.sched.now();
         self.ring_doorbell(now, env.wire);
+        if let Some(time) = env.memory.dma_time(now) {
+            env.wire.set_dma_time(time, now);
+        }
         let end = self.napi.end_poll(stack.gro_holds_any(self.id), now);
         stack.gro_flush(self.id, end.gro_cutoff);
         stack.deliver(self.id, env);

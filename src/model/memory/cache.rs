@@ -4,7 +4,7 @@
 //! few ways that DDIO may use, and evicts data that arrived earlier. So data is lost when the
 //! buffers in circulation outgrow the cache *and* it waits while much more arrives. Both parts
 //! assume random replacement. Pages fall on the cache's sets at random, so some sets overflow well
-//! before the cache is full.
+//! before the cache is full. Other work's traffic takes its share of the cache, and evicts too.
 
 use std::sync::LazyLock;
 
@@ -13,8 +13,6 @@ use crate::units::{Bytes, Time};
 
 /// The time over which the arrival rate is averaged.
 const RATE_WINDOW: Time = Time::from_millis(1);
-/// How often that average and the working set are brought up to date.
-const UPDATE_INTERVAL: Time = Time::from_micros(250);
 /// Lines in a set. The Xeons from Skylake to Sapphire Rapids have 11 to 15.
 const WAYS: f64 = 12.0;
 /// Beyond this many times the cache, every set overflows and their differences no longer matter.
@@ -22,52 +20,64 @@ const UNEVEN_LOAD_MAX: f64 = 8.0;
 
 #[derive(Clone, Debug)]
 pub struct Cache {
-    size: Bytes,
+    /// The bytes that receive buffers can hold against other work.
+    size: f64,
     ddio_size: Bytes,
-    updated_at: Time,
-    /// What has been copied since then, which stands for what has arrived.
+    /// The chance that other work evicts a given line in a picosecond.
+    other_eviction_rate: f64,
+    /// What has been copied since the last update, which stands for what has arrived.
     copied: Bytes,
+    /// The part of that which came from memory.
+    missed: f64,
     /// Bytes of DMA in a picosecond, lately.
     dma_rate: f64,
     /// The chance that a given line is evicted in a picosecond.
     eviction_rate: f64,
 }
 
+/// The shares of the payload that are written to memory, and read from there.
+#[derive(Clone, Copy, Debug)]
+pub struct Spill {
+    pub written: f64,
+    pub read: f64,
+}
+
 impl Cache {
-    pub fn new(settings: &Settings) -> Self {
+    pub fn new(Settings { host, link, .. }: &Settings) -> Self {
+        let (size, other) = (host.llc_size.0 as f64, host.other_memory_traffic.unwrap_or_default());
         Self {
-            size: settings.host.llc_size,
-            ddio_size: settings.host.ddio_size,
-            updated_at: Time::ZERO,
+            size: size * link.rate.0 / (link.rate.0 + other.0),
+            ddio_size: host.ddio_size,
+            other_eviction_rate: other.0 / 8e12 / size,
             copied: Bytes::ZERO,
+            missed: 0.0,
             dma_rate: 0.0,
             eviction_rate: 0.0,
         }
     }
 
-    #[inline]
-    pub fn is_stale(&self, now: Time) -> bool {
-        now >= self.updated_at + UPDATE_INTERVAL
-    }
-
-    /// Takes in what has arrived since the last update, into buffers that add up to `working_set`.
-    pub fn update(&mut self, working_set: Bytes, now: Time) {
-        let elapsed = (now - std::mem::replace(&mut self.updated_at, now)).0 as f64;
-        let written = std::mem::take(&mut self.copied);
+    /// Takes in what has arrived in the `elapsed` time, into buffers that add up to `working_set`.
+    pub fn update(&mut self, working_set: Bytes, elapsed: Time) -> Spill {
+        let (elapsed, copied) = (elapsed.0 as f64, std::mem::take(&mut self.copied).0 as f64);
         let weight = (elapsed / RATE_WINDOW.0 as f64).min(1.0);
-        self.dma_rate += weight * (written.0 as f64 / elapsed - self.dma_rate);
-        let allocating = scattered_miss(working_set.0 as f64 / self.size.0 as f64);
-        self.eviction_rate = allocating * self.dma_rate / self.ddio_size.0.max(1) as f64;
+        self.dma_rate += weight * (copied / elapsed - self.dma_rate);
+        let allocating = scattered_miss(working_set.0 as f64 / self.size);
+        self.eviction_rate =
+            allocating * self.dma_rate / self.ddio_size.0.max(1) as f64 + self.other_eviction_rate;
+        Spill { written: allocating, read: std::mem::take(&mut self.missed) / copied.max(1.0) }
     }
 
-    /// The share of `bytes` that has left the cache when they are copied, `age` after they arrived.
-    pub fn miss(&mut self, bytes: Bytes, age: Time) -> f64 {
-        self.copied += bytes;
-        match self.ddio_size {
-            Bytes::ZERO => 1.0,
+    /// The share of `bytes` that is not in the cache when they are copied. They have an `age` there,
+    /// unless DMA could not put them in the reader's cache.
+    pub fn miss(&mut self, bytes: Bytes, age: Option<Time>) -> f64 {
+        let share = match age {
+            None => 1.0,
             _ if self.eviction_rate == 0.0 => 0.0,
-            _ => 1.0 - libm::exp(-self.eviction_rate * age.0 as f64),
-        }
+            Some(age) => 1.0 - libm::exp(-self.eviction_rate * age.0 as f64),
+        };
+        self.copied += bytes;
+        self.missed += share * bytes.0 as f64;
+        share
     }
 }
 

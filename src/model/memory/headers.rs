@@ -4,7 +4,6 @@ use slab::Slab;
 
 use super::Memory;
 use super::fragments::{Fragment, Fragments};
-use super::provider::Provider;
 use crate::model::ids::QueueId;
 use crate::model::outcome::{Context, PoolKind};
 use crate::model::sched::Scheduler;
@@ -56,7 +55,7 @@ impl Memory {
         let count = slots.saturating_sub(fragments.posted());
         if count > 0 {
             let pool = &mut state.pools[PoolKind::Header as usize].pages;
-            let (_, refilled) = fragments.cut(count, pool, || { Provider::PAGES }.supply(sched));
+            let (_, refilled) = fragments.cut(count, pool, || self.header_pages.supply(sched));
             sched.charge(Op::PoolRefill, refilled.0);
             sched.charge(Op::FragmentAlloc, count);
         }
@@ -94,7 +93,7 @@ impl Memory {
             self.recycle(queue, PoolKind::Header, after_merges, direct, sched);
         }
         if dummies > 0 {
-            sched.charge(Op::HeaderDummy, dummies);
+            sched.charge(self.dummy_op, dummies);
             self.recycle(queue, PoolKind::Header, after_dummies, self.dummies_are_direct, sched);
         }
     }
@@ -109,7 +108,8 @@ impl Memory {
     ) {
         let state = &mut self.queues[queue];
         let last = state.headers.as_mut().is_some_and(|headers| headers.fragments.put(header));
-        sched.charge_from(Op::HeaderPut, 1, state.napi_cpu != sched.cpu());
+        let distance = if state.napi_cpu == sched.cpu() { 0 } else { state.distance };
+        sched.charge_from(Op::HeaderPut, 1, distance);
         if last {
             self.recycle(queue, PoolKind::Header, Pages(1), direct, sched);
         }

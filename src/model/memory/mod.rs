@@ -1,10 +1,12 @@
 //! Each queue's page pools, the providers behind them, and the ledger of where every page is.
 
+mod bus;
 mod cache;
 mod fragments;
 mod gen_pool;
 mod headers;
 mod ledger;
+mod locality;
 mod page_pool;
 mod payload;
 mod provider;
@@ -12,23 +14,26 @@ mod provider;
 mod tests;
 mod tokens;
 
+pub use bus::BusStats;
 pub use headers::Heads;
 pub use ledger::Ledger;
+pub use locality::Writer;
 pub use page_pool::{PagePool, PoolStats};
 pub use payload::Payload;
 pub use tokens::{ShareId, TokenQueue, Tokens};
 
 use super::geometry::{Geometry, PageSize};
-use super::ids::{CpuId, Id, LockId, PerQueue, QueueId};
+use super::ids::{CpuId, Id, LockId, PerCpu, PerQueue, QueueId};
 use super::outcome::PoolKind;
 use super::sched::Scheduler;
-use super::topology::{Route, Topology};
+use super::topology::Topology;
 use super::{Role, Seed};
 use crate::linux::PP_ALLOC_CACHE_REFILL;
 use crate::scenario::Settings;
-use crate::scenario::choices::{DevmemAllocator, DummyRecycle};
+use crate::scenario::choices::{DevmemAllocator, DummyRecycle, HeaderSlot, Recycle};
 use crate::scenario::costs::Op;
 use crate::units::{Bytes, PAGE_SIZE, Pages, Time};
+use bus::Bus;
 use cache::Cache;
 use headers::Headers;
 use page_pool::Recycled;
@@ -60,8 +65,10 @@ struct Pools {
     /// `napi->list_owner`: set while the queue is on a CPU's poll list.
     list_owner: Option<CpuId>,
     has_flows: bool,
-    /// Whether any other CPU returns pages.
-    shared: bool,
+    /// To the farthest CPU that returns pages; 0 if no other does.
+    distance: u32,
+    /// The NUMA node of its payload pages.
+    node: u64,
     /// Indexed by `PoolKind`.
     pools: [Pool; 2],
     /// `None` without a header pool.
@@ -90,10 +97,23 @@ pub struct Memory {
     providers: Vec<Provider>,
     shares: Shares,
     ledger: Ledger,
+    header_pages: Provider,
     cache: Cache,
+    bus: Bus,
+    /// When those two were brought up to date.
+    updated_at: Time,
+    /// All that has gone through each core's own cache.
+    passed: PerCpu<Bytes>,
+    l2_size: Bytes,
+    nodes: PerCpu<u64>,
+    /// The node whose last-level cache takes DMA writes, if any does.
+    ddio_node: Option<u64>,
     page: PageSize,
     buffer: Bytes,
     dummies_are_direct: bool,
+    /// Returning a header slot that no skb needs.
+    dummy_op: Op,
+    recycles_payload: bool,
 }
 
 impl Memory {
@@ -106,18 +126,25 @@ impl Memory {
         sched: &mut Scheduler,
     ) -> Self {
         let providers = providers(settings, geometry.page, backing, seed);
+        let nodes = topology.cores.map(|_, &core| settings.node_of(core));
         let queues = topology.napi_cpus.map(|queue, &napi_cpu| {
-            let shared = topology.routes_through(queue).any(Route::is_remote);
-            let pool = |slots| Pool {
+            let distance = topology.routes_through(queue).map(|route| route.distance).max();
+            let node = settings.memory.numa_node.unwrap_or(nodes[napi_cpu]);
+            let mut pools = [geometry.header_pool_slots, geometry.payload_pool_slots].map(|slots| Pool {
                 pages: PagePool::new(slots),
-                lock: sched.add_lock(&settings.pool.lock, shared),
-            };
+                lock: sched.add_lock(&settings.pool.lock, distance.unwrap_or(0)),
+            });
+            // A provider's pages belong to no node.
+            if backing == Backing::Pages && node != nodes[napi_cpu] {
+                pools[PoolKind::Payload as usize].pages.waive_all();
+            }
             Pools {
                 napi_cpu,
                 list_owner: None,
-                has_flows: topology.routes_through(queue).next().is_some(),
-                shared,
-                pools: [geometry.header_pool_slots, geometry.payload_pool_slots].map(pool),
+                has_flows: distance.is_some(),
+                distance: distance.unwrap_or(0),
+                node,
+                pools,
                 headers: geometry.headers_per_page.map(Headers::new),
                 provider: queue.index().min(providers.len() - 1),
                 freed: Bytes::ZERO,
@@ -131,10 +158,22 @@ impl Memory {
             providers,
             shares: Shares::default(),
             ledger: Ledger::default(),
+            header_pages: Provider::ordinary(PP_ALLOC_CACHE_REFILL, settings),
             cache: Cache::new(settings),
+            bus: Bus::new(settings, geometry),
+            updated_at: Time::ZERO,
+            passed: nodes.map(|_, _| Bytes::ZERO),
+            l2_size: settings.host.l2_size,
+            nodes,
+            ddio_node: (settings.host.ddio_size > Bytes::ZERO).then_some(settings.nic.numa_node),
             page: geometry.page,
             buffer: settings.nic.rx_buf_len,
             dummies_are_direct: settings.nic.dummy_recycle == DummyRecycle::Direct,
+            dummy_op: match settings.driver.header_slot {
+                HeaderSlot::Segment => Op::HeaderMerged,
+                HeaderSlot::Buffer | HeaderSlot::Packet => Op::HeaderDummy,
+            },
+            recycles_payload: settings.pool.recycle != Recycle::Never,
         }
     }
 
@@ -161,7 +200,12 @@ impl Memory {
     ) {
         if pages > Pages::ZERO {
             sched.charge(Op::PoolPut, pages.0);
-            let recycled = self.queues[queue].pool(kind).put(pages, direct);
+            let pool = self.queues[queue].pool(kind);
+            if kind == PoolKind::Payload && !self.recycles_payload {
+                pool.forget(pages);
+                return self.release(queue, kind, pages, sched);
+            }
+            let recycled = pool.put(pages, direct);
             if recycled.acquisitions > 0 {
                 self.settle(queue, kind, recycled, sched);
             }
@@ -188,27 +232,21 @@ impl Memory {
             state.foreign += recycled.produced;
         }
         if recycled.overflow > Pages::ZERO {
-            let provider = match kind {
-                PoolKind::Header => &mut { Provider::PAGES },
-                PoolKind::Payload => &mut self.providers[state.provider],
-            };
-            provider.release(recycled.overflow, sched);
+            self.release(queue, kind, recycled.overflow, sched);
         }
     }
 
-    /// The share of `bytes` that have left the last-level cache since they `arrived`, as they are copied.
-    #[inline]
-    pub fn copy_miss(&mut self, bytes: Bytes, arrived: Time, now: Time) -> f64 {
-        if self.cache.is_stale(now) {
-            self.cache.update(self.working_set(), now);
+    /// `page_pool_return_page`.
+    #[inline(never)]
+    fn release(&mut self, queue: QueueId, kind: PoolKind, pages: Pages, sched: &mut Scheduler) {
+        let provider = match kind {
+            PoolKind::Header => &mut self.header_pages,
+            PoolKind::Payload => &mut self.providers[self.queues[queue].provider],
+        };
+        provider.release(pages, sched);
+        if provider.free().is_none() {
+            self.bus.count_unmap();
         }
-        self.cache.miss(bytes, now - arrived)
-    }
-
-    /// The payload pages that go round between the pools, the rings and the sockets.
-    fn working_set(&self) -> Bytes {
-        let used = self.queues.entries().filter(|(_, state)| state.has_flows);
-        self.page.space_of(used.map(|(id, _)| self.pool(id, PoolKind::Payload).inflight()).sum())
     }
 
     #[inline]
@@ -249,10 +287,11 @@ fn providers(settings: &Settings, page: PageSize, backing: Backing, seed: Seed) 
     let Settings { memory, nic, kernel, .. } = settings;
     let pages = page.pages_in(memory.size);
     match (backing, &kernel.devmem_allocator) {
+        // Only pages of order 0 come in bulk.
         (Backing::Pages, _) if nic.rx_buf_len > PAGE_SIZE => {
-            vec![Provider::Ordinary { batch: Pages(1) }]
+            vec![Provider::ordinary(Pages(1), settings)]
         }
-        (Backing::Pages, _) => vec![Provider::PAGES],
+        (Backing::Pages, _) => vec![Provider::ordinary(PP_ALLOC_CACHE_REFILL, settings)],
         (Backing::Dmabuf, DevmemAllocator::Freelist) => {
             vec![Provider::Freelist { free: pages, batch: Pages(1) }]
         }

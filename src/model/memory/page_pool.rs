@@ -1,6 +1,6 @@
 //! A page pool's cache, ring and counters, as in `net/core/page_pool.c`.
 //!
-//! Idle pages are interchangeable, so the pool holds counts. NUMA and DMA syncs are left out.
+//! Idle pages are interchangeable, so the pool holds counts. DMA syncs are left out.
 
 use crate::linux::{PP_ALLOC_CACHE_REFILL, PP_ALLOC_CACHE_SIZE, PTR_RING_BATCH};
 use crate::model::counters::counters;
@@ -18,12 +18,13 @@ counters! {
         recycle_cache_full: u64,
         recycle_ring: u64,
         recycle_ring_full: u64,
+        alloc_waive: u64,
         acquisitions: u64,
     }
 }
 
 impl PoolStats {
-    /// The kernel's counters, in the order of the metrics.
+    /// The counters that both pools report, in the order of the metrics.
     pub fn to_array(self) -> [u64; 8] {
         [
             self.alloc_fast,
@@ -55,6 +56,8 @@ pub struct Allocated {
     pub pages: Pages,
     /// Moved from the ring to the cache on the way.
     pub refilled: Pages,
+    /// Found in the ring and refused, and now the provider's.
+    pub waived: Pages,
 }
 
 /// Where returned pages went, other than to the cache.
@@ -78,6 +81,8 @@ pub struct PagePool {
     batch_mask: u64,
     /// Pages obtained and not handed back, the cache and the ring included.
     inflight: Pages,
+    /// Whether its pages come from another NUMA node than its own.
+    waives: bool,
     stats: PoolStats,
 }
 
@@ -90,8 +95,18 @@ impl PagePool {
             consumer_head: 0,
             batch_mask: if slots < 2 * PTR_RING_BATCH { 0 } else { PTR_RING_BATCH - 1 },
             inflight: Pages::ZERO,
+            waives: false,
             stats: PoolStats::default(),
         }
+    }
+
+    pub fn waive_all(&mut self) {
+        self.waives = true;
+    }
+
+    /// Gives up pages that it will never get back.
+    pub fn forget(&mut self, pages: Pages) {
+        self.inflight -= pages;
     }
 
     /// Calls `page_pool_alloc_netmems` until `wanted` pages are out or one call fails.
@@ -106,13 +121,21 @@ impl PagePool {
             if done.pages == wanted {
                 return done;
             }
-            let batch = if self.ring > Pages::ZERO {
-                let batch = self.consume();
-                done.refilled += batch;
-                batch
-            } else {
+            let batch = if self.ring == Pages::ZERO {
                 self.stats.alloc_empty += 1;
                 self.accept(supply())
+            } else if self.waives {
+                // The first page of a wrong node ends the refill.
+                let refused = self.consume(Pages(1));
+                self.forget(refused);
+                done.waived += refused;
+                self.stats.alloc_waive += 1;
+                self.accept(supply())
+            } else {
+                let batch = self.consume(PP_ALLOC_CACHE_REFILL);
+                done.refilled += batch;
+                self.stats.alloc_refill += 1;
+                batch
             };
             if batch == Pages::ZERO {
                 return done;
@@ -125,14 +148,13 @@ impl PagePool {
 
     /// `page_pool_refill_alloc_cache`.
     #[inline]
-    fn consume(&mut self) -> Pages {
-        let batch = self.ring.min(PP_ALLOC_CACHE_REFILL);
+    fn consume(&mut self, most: Pages) -> Pages {
+        let batch = self.ring.min(most);
         self.ring -= batch;
         self.consumer_head += batch.0;
         if self.consumer_head >= self.slots {
             self.consumer_head -= self.slots;
         }
-        self.stats.alloc_refill += 1;
         batch
     }
 

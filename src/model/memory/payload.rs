@@ -28,7 +28,7 @@ impl Memory {
         let got = state.pools[PoolKind::Payload as usize].pages.alloc(page.pages_in(space), || {
             // `io_pp_zc_alloc_netmems` turns to the freelist only if the refill ring yields nothing.
             let mut entries = state.refill_ring.len().min(PP_ALLOC_CACHE_REFILL.0);
-            sched.charge_from(Op::ZcrxRefill, entries, state.shared);
+            sched.charge_from(Op::ZcrxRefill, entries, state.distance);
             while let Some(tokens) = state.refill_ring.take(&mut entries) {
                 ledger.unpark(tokens.space);
                 state.freed += shares.put_tokens(tokens).freed;
@@ -45,10 +45,13 @@ impl Memory {
         let space = page.space_of(got.pages);
         ledger.allocate(space);
 
-        let foreign = state.foreign.min(got.refilled);
+        let foreign = state.foreign.min(got.refilled + got.waived);
         state.foreign -= foreign;
         sched.charge(Op::PoolRefill, got.refilled.0);
-        sched.surcharge(Op::RxFrag, foreign.0);
+        sched.surcharge(Op::RxFrag, foreign.0 * u64::from(state.distance));
+        if got.waived > Pages::ZERO {
+            self.release(queue, PoolKind::Payload, got.waived, sched);
+        }
         if self.buffer < PAGE_SIZE {
             sched.charge(Op::FragmentAlloc, space.0 / self.buffer.0);
         }
@@ -83,7 +86,7 @@ impl Memory {
             Payload::Own(space) => (space, route.napi_cpu),
             Payload::Shared(share) => (self.shares.put_skb(share, cpu), route.app_cpu),
         };
-        sched.charge_from(Op::FragPut, frags, last_writer != cpu);
+        sched.charge_from(Op::FragPut, frags, route.fetch(last_writer, cpu));
         let pages = self.free_space(route.queue, space);
         let direct = self.is_napi_local(route.queue, sched);
         self.recycle(route.queue, PoolKind::Payload, pages, direct, sched);
@@ -152,7 +155,7 @@ impl Memory {
             }
         }
         debug_assert_eq!(count, 0, "more tokens were returned than held");
-        sched.surcharge(op, remote);
+        sched.surcharge(op, remote * u64::from(self.queues[queue].distance));
         self.free_space(queue, freed)
     }
 

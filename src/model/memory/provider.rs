@@ -3,15 +3,16 @@
 use super::gen_pool::GenPool;
 use super::page_pool::Supply;
 use crate::engine::Stream;
-use crate::linux::PP_ALLOC_CACHE_REFILL;
 use crate::model::sched::Scheduler;
+use crate::scenario::Settings;
+use crate::scenario::choices::Iommu;
 use crate::scenario::costs::Op;
 use crate::units::Pages;
 
 #[derive(Clone, Debug)]
 pub enum Provider {
     /// The page allocator, which never fails and gives `batch` pages at a time.
-    Ordinary { batch: Pages },
+    Ordinary { batch: Pages, iommu: Iommu },
     /// A dmabuf, which gives one page at a time.
     GenPool { free: Pages, chunks: Box<GenPool> },
     /// A zcrx area, or a dmabuf from Linux 7.3 on.
@@ -19,8 +20,9 @@ pub enum Provider {
 }
 
 impl Provider {
-    /// Order-0 pages, which come in bulk.
-    pub const PAGES: Self = Self::Ordinary { batch: PP_ALLOC_CACHE_REFILL };
+    pub fn ordinary(batch: Pages, settings: &Settings) -> Self {
+        Self::Ordinary { batch, iommu: settings.host.iommu.clone() }
+    }
 
     pub fn gen_pool(pages: Pages, per_chunk: Pages, random: Stream) -> Self {
         Self::GenPool { free: pages, chunks: Box::new(GenPool::new(pages, per_chunk, random)) }
@@ -29,8 +31,9 @@ impl Provider {
     /// Answers one request from an empty pool.
     pub fn supply(&mut self, sched: &mut Scheduler) -> Supply {
         match self {
-            Self::Ordinary { batch } => {
+            Self::Ordinary { batch, iommu } => {
                 sched.charge(Op::PageAlloc, batch.0);
+                sched.charge(Op::IommuMap, batch.0 * u64::from(iommu.translates()));
                 Supply::Allocated(*batch)
             }
             Self::GenPool { free, chunks } => {
@@ -52,7 +55,11 @@ impl Provider {
 
     pub fn release(&mut self, pages: Pages, sched: &mut Scheduler) {
         match self {
-            Self::Ordinary { .. } => sched.charge(Op::PageFree, pages.0),
+            Self::Ordinary { iommu, .. } => {
+                sched.charge(Op::PageFree, pages.0);
+                sched.charge(Op::IommuUnmap, pages.0 * u64::from(iommu.translates()));
+                sched.charge(Op::IotlbSync, pages.0 * u64::from(*iommu == Iommu::Strict));
+            }
             Self::GenPool { free, chunks } => {
                 sched.charge(Op::GenPoolFree, (0..pages.0).map(|_| chunks.free()).sum());
                 *free += pages;

@@ -30,6 +30,7 @@ pub fn measure(host: View<'_>, warmup: &Totals, pages: PageCensus) -> Outcome {
     gauge.cpu(&cores, &profile);
     gauge.receive_path(&profile);
     gauge.pools();
+    gauge.buses();
     gauge.application(&profile, pages);
     gauge.senders();
     gauge.power();
@@ -100,6 +101,9 @@ impl Gauge<'_> {
         self.metrics[Metric::ProviderCycles] = profile.percent_in(&[
             Op::PageAlloc,
             Op::PageFree,
+            Op::IommuMap,
+            Op::IommuUnmap,
+            Op::IotlbSync,
             Op::GenPoolAlloc,
             Op::GenPoolFree,
             Op::Freelist,
@@ -120,6 +124,8 @@ impl Gauge<'_> {
         self.set_rate(Metric::Acks, profile.count(Op::Ack));
         self.metrics[Metric::LinkBusy] =
             self.percent(self.host.geometry.spacing * wire_packets).min(100.0);
+        self.metrics[Metric::PcieBusy] =
+            self.percent(self.host.geometry.pcie_time * wire_packets).min(100.0);
         let per = |segments: u64, op: Op| ratio(segments as f64, profile.count(op) as f64);
         self.metrics[Metric::Aggregate] =
             per(queues.iter().map(|queue| queue.segments).sum(), Op::RxPacket);
@@ -154,6 +160,15 @@ impl Gauge<'_> {
                 }
             }
         }
+    }
+
+    fn buses(&mut self) {
+        let Totals { bus, pools, .. } = self.totals;
+        self.metrics[Metric::IommuBusy] = self.percent(bus.iommu).min(100.0);
+        self.metrics[Metric::ChannelsBusy] = self.percent(bus.channels).min(100.0);
+        self.metrics[Metric::MemoryTraffic] = gbps(bus.traffic, self.duration);
+        let waived = pools.iter().map(|pools| pools[PoolKind::Payload as usize].alloc_waive);
+        self.set_rate(Metric::PayloadAllocWaive, waived.sum());
     }
 
     fn application(&mut self, profile: &Profile<'_>, pages: PageCensus) {

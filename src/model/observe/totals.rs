@@ -5,7 +5,7 @@ use crate::model::counters::counters;
 use crate::model::driver::QueueStats;
 use crate::model::host::View;
 use crate::model::ids::{PerFlow, PerQueue};
-use crate::model::memory::PoolStats;
+use crate::model::memory::{BusStats, PoolStats};
 use crate::model::outcome::{PageCensus, PoolKind};
 use crate::model::sched::SchedStats;
 use crate::model::stack::SocketStats;
@@ -20,6 +20,7 @@ counters! {
         time_squeeze: u64,
         /// Indexed by `PoolKind`.
         pools: PerQueue<[PoolStats; 2]>,
+        bus: BusStats,
         sockets: PerFlow<SocketStats>,
         apps: PerFlow<AppStats>,
     }
@@ -34,6 +35,7 @@ impl Totals {
             queues: queues.map(|_, queue| queue.reading(now, host.wire).0),
             time_squeeze: host.driver.time_squeeze(),
             pools: queues.map(|id, _| PoolKind::ALL.map(|kind| host.memory.pool(id, kind).stats())),
+            bus: host.memory.bus_stats(),
             sockets: host.stack.sockets().map(|_, socket| socket.stats()),
             apps: host.apps.threads().map(|_, thread| thread.stats()),
         }

@@ -1,5 +1,9 @@
 //! A pool's producer lock: first come, first served, and a waiter burns its CPU.
 //!
+//! The lock's cache line moves once when another CPU held it last. A waiter spins on that line, so
+//! the holder must fetch it back to let go. One that queues behind another waiter is also handed its
+//! turn through a line of its own, as in `queued_spin_lock_slowpath`.
+//!
 //! A CPU announces a run of acquisitions and asks again when it could have finished at the earliest.
 //! Requests are only ever served up to the present, so a CPU that joins later takes its proper turn.
 
@@ -19,7 +23,7 @@ pub struct Claim {
     /// The work between letting go and asking again.
     pub gap: Time,
     pub spin: Time,
-    /// Acquisitions that paid for fetching the lock from another CPU.
+    /// The remote prices that it paid for cache lines.
     pub paid_handoffs: u64,
 }
 
@@ -46,11 +50,12 @@ pub struct Acquisition {
 #[derive(Clone, Debug)]
 pub struct SpinLock {
     waits: bool,
-    /// Whether more than one CPU takes it.
-    shared: bool,
-    /// What fetching the lock's and the ring's cache lines adds to a hold; `None` if it is free.
+    /// Between the CPUs that take it; 0 if there is only one.
+    distance: u32,
+    /// What one remote price adds to a hold; `None` if it is free.
     handoff: Option<Time>,
     owner: Option<CpuId>,
+    granted_at: Time,
     free_at: Time,
     claims: Vec<Claim>,
     stats: LockStats,
@@ -59,9 +64,10 @@ pub struct SpinLock {
 }
 
 impl SpinLock {
-    pub fn new(mode: &LockMode, handoff: Time, shared: bool) -> Self {
+    pub fn new(mode: &LockMode, handoff: Time, distance: u32) -> Self {
         Self {
-            shared,
+            distance,
+            granted_at: Time::ZERO,
             waits: *mode == LockMode::Spin,
             handoff: (*mode != LockMode::Free).then_some(handoff),
             owner: None,
@@ -74,7 +80,7 @@ impl SpinLock {
 
     #[inline]
     pub fn is_shared(&self) -> bool {
-        self.shared
+        self.distance > 0
     }
 
     pub fn stats(&self) -> LockStats {
@@ -163,14 +169,16 @@ impl SpinLock {
         let claim = &mut self.claims[index];
         let requested = claim.next;
         let granted = if self.waits { requested.max(self.free_at) } else { requested };
+        let lines = 1 + u64::from(granted > requested) + u64::from(self.granted_at > requested);
         let fetch = self.handoff.filter(|_| handoff);
-        let released = granted + claim.hold + fetch.unwrap_or_default();
+        let paid = fetch.map_or(0, |_| lines * u64::from(self.distance));
+        let released = granted + claim.hold + fetch.unwrap_or_default() * paid;
         claim.spin += granted - requested;
-        claim.paid_handoffs += u64::from(fetch.is_some());
+        claim.paid_handoffs += paid;
         claim.left -= 1;
         claim.next = if claim.left == 0 { released } else { released + claim.gap };
         self.owner = Some(claim.cpu);
-        self.free_at = released;
+        (self.granted_at, self.free_at) = (granted, released);
         self.stats.contended += u64::from(granted > requested);
         self.stats.handoffs += u64::from(handoff);
         self.stats.wait += granted - requested;

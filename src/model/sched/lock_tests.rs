@@ -16,6 +16,7 @@ fn reference(mode: &LockMode, fetch: Time, scripts: &[Script]) -> Finished {
     let mut runs = scripts.to_vec();
     let mut position = vec![0; runs.len()];
     let (mut stats, mut owner, mut free_at) = (LockStats::default(), None, Time::ZERO);
+    let mut last_grant = Time::ZERO;
     loop {
         let requests =
             (0..runs.len()).filter_map(|cpu| Some((runs[cpu].get(position[cpu])?.next, cpu)));
@@ -28,11 +29,16 @@ fn reference(mode: &LockMode, fetch: Time, scripts: &[Script]) -> Finished {
             run.spin += free_at - asked;
             time = free_at;
         }
+        let moves = match (time > asked, std::mem::replace(&mut last_grant, time) > asked) {
+            (false, _) => 1,
+            (true, false) => 2,
+            (true, true) => 3,
+        };
         if owner.replace(cpu).is_some_and(|last| last != cpu) {
             stats.handoffs += 1;
             if *mode != LockMode::Free {
-                run.paid_handoffs += 1;
-                time += fetch;
+                run.paid_handoffs += moves;
+                time += fetch * moves;
             }
         }
         free_at = time + run.hold;
@@ -90,7 +96,7 @@ fn runs_settle_as_single_acquisitions_do() {
             let expected = reference(&mode, fetch, &scripts);
             contended += expected.1.contended;
             for log in [false, true] {
-                let mut lock = SpinLock::new(&mode, fetch, true);
+                let mut lock = SpinLock::new(&mode, fetch, 1);
                 lock.set_log(log);
                 assert_eq!(drive(lock, &scripts), expected, "seed {seed}, {mode:?}");
             }

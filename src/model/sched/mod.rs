@@ -6,6 +6,7 @@
 mod agenda;
 mod cpu;
 mod lock;
+mod lock_bench;
 #[cfg(test)]
 mod lock_tests;
 mod meter;
@@ -17,6 +18,7 @@ mod tests;
 pub use agenda::Event;
 pub use cpu::{After, Pick, Sleep, Task, Turn, WORK_SLICE};
 pub use lock::{Acquisition, LockStats};
+pub use lock_bench::cycles_for_a_return;
 pub use meter::{Split, Tally, prices, time_of};
 pub use step::{Call, Postponed};
 

@@ -138,11 +138,12 @@ impl Scheduler {
         self.meter.surcharge(op, count);
     }
 
+    /// Charges for data that lies at `distance`, which is 0 on this CPU.
     #[inline]
-    pub fn charge_from(&mut self, op: Op, count: u64, remote: bool) {
+    pub fn charge_from(&mut self, op: Op, count: u64, distance: u32) {
         self.charge(op, count);
-        if remote {
-            self.surcharge(op, count);
+        if distance > 0 {
+            self.surcharge(op, count * u64::from(distance));
         }
     }
 
@@ -180,10 +181,10 @@ impl Scheduler {
         self.meter.resume(slice);
     }
 
-    /// A pool's producer lock. One that is not `shared` has a single CPU, which never waits for it.
-    pub fn add_lock(&mut self, mode: &LockMode, shared: bool) -> LockId {
+    /// A pool's producer lock. At a `distance` of 0 it has a single CPU, which never waits for it.
+    pub fn add_lock(&mut self, mode: &LockMode, distance: u32) -> LockId {
         let handoff = time_of(self.meter.price(Op::PoolLock).remote);
-        self.locks.push(SpinLock::new(mode, handoff, shared))
+        self.locks.push(SpinLock::new(mode, handoff, distance))
     }
 
     /// Adds acquisitions to this step, under which `pages` in all go into the pool's ring.

@@ -29,7 +29,8 @@ impl SpentSkb {
     /// An application on another CPU does this with bottom halves on, but is not local anyway.
     #[inline]
     pub(super) fn free(self, memory: &mut Memory, sched: &mut Scheduler) {
-        sched.charge_from(Op::SkbFree, 1 + self.heads.chained(), self.route.is_remote());
+        let distance = self.route.fetch(self.route.app_cpu, sched.cpu());
+        sched.charge_from(Op::SkbFree, 1 + self.heads.chained(), distance);
         memory.put_heads(self.route.queue, self.heads, sched);
         memory.put_frags(self.route, self.payload, self.frags, sched);
     }

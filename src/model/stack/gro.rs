@@ -97,7 +97,7 @@ impl Gro {
                     self.finish_last();
                 }
                 // This skb and its head will be written by the reader's CPU, and have been before.
-                sched.surcharge(Op::RxPacket, u64::from(route.is_remote()));
+                sched.surcharge(Op::RxPacket, route.distance.into());
                 self.start_skb(run, sched.now());
             }
             packets += self.add_packets(run, footprint, budget - packets, route, memory, sched);

@@ -9,6 +9,7 @@ use super::{Env, Skb, SocketStats};
 use crate::model::geometry::Geometry;
 use crate::model::ids::FlowId;
 use crate::model::jiffies::Jiffies;
+use crate::model::memory::Writer;
 use crate::model::topology::Route;
 use crate::scenario::Settings;
 use crate::units::{Bytes, Time};
@@ -47,6 +48,7 @@ pub struct Socket {
     pub(super) autotune: Autotune,
     pub(super) seen: u64,
     pub(super) stats: SocketStats,
+    writer: Writer,
 }
 
 impl Socket {
@@ -80,12 +82,19 @@ impl Socket {
             acks: Acks::new(settings),
             seen: 0,
             stats: SocketStats::default(),
+            writer: Writer::new(route.app_cpu),
         }
     }
 
     #[inline]
     pub fn route(&self) -> Route {
         self.route
+    }
+
+    /// Brings its cache lines to this CPU, and returns from what distance.
+    #[inline]
+    pub fn write(&mut self, env: &mut Env<'_>) -> u32 {
+        env.memory.write_socket(&mut self.writer, self.route, env.sched)
     }
 
     pub fn stats(&self) -> SocketStats {
@@ -176,7 +185,7 @@ impl Socket {
                 return true;
             };
             env.sched.set_label("__release_sock");
-            self.tcp_rcv_established(skb, env);
+            self.tcp_rcv_established(skb, self.route.distance, env);
         }
         false
     }

@@ -13,9 +13,15 @@ const BACKLOG_SLACK: Bytes = Bytes::kib(64 + 43);
 impl Socket {
     #[inline]
     pub(super) fn tcp_v4_rcv(&mut self, skb: Skb, env: &mut Env<'_>) {
-        env.sched.charge_from(Op::SkbDeliver, 1, self.route.is_remote());
+        env.memory.note_skb(self.route.queue, skb.segments.count, env.sched);
+        let distance = self.write(env);
+        env.sched.charge_from(Op::SkbDeliver, 1, distance);
         self.stats.segments += skb.segments.count;
-        if self.owned { self.add_backlog(skb, env) } else { self.tcp_rcv_established(skb, env) }
+        if self.owned {
+            self.add_backlog(skb, env);
+        } else {
+            self.tcp_rcv_established(skb, distance, env);
+        }
     }
 
     #[inline]
@@ -34,9 +40,10 @@ impl Socket {
         self.backlog.push_back(skb);
     }
 
+    /// `distance` is to the CPU that wrote the socket last or, for the backlog, the skb.
     #[inline]
-    pub(super) fn tcp_rcv_established(&mut self, skb: Skb, env: &mut Env<'_>) {
-        env.sched.charge_from(Op::TcpReceive, 1, self.route.is_remote());
+    pub(super) fn tcp_rcv_established(&mut self, skb: Skb, distance: u32, env: &mut Env<'_>) {
+        env.sched.charge_from(Op::TcpReceive, 1, distance);
         if !self.admits(&skb) {
             return self.drop_skb(skb, env);
         }
@@ -90,7 +97,8 @@ impl Socket {
         // A partly read skb is left alone, so that its frags stay where the reader counted them.
         let tail_is_whole = self.receive_queue.len() > 1 || self.front_offset == Bytes::ZERO;
         if let Some(tail) = self.receive_queue.back_mut() {
-            env.sched.charge_from(Op::Coalesce, 1, self.route.is_remote() && self.owned);
+            let distance = self.route.fetch(self.route.napi_cpu, env.sched.cpu());
+            env.sched.charge_from(Op::Coalesce, 1, distance);
             if tail_is_whole && tail.try_coalesce(&skb, self.frags_max) {
                 self.rmem -= self.head_truesize;
                 return env.memory.put_emptied_head(self.route.queue, skb.heads, env.sched);
@@ -185,6 +193,7 @@ impl Socket {
     #[inline]
     pub(super) fn send_ack(&mut self, env: &mut Env<'_>) {
         env.sched.charge(Op::Ack, 1);
+        env.memory.note_ack();
         if self.window.is_half_full(self.used()) {
             self.acks.stop_quick();
         }

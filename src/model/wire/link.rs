@@ -1,7 +1,7 @@
 //! The link, which takes from each ready flow in turn, and the senders' CPUs.
 //!
 //! Packets wait in their sender's host, as far as TCP small queues lets them, so nothing is lost
-//! before the NIC. PCIe into GPU memory slows the link as pause frames would.
+//! before the NIC. PCIe, the IOMMU and memory slow the link as pause frames would.
 
 use super::sender::{Ack, Sender, SenderStats};
 use super::{Burst, Segments};
@@ -39,6 +39,8 @@ pub struct Link {
     free_at: Time,
     /// The time that one segment takes.
     spacing: Time,
+    /// The same with the pause that the host asks for after each burst.
+    pace: Time,
     rtt: Time,
     jitter: Time,
     /// The most segments in one turn.
@@ -79,11 +81,21 @@ impl Link {
             ready,
             free_at: Time::ZERO,
             spacing: geometry.spacing,
+            pace: geometry.spacing,
             rtt,
             jitter: settings.link.jitter,
             turn: settings.link.interleave.map_or(u64::MAX, |size| (size.0 / mss.0).max(1)),
             costs: (price(Op::SendPacket), per_byte * mss.0 as f64, price(Op::SendAck)),
         }
+    }
+
+    /// Whether a host that needs `dma_time` for a segment keeps the link at its present pace.
+    pub fn suits(&self, dma_time: Time) -> bool {
+        self.pace == self.spacing.max(dma_time)
+    }
+
+    pub fn set_pace(&mut self, dma_time: Time) {
+        self.pace = self.spacing.max(dma_time);
     }
 
     /// When the next packet could start.
@@ -122,7 +134,7 @@ impl Link {
             }
             let segments = peer.unsent.split_front(self.turn.min(peer.unsent.count));
             let is_last = peer.unsent.count == 0;
-            self.free_at = start + self.spacing * segments.count;
+            self.free_at = start + self.pace * segments.count;
             self.ready.set(
                 flow.index(),
                 if is_last { self.free_at.max(peer.cpu_free_at) } else { self.free_at },

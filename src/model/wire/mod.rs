@@ -141,6 +141,14 @@ impl Wire {
         (&mut self.arrivals[queue], |flow, segments| self.link.on_drop(flow, segments))
     }
 
+    /// Pauses the link from now on, so that it brings no more than a segment in each `time`.
+    pub fn set_dma_time(&mut self, time: Time, now: Time) {
+        if !self.link.suits(time) {
+            self.fetch_bursts(now);
+            self.link.set_pace(time);
+        }
+    }
+
     /// Notes a drop behind the NIC.
     pub fn on_drop(&mut self, flow: FlowId, segments: Segments) {
         self.link.on_drop(flow, segments);

@@ -25,7 +25,7 @@ pub fn series(index: usize) -> Color {
     CYCLE[index % CYCLE.len()]
 }
 
-/// The same in every plot. Twelve are more than the set has, so related ones share a hue.
+/// The same in every plot. They are more than the set has, so related ones share a hue.
 pub fn bottleneck(bottleneck: Bottleneck) -> Color {
     match bottleneck {
         Bottleneck::Link => GREEN,
@@ -40,6 +40,8 @@ pub fn bottleneck(bottleneck: Bottleneck) -> Color {
         Bottleneck::AppCpu => BLUE,
         Bottleneck::SharedCpu => PURPLE,
         Bottleneck::Stall => INK,
+        Bottleneck::MemoryBandwidth => tint(PURPLE, 0.4),
+        Bottleneck::Iommu => tint(ORANGE, 0.4),
     }
 }
 

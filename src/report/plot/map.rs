@@ -104,6 +104,8 @@ fn letter(bottleneck: Bottleneck) -> char {
         Bottleneck::AppCpu => 'A',
         Bottleneck::SharedCpu => 'C',
         Bottleneck::Stall => 'X',
+        Bottleneck::MemoryBandwidth => 'B',
+        Bottleneck::Iommu => 'I',
     }
 }
 

@@ -32,6 +32,7 @@ fn case(result: &Reproduction) -> Value {
         "name": result.case.name,
         "title": result.case.title,
         "citation": result.case.citation,
+        "conclusion": result.case.conclusion.as_ref().map(|conclusion| conclusion.parts()),
         "targets": targets,
         "targets_met": met,
         "mean_error_pct": mean_error_pct(&result.comparisons),
@@ -75,9 +76,9 @@ fn loss(loss: &Loss) -> Value {
 }
 
 fn curve(curve: &CurveResult) -> Value {
-    let series = curve.series.iter().map(|(point, values)| {
+    let series = curve.series.iter().enumerate().map(|(index, (point, values))| {
         let (means, ci95): (Vec<f64>, Vec<f64>) = values.iter().copied().unzip();
-        json!({ "point": point, "throughput_gbps": means, "ci95": ci95 })
+        json!({ "point": point, "throughput_gbps": means, "ci95": ci95, "loss_pct": curve.losses.get(index) })
     });
     json!({
         "title": curve.title,

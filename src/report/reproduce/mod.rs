@@ -39,13 +39,12 @@ fn verdict(result: &Reproduction) -> String {
 pub fn screen(result: &Reproduction) -> String {
     let paragraph = |text: &str| wrap(text, WIDTH).join("\n") + "\n";
     let case = &result.case;
-    let mut text = format!(
-        "{} ({})\n{}\n{}",
-        case.title,
-        case.name,
-        paragraph(&case.citation),
-        paragraph(&case.about)
-    );
+    let mut text = format!("{} ({})\n", case.title, case.name);
+    if let Some(conclusion) = &case.conclusion {
+        let parts = conclusion.parts().map(|part| paragraph(&part));
+        let _ = write!(text, "\n{}.\n{}\n", conclusion.headline, parts.concat());
+    }
+    let _ = write!(text, "{}\n{}", paragraph(&case.citation), paragraph(&case.about));
     for (title, grid) in tables::all(result) {
         let _ = write!(text, "\n{title}\n{grid}");
     }

@@ -21,7 +21,9 @@ pub fn save(results: &[Reproduction], warnings: &[String], folder: &Path) -> Res
     let mut page = match results {
         [result] => {
             let mut page = Page::new(&result.case.title);
-            page.answer(&headline(results), &verdict(result));
+            let conclusion = result.case.conclusion.as_ref();
+            let headline = conclusion.map_or_else(|| headline(results), |own| own.headline.clone());
+            page.answer(&headline, &verdict(result));
             page
         }
         _ => {
@@ -56,12 +58,18 @@ fn headline(results: &[Reproduction]) -> String {
 fn section(page: &mut Page, result: &Reproduction) {
     let case = &result.case;
     let stem = |part: &str| format!("{}-{part}", case.name);
-    page.section(&case.title).paragraph(&case.about).note(&case.citation);
-    page.plot(
-        &stem("throughput"),
-        throughput(result),
-        "Error bars are 95% intervals over the replications.",
-    );
+    page.section(&case.title);
+    if let Some(conclusion) = &case.conclusion {
+        page.list(&conclusion.parts());
+    }
+    page.paragraph(&case.about).note(&case.citation);
+    if !case.points.is_empty() {
+        page.plot(
+            &stem("throughput"),
+            throughput(result),
+            "Error bars are 95% intervals over the replications.",
+        );
+    }
     for (title, grid) in tables::all(result) {
         page.heading(title).table(&grid);
     }
@@ -81,7 +89,8 @@ fn section(page: &mut Page, result: &Reproduction) {
         );
     }
     for result in &result.curves {
-        page.plot(&stem(result.key.field()), curve(result), "No measurement varies this setting.");
+        let name = stem(result.key.field()) + if result.losses.is_empty() { "" } else { "-loss" };
+        page.plot(&name, curve(result), "No measurement varies this setting.");
     }
     if let (Some(trace), Some(point)) = (&result.trace, &case.timeline) {
         page.plot(
@@ -173,19 +182,18 @@ fn curve(curve: &CurveResult) -> Plot {
         .iter()
         .filter_map(|value| Some((value.number()?, value.to_string())))
         .collect();
-    let series = |(name, values): &(String, Vec<(f64, f64)>)| Series {
-        name: name.clone(),
-        points: ticks
-            .iter()
-            .zip(values)
-            .map(|(&(x, _), &(y, error))| Point { x, y, error })
-            .collect(),
+    let series = |(index, (name, values)): (usize, &(String, Vec<(f64, f64)>))| {
+        let point = |(at, &(x, _)): (usize, &(f64, String))| {
+            let (y, error) = curve.losses.get(index).map_or(values[at], |losses| (losses[at], 0.0));
+            Point { x, y, error }
+        };
+        Series { name: name.clone(), points: ticks.iter().enumerate().map(point).collect() }
     };
     Lines {
         title: curve.title.clone(),
-        series: curve.series.iter().map(series).collect(),
+        series: curve.series.iter().enumerate().map(series).collect(),
         x: Axis::log(curve.key.name).with_ticks(ticks),
-        y: Axis::linear(THROUGHPUT),
+        y: Axis::linear(if curve.losses.is_empty() { THROUGHPUT } else { "Throughput lost (%)" }),
         ..Lines::default()
     }
     .plot()

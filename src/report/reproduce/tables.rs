@@ -98,7 +98,7 @@ fn throughput(result: &Reproduction) -> Grid {
 }
 
 fn comparisons<'a>(what: &str, rows: impl Iterator<Item = &'a Comparison>) -> Grid {
-    let mut grid = Grid::new(["run", what, ">measured", ">predicted", ">error", "target"]);
+    let mut grid = Grid::new(["run", what, ">measured", ">predicted", ">error", "target", "basis"]);
     for one in rows {
         grid.row([
             one.point.clone(),
@@ -107,6 +107,7 @@ fn comparisons<'a>(what: &str, rows: impl Iterator<Item = &'a Comparison>) -> Gr
             number(one.predicted),
             error(one),
             target(one),
+            if one.fitted { "fitted" } else { "predicted" }.to_owned(),
         ]);
     }
     trimmed(grid)

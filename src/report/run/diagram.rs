@@ -35,11 +35,11 @@ use Stage::*;
 fn culprits(bottleneck: Bottleneck) -> &'static [Stage] {
     match bottleneck {
         Bottleneck::Link => &[Link],
-        Bottleneck::Pcie => &[Nic],
+        Bottleneck::Pcie | Bottleneck::Iommu => &[Nic],
         Bottleneck::Sender | Bottleneck::OfferedLoad => &[Sender],
         Bottleneck::TcpWindow => &[Socket],
         Bottleneck::RxRing => &[Ring],
-        Bottleneck::Memory => &[Memory],
+        Bottleneck::Memory | Bottleneck::MemoryBandwidth => &[Memory],
         Bottleneck::SoftirqCpu => &[Napi],
         Bottleneck::CompletionQueue | Bottleneck::AppCpu | Bottleneck::Stall => &[App],
         Bottleneck::SharedCpu => &[Napi, App],

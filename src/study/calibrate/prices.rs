@@ -9,7 +9,7 @@ use crate::scenario::keys;
 use crate::scenario::{Key, Origin, Value, cost_keys};
 use crate::study::fit::{Method, Problem, Unknown, fit};
 use crate::study::prediction::{Prediction, predict};
-use crate::study::stats::mean;
+use crate::study::stats::{mean, three_digits};
 use crate::units::PAGE_SIZE;
 
 /// No price rises by more than this factor. Past it, the run does something that the model does not.
@@ -103,10 +103,6 @@ pub struct Prices {
     pub factor: f64,
     /// `app.work_per_byte`, if the profiles show it.
     pub work: Option<(&'static Key, f64)>,
-}
-
-fn three_digits(value: f64) -> f64 {
-    format!("{value:.2e}").parse().unwrap_or(value)
 }
 
 /// A symbol's measured and predicted cycles a page, summed over the runs that list it.

@@ -64,7 +64,7 @@ fn slowdown(prediction: &Prediction, measured: f64) -> Option<f64> {
     let cores = &prediction.outcomes[prediction.typical].cores;
     let busiest = cores.iter().map(|core| core.total_pct()).fold(1.0, f64::max);
     match prediction.bottleneck {
-        Bottleneck::AppCpu | Bottleneck::SoftirqCpu | Bottleneck::SharedCpu => Some(ratio),
+        limit if limit.is_cpu() => Some(ratio),
         Bottleneck::Stall => None,
         _ => (ratio > NEAR).then(|| ratio * 100.0 / busiest),
     }

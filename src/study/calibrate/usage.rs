@@ -21,14 +21,9 @@ impl Usage {
 
     /// Returns whether `prediction` pays a cost that none before it did.
     pub fn add(&mut self, prediction: &Prediction) -> bool {
-        let (outcomes, mut is_new) = (&prediction.outcomes, false);
+        let mut is_new = false;
         for (cost, known) in COSTS.iter().zip(&mut self.0) {
-            let rates = outcomes
-                .iter()
-                .flat_map(|one| cost.ops.iter().map(|&op| one.operations[op as usize]));
-            let sums = rates.fold([0.0; 2], |sum, rate| [sum[0] + rate.all, sum[1] + rate.remote]);
-            for (known, sum) in known.iter_mut().zip(sums) {
-                let rate = sum / outcomes.len() as f64;
+            for (known, rate) in known.iter_mut().zip(prediction.rates(cost)) {
                 if rate >= RATE_MIN {
                     is_new |= *known == 0.0;
                     *known = known.max(rate);

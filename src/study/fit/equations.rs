@@ -5,7 +5,6 @@ use crate::model::{Bottleneck, Context, Metric};
 use crate::scenario::cost_keys;
 use crate::scenario::costs::Cost;
 use crate::study::prediction::Prediction;
-use crate::study::stats::mean;
 use crate::units::PAGE_SIZE;
 
 /// The relative error that counts as one standard deviation in a throughput.
@@ -93,12 +92,7 @@ impl<'a> Run<'a> {
     /// How many cycles a page one more cycle of each unknown adds.
     fn slopes(&self, side: Side, symbol: Option<&str>) -> Vec<f64> {
         let of_cost = |(cost, remote): (&Cost, bool)| {
-            let rates = |outcome: &crate::model::Outcome| -> f64 {
-                let rates = cost.ops.iter().map(|&op| outcome.operations[op as usize]);
-                rates.map(|rate| if remote { rate.remote } else { rate.all }).sum()
-            };
-            mean(&self.prediction.outcomes.iter().map(rates).collect::<Vec<_>>())
-                * self.share(side, self.symbol(cost))
+            self.prediction.rates(cost)[usize::from(remote)] * self.share(side, self.symbol(cost))
         };
         let counts =
             |(cost, _): &(&Cost, bool)| symbol.is_none_or(|symbol| self.symbol(cost) == symbol);
@@ -168,7 +162,7 @@ impl<'a> Run<'a> {
         };
         let slowdown = prediction.throughput_gbps() / measured;
         let headroom = match prediction.bottleneck {
-            Bottleneck::Link | Bottleneck::Pcie | Bottleneck::Sender | Bottleneck::OfferedLoad => {
+            limit if limit.is_before_the_ring() => {
                 (slowdown * NEAR_LIMIT > 1.0).then(|| 100.0 / core.total_pct().max(1.0))?
             }
             Bottleneck::Stall => return None,

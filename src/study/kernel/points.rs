@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::scenario::{Scenario, builtin, find_key};
+use crate::scenario::{Scenario, builtin};
 
 const FILE: &str = "kernel/points.csv";
 
@@ -58,12 +58,6 @@ pub fn load() -> Result<Vec<Recorded>> {
 
 impl Recorded {
     pub fn scenario(&self) -> Result<Scenario> {
-        let change = |word: &str| {
-            let (name, text) = word.split_once('=').unwrap_or((word, ""));
-            let key = find_key(name)?;
-            Ok((key, key.parse(text).map_err(Error::new)?))
-        };
-        let changes = self.settings.split_whitespace().map(change).collect::<Result<Vec<_>>>()?;
-        Scenario::load(&self.scenario)?.with_values(&changes)
+        Scenario::load(&self.scenario)?.with_words(&self.settings)
     }
 }

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
 use crate::model::Metric;
 use crate::scenario::{Key, Scenario, Value, builtin, find_key, suggest};
 use crate::study::fit::{MeasuredProfile, Method, ProfileLine};
-use crate::study::kernel;
+use crate::study::{corpus, kernel};
 
-const FOLDER: &str = "cases";
+pub const FOLDER: &str = "cases";
 
 /// Scenario keys with their values as typed.
 pub type Changes = BTreeMap<String, String>;
@@ -25,6 +26,11 @@ pub struct Case {
     pub citation: String,
     /// What was assumed, and how to read the result.
     pub about: String,
+    /// What a reader should take from it, which comes before all else.
+    #[serde(default)]
+    pub conclusion: Option<Conclusion>,
+    /// The study of the corpus that holds its measurements, and so fits its host.
+    pub study: Option<String>,
     /// The scenario of every point that names none.
     #[serde(default)]
     scenario: String,
@@ -37,8 +43,10 @@ pub struct Case {
     profiles: Option<String>,
     /// The point whose CPUs and locks are drawn.
     pub timeline: Option<String>,
-    #[serde(rename = "point")]
+    #[serde(default, rename = "point")]
     pub points: Vec<Point>,
+    #[serde(default, rename = "loop")]
+    pub loops: Vec<Loop>,
     #[serde(default, rename = "claim")]
     pub claims: Vec<Claim>,
     #[serde(default, rename = "split")]
@@ -67,6 +75,41 @@ pub struct Point {
     /// Further changes while fitting, such as a shorter run for a point that settles at once.
     #[serde(default)]
     pub set_for_fit: Changes,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Conclusion {
+    pub headline: String,
+    pub measured: String,
+    pub explanation: String,
+    pub certainty: String,
+    pub advice: String,
+}
+
+impl Conclusion {
+    pub fn parts(&self) -> [String; 4] {
+        [
+            format!("What was measured: {}", self.measured),
+            format!("What explains it: {}", self.explanation),
+            format!("How sure that is: {}", self.certainty),
+            format!("What to change: {}", self.advice),
+        ]
+    }
+}
+
+/// CPUs that return pages to one pool in a tight loop, with the costs of the case's scenario.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Loop {
+    pub cpus: usize,
+    /// Cycles outside the lock between two pages.
+    pub work: f64,
+    /// Cycles for each page.
+    pub measured: f64,
+    pub within: f64,
+    #[serde(default)]
+    pub fitted: bool,
 }
 
 /// A finding that the simulation should bear out.
@@ -121,6 +164,12 @@ pub struct Curve {
     /// As `--vary` takes them.
     pub values: String,
     pub points: Vec<String>,
+    /// Further changes to each of them.
+    #[serde(default)]
+    pub set: Changes,
+    /// Draws the throughput that is lost against a run with these changes too.
+    #[serde(default)]
+    pub loss_against: Changes,
 }
 
 /// How the host's values follow from the points that are marked `fitted`.
@@ -133,9 +182,6 @@ pub struct FitSpec {
     /// Cost keys that are read from the profiles.
     #[serde(default)]
     pub read: Vec<String>,
-    /// Whether to fit again without each point, to predict it from the others.
-    #[serde(default)]
-    pub leave_one_out: bool,
     #[serde(rename = "value")]
     pub values: Vec<FittedValue>,
 }
@@ -158,6 +204,7 @@ pub fn names() -> Vec<&'static str> {
     let name =
         |path: &'static str| path.strip_prefix(FOLDER)?.strip_prefix('/')?.strip_suffix(".toml");
     let mut names: Vec<&str> = builtin::files(FOLDER).into_iter().filter_map(name).collect();
+    names.retain(|name| !name.contains('/'));
     names.sort_by_key(|name| FIRST.iter().position(|first| first == name).unwrap_or(FIRST.len()));
     names
 }
@@ -176,11 +223,20 @@ pub fn metric(name: &str) -> Result<Metric> {
     Metric::from_name(name).ok_or_else(|| Error::new(format!("unknown metric `{name}`")))
 }
 
-/// The rows of a built-in CSV file under `cases/`; `None` if there is no such file.
-pub fn read_csv<T: serde::de::DeserializeOwned>(file: &str) -> Option<Result<Vec<T>>> {
-    let text = builtin::text(&format!("{FOLDER}/{file}"))?;
-    let rows: Result<_, _> = csv::Reader::from_reader(text.as_bytes()).into_deserialize().collect();
-    Some(rows.map_err(|cause| Error::new(format!("{file}: {cause}"))))
+fn text_of(file: &str) -> Result<&'static str> {
+    builtin::text(&format!("{FOLDER}/{file}"))
+        .ok_or_else(|| Error::new(format!("{file} is not built in")))
+}
+
+/// The rows of a built-in CSV file under `cases/`.
+pub fn read_csv<T: DeserializeOwned>(file: &str) -> Result<Vec<T>> {
+    let reader = csv::Reader::from_reader(text_of(file)?.as_bytes());
+    let rows: Result<_, _> = reader.into_deserialize().collect();
+    rows.map_err(|cause| Error::new(format!("{file}: {cause}")))
+}
+
+pub fn read_toml<T: DeserializeOwned>(file: &str) -> Result<T> {
+    toml::from_str(text_of(file)?).map_err(|cause| Error::new(format!("{file}: {cause}")))
 }
 
 #[derive(Deserialize)]
@@ -194,23 +250,25 @@ struct ProfileRecord {
 
 impl Case {
     pub fn load(name: &str) -> Result<Self> {
-        let Some(text) = builtin::text(&format!("{FOLDER}/{name}.toml")) else {
-            let known = [names(), vec![kernel::NAME]].concat();
+        if !names().contains(&name) {
+            let known = [names(), vec![corpus::NAME, kernel::NAME]].concat();
             let all = known.join(", ");
             let hint = suggest::nearest(name, known).map(|near| format!(" Did you mean `{near}`?"));
             return Err(Error::new(format!(
                 "there is no case `{name}`.{} The cases are {all}.",
                 hint.unwrap_or_default()
             )));
-        };
-        let case: Self =
-            toml::from_str(text).map_err(|cause| Error::new(format!("case {name}: {cause}")))?;
-        Ok(Self { name: name.to_owned(), ..case })
+        }
+        Ok(Self { name: name.to_owned(), ..read_toml(&format!("{name}.toml"))? })
     }
 
     pub fn index_of(&self, point: &str) -> Result<usize> {
         let index = self.points.iter().position(|other| other.name == point);
         index.ok_or_else(|| Error::new(format!("case {} has no point `{point}`", self.name)))
+    }
+
+    pub fn base(&self) -> Result<Scenario> {
+        Scenario::load(&self.scenario)?.with_values(&parse_changes(&self.set)?)
     }
 
     pub fn scenario_of(&self, point: &Point) -> Result<Scenario> {
@@ -220,8 +278,7 @@ impl Case {
 
     pub fn profile_of(&self, point: &Point) -> Result<Option<MeasuredProfile>> {
         let Some(file) = &self.profiles else { return Ok(None) };
-        let mut records: Vec<ProfileRecord> =
-            read_csv(file).ok_or_else(|| Error::new(format!("{file} is missing")))??;
+        let mut records: Vec<ProfileRecord> = read_csv(file)?;
         records.retain(|record| record.run == point.name);
         let mut lines: Vec<ProfileLine> = Vec::new();
         for record in &records {

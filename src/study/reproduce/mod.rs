@@ -3,6 +3,7 @@
 pub mod case;
 mod claim;
 pub mod refit;
+pub mod rewrite;
 
 use rayon::prelude::*;
 
@@ -14,8 +15,8 @@ use super::stats::mean;
 use crate::error::{Error, Result};
 use crate::model::{self, Metric, Probe, Trace};
 use crate::scenario::{Key, Scenario, Value, find_key};
-use crate::units::Time;
-use case::{Case, Curve, Split, parse_changes};
+use crate::units::{Cycles, Time};
+use case::{Case, Changes, Curve, Split, parse_changes};
 
 /// Functions above this many cycles a page are compared with their profile lines.
 pub const FUNCTION_MIN: f64 = 50.0;
@@ -70,6 +71,8 @@ pub struct CurveResult {
     pub values: Vec<Value>,
     /// For each point, its throughput and interval at each value.
     pub series: Vec<(String, Vec<(f64, f64)>)>,
+    /// For each point, the percentage lost at each value; empty if the curve is of throughput.
+    pub losses: Vec<Vec<f64>>,
 }
 
 #[derive(Clone, Debug)]
@@ -133,6 +136,18 @@ pub fn reproduce(case: Case, overrides: &[(&'static Key, Value)]) -> Result<Repr
             ),
         );
     }
+    for one in &case.loops {
+        let scenario = case.base()?.with_values(overrides)?;
+        comparisons.push(Comparison {
+            point: format!("{} returning", one.cpus),
+            what: "cycles for a page".to_owned(),
+            measured: one.measured,
+            predicted: model::cycles_for_a_return(scenario.settings(), one.cpus, Cycles(one.work)).0,
+            ci95: 0.0,
+            within: Some(one.within),
+            fitted: one.fitted,
+        });
+    }
     Ok(Reproduction {
         findings: case
             .claims
@@ -181,16 +196,25 @@ fn follow<'a>(
 ) -> Result<CurveResult> {
     let key = find_key(&curve.key)?;
     let values = range::parse(key, &curve.values).map_err(Error::new)?;
-    let series = |name: &String| {
-        let scenario = &named(name)?.scenario;
+    let throughputs = |name: &String, further: &Changes| {
+        let changes = parse_changes(curve.set.iter().chain(further))?;
+        let scenario = named(name)?.scenario.with_values(&changes)?;
         let at = |value: &Value| {
             let prediction = predict(&scenario.with_values(&[(key, value.clone())])?);
             Ok((prediction.throughput_gbps(), prediction.ci95[Metric::Throughput]))
         };
-        Ok((name.clone(), values.par_iter().map(at).collect::<Result<_>>()?))
+        values.par_iter().map(at).collect::<Result<Vec<_>>>()
     };
-    let series = curve.points.iter().map(series).collect::<Result<_>>()?;
-    Ok(CurveResult { title: curve.title.clone(), key, values, series })
+    let (mut series, mut losses) = (Vec::new(), Vec::new());
+    for name in &curve.points {
+        let own = throughputs(name, &Changes::new())?;
+        if !curve.loss_against.is_empty() {
+            let pairs = own.iter().zip(throughputs(name, &curve.loss_against)?);
+            losses.push(pairs.map(|(own, best)| 100.0 * (best.0 - own.0) / best.0.max(1e-9)).collect());
+        }
+        series.push((name.clone(), own));
+    }
+    Ok(CurveResult { title: curve.title.clone(), key, values, series, losses })
 }
 
 /// The first moments after the warm-up.

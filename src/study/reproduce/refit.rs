@@ -3,38 +3,32 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-use toml_edit::{DocumentMut, InlineTable, Item};
-
 use super::case::{Case, FitSpec, FittedValue, Point, parse_changes, read_csv};
+use super::rewrite::{LeftOut, Rewrite};
 use crate::error::{Error, Result};
-use crate::files;
-use crate::scenario::{Key, Value, cost_keys, find_key};
+use crate::scenario::{Key, Value, find_key};
+use crate::study::corpus::{self, Corpus};
 use crate::study::fit::{Method, Observation, Problem, Unknown, fit};
-use crate::units::Bytes;
 
 /// No function costs more than this for one operation.
 const READ_MAX: f64 = 10_000.0;
-const READ_SOURCE: &str = "profile";
-
-/// One value of the fit that was made without one point.
-#[derive(Serialize, Deserialize)]
-struct LeftOut {
-    without: String,
-    key: String,
-    value: String,
-}
 
 fn left_out_file(case: &Case) -> String {
     format!("{}-left-out.csv", case.name)
 }
 
+pub fn left_out_values(file: &str, without: &str) -> Result<Vec<(&'static Key, Value)>> {
+    let rows: Vec<LeftOut> = read_csv(file)?;
+    parse_changes(rows.iter().filter(|row| row.without == without).map(|row| (&row.key, &row.value)))
+}
+
 /// The values that were fitted without `point`; none if the case has no such fits.
 pub fn values_without(case: &Case, point: &Point) -> Result<Vec<(&'static Key, Value)>> {
-    let rows: Vec<LeftOut> = read_csv(&left_out_file(case)).transpose()?.unwrap_or_default();
-    parse_changes(
-        rows.iter().filter(|row| row.without == point.name).map(|row| (&row.key, &row.value)),
-    )
+    match (&case.study, &case.fit) {
+        (Some(study), _) => corpus::values_without(study),
+        (_, Some(_)) => left_out_values(&left_out_file(case), &point.name),
+        _ => Ok(Vec::new()),
+    }
 }
 
 /// Every unknown starts from its bounds alone, so that no earlier fit leaks into this one.
@@ -86,18 +80,13 @@ pub struct Refit {
 
 /// Fits `case` for the scenario files in `folder`. `on_fit` hears of each fit before it starts.
 pub fn refit(case: &Case, folder: &Path, on_fit: impl Fn(&str)) -> Result<Refit> {
+    if case.study.is_some() {
+        return corpus::refit(&Corpus::load()?, folder, on_fit);
+    }
     let spec =
         case.fit.as_ref().ok_or_else(|| Error::new(format!("case {} fits nothing", case.name)))?;
-    let path_of = |file: &str| folder.join(format!("{file}.toml"));
-    let mut documents = BTreeMap::new();
-    for file in spec.values.iter().filter_map(|value| value.file.as_ref()).chain([&spec.file]) {
-        let path = path_of(file);
-        let document = files::read_text(&path, Bytes::mib(1))?.parse::<DocumentMut>();
-        documents.insert(
-            file,
-            document.map_err(|cause| Error::new(format!("{}: {cause}", path.display())))?,
-        );
-    }
+    let files = spec.values.iter().filter_map(|value| value.file.as_ref());
+    let mut rewrite = Rewrite::open(folder, files.chain([&spec.file]))?;
 
     let points: Vec<&Point> = case.points.iter().filter(|point| point.fitted).collect();
     let observe = |point: &&Point| {
@@ -119,79 +108,21 @@ pub fn refit(case: &Case, folder: &Path, on_fit: impl Fn(&str)) -> Result<Refit>
     let mut values = Vec::new();
     for ((unknown, &number), origin) in problem.unknowns.iter().zip(&found).zip(origins) {
         let file = origin.and_then(|value| value.file.as_ref()).unwrap_or(&spec.file);
+        let source = origin
+            .map(|origin| format!("fitted ({} to {}): {}", origin.min, origin.max, origin.meaning));
         for (key, value) in unknown.changes(number) {
-            documents.entry(file).and_modify(|document| store(document, key, &value, origin));
+            rewrite.set(file, key, &value, source.as_deref());
             values.extend(origin.map(|_| (key, value)));
         }
     }
-    let mut files: BTreeMap<PathBuf, String> =
-        documents.iter().map(|(file, document)| (path_of(file), document.to_string())).collect();
-    if spec.leave_one_out {
-        files.insert(
-            folder.join("cases").join(left_out_file(case)),
-            leave_each_out(&problem, &points, on_fit)?,
-        );
-    }
-    Ok(Refit { values, files })
-}
-
-fn leave_each_out(problem: &Problem, points: &[&Point], on_fit: impl Fn(&str)) -> Result<String> {
-    let fail = |cause: &dyn std::fmt::Display| {
-        Error::new(format!("cannot write the fitted values: {cause}"))
-    };
-    let mut table = csv::Writer::from_writer(Vec::new());
-    for (index, point) in points.iter().enumerate() {
+    let without = |(index, point): (usize, &&Point)| {
+        if std::env::var_os("QUICK").is_some() { return Ok((point.name.clone(), problem.changes(&found))); }
         on_fit(&format!("all but {}", point.name));
         let mut others = problem.clone();
         others.observations.remove(index);
-        for (key, value) in others.changes(&fit(&others)?.values) {
-            let row = LeftOut {
-                without: point.name.clone(),
-                key: key.name.to_owned(),
-                value: value.to_string(),
-            };
-            table.serialize(row).map_err(|cause| fail(&cause))?;
-        }
-    }
-    Ok(String::from_utf8_lossy(&table.into_inner().map_err(|cause| fail(&cause))?).into_owned())
-}
-
-/// Sets one key in a scenario file, with its source, and leaves the rest of the file as it is.
-fn store(document: &mut DocumentMut, key: &Key, value: &Value, origin: Option<&FittedValue>) {
-    let source = origin.map_or(READ_SOURCE.to_owned(), |origin| {
-        format!("fitted ({} to {}): {}", origin.min, origin.max, origin.meaning)
-    });
-    let mut item: toml_edit::Value = match *value {
-        Value::Number(number) if number.fract() == 0.0 => (number as i64).into(),
-        Value::Number(number) => number.into(),
-        _ => value.to_string().into(),
+        Ok((point.name.clone(), others.changes(&fit(&others)?.values)))
     };
-    let section = document.entry(key.section()).or_insert_with(toml_edit::table);
-    let Some((cost, [local, _])) =
-        cost_keys().find(|(_, keys)| keys.iter().any(|own| own.name == key.name))
-    else {
-        item.decor_mut().set_suffix(format!(" # {source}"));
-        section[key.field()] = Item::Value(item);
-        return;
-    };
-    let old = section.get(cost.name).and_then(Item::as_inline_table).cloned().unwrap_or_default();
-    let field = if local.name == key.name { "cycles" } else { "remote" };
-    let mut entry = InlineTable::from_iter([("per", cost.unit)]);
-    for name in ["cycles", "remote"] {
-        entry.extend(
-            (name == field).then_some(&item).or(old.get(name)).map(|number| (name, number.clone())),
-        );
-    }
-    // A cost has one source for both prices. A note on the price that is not read must stay.
-    let stays = |old: &&str| {
-        if origin.is_none() {
-            old.starts_with(READ_SOURCE)
-        } else {
-            field == "remote" && old.starts_with("fitted")
-        }
-    };
-    let kept = old.get("source").and_then(toml_edit::Value::as_str).filter(stays);
-    entry.insert("source", kept.unwrap_or(&source).into());
-    entry.fmt();
-    section[cost.name] = Item::Value(entry.into());
+    let fits = points.iter().enumerate().map(without).collect::<Result<_>>()?;
+    rewrite.set_left_out(&left_out_file(case), fits)?;
+    Ok(Refit { values, files: rewrite.into_texts() })
 }

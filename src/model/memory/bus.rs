@@ -1,0 +1,128 @@
+//! How fast the IOMMU and the memory channels let DMA go.
+//!
+//! Each needs a time for a segment, which follows from what the host has lately done. The slower one
+//! holds the link back, as pause frames would.
+
+use super::cache::Spill;
+use crate::model::counters::counters;
+use crate::model::geometry::Geometry;
+use crate::model::sched::time_of;
+use crate::scenario::Settings;
+use crate::scenario::choices::Iommu;
+use crate::units::{Bytes, PAGE_SIZE, Time};
+
+/// Page-table levels above the last. The IOMMU caches them until an invalidation.
+const UPPER_LEVELS: f64 = 3.0;
+
+counters! {
+    #[derive(Copy, Default)]
+    BusStats {
+        iommu: Time,
+        /// At the share of the channels that the receiver gets.
+        channels: Time,
+        /// Read from memory and written to it.
+        traffic: Bytes,
+    }
+}
+
+/// What has happened since the last update.
+#[derive(Clone, Copy, Debug, Default)]
+struct Recent {
+    segments: u64,
+    acks: u64,
+    /// Times that pages were unmapped, however many at once.
+    unmaps: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Bus {
+    iommu: Iommu,
+    iotlb_reach: Bytes,
+    iotlb_miss: Time,
+    /// In bytes a picosecond: what the channels sustain, what other work asks for, and the link's payload.
+    capacity: f64,
+    other: f64,
+    offered: f64,
+    mss: Bytes,
+    pages_per_segment: f64,
+    /// Whether payload goes to a GPU, past the memory channels.
+    bypassed: bool,
+    recent: Recent,
+    per_segment: BusStats,
+    stats: BusStats,
+}
+
+impl Bus {
+    pub fn new(settings: &Settings, geometry: &Geometry) -> Self {
+        let (host, segments) = (&settings.host, geometry.aggregate_max());
+        // A buffer's unused pages are never written.
+        let pages = (geometry.mss * segments).0.next_multiple_of(PAGE_SIZE.0);
+        let touched = pages.min(geometry.footprints[segments as usize].space.0);
+        Self {
+            iommu: host.iommu.clone(),
+            iotlb_reach: PAGE_SIZE * host.iotlb_entries,
+            iotlb_miss: host.iotlb_miss,
+            capacity: host.memory_bandwidth.map_or(f64::INFINITY, |rate| rate.0 / 8e12),
+            other: host.other_memory_traffic.unwrap_or_default().0 / 8e12,
+            offered: geometry.mss.0 as f64 / geometry.spacing.0 as f64,
+            mss: geometry.mss,
+            pages_per_segment: touched as f64 / (PAGE_SIZE * segments).0 as f64,
+            bypassed: settings.receives_into_gpu(),
+            recent: Recent::default(),
+            per_segment: BusStats::default(),
+            stats: BusStats::default(),
+        }
+    }
+
+    #[inline]
+    pub fn count_segments(&mut self, segments: u64) {
+        self.recent.segments += segments;
+    }
+
+    #[inline]
+    pub fn count_ack(&mut self) {
+        self.recent.acks += 1;
+    }
+
+    pub fn count_unmap(&mut self) {
+        self.recent.unmaps += 1;
+    }
+
+    /// Returns the least time for a segment from now on.
+    pub fn update(&mut self, working_set: Bytes, spill: Spill) -> Time {
+        self.stats = self.stats();
+        let recent = std::mem::take(&mut self.recent);
+        let passes = if self.bypassed { 0.0 } else { spill.written + spill.read };
+        let (traffic, wanted) = (passes * self.mss.0 as f64, passes * self.offered);
+        // Full channels serve each side in proportion to what it asks for.
+        let share = (self.capacity - self.other).max(self.capacity * wanted / (wanted + self.other));
+        self.per_segment = BusStats {
+            iommu: time_of(self.table_reads(working_set, recent) * self.iotlb_miss.0 as f64),
+            channels: if traffic > 0.0 { time_of(traffic / share) } else { Time::ZERO },
+            traffic: Bytes(traffic as u64),
+        };
+        self.per_segment.iommu.max(self.per_segment.channels)
+    }
+
+    /// For each segment. An ACK is mapped afresh, so it always misses, and is unmapped when it is sent.
+    fn table_reads(&self, working_set: Bytes, recent: Recent) -> f64 {
+        if !self.iommu.translates() {
+            return 0.0;
+        }
+        let each = |count: u64| count as f64 / recent.segments.max(1) as f64;
+        let hit = (self.iotlb_reach.0 as f64 / working_set.0 as f64).min(1.0);
+        let misses = self.pages_per_segment * (1.0 - hit) + each(recent.acks).min(1.0);
+        let invalidations =
+            if self.iommu == Iommu::Strict { each(recent.acks + recent.unmaps) } else { 0.0 };
+        misses + UPPER_LEVELS * invalidations.min(misses)
+    }
+
+    pub fn stats(&self) -> BusStats {
+        let (sum, each, count) = (self.stats, self.per_segment, self.recent.segments);
+        BusStats {
+            iommu: sum.iommu + each.iommu * count,
+            channels: sum.channels + each.channels * count,
+            traffic: sum.traffic + each.traffic * count,
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! The tables that the terminal, the page and the manual share.
+
+use super::Comparison;
+use crate::report::format::{Grid, number};
+use crate::study::corpus::{Corpus, Point, Score};
+
+pub fn percent(value: Option<f64>) -> String {
+    value.map_or("-".to_owned(), |value| format!("{value:.1}%"))
+}
+
+pub fn scores(columns: &[(&str, &[Point])]) -> Grid {
+    type Row = (&'static str, &'static str, fn(&Score) -> Option<f64>);
+    const ROWS: [Row; 7] = [
+        ("As is", "18%", |score| score.all.as_is),
+        ("As is, throughput alone", "", |score| score.throughput.as_is),
+        ("Anchored, throughput", "18%", |score| score.throughput.anchored),
+        ("Nothing changes, throughput", "", |score| score.throughput.nothing_changes),
+        ("Anchored, CPU", "18%", |score| score.cpu.anchored),
+        ("Nothing changes, CPU", "", |score| score.cpu.nothing_changes),
+        ("Right direction", "88%", |score| score.direction_pct),
+    ];
+    let headings = columns.iter().map(|(name, _)| format!(">{name}"));
+    let mut grid = Grid::new([String::new()].into_iter().chain(headings).chain([">target".into()]));
+    for (name, target, value) in ROWS {
+        let cells = columns.iter().map(|(_, points)| percent(value(&Score::of(*points))));
+        grid.row([name.to_owned()].into_iter().chain(cells).chain([target.to_owned()]));
+    }
+    grid
+}
+
+pub fn studies(corpus: &Corpus, points: &[Point]) -> Grid {
+    let mut grid =
+        Grid::new(["study", ">points", ">as is", ">anchored", ">nothing changes", ">direction"]);
+    for study in &corpus.studies {
+        let score = Score::of(points.iter().filter(|point| point.published.study == study.name));
+        let published = corpus.points.iter().filter(|point| point.study == study.name).count();
+        let all = score.all;
+        let scores = [all.as_is, all.anchored, all.nothing_changes, score.direction_pct];
+        let head = [study.name.clone(), format!("{} of {published}", all.points)];
+        grid.row(head.into_iter().chain(scores.map(percent)));
+    }
+    grid
+}
+
+pub fn points(result: &Comparison, study: &str) -> Grid {
+    let mut grid = Grid::new([
+        "series", "point", "metric", ">measured", ">left out", ">error", ">fitted", "limit",
+    ]);
+    let mut predictions = result.left_out.iter().zip(&result.fitted);
+    for point in &result.corpus.points {
+        let cells = match point.needs.is_empty().then(|| predictions.next()).flatten() {
+            Some((left_out, fitted)) => [
+                number(left_out.predicted),
+                format!("{:+.0}%", left_out.error_pct()),
+                number(fitted.predicted),
+                left_out.bottleneck.name().to_owned(),
+            ],
+            None => ["", "", "", &format!("needs {}", point.needs)].map(str::to_owned),
+        };
+        if point.study == study {
+            let names = [&point.series, &point.point, &point.metric].map(String::clone);
+            grid.row(names.into_iter().chain([number(point.value)]).chain(cells));
+        }
+    }
+    grid
+}

@@ -1,0 +1,40 @@
+//! Holds the model to its left-out scores on the corpus, and the manual to those scores.
+
+use super::{tables, verdict};
+use crate::report::manual::{check_sections, markdown};
+use crate::scenario::keys;
+use crate::study::corpus::{Corpus, Costs, Score, compare, values_without};
+
+#[test]
+fn every_point_has_its_credit_and_a_study_keeps_to_one_host_and_sets_no_cost() {
+    let corpus = Corpus::load().unwrap();
+    for point in &corpus.points {
+        assert!(corpus.studies.iter().any(|study| study.name == point.study), "{point:?}");
+    }
+    let host = |point: &crate::study::corpus::Published| {
+        let scenario = point.scenario().unwrap();
+        (scenario.name().to_owned(), scenario.value(keys::nic::driver).clone())
+    };
+    for point in corpus.expressed() {
+        let first = corpus.expressed().find(|other| other.study == point.study).unwrap();
+        assert_eq!(host(point), host(first), "{point:?}");
+        assert!(!point.settings.contains("costs."), "{point:?}");
+        assert!(!values_without(&point.study).unwrap().is_empty(), "{point:?}");
+    }
+}
+
+#[test]
+fn the_left_out_scores_are_those_published_and_grow_no_worse() {
+    let corpus = Corpus::load().unwrap();
+    let points = compare(&corpus, Costs::LeftOut, &[]).unwrap();
+    let grids = [tables::scores(&[("left out", &points)]), tables::studies(&corpus, &points)];
+    let text = format!("\n{}\n{}\n", markdown(&grids[0]), markdown(&grids[1]));
+    check_sections("docs/accuracy.md", &[("corpus", text)]);
+    check_sections("README.md", &[("corpus", format!("{}\n", verdict(&points)))]);
+
+    let score = Score::of(&points);
+    assert!(score.all.as_is.unwrap() <= 18.0, "{score:?}");
+    assert!(score.throughput.anchored.unwrap() <= 18.0, "{score:?}");
+    assert!(score.cpu.anchored.unwrap() <= 18.0, "{score:?}");
+    assert!(score.direction_pct.unwrap() >= 88.0, "{score:?}");
+}

@@ -1,0 +1,65 @@
+//! What follows from the host's keys: where a core lies, and what PCIe carries.
+
+use super::Settings;
+use super::choices::{MemoryKind, Placement, Steering};
+use crate::units::Rate;
+
+/// The payload rates of x16 slots from PCIe 3 to 6. Headers take about an eighth of the raw rate.
+const PCIE_SLOTS: [Rate; 4] = [Rate(110e9), Rate(220e9), Rate(440e9), Rate(880e9)];
+
+impl Settings {
+    /// Core numbers beyond the host's start again at its first node.
+    pub fn node_of(&self, core: u64) -> u64 {
+        core % self.host.cores * self.host.numa_nodes / self.host.cores
+    }
+
+    /// How many times a remote price is paid when data moves between two cores.
+    pub fn distance(&self, one: u64, other: u64) -> u64 {
+        let host = &self.host;
+        let nodes_differ = self.node_of(one) != self.node_of(other);
+        let complexes_differ = host.complex_cores.is_some_and(|size| one / size != other / size);
+        u64::from(one != other)
+            .max(if nodes_differ { host.node_distance } else { 0 })
+            .max(if complexes_differ { host.complex_distance } else { 0 })
+    }
+
+    /// The core that takes a queue's interrupt.
+    pub fn irq_core(&self, queue: u64) -> u64 {
+        self.nic.irq_cores.as_ref().map_or(queue, |list| list[queue as usize % list.len()])
+    }
+
+    /// The cores that have work, if hashing spreads the flows as far as it can.
+    pub fn cores_needed(&self) -> u64 {
+        let flows = self.traffic.flows as usize;
+        let mut queues: Vec<u64> = match &self.nic.steering {
+            Steering::Queues(list) => list.iter().copied().take(flows).collect(),
+            _ => (0..self.nic.queues).take(flows).collect(),
+        };
+        queues.sort_unstable();
+        queues.dedup();
+        let mut cores: Vec<u64> = queues.iter().map(|&queue| self.irq_core(queue)).collect();
+        if let Placement::Cores(list) = &self.app.placement {
+            cores.extend(list.iter().take(flows));
+        }
+        cores.sort_unstable();
+        cores.dedup();
+        let separate = if self.app.placement == Placement::Separate { queues.len() } else { 0 };
+        (cores.len() + separate) as u64
+    }
+
+    pub fn receives_into_gpu(&self) -> bool {
+        self.memory.kind == MemoryKind::Gpu && self.app.api.is_zero_copy()
+    }
+
+    pub fn pcie_slot_rate(&self) -> Rate {
+        let [.., fastest] = PCIE_SLOTS;
+        let fitting = PCIE_SLOTS.into_iter().find(|slot| *slot > self.link.rate);
+        self.host.pcie_rate.or(fitting).unwrap_or(fastest)
+    }
+
+    /// The slower of the NIC's slot and the way into a GPU.
+    pub fn pcie_rate(&self) -> Rate {
+        let slot = self.pcie_slot_rate();
+        if self.receives_into_gpu() { Rate(slot.0.min(self.memory.pcie_rate.0)) } else { slot }
+    }
+}
