@@ -98,7 +98,8 @@ fn nic(settings @ Settings { nic, driver, .. }: &Settings, warnings: &mut Warnin
         nic.hw_gro_max_size,
         driver.hw_gro_size_max
     );
-    let packet = nic.hw_gro_max_size.0 / settings.mss().0 * settings.mss().0 + settings.header_len();
+    let packet =
+        nic.hw_gro_max_size.0 / settings.mss().0 * settings.mss().0 + settings.header_len();
     warn_if!(
         warnings,
         AggregateAboveIp,

@@ -95,7 +95,8 @@ impl Bus {
         let passes = if self.bypassed { 0.0 } else { spill.written + spill.read };
         let (traffic, wanted) = (passes * self.mss.0 as f64, passes * self.offered);
         // Full channels serve each side in proportion to what it asks for.
-        let share = (self.capacity - self.other).max(self.capacity * wanted / (wanted + self.other));
+        let share =
+            (self.capacity - self.other).max(self.capacity * wanted / (wanted + self.other));
         self.per_segment = BusStats {
             iommu: time_of(self.table_reads(working_set, recent) * self.iotlb_miss.0 as f64),
             channels: if traffic > 0.0 { time_of(traffic / share) } else { Time::ZERO },

@@ -130,10 +130,11 @@ impl Memory {
         let queues = topology.napi_cpus.map(|queue, &napi_cpu| {
             let distance = topology.routes_through(queue).map(|route| route.distance).max();
             let node = settings.memory.numa_node.unwrap_or(nodes[napi_cpu]);
-            let mut pools = [geometry.header_pool_slots, geometry.payload_pool_slots].map(|slots| Pool {
-                pages: PagePool::new(slots),
-                lock: sched.add_lock(&settings.pool.lock, distance.unwrap_or(0)),
-            });
+            let mut pools =
+                [geometry.header_pool_slots, geometry.payload_pool_slots].map(|slots| Pool {
+                    pages: PagePool::new(slots),
+                    lock: sched.add_lock(&settings.pool.lock, distance.unwrap_or(0)),
+                });
             // A provider's pages belong to no node.
             if backing == Backing::Pages && node != nodes[napi_cpu] {
                 pools[PoolKind::Payload as usize].pages.waive_all();

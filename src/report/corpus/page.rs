@@ -15,7 +15,10 @@ pub fn save(result: &Comparison, warnings: &[String], folder: &Path) -> Result<P
     let Comparison { corpus, left_out, fitted } = result;
     let error = tables::percent(Score::of(left_out).all.as_is);
     let mut page = Page::new(TITLE);
-    page.answer(&format!("On a host that it has not seen, rxsim is {error} off"), &verdict(left_out));
+    page.answer(
+        &format!("On a host that it has not seen, rxsim is {error} off"),
+        &verdict(left_out),
+    );
     page.warnings(warnings).paragraph(METHOD);
     page.table(&tables::scores(&[("left out", left_out), ("fitted", fitted)]));
     page.plot("corpus-points", agreement(left_out), "Each study is left out of its own fit.");

@@ -44,7 +44,14 @@ pub fn studies(corpus: &Corpus, points: &[Point]) -> Grid {
 
 pub fn points(result: &Comparison, study: &str) -> Grid {
     let mut grid = Grid::new([
-        "series", "point", "metric", ">measured", ">left out", ">error", ">fitted", "limit",
+        "series",
+        "point",
+        "metric",
+        ">measured",
+        ">left out",
+        ">error",
+        ">fitted",
+        "limit",
     ]);
     let mut predictions = result.left_out.iter().zip(&result.fitted);
     for point in &result.corpus.points {

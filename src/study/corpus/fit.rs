@@ -80,7 +80,8 @@ impl<'a> Problem<'a> {
             Ok((key, spec.start.get(name).copied().or(root.value(key).number()).unwrap_or(0.0)))
         };
         let starts = spec.groups.iter().map(|group| group.costs.iter().map(start).collect());
-        let mut problem = Self { spec, starts: starts.collect::<Result<_>>()?, unknowns: Vec::new() };
+        let mut problem =
+            Self { spec, starts: starts.collect::<Result<_>>()?, unknowns: Vec::new() };
         for (group, Group { shared, own, .. }) in spec.groups.iter().enumerate() {
             let files = problem.files(group).iter().map(|file| (Some(file.as_str()), *own));
             for (file, spread) in files.chain([(None, *shared)]) {
@@ -146,7 +147,8 @@ impl<'a> Problem<'a> {
     fn misfit(&self, observations: &[&Observation], values: &[f64]) -> f64 {
         let size = |error: f64| (1.0 + (error / ERROR).powi(2)).sqrt();
         let error = |one: &Observation| {
-            let factor = |(terms, simulated): &(Vec<_>, f64)| libm::exp(sum(terms, values) - simulated);
+            let factor =
+                |(terms, simulated): &(Vec<_>, f64)| libm::exp(sum(terms, values) - simulated);
             libm::log(one.linear.at(one.terms.iter().map(factor)) / one.point.value)
         };
         let pulls = self.unknowns.iter().zip(values).map(|(one, value)| value / one.spread);
@@ -186,7 +188,8 @@ impl<'a> Problem<'a> {
 pub fn refit(corpus: &Corpus, folder: &Path, on_fit: impl Fn(&str)) -> Result<Refit> {
     let spec: Spec = read_toml("corpus/fit.toml")?;
     let problem = Problem::new(&spec)?;
-    let mut rewrite = Rewrite::open(folder, (0..spec.groups.len()).flat_map(|at| problem.files(at)))?;
+    let mut rewrite =
+        Rewrite::open(folder, (0..spec.groups.len()).flat_map(|at| problem.files(at)))?;
 
     let (mut values, mut observations) = (vec![0.0; problem.unknowns.len()], Vec::new());
     for round in 1..=ROUNDS {

@@ -77,7 +77,8 @@ impl Linear {
             softirq += part[1] * (factor - 1.0);
         }
         let [app_was, softirq_was] = self.cycles;
-        let growth = [app / app_was, softirq / softirq_was, (app + softirq) / (app_was + softirq_was)];
+        let growth =
+            [app / app_was, softirq / softirq_was, (app + softirq) / (app_was + softirq_was)];
         let load = self.loads.iter().zip(growth).map(|(load, growth)| load * growth);
         let speed = (self.full / load.fold(0.0, f64::max)).min(self.headroom);
         self.value
@@ -108,7 +109,8 @@ mod tests {
             let run = "run.warmup=20ms run.duration=20ms run.replications=1 costs.copy_to_iter=0.4";
             let base = Scenario::load("hosts/spr-idpf").unwrap();
             let before = predict(&base.with_words(&format!("{run} {words}")).unwrap());
-            let after = predict(&before.scenario.with_values(&[(key, Value::Number(0.8))]).unwrap());
+            let after =
+                predict(&before.scenario.with_values(&[(key, Value::Number(0.8))]).unwrap());
             let estimate = Linear::new(&before, metric, &[vec![key]]).at([2.0].into_iter());
             let truth = after.means[metric];
             assert!((truth / before.means[metric] - 1.0).abs() > 0.25, "{words}");

@@ -42,12 +42,14 @@ fn mean_pct(shares: impl Iterator<Item = f64>) -> Option<f64> {
 
 impl Errors {
     fn of(points: &[&Point], metrics: &[Metric]) -> Self {
-        let counts = |point: &&Point| point.published.metric().is_ok_and(|own| metrics.contains(&own));
+        let counts =
+            |point: &&Point| point.published.metric().is_ok_and(|own| metrics.contains(&own));
         let points: Vec<&Point> = points.iter().copied().filter(counts).collect();
         let anchored = |change: fn(&Point, &Point) -> f64| {
             mean_pct(series(&points).flat_map(|series| {
                 series[1..].iter().map(move |point| {
-                    series[0].published.value * change(series[0], point) / point.published.value - 1.0
+                    series[0].published.value * change(series[0], point) / point.published.value
+                        - 1.0
                 })
             }))
         };
@@ -66,7 +68,8 @@ impl Score {
         let mut verdicts = Vec::new();
         for series in series(&points) {
             for low in series {
-                let higher = |high: &&&Point| high.published.value > MEASURED_CHANGE * low.published.value;
+                let higher =
+                    |high: &&&Point| high.published.value > MEASURED_CHANGE * low.published.value;
                 let is_right = |high: &&Point| high.predicted >= PREDICTED_CHANGE * low.predicted;
                 verdicts.extend(series.iter().filter(higher).map(is_right));
             }

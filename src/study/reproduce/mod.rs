@@ -142,7 +142,8 @@ pub fn reproduce(case: Case, overrides: &[(&'static Key, Value)]) -> Result<Repr
             point: format!("{} returning", one.cpus),
             what: "cycles for a page".to_owned(),
             measured: one.measured,
-            predicted: model::cycles_for_a_return(scenario.settings(), one.cpus, Cycles(one.work)).0,
+            predicted: model::cycles_for_a_return(scenario.settings(), one.cpus, Cycles(one.work))
+                .0,
             ci95: 0.0,
             within: Some(one.within),
             fitted: one.fitted,
@@ -210,7 +211,9 @@ fn follow<'a>(
         let own = throughputs(name, &Changes::new())?;
         if !curve.loss_against.is_empty() {
             let pairs = own.iter().zip(throughputs(name, &curve.loss_against)?);
-            losses.push(pairs.map(|(own, best)| 100.0 * (best.0 - own.0) / best.0.max(1e-9)).collect());
+            losses.push(
+                pairs.map(|(own, best)| 100.0 * (best.0 - own.0) / best.0.max(1e-9)).collect(),
+            );
         }
         series.push((name.clone(), own));
     }

@@ -19,7 +19,9 @@ fn left_out_file(case: &Case) -> String {
 
 pub fn left_out_values(file: &str, without: &str) -> Result<Vec<(&'static Key, Value)>> {
     let rows: Vec<LeftOut> = read_csv(file)?;
-    parse_changes(rows.iter().filter(|row| row.without == without).map(|row| (&row.key, &row.value)))
+    parse_changes(
+        rows.iter().filter(|row| row.without == without).map(|row| (&row.key, &row.value)),
+    )
 }
 
 /// The values that were fitted without `point`; none if the case has no such fits.
@@ -116,7 +118,6 @@ pub fn refit(case: &Case, folder: &Path, on_fit: impl Fn(&str)) -> Result<Refit>
         }
     }
     let without = |(index, point): (usize, &&Point)| {
-        if std::env::var_os("QUICK").is_some() { return Ok((point.name.clone(), problem.changes(&found))); }
         on_fit(&format!("all but {}", point.name));
         let mut others = problem.clone();
         others.observations.remove(index);

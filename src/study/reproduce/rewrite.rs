@@ -41,7 +41,11 @@ impl<'a> Rewrite<'a> {
             let fail = |cause| Error::new(format!("{}: {cause}", path.display()));
             Ok((name.as_str(), document.map_err(fail)?))
         };
-        Ok(Self { folder, documents: names.map(read).collect::<Result<_>>()?, tables: BTreeMap::new() })
+        Ok(Self {
+            folder,
+            documents: names.map(read).collect::<Result<_>>()?,
+            tables: BTreeMap::new(),
+        })
     }
 
     /// A value without a `source` was read from a profile.
