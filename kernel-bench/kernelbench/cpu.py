@@ -19,6 +19,8 @@ PAYABLE = {
 }
 OVERLAID = (
     "host.clock",
+    "host.memory_bandwidth",
+    "host.iotlb_miss",
     "host.other_work_pct",
     "nic.irq_cores",
     "nic.header_split",

@@ -12,6 +12,7 @@ from .source import SUITES
 FLOWS_MAX = QUEUES_MAX = 16
 MIB = 1 << 20
 IP_PAYLOAD_MAX = 65535 - geometry.HEADERS
+PCIE_MAX = 880e9
 USE_CPU = "pass --cpu unlimited or --cpu paid"
 
 
@@ -89,13 +90,31 @@ AUTO_SEGMENT = unless("memory.segment_size", "auto")
 ONLY_DEFAULTS = unused("it only sets the defaults of other keys")
 AFTER_POLL = unless("driver.refill", "after-poll")
 NO_HOLD = unused("nothing is held", lambda scenario: not scenario.number("app.hold"))
+ONE_NODE = unused("there is one NUMA node")
 NO_DEFERRAL = within(0, 0, "the bench's driver does not defer interrupts")
 
 RULES: dict[str, list[Rule]] = {
     "host.clock": [UNPAID],
+    "host.cores": [ONLY_WARNS],
+    "host.numa_nodes": [only(1, why="the bench's kernel has no NUMA")],
+    "host.node_distance": [ONE_NODE],
+    "host.complex_cores": [ONLY_COSTS],
+    "host.complex_distance": [ONLY_COSTS],
+    "host.l2_size": [ONLY_COSTS],
     "host.llc_size": [ONLY_COSTS],
     "host.ddio_size": [ONLY_COSTS],
+    "host.memory_bandwidth": [only("unlimited", why=f"the bench moves no payload; {USE_CPU}")],
+    "host.other_memory_traffic": [ONLY_COSTS],
+    "host.pcie_rate": [
+        only("auto", why="the bench has no PCIe"),
+        needs(lambda s: s.number("link.rate") <= PCIE_MAX, "no PCIe slot carries this link.rate"),
+    ],
     "host.iommu": [NO_GEN_POOL, UNPAID, AUTO_SEGMENT],
+    "host.iotlb_entries": [unused("a miss takes no time")],
+    "host.iotlb_miss": [
+        unless("host.iommu", "lazy", "strict"),
+        within(0, 0, f"the bench has no IOTLB; {USE_CPU}"),
+    ],
     "host.other_work_pct": [within(0, 0, f"the bench has no other work; {USE_CPU}")],
     "host.other_work_cores": [unused("there is no other work")],
     "host.power_idle_w": [ONLY_COSTS],
@@ -128,6 +147,7 @@ RULES: dict[str, list[Rule]] = {
     "nic.queues": [within(1, QUEUES_MAX, f"the bench has at most {QUEUES_MAX} queues")],
     "nic.steering": [unused("there is one queue", lambda scenario: scenario["nic.queues"] == 1)],
     "nic.irq_cores": [UNPAID],
+    "nic.numa_node": [ONE_NODE],
     "nic.rx_ring": [
         needs(lambda s: geometry.ring(s).pages <= 1 << 18, "the bench's ring holds at most 1 GiB")
     ],
@@ -186,6 +206,7 @@ RULES: dict[str, list[Rule]] = {
     "driver.hw_gro_size_max": [ONLY_WARNS],
     "pool.size": [],
     "pool.recycle": [
+        only("per-page", "bulk", why="the bench's driver always recycles"),
         DEVMEM,
         only("per-page", why="bulk recycling is a patch that is not upstream"),
     ],
@@ -200,6 +221,7 @@ RULES: dict[str, list[Rule]] = {
         ),
     ],
     "memory.segment_size": [NO_GEN_POOL, UNPAID],
+    "memory.numa_node": [ONE_NODE],
     "memory.pcie_rate": [unless("memory.kind", "gpu")],
     "app.api": [
         needs(
@@ -215,6 +237,7 @@ RULES: dict[str, list[Rule]] = {
         )
     ],
     "app.read_size": [unless("app.api", "copy", "devmem")],
+    "app.copy_call": [ONLY_COSTS],
     "app.control_size": [DEVMEM, within(40, 16 * MIB, "the bench takes one cmsg to 16 MiB")],
     "app.release_batch": [ZERO_COPY],
     "app.release_max": [DEVMEM],

@@ -25,6 +25,8 @@ class Keys(unittest.TestCase):
 
     def test_what_cannot_be_honoured_is_refused_by_name(self):
         for setting in [
+            "host.numa_nodes=2",
+            "host.memory_bandwidth=100Gbps",
             "link.ip=ipv6",
             "traffic.flows=17",
             "kernel.version=6.14",

@@ -110,6 +110,10 @@ fn scattered(cost: &str) -> f64 {
     1.1 + 0.6 * f64::from(hash) / 1009.0
 }
 
+fn iperf3(gbps: f64) -> String {
+    format!("[  5]   0.00-10.00  sec  100 GBytes  {gbps:.2} Gbits/sec   receiver\n")
+}
+
 /// A perf report of one second, from rows of percent, command and symbol.
 fn report(event: &str, count: f64, rows: &[(f64, &str, &str)]) -> String {
     let rows = rows.iter().map(|(percent, command, symbol)| {
@@ -212,10 +216,7 @@ fn less_evidence_still_gives_the_measured_throughput() {
     let perf = lab.read("run/perf-report.txt");
     let top: Vec<&str> = perf.lines().filter(|line| !line.contains("[rest")).take(28).collect();
     lab.write("top.txt", &top.join("\n"));
-    lab.write(
-        "iperf3.txt",
-        &format!("[  5]   0.00-10.00  sec  100 GBytes  {gbps:.2} Gbits/sec   receiver\n"),
-    );
+    lab.write("iperf3.txt", &iperf3(gbps));
     for (words, scale) in [
         ("top.txt".to_owned(), "event_count"),
         (format!("run/profile.folded iperf3.txt cpu.total_pct={cpu}"), "cpu_use"),
@@ -277,6 +278,42 @@ fn a_slow_sender_is_not_blamed_on_the_receiver() {
     let [fitted, truth] = ["fitted", "host"].map(|name| lab.json(&format!("run {name}.toml")));
     let gbps = number(&truth["metrics"]["throughput_gbps"]);
     assert_near(&fitted["metrics"]["throughput_gbps"], gbps, 0.05);
+}
+
+#[test]
+fn a_price_that_nothing_measured_stays_as_given() {
+    let lab = Lab::new();
+    lab.change(scattered);
+    let gbps = number(&lab.json("run changed.toml --out run")["metrics"]["throughput_gbps"]);
+    lab.write("iperf3.txt", &iperf3(gbps));
+    for (evidence, softirq_moves) in [("run", true), ("iperf3.txt", false)] {
+        let result = lab.json(&format!("calibrate host.toml {evidence}"));
+        let moved = |price: &Value| price["after"] != price["before"];
+        for price in result["costs"].as_array().unwrap().iter().filter(|price| moved(price)) {
+            assert!(price["basis"] != "unused" && price["basis"] != "unlisted", "{price}");
+        }
+        assert!(moved(price(&result, "put_cmsg.cycles")), "{evidence}");
+        assert!(!moved(price(&result, "rest_zcrx.cycles")), "{evidence}");
+        // The reader's core is the limit, so a throughput says nothing of the other.
+        assert_eq!(moved(price(&result, "tcp_gro_receive.cycles")), softirq_moves, "{evidence}");
+    }
+}
+
+#[test]
+fn a_run_in_which_the_receiver_was_not_the_limit_is_refused() {
+    let lab = Lab::new();
+    for (gbps, words, evidence) in [
+        (60.0, "cpu.app_pct=3", "its reader was 3% busy"),
+        (60.0, "cpu.total_pct=50", "it used 50% of one core"),
+        (60.0, "cpu.total_pct=95", "it could have taken"),
+        (24.5, "link.rate=25Gbps", "`link` allows no more"),
+        (0.6, "", "times higher"),
+    ] {
+        lab.write("iperf3.txt", &iperf3(gbps));
+        let message = lab.refusal(&format!("calibrate host.toml iperf3.txt {words} --out new.toml"));
+        assert!(message.contains("was not the limit") && message.contains(evidence), "{message}");
+        assert!(!lab.0.path().join("new.toml").exists());
+    }
 }
 
 #[test]

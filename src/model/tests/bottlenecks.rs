@@ -20,6 +20,10 @@ fn limits_outside_the_receiver() {
         "app.api=zcrx memory.kind=gpu memory.pcie_rate=40Gbps",
         "40Gbps",
     );
+    assert_named(Bottleneck::Pcie, "host.pcie_rate=40Gbps", "PCIe slot");
+    let channels = "host.ddio_size=0B host.memory_bandwidth=50Gbps";
+    assert_named(Bottleneck::MemoryBandwidth, channels, "host.memory_bandwidth");
+    assert_named(Bottleneck::Iommu, "host.iommu=lazy host.iotlb_miss=1us", "IOTLB");
     assert_named(Bottleneck::Sender, "sender.api=copy costs.sender_copy=1", "sender's core");
     assert_named(Bottleneck::OfferedLoad, "traffic.pattern=paced traffic.offered=10Gbps", "10.0");
 }

@@ -7,6 +7,16 @@ use crate::scenario::{KEYS, Kind, cost_keys};
 /// Values beside a key's words, which are drawn too.
 const VALUES: &[(&str, &str)] = &[
     ("host.clock", "500MHz 2GHz 20GHz"),
+    ("host.cores", "2 4 6"),
+    ("host.numa_nodes", "2"),
+    ("host.node_distance", "1 5"),
+    ("host.complex_cores", "1 2"),
+    ("host.l2_size", "16KiB"),
+    ("host.memory_bandwidth", "20Gbps 300Gbps"),
+    ("host.other_memory_traffic", "10Gbps 3Tbps"),
+    ("host.pcie_rate", "10Gbps 110Gbps"),
+    ("host.iotlb_entries", "1 65536"),
+    ("host.iotlb_miss", "0us 1us"),
     ("host.llc_size", "64KiB 8MiB"),
     ("host.ddio_size", "0B 1MiB"),
     ("host.other_work_pct", "5 50 95"),
@@ -97,6 +107,13 @@ pub fn settings(case: u64) -> String {
         if !options.is_empty() && random.below(100) < percent {
             text += &format!("{}={} ", key.name, pick(random, &options));
         }
+    }
+    if text.contains("pool.recycle=never") {
+        text += "app.api=copy ";
+    }
+    if text.contains("host.numa_nodes=2") {
+        let [nic, memory] = [(); 2].map(|()| random.below(2));
+        text += &format!("nic.numa_node={nic} memory.numa_node={memory} ");
     }
     if random.below(20) == 0 {
         text += &all_costs(0.0);

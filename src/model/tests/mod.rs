@@ -5,6 +5,7 @@ mod closed_forms;
 mod digests;
 mod extremes;
 mod generator;
+mod machine;
 mod properties;
 mod recycling;
 mod refill;

@@ -50,20 +50,16 @@ pub fn scenario_file(calibration: &Calibration, extends: &str) -> String {
 }
 
 fn source(calibration: &Calibration, price: &Price) -> String {
-    let factor = calibration.prices.factor;
     match price.basis {
         Basis::Profile => "fitted to this host's profile".to_owned(),
         Basis::Totals => "fitted to this host's throughput and total cycles".to_owned(),
         Basis::Given => "given on the command line".to_owned(),
         Basis::Shared => "undetermined: only its sum with other prices was fitted".to_owned(),
-        Basis::Unlisted => "undetermined: paid, but not in the profile".to_owned(),
-        Basis::Unused => {
-            let scaled = factor != 1.0 && !price.is_senders();
-            let how = if scaled { format!("{factor} times") } else { "as".to_owned() };
+        Basis::Unlisted | Basis::Unused => {
             let inherited = calibration.base.cost_source(price.cost).unwrap_or("no source");
             // The start of it, so that calibrating again and again does not pile sources up.
             let kind = inherited.split([':', ';']).next().unwrap_or(inherited);
-            format!("undetermined: not measured, so {how} in {} ({kind})", calibration.base.name())
+            format!("undetermined: not measured, so as in {} ({kind})", calibration.base.name())
         }
     }
 }

@@ -43,7 +43,6 @@ fn summary(calibration: &Calibration, review: &Review) -> String {
         Scale::EventCount => "from perf's event count",
         Scale::CpuUse => "from the CPU use",
         Scale::FullCore => "if the busiest core was full",
-        Scale::Unknown => "as in the scenario",
     };
     let (mapped, total) = (percent(shares.mapped), number(sample.cycles_per_page));
     text +=
@@ -74,16 +73,12 @@ fn errors(review: &Review) -> Grid {
 
 fn undetermined(calibration: &Calibration) -> String {
     let prices = &calibration.prices;
-    let scaled = match prices.factor {
-        1.0 => "as given".to_owned(),
-        factor => format!("at {factor} times the given price, this host's typical change"),
-    };
     let count = prices.all.iter().filter(|price| price.basis.is_undetermined()).count();
     let mut text = format!("Undetermined: {count} of {} prices\n", prices.all.len());
     for (basis, label, meaning) in [
-        (Basis::Shared, "  shared", "Only their sums with other prices were measured".to_owned()),
-        (Basis::Unlisted, "  unlisted", "The runs pay them, but no profile lists them".to_owned()),
-        (Basis::Unused, "  unused", format!("No run pays them, so the receiver's stay {scaled}")),
+        (Basis::Shared, "  shared", "Moved only as parts of sums that were measured"),
+        (Basis::Unlisted, "  unlisted", "Not moved. The runs pay them, but nothing measures them"),
+        (Basis::Unused, "  unused", "Not moved. No run pays them"),
     ] {
         let names: Vec<&str> =
             prices.all.iter().filter(|one| one.basis == basis).map(name).collect();

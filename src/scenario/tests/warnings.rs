@@ -7,12 +7,17 @@ fn each_limit_is_named_once_it_is_passed() {
     // The set-up, the key, a value without the warning, a value with it, and a part of its text.
     let devmem = "app.api = 'devmem'";
     let zcrx = "app.api = 'zcrx'";
+    let big_tcp = "nic.gro = 'hw'\nnic.gro_max_size = '128KiB'";
     let mlx5 = "nic.driver = 'mlx5'\ndriver.ring_max = '16k'\nlink.mtu = 8192";
     let cases = [
         ("", "nic.rx_ring", "64", "32", "minimum of 64"),
         ("", "nic.rx_ring", "8128", "8129", "maximum of 8128"),
         ("", "nic.rx_buf_len", "4KiB", "8KiB", "maximum of 4KiB"),
-        ("nic.gro = 'hw'", "nic.hw_gro_max_size", "64KiB", "65KiB", "maximum of 64KiB"),
+        (big_tcp, "nic.hw_gro_max_size", "64KiB", "65KiB", "maximum of 64KiB"),
+        ("nic.gro = 'hw'", "nic.hw_gro_max_size", "65535B", "64KiB", "aggregates of 65588 B"),
+        ("nic.queues = 4\ntraffic.flows = 4", "host.cores", "8", "7", "run on 8 cores"),
+        ("host.pcie_rate = '110G'", "link.rate", "110G", "111G", "PCIe slot"),
+        ("", "link.rate", "800G", "1600G", "880Gbps"),
         ("nic.gro = 'hw'", "nic.header_split", "on", "off", "HW GRO"),
         ("", "nic.gro_max_size", "524280", "512KiB", "524280"),
         ("", "pool.size", "32768", "32769", "32768"),

@@ -1,4 +1,4 @@
-//! The steps that move the prices: scale them all, read them from profiles, and solve the remainders.
+//! The steps that move the prices: scale their sums, read them from profiles, and solve the remainders.
 
 use super::sample::Sample;
 
@@ -36,11 +36,11 @@ pub enum Basis {
     Totals,
     /// `--set`, or the scenario's own for a price that is never fitted.
     Given,
-    /// Only its sum with other prices was measured.
+    /// Only its sum with other prices, or a bound on it, was measured.
     Shared,
-    /// The runs pay it, but no profile lists it.
+    /// The runs pay it, but nothing measures it, so it stays.
     Unlisted,
-    /// No run pays it.
+    /// No run pays it, so it stays.
     Unused,
 }
 
@@ -68,7 +68,7 @@ pub struct Price {
 }
 
 impl Price {
-    pub fn is_senders(&self) -> bool {
+    fn is_senders(&self) -> bool {
         self.cost.name.starts_with("sender_")
     }
 
@@ -99,7 +99,7 @@ impl Price {
 pub struct Prices {
     /// All local prices, and the remote ones above zero.
     pub all: Vec<Price>,
-    /// How much dearer than the given costs this host is in general.
+    /// How much dearer than the given costs this host is in general. It only sets bounds.
     pub factor: f64,
     /// `app.work_per_byte`, if the profiles show it.
     pub work: Option<(&'static Key, f64)>,
@@ -114,7 +114,7 @@ fn compare(samples: &[Sample], predictions: &[Prediction], cost: &Cost) -> Optio
     pairs.reduce(|a, b| (a.0 + b.0, a.1 + b.1))
 }
 
-/// The median over symbols, so that one dear function does not move the costs that were not seen.
+/// The median over symbols, so that one dear function does not speak for the host.
 fn host_factor(samples: &[Sample], predictions: &[Prediction]) -> f64 {
     let total = |prediction: &Prediction| prediction.means[Metric::CyclesPerPage];
     let least = VOTE_MIN * predictions.iter().map(total).sum::<f64>();
@@ -149,18 +149,17 @@ impl Prices {
             let ratio = compare(samples, predictions, cost).map(|(measured, own)| {
                 if (measured - factor * own).abs() > rounding { measured / own } else { factor }
             });
+            let is_in_sum = |one: &Sample| one.line(cost.symbol).is_some() || one.sums(cost);
             for (side, key) in keys.iter().enumerate() {
                 let before = samples[0].scenario().value(key).number().unwrap_or(0.0);
                 let rate: f64 = samples.iter().map(|one| one.usage.rates(cost)[side]).sum();
                 let (basis, change) = match ratio {
                     _ if is_given(key) => (Basis::Given, 1.0),
                     _ if side == 1 && before == 0.0 => continue,
-                    _ if rate == 0.0 => (Basis::Unused, factor),
+                    _ if rate == 0.0 => (Basis::Unused, 1.0),
                     Some(ratio) => (Basis::Shared, ratio),
-                    None if samples.iter().any(|one| one.line(cost.symbol).is_some()) => {
-                        (Basis::Shared, factor)
-                    }
-                    None => (Basis::Unlisted, factor),
+                    None if samples.iter().any(is_in_sum) => (Basis::Shared, factor),
+                    None => (Basis::Unlisted, 1.0),
                 };
                 let mut price =
                     Price { cost, key, remote: side == 1, before, after: before, basis, rate };
@@ -204,6 +203,11 @@ impl Prices {
         for (price, determined) in self.fit(samples, false, unknown)? {
             if determined && price.basis == Basis::Shared {
                 price.basis = Basis::Profile;
+            } else if price.after < price.before {
+                // It was too dear to be missing from the profile.
+                price.basis = Basis::Shared;
+            } else if price.basis == Basis::Unlisted {
+                price.after = price.before;
             }
         }
         // The largest price in a sum follows the evidence, but is no surer than the others in it.
@@ -221,23 +225,21 @@ impl Prices {
         Ok(())
     }
 
-    /// Gives the remainders, and the prices that no profile lists, what the totals still lack.
+    /// Gives the remainders what the totals still lack.
     pub fn solve(&mut self, samples: &[Sample], with_throughput: bool) -> Result<()> {
         let factor = self.factor;
-        let unknown = |price: &Price| match price.basis {
-            Basis::Given | Basis::Unused => None,
-            _ if price.is_remainder() => {
-                Some(price.unknown(Method::Solve, price.after.max(price.before * factor), factor))
-            }
-            Basis::Unlisted => Some(price.unknown(Method::Solve, price.after, factor)),
-            _ => None,
+        let has_profile = samples.iter().any(|one| one.shares.is_some());
+        let unknown = |price: &Price| {
+            let is_free = match price.basis {
+                Basis::Given | Basis::Unused => false,
+                Basis::Unlisted => has_profile && price.is_remainder(),
+                _ => !has_profile || price.is_remainder(),
+            };
+            let spread = price.after.max(price.before * factor);
+            is_free.then(|| price.unknown(Method::Solve, spread, factor))
         };
         for (price, determined) in self.fit(samples, with_throughput, unknown)? {
-            price.basis = match price.basis {
-                _ if determined => Basis::Totals,
-                Basis::Unlisted if !price.is_remainder() => Basis::Unlisted,
-                _ => Basis::Shared,
-            };
+            price.basis = if determined { Basis::Totals } else { Basis::Shared };
         }
         Ok(())
     }

@@ -68,7 +68,7 @@ impl Review {
         let (sample, run) = (&self.sample, &self.sample.run);
         let mut found: Warnings =
             run.warnings.entries().chain(self.prediction.warnings.entries()).collect();
-        if !run.knows_clock() && sample.scale != Scale::Unknown {
+        if !run.knows_clock() {
             found.add(
                 WarningCode::Assumed,
                 format!(
@@ -77,21 +77,12 @@ impl Review {
                 ),
             );
         }
-        let advice = "`perf report --header`, or as in `profile.duration=10s` or \
-                      `cpu.total_pct=140` after the run's file, would measure it";
-        match sample.scale {
-            Scale::FullCore => found.add(
+        if sample.scale == Scale::FullCore {
+            found.add(
                 WarningCode::Assumed,
-                format!("its busiest core is assumed to have been full; {advice}"),
-            ),
-            Scale::Unknown => found.add(
-                WarningCode::NotReceiverBound,
-                format!(
-                    "its limit is `{}`, so its throughput says nothing of the total cost; {advice}",
-                    self.bottleneck.name()
-                ),
-            ),
-            Scale::EventCount | Scale::CpuUse => {}
+                "its busiest core is assumed to have been full; `perf report --header`, or as in \
+                 `profile.duration=10s` or `cpu.total_pct=140` after the run's file, would measure it",
+            );
         }
         let flows = run.scenario.settings().traffic.flows as f64;
         let sender = run.measured.get(&Metric::SenderCpu).filter(|pct| **pct > FULL_PCT * flows);
@@ -106,7 +97,7 @@ impl Review {
                 WarningCode::NotReceiverBound,
                 format!(
                     "its receiver used {:.0}% of a core and could have gone faster, so a sender, a \
-                 window or other work held it back; its throughput is not fitted",
+                 window or other work held it back; only its profile is fitted",
                     100.0 * sample.cores()
                 ),
             );

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::import::facts::EventUnit;
 use crate::model::{Bottleneck, Metric};
 use crate::scenario::Scenario;
+use crate::scenario::costs::Cost;
 use crate::scenario::keys;
 use crate::study::fit::{MeasuredProfile, Observation, ProfileLine};
 use crate::study::prediction::Prediction;
@@ -19,6 +20,10 @@ const NEAR: f64 = 1.06;
 const HELD_BACK: f64 = 1.25;
 /// A receiver that used less of one core than this had no core full.
 const FULL_CORE: f64 = 0.9;
+/// A reader with less than this share of the time that a full core would give it was waiting.
+const READER_MIN: f64 = 0.5;
+/// Without a measure of its CPU, a receiver that would have to be this much dearer is not believed.
+const SLOWDOWN_MAX: f64 = 10.0;
 /// A change in scale below this is not worth another fit.
 const SETTLED: f64 = 0.015;
 
@@ -31,13 +36,11 @@ pub enum Scale {
     CpuUse,
     /// The assumption that the busiest core was full.
     FullCore,
-    /// Nothing: the total stays the scenario's, and only its division changes.
-    Unknown,
 }
 
 impl Scale {
     pub fn name(self) -> &'static str {
-        ["event_count", "cpu_use", "full_core", "unknown"][self as usize]
+        ["event_count", "cpu_use", "full_core"][self as usize]
     }
 
     pub fn is_measured(self) -> bool {
@@ -58,16 +61,49 @@ pub struct Sample {
     pub paced: Option<Scenario>,
 }
 
+fn busiest_pct(prediction: &Prediction) -> f64 {
+    let cores = &prediction.outcomes[prediction.typical].cores;
+    cores.iter().map(|core| core.total_pct()).fold(1.0, f64::max)
+}
+
 /// How much dearer the receiver must be for `prediction` to fall to `measured`, if that tells.
 fn slowdown(prediction: &Prediction, measured: f64) -> Option<f64> {
     let ratio = prediction.throughput_gbps() / measured;
-    let cores = &prediction.outcomes[prediction.typical].cores;
-    let busiest = cores.iter().map(|core| core.total_pct()).fold(1.0, f64::max);
     match prediction.bottleneck {
         limit if limit.is_cpu() => Some(ratio),
         Bottleneck::Stall => None,
-        _ => (ratio > NEAR).then(|| ratio * 100.0 / busiest),
+        _ => (ratio > NEAR).then(|| ratio * 100.0 / busiest_pct(prediction)),
     }
+}
+
+fn not_the_limit(run: &Run, evidence: &str) -> Error {
+    Error::new(format!(
+        "{}: the receiver was not the limit, so nothing is fitted: {evidence}\nRepeat the run with \
+         a core of the receiver full, or record its cycles with `perf record -a` and give \
+         `perf report --header`",
+        run.name
+    ))
+}
+
+/// The same factor for a run that did not measure its cycles, unless its figures deny a full core.
+fn slowdown_if_full(run: &Run, before: &Prediction) -> Result<f64> {
+    let gbps = run.throughput();
+    let Some(factor) = slowdown(before, gbps) else {
+        let limit = before.bottleneck.name();
+        return Err(not_the_limit(run, &format!("`{limit}` allows no more than its {gbps} Gbit/s")));
+    };
+    let expected = 100.0 * before.means[Metric::CpuApp] / busiest_pct(before);
+    let reader = run.measured.get(&Metric::CpuApp);
+    if let Some(percent) = reader.filter(|pct| **pct < READER_MIN * expected.min(100.0)) {
+        return Err(not_the_limit(run, &format!("its reader was {percent:.0}% busy")));
+    }
+    if factor > SLOWDOWN_MAX {
+        return Err(not_the_limit(
+            run,
+            &format!("for {gbps} Gbit/s to fill a core, its costs would be {factor:.0} times higher"),
+        ));
+    }
+    Ok(factor)
 }
 
 impl Sample {
@@ -94,11 +130,14 @@ impl Sample {
             (Scale::EventCount, cycles / pages)
         } else if let Some(percent) = run.cpu_pct() {
             (Scale::CpuUse, percent / 100.0 * clock / pages)
-        } else if let Some(factor) = slowdown(before, run.throughput()) {
-            (Scale::FullCore, own * factor)
         } else {
-            (Scale::Unknown, own)
+            (Scale::FullCore, own * slowdown_if_full(&run, before)?)
         };
+        if let Some(percent) = run.cpu_pct().filter(|pct| *pct < 100.0 * FULL_CORE)
+            && shares.is_none()
+        {
+            return Err(not_the_limit(&run, &format!("it used {percent:.0}% of one core")));
+        }
         Ok(Self { run, usage, shares, scale, cycles_per_page, held_back: false, paced: None })
     }
 
@@ -116,6 +155,12 @@ impl Sample {
         Some(self.shares.as_ref()?.lines.get(symbol)? * self.cycles_per_page)
     }
 
+    /// Whether the run, having no profile, measured a sum that holds `cost`.
+    pub fn sums(&self, cost: &Cost) -> bool {
+        let symbol = cost.symbol_on(&self.scenario().settings().driver.poll_symbol);
+        self.shares.is_none() && (self.scale.is_measured() || self.usage.limits(symbol))
+    }
+
     /// Notes the costs that `prediction` pays, and says whether any is new.
     pub fn learn(&mut self, prediction: &Prediction) -> Result<bool> {
         let is_new = self.usage.add(prediction);
@@ -131,16 +176,18 @@ impl Sample {
         if !self.scale.is_measured() {
             let factor =
                 slowdown(prediction, measured).filter(|factor| (factor - 1.0).abs() > SETTLED);
-            if let Some(factor) = factor {
-                (self.scale, self.cycles_per_page) =
-                    (Scale::FullCore, self.cycles_per_page * factor);
-            }
+            self.cycles_per_page *= factor.unwrap_or(1.0);
             return Ok(factor.is_some());
         }
         // Fitting such a throughput would blame the receiver for a slow sender or a shared core.
         let limit = if self.cores() < FULL_CORE { NEAR } else { HELD_BACK };
         if self.held_back || prediction.throughput_gbps() < limit * measured {
             return Ok(false);
+        }
+        if self.shares.is_none() {
+            let gbps = prediction.throughput_gbps();
+            let evidence = format!("at its measured cost it could have taken {gbps:.1} Gbit/s");
+            return Err(not_the_limit(&self.run, &evidence));
         }
         self.held_back = true;
         if self.was_crowded() {

@@ -146,7 +146,7 @@ fn nic(list: &mut List, settings @ Settings { link, nic, driver, app, .. }: &Set
 }
 
 fn cores(list: &mut List, settings: &Settings, base: &Prediction) {
-    let Settings { nic, traffic, app, kernel, .. } = settings;
+    let Settings { host, nic, traffic, app, kernel, .. } = settings;
     list.one(Kind::Host, keys::app::placement, "same", "the interrupt's core");
     list.one(Kind::Host, keys::app::placement, "separate", "a core of its own");
     if traffic.flows > nic.queues && !matches!(nic.steering, Steering::Queues(_)) {
@@ -155,6 +155,18 @@ fn cores(list: &mut List, settings: &Settings, base: &Prediction) {
     if traffic.flows > 1 && nic.queues > 1 {
         list.one(Kind::Host, keys::nic::steering, "round-robin", "by ntuple rules");
     }
+    if host.iommu.translates() {
+        list.one(Kind::Host, keys::host::iommu, "passthrough", "iommu=pt, without its protection");
+    }
+    let one_node = [
+        (keys::host::numa_nodes, "1".to_owned()),
+        (keys::nic::numa_node, "0".to_owned()),
+        (keys::memory::numa_node, "auto".to_owned()),
+    ];
+    if host.numa_nodes > 1 {
+        list.several(Kind::Host, &one_node, "cores and memory on the NIC's node");
+    }
+    list.one(Kind::Host, keys::host::other_memory_traffic, "none", "other work moved away");
     list.one(Kind::Host, keys::host::other_work_pct, 0, "other work moved away");
     list.one(Kind::Host, keys::kernel::threaded_napi, !kernel.threaded_napi, "");
     let (polls, timeout) = if kernel.napi_defer_hard_irqs > 0 { (0, "0us") } else { (2, "20us") };
