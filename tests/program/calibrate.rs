@@ -310,7 +310,8 @@ fn a_run_in_which_the_receiver_was_not_the_limit_is_refused() {
         (0.6, "", "times higher"),
     ] {
         lab.write("iperf3.txt", &iperf3(gbps));
-        let message = lab.refusal(&format!("calibrate host.toml iperf3.txt {words} --out new.toml"));
+        let message =
+            lab.refusal(&format!("calibrate host.toml iperf3.txt {words} --out new.toml"));
         assert!(message.contains("was not the limit") && message.contains(evidence), "{message}");
         assert!(!lab.0.path().join("new.toml").exists());
     }

@@ -36,7 +36,8 @@ fn a_remote_price_is_paid_once_for_each_step_of_distance() {
 
 #[test]
 fn a_copy_on_another_node_fetches_every_byte_from_there() {
-    let on = |core| outcome(&format!("{TWO_NODES} {SLOW} nic.rx_ring=256 app.placement={core},{core}"));
+    let on =
+        |core| outcome(&format!("{TWO_NODES} {SLOW} nic.rx_ring=256 app.placement={core},{core}"));
     let (near, far) = (on(1), on(2));
     assert_eq!(count(&near, Op::CopyFar), 0.0);
     assert!(count(&near, Op::CopyMiss) < 400.0);
@@ -46,9 +47,8 @@ fn a_copy_on_another_node_fetches_every_byte_from_there() {
 
 #[test]
 fn ddio_reaches_only_the_node_of_the_nic() {
-    let misses = |node| {
-        count(&outcome(&format!("{TWO_NODES} {SLOW} nic.numa_node={node}")), Op::RxMiss)
-    };
+    let misses =
+        |node| count(&outcome(&format!("{TWO_NODES} {SLOW} nic.numa_node={node}")), Op::RxMiss);
     assert_eq!(misses(0), 0.0);
     assert_near(misses(1), 1.0);
 }

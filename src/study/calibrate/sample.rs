@@ -90,7 +90,10 @@ fn slowdown_if_full(run: &Run, before: &Prediction) -> Result<f64> {
     let gbps = run.throughput();
     let Some(factor) = slowdown(before, gbps) else {
         let limit = before.bottleneck.name();
-        return Err(not_the_limit(run, &format!("`{limit}` allows no more than its {gbps} Gbit/s")));
+        return Err(not_the_limit(
+            run,
+            &format!("`{limit}` allows no more than its {gbps} Gbit/s"),
+        ));
     };
     let expected = 100.0 * before.means[Metric::CpuApp] / busiest_pct(before);
     let reader = run.measured.get(&Metric::CpuApp);
@@ -100,7 +103,9 @@ fn slowdown_if_full(run: &Run, before: &Prediction) -> Result<f64> {
     if factor > SLOWDOWN_MAX {
         return Err(not_the_limit(
             run,
-            &format!("for {gbps} Gbit/s to fill a core, its costs would be {factor:.0} times higher"),
+            &format!(
+                "for {gbps} Gbit/s to fill a core, its costs would be {factor:.0} times higher"
+            ),
         ));
     }
     Ok(factor)
