@@ -68,6 +68,7 @@ def ring(scenario: Scenario) -> Ring:
         overhead = 14 + 64 + round_up(48 + 16 * scenario.integer("kernel.max_skb_frags"), 64)
         entry_size = 1 << (scenario.integer("link.mtu") + overhead - 1).bit_length()
     posted = max(int(entries * scenario.number("driver.posted_per_entry")), 1)
+    posted = max(posted, scenario.integer("driver.posted_min") // entry_size)
     pages = max(posted * entry_size // PAGE, 2 * round_up(segment_space(scenario), PAGE) // PAGE)
     unit = PAGE if scenario["driver.packing"] == "stride" else buffer
     slots = max(int(pages * scenario.number("driver.pool_per_page")), 1)

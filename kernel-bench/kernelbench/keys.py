@@ -170,6 +170,7 @@ RULES: dict[str, list[Rule]] = {
     "driver.poll_symbol": [unused("it only names a function in profiles")],
     "driver.ring_entry": [],
     "driver.posted_per_entry": [],
+    "driver.posted_min": [],
     "driver.spare_per_entry": [],
     "driver.pool_per_page": [unless("pool.size", "auto")],
     "driver.refill": [

@@ -147,6 +147,8 @@ keys! {
         ring_entry: RingEntry = "buffer", Kind::Choice;
         /// Payload buffers, or packets' worth of them, posted for each ring entry.
         posted_per_entry: f64 = "0.5", Kind::Number(0.01, 64.0);
+        /// The least memory that a ring posts, however few its entries.
+        posted_min: Bytes = "0B", Kind::Size(Bytes::ZERO, Bytes::mib(64));
         /// Memory for each ring entry that stays posted and never carries a full-size segment.
         spare_per_entry: Bytes = "1KiB", Kind::Size(Bytes::ZERO, Bytes::kib(64));
         /// Slots in the payload pool's ring for each posted page.

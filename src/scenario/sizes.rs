@@ -44,7 +44,8 @@ impl Settings {
 
     /// The buffers, or packets' worth of them, in a full ring.
     pub fn posted_entries(&self) -> u64 {
-        ((self.rx_ring() as f64 * self.driver.posted_per_entry) as u64).max(1)
+        let least = self.driver.posted_min.0 / self.entry_size();
+        ((self.rx_ring() as f64 * self.driver.posted_per_entry) as u64).max(least).max(1)
     }
 
     /// The size of the payload pool's pages.
@@ -52,16 +53,19 @@ impl Settings {
         self.nic.rx_buf_len.max(PAGE_SIZE)
     }
 
-    /// The payload pool's pages in a full ring.
-    pub fn posted_pages(&self) -> u64 {
-        let entry = match self.driver.ring_entry {
+    fn entry_size(&self) -> u64 {
+        match self.driver.ring_entry {
             RingEntry::Buffer => self.nic.rx_buf_len.0,
             RingEntry::Page => self.nic.rx_buf_len.min(PAGE_SIZE).0,
             RingEntry::Packet => {
                 (self.link.mtu + ETH_HLEN + self.head_overhead()).next_power_of_two()
             }
-        };
-        self.posted_entries() * entry / self.pool_page().0
+        }
+    }
+
+    /// The payload pool's pages in a full ring.
+    pub fn posted_pages(&self) -> u64 {
+        self.posted_entries() * self.entry_size() / self.pool_page().0
     }
 
     /// What each queue posts and never uses.

@@ -44,6 +44,7 @@ const VALUES: &[(&str, &str)] = &[
     ("nic.gro_max_size", "1KiB 16KiB 128KiB 512KiB"),
     ("nic.rx_usecs", "0us 5us 200us"),
     ("driver.posted_per_entry", "0.1 1 3"),
+    ("driver.posted_min", "0B 64KiB"),
     ("driver.spare_per_entry", "0B 4KiB"),
     ("driver.pool_per_page", "0.05 4"),
     ("driver.refill_unit", "1 7 512"),

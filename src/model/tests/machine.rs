@@ -127,3 +127,12 @@ fn a_lone_cpu_pays_for_no_moving_line_and_each_rival_adds_to_the_wait() {
     assert_near(cycles[0], 60.0 + 30.0 + 10.0);
     assert!(cycles[1] > cycles[0] + 200.0 && cycles.is_sorted(), "{cycles:?}");
 }
+
+#[test]
+fn mlx5_makes_no_ring_of_less_than_four_blocks() {
+    let pages = |ring| {
+        let settings = format!("nic.driver=mlx5 link.mtu=1500 nic.rx_ring={ring}");
+        scenario(&settings).settings().posted_pages()
+    };
+    assert_eq!([64, 512, 1024].map(pages), [256, 256, 512]);
+}
