@@ -45,7 +45,7 @@ operations! {
     RxSegment,
     /// a packet or aggregate in the driver; remote if another CPU reads its skb
     RxPacket,
-    /// a wire packet whose completion and header DMA did not leave in the core's last-level cache
+    /// a packet or aggregate whose completion and header DMA did not leave in the core's last-level cache
     RxMiss,
     /// a packet offered to software GRO
     GroReceive,

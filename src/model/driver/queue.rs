@@ -169,6 +169,7 @@ impl RxQueue {
         let sched = &mut *env.sched;
         sched.charge(Op::RxFrag, packets * footprint.frags);
         sched.charge(Op::RxPacket, packets);
+        env.memory.read_headers(self.id, packets, sched);
         if per_packet > 1 {
             sched.charge(Op::RxSegment, segments - packets);
         }

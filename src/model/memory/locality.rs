@@ -51,11 +51,16 @@ impl Memory {
 
     /// An skb of `segments` has come from the NIC through this CPU's cache.
     #[inline]
-    pub fn note_skb(&mut self, queue: QueueId, segments: u64, sched: &mut Scheduler) {
+    pub fn note_skb(&mut self, segments: u64, sched: &Scheduler) {
         self.passed[sched.cpu()] += SKB_BYTES + SEGMENT_BYTES * segments;
         self.bus.count_segments(segments);
+    }
+
+    /// The driver reads a header for each of `packets`, but none for a segment that the NIC merged.
+    #[inline]
+    pub fn read_headers(&self, queue: QueueId, packets: u64, sched: &mut Scheduler) {
         if self.ddio_node != Some(self.nodes[self.queues[queue].napi_cpu]) {
-            sched.charge(Op::RxMiss, segments);
+            sched.charge(Op::RxMiss, packets);
         }
     }
 

@@ -13,7 +13,7 @@ const BACKLOG_SLACK: Bytes = Bytes::kib(64 + 43);
 impl Socket {
     #[inline]
     pub(super) fn tcp_v4_rcv(&mut self, skb: Skb, env: &mut Env<'_>) {
-        env.memory.note_skb(self.route.queue, skb.segments.count, env.sched);
+        env.memory.note_skb(skb.segments.count, env.sched);
         let distance = self.write(env);
         env.sched.charge_from(Op::SkbDeliver, 1, distance);
         self.stats.segments += skb.segments.count;
