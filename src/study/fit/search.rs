@@ -19,7 +19,7 @@ const ENTRANTS_EACH: usize = 10;
 /// The points from which those of the second race are picked.
 const SCREENED_EACH: usize = 150;
 /// The replications that survivors have after each stage. A third go on to the next.
-const STAGES: [u64; 3] = [1, 3, 8];
+const STAGES: [u64; 3] = [1, 5, 20];
 /// The standard deviation of a refining step, as a share of the range.
 const REFINE_STEP: f64 = 0.07;
 /// One deviation in a searched symbol: this share of its cycles a page, or of `SYMBOL_MIN`.
