@@ -184,7 +184,7 @@ fn curve(curve: &CurveResult) -> Plot {
         .collect();
     let series = |(index, (name, values)): (usize, &(String, Vec<(f64, f64)>))| {
         let point = |(at, &(x, _)): (usize, &(f64, String))| {
-            let (y, error) = curve.losses.get(index).map_or(values[at], |losses| (losses[at], 0.0));
+            let (y, error) = curve.losses.get(index).map_or(values[at], |losses| losses[at]);
             Point { x, y, error }
         };
         Series { name: name.clone(), points: ticks.iter().enumerate().map(point).collect() }

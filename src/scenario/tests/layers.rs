@@ -122,6 +122,14 @@ fn a_cost_can_be_written_four_ways() {
 }
 
 #[test]
+fn a_driver_brings_its_own_prices_unless_the_scenario_sets_them() {
+    let price = |text: &str| value(&scenario(text), "costs.driver_segment.cycles");
+    assert_eq!(price("nic.driver = 'idpf'"), "0");
+    assert_ne!(price("nic.driver = 'mlx5'"), "0");
+    assert_eq!(price("nic.driver = 'mlx5'\ncosts.driver_segment = 7"), "7");
+}
+
+#[test]
 fn a_changed_cost_loses_its_source() {
     let files = folder(&[
         (

@@ -72,7 +72,7 @@ pub struct CurveResult {
     /// For each point, its throughput and interval at each value.
     pub series: Vec<(String, Vec<(f64, f64)>)>,
     /// For each point, the percentage lost at each value; empty if the curve is of throughput.
-    pub losses: Vec<Vec<f64>>,
+    pub losses: Vec<Vec<(f64, f64)>>,
 }
 
 #[derive(Clone, Debug)]
@@ -211,9 +211,11 @@ fn follow<'a>(
         let own = throughputs(name, &Changes::new())?;
         if !curve.loss_against.is_empty() {
             let pairs = own.iter().zip(throughputs(name, &curve.loss_against)?);
-            losses.push(
-                pairs.map(|(own, best)| 100.0 * (best.0 - own.0) / best.0.max(1e-9)).collect(),
-            );
+            let loss = |(own, best): (&(f64, f64), (f64, f64))| {
+                let percent = 100.0 / best.0.max(1e-9);
+                (percent * (best.0 - own.0), percent * libm::hypot(own.1, best.1))
+            };
+            losses.push(pairs.map(loss).collect());
         }
         series.push((name.clone(), own));
     }
