@@ -3,6 +3,7 @@
 use super::{outcome, scenario};
 use crate::model::{Metric, Outcome, cycles_for_a_return};
 use crate::scenario::costs::Op;
+use crate::units::Cycles;
 
 /// Cores 0 and 1 are on the NIC's node, and 2 and 3 on the other.
 const TWO_NODES: &str = "host.cores=4 host.numa_nodes=2";
@@ -122,7 +123,8 @@ fn sockets_go_cold_as_more_of_them_share_a_core() {
 #[test]
 fn a_lone_cpu_pays_for_no_moving_line_and_each_rival_adds_to_the_wait() {
     let scenario = scenario("");
-    let cycles = [1, 2, 3, 4].map(|cpus| cycles_for_a_return(scenario.settings(), cpus, 60.0));
+    let cycles =
+        [1, 2, 3, 4].map(|cpus| cycles_for_a_return(scenario.settings(), cpus, Cycles(60.0)).0);
     // Its own work, the lock and the ring.
     assert_near(cycles[0], 60.0 + 30.0 + 10.0);
     assert!(cycles[1] > cycles[0] + 200.0 && cycles.is_sorted(), "{cycles:?}");

@@ -78,7 +78,8 @@ fn loss(loss: &Loss) -> Value {
 fn curve(curve: &CurveResult) -> Value {
     let series = curve.series.iter().enumerate().map(|(index, (point, values))| {
         let (means, ci95): (Vec<f64>, Vec<f64>) = values.iter().copied().unzip();
-        json!({ "point": point, "throughput_gbps": means, "ci95": ci95, "loss_pct": curve.losses.get(index) })
+        let losses = curve.losses.get(index).map(|losses| list(losses, |loss| loss.0.into()));
+        json!({ "point": point, "throughput_gbps": means, "ci95": ci95, "loss_pct": losses })
     });
     json!({
         "title": curve.title,

@@ -77,7 +77,10 @@ fn every_row_of_every_trace_matches() {
         let mut replay = Replay {
             pool: PagePool::new(slots),
             provider: match capacity {
-                0 => Provider::PAGES,
+                0 => Provider::ordinary(
+                    crate::linux::PP_ALLOC_CACHE_REFILL,
+                    crate::model::tests::scenario("").settings(),
+                ),
                 _ => Provider::gen_pool(Pages(capacity), Pages(16), Stream::new(&[])),
             },
             fragments: Fragments::new(PAGE_SIZE.0 / buffer),
