@@ -130,6 +130,7 @@ fn page_pools_are_summed_by_role() {
     assert_eq!(
         result["measured"],
         json!({"payload_pool.alloc_fast": 5000.0, "payload_pool.recycle_ring": 4000.0,
+            "payload_pool.alloc_waive": 0.0,
             "header_pool.alloc_fast": 400.0, "header_pool.recycle_ring": 200.0})
     );
     assert_eq!(read(text.replace('\'', "\"")), result);

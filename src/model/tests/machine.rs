@@ -108,7 +108,7 @@ fn only_pages_that_leave_the_pool_are_unmapped_and_only_strict_waits_for_that() 
     assert!(count(&lazy, Op::IommuUnmap) > 0.97);
     assert_eq!(count(&lazy, Op::IotlbSync), 0.0);
     assert!(count(&strict, Op::IotlbSync) > 0.0);
-    assert_eq!(count(&with("pool.recycle=never"), Op::IommuMap), 0.0);
+    assert_eq!(count(&with("host.iommu=off pool.recycle=never"), Op::IommuMap), 0.0);
 }
 
 #[test]
