@@ -182,7 +182,8 @@ fn curve(curve: &CurveResult) -> Plot {
         .iter()
         .filter_map(|value| Some((value.number()?, value.to_string())))
         .collect();
-    let series = |(index, (name, values)): (usize, &(String, Vec<(f64, f64)>))| {
+    let series = |index: usize| {
+        let (name, values) = &curve.series[index];
         let point = |(at, &(x, _)): (usize, &(f64, String))| {
             let (y, error) = curve.losses.get(index).map_or(values[at], |losses| losses[at]);
             Point { x, y, error }
@@ -191,7 +192,7 @@ fn curve(curve: &CurveResult) -> Plot {
     };
     Lines {
         title: curve.title.clone(),
-        series: curve.series.iter().enumerate().map(series).collect(),
+        series: (0..curve.series.len()).map(series).collect(),
         x: Axis::log(curve.key.name).with_ticks(ticks),
         y: Axis::linear(if curve.losses.is_empty() { THROUGHPUT } else { "Throughput lost (%)" }),
         ..Lines::default()

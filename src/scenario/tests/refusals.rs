@@ -44,7 +44,7 @@ fn each_mistake_gets_its_own_advice() {
         ("[link]\nmtu = [1500]", &["link.mtu takes a whole number", "array"]),
         ("[link]\nmtu = { value = 1500 }", &["link.mtu"]),
         ("[link]\nrtt = 00:00:01", &["link.rtt takes a time"]),
-        ("pool.recycle = 'bluk'", &["did you mean `bulk`", "`per-page` or `bulk`"]),
+        ("pool.recycle = 'bluk'", &["did you mean `bulk`", "`per-page`, `bulk` or `never`"]),
         ("app.placement = 'seperate'", &["did you mean `separate`"]),
         ("nic.numa_node = 1", &["nic.numa_node is 1", "host.numa_nodes is 1"]),
         ("memory.numa_node = 2\nhost.numa_nodes = 2", &["the last node is 1"]),

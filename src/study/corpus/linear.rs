@@ -104,7 +104,7 @@ mod tests {
         for (words, metric) in [
             ("app.placement=same", Metric::Throughput),
             ("app.placement=separate", Metric::Throughput),
-            ("link.rate=20Gbps", Metric::CpuApp),
+            ("link.rate=10Gbps nic.rx_usecs=50us", Metric::CpuApp),
         ] {
             let run = "run.warmup=20ms run.duration=20ms run.replications=1 costs.copy_to_iter=0.4";
             let base = Scenario::load("hosts/spr-idpf").unwrap();
