@@ -13,8 +13,9 @@ use crate::error::{Error, Result};
 use crate::warning::Warnings;
 
 /// The keys that the first release did not save.
-const LATER_DRIVER_KEYS: [&Key; 11] = [
+const LATER_DRIVER_KEYS: [&Key; 12] = [
     keys::nic::numa_node,
+    keys::driver::posted_min,
     keys::driver::refill,
     keys::driver::refill_retry_below,
     keys::driver::tx_completion,

@@ -130,6 +130,20 @@ fn a_driver_brings_its_own_prices_unless_the_scenario_sets_them() {
 }
 
 #[test]
+fn what_the_first_release_saved_opens_without_its_drivers_file() {
+    let result = include_str!("../../../tests/fixtures/result-v1.json");
+    let saved = &serde_json::from_str::<serde_json::Value>(result).unwrap()["scenario"];
+    // The first release saved this key too, although that result lacks it.
+    let mut text = "nic.driver = 'gone.toml'\ndriver.budget_unit = 'aggregate'\n".to_owned();
+    for (key, value) in scenario("").entries() {
+        if saved.get(key.name).is_some() && key.name != "nic.driver" {
+            text += &format!("{} = {}\n", key.name, value.to_toml());
+        }
+    }
+    assert_eq!(value(&scenario(&text), "nic.driver"), "gone.toml");
+}
+
+#[test]
 fn a_changed_cost_loses_its_source() {
     let files = folder(&[
         (
