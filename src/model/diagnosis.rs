@@ -228,7 +228,7 @@ fn window(settings: &Settings, outcome: &Outcome) -> Verdict {
         (metrics[Metric::SenderRwnd], rcvbuf),
     ];
     let (share, limit) = limits.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
-    let busiest = outcome.cores.iter().map(CoreUse::total_pct).fold(0.0, f64::max);
+    let busiest = outcome.busiest_pct();
     let mut text = format!(
         "The sender waits {share:.0}% of the time for {limit}, at an RTT of {}; the busiest core is at {busiest:.0}%.",
         settings.link.rtt

@@ -30,6 +30,12 @@ pub struct Outcome {
     pub trace: Trace,
 }
 
+impl Outcome {
+    pub fn busiest_pct(&self) -> f64 {
+        self.cores.iter().map(CoreUse::total_pct).fold(0.0, f64::max)
+    }
+}
+
 /// What a CPU is running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Context {

@@ -44,6 +44,11 @@ pub fn plain(text: &str) -> String {
         .collect()
 }
 
+/// `text` as lines of a terminal.
+pub fn paragraph(text: &str) -> String {
+    wrap(text, 100).join("\n") + "\n"
+}
+
 /// `text` made `plain` and broken between words into lines of at most `width` characters.
 pub fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();

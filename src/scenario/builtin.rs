@@ -1,6 +1,9 @@
 //! The files under `scenarios/`, compiled in.
 
 use include_dir::{Dir, DirEntry, include_dir};
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result};
 
 static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 
@@ -51,4 +54,18 @@ fn toml_names(folder: &str) -> Vec<&'static str> {
         files(folder).into_iter().filter_map(|path| path.strip_suffix(".toml")).collect();
     names.sort_unstable();
     names
+}
+
+fn required(path: &str) -> Result<&'static str> {
+    text(path).ok_or_else(|| Error::new(format!("{path} is not built in")))
+}
+
+pub fn read_csv<T: DeserializeOwned>(path: &str) -> Result<Vec<T>> {
+    let reader = csv::Reader::from_reader(required(path)?.as_bytes());
+    let rows: Result<_, _> = reader.into_deserialize().collect();
+    rows.map_err(|cause| Error::new(format!("{path}: {cause}")))
+}
+
+pub fn read_toml<T: DeserializeOwned>(path: &str) -> Result<T> {
+    toml::from_str(required(path)?).map_err(|cause| Error::new(format!("{path}: {cause}")))
 }

@@ -11,7 +11,7 @@ use std::fmt::Write;
 pub use json::json;
 pub use page::save;
 
-use super::format::wrap;
+use super::format::paragraph;
 use crate::study::corpus::{Corpus, Point, Score};
 use tables::percent;
 
@@ -20,7 +20,6 @@ const METHOD: &str = "Each CPU family and each driver has one set of costs. A po
     predicted with costs that were fitted without its whole study. Anchored scales a series so that its \
     first point is right, as for a host that has been measured once. The figures are their authors', and \
     the scenarios that stand for them are model-labelled.";
-const WIDTH: usize = 100;
 
 /// Every point that can be expressed, under two sets of costs.
 pub struct Comparison {
@@ -46,7 +45,6 @@ fn verdict(left_out: &[Point]) -> String {
 }
 
 pub fn screen(result: &Comparison) -> String {
-    let paragraph = |text: &str| wrap(text, WIDTH).join("\n") + "\n";
     let mut text = format!("{TITLE}\n{}", paragraph(METHOD));
     for study in &result.corpus.studies {
         let about = paragraph(&format!("{}: {}. {}.", study.name, study.credit, study.setup));

@@ -9,7 +9,7 @@ mod tests;
 pub use json::json;
 pub use page::save;
 
-use super::format::wrap;
+use super::format::paragraph;
 use crate::study::kernel::{Point, Score, Split};
 
 const TITLE: &str = "The model against the real kernel";
@@ -18,7 +18,6 @@ const METHOD: &str = "Linux ran each point in virtual time, with real TCP, GRO, 
     view, and the held-out ones were set aside before that.";
 const UNCHECKED: &str = "The bench has one CPU and a virtual NIC. It cannot check CPU costs, \
     locks, caches, the deferred free, or what a real NIC and its driver do.";
-const WIDTH: usize = 100;
 
 fn verdict(points: &[Point]) -> String {
     let score = Score::of(points, Split::HeldOut);
@@ -38,7 +37,6 @@ fn verdict(points: &[Point]) -> String {
 }
 
 pub fn screen(points: &[Point]) -> String {
-    let paragraph = |text: &str| wrap(text, WIDTH).join("\n") + "\n";
     format!(
         "{TITLE}\n{}\n{}\n{}\n{}\n{}",
         paragraph(METHOD),

@@ -11,10 +11,8 @@ use std::fmt::Write;
 pub use json::json;
 pub use page::save;
 
-use super::format::wrap;
+use super::format::paragraph;
 use crate::study::reproduce::{Reproduction, mean_error_pct};
-
-const WIDTH: usize = 100;
 
 /// The result in a sentence or two.
 fn verdict(result: &Reproduction) -> String {
@@ -37,7 +35,6 @@ fn verdict(result: &Reproduction) -> String {
 }
 
 pub fn screen(result: &Reproduction) -> String {
-    let paragraph = |text: &str| wrap(text, WIDTH).join("\n") + "\n";
     let case = &result.case;
     let mut text = format!("{} ({})\n", case.title, case.name);
     if let Some(conclusion) = &case.conclusion {

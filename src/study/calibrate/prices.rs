@@ -99,7 +99,7 @@ impl Price {
 pub struct Prices {
     /// All local prices, and the remote ones above zero.
     pub all: Vec<Price>,
-    /// How much dearer than the given costs this host is in general. It only sets bounds.
+    /// How much dearer than the given costs this host is in general.
     pub factor: f64,
     /// `app.work_per_byte`, if the profiles show it.
     pub work: Option<(&'static Key, f64)>,

@@ -62,8 +62,7 @@ pub struct Sample {
 }
 
 fn busiest_pct(prediction: &Prediction) -> f64 {
-    let cores = &prediction.outcomes[prediction.typical].cores;
-    cores.iter().map(|core| core.total_pct()).fold(1.0, f64::max)
+    prediction.outcomes[prediction.typical].busiest_pct().max(1.0)
 }
 
 /// How much dearer the receiver must be for `prediction` to fall to `measured`, if that tells.

@@ -5,7 +5,6 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::CoreUse;
 use crate::scenario::costs::{COSTS, Cost};
 use crate::study::prediction::Prediction;
 
@@ -31,9 +30,9 @@ impl Usage {
 
     /// Returns whether `prediction` pays a cost that none before it did.
     pub fn add(&mut self, prediction: &Prediction) -> bool {
-        let cores = &prediction.outcomes[prediction.typical].cores;
-        let most = cores.iter().map(CoreUse::total_pct).fold(0.0, f64::max);
-        for core in cores.iter().filter(|core| core.total_pct() >= NEARLY * most) {
+        let outcome = &prediction.outcomes[prediction.typical];
+        let least = NEARLY * outcome.busiest_pct();
+        for core in outcome.cores.iter().filter(|core| core.total_pct() >= least) {
             let rows = prediction.profile.iter();
             let rows = rows.filter(|row| core.busy_pct[row.context as usize] > 0.0);
             self.limiting.extend(rows.map(|row| row.symbol.clone()));

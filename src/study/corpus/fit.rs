@@ -13,7 +13,6 @@ use super::linear::Linear;
 use super::{Corpus, LEFT_OUT_FILE, Published, predict_each};
 use crate::error::Result;
 use crate::scenario::{Key, Scenario, Value, builtin, find_key};
-use crate::study::reproduce::case::read_toml;
 use crate::study::reproduce::refit::Refit;
 use crate::study::reproduce::rewrite::Rewrite;
 use crate::study::stats::three_digits;
@@ -186,7 +185,7 @@ impl<'a> Problem<'a> {
 
 /// Fits the hosts and drivers in `folder`. `on_fit` hears of each round before it starts.
 pub fn refit(corpus: &Corpus, folder: &Path, on_fit: impl Fn(&str)) -> Result<Refit> {
-    let spec: Spec = read_toml("corpus/fit.toml")?;
+    let spec: Spec = builtin::read_toml("cases/corpus/fit.toml")?;
     let problem = Problem::new(&spec)?;
     let mut rewrite =
         Rewrite::open(folder, (0..spec.groups.len()).flat_map(|at| problem.files(at)))?;

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use crate::error::{Error, Result};
 use crate::model::Metric;
 use crate::scenario::Scenario;
-use crate::study::reproduce::case::{read_csv, read_toml};
+use crate::scenario::builtin::{read_csv, read_toml};
 
 /// Short, since no point is short of memory or has a long path.
 const RUN: &str = "run.warmup=100ms run.duration=200ms run.replications=3";
@@ -44,7 +44,10 @@ pub struct Corpus {
 
 impl Corpus {
     pub fn load() -> Result<Self> {
-        Ok(Self { points: read_csv("corpus/points.csv")?, ..read_toml("corpus/studies.toml")? })
+        Ok(Self {
+            points: read_csv("cases/corpus/points.csv")?,
+            ..read_toml("cases/corpus/studies.toml")?
+        })
     }
 
     pub fn expressed(&self) -> impl Iterator<Item = &Published> {

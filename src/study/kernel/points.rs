@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::scenario::{Scenario, builtin};
 
 const FILE: &str = "kernel/points.csv";
@@ -51,9 +51,7 @@ pub struct Recorded {
 }
 
 pub fn load() -> Result<Vec<Recorded>> {
-    let text = builtin::text(FILE).ok_or_else(|| Error::new(format!("{FILE} is not built in")))?;
-    let rows: Result<_, _> = csv::Reader::from_reader(text.as_bytes()).into_deserialize().collect();
-    rows.map_err(|cause| Error::new(format!("{FILE}: {cause}")))
+    builtin::read_csv(FILE)
 }
 
 impl Recorded {

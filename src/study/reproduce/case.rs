@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
 use crate::model::Metric;
@@ -164,10 +163,7 @@ pub struct Curve {
     /// As `--vary` takes them.
     pub values: String,
     pub points: Vec<String>,
-    /// Further changes to each of them.
-    #[serde(default)]
-    pub set: Changes,
-    /// Draws the throughput that is lost against a run with these changes too.
+    /// Draws the throughput that is lost against a run with these changes.
     #[serde(default)]
     pub loss_against: Changes,
 }
@@ -223,22 +219,6 @@ pub fn metric(name: &str) -> Result<Metric> {
     Metric::from_name(name).ok_or_else(|| Error::new(format!("unknown metric `{name}`")))
 }
 
-fn text_of(file: &str) -> Result<&'static str> {
-    builtin::text(&format!("{FOLDER}/{file}"))
-        .ok_or_else(|| Error::new(format!("{file} is not built in")))
-}
-
-/// The rows of a built-in CSV file under `cases/`.
-pub fn read_csv<T: DeserializeOwned>(file: &str) -> Result<Vec<T>> {
-    let reader = csv::Reader::from_reader(text_of(file)?.as_bytes());
-    let rows: Result<_, _> = reader.into_deserialize().collect();
-    rows.map_err(|cause| Error::new(format!("{file}: {cause}")))
-}
-
-pub fn read_toml<T: DeserializeOwned>(file: &str) -> Result<T> {
-    toml::from_str(text_of(file)?).map_err(|cause| Error::new(format!("{file}: {cause}")))
-}
-
 #[derive(Deserialize)]
 struct ProfileRecord {
     run: String,
@@ -259,7 +239,7 @@ impl Case {
                 hint.unwrap_or_default()
             )));
         }
-        Ok(Self { name: name.to_owned(), ..read_toml(&format!("{name}.toml"))? })
+        Ok(Self { name: name.to_owned(), ..builtin::read_toml(&format!("{FOLDER}/{name}.toml"))? })
     }
 
     pub fn index_of(&self, point: &str) -> Result<usize> {
@@ -278,7 +258,7 @@ impl Case {
 
     pub fn profile_of(&self, point: &Point) -> Result<Option<MeasuredProfile>> {
         let Some(file) = &self.profiles else { return Ok(None) };
-        let mut records: Vec<ProfileRecord> = read_csv(file)?;
+        let mut records: Vec<ProfileRecord> = builtin::read_csv(&format!("{FOLDER}/{file}"))?;
         records.retain(|record| record.run == point.name);
         let mut lines: Vec<ProfileLine> = Vec::new();
         for record in &records {

@@ -198,8 +198,7 @@ fn follow<'a>(
     let key = find_key(&curve.key)?;
     let values = range::parse(key, &curve.values).map_err(Error::new)?;
     let throughputs = |name: &String, further: &Changes| {
-        let changes = parse_changes(curve.set.iter().chain(further))?;
-        let scenario = named(name)?.scenario.with_values(&changes)?;
+        let scenario = named(name)?.scenario.with_values(&parse_changes(further)?)?;
         let at = |value: &Value| {
             let prediction = predict(&scenario.with_values(&[(key, value.clone())])?);
             Ok((prediction.throughput_gbps(), prediction.ci95[Metric::Throughput]))

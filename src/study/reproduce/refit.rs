@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::case::{Case, FitSpec, FittedValue, Point, parse_changes, read_csv};
+use super::case::{Case, FOLDER, FitSpec, FittedValue, Point, parse_changes};
 use super::rewrite::{LeftOut, Rewrite};
 use crate::error::{Error, Result};
-use crate::scenario::{Key, Value, find_key};
+use crate::scenario::{Key, Value, builtin, find_key};
 use crate::study::corpus::{self, Corpus};
 use crate::study::fit::{Method, Observation, Problem, Unknown, fit};
 
@@ -18,7 +18,7 @@ fn left_out_file(case: &Case) -> String {
 }
 
 pub fn left_out_values(file: &str, without: &str) -> Result<Vec<(&'static Key, Value)>> {
-    let rows: Vec<LeftOut> = read_csv(file)?;
+    let rows: Vec<LeftOut> = builtin::read_csv(&format!("{FOLDER}/{file}"))?;
     parse_changes(
         rows.iter().filter(|row| row.without == without).map(|row| (&row.key, &row.value)),
     )
