@@ -16,7 +16,7 @@ pub fn save(result: &Comparison, warnings: &[String], folder: &Path) -> Result<P
     let error = tables::percent(Score::of(left_out).all.as_is);
     let mut page = Page::new(TITLE);
     page.answer(
-        &format!("On a host that it has not seen, rxsim is {error} off"),
+        &format!("On a study that it was not fitted to, rxsim is {error} off"),
         &verdict(left_out),
     );
     page.warnings(warnings).paragraph(METHOD);
