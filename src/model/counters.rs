@@ -18,7 +18,7 @@ macro_rules! plain_counters {
     )*};
 }
 
-plain_counters!(u64, Bytes, Time);
+plain_counters!(u64, f64, Bytes, Time);
 
 impl<T: Counter, const N: usize> Counter for [T; N] {
     fn since(&self, before: &Self) -> Self {

@@ -34,13 +34,14 @@ pub fn diagnose(settings: &Settings, outcome: &Outcome) -> Verdict {
 }
 
 fn offered_load(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
-    let (offered, idle) = (settings.traffic.offered.gbps(), metrics[Metric::SenderIdle]);
-    let throughput = metrics[Metric::Throughput];
+    let (offered, idle) = (settings.traffic.offered, metrics[Metric::SenderIdle]);
     let waited =
         metrics[Metric::SenderRwnd] + metrics[Metric::SenderCwnd] + metrics[Metric::SenderSndbuf];
-    let keeps_up = 100.0 * throughput >= FULL * offered || idle > 50.0 && waited < 5.0;
+    // A short measurement may end in the middle of a message.
+    let has_slack = idle > 50.0 && waited < 5.0 && metrics[Metric::LinkBusy] < CORE_FULL;
+    let keeps_up = metrics[Metric::Delivered] >= FULL || has_slack;
     (settings.traffic.pattern != Pattern::Bulk && keeps_up).then(|| {
-        let text = format!("The receiver keeps up with the {offered:.1} Gbit/s offered: senders had nothing to send {idle:.0}% of the time.");
+        let text = format!("The receiver keeps up with the {offered} offered: senders had nothing to send {idle:.0}% of the time.");
         (Bottleneck::OfferedLoad, text)
     })
 }
@@ -98,15 +99,25 @@ fn futile_polls(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
         .filter(|(cause, _)| *cause == Bottleneck::Memory && metrics[Metric::Polls] > packets)
 }
 
+/// What it is called when this core is the limit.
+pub fn core_limit(core: &CoreUse) -> Bottleneck {
+    match (core.queues, core.apps) {
+        (0, _) => Bottleneck::AppCpu,
+        (_, 0) => Bottleneck::SoftirqCpu,
+        _ => Bottleneck::SharedCpu,
+    }
+}
+
 fn full_core(settings: &Settings, outcome: &Outcome) -> Option<Verdict> {
     let core = outcome.cores.iter().max_by(|a, b| a.total_pct().total_cmp(&b.total_pct()))?;
     if core.total_pct() < CORE_FULL {
         return None;
     }
-    let (bottleneck, role) = match (core.queues, core.apps) {
-        (0, _) => (Bottleneck::AppCpu, "the application"),
-        (_, 0) => (Bottleneck::SoftirqCpu, "softirq"),
-        _ => (Bottleneck::SharedCpu, "both softirq and the application"),
+    let bottleneck = core_limit(core);
+    let role = match bottleneck {
+        Bottleneck::AppCpu => "the application",
+        Bottleneck::SoftirqCpu => "softirq",
+        _ => "both softirq and the application",
     };
     if bottleneck != Bottleneck::SoftirqCpu
         && let Some(verdict) = full_cq(settings, &outcome.metrics)
@@ -122,7 +133,7 @@ fn full_core(settings: &Settings, outcome: &Outcome) -> Option<Verdict> {
     Some((bottleneck, text))
 }
 
-/// Other work if that matters, else the dearest function among the contexts that the core runs.
+/// Other work if that matters, else the most costly function among the contexts that the core runs.
 fn chief_user(core: &CoreUse, outcome: &Outcome) -> String {
     let other = core.busy_pct[Context::Other as usize];
     if other > 0.0 {
@@ -139,7 +150,7 @@ fn chief_user(core: &CoreUse, outcome: &Outcome) -> String {
                 USER_SYMBOL => "part is the application's own work".to_owned(),
                 symbol => format!("function is {symbol}"),
             };
-            format!("; its dearest {user}, at {:.0} cycles a page", row.cycles_per_page)
+            format!("; its most costly {user}, at {:.0} cycles a page", row.cycles_per_page)
         })
         .unwrap_or_default()
 }
@@ -228,7 +239,7 @@ fn window(settings: &Settings, outcome: &Outcome) -> Verdict {
         (metrics[Metric::SenderRwnd], rcvbuf),
     ];
     let (share, limit) = limits.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
-    let busiest = outcome.busiest_pct();
+    let busiest = metrics[Metric::CpuBusiest];
     let mut text = format!(
         "The sender waits {share:.0}% of the time for {limit}, at an RTT of {}; the busiest core is at {busiest:.0}%.",
         settings.link.rtt

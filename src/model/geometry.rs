@@ -5,8 +5,6 @@ use crate::scenario::Settings;
 use crate::scenario::choices::{Gro, HeaderBuffers, HeaderSlot, Packing};
 use crate::units::{Bytes, PAGE_SIZE, Pages, Rate, Time};
 
-/// The Ethernet header, checksum, preamble and gap between frames.
-const FRAMING: u64 = 38;
 /// The room that idpf gives a header.
 const HEADER_ROOM: u64 = 256;
 const STRIDE: u64 = 64;
@@ -101,7 +99,7 @@ impl Geometry {
             HeaderSlot::Packet | HeaderSlot::Segment => settings.posted_entries(),
         };
         let time = |bytes: u64, rate: Rate| Time((bytes as f64 * 8e12 / rate.0).ceil() as u64);
-        let on_link = time(link.mtu + FRAMING, link.rate);
+        let on_link = time(settings.frame().0, link.rate);
         let on_pcie = time(mss, settings.pcie_rate());
         Self {
             mss: Bytes(mss),

@@ -73,6 +73,11 @@ impl<'a> Host<'a> {
         self.sched.log_locks(on);
     }
 
+    /// Forgets the latencies so far, which changes nothing that happens.
+    pub fn restart_latency(&mut self) {
+        self.apps.restart_latency(self.sched.now());
+    }
+
     /// Handles every event up to `end`.
     pub fn run_until(&mut self, end: Time, mut witness: Option<&mut dyn Witness>) {
         while let Some(event) = self.sched.next_event(end) {
@@ -137,6 +142,7 @@ impl<'a> Host<'a> {
                 env.sched.irq_exit();
                 return true;
             }
+            Turn::Delayed => return true,
             Turn::Poll(queue) => {
                 driver.poll_step(queue, stack, env);
                 return true;

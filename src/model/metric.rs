@@ -86,7 +86,7 @@ metrics! {
     PagesHeld "pages.held" "pages" "Those that the application has and may not or does not yet return";
     PagesIdle "pages.idle" "pages" "Those in a pool, a refill ring or the provider";
     MemoryPeak "memory.peak_bytes" "B" "The most payload memory ever posted, queued and held at once";
-    LatencyP50 "latency.p50_us" "us" "The median time from the wire to the application";
+    LatencyP50 "latency.p50_us" "us" "The median time from the wire to the application. It leaves out what was dropped, and time spent waiting to be sent";
     LatencyP99 "latency.p99_us" "us" "The 99th percentile of that time";
     LatencyMax "latency.max_us" "us" "The longest such time";
     LinkBusy "link.busy_pct" "%" "Time in which the link, or PCIe behind it, was carrying packets";
@@ -103,6 +103,11 @@ metrics! {
     IommuBusy "iommu.busy_pct" "%" "Time in which DMA waited for the IOMMU to read page tables";
     MemoryTraffic "memory.traffic_gbps" "Gbit/s" "Payload written to memory by DMA or from the cache, and read back by a copy";
     ChannelsBusy "memory.bandwidth_pct" "%" "That traffic as a share of the memory bandwidth that other work leaves";
+    Delivered "delivered_pct" "%" "The share of offered payload that the application read. For `bulk`, the share of packets that were not dropped";
+    SlowestFlow "flows.slowest_gbps" "Gbit/s" "The throughput of the slowest flow";
+    CpuBusiest "cpu.busiest_pct" "%" "The load of the busiest core, other work included";
+    PagesBatched "pages.batched" "pages" "Held pages that the application is done with, and that wait for a release batch";
+    RingCover "ring.cover_us" "us" "How long the posted buffers last at their queue's rate if nothing refills them, for the queue where that is shortest";
 }
 
 impl Metric {

@@ -32,9 +32,9 @@ mod topology;
 mod wire;
 
 pub use bottleneck::Bottleneck;
-pub use diagnosis::diagnose;
+pub use diagnosis::{core_limit, diagnose};
 pub use metric::{Metric, Metrics};
-pub use observe::{SPIN_SYMBOL, USER_SYMBOL};
+pub use observe::{SPIN_SYMBOL, USER_SYMBOL, Window, drift, has_settled};
 pub use outcome::*;
 pub use sched::cycles_for_a_return;
 
@@ -42,7 +42,7 @@ use crate::engine::Stream;
 use crate::scenario::Settings;
 
 /// Rises whenever a change to the model or the built-in costs moves results.
-pub const MODEL_VERSION: u32 = 4;
+pub const MODEL_VERSION: u32 = 5;
 
 /// Simulates one replication. The same arguments always give the same outcome.
 pub fn run(settings: &Settings, replication: u64, probe: Probe) -> Outcome {

@@ -1,6 +1,7 @@
 //! What one run returns.
 
 use super::metric::Metrics;
+use super::observe::Window;
 use crate::scenario::costs::Op;
 use crate::units::Time;
 
@@ -10,6 +11,8 @@ pub struct Outcome {
     pub metrics: Metrics,
     /// Who waits for what, if a flow stopped for good.
     pub stall: Option<String>,
+    /// What was measured, after any extensions.
+    pub window: Window,
     /// Throughput in Gbit/s in each tenth of the measurement, to see whether it had settled.
     pub tenths: [f64; 10],
     /// Packets that the NIC dropped in the warm-up, from which TCP may not have recovered.
@@ -30,12 +33,6 @@ pub struct Outcome {
     pub trace: Trace,
 }
 
-impl Outcome {
-    pub fn busiest_pct(&self) -> f64 {
-        self.cores.iter().map(CoreUse::total_pct).fold(0.0, f64::max)
-    }
-}
-
 /// What a CPU is running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Context {
@@ -44,7 +41,7 @@ pub enum Context {
     Ksoftirqd,
     NapiThread,
     App,
-    /// The work of `host.other_work_pct`, which no metric counts as the receiver's.
+    /// The work of `host.other_work_pct` and `host.softirq_delay`, which no metric counts as the receiver's.
     Other,
 }
 
@@ -146,6 +143,8 @@ pub struct PageCensus {
     pub queued: f64,
     pub held: f64,
     pub idle: f64,
+    /// A part of `held`.
+    pub batched: f64,
 }
 
 /// Everything that happened in a short window.

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::warning::Warnings;
 
 /// The keys that the first release did not save.
-const LATER_DRIVER_KEYS: [&Key; 12] = [
+const LATER_DRIVER_KEYS: [&Key; 20] = [
     keys::nic::numa_node,
     keys::driver::posted_min,
     keys::driver::refill,
@@ -26,6 +26,14 @@ const LATER_DRIVER_KEYS: [&Key; 12] = [
     keys::driver::shares_pool_with_headers,
     keys::driver::header_copy_since,
     keys::driver::dma_segment_max,
+    keys::driver::channels,
+    keys::driver::split_since,
+    keys::driver::split_rule,
+    keys::driver::has_hds_thresh,
+    keys::driver::rx_buf_len_since,
+    keys::driver::gro_hw_since,
+    keys::driver::ntuple_since,
+    keys::driver::zero_copy_since,
 ];
 
 #[derive(Debug, Default)]

@@ -14,6 +14,9 @@ choice!(Steering { Rss = "rss", RoundRobin = "round-robin"; Queues });
 choice!(RingEntry { Buffer = "buffer", Page = "page", Packet = "packet" });
 choice!(Refill { AfterPoll = "after-poll", Replace = "replace" });
 choice!(HeaderCopySince { Never = "never", V7_3 = "7.3" });
+choice!(Since { V6_12 = "6.12", V6_14 = "6.14", V7_3 = "7.3", Never = "never" });
+choice!(Channels { Combined = "combined", Rx = "rx" });
+choice!(SplitRule { Free = "free", NeedsHwGro = "needs-hw-gro", NeverOff = "never-off" });
 choice!(Iommu { Off = "off", Passthrough = "passthrough", Lazy = "lazy", Strict = "strict" });
 choice!(BudgetUnit { Aggregate = "aggregate", Segment = "segment" });
 choice!(HeaderSlot { Buffer = "buffer", Packet = "packet", Segment = "segment" });
@@ -33,6 +36,17 @@ impl Api {
     /// Whether payload lands in `memory.size`, and stays there until the application returns it.
     pub fn is_zero_copy(&self) -> bool {
         *self != Self::Copy
+    }
+}
+
+impl KernelVersion {
+    pub fn has(&self, since: &Since) -> bool {
+        match since {
+            Since::V6_12 => true,
+            Since::V6_14 => *self != Self::V6_12,
+            Since::V7_3 => *self == Self::V7_3,
+            Since::Never => false,
+        }
     }
 }
 

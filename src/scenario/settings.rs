@@ -60,6 +60,11 @@ keys! {
         other_work_pct: f64 = "0", Kind::Number(0.0, 99.0);
         /// The cores that carry that work; `app` is every core with an application.
         other_work_cores: Option<Vec<u64>> = "app", Kind::List(CORE_MAX), or "app";
+        /// An ordinary delay before a core serves its queues, which `plan` makes a ring outlast. The default is
+        /// the exit latency of C6 on Sapphire Rapids, as the kernel's `intel_idle` states it.
+        softirq_delay: Time = "290us", SHORT_TIME;
+        /// How often a run stops each core that serves a queue for that long.
+        softirq_delay_interval: Option<Time> = "never", Kind::Time(Time::from_micros(100), Time::from_secs(1000)), or "never";
         /// Watts that the idle host draws.
         power_idle_w: f64 = "230", Kind::Number(1.0, 1e5);
         /// Watts that a busy core adds. No measurement backs the default.
@@ -195,6 +200,22 @@ keys! {
         rx_buf_len_max: Bytes = "4KiB", Kind::Size(Bytes::kib(1), Bytes::mib(1));
         /// The largest hardware aggregate that the NIC can build.
         hw_gro_size_max: Bytes = "64KiB", PACKET_SIZE;
+        /// The kind of channel that `ethtool -L` must name.
+        channels: Channels = "combined", Kind::Choice;
+        /// The version of Linux from which `ethtool -G` takes `tcp-data-split`.
+        split_since: Since = "6.12", Kind::Choice;
+        /// Whether header split is set freely, only with HW GRO on, or never to `off`.
+        split_rule: SplitRule = "free", Kind::Choice;
+        /// Whether short packets stay whole until `hds-thresh` is 0, as a memory provider needs it.
+        has_hds_thresh: bool = "false", Kind::Flag;
+        /// The version from which `ethtool -G` takes `rx-buf-len`.
+        rx_buf_len_since: Since = "never", Kind::Choice;
+        /// The version from which hardware GRO is the feature `rx-gro-hw`. Before that it is `lro`.
+        gro_hw_since: Since = "6.12", Kind::Choice;
+        /// The version from which `ethtool -N` steers flows.
+        ntuple_since: Since = "7.3", Kind::Choice;
+        /// The version from which the upstream driver binds devmem or zcrx.
+        zero_copy_since: Since = "never", Kind::Choice;
     }
     pool: Pool {
         /// Slots in each pool's ring; `auto` follows the driver.
@@ -292,6 +313,10 @@ keys! {
         duration: Time = "1s", Kind::Time(Time::from_micros(10), Time::from_secs(600));
         /// Simulated time before the measurement starts.
         warmup: Time = "200ms", Kind::Time(Time::ZERO, Time::from_secs(300));
+        /// How often a run that has not settled goes on: all so far becomes warm-up, and twice as long is measured.
+        /// Slow traffic and long paths get more time from the start. Setting `run.warmup` or `run.duration`
+        /// turns both `off`, unless this key is set with them.
+        extensions: Option<u64> = "2", Kind::Count(0, 6), or "off";
         /// Runs with different random streams, from which the intervals come.
         replications: u64 = "5", Kind::Count(1, 1000);
         /// The seed of every random stream.

@@ -1,9 +1,12 @@
 //! Sizes that follow from several keys: of segments, rings, pools and gen_pool's chunks.
 
 use super::Settings;
-use super::choices::{Api, Gro, HeaderBuffers, Ip, KernelVersion, MemoryKind, RingEntry};
+use super::choices::{Api, Gro, HeaderBuffers, Ip, KernelVersion, MemoryKind, Pattern, RingEntry};
 use crate::linux::*;
-use crate::units::{Bytes, PAGE_SIZE};
+use crate::units::{Bytes, PAGE_SIZE, Time};
+
+/// The Ethernet header, checksum, preamble and gap between frames.
+const FRAMING: u64 = 38;
 
 impl Settings {
     pub fn linux(&self) -> &'static Linux {
@@ -22,6 +25,39 @@ impl Settings {
     /// The payload of a full segment.
     pub fn mss(&self) -> Bytes {
         Bytes(self.link.mtu - self.header_len())
+    }
+
+    /// What a full segment takes on the link.
+    pub fn frame(&self) -> Bytes {
+        Bytes(self.link.mtu + FRAMING)
+    }
+
+    /// The payload that the link and PCIe carry.
+    pub fn payload_max_gbps(&self) -> f64 {
+        let on_link = self.link.rate.gbps() * self.mss().0 as f64 / self.frame().0 as f64;
+        on_link.min(self.pcie_rate().gbps())
+    }
+
+    /// The same, or what is offered if that is less.
+    pub fn arrival_max_gbps(&self) -> f64 {
+        match self.traffic.pattern {
+            Pattern::Bulk => self.payload_max_gbps(),
+            _ => self.payload_max_gbps().min(self.traffic.offered.gbps()),
+        }
+    }
+
+    /// The segments that a sender writes at a time.
+    pub fn write_segments(&self) -> u64 {
+        let traffic = &self.traffic;
+        let bursts = traffic.pattern == Pattern::Bursts;
+        (if bursts { traffic.burst_size } else { traffic.message_size }).0.div_ceil(self.mss().0)
+    }
+
+    /// The mean time between two writes of one sender.
+    pub fn write_interval(&self) -> Time {
+        let bits = (self.write_segments() * self.mss().0 * 8 * self.traffic.flows) as f64;
+        // Far beyond any run, and short enough to add to the clock.
+        Time((bits / self.traffic.offered.0 * 1e12).round() as u64).min(Time::from_secs(1_000_000))
     }
 
     /// What a buffer gives up to serve as an skb's head: headroom and `skb_shared_info`.

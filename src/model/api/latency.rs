@@ -12,19 +12,19 @@ pub struct Latency {
     histogram: Histogram<u64>,
     max: Time,
     /// Reads up to this time are left out.
-    warmup: Time,
+    start: Time,
 }
 
 impl Latency {
-    pub fn new(warmup: Time) -> Self {
+    pub fn new(start: Time) -> Self {
         let histogram = Histogram::new(2).expect("two digits are a valid precision");
-        Self { histogram, max: Time::ZERO, warmup }
+        Self { histogram, max: Time::ZERO, start }
     }
 
     /// Records `segments` that arrived at about `typical`, and none of them before `first`.
     #[inline]
     pub fn record(&mut self, segments: u64, typical: Time, first: Time, now: Time) {
-        if now > self.warmup {
+        if now > self.start {
             // The histogram grows as needed, and no time in nanoseconds is beyond it.
             let _ = self.histogram.record_n((now - typical).0 / NANO, segments);
             self.max = self.max.max(now - first);

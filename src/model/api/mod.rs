@@ -144,11 +144,15 @@ impl Apps {
             let receiver = Receiver::new(settings, route, random);
             Thread::new(settings, flow, receiver, stack.socket_mut(flow), sched)
         });
-        Self { threads, latency: Latency::new(settings.run.warmup) }
+        Self { threads, latency: Latency::new(Time::NEVER) }
     }
 
     pub fn threads(&self) -> &PerFlow<Thread> {
         &self.threads
+    }
+
+    pub fn restart_latency(&mut self, now: Time) {
+        self.latency = Latency::new(now);
     }
 
     pub fn latency(&self) -> &Latency {

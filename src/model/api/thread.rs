@@ -293,6 +293,12 @@ impl Thread {
         self.holdings().map_or(0, Holdings::len)
     }
 
+    /// The part of what it has that it is done with, and has not returned yet.
+    pub fn batched(&self) -> Bytes {
+        let runs = self.holdings().into_iter().flat_map(|held| held.returnable().iter());
+        runs.map(|tokens| tokens.space).sum()
+    }
+
     /// Whether it will return buffers without reading more.
     pub fn will_release(&self) -> bool {
         self.holdings().is_some_and(Holdings::will_release)

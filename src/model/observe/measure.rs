@@ -2,7 +2,7 @@
 
 use super::gbps;
 use super::profile::Profile;
-use super::totals::Totals;
+use super::totals::{CensusMean, Totals};
 use crate::model::counters::Counter;
 use crate::model::host::View;
 use crate::model::ids::{CpuId, Id};
@@ -10,6 +10,7 @@ use crate::model::metric::{Metric, Metrics};
 use crate::model::outcome::{Context, CoreUse, FlowUse, Outcome, PageCensus, PoolKind, QueueUse};
 use crate::model::sched::{Call, CpuStats};
 use crate::model::wire::Limit;
+use crate::scenario::choices::Pattern;
 use crate::scenario::costs::Op;
 use crate::units::{Bytes, PAGE_SIZE, Time};
 
@@ -19,22 +20,23 @@ pub fn ratio(part: f64, whole: f64) -> f64 {
 }
 
 /// The outcome of the measurement that began with the reading `warmup`.
-pub fn measure(host: View<'_>, warmup: &Totals, pages: PageCensus) -> Outcome {
+pub fn measure(host: View<'_>, warmup: &Totals, census: &CensusMean, duration: Time) -> Outcome {
     let totals = &Totals::of(host).since(warmup);
     let bytes: Bytes = totals.sockets.iter().map(|socket| socket.copied).sum();
     let profile = Profile::new(host.settings, &totals.sched, bytes.0 as f64 / PAGE_SIZE.0 as f64);
-    let duration = host.settings.run.duration;
     let mut gauge = Gauge { host, totals, duration, metrics: Metrics::default() };
     let cores = gauge.cores();
-    gauge.metrics[Metric::Throughput] = gbps(bytes, duration);
+    // A short measurement may also see what arrived before it, and no such rate could last.
+    gauge.metrics[Metric::Throughput] = gbps(bytes, duration).min(host.settings.payload_max_gbps());
     gauge.cpu(&cores, &profile);
     gauge.receive_path(&profile);
     gauge.pools();
     gauge.buses();
-    gauge.application(&profile, pages);
+    gauge.application(&profile, census.pages());
     gauge.senders();
     gauge.power();
-    let (queues, flows) = gauge.shares();
+    gauge.delivery(bytes, census);
+    let (queues, flows) = gauge.shares(bytes);
     Outcome {
         metrics: gauge.metrics,
         warmup_drops: warmup.queues.iter().map(|queue| queue.ring.drops).sum(),
@@ -96,6 +98,7 @@ impl Gauge<'_> {
         self.metrics[Metric::CpuApp] = busy(Context::App);
         self.metrics[Metric::CpuSoftirq] = softirq;
         self.metrics[Metric::CpuTotal] = busy(Context::App) + softirq;
+        self.metrics[Metric::CpuBusiest] = cores.iter().map(CoreUse::total_pct).fold(0.0, f64::max);
         self.metrics[Metric::CpuIowait] = cores.iter().map(|core| core.iowait_pct).sum();
         self.metrics[Metric::CyclesPerPage] = profile.cycles_per_page();
         self.metrics[Metric::ProviderCycles] = profile.percent_in(&[
@@ -187,6 +190,7 @@ impl Gauge<'_> {
         self.metrics[Metric::PagesPosted] = pages.posted;
         self.metrics[Metric::PagesQueued] = pages.queued;
         self.metrics[Metric::PagesHeld] = pages.held;
+        self.metrics[Metric::PagesBatched] = pages.batched;
         self.metrics[Metric::PagesIdle] = pages.idle;
         self.metrics[Metric::MemoryPeak] = self.host.memory.ledger().peak().0 as f64;
         let latency = self.host.apps.latency();
@@ -223,8 +227,30 @@ impl Gauge<'_> {
         self.metrics[Metric::RoiPower] = throughput * throughput / power;
     }
 
-    fn shares(&self) -> (Vec<QueueUse>, Vec<FlowUse>) {
+    fn delivery(&mut self, bytes: Bytes, census: &CensusMean) {
+        let (View { settings, geometry, .. }, Totals { senders, queues, .. }) = (self.host, self.totals);
+        let offered = senders.iter().map(|one| one.offered).sum::<f64>() * geometry.mss.0 as f64;
+        let packets = self.metrics[Metric::WirePackets];
+        let dropped = self.metrics[Metric::DropsNoBuffer] + self.metrics[Metric::DropsSocket];
+        let share = match settings.traffic.pattern {
+            Pattern::Bulk => ratio(packets - dropped, packets),
+            _ if offered > 0.0 => bytes.0 as f64 / offered,
+            _ => 1.0,
+        };
+        self.metrics[Metric::Delivered] = 100.0 * share.clamp(0.0, 1.0);
+
+        // Packets that wait for a poll are merged as far as the NIC can.
+        let segments = geometry.footprints.len() - 1;
+        let space = geometry.footprints[segments].space.0 as f64 / segments as f64;
+        let rates = queues.iter().map(|queue| space * self.per_second(queue.ring.wire_packets));
+        let covers = census.posted().zip(rates).filter(|(_, rate)| *rate > 0.0);
+        let shortest = covers.map(|(posted, rate)| 1e6 * posted / rate).reduce(f64::min);
+        self.metrics[Metric::RingCover] = shortest.unwrap_or(0.0);
+    }
+
+    fn shares(&mut self, bytes: Bytes) -> (Vec<QueueUse>, Vec<FlowUse>) {
         let (topology, totals) = (self.host.topology, self.totals);
+        let per_byte = ratio(self.metrics[Metric::Throughput], bytes.0 as f64);
         let mut queues: Vec<QueueUse> = (totals.queues.entries())
             .map(|(queue, stats)| QueueUse {
                 core: topology.cores[topology.napi_cpus[queue]],
@@ -238,11 +264,13 @@ impl Gauge<'_> {
             .map(|(flow, route)| FlowUse {
                 queue: route.queue.index(),
                 core: topology.cores[route.app_cpu],
-                throughput_gbps: gbps(totals.sockets[flow].copied, self.duration),
+                throughput_gbps: per_byte * totals.sockets[flow].copied.0 as f64,
                 retransmits: self.per_second(totals.senders[flow].retransmits),
             })
             .collect();
         flows.iter().for_each(|flow| queues[flow.queue].throughput_gbps += flow.throughput_gbps);
+        let slowest = flows.iter().map(|flow| flow.throughput_gbps).reduce(f64::min);
+        self.metrics[Metric::SlowestFlow] = slowest.unwrap_or(0.0);
         (queues, flows)
     }
 }

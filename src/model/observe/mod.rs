@@ -9,16 +9,18 @@ mod profile;
 pub(super) mod stall;
 mod totals;
 mod tracer;
+mod window;
 
 #[cfg(test)]
 pub use audit::audit;
 pub use profile::{SPIN_SYMBOL, USER_SYMBOL};
 pub use totals::{Totals, copied};
+pub use window::{Window, drift, has_settled};
 
 use super::host::{Host, Witness};
-use super::outcome::{Outcome, PageCensus, Probe, Sample, Trace};
+use super::outcome::{Outcome, Probe, Sample, Trace};
 use crate::units::{Bytes, Time};
-use totals::census;
+use totals::{Census, CensusMean};
 use tracer::Tracer;
 
 /// About how many samples a series has, and a run at the least unless it is very short.
@@ -52,7 +54,7 @@ struct Monitor<'a> {
     trace_window: Option<(Time, Time)>,
     tracer: Option<Tracer>,
     trace: Trace,
-    census: CensusSum,
+    census: CensusMean,
     /// When to look for a stall next, and what had been read at the last look.
     stall_check: (Time, Bytes),
     stall: Option<String>,
@@ -60,8 +62,9 @@ struct Monitor<'a> {
 
 /// Simulates `host` to the end of its run, or to a stall.
 pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
-    let run = host.view().settings.run.clone();
-    let per_sample = Time((run.warmup + run.duration).0 / SAMPLES);
+    let mut window = Window::first(host.view().settings);
+    let mut extensions = host.view().settings.run.extensions.unwrap_or(0);
+    let per_sample = Time(window.end().0 / SAMPLES);
     let interval = per_sample.clamp(INTERVAL_MIN, INTERVAL_MAX);
     let mut monitor = Monitor {
         host,
@@ -73,29 +76,28 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
         trace_window: probe.trace,
         tracer: None,
         trace: Trace::default(),
-        census: CensusSum::default(),
+        census: CensusMean::default(),
         stall_check: (Time::ZERO, Bytes::ZERO),
         stall: None,
     };
 
-    monitor.advance(run.warmup);
-    monitor.census = CensusSum::default();
-    let warmup = Totals::of(monitor.host.view());
-    let mut tenths = [0.0; 10];
-    for (tenth, index) in tenths.iter_mut().zip(1..) {
-        let before = copied(monitor.host.view());
-        monitor.advance(run.warmup + Time(run.duration.0 * index / 10));
-        *tenth = gbps(copied(monitor.host.view()) - before, Time(run.duration.0 / 10));
-    }
+    let (warmup, tenths) = loop {
+        let (warmup, tenths) = monitor.measure(window);
+        if extensions == 0 || monitor.stall.is_some() || has_settled(&tenths) {
+            break (warmup, tenths);
+        }
+        (window, extensions) = (window.extended(), extensions - 1);
+    };
 
-    let Monitor { host, series, trace, tracer, census: mut pages, stall, .. } = monitor;
-    let (host, end) = (host.view(), run.warmup + run.duration);
+    let Monitor { host, series, trace, tracer, mut census, stall, .. } = monitor;
+    let (host, end) = (host.view(), window.end());
     let trace = tracer.map_or(trace, |tracer| tracer.finish(host));
     // A stalled host stays as it is, so its last state counts for the rest of the run.
-    let unseen = end.saturating_sub(host.sched.now().max(run.warmup)).0 / interval.0;
-    pages.add(census(host).0, (unseen + 1) as f64);
-    let stall = stall.or_else(|| stall::partial(host, end - Time(run.duration.0 / 2)));
-    Outcome { stall, tenths, series, trace, ..measure::measure(host, &warmup, pages.mean()) }
+    let unseen = end.saturating_sub(host.sched.now().max(window.warmup)).0 / interval.0;
+    census.add(&Census::of(host), (unseen + 1) as f64);
+    let stall = stall.or_else(|| stall::partial(host, end - Time(window.duration.0 / 2)));
+    let measured = measure::measure(host, &warmup, &census, window.duration);
+    Outcome { stall, window, tenths, series, trace, ..measured }
 }
 
 fn gbps(bytes: Bytes, time: Time) -> f64 {
@@ -105,6 +107,20 @@ fn gbps(bytes: Bytes, time: Time) -> f64 {
 impl Monitor<'_> {
     fn now(&self) -> Time {
         self.host.view().sched.now()
+    }
+
+    /// Runs to the window's end. Returns the totals at its start, and the throughput in each tenth.
+    fn measure(&mut self, Window { warmup, duration }: Window) -> (Totals, [f64; 10]) {
+        self.advance(warmup);
+        self.census = CensusMean::default();
+        self.host.restart_latency();
+        let start = Totals::of(self.host.view());
+        let tenths = std::array::from_fn(|index| {
+            let before = copied(self.host.view());
+            self.advance(warmup + Time(duration.0 * (index as u64 + 1) / 10));
+            gbps(copied(self.host.view()) - before, Time(duration.0 / 10))
+        });
+        (start, tenths)
     }
 
     fn next_tick(&self) -> Time {
@@ -154,20 +170,20 @@ impl Monitor<'_> {
         }
         self.stall_check = (self.now() + STALL_CHECK_INTERVAL, copied);
         if self.stall.is_some() && self.ticks_per_sample.is_some() {
-            self.sample(census(self.host.view()));
+            self.sample(&Census::of(self.host.view()));
         }
     }
 
     fn tick(&mut self) {
         self.ticks += 1;
-        let reading = census(self.host.view());
-        self.census.add(reading.0, 1.0);
+        let census = Census::of(self.host.view());
+        self.census.add(&census, 1.0);
         if self.ticks_per_sample.is_some_and(|ticks| self.ticks.is_multiple_of(ticks)) {
-            self.sample(reading);
+            self.sample(&census);
         }
     }
 
-    fn sample(&mut self, (pages, drops): (PageCensus, u64)) {
+    fn sample(&mut self, &Census { pages, drops, .. }: &Census) {
         let host = self.host.view();
         let mark = Mark { time: host.sched.now(), copied: copied(host), drops };
         let before = std::mem::replace(&mut self.last_sample, mark);
@@ -181,26 +197,5 @@ impl Monitor<'_> {
             rwnd: sockets.iter().map(|socket| socket.rcv_wnd().0 as f64).sum(),
             pages,
         });
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-struct CensusSum {
-    sums: [f64; 4],
-    weight: f64,
-}
-
-impl CensusSum {
-    fn add(&mut self, PageCensus { posted, queued, held, idle }: PageCensus, weight: f64) {
-        self.sums
-            .iter_mut()
-            .zip([posted, queued, held, idle])
-            .for_each(|(sum, pages)| *sum += pages * weight);
-        self.weight += weight;
-    }
-
-    fn mean(&self) -> PageCensus {
-        let [posted, queued, held, idle] = self.sums.map(|sum| sum / self.weight);
-        PageCensus { posted, queued, held, idle }
     }
 }

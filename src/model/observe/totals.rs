@@ -47,22 +47,60 @@ pub fn copied(host: View<'_>) -> Bytes {
     host.stack.sockets().iter().map(|socket| socket.stats().copied).sum()
 }
 
-/// Where the pages are, and the packets dropped so far at the NIC and at sockets.
-pub fn census(host: View<'_>) -> (PageCensus, u64) {
-    let mut posted = host.memory.spare();
-    let mut drops = host.stack.sockets().iter().map(|socket| socket.stats().drops).sum();
-    for queue in host.driver.queues().iter() {
-        let (stats, space) = queue.reading(host.sched.now(), host.wire);
-        posted += space;
-        drops += stats.ring.drops;
+/// Where the pages are at one instant.
+pub struct Census {
+    pub pages: PageCensus,
+    /// The space in each ring that is not yet filled.
+    pub posted: PerQueue<Bytes>,
+    /// Packets dropped so far, at the NIC and at sockets.
+    pub drops: u64,
+}
+
+impl Census {
+    pub fn of(host: View<'_>) -> Self {
+        let mut drops: u64 = host.stack.sockets().iter().map(|socket| socket.stats().drops).sum();
+        let posted = host.driver.queues().map(|_, queue| queue.reading(host.sched.now(), host.wire));
+        drops += posted.iter().map(|(stats, _)| stats.ring.drops).sum::<u64>();
+        let posted = posted.map(|_, (_, space)| *space);
+        let in_rings = host.memory.spare() + posted.iter().copied().sum();
+        let pages = |bytes: Bytes| bytes.0 as f64 / PAGE_SIZE.0 as f64;
+        let ledger = host.memory.ledger();
+        let pages = PageCensus {
+            posted: pages(in_rings),
+            queued: pages(ledger.in_use() - in_rings - ledger.held()),
+            held: pages(ledger.held()),
+            idle: pages(host.memory.total() - ledger.in_use()),
+            batched: pages(host.apps.threads().iter().map(|thread| thread.batched()).sum()),
+        };
+        Self { pages, posted, drops }
     }
-    let pages = |bytes: Bytes| bytes.0 as f64 / PAGE_SIZE.0 as f64;
-    let ledger = host.memory.ledger();
-    let census = PageCensus {
-        posted: pages(posted),
-        queued: pages(ledger.in_use() - posted - ledger.held()),
-        held: pages(ledger.held()),
-        idle: pages(host.memory.total() - ledger.in_use()),
-    };
-    (census, drops)
+}
+
+/// The mean of several censuses.
+#[derive(Clone, Debug, Default)]
+pub struct CensusMean {
+    pages: [f64; 5],
+    posted: Vec<f64>,
+    weight: f64,
+}
+
+impl CensusMean {
+    pub fn add(&mut self, census: &Census, weight: f64) {
+        let PageCensus { posted, queued, held, idle, batched } = census.pages;
+        self.posted.resize(census.posted.len(), 0.0);
+        let pages = self.pages.iter_mut().zip([posted, queued, held, idle, batched]);
+        let rings = self.posted.iter_mut().zip(census.posted.iter().map(|space| space.0 as f64));
+        pages.chain(rings).for_each(|(sum, value)| *sum += value * weight);
+        self.weight += weight;
+    }
+
+    pub fn pages(&self) -> PageCensus {
+        let [posted, queued, held, idle, batched] = self.pages.map(|sum| sum / self.weight);
+        PageCensus { posted, queued, held, idle, batched }
+    }
+
+    /// Bytes, by queue.
+    pub fn posted(&self) -> impl Iterator<Item = f64> {
+        self.posted.iter().map(|sum| sum / self.weight)
+    }
 }

@@ -27,6 +27,8 @@ pub enum Task {
 /// Who puts a CPU's next step together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Turn {
+    /// Nobody: the step goes to `host.softirq_delay`.
+    Delayed,
     Interrupt,
     /// A poll that is under way, with bottom halves off.
     Poll(QueueId),
@@ -90,13 +92,15 @@ pub(super) struct Cpu {
     bh_enabled: bool,
     /// When unrelated work next arrives, and when the present stretch of it ends.
     other_work: (Time, Time),
+    /// When `host.softirq_delay` next stops it.
+    delay_from: Time,
     idle_since: Option<Time>,
     idle: IdleTimes,
     nr_iowait: usize,
 }
 
 impl Cpu {
-    pub(super) fn new(other_work_from: Time) -> Self {
+    pub(super) fn new(other_work_from: Time, delay_from: Time) -> Self {
         Self {
             context: Context::Irq,
             step: Running::default(),
@@ -108,6 +112,7 @@ impl Cpu {
             slice_end: Time::ZERO,
             bh_enabled: false,
             other_work: (other_work_from, Time::ZERO),
+            delay_from,
             idle_since: Some(Time::ZERO),
             idle: IdleTimes::default(),
             nr_iowait: 0,
@@ -194,6 +199,10 @@ impl Scheduler {
             state.idle_since = None;
         }
         self.step.begin(cpu, was_idle);
+        if state.delay_from <= self.now && self.delay_step() {
+            return Turn::Delayed;
+        }
+        let state = &mut self.cpus[cpu];
         if state.irq_pending {
             self.enter(Context::Irq, "common_interrupt");
             self.charge(Op::IdleExit, u64::from(was_idle));
@@ -275,6 +284,20 @@ impl Scheduler {
     pub(super) fn this_cpu(&mut self) -> &mut Cpu {
         let cpu = self.cpu();
         &mut self.cpus[cpu]
+    }
+
+    /// Runs nothing until the present delay ends, as with interrupts off. False if that is past.
+    #[cold]
+    fn delay_step(&mut self) -> bool {
+        let (now, (delay, interval)) = (self.now, self.softirq_delay);
+        let start = interval * (now.0 / interval.0);
+        self.this_cpu().delay_from = start + interval;
+        let left = (start + delay).saturating_sub(now);
+        if left > Time::ZERO {
+            self.enter(Context::Other, "softirq delay");
+            self.work(left);
+        }
+        left > Time::ZERO
     }
 
     #[cold]

@@ -64,6 +64,8 @@ pub struct Scheduler {
     calls: [Time; 3],
     sched_slice: Time,
     other_work_pct: f64,
+    /// Its length, and the time from one to the next.
+    softirq_delay: (Time, Time),
 }
 
 impl Scheduler {
@@ -77,7 +79,8 @@ impl Scheduler {
                     .map_or_else(|| topology.apps_on(cpu) > 0, |cores| cores.contains(core));
             let other_work_from = if has_other_work { Time::ZERO } else { Time::NEVER };
             agenda.set(Event::Cpu(cpu), other_work_from);
-            Cpu::new(other_work_from)
+            let delays = host.softirq_delay_interval.filter(|_| topology.queues_on(cpu) > 0);
+            Cpu::new(other_work_from, delays.unwrap_or(Time::NEVER))
         });
         Self {
             now: Time::ZERO,
@@ -91,6 +94,7 @@ impl Scheduler {
             calls: Default::default(),
             sched_slice: settings.kernel.sched_slice,
             other_work_pct: host.other_work_pct,
+            softirq_delay: (host.softirq_delay, host.softirq_delay_interval.unwrap_or(Time::NEVER)),
         }
     }
 

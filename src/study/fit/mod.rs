@@ -142,6 +142,8 @@ impl Problem {
             let scenario = observation.scenario.with_values(&changes)?;
             let mut settings = scenario.settings().clone();
             settings.run.seed = self.seed;
+            // A search meets many runs that never settle.
+            settings.run.extensions = None;
             let outcomes = replications
                 .clone()
                 .into_par_iter()

@@ -11,7 +11,7 @@ use super::journal::{self, Identity};
 use super::point::Point;
 use super::{Folder, Sweep};
 use crate::error::Result;
-use crate::model::{self, Probe};
+use crate::model::{self, Probe, Window};
 use crate::scenario::Scenario;
 use crate::units::Time;
 
@@ -77,10 +77,9 @@ fn spread(points: &[usize], count: usize) -> Vec<usize> {
 
 /// The seconds that one replication takes, from a short one.
 fn time(scenario: &Scenario) -> f64 {
-    let mut settings = scenario.settings().clone();
-    let length = settings.run.warmup + settings.run.duration;
-    settings.run.warmup = Time::ZERO;
-    settings.run.duration = length.min(TRIAL_LENGTH);
+    let length = Window::first(scenario.settings()).end();
+    let trial = Window { warmup: Time::ZERO, duration: length.min(TRIAL_LENGTH) };
+    let settings = trial.imposed_on(scenario.settings());
     let start = Instant::now();
     std::hint::black_box(model::run(&settings, 0, Probe::default()));
     start.elapsed().as_secs_f64() * length.secs() / settings.run.duration.secs()

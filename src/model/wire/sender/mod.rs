@@ -52,6 +52,8 @@ counters! {
         /// Indexed by `Limit`.
         limited: [Time; 5],
         cpu_busy: Time,
+        /// Segments that its application has had to send, unless it always has some.
+        offered: f64,
     }
 }
 
@@ -93,7 +95,7 @@ impl Sender {
         random: Stream,
     ) -> Self {
         let Geometry { mss, gso_segments, .. } = *geometry;
-        let source = Source::new(settings, mss, random);
+        let source = Source::new(settings, random);
         Self {
             at: Sequence::default(),
             window_end,
@@ -169,6 +171,10 @@ impl Sender {
         let (mut stats, (limit, since)) = (self.stats, self.limit);
         stats.limited[limit as usize] += now.saturating_sub(since);
         stats
+    }
+
+    pub fn offered(&self, now: Time) -> f64 {
+        self.buffer.offered(now)
     }
 
     /// Notes a drop, which the sender learns of only from a later ACK or a timer.

@@ -69,6 +69,10 @@ impl SendBuffer {
         self.source.next_write()
     }
 
+    pub fn offered(&self, now: Time) -> f64 {
+        self.source.offered(now)
+    }
+
     #[cfg(test)]
     pub fn pretend_written(&mut self, count: u64) {
         self.written = count;

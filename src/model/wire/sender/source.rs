@@ -1,10 +1,11 @@
 //! When the sending application writes.
 
 use crate::engine::Stream;
-use crate::model::sched::time_of;
 use crate::scenario::Settings;
 use crate::scenario::choices::Pattern;
-use crate::units::{Bytes, Time};
+use crate::units::Time;
+
+const WRITES_DRAWN_MAX: u64 = 1000;
 
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -18,16 +19,9 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn new(settings: &Settings, mss: Bytes, mut random: Stream) -> Self {
+    pub fn new(settings: &Settings, mut random: Stream) -> Self {
         let traffic = &settings.traffic;
-        let size = if traffic.pattern == Pattern::Bursts {
-            traffic.burst_size
-        } else {
-            traffic.message_size
-        };
-        let message = size.0.div_ceil(mss.0);
-        let bits = (message * mss.0 * 8 * traffic.flows) as f64;
-        let interval = time_of(bits / traffic.offered.0 * 1e12);
+        let (message, interval) = (settings.write_segments(), settings.write_interval());
         let (written, next_write) = match traffic.pattern {
             Pattern::Bulk => (u64::MAX, Time::NEVER),
             Pattern::Paced => (0, Time(random.below(interval.0))),
@@ -47,6 +41,20 @@ impl Source {
     #[inline]
     pub fn next_write(&self) -> Time {
         self.next_write
+    }
+
+    /// Segments that the application has had to send by `now`. A long backlog counts at its mean rate.
+    pub fn offered(&self, now: Time) -> f64 {
+        if self.next_write == Time::NEVER {
+            return 0.0;
+        }
+        let mut ahead = self.clone();
+        let written = ahead.written(now, self.written + WRITES_DRAWN_MAX * self.message);
+        let writes = match ahead.next_write <= now {
+            true => (now - ahead.next_write).0 / self.interval.0.max(1) + 1,
+            false => 0,
+        };
+        written as f64 + writes as f64 * self.message as f64
     }
 
     /// Segments written by `now`. It stops counting at `enough`, so that overload costs no time.

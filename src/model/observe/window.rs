@@ -1,0 +1,123 @@
+//! How long a run is warmed up and measured, and whether that was long enough.
+
+use crate::scenario::Settings;
+use crate::scenario::choices::Pattern;
+use crate::units::Time;
+
+/// Halves of a measurement that differ by less than this share of its mean agree.
+const DRIFT_MAX: f64 = 0.03;
+/// A window grows for slow traffic up to this time, and up to this many segments.
+const STRETCH_MAX: Time = Time::from_secs(60);
+const STRETCH_SEGMENTS_MAX: f64 = 2e7;
+/// What a measurement should hold, so that one more or less hardly shows.
+const SEGMENTS_MIN: u64 = 200;
+const RANDOM_MESSAGES_MIN: u64 = 400;
+const ROUND_TRIPS_MIN: u64 = 50;
+const HOLDS_MIN: u64 = 5;
+/// With fewer periods than this, it must hold a whole number of them.
+const PERIODS_MANY: u64 = 100;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Window {
+    pub warmup: Time,
+    pub duration: Time,
+}
+
+impl Window {
+    /// The one that a run starts with.
+    pub fn first(settings: &Settings) -> Self {
+        let given = Self { warmup: settings.run.warmup, duration: settings.run.duration };
+        if settings.run.extensions.is_some() { given.stretched(settings) } else { given }
+    }
+
+    /// At least this long, and long enough for the scenario's traffic, path and application.
+    pub fn stretched(self, settings: &Settings) -> Self {
+        let Settings { link, traffic, app, .. } = settings;
+        let (segment, interval) = (segment_time(settings), settings.write_interval());
+        let limit = Time((segment.0 as f64 * STRETCH_SEGMENTS_MAX) as u64).min(STRETCH_MAX);
+        let hold = if app.api.is_zero_copy() { app.hold } else { Time::ZERO };
+        let times = |time: Time, count: u64| Time(time.0.saturating_mul(count)).min(limit);
+        let slowest = times(link.rtt, ROUND_TRIPS_MIN).max(times(hold, HOLDS_MIN));
+
+        let mut warmup = self.warmup.max(slowest);
+        let mut duration = self.duration.max(slowest).max(times(segment, SEGMENTS_MIN));
+        if traffic.pattern == Pattern::Poisson {
+            duration = duration.max(times(Time(interval.0 / traffic.flows), RANDOM_MESSAGES_MIN));
+        }
+        if let Some(period) = period(settings).filter(|one| duration.0 / one.0 < PERIODS_MANY) {
+            // An even number, so that the halves can agree.
+            let count = duration.0.div_ceil(period.0).next_multiple_of(2);
+            let fitting = count.min(limit.max(duration * 2).0 / period.0);
+            duration = duration.max(period * fitting);
+            warmup = warmup.max(period.min(limit));
+        }
+        Self { warmup, duration }
+    }
+
+    pub fn end(self) -> Time {
+        self.warmup + self.duration
+    }
+
+    /// Twice the measurement, with all that came before as its warm-up.
+    pub(super) fn extended(self) -> Self {
+        Self { warmup: self.end(), duration: self.duration * 2 }
+    }
+
+    /// What this measurement is too short to hold, if anything.
+    pub fn lacks(self, settings: &Settings) -> Option<String> {
+        match period(settings) {
+            Some(period) if self.duration < period => {
+                Some(format!("one period of the traffic or the pauses, which is {period}"))
+            }
+            _ => (self.duration < segment_time(settings) * 10).then(|| "ten packets".to_owned()),
+        }
+    }
+
+    /// `settings`, to be run for exactly this window.
+    pub fn imposed_on(self, settings: &Settings) -> Settings {
+        let mut settings = settings.clone();
+        (settings.run.warmup, settings.run.duration) = (self.warmup, self.duration);
+        settings.run.extensions = None;
+        settings
+    }
+}
+
+/// The mean time between two segments, at the most that can arrive.
+fn segment_time(settings: &Settings) -> Time {
+    Time((settings.mss().0 as f64 * 8e3 / settings.arrival_max_gbps()).ceil() as u64)
+}
+
+/// The longest time after which the senders or the application repeat themselves.
+fn period(settings @ Settings { traffic, app, .. }: &Settings) -> Option<Time> {
+    let repeats = matches!(traffic.pattern, Pattern::Paced | Pattern::Bursts);
+    let pauses = (app.pause > Time::ZERO).then_some(app.pause + app.pause_interval);
+    repeats.then(|| settings.write_interval()).max(pauses).filter(|period| *period > Time::ZERO)
+}
+
+/// How much higher throughput was in the second half of a measurement than in the first.
+pub fn drift(tenths: &[f64; 10]) -> f64 {
+    let (early, late) = tenths.split_at(5);
+    (late.iter().sum::<f64>() - early.iter().sum::<f64>()) / 5.0
+}
+
+/// Whether something was read, and the halves differ by little or by no more than noise explains.
+pub fn has_settled(tenths: &[f64; 10]) -> bool {
+    let mean = tenths.iter().sum::<f64>() / 10.0;
+    // The median step is not widened by a trend or by one jump, as a standard deviation is.
+    let mut steps: [f64; 9] = std::array::from_fn(|at| (tenths[at + 1] - tenths[at]).abs());
+    steps.sort_by(f64::total_cmp);
+    mean > 0.0 && drift(tenths).abs() <= (DRIFT_MAX * mean).max(2.0 * steps[4])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::has_settled;
+
+    #[test]
+    fn noise_has_settled_and_a_trend_a_jump_or_silence_has_not() {
+        assert!(has_settled(&[80.0, 100.0, 70.0, 95.0, 75.0, 100.0, 85.0, 105.0, 80.0, 95.0]));
+        assert!(!has_settled(&std::array::from_fn(|at| 100.0 + at as f64)));
+        assert!(!has_settled(&std::array::from_fn(|at| if at == 0 { 0.0 } else { 400.0 })));
+        assert!(!has_settled(&[0.0; 10]));
+    }
+}
