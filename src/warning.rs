@@ -135,6 +135,18 @@ codes! {
     NotReceiverBound = "not_receiver_bound",
     /// The fitted model still differs from the measurement.
     PoorFit = "poor_fit",
+    /// A key's value is outside the range that `[uncertain]` gives it.
+    OutsideRange = "outside_range",
+    /// A small change within the uncertain ranges moves throughput far, or stalls the run.
+    Cliff = "cliff",
+    /// A plan misses its targets in part of the likely ranges, as larger candidates do.
+    RangeMissed = "range_missed",
+    /// A plan's ring does not outlast `host.softirq_delay`.
+    RingTooShort = "ring_too_short",
+    /// No candidate gives the headroom that was asked for.
+    HeadroomMissed = "headroom_missed",
+    /// The upstream driver of this kernel cannot do what the scenario sets.
+    DriverLacks = "driver_lacks",
     /// There were more warnings than are kept.
     Truncated = "truncated",
 }

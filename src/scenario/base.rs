@@ -8,6 +8,7 @@ use super::driver::{self, DriverFile};
 use super::layer::{Role, Written};
 use super::locate::{Locator, builtin_driver};
 use super::source::{Home, Source};
+use super::uncertain::Unknowns;
 use super::{Key, SweepSpec, keys};
 use crate::error::{Error, Result};
 use crate::warning::Warnings;
@@ -44,6 +45,7 @@ pub(super) struct Base {
     /// By index in `COSTS`.
     pub cost_sources: BTreeMap<usize, String>,
     pub sweep: SweepSpec,
+    pub unknowns: Unknowns,
     pub warnings: Warnings,
     /// The drivers that overrides have named, so that a sweep reads each of them once.
     drivers: Mutex<BTreeMap<String, Arc<DriverFile>>>,
@@ -76,6 +78,8 @@ impl Base {
         for layer in layers.into_iter().rev() {
             base.name = layer.name.unwrap_or_else(|| file_name.clone());
             base.description = layer.description;
+            base.unknowns.settle(|position| layer.values.contains_key(&position));
+            base.unknowns.0.extend(layer.unknowns);
             base.values.extend(layer.values);
             base.cost_sources.extend(layer.cost_sources);
             base.sweep.overlay(layer.sweep);

@@ -1,5 +1,6 @@
 //! Defaults that follow from other keys. They beat the driver's file, and lose to any explicit value.
 
+use super::catalog::position;
 use super::choices::{HeaderCopySince, KernelVersion};
 use super::{Key, Settings, Value, keys};
 use crate::linux::{SKB_DEFER_MAX_7_3, TCP_RMEM_MAX_7_3};
@@ -34,4 +35,10 @@ pub(super) fn defaults(settings: &Settings) -> Vec<Derived> {
         set(keys::driver::spare_per_entry, Value::Size(spare), keys::link::mtu);
     }
     found
+}
+
+/// What comes with setting the key at this position, unless the same layer says otherwise.
+pub(super) fn implied_by(set: usize) -> Option<(usize, Value)> {
+    let is_length = [keys::run::warmup, keys::run::duration].map(position).contains(&set);
+    is_length.then(|| (position(keys::run::extensions), Value::Word("off")))
 }

@@ -6,6 +6,7 @@ use super::Value;
 use super::layer::{Role, Written};
 use super::locate::{Locator, builtin_driver};
 use super::source::Home;
+use super::uncertain::Unknowns;
 use crate::error::Result;
 use crate::warning::Warnings;
 
@@ -16,6 +17,7 @@ pub struct DriverFile {
     pub(super) values: Written,
     /// By index in `COSTS`.
     pub(super) cost_sources: BTreeMap<usize, String>,
+    pub(super) unknowns: Unknowns,
     pub(super) warnings: Warnings,
 }
 
@@ -32,6 +34,8 @@ impl DriverFile {
         let mut driver = Self { warnings: locator.warnings, ..Self::default() };
         for layer in layers.into_iter().rev() {
             driver.description = layer.description;
+            driver.unknowns.settle(|position| layer.values.contains_key(&position));
+            driver.unknowns.0.extend(layer.unknowns);
             driver.values.extend(layer.values);
             driver.cost_sources.extend(layer.cost_sources);
         }

@@ -10,7 +10,8 @@ use super::document::{self, Item, typed};
 use super::kind::quote;
 use super::source::{Place, Source};
 use super::suggest::nearest;
-use super::{FORMAT_VERSION, Key, Kind, SweepSpec, Value};
+use super::uncertain::{Family, Subject, Unknown};
+use super::{FORMAT_VERSION, Key, Kind, SweepSpec, Value, derived};
 use crate::error::{Error, Result};
 
 const TOP_LEVEL_KEYS: [&str; 4] = ["version", "extends", "name", "description"];
@@ -43,6 +44,7 @@ pub(super) struct Layer {
     /// By index in `COSTS`. A cost that is set with no source has an empty one, to hide the old.
     pub cost_sources: BTreeMap<usize, String>,
     pub sweep: SweepSpec,
+    pub unknowns: Vec<Unknown>,
 }
 
 impl Layer {
@@ -62,8 +64,14 @@ impl Layer {
             values: Written::new(),
             cost_sources: BTreeMap::new(),
             sweep: SweepSpec::default(),
+            unknowns: Vec::new(),
         };
         items.iter().try_for_each(|item| layer.read(item))?;
+        let implied = (layer.values.iter())
+            .find_map(|(&set, (_, place))| Some((derived::implied_by(set)?, place.clone())));
+        if let Some(((position, value), place)) = implied {
+            layer.values.entry(position).or_insert((value, place));
+        }
         Ok(layer)
     }
 
@@ -93,6 +101,7 @@ impl Layer {
                 let as_typed = item.name.split_once('.').map_or(keys, |(_, keys)| keys);
                 self.sweep.read_axis(as_typed, item)?;
             }
+            ("uncertain", subject) if !subject.is_empty() => self.read_unknown(subject, item)?,
             _ => match (lookup(&name), cost_note(&name)) {
                 (Some((position, key)), _) => self.read_value(position, key, item)?,
                 (_, Some((cost, "per"))) => check_unit(cost, item)?,
@@ -106,9 +115,32 @@ impl Layer {
         Ok(())
     }
 
+    fn read_unknown(&mut self, name: &str, item: &Item<'_>) -> Result<()> {
+        let subject = Subject::parse(name).map_err(|cause| item.name_place.error(cause))?;
+        let is_for_drivers = match subject {
+            Subject::Key(key) => is_for_drivers(key),
+            Subject::Costs(family) => family == Family::Driver,
+        };
+        if self.role == Role::Driver && !is_for_drivers {
+            return Err(not_for_a_driver(item));
+        }
+        let text = match item.value.as_array().map(|ends| &ends[..]) {
+            Some([low, high]) => (typed(low.get_ref()).zip(typed(high.get_ref())))
+                .map(|(low, high)| format!("{low}..{high}")),
+            Some(_) => None,
+            None => typed(item.value),
+        };
+        let text = text.ok_or_else(|| item.wrong_type("\"LOW..HIGH\" or [LOW, HIGH]"))?;
+        if let Some(first) = self.unknowns.iter().find(|other| other.subject == subject) {
+            return Err(item.duplicate(&first.origin));
+        }
+        let unknown = Unknown::parse(name, &text, &item.place.to_string());
+        self.unknowns.push(unknown.map_err(|cause| item.place.error(cause))?);
+        Ok(())
+    }
+
     fn read_value(&mut self, position: usize, key: &Key, item: &Item<'_>) -> Result<()> {
-        let is_drivers_cost = cost_at(position).is_some_and(|cost| COSTS[cost].is_drivers());
-        if self.role == Role::Driver && !is_driver_default(key) && !is_drivers_cost {
+        if self.role == Role::Driver && !is_for_drivers(key) {
             return Err(not_for_a_driver(item));
         }
         let text = typed(item.value)
@@ -123,6 +155,11 @@ impl Layer {
         }
         Ok(())
     }
+}
+
+fn is_for_drivers(key: &Key) -> bool {
+    let cost = cost_at(catalog::position(key));
+    is_driver_default(key) || cost.is_some_and(|cost| COSTS[cost].is_drivers())
 }
 
 fn check_version(item: &Item<'_>) -> Result<()> {
@@ -157,7 +194,7 @@ fn check_unit(cost: usize, item: &Item<'_>) -> Result<()> {
 }
 
 fn section_names() -> impl Iterator<Item = &'static str> {
-    catalog::sections().map(|(name, _)| name).chain(["costs", "sweep", "check"])
+    catalog::sections().map(|(name, _)| name).chain(["costs", "uncertain", "sweep", "check"])
 }
 
 fn not_for_a_driver(item: &Item<'_>) -> Error {

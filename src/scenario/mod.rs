@@ -20,6 +20,7 @@ mod source;
 mod stack;
 pub mod suggest;
 mod sweep;
+pub mod uncertain;
 mod value;
 mod warnings;
 mod write;
@@ -42,6 +43,7 @@ use crate::warning::{WarningCode, Warnings};
 use base::Base;
 use costs::{COSTS, Cost};
 use stack::Stack;
+use uncertain::{Span, Subject, Unknown};
 
 /// The `version` of the scenario files that this release reads and writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -85,6 +87,17 @@ impl Scenario {
     /// A copy with one key changed, as `--set KEY=VALUE` does.
     pub fn with(&self, key: &str, value: &str) -> Result<Self> {
         self.with_text(find_key(key)?, value)
+    }
+
+    /// A copy in which a key or a family of costs has a range, as `--uncertain KEY=RANGE` gives it.
+    pub fn with_uncertain(&self, key: &str, range: &str) -> Result<Self> {
+        Ok(self.with_unknowns(&[Unknown::parse(key, range, "--uncertain").map_err(Error::new)?]))
+    }
+
+    pub(crate) fn with_unknowns(&self, unknowns: &[Unknown]) -> Self {
+        let mut stack = Stack::clone(&self.stack);
+        stack.unknowns.0.extend_from_slice(unknowns);
+        Self { stack: Arc::new(stack), settings: Arc::clone(&self.settings) }
     }
 
     pub(crate) fn with_text(&self, key: &'static Key, value: &str) -> Result<Self> {
@@ -154,6 +167,11 @@ impl Scenario {
         &self.settings
     }
 
+    /// The `[uncertain]` table that the layers make together.
+    pub(crate) fn unknowns(&self) -> Vec<Unknown> {
+        self.stack.all_unknowns()
+    }
+
     pub(crate) fn sweep(&self) -> &SweepSpec {
         &self.stack.base.sweep
     }
@@ -171,6 +189,16 @@ impl Scenario {
                     "{key} has no effect, because the scenario sets every nic and driver key itself"
                 ),
             );
+        }
+        for Unknown { subject, span, .. } in self.unknowns() {
+            if let (Subject::Key(key), Span::Bounds(low, high)) = (subject, &span)
+                && let value = self.value(key)
+                && value.number().is_some()
+                && !(low.number()..=high.number()).contains(&value.number())
+            {
+                let text = format!("the estimate is for {key}={value}, outside its range of {span}");
+                found.add(WarningCode::OutsideRange, text);
+            }
         }
         warnings::find(&self.settings, &mut found);
         found

@@ -10,6 +10,7 @@ use super::costs::{Costs, Price};
 use super::derived::{self, Derived};
 use super::driver::{self, DriverFile};
 use super::source::{Home, Place};
+use super::uncertain::{Unknown, Unknowns};
 use super::{Key, Settings, Value, builtin, conflicts, keys};
 use crate::error::{Error, Result};
 use crate::units::Cycles;
@@ -43,6 +44,8 @@ pub(super) struct Stack {
     pub base: Arc<Base>,
     pub driver: Arc<DriverFile>,
     pub overrides: BTreeMap<usize, Value>,
+    /// Those that were given after the files were read.
+    pub unknowns: Unknowns,
     derived: BTreeMap<usize, (Value, &'static Key)>,
 }
 
@@ -53,6 +56,7 @@ impl Stack {
             base: Arc::new(base),
             driver,
             overrides: BTreeMap::new(),
+            unknowns: Unknowns::default(),
             derived: BTreeMap::new(),
         })
     }
@@ -91,7 +95,20 @@ impl Stack {
             }
         }
         self.overrides.insert(position, value);
+        self.unknowns.settle(|other| other == position);
+        if let Some((implied, value)) = derived::implied_by(position) {
+            self.overrides.entry(implied).or_insert(value);
+        }
         Ok(())
+    }
+
+    pub fn all_unknowns(&self) -> Vec<Unknown> {
+        let mut all = self.driver.unknowns.clone();
+        all.settle(|position| self.base.values.contains_key(&position));
+        all.0.extend_from_slice(&self.base.unknowns.0);
+        all.settle(|position| self.overrides.contains_key(&position));
+        all.0.extend_from_slice(&self.unknowns.0);
+        all.strongest()
     }
 
     /// The values as typed fields, if they agree with each other.

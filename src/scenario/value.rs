@@ -35,6 +35,18 @@ impl Value {
         }
     }
 
+    /// A quantity of the same kind, from a number in its base unit.
+    pub fn like(&self, number: f64) -> Self {
+        match self {
+            Self::Count(_) => Self::Count(number.round() as u64),
+            Self::Size(_) => Self::Size(Bytes(number.round() as u64)),
+            Self::Time(_) => Self::Time(Time((number * 1e12).round() as u64)),
+            Self::Rate(_) => Self::Rate(Rate(number.round())),
+            Self::Clock(_) => Self::Clock(Hertz(number.round())),
+            _ => Self::Number(number),
+        }
+    }
+
     /// Counts and sizes are plain numbers; other quantities keep their unit, so that they read back.
     pub fn to_json(&self) -> serde_json::Value {
         match self {

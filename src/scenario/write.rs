@@ -1,6 +1,7 @@
 //! Scenarios and values as TOML.
 
 use super::catalog::{cost_keys, sections};
+use super::uncertain::Unknown;
 use super::{FORMAT_VERSION, Scenario, Value};
 
 impl Value {
@@ -14,6 +15,13 @@ impl Value {
             Self::List(_) => format!("[{}]", self.to_string().replace(',', ", ")),
             _ => string(&self.to_string()),
         }
+    }
+}
+
+impl Unknown {
+    /// Its line in an `[uncertain]` table.
+    pub fn to_toml(&self) -> String {
+        format!("{} = {}", string(self.subject.name()), string(&self.span.to_string()))
     }
 }
 
@@ -31,6 +39,8 @@ impl Scenario {
                 keys.iter().map(|key| format!("{} = {}", key.field(), self.value(key).to_toml())),
             );
         }
+        lines.push("\n[uncertain]".to_owned());
+        lines.extend(self.unknowns().iter().map(Unknown::to_toml));
         lines.push("\n[costs]".to_owned());
         for (cost, keys) in cost_keys() {
             let [cycles, remote] = keys.each_ref().map(|key| self.value(key).to_toml());

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::stats;
+use super::limit::Limit;
+use super::record::{self, Basis, Record};
 use crate::model::{self, Bottleneck, Metric, Metrics, Outcome, Probe, ProfileRow};
 use crate::scenario::Scenario;
 use crate::scenario::costs::Cost;
@@ -16,10 +17,11 @@ pub struct Prediction {
     pub(crate) scenario: Scenario,
     /// One for each replication, in order. Never empty.
     pub(crate) outcomes: Vec<Outcome>,
+    pub(crate) records: Vec<Record>,
     pub(crate) means: Metrics,
     pub(crate) ci95: Metrics,
-    pub(crate) bottleneck: Bottleneck,
-    /// The replication nearest the mean among those with that bottleneck. Details come from it.
+    pub(crate) limit: Limit,
+    /// The replication nearest the mean among those with the commonest evidence. Details come from it.
     pub(crate) typical: usize,
     pub(crate) reason: String,
     /// Means over the replications, the most costly first.
@@ -28,48 +30,20 @@ pub struct Prediction {
 }
 
 /// Simulates every replication of `scenario`, in parallel on rayon's current pool.
+///
+/// Where more than one resource may be the bottleneck, each is relieved in a further run.
 pub fn predict(scenario: &Scenario) -> Prediction {
+    simulate(scenario).tested()
+}
+
+/// As `predict`, with the bottleneck that the counters suggest.
+pub fn simulate(scenario: &Scenario) -> Prediction {
     let settings = scenario.settings();
     let outcomes = (0..settings.run.replications)
         .into_par_iter()
         .map(|replication| model::run(settings, replication, Probe::default()))
         .collect();
     Prediction::new(scenario, outcomes)
-}
-
-/// The mean and the half-width of the 95% interval of every metric.
-pub fn summarize(replications: &[&Metrics]) -> (Metrics, Metrics) {
-    let column = |metric| replications.iter().map(|one| one[metric]).collect::<Vec<f64>>();
-    let t95 = stats::t95(replications.len());
-    (
-        Metrics::from_fn(|metric| stats::mean(&column(metric))),
-        Metrics::from_fn(|metric| stats::half_width(&column(metric), t95)),
-    )
-}
-
-/// How much higher throughput was in the second half of a run than in the first, in Gbit/s.
-pub fn drift(outcome: &Outcome) -> f64 {
-    let (early, late) = outcome.tenths.split_at(5);
-    stats::mean(late) - stats::mean(early)
-}
-
-/// What replications with these drifts cannot show. There is no `throughput` if one stalled.
-pub fn doubt(drifts: &[f64], throughput: Option<f64>, warnings: &mut Warnings) {
-    let drift = stats::mean(drifts);
-    // The replications agree that throughput was still moving, by over 3% of its mean.
-    if throughput.is_some_and(|mean| drift.abs() > stats::ci95(drifts).max(0.03 * mean)) {
-        warnings.add(
-            WarningCode::Unsettled,
-            format!(
-                "the run has not settled: throughput moved by {drift:+.1} Gbit/s between its \
-                 halves; raise run.warmup or run.duration"
-            ),
-        );
-    }
-    if drifts.len() == 1 {
-        let text = "one replication gives no interval, so every ci95 is 0";
-        warnings.add(WarningCode::NoInterval, text);
-    }
 }
 
 fn mean_profile(outcomes: &[Outcome]) -> Vec<ProfileRow> {
@@ -100,37 +74,46 @@ impl Prediction {
 
     /// Sums up `outcomes`, of which there must be at least one.
     pub(crate) fn new(scenario: &Scenario, outcomes: Vec<Outcome>) -> Self {
-        let (means, ci95) = summarize(&outcomes.iter().map(|one| &one.metrics).collect::<Vec<_>>());
-        let (verdicts, mut reasons): (Vec<_>, Vec<_>) =
-            outcomes.iter().map(|one| model::diagnose(scenario.settings(), one)).unzip();
-        let bottleneck = Bottleneck::overall(&verdicts);
-        let throughput = means[Metric::Throughput];
+        let settings = scenario.settings();
+        let records: Vec<Record> = outcomes.iter().map(|one| Record::of(settings, one)).collect();
+        let ((means, ci95), bottleneck) = (record::summarize(&records), record::evidence(&records));
+        let basis = Basis { scenario, records: &records, means: &means, ci95: &ci95 };
         let distance =
-            |index: usize| (outcomes[index].metrics[Metric::Throughput] - throughput).abs();
-        let typical = (0..outcomes.len())
-            .filter(|&index| verdicts[index] == bottleneck)
+            |index: usize| (records[index].metrics[Metric::Throughput] - basis.throughput()).abs();
+        let typical = (0..records.len())
+            .filter(|&index| records[index].bottleneck == bottleneck)
             .min_by(|&a, &b| distance(a).total_cmp(&distance(b)))
             .unwrap_or(0);
 
         let mut warnings = scenario.warnings();
-        let stalls = verdicts.iter().filter(|one| **one == Bottleneck::Stall).count();
-        if (1..outcomes.len()).contains(&stalls) {
-            let text = format!("{stalls} of {} replications stalled", outcomes.len());
+        if (1..records.len()).contains(&basis.stalls()) {
+            let text = format!("{} of {} replications stalled", basis.stalls(), records.len());
             warnings.add(WarningCode::Stalled, text);
         }
-        let drifts: Vec<f64> = outcomes.iter().map(drift).collect();
-        doubt(&drifts, (stalls == 0).then_some(throughput), &mut warnings);
+        basis.doubt(&mut warnings);
         Self {
             scenario: scenario.clone(),
             profile: mean_profile(&outcomes),
-            reason: reasons.swap_remove(typical),
+            reason: model::diagnose(settings, &outcomes[typical]).1,
             outcomes,
+            records,
             means,
             ci95,
-            bottleneck,
+            limit: Limit::untested(bottleneck),
             typical,
             warnings,
         }
+    }
+
+    pub(crate) fn basis(&self) -> Basis<'_> {
+        let Self { scenario, records, means, ci95, .. } = self;
+        Basis { scenario, records, means, ci95 }
+    }
+
+    /// With the bottleneck that relieving each suspect shows.
+    pub(crate) fn tested(self) -> Self {
+        let limit = Limit::test(self.basis());
+        Self { reason: limit.reason((self.bottleneck(), &self.reason)), limit, ..self }
     }
 
     /// The mean payload rate that the application read, in Gbit/s.
@@ -150,7 +133,12 @@ impl Prediction {
 
     /// What limits throughput.
     pub fn bottleneck(&self) -> Bottleneck {
-        self.bottleneck
+        self.limit.first
+    }
+
+    /// What limits together with it, or what a stall is short of.
+    pub fn second_bottleneck(&self) -> Option<Bottleneck> {
+        self.limit.second()
     }
 
     /// The bottleneck in a sentence, with its evidence.

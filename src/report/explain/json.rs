@@ -16,7 +16,7 @@ pub fn json(explanation: &Explanation) -> Value {
         "version": 1,
         "model_version": MODEL_VERSION,
         "name": plain(base.scenario.name()),
-        "bottleneck": base.bottleneck.name(),
+        "bottleneck": base.bottleneck().name(),
         "reason": base.reason,
         "goal": explanation.goal.name(),
         "changes": Value::from_iter(explanation.effects.iter().map(effect)),

@@ -25,7 +25,7 @@ pub(super) fn page(explanation: &Explanation) -> Page {
     }
     page.figures(&[
         ("Throughput now", run::throughput(base)),
-        ("Bottleneck now", base.bottleneck.name().to_owned()),
+        ("Bottleneck now", base.bottleneck().name().to_owned()),
         ("Receiver CPU now", format!("{}%", number(base.means[Metric::CpuTotal]))),
     ])
     .warnings(&explanation.warnings);

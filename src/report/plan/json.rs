@@ -37,7 +37,7 @@ pub fn json(plan: &Plan) -> Value {
         "met": plan.met,
         "settings": settings(plan, plan.chosen),
         "targets": Value::from_iter(targets),
-        "bottleneck": prediction.bottleneck.name(),
+        "bottleneck": prediction.bottleneck().name(),
         "reason": prediction.reason,
         "memory": Value::from_iter(places.into_iter().chain([peak])),
         "rule_of_thumb": rule,

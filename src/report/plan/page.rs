@@ -29,7 +29,7 @@ pub(super) fn page(plan: &Plan) -> Page {
     };
     let mut figures = vec![
         ("Throughput", run::throughput(prediction)),
-        ("Bottleneck", prediction.bottleneck.name().to_owned()),
+        ("Bottleneck", prediction.bottleneck().name().to_owned()),
         ("Peak memory", size(prediction.means[Metric::MemoryPeak])),
     ];
     figures.extend(plan.rule_of_thumb().map(|rule| ("Rule of thumb", size(rule.total()))));

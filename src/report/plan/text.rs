@@ -40,7 +40,7 @@ pub(super) fn commands(plan: &Plan) -> Vec<String> {
 }
 
 pub(super) fn holds(plan: &Plan, target: &Expr) -> bool {
-    plan.prediction.bottleneck != Bottleneck::Stall
+    plan.prediction.bottleneck() != Bottleneck::Stall
         && target.holds(&plan.prediction, Reading::Pessimistic)
 }
 
@@ -80,7 +80,7 @@ pub(super) fn verdict(plan: &Plan, target: &Expr) -> String {
     });
     let verdict = match holds(plan, target) {
         true => "met",
-        false if plan.prediction.bottleneck == Bottleneck::Stall => "missed by a stall",
+        false if plan.prediction.bottleneck() == Bottleneck::Stall => "missed by a stall",
         false if target.holds(&plan.prediction, Reading::Mean) => "missed within the interval",
         false => "missed",
     };

@@ -30,6 +30,13 @@ pub fn schema() -> Json {
     }
     add("costs", costs());
     add(
+        "uncertain",
+        json!({
+            "description": "What is not known: keys or families of costs, each with a range such as \"50us..200us\" or \"±10%\".",
+            "type": "object",
+        }),
+    );
+    add(
         "sweep",
         json!({
             "description": "The keys to vary, each with an array or a range such as \"512..4096:x2\".",

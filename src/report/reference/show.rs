@@ -20,7 +20,11 @@ pub fn text(scenario: &Scenario) -> String {
     for check in checks {
         expected.row([&check.expect, check.filter.as_deref().unwrap_or(""), &check.place]);
     }
-    [values(scenario), costs(scenario), sweep, expected]
+    let mut unknowns = Grid::new(["uncertain", "range", "origin"]);
+    for one in scenario.unknowns() {
+        unknowns.row([one.subject.name(), &one.span.to_string(), &one.origin]);
+    }
+    [values(scenario), costs(scenario), unknowns, sweep, expected]
         .iter()
         .filter(|grid| !grid.rows.is_empty())
         .fold(title, |text, grid| format!("{text}\n{grid}"))
@@ -70,6 +74,8 @@ pub fn json(scenario: &Scenario) -> serde_json::Value {
     let checks = checks
         .iter()
         .map(|check| json!({"expect": check.expect, "where": check.filter, "origin": check.place}));
+    let unknowns = (scenario.unknowns().into_iter())
+        .map(|one| (one.subject.name(), json!({"range": one.span.to_string(), "origin": one.origin})));
     json!({
         "version": JSON_VERSION,
         "name": scenario.name(),
@@ -77,6 +83,7 @@ pub fn json(scenario: &Scenario) -> serde_json::Value {
         "scenario": values,
         "origins": origins,
         "cost_sources": sources,
+        "uncertain": serde_json::Value::from_iter(unknowns),
         "sweep": axes.collect::<Vec<_>>(),
         "checks": checks.collect::<Vec<_>>(),
         "warnings": *scenario.warnings(),

@@ -22,7 +22,7 @@ fn case(result: &Reproduction) -> Value {
         json!({
             "name": point.name,
             "scenario": prediction.scenario.name(),
-            "bottleneck": prediction.bottleneck.name(),
+            "bottleneck": prediction.bottleneck().name(),
             "metrics": metrics(&prediction.means),
             "ci95": metrics(&prediction.ci95),
         })

@@ -91,7 +91,7 @@ fn throughput(result: &Reproduction) -> Grid {
             basis.to_owned(),
             cell(&blind, |one| format!("{:.1}", one.predicted)),
             cell(&blind, error),
-            prediction.bottleneck.name().to_owned(),
+            prediction.bottleneck().name().to_owned(),
         ]);
     }
     trimmed(grid)

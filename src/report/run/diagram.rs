@@ -55,9 +55,9 @@ pub fn diagram(prediction: &Prediction, title: &str) -> Plot {
         let top = top + f64::from(stage as u8 / 3) * (BOX_HEIGHT + ROW_GAP);
         Area::between((left, top), (left + BOX_WIDTH, top + BOX_HEIGHT))
     };
-    let tag = if prediction.bottleneck == Bottleneck::Stall { "STALLED" } else { "BOTTLENECK" };
+    let tag = if prediction.bottleneck() == Bottleneck::Stall { "STALLED" } else { "BOTTLENECK" };
     for stage in [Sender, Link, Nic, Socket, Napi, Ring, App, Pools, Memory] {
-        let tag = culprits(prediction.bottleneck).contains(&stage).then_some(tag);
+        let tag = culprits(prediction.bottleneck()).contains(&stage).then_some(tag);
         draw_box(&mut plot, place(stage), describe(prediction, stage), tag);
     }
     for (from, to, rate, unit) in rates(prediction) {

@@ -37,7 +37,7 @@ pub fn summary(prediction: &Prediction) -> Value {
         "name": plain(scenario.name()),
         "description": plain(scenario.description()),
         "scenario": keys,
-        "bottleneck": prediction.bottleneck.name(),
+        "bottleneck": prediction.bottleneck().name(),
         "reason": prediction.reason,
         "metrics": metrics(&prediction.means),
         "ci95": metrics(&prediction.ci95),

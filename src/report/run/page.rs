@@ -8,7 +8,7 @@ use crate::study::prediction::Prediction;
 
 pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -> Page {
     let (scenario, means) = (&prediction.scenario, &prediction.means);
-    let headline = match prediction.bottleneck {
+    let headline = match prediction.bottleneck() {
         Bottleneck::Stall if prediction.throughput_gbps() == 0.0 => "Stalled".to_owned(),
         Bottleneck::Stall => format!("Stalled, with {} on average", throughput(prediction)),
         other => format!("{}, limited by `{}`", throughput(prediction), other.name()),

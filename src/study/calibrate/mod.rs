@@ -17,7 +17,7 @@ pub use review::Review;
 pub use run::{file_of, read};
 pub use sample::Scale;
 
-use super::prediction::{Prediction, predict};
+use super::prediction::{Prediction, simulate};
 use crate::error::Result;
 use crate::import::Setting;
 use crate::model::Metric;
@@ -43,7 +43,7 @@ pub struct Calibration {
 
 /// Fits the costs of `base` to `runs`, of which there must be at least one.
 pub fn calibrate(base: &Scenario, runs: Vec<Run>) -> Result<Calibration> {
-    let before: Vec<Prediction> = runs.iter().map(|run| predict(&run.scenario)).collect();
+    let before: Vec<Prediction> = runs.iter().map(|run| simulate(&run.scenario)).collect();
     let samples = runs.into_iter().zip(&before).map(|(run, before)| Sample::new(run, before));
     let mut samples: Vec<Sample> = samples.collect::<Result<_>>()?;
 
@@ -58,7 +58,7 @@ pub fn calibrate(base: &Scenario, runs: Vec<Run>) -> Result<Calibration> {
         }
         let mut unfitted = Vec::new();
         for (sample, before) in samples.iter_mut().zip(&before) {
-            let prediction = sample.paced.as_ref().map_or_else(|| before.clone(), predict);
+            let prediction = sample.paced.as_ref().map_or_else(|| before.clone(), simulate);
             sample.learn(&prediction)?;
             unfitted.push(prediction);
         }
@@ -83,7 +83,7 @@ pub fn calibrate(base: &Scenario, runs: Vec<Run>) -> Result<Calibration> {
     let mut runs = Vec::new();
     for ((sample, before), prediction) in samples.into_iter().zip(&before).zip(after) {
         let own = sample.run.scenario.with_values(&prices.changes())?;
-        let unpaced = sample.paced.is_some().then(|| predict(&own));
+        let unpaced = sample.paced.is_some().then(|| simulate(&own));
         runs.push(Review::new(sample, before, prediction, unpaced));
     }
     let mut warnings = Warnings::default();

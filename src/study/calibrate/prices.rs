@@ -8,7 +8,7 @@ use crate::scenario::costs::{COSTS, Cost};
 use crate::scenario::keys;
 use crate::scenario::{Key, Origin, Value, cost_keys};
 use crate::study::fit::{Method, Problem, Unknown, fit};
-use crate::study::prediction::{Prediction, predict};
+use crate::study::prediction::{Prediction, simulate};
 use crate::study::stats::{mean, three_digits};
 use crate::units::PAGE_SIZE;
 
@@ -186,7 +186,7 @@ impl Prices {
     /// Each run as it is fitted, under these prices.
     pub fn predict(&self, samples: &[Sample]) -> Result<Vec<Prediction>> {
         let changes = self.changes();
-        samples.iter().map(|one| Ok(predict(&one.scenario().with_values(&changes)?))).collect()
+        samples.iter().map(|one| Ok(simulate(&one.scenario().with_values(&changes)?))).collect()
     }
 
     /// Fits each price that the runs pay to the lines of its own symbol.

@@ -62,13 +62,13 @@ pub struct Sample {
 }
 
 fn busiest_pct(prediction: &Prediction) -> f64 {
-    prediction.outcomes[prediction.typical].busiest_pct().max(1.0)
+    prediction.outcomes[prediction.typical].metrics[Metric::CpuBusiest].max(1.0)
 }
 
 /// How much dearer the receiver must be for `prediction` to fall to `measured`, if that tells.
 fn slowdown(prediction: &Prediction, measured: f64) -> Option<f64> {
     let ratio = prediction.throughput_gbps() / measured;
-    match prediction.bottleneck {
+    match prediction.bottleneck() {
         limit if limit.is_cpu() => Some(ratio),
         Bottleneck::Stall => None,
         _ => (ratio > NEAR).then(|| ratio * 100.0 / busiest_pct(prediction)),
@@ -88,7 +88,7 @@ fn not_the_limit(run: &Run, evidence: &str) -> Error {
 fn slowdown_if_full(run: &Run, before: &Prediction) -> Result<f64> {
     let gbps = run.throughput();
     let Some(factor) = slowdown(before, gbps) else {
-        let limit = before.bottleneck.name();
+        let limit = before.bottleneck().name();
         return Err(not_the_limit(
             run,
             &format!("`{limit}` allows no more than its {gbps} Gbit/s"),
@@ -113,7 +113,7 @@ fn slowdown_if_full(run: &Run, before: &Prediction) -> Result<f64> {
 impl Sample {
     /// `before` is the run's prediction with the costs as given.
     pub fn new(run: Run, before: &Prediction) -> Result<Self> {
-        if before.bottleneck == Bottleneck::Stall || before.throughput_gbps() == 0.0 {
+        if before.bottleneck() == Bottleneck::Stall || before.throughput_gbps() == 0.0 {
             return Err(Error::new(format!(
                 "{}: the scenario delivers nothing that could be fitted: {}",
                 run.name, before.reason
@@ -200,7 +200,7 @@ impl Sample {
         // A receiver that waits for data wakes and polls more often for each page.
         let mut paced =
             self.run.scenario.with_text(keys::traffic::offered, &format!("{measured:.6}Gbps"))?;
-        if prediction.bottleneck != Bottleneck::OfferedLoad {
+        if prediction.bottleneck() != Bottleneck::OfferedLoad {
             paced = paced.with_text(keys::traffic::pattern, "paced")?;
         }
         self.paced = Some(paced);

@@ -31,7 +31,7 @@ impl Usage {
     /// Returns whether `prediction` pays a cost that none before it did.
     pub fn add(&mut self, prediction: &Prediction) -> bool {
         let outcome = &prediction.outcomes[prediction.typical];
-        let least = NEARLY * outcome.busiest_pct();
+        let least = NEARLY * outcome.metrics[Metric::CpuBusiest];
         for core in outcome.cores.iter().filter(|core| core.total_pct() >= least) {
             let rows = prediction.profile.iter();
             let rows = rows.filter(|row| core.busy_pct[row.context as usize] > 0.0);

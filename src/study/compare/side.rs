@@ -107,7 +107,7 @@ impl Side {
             outcomes.iter().map(|one| one.profile.iter().map(row).collect()).collect();
         let sample = Sample {
             at: Texts::new(),
-            bottleneck: Some(prediction.bottleneck.name().to_owned()),
+            bottleneck: Some(prediction.bottleneck().name().to_owned()),
             metrics: metrics.collect(),
             profile: Some(Profile::simulated(&profiles, seed)),
         };

@@ -57,7 +57,7 @@ impl Linear {
             loads[kind] = f64::max(loads[kind], core.total_pct() / 100.0);
         }
         let busiest = loads.into_iter().fold(0.0, f64::max);
-        let follows_cpu = !prediction.bottleneck.is_before_the_ring() && busiest > NEARLY_FULL;
+        let follows_cpu = !prediction.bottleneck().is_before_the_ring() && busiest > NEARLY_FULL;
         Self {
             metric,
             value: prediction.means[metric],
@@ -96,7 +96,7 @@ mod tests {
     use super::Linear;
     use crate::model::Metric;
     use crate::scenario::{Scenario, Value, find_key};
-    use crate::study::prediction::predict;
+    use crate::study::prediction::simulate;
 
     #[test]
     fn a_dearer_copy_moves_the_estimate_as_it_moves_the_simulation() {
@@ -108,9 +108,9 @@ mod tests {
         ] {
             let run = "run.warmup=20ms run.duration=20ms run.replications=1 costs.copy_to_iter=0.4";
             let base = Scenario::load("hosts/spr-idpf").unwrap();
-            let before = predict(&base.with_words(&format!("{run} {words}")).unwrap());
+            let before = simulate(&base.with_words(&format!("{run} {words}")).unwrap());
             let after =
-                predict(&before.scenario.with_values(&[(key, Value::Number(0.8))]).unwrap());
+                simulate(&before.scenario.with_values(&[(key, Value::Number(0.8))]).unwrap());
             let estimate = Linear::new(&before, metric, &[vec![key]]).at([2.0].into_iter());
             let truth = after.means[metric];
             assert!((truth / before.means[metric] - 1.0).abs() > 0.25, "{words}");

@@ -13,7 +13,7 @@ pub use fit::refit;
 pub use points::{Corpus, Published, Study};
 pub use score::{Errors, Score};
 
-use super::prediction::{Prediction, predict};
+use super::prediction::{Prediction, simulate};
 use super::reproduce::refit::left_out_values;
 use crate::error::Result;
 use crate::model::Bottleneck;
@@ -69,7 +69,7 @@ pub fn compare(
         Ok(Point {
             published: published.clone(),
             predicted: prediction.means[published.metric()?],
-            bottleneck: prediction.bottleneck,
+            bottleneck: prediction.bottleneck(),
         })
     };
     corpus.expressed().zip(predictions).map(point).collect()
@@ -83,7 +83,7 @@ fn predict_each(
     let runs: BTreeMap<_, _> = corpus.expressed().map(|point| (point.run(), point)).collect();
     let runs: Vec<_> = runs.into_iter().collect();
     let predictions: BTreeMap<_, _> = (runs.into_par_iter().with_max_len(1))
-        .map(|(run, point)| Ok((run, predict(&scenario(point)?))))
+        .map(|(run, point)| Ok((run, simulate(&scenario(point)?))))
         .collect::<Result<_>>()?;
     Ok(corpus.expressed().map(|point| predictions[&point.run()].clone()).collect())
 }

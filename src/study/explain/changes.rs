@@ -103,7 +103,7 @@ pub(super) fn plausible(base: &Prediction, every_cost: bool) -> Vec<Change> {
         Api::Copy => list.one(Kind::Host, keys::nic::header_split, !settings.nic.header_split, ""),
     }
     // No cheaper function ends a stall.
-    if base.bottleneck != Bottleneck::Stall {
+    if base.bottleneck() != Bottleneck::Stall {
         costs(&mut list, base, if every_cost { 0.0 } else { SHARE_MIN_PCT });
     }
     list.changes
@@ -198,11 +198,11 @@ fn windows(list: &mut List, Settings { sender, kernel, .. }: &Settings, base: &P
     list.one(kind, key, Bytes(in_use.0 / 4), "");
     list.one(Kind::Application, keys::kernel::rcvbuf, "auto", "no SO_RCVBUF");
     list.one(Kind::Host, keys::sender::send_buffer, grown(sender.send_buffer), "on the sender");
-    if base.bottleneck == Bottleneck::TcpWindow {
+    if base.bottleneck() == Bottleneck::TcpWindow {
         let both = [(key, grown(size)), (keys::sender::send_buffer, grown(sender.send_buffer))];
         list.several(kind, &both, "");
     }
-    if base.bottleneck == Bottleneck::Sender && sender.api == SenderApi::Copy {
+    if base.bottleneck() == Bottleneck::Sender && sender.api == SenderApi::Copy {
         list.one(Kind::Application, keys::sender::api, "io_uring", "on the sender");
     }
 }
@@ -225,7 +225,7 @@ fn zero_copy(list: &mut List, settings: &Settings, base: &Prediction) {
     for factor in [2, 4] {
         list.one(Kind::Host, keys::memory::size, memory.size * factor, "");
     }
-    if matches!(base.bottleneck, Bottleneck::Stall | Bottleneck::Memory)
+    if matches!(base.bottleneck(), Bottleneck::Stall | Bottleneck::Memory)
         && let Some(rule) = RuleOfThumb::new(settings, link.rate.gbps())
     {
         let ample = Bytes((rule.total().min(1e15) as u64).next_power_of_two());
@@ -268,7 +268,7 @@ fn costs(list: &mut List, base: &Prediction, share_min_pct: f64) {
     }
     shares.retain(|_, share| *share >= share_min_pct);
     let mut symbols: Vec<&str> = shares.into_keys().collect();
-    if base.bottleneck == Bottleneck::Sender {
+    if base.bottleneck() == Bottleneck::Sender {
         let of_sender = cost_keys().filter(|(cost, _)| cost.name.starts_with("sender_"));
         symbols.extend(of_sender.map(|(cost, _)| cost.symbol));
     }

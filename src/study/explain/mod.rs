@@ -102,7 +102,7 @@ impl Survey {
     /// Simulates every change on rayon's current pool, and calls `tick` after each.
     pub fn rank(self, tick: &(dyn Fn() + Sync)) -> Explanation {
         let Self { base, changes, warnings } = self;
-        let goal = match base.bottleneck {
+        let goal = match base.bottleneck() {
             Bottleneck::Stall => Goal::EndStall,
             limit if keeps_up(limit) => Goal::Cpu,
             _ => Goal::Throughput,
@@ -131,10 +131,10 @@ impl Effect {
         let gain = if goal == Goal::Cpu { rise(Metric::CpuTotal).negated() } else { throughput };
         let is_loss = |one: &Difference| one.exceeds(GAIN_MIN_PCT) && one.mean < 0.0;
         let verdict = match goal {
-            _ if changed.bottleneck == Bottleneck::Stall => Verdict::Stall,
+            _ if changed.bottleneck() == Bottleneck::Stall => Verdict::Stall,
             Goal::EndStall if changed.throughput_gbps() > 0.0 => Verdict::Gain,
             // A receiver that falls behind uses less CPU, and that is no saving.
-            Goal::Cpu if throughput.mean < 0.0 && !keeps_up(changed.bottleneck) => Verdict::Loss,
+            Goal::Cpu if throughput.mean < 0.0 && !keeps_up(changed.bottleneck()) => Verdict::Loss,
             _ if is_loss(&gain) || is_loss(&throughput) => Verdict::Loss,
             _ if gain.exceeds(GAIN_MIN_PCT) => Verdict::Gain,
             _ => Verdict::Noise,
@@ -145,7 +145,7 @@ impl Effect {
             gain,
             throughput_gbps: changed.throughput_gbps(),
             cpu_pct: changed.means[Metric::CpuTotal],
-            bottleneck: changed.bottleneck,
+            bottleneck: changed.bottleneck(),
         }
     }
 }

@@ -31,7 +31,7 @@ impl Subject for Prediction {
     }
 
     fn verdict(&self) -> Bottleneck {
-        self.bottleneck
+        self.bottleneck()
     }
 }
 

@@ -161,7 +161,7 @@ impl<'a> Run<'a> {
             _ => Side::Both,
         };
         let slowdown = prediction.throughput_gbps() / measured;
-        let headroom = match prediction.bottleneck {
+        let headroom = match prediction.bottleneck() {
             limit if limit.is_before_the_ring() => {
                 (slowdown * NEAR_LIMIT > 1.0).then(|| 100.0 / core.total_pct().max(1.0))?
             }

@@ -15,8 +15,7 @@ use rayon::prelude::*;
 use super::prediction::Prediction;
 use crate::error::Result;
 use crate::model::{self, Metric, Probe};
-use crate::scenario::{Key, Kind, Scenario, Value};
-use crate::units::{Bytes, Hertz, Rate, Time};
+use crate::scenario::{Key, Scenario, Value};
 
 /// Rounds of least squares from the first guess.
 const ROUNDS: usize = 4;
@@ -107,17 +106,8 @@ impl Unknown {
 
     /// The keys with `number` as their value.
     pub fn changes(&self, number: f64) -> impl Iterator<Item = (&'static Key, Value)> {
-        self.keys.iter().map(move |&key| {
-            let value = match key.kind {
-                Kind::Count(..) => Value::Count(number.round() as u64),
-                Kind::Size(..) => Value::Size(Bytes(number.round() as u64)),
-                Kind::Time(..) => Value::Time(Time((number * 1e12).round() as u64)),
-                Kind::Rate(..) => Value::Rate(Rate(number.round())),
-                Kind::Clock(..) => Value::Clock(Hertz(number.round())),
-                _ => Value::Number(number),
-            };
-            (key, value)
-        })
+        let value = move |key: &Key| key.kind.bounds().map(|(least, _)| least.like(number));
+        self.keys.iter().filter_map(move |&key| Some((key, value(key)?)))
     }
 }
 

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 pub use points::{Recorded, Split, load};
 pub use score::{Errors, Score, knees};
 
-use super::prediction::predict;
+use super::prediction::simulate;
 use crate::error::Result;
 use crate::model::Bottleneck;
 use crate::scenario::{Key, Value};
@@ -76,7 +76,7 @@ pub fn compare(
     on_point: impl Fn() + Sync,
 ) -> Result<Vec<Point>> {
     let point = |kernel: Recorded| {
-        let prediction = predict(&kernel.scenario()?.with_values(overrides)?);
+        let prediction = simulate(&kernel.scenario()?.with_values(overrides)?);
         on_point();
         Ok(Point {
             kernel,

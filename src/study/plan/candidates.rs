@@ -4,7 +4,7 @@ use super::memory::RuleOfThumb;
 use super::{Wish, host};
 use crate::error::{Error, Result};
 use crate::scenario::{Key, Kind, Scenario, Value, keys};
-use crate::units::{Bytes, Hertz, Rate, Time};
+use crate::units::Bytes;
 
 /// The most combinations in one plan.
 const COMBINATIONS_MAX: usize = 10_000;
@@ -106,7 +106,7 @@ fn default_ladder(base: &Scenario, key: &'static Key) -> Vec<Rung> {
     let steps = if matches!(key.kind, Kind::Count(..) | Kind::Size(..)) { binary } else { decimal };
     let mut ladder: Vec<Rung> = (steps().into_iter())
         .filter(|&(size, _)| size >= low && size <= high && is_round(key, size))
-        .map(|(size, life)| (like(&least, size), life))
+        .map(|(size, life)| (least.like(size), life))
         .collect();
     let zero = Some(least).filter(|least| least.number() == Some(0.0));
     let present = Some(base.value(key).clone()).filter(|value| value.number().is_some());
@@ -155,21 +155,9 @@ fn decimal() -> Vec<(f64, u32)> {
 
 fn is_round(key: &Key, size: f64) -> bool {
     match key.kind {
-        _ if key == keys::memory::size => size % Bytes::mib(1).0 as f64 == 0.0,
+        _ if key == keys::memory::size => size % Bytes::kib(64).0 as f64 == 0.0,
         _ if POWERS_OF_TWO.contains(&key) => size.fract() == 0.0 && (size as u64).is_power_of_two(),
         Kind::Count(..) | Kind::Size(..) => size.fract() == 0.0,
         _ => true,
-    }
-}
-
-/// A value of the same kind as `pattern`, from a number in its base unit.
-fn like(pattern: &Value, size: f64) -> Value {
-    match pattern {
-        Value::Count(_) => Value::Count(size as u64),
-        Value::Size(_) => Value::Size(Bytes(size as u64)),
-        Value::Time(_) => Value::Time(Time((size * 1e12).round() as u64)),
-        Value::Rate(_) => Value::Rate(Rate(size)),
-        Value::Clock(_) => Value::Clock(Hertz(size)),
-        _ => Value::Number(size),
     }
 }

@@ -82,7 +82,7 @@ impl Finding {
             replications: prediction.outcomes.len() as u64,
             means: prediction.means,
             ci95: Some(prediction.ci95),
-            bottleneck: prediction.bottleneck,
+            bottleneck: prediction.bottleneck(),
         }
     }
 }
@@ -106,7 +106,7 @@ fn shortfall(targets: &[Expr], subject: &impl Subject, reading: Reading) -> f64 
 
 /// What the first replications prove. Later ones may change any bottleneck but a stall.
 fn shortfall_at_least(targets: &[Expr], first: &Prediction) -> f64 {
-    if first.bottleneck == Bottleneck::Stall {
+    if first.bottleneck() == Bottleneck::Stall {
         return f64::INFINITY;
     }
     let under = |verdict| {
@@ -121,7 +121,7 @@ pub(super) fn threshold(target: &Expr, at: &Prediction, metric: Metric) -> Optio
     let holds = |bits: u64| {
         let mut means = at.means.clone();
         means[metric] = f64::from_bits(bits);
-        let subject = Supposed { scenario: &at.scenario, means: &means, verdict: at.bottleneck };
+        let subject = Supposed { scenario: &at.scenario, means: &means, verdict: at.bottleneck() };
         target.holds(&subject, Reading::Mean)
     };
     // Positive floats are ordered as their bits are, so this ends on the constant as it was typed.

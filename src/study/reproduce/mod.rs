@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 pub use claim::{Finding, Found};
 
-use super::prediction::{Prediction, predict};
+use super::prediction::{Prediction, simulate};
 use super::range;
 use super::stats::mean;
 use crate::error::{Error, Result};
@@ -94,7 +94,7 @@ pub struct Reproduction {
 pub fn reproduce(case: Case, overrides: &[(&'static Key, Value)]) -> Result<Reproduction> {
     let scenarios = case.points.iter().map(|point| case.scenario_of(point)?.with_values(overrides));
     let predictions: Vec<Prediction> =
-        scenarios.collect::<Result<Vec<_>>>()?.par_iter().map(predict).collect();
+        scenarios.collect::<Result<Vec<_>>>()?.par_iter().map(simulate).collect();
     let named = |name: &str| Ok(&predictions[case.index_of(name)?]);
     let (mut comparisons, mut left_out, mut functions) = (Vec::new(), Vec::new(), Vec::new());
     for (point, prediction) in case.points.iter().zip(&predictions) {
@@ -113,7 +113,7 @@ pub fn reproduce(case: Case, overrides: &[(&'static Key, Value)]) -> Result<Repr
         let without = refit::values_without(&case, point)?;
         if let Some(&throughput) = measurements.first().filter(|_| !without.is_empty()) {
             let blind =
-                predict(&case.scenario_of(point)?.with_values(&without)?.with_values(overrides)?);
+                simulate(&case.scenario_of(point)?.with_values(&without)?.with_values(overrides)?);
             left_out.push(Comparison {
                 within: None,
                 fitted: false,
@@ -181,7 +181,7 @@ fn take_apart(split: &Split, pair: [&Prediction; 2]) -> Result<Loss> {
     for part in &split.parts {
         changes.extend(parse_changes(&part.set)?);
         let throughput = |side: usize| {
-            Ok::<_, Error>(predict(&pair[side].scenario.with_values(&changes)?).throughput_gbps())
+            Ok::<_, Error>(simulate(&pair[side].scenario.with_values(&changes)?).throughput_gbps())
         };
         let without = throughput(0)? - throughput(1)?;
         parts.push((part.name.clone(), left - without));
@@ -200,7 +200,7 @@ fn follow<'a>(
     let throughputs = |name: &String, further: &Changes| {
         let scenario = named(name)?.scenario.with_values(&parse_changes(further)?)?;
         let at = |value: &Value| {
-            let prediction = predict(&scenario.with_values(&[(key, value.clone())])?);
+            let prediction = simulate(&scenario.with_values(&[(key, value.clone())])?);
             Ok((prediction.throughput_gbps(), prediction.ci95[Metric::Throughput]))
         };
         values.par_iter().map(at).collect::<Result<Vec<_>>>()

@@ -1,0 +1,152 @@
+//! One unknown, as something that can be turned toward either end of its range.
+
+use crate::error::Result;
+use crate::model::Metric;
+use crate::scenario::choices::{Api, Gro};
+use crate::scenario::uncertain::{Family, Span, Subject, Unknown};
+use crate::scenario::{Scenario, Settings, Value, keys};
+use crate::study::record::{Basis, CORES};
+use crate::study::stats;
+use crate::units::PAGE_SIZE;
+
+#[derive(Clone, Debug)]
+pub struct Dial {
+    pub subject: Subject,
+    pub span: Span,
+}
+
+/// A dial, and how far it is turned: -1 is its low end and 1 its high end.
+pub type Turn<'a> = (&'a Dial, f64);
+
+/// The factor on a value whose range of percentages is turned by `amount`.
+pub fn factor((low, high): (f64, f64), amount: f64) -> f64 {
+    libm::pow(1.0 + if amount < 0.0 { low } else { high } / 100.0, amount.abs())
+}
+
+impl Dial {
+    /// The scenario's unknowns, without those that cannot matter to this result.
+    pub fn all(basis: Basis<'_>) -> Vec<Self> {
+        let unknowns = basis.scenario.unknowns().into_iter();
+        let dials = unknowns.map(|Unknown { subject, span, .. }| Self { subject, span });
+        dials.filter(|dial| dial.can_matter(basis)).collect()
+    }
+
+    pub fn has_bounds(&self) -> bool {
+        matches!(self.span, Span::Bounds(..))
+    }
+
+    fn can_matter(&self, Basis { scenario, records, means, .. }: Basis<'_>) -> bool {
+        let (low, high) = match self.span {
+            Span::Known => return false,
+            Span::Bounds(..) => return true,
+            Span::Percent(low, high) => (1.0 + low / 100.0, 1.0 + high / 100.0),
+        };
+        let Settings { nic, app, memory, traffic, .. } = scenario.settings();
+        // The margin is for the other unknowns.
+        let could_fill = |percent: f64, factor: f64| percent * factor >= 70.0;
+        match self.subject {
+            Subject::Costs(Family::PerByte) => app.api == Api::Copy,
+            Subject::Costs(Family::Remote) => records[0].loads[..CORES.len() - 1] != [0.0; 2],
+            Subject::Costs(Family::Sender) => {
+                could_fill(means[Metric::SenderCpu] / traffic.flows as f64, high)
+            }
+            Subject::Costs(_) => true,
+            Subject::Key(keys::memory::size) => {
+                let used = 100.0 * means[Metric::MemoryPeak] / memory.size.0 as f64;
+                app.api.is_zero_copy() && could_fill(used, 1.0 / low)
+            }
+            Subject::Key(keys::host::memory_bandwidth) => {
+                could_fill(means[Metric::ChannelsBusy], 1.0 / low)
+            }
+            Subject::Key(keys::host::iotlb_miss) => could_fill(means[Metric::IommuBusy], high),
+            Subject::Key(keys::nic::hw_gro_timeout) => nic.gro == Gro::Hardware,
+            Subject::Key(key) => scenario.value(key).number().is_some_and(|value| value > 0.0),
+        }
+    }
+
+    /// The value of its key at `amount`. Bounds have nothing between their ends.
+    fn value(&self, scenario: &Scenario, amount: f64) -> Option<Value> {
+        let Subject::Key(key) = self.subject else { return None };
+        let (now, (least, most)) = (scenario.value(key), key.kind.bounds()?);
+        match &self.span {
+            Span::Bounds(low, high) => Some(if amount < 0.0 { low } else { high }.clone()),
+            Span::Percent(low, high) => {
+                let number = now.number()? * factor((*low, *high), amount);
+                let tidy = match now {
+                    Value::Size(_) if number >= 64.0 * PAGE_SIZE.0 as f64 => {
+                        number - number % PAGE_SIZE.0 as f64
+                    }
+                    Value::Size(_) | Value::Count(_) => number,
+                    _ => stats::three_digits(number),
+                };
+                Some(now.like(tidy.clamp(least.number()?, most.number()?)))
+            }
+            Span::Known => None,
+        }
+    }
+
+    /// By what factor one end differs from the scenario's value.
+    pub fn reach(&self, scenario: &Scenario, end: f64) -> Option<f64> {
+        match (self.subject, &self.span) {
+            (_, Span::Percent(low, high)) => Some(factor((*low, *high), end)),
+            (Subject::Key(key), _) => {
+                Some(self.value(scenario, end)?.number()? / scenario.value(key).number()?)
+            }
+            (Subject::Costs(_), _) => None,
+        }
+    }
+
+    /// One end, as in `link.rtt +10%` and `app.hold=2ms`.
+    pub fn label(&self, end: f64) -> String {
+        let name = self.subject.name();
+        match &self.span {
+            Span::Bounds(low, high) => format!("{name}={}", if end < 0.0 { low } else { high }),
+            Span::Percent(low, high) => format!("{name} {:+}%", if end < 0.0 { low } else { high }),
+            Span::Known => name.to_owned(),
+        }
+    }
+}
+
+/// The settings with these turns made. It is an error if their values do not go together.
+pub fn turned(scenario: &Scenario, turns: &[Turn<'_>]) -> Result<Settings> {
+    let change = |(dial, amount): &Turn| match dial.subject {
+        Subject::Key(key) => Some((key, dial.value(scenario, *amount)?)),
+        Subject::Costs(_) => None,
+    };
+    let changes: Vec<_> = turns.iter().filter_map(change).collect();
+    let mut settings = scenario.with_values(&changes)?.settings().clone();
+    for (dial, amount) in turns {
+        if let (Subject::Costs(family), Span::Percent(low, high)) = (dial.subject, &dial.span) {
+            family.scale(&mut settings.costs, factor((*low, *high), *amount));
+        }
+    }
+    Ok(settings)
+}
+
+/// The same with fewer runs: the families' errors join that of all costs.
+///
+/// A run is taken to spend its cycles on two families, half on each.
+pub fn merged(mut dials: Vec<Dial>) -> Vec<Dial> {
+    let (mut squares, mut parts) = ([[0.0; 2]; 2], 0.0);
+    dials.retain(|dial| {
+        let (Subject::Costs(family), Span::Percent(low, high)) = (dial.subject, &dial.span) else {
+            return true;
+        };
+        if family != Family::Sender {
+            let sums = &mut squares[usize::from(family != Family::All)];
+            sums[0] += libm::log1p(low / 100.0).powi(2);
+            sums[1] += libm::log1p(high / 100.0).powi(2);
+            parts += f64::from(family != Family::All);
+        }
+        family == Family::Sender
+    });
+    let end = |at: usize, sign: f64| {
+        let size = (squares[0][at] + squares[1][at] / (2.0 * parts.max(1.0))).sqrt();
+        (100.0 * libm::expm1(sign * size)).round().max(-99.0)
+    };
+    if squares != [[0.0; 2]; 2] {
+        let span = Span::Percent(end(0, -1.0), end(1, 1.0));
+        dials.insert(0, Dial { subject: Subject::Costs(Family::All), span });
+    }
+    dials
+}

@@ -1,0 +1,180 @@
+//! How far a result may be off, given what its scenario does not know.
+
+mod advice;
+mod cases;
+mod dial;
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Serialize};
+
+pub use cases::{Case, Cases, Detail, shares};
+pub use dial::factor;
+
+use super::gauge::ceiling;
+use super::record::Basis;
+use super::stats::three_digits;
+use crate::model::{Bottleneck, Metric, Metrics};
+use crate::warning::{WarningCode, Warnings};
+
+/// Throughput falls off a cliff if it changes by this factor...
+const CLIFF_FACTOR: f64 = 1.25;
+/// ...and by this power of the change that caused it. A window or a core gives the power 1.
+const CLIFF_POWER: f64 = 1.5;
+/// An unknown that moves a figure by less than this share is not named.
+const EFFECT_MIN: f64 = 0.02;
+
+/// What each metric is likely to be.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Range {
+    pub low: Metrics,
+    pub high: Metrics,
+    /// The one or two unknowns that widen it most.
+    pub widest: Vec<Effect>,
+    /// What falls off a cliff, if anything does.
+    pub cliff: Option<String>,
+    refusals: Vec<String>,
+}
+
+/// What one unknown does alone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Effect {
+    pub unknown: String,
+    pub range: String,
+    /// Throughput, or the CPU where nothing moves that.
+    pub metric: String,
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Effect {
+    pub fn how_to_measure(&self) -> &'static str {
+        advice::how_to_measure(&self.unknown)
+    }
+}
+
+/// Whether going from one throughput to another is a cliff, when its cause changed by `factor`.
+pub fn is_cliff(from: f64, to: f64, factor: f64) -> bool {
+    let change = libm::log(to / from).abs();
+    change > libm::log(CLIFF_FACTOR) && change > CLIFF_POWER * libm::log(factor).abs()
+}
+
+impl Range {
+    pub fn of(basis: Basis<'_>) -> Self {
+        Self::spanning(basis, &Cases::run(basis, Detail::Affordable, |_| false))
+    }
+
+    /// The least and the most that the estimate and the cases give, with their noise.
+    pub fn spanning(basis: Basis<'_>, cases: &Cases) -> Self {
+        let settings = basis.scenario.settings();
+        let seen = |metric: Metric| {
+            let each = cases.all.iter().map(move |case| (case.means[metric], case.ci95[metric]));
+            each.chain([(basis.means[metric], basis.ci95[metric])])
+        };
+        let high = |metric| {
+            let most = seen(metric).map(|(mean, _)| mean).fold(0.0, f64::max);
+            let high = seen(metric).map(|(mean, ci95)| mean + ci95).fold(0.0, f64::max);
+            high.min(ceiling(settings, metric, most))
+        };
+        let low = |metric| seen(metric).map(|(mean, ci95)| mean - ci95).fold(f64::MAX, f64::min);
+        let mut widest = effects(basis, &cases.all, Metric::Throughput);
+        if widest.is_empty() {
+            widest = effects(basis, &cases.all, Metric::CpuTotal);
+        }
+        Self {
+            low: Metrics::from_fn(|metric| low(metric).max(0.0)),
+            high: Metrics::from_fn(high),
+            widest,
+            cliff: cliff(basis, &cases.all),
+            refusals: cases.refusals.clone(),
+        }
+    }
+
+    pub fn ends(&self, metric: Metric) -> (f64, f64) {
+        (self.low[metric], self.high[metric])
+    }
+
+    pub fn warnings(&self) -> Warnings {
+        let cliff = self.cliff.iter().map(|text| (WarningCode::Cliff, format!("near a cliff: {text}")));
+        let refusals = (self.refusals.iter())
+            .map(|cause| (WarningCode::InvalidPoint, format!("the range leaves out a case: {cause}")));
+        cliff.chain(refusals).collect()
+    }
+}
+
+/// The unknowns that move `metric` most: one, and a second if it has a third of that effect.
+fn effects(basis: Basis<'_>, cases: &[Case], metric: Metric) -> Vec<Effect> {
+    let mean = basis.means[metric];
+    let singles = cases.iter().filter_map(|case| Some((&case.single.as_ref()?.0, case.means[metric])));
+    let singles: Vec<_> = singles.collect();
+    let mut effects: Vec<Effect> = (singles.chunk_by(|a, b| a.0.subject == b.0.subject))
+        .map(|ends| Effect {
+            unknown: ends[0].0.subject.name().to_owned(),
+            range: ends[0].0.span.to_string(),
+            metric: metric.name().to_owned(),
+            low: ends.iter().map(|end| end.1).fold(mean, f64::min),
+            high: ends.iter().map(|end| end.1).fold(mean, f64::max),
+        })
+        .collect();
+    let width = |effect: &Effect| effect.high - effect.low;
+    effects.sort_by(|a, b| width(b).total_cmp(&width(a)));
+    let least = (EFFECT_MIN * mean).max(effects.first().map_or(0.0, width) / 3.0);
+    effects.retain(|effect| width(effect) > least);
+    // One profile measures every cost, so a second family would tell the reader nothing.
+    let mut kinds = std::collections::HashSet::new();
+    effects.retain(|effect| kinds.insert(effect.how_to_measure()) || !effect.unknown.starts_with("costs."));
+    effects.truncate(2);
+    effects
+}
+
+fn cliff(basis: Basis<'_>, cases: &[Case]) -> Option<String> {
+    let (now, count) = (basis.throughput(), basis.records.len());
+    let gbps = |case: &Case| case.means[Metric::Throughput];
+    let stalls = |case: &Case| case.bottleneck == Bottleneck::Stall;
+    let each = || basis.records.iter().map(|one| one.metrics[Metric::Throughput]);
+    let (least, most) = (each().fold(f64::MAX, f64::min), each().fold(0.0, f64::max));
+    // One run of a case is no evidence where a replication gave the same.
+    let is_new = |case: &&Case| gbps(case) < 0.9 * least || gbps(case) > 1.1 * most;
+    let is_steep = |case: &&Case| {
+        let reach = case.single.as_ref().and_then(|(dial, end)| dial.reach(basis.scenario, *end));
+        stalls(case) != (basis.stalls() > 0)
+            || reach.is_some_and(|factor| is_cliff(now, gbps(case), factor))
+    };
+    let steepest = (cases.iter().filter(is_new).filter(is_steep))
+        .max_by_key(|case| (case.single.is_some(), ((gbps(case) - now).abs() * 1e6) as u64));
+    match steepest {
+        Some(case) if stalls(case) => Some(format!("with {} the run stalls", case.name)),
+        Some(case) => Some(format!(
+            "with {} throughput goes from {} to {} Gbit/s",
+            case.name,
+            three_digits(now),
+            three_digits(gbps(case))
+        )),
+        None => (least < 0.6 * most || (1..count).contains(&basis.stalls())).then(|| {
+            let [least, most] = [least, most].map(three_digits);
+            format!("replications of the same settings give from {least} to {most} Gbit/s")
+        }),
+    }
+}
+
+/// The likely ratio of `metric` between two scenarios whose unknowns have the same errors.
+///
+/// `None` if the base gives 0 in any case. The noise of the replications is not in it.
+pub fn ratio(base: (&Metrics, &Cases), other: (&Metrics, &Cases), metric: Metric) -> Option<(f64, f64)> {
+    let under = |(means, cases): (&Metrics, &Cases), name: &str| {
+        cases.all.iter().find(|case| case.name == name).map_or(means[metric], |case| case.means[metric])
+    };
+    let mut singles: Vec<_> = (base.1.all.iter().chain(&other.1.all))
+        .filter_map(|case| Some((case.single.as_ref()?.0.subject.name(), &case.name)))
+        .collect();
+    singles.sort_unstable();
+    let estimate = other.0[metric] / base.0[metric];
+    let (mut down, mut up) = (0.0, 0.0);
+    for ends in singles.chunk_by(|a, b| a.0 == b.0) {
+        let moves = || ends.iter().map(|(_, name)| under(other, name) / under(base, name) - estimate);
+        down += moves().fold(0.0, f64::min).powi(2);
+        up += moves().fold(0.0, f64::max).powi(2);
+    }
+    let ends = ((estimate - down.sqrt()).max(0.0), estimate + up.sqrt());
+    ends.1.is_finite().then_some(ends)
+}
