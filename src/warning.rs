@@ -147,6 +147,8 @@ codes! {
     HeadroomMissed = "headroom_missed",
     /// The upstream driver of this kernel cannot do what the scenario sets.
     DriverLacks = "driver_lacks",
+    /// The replications cannot tell whether a point is worse than its baseline.
+    Inconclusive = "inconclusive",
     /// There were more warnings than are kept.
     Truncated = "truncated",
 }

@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::report::format::plain;
+use crate::scenario::uncertain::Unknown;
 use crate::scenario::{self, Key, Scenario, Value};
 
 /// A folder takes this many characters of a name, which keeps it within a file system's 255 bytes.
@@ -39,6 +40,45 @@ impl Overrides {
 
     pub fn changes(&self) -> Result<Vec<(&'static Key, Value)>> {
         self.set.iter().map(|text| assignment("--set", text)).collect()
+    }
+}
+
+/// The options of every command that gives a likely range.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Ranges {
+    /// Say that a key is not known: its bounds (app.hold=1ms..3ms), its likely error
+    /// (link.rtt=-10%..+25%), or `none` (repeatable)
+    #[arg(long, value_name = "KEY=LOW..HIGH")]
+    pub uncertain: Vec<String>,
+    /// Give the estimate alone, without the runs that find its likely range
+    #[arg(long)]
+    pub no_range: bool,
+}
+
+impl Ranges {
+    pub fn unknowns(&self) -> Result<Vec<Unknown>> {
+        let unknown = |text: &String| {
+            let (name, span) = text.split_once('=').ok_or("expected KEY=LOW..HIGH".to_owned())?;
+            Unknown::parse(name.trim(), span, "--uncertain")
+        };
+        (self.uncertain.iter())
+            .map(|text| unknown(text).map_err(|cause| Error::new(format!("--uncertain {text}: {cause}"))))
+            .collect()
+    }
+
+    pub fn apply(&self, scenario: &Scenario) -> Result<Scenario> {
+        Ok(scenario.with_unknowns(&self.unknowns()?))
+    }
+
+    /// Refuses bounds for a key whose values the command chooses itself.
+    pub fn refuse_bounds<'a>(&self, mut keys: impl Iterator<Item = &'a Key>, how: &str) -> Result<()> {
+        let unknowns = self.unknowns()?;
+        match keys.find(|key| unknowns.iter().any(|one| one.bounds(key))) {
+            Some(key) => Err(Error::new(format!(
+                "--uncertain: {key} is {how}, so its range must be in percent, as in {key}=-10%..+10%"
+            ))),
+            None => Ok(()),
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::common::{self, Options, Overrides, Status};
+use super::common::{self, Options, Overrides, Ranges, Status};
 use super::import::Reading;
 use crate::error::{Error, Result};
 use crate::report::compare as report;
@@ -24,7 +24,7 @@ Examples:
 
 The first side is the base. A side is a scenario (built in, or a file), a saved run (its
 folder or result.json), a saved sweep (its folder or results.csv), or a file or folder of text
-that `rxsim import` reads. --set changes every side that is a scenario.
+that `rxsim import` reads. --set and --uncertain change every side that is a scenario.
 
 It writes report.html, its plots and compare.json in output/compare-NAME. With --json it writes
 files only if --out asks for them.";
@@ -44,6 +44,8 @@ pub struct Args {
     all: bool,
     #[command(flatten)]
     overrides: Overrides,
+    #[command(flatten)]
+    ranges: Ranges,
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -75,7 +77,18 @@ impl Args {
         if is_first && !(self.with.is_empty() && set.is_empty()) {
             return Err(Error::new("--set and --with need a side that is a scenario"));
         }
+        if is_first && !self.ranges.uncertain.is_empty() {
+            return Err(Error::new("--uncertain needs a side that is a scenario"));
+        }
+        for text in &self.with {
+            self.ranges.refuse_bounds(changes(text)?.iter().map(|(key, _)| *key), "in --with")?;
+        }
         sides.extend(with);
+        for side in &mut sides {
+            if let Source::Scenario(_, scenario) = side {
+                *scenario = self.ranges.apply(scenario)?;
+            }
+        }
         Ok(sides)
     }
 }
@@ -114,7 +127,10 @@ pub fn main(args: Args) -> Result<Status> {
         Source::Scenario(name, scenario) => Side::predicted(&name, predict(&scenario)),
         Source::Ready(side) => side,
     });
-    let sides = sides.collect();
+    let mut sides: Vec<Side> = sides.collect();
+    if !args.ranges.no_range {
+        Side::add_ranges(&mut sides);
+    }
     progress.finish_and_clear();
     let comparison = Comparison::new(sides)?;
 

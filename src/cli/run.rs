@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use indicatif::ProgressStyle;
 
-use super::common::{self, Options, Overrides, Status};
+use super::common::{self, Options, Overrides, Ranges, Status};
 use crate::error::{Error, Result};
-use crate::model::Trace;
+use crate::model::{Trace, Window};
 use crate::report::run as report;
-use crate::scenario::Scenario;
 use crate::study::prediction::predict;
 use crate::units::Time;
 
@@ -19,6 +18,7 @@ const EXAMPLES: &str = "\
 Examples:
   rxsim run talk/devmem-2cpu-hwgro
   rxsim run talk/devmem-2cpu-hwgro --set nic.gro=sw --set memory.size=128MiB
+  rxsim run host.toml --uncertain link.rtt=30us..120us
   rxsim run host.toml --json | jq .metrics.throughput_gbps
   rxsim run talk/devmem-2cpu-hwgro --trace --trace-start 500ms --trace-length 200us
 
@@ -34,11 +34,13 @@ pub struct Args {
     #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
+    ranges: Ranges,
+    #[command(flatten)]
     options: Options,
     /// Write trace.json for Perfetto, and add a timeline to the report
     #[arg(long)]
     trace: bool,
-    /// When the trace starts, counted from the start of the warm-up [default: run.warmup]
+    /// When the trace starts, counted from the start of the warm-up [default: its end]
     #[arg(long, value_name = "TIME", requires = "trace")]
     trace_start: Option<Time>,
     /// How long the trace is, up to 20ms
@@ -48,10 +50,9 @@ pub struct Args {
 
 impl Args {
     /// The window to trace, cut off where the run ends.
-    fn trace_window(&self, scenario: &Scenario) -> Result<(Time, Time)> {
-        let run = &scenario.settings().run;
+    fn trace_window(&self, run: Window) -> Result<(Time, Time)> {
         let (start, length) = (self.trace_start.unwrap_or(run.warmup), self.trace_length);
-        let end = run.warmup + run.duration;
+        let end = run.end();
         if length == Time::ZERO || length > TRACE_LENGTH_MAX {
             Err(Error::new(format!(
                 "--trace-length {length}: expected a time above 0 and up to {TRACE_LENGTH_MAX}"
@@ -68,8 +69,9 @@ impl Args {
 
 pub fn main(args: Args) -> Result<Status> {
     let options = &args.options;
-    let scenario = args.overrides.load(&args.scenario)?;
-    let window = args.trace.then(|| args.trace_window(&scenario)).transpose()?;
+    let scenario = args.ranges.apply(&args.overrides.load(&args.scenario)?)?;
+    let traced = |run: Window| args.trace.then(|| args.trace_window(run)).transpose();
+    traced(Window::first(scenario.settings()))?;
     let folder = match args.trace {
         true => Some(options.writable_folder("run", scenario.name())?),
         false => options.report_folder("run", scenario.name())?,
@@ -80,6 +82,8 @@ pub fn main(args: Args) -> Result<Status> {
     spinner.set_message("simulating");
     spinner.enable_steady_tick(Duration::from_millis(100));
     let prediction = predict(&scenario);
+    let prediction = if args.ranges.no_range { prediction } else { prediction.with_range() };
+    let window = traced(prediction.window())?;
     let mut warnings = prediction.warnings().to_vec();
     let page = folder.as_deref().map(|folder| {
         spinner.set_message("drawing the report");

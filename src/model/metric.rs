@@ -2,6 +2,8 @@
 
 use std::ops::{Index, IndexMut};
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
 macro_rules! metrics {
     ($($metric:ident $name:literal $unit:literal $meaning:literal;)*) => {
         /// A number that a run measures. Counts are per simulated second.
@@ -145,5 +147,18 @@ impl Index<Metric> for Metrics {
 impl IndexMut<Metric> for Metrics {
     fn index_mut(&mut self, metric: Metric) -> &mut f64 {
         &mut self.0[metric as usize]
+    }
+}
+
+impl Serialize for Metrics {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(self.0)
+    }
+}
+
+impl<'a> Deserialize<'a> for Metrics {
+    fn deserialize<D: Deserializer<'a>>(from: D) -> Result<Self, D::Error> {
+        let values = Vec::deserialize(from)?.try_into();
+        values.map(Self).map_err(|_| de::Error::custom("another number of metrics"))
     }
 }

@@ -11,6 +11,7 @@ pub mod kernel;
 mod manual;
 pub mod plan;
 pub mod plot;
+mod range;
 pub mod reference;
 pub mod reproduce;
 pub mod run;

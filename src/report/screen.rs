@@ -15,6 +15,12 @@ pub fn entry(label: &str, text: &str) -> String {
         .collect()
 }
 
+/// Several texts, with the label beside the first.
+pub fn entries(label: &str, texts: impl IntoIterator<Item = String>) -> String {
+    let labels = std::iter::once(label).chain(std::iter::repeat(""));
+    labels.zip(texts).map(|(label, text)| entry(label, &text)).collect()
+}
+
 /// The line that names a scenario.
 pub fn title(scenario: &Scenario) -> String {
     let text = match scenario.description() {
@@ -26,5 +32,5 @@ pub fn title(scenario: &Scenario) -> String {
 
 /// The line that names a prediction's bottleneck, with its evidence.
 pub fn bottleneck(prediction: &Prediction) -> String {
-    entry("Bottleneck", &format!("{}: {}", prediction.bottleneck().name(), prediction.reason))
+    entry("Bottleneck", &format!("{}: {}", prediction.limit, prediction.reason))
 }

@@ -179,6 +179,10 @@ impl Unknown {
         let subject = Subject::parse(name)?;
         Ok(Self { subject, span: Span::parse(subject, text)?, origin: origin.to_owned() })
     }
+
+    pub fn bounds(&self, key: &Key) -> bool {
+        self.subject.name() == key.name && matches!(self.span, Span::Bounds(..))
+    }
 }
 
 /// The unknowns of several layers, the weakest first.

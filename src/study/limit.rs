@@ -1,5 +1,7 @@
 //! Which resource limits throughput, found by doubling each that the counters leave in doubt.
 
+use std::fmt;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -227,5 +229,12 @@ impl Limit {
         } else {
             format!("{evidence}{both}")
         }
+    }
+}
+
+/// As in `memory`, `memory + app_cpu` and `stall + memory`.
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&Vec::from_iter(self.both().map(Bottleneck::name)).join(" + "))
     }
 }

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use super::limit::Limit;
 use super::record::{self, Basis, Record};
-use crate::model::{self, Bottleneck, Metric, Metrics, Outcome, Probe, ProfileRow};
+use super::uncertainty::Range;
+use crate::model::{self, Bottleneck, Metric, Metrics, Outcome, Probe, ProfileRow, Window};
 use crate::scenario::Scenario;
 use crate::scenario::costs::Cost;
 use crate::warning::{WarningCode, Warnings};
@@ -21,6 +22,7 @@ pub struct Prediction {
     pub(crate) means: Metrics,
     pub(crate) ci95: Metrics,
     pub(crate) limit: Limit,
+    pub(crate) range: Option<Range>,
     /// The replication nearest the mean among those with the commonest evidence. Details come from it.
     pub(crate) typical: usize,
     pub(crate) reason: String,
@@ -100,6 +102,7 @@ impl Prediction {
             means,
             ci95,
             limit: Limit::untested(bottleneck),
+            range: None,
             typical,
             warnings,
         }
@@ -114,6 +117,39 @@ impl Prediction {
     pub(crate) fn tested(self) -> Self {
         let limit = Limit::test(self.basis());
         Self { reason: limit.reason((self.bottleneck(), &self.reason)), limit, ..self }
+    }
+
+    /// The warm-up and the measurement of the typical replication.
+    pub(crate) fn window(&self) -> Window {
+        self.records[self.typical].window
+    }
+
+    pub(crate) fn spanning(mut self, range: Range) -> Self {
+        self.warnings.extend(range.warnings().entries());
+        Self { range: Some(range), ..self }
+    }
+
+    /// With a likely range for each metric, from further runs over what the scenario does not know.
+    ///
+    /// ```
+    /// let host = rxsim::Scenario::load("talk/devmem-2cpu-swgro")?
+    ///     .with("run.warmup", "20ms")?
+    ///     .with("run.duration", "10ms")?
+    ///     .with("link.rate", "15Gbps")?
+    ///     .with_uncertain("link.rate", "10Gbps..20Gbps")?;
+    /// let (low, high) = rxsim::predict(&host).with_range().range("throughput_gbps").expect("a metric");
+    /// assert_eq!((low.round(), high.round()), (10.0, 20.0));
+    /// # Ok::<(), rxsim::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_range(self) -> Self {
+        let range = self.range.clone().unwrap_or_else(|| Range::of(self.basis()));
+        self.spanning(range)
+    }
+
+    /// The least and the most that the metric with this name is likely to be, after `with_range`.
+    pub fn range(&self, name: &str) -> Option<(f64, f64)> {
+        Some(self.range.as_ref()?.ends(Metric::from_name(name)?))
     }
 
     /// The mean payload rate that the application read, in Gbit/s.

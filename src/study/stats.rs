@@ -24,9 +24,14 @@ pub fn stddev(values: &[f64]) -> f64 {
     (squares / (values.len() - 1) as f64).sqrt()
 }
 
-/// The t value of a two-sided 95% interval for the mean of `count` values; 0 for fewer than two.
 pub fn t95(count: usize) -> f64 {
-    let exact = StudentsT::new(0.0, 1.0, count as f64 - 1.0).map_or(0.0, |t| t.inverse_cdf(0.975));
+    t(0.95, count)
+}
+
+/// The t value of a two-sided interval for the mean of `count` values; 0 for fewer than two.
+pub fn t(confidence: f64, count: usize) -> f64 {
+    let curve = StudentsT::new(0.0, 1.0, count as f64 - 1.0);
+    let exact = curve.map_or(0.0, |t| t.inverse_cdf(0.5 + confidence / 2.0));
     // Rounded, because the last digits depend on the platform's maths library.
     (exact * 1e6).round() / 1e6
 }

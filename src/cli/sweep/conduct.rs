@@ -12,7 +12,7 @@ use crate::report::sweep::{self as report, json, text};
 use crate::scenario::CheckSpec;
 use crate::study::expr;
 use crate::study::sweep::{
-    Baseline, Check, Folder, Plan, RESULTS, Shard, Summary, Sweep, Tolerance,
+    Baseline, Check, Folder, Gate, Plan, RESULTS, Shard, Summary, Sweep, Tolerance,
 };
 
 #[derive(clap::Args)]
@@ -24,10 +24,16 @@ pub struct Gates {
     /// Exit 1 if a point is worse than in this earlier sweep: its folder, or its results.csv
     #[arg(long, value_name = "DIR")]
     pub baseline: Option<PathBuf>,
-    /// How much worse than the baseline throughput, or another metric, may be beyond the
-    /// intervals (repeatable) [default: 2%]
+    /// How much worse than the baseline throughput, or another metric, may be
+    /// (repeatable) [default: 2%]
     #[arg(long, value_name = "[METRIC=]PERCENT", requires = "baseline")]
     pub tolerance: Vec<Tolerance>,
+    /// Exit 1 also if it stays inconclusive whether a point is worse than the baseline
+    #[arg(long)]
+    pub strict: bool,
+    /// Where --precision and --baseline stop adding replications [default: 50]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(3..=1000))]
+    pub max_replications: Option<u16>,
     /// Show and plot this metric beside throughput and those that are checked (repeatable)
     #[arg(long, value_name = "METRIC", value_parser = expr::find_metric)]
     pub metric: Vec<Metric>,
@@ -37,6 +43,10 @@ pub struct Gates {
 }
 
 impl Gates {
+    pub fn replications_max(&self) -> u16 {
+        self.max_replications.unwrap_or(50)
+    }
+
     pub fn checks(&self) -> Result<Vec<Check>> {
         let check = |text: &String| {
             let mut words = text.split_whitespace();
@@ -58,7 +68,15 @@ impl Gates {
         if self.baseline.is_some() && sweep.shard != Shard::WHOLE {
             return Err(Error::new("a shard is not checked; give --baseline to `rxsim merge`"));
         }
-        let read = |path| Baseline::read(path, &self.tolerance, sweep);
+        if self.max_replications.is_some() && self.baseline.is_none() && sweep.precision.is_none() {
+            return Err(Error::new("--max-replications needs --precision or --baseline"));
+        }
+        let gate = Gate {
+            tolerances: self.tolerance.clone(),
+            pairs_max: self.replications_max().into(),
+            is_strict: self.strict,
+        };
+        let read = |path| Baseline::read(path, gate, sweep);
         let baseline = self.baseline.as_deref().map(read).transpose()?;
         sweep.validate(baseline.as_ref())?;
         Ok(baseline)

@@ -5,7 +5,7 @@ mod submit;
 
 use std::path::PathBuf;
 
-use super::common::{self, Options, Overrides, Status};
+use super::common::{self, Options, Overrides, Ranges, Status};
 use crate::error::Result;
 use crate::report::sweep::{json, text};
 use crate::scenario::{AxisSpec, Key};
@@ -19,7 +19,7 @@ Examples:
   rxsim sweep talk/devmem-2cpu-hwgro --vary nic.rx_ring=512..4096:x2 --vary nic.gro=sw,hw
   rxsim sweep host.toml --vary memory.size=16MiB..256MiB --vary app.hold=0..2ms --sample sobol:64
   rxsim sweep host.toml --check 'throughput_gbps >= 100 where nic.rx_ring >= 2048'
-  rxsim sweep host.toml --baseline output/before --tolerance 3% --out output/after
+  rxsim sweep host.toml --baseline output/before --tolerance 3% --strict --out output/after
   rxsim sweep capacity --shard 0/4 --out part-0
   rxsim sweep capacity --slurm 8
 
@@ -37,16 +37,14 @@ pub struct Args {
     vary: Vec<String>,
     #[command(flatten)]
     overrides: Overrides,
+    #[command(flatten)]
+    ranges: Ranges,
     /// Draw N points from the axes, by sobol:N or lhs:N (Latin hypercube); ranges then need no step
     #[arg(long, value_name = "METHOD:N")]
     sample: Option<Sample>,
     /// Add replications until throughput's 95% interval is within this share of its mean, as in 1%
     #[arg(long, value_name = "PERCENT", value_parser = expr::percentage)]
     precision: Option<f64>,
-    /// Where --precision gives up
-    #[arg(long, value_name = "N", default_value_t = 50, requires = "precision",
-        value_parser = clap::value_parser!(u16).range(3..=1000))]
-    max_replications: u16,
     #[command(flatten)]
     gates: Gates,
     /// Run only part I of N, counted from 0, for `rxsim merge` to join and check
@@ -92,7 +90,7 @@ fn dry_run(args: &Args, sweep: &Sweep, folder: PathBuf) -> Result<Status> {
 
 impl Args {
     fn sweep(&self) -> Result<Sweep> {
-        let base = self.overrides.load(&self.scenario)?;
+        let base = self.ranges.apply(&self.overrides.load(&self.scenario)?)?;
         let vary: Vec<AxisSpec> = (self.vary.iter())
             .map(|text| axes::parse(text, format!("--vary {text}")))
             .collect::<Result<_>>()?;
@@ -105,7 +103,9 @@ impl Args {
         let mut sweep = Sweep::new(base, &axes, self.sample, &checks)?;
         sweep.checks.extend(self.gates.checks()?);
         sweep.shard = self.shard.unwrap_or(Shard::WHOLE);
-        let replications_max = self.max_replications;
+        self.ranges.refuse_bounds(sweep.design.keys(), "varied")?;
+        sweep.has_ranges = !self.ranges.no_range;
+        let replications_max = self.gates.replications_max();
         sweep.precision = self.precision.map(|percent| Precision { percent, replications_max });
         Ok(sweep)
     }

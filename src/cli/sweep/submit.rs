@@ -55,16 +55,20 @@ fn jobs(args: &Args, folder: &Path, shards: usize) -> Result<Jobs> {
     let mut merge = sweep.clone();
     sweep.extend(args.vary.iter().map(|axis| format!("--vary={axis}")));
     sweep.extend(args.overrides.set.iter().map(|change| format!("--set={change}")));
+    sweep.extend(args.ranges.uncertain.iter().map(|range| format!("--uncertain={range}")));
+    sweep.extend(args.ranges.no_range.then(|| "--no-range".to_owned()));
     sweep.extend(gates.check.iter().map(|check| format!("--check={check}")));
     sweep.extend(args.sample.map(|sample| format!("--sample={sample}")));
     sweep.extend(options.jobs.map(|jobs| format!("--jobs={jobs}")));
     if let Some(percent) = args.precision {
         sweep.push(format!("--precision={percent}%"));
-        sweep.push(format!("--max-replications={}", args.max_replications));
+        sweep.push(format!("--max-replications={}", gates.replications_max()));
     }
     sweep.extend(["--".to_owned(), args.scenario.clone()]);
     if let Some(baseline) = &gates.baseline {
         merge.push(format!("--baseline={}", text(path::absolute(baseline))?));
+        merge.extend(gates.max_replications.map(|count| format!("--max-replications={count}")));
+        merge.extend(gates.strict.then(|| "--strict".to_owned()));
     }
     let tolerances = gates.tolerance.iter();
     merge.extend(

@@ -1,5 +1,7 @@
 //! How long a run is warmed up and measured, and whether that was long enough.
 
+use serde::{Deserialize, Serialize};
+
 use crate::scenario::Settings;
 use crate::scenario::choices::Pattern;
 use crate::units::Time;
@@ -17,7 +19,7 @@ const HOLDS_MIN: u64 = 5;
 /// With fewer periods than this, it must hold a whole number of them.
 const PERIODS_MANY: u64 = 100;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Window {
     pub warmup: Time,
     pub duration: Time,

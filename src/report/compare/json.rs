@@ -2,18 +2,25 @@
 
 use serde_json::{Value, json};
 
-use crate::model::MODEL_VERSION;
+use crate::model::{MODEL_VERSION, Metric};
 use crate::report::format::plain;
+use crate::report::range;
 use crate::study::compare::{Comparison, Point, Row};
 
 /// What `compare --json` prints, and `compare.json` holds. Every list by side has the base first.
 pub fn json(comparison: &Comparison) -> Value {
-    let sides = comparison.sides.iter().map(|side| {
-        json!({
+    let sides = comparison.sides.iter().enumerate().map(|(at, side)| {
+        let mut object = json!({
             "name": plain(&side.name),
             "kind": side.kind.name(),
             "model_version": side.model_version,
-        })
+        });
+        range::add_to(&mut object, side.range());
+        if at > 0 && side.range().and(comparison.sides[0].range()).is_some() {
+            let change = |&metric: &Metric| Some((metric, comparison.change_range(at, metric)?));
+            object["change_range_pct"] = range::by_name(Metric::ALL.iter().filter_map(change));
+        }
+        object
     });
     json!({
         "version": 1,

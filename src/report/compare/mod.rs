@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 pub use json::json;
 
-use super::screen::entry;
+use super::screen::{entries, entry};
 use crate::error::Result;
 use crate::files;
 use crate::study::compare::Comparison;
@@ -22,9 +22,10 @@ pub fn screen(comparison: &Comparison, all: bool) -> String {
         )
     });
     let verdicts = (1..comparison.sides.len()).filter_map(|at| text::verdict(comparison, at));
-    let labels = std::iter::once("Throughput").chain(std::iter::repeat(""));
-    let verdicts = labels.zip(verdicts).map(|(label, verdict)| entry(label, &verdict));
-    let mut blocks = vec![names.chain(verdicts).collect::<String>()];
+    let answer = entries("Throughput", verdicts)
+        + &entries("Likely", text::ranges(comparison))
+        + &entries("Unknown", text::unknowns(comparison));
+    let mut blocks = vec![names.collect::<String>() + &answer];
     blocks.push(match comparison.settings.is_empty() {
         true => "  No setting is known to differ.\n".to_owned(),
         false => text::settings(comparison).to_string(),

@@ -32,6 +32,12 @@ pub(super) fn page(comparison: &Comparison, all: bool) -> Page {
         false => page.table(&text::settings(comparison)),
     };
 
+    let ranges = text::ranges(comparison);
+    if !ranges.is_empty() {
+        page.section("How far to trust it").paragraph("The likely ranges:").list(&ranges);
+        text::unknowns(comparison).iter().for_each(|text| _ = page.paragraph(text));
+    }
+
     page.section("Metrics");
     throughput(&mut page, comparison);
     page.note(&text::method(comparison));

@@ -1,6 +1,8 @@
 //! A comparison's sentences and tables, for the terminal and the page alike.
 
+use crate::model::Metric;
 use crate::report::format::{Grid, number};
+use crate::report::range;
 use crate::study::compare::{Comparison, Difference, Estimate, Kind, Point, Row};
 
 /// The short name of a side.
@@ -21,7 +23,9 @@ pub(super) fn about(comparison: &Comparison, side: usize) -> String {
         Kind::Measured => Some("measured".to_owned()),
     };
     let limit = match comparison.points.as_slice() {
-        [point] => point.bottlenecks[side].as_ref().map(|name| format!("bottleneck {name}")),
+        [point] => (comparison.sides[side].prediction.as_ref().map(|one| one.limit.to_string()))
+            .or_else(|| point.bottlenecks[side].clone())
+            .map(|name| format!("bottleneck {name}")),
         _ => None,
     };
     let parts: Vec<String> = kind.into_iter().chain(limit).collect();
@@ -67,7 +71,31 @@ pub(super) fn verdict(comparison: &Comparison, side: usize) -> Option<String> {
         (Some(percent), None) => format!("{}% ", number(percent.abs())),
         (None, _) => String::new(),
     };
-    Some(format!("{name} is {size}{direction}: {new} against {old} Gbit/s"))
+    let likely = comparison.change_range(side, Metric::Throughput).map(|(low, high)| {
+        let doubt = if low < 0.0 && high > 0.0 { ", so it cannot tell which is faster" } else { "" };
+        format!("; likely {low:+.1}% to {high:+.1}%{doubt}")
+    });
+    Some(format!("{name} is {size}{direction}: {new} against {old} Gbit/s{}", likely.unwrap_or_default()))
+}
+
+/// The range of each side that has one.
+pub(super) fn ranges(comparison: &Comparison) -> Vec<String> {
+    let line = |at: usize| {
+        Some(format!("{}: {}", column(comparison, at), range::headline(comparison.sides[at].range()?)))
+    };
+    (0..comparison.sides.len()).filter_map(line).collect()
+}
+
+/// The unknowns that widen any side's range most, each once.
+pub(super) fn unknowns(comparison: &Comparison) -> Vec<String> {
+    let (mut seen, mut lines) = (std::collections::HashSet::new(), Vec::new());
+    for (at, side) in comparison.sides.iter().enumerate() {
+        let new = side.range().into_iter().flat_map(|range| &range.widest);
+        let new = new.filter(|effect| seen.insert(effect.how_to_measure()));
+        lines.extend(new.map(|one| format!("In {}, {}", column(comparison, at), range::sentence(one))));
+    }
+    lines.truncate(2);
+    lines
 }
 
 fn sweep_verdict(comparison: &Comparison, side: usize) -> Option<String> {

@@ -2,9 +2,11 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{UNMEASURED, typical};
+use super::{UNMEASURED, latency_gap, typical};
 use crate::model::{Context, CoreUse, MODEL_VERSION, Metric, Metrics, ProfileRow};
 use crate::report::format::plain;
+use crate::report::range;
+use crate::study::limit::Limit;
 use crate::study::prediction::Prediction;
 
 /// What `run --json` prints.
@@ -31,14 +33,20 @@ pub fn summary(prediction: &Prediction) -> Value {
             "retransmits": flow.retransmits,
         })
     });
-    json!({
+    let (window, reliefs) = (prediction.window(), &prediction.limit.reliefs);
+    let mut object = json!({
         "version": 1,
         "model_version": MODEL_VERSION,
         "name": plain(scenario.name()),
         "description": plain(scenario.description()),
         "scenario": keys,
         "bottleneck": prediction.bottleneck().name(),
+        "bottlenecks": bottlenecks(&prediction.limit),
         "reason": prediction.reason,
+        "reliefs": Value::from_iter(reliefs.iter().map(|one| (one.resource.name(), one.gbps))),
+        "settled": prediction.basis().unsettled().is_none(),
+        "window": { "warmup_s": window.warmup.secs(), "duration_s": window.duration.secs() },
+        "latency_note": latency_gap(prediction),
         "metrics": metrics(&prediction.means),
         "ci95": metrics(&prediction.ci95),
         "unmeasured": UNMEASURED.map(Metric::name),
@@ -48,7 +56,14 @@ pub fn summary(prediction: &Prediction) -> Value {
         "flows": Value::from_iter(flows),
         "warnings": *prediction.warnings,
         "warning_codes": prediction.warnings.code_names(),
-    })
+    });
+    range::add_to(&mut object, prediction.range.as_ref());
+    object
+}
+
+/// The bottleneck, and any that limits together with it.
+pub fn bottlenecks(limit: &Limit) -> Value {
+    limit.both().map(|one| one.name()).collect()
 }
 
 /// What `result.json` holds: the summary and each replication, so that runs can be paired by seed.

@@ -19,14 +19,19 @@ use std::path::{Path, PathBuf};
 pub use diagram::diagram;
 pub use screen::screen;
 
+use super::format::number;
 use crate::error::Result;
 use crate::files;
 use crate::model::{self, Metric, Outcome, Probe};
+use crate::scenario::choices::Pattern;
 use crate::study::prediction::Prediction;
 use crate::units::Time;
 
 /// The metrics that rest on no measurement.
 pub(super) const UNMEASURED: [Metric; 3] = [Metric::SenderCpu, Metric::Power, Metric::RoiPower];
+
+/// Less than this percentage of the offered traffic may just be on its way when a run ends.
+const UNSENT_PCT: f64 = 1.0;
 
 /// The replication that per-core, per-queue and per-flow figures come from.
 pub fn typical(prediction: &Prediction) -> &Outcome {
@@ -51,11 +56,27 @@ pub fn throughput(prediction: &Prediction) -> String {
 
 /// What the interval of `throughput` rests on.
 fn basis(prediction: &Prediction) -> String {
-    let duration = prediction.scenario.settings().run.duration;
+    let each = || prediction.records.iter().map(|one| one.window.duration);
+    let duration = match (each().min(), each().max()) {
+        (Some(least), Some(most)) if least < most => format!("{least} to {most}"),
+        _ => prediction.window().duration.to_string(),
+    };
     match prediction.outcomes.len() {
         1 => format!("one replication of {duration}"),
         count => format!("95% interval over {count} replications of {duration}"),
     }
+}
+
+/// What the latencies say nothing of, if anything.
+fn latency_gap(prediction: &Prediction) -> Option<String> {
+    let (means, traffic) = (&prediction.means, &prediction.scenario.settings().traffic);
+    let dropped = means[Metric::DropsNoBuffer] + means[Metric::DropsSocket];
+    let lost = (dropped > 0.0).then(|| format!("{} dropped packets a second", number(dropped)));
+    let unsent = 100.0 - means[Metric::Delivered];
+    let unsent = (traffic.pattern != Pattern::Bulk && unsent >= UNSENT_PCT)
+        .then(|| format!("the {}% of offered traffic that did not arrive", number(unsent)));
+    let gaps = Vec::from_iter(lost.into_iter().chain(unsent));
+    (!gaps.is_empty()).then(|| format!("leaves out {}", gaps.join(" and ")))
 }
 
 /// Writes every file of a run in `folder`, and returns the path of the page.

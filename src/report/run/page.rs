@@ -4,6 +4,7 @@ use super::{basis, sections, tables, throughput};
 use crate::model::{Bottleneck, Metric, Outcome};
 use crate::report::format::{number, size};
 use crate::report::html::Page;
+use crate::report::range;
 use crate::study::prediction::Prediction;
 
 pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -> Page {
@@ -11,7 +12,7 @@ pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -
     let headline = match prediction.bottleneck() {
         Bottleneck::Stall if prediction.throughput_gbps() == 0.0 => "Stalled".to_owned(),
         Bottleneck::Stall => format!("Stalled, with {} on average", throughput(prediction)),
-        other => format!("{}, limited by `{}`", throughput(prediction), other.name()),
+        _ => format!("{}, limited by `{}`", throughput(prediction), prediction.limit),
     };
     let mut page = Page::new(scenario.name());
     page.subtitle(scenario.description())
@@ -34,6 +35,7 @@ pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -
     if prediction.throughput_gbps() == 0.0 {
         page.note("Nothing was read after the warm-up. The plots over time show what came before.");
     }
+    range::section(&mut page, prediction.range.as_ref());
     sections::path(&mut page, prediction);
     sections::history(&mut page, prediction, recording);
     sections::cpu(&mut page, prediction);

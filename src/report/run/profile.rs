@@ -15,7 +15,7 @@ const USER_SYMBOL: &str = "[application";
 
 /// The seconds of CPU that the receiver used in one replication.
 fn busy_secs(prediction: &Prediction) -> f64 {
-    prediction.means[Metric::CpuTotal] / 100.0 * prediction.scenario.settings().run.duration.secs()
+    prediction.means[Metric::CpuTotal] / 100.0 * prediction.window().duration.secs()
 }
 
 fn cycles(prediction: &Prediction) -> f64 {
@@ -50,7 +50,7 @@ pub fn perf_report(prediction: &Prediction) -> String {
         format!("# simulated throughput : {:.6} Gbit/s", prediction.throughput_gbps()),
         format!(
             "# sample duration : {:10.3} ms",
-            prediction.scenario.settings().run.duration.secs() * 1e3
+            prediction.window().duration.secs() * 1e3
         ),
         "# ========\n#\n#\n# Total Lost Samples: 0\n#".to_owned(),
         format!("# Samples: {} of event 'cycles'", abbreviate(busy_secs(prediction) * SAMPLE_HZ)),

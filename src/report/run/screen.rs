@@ -1,8 +1,9 @@
 //! A prediction on one screen of a terminal.
 
-use super::{basis, tables, throughput, typical};
+use super::{basis, latency_gap, tables, throughput, typical};
 use crate::model::{CoreUse, Metric};
 use crate::report::format::number;
+use crate::report::range;
 use crate::report::screen::{bottleneck, entry, title};
 use crate::study::prediction::Prediction;
 
@@ -16,6 +17,7 @@ pub fn screen(prediction: &Prediction) -> String {
 
     let answer = [
         entry("Throughput", &format!("{} ({})", throughput(prediction), basis(prediction))),
+        range::entries(prediction.range.as_ref()),
         bottleneck(prediction),
     ];
 
@@ -47,7 +49,8 @@ pub fn screen(prediction: &Prediction) -> String {
     facts += &entry("Drops", &tables::drop_summary(prediction));
     let [median, p99, max] = [Metric::LatencyP50, Metric::LatencyP99, Metric::LatencyMax]
         .map(|metric| tables::micros(prediction.means[metric]));
-    facts += &entry("Latency", &format!("p50 {median}, p99 {p99}, max {max} (wire to app)"));
+    let gap = latency_gap(prediction).map(|gap| format!("; {gap}")).unwrap_or_default();
+    facts += &entry("Latency", &format!("p50 {median}, p99 {p99}, max {max} (wire to app{gap})"));
     let unmeasured = tables::unmeasured_summary(prediction);
     facts += &entry("Unmeasured", &format!("{unmeasured} (no measurement backs these)"));
 

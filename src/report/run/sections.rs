@@ -32,7 +32,7 @@ pub fn path(page: &mut Page, prediction: &Prediction) {
 
 /// Pages, throughput, windows and drops over time. `recording` comes from `record`.
 pub fn history(page: &mut Page, prediction: &Prediction, recording: &Outcome) {
-    let warmup = prediction.scenario.settings().run.warmup;
+    let warmup = recording.window.warmup;
     let history = History { samples: &recording.series, warmup };
     page.section("Pages")
         .paragraph(&format!("On average: {}.", tables::page_summary(prediction)))
@@ -209,8 +209,9 @@ pub fn latency(page: &mut Page, prediction: &Prediction) {
         horizontal: true,
         ..Bars::default()
     };
-    let caption = "Means over the replications, with their 95% intervals.";
-    page.section("Latency").plot("latency", bars.plot(), caption);
+    let gap = super::latency_gap(prediction).map(|gap| format!(" Latency {gap}.")).unwrap_or_default();
+    let caption = format!("Means over the replications, with their 95% intervals.{gap}");
+    page.section("Latency").plot("latency", bars.plot(), &caption);
 }
 
 pub fn metrics(page: &mut Page, prediction: &Prediction) {

@@ -6,7 +6,8 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use crate::model::{MODEL_VERSION, Metric};
-use crate::study::sweep::{Design, Estimate, Miss, RESULTS, Row, Summary, Sweep, Verdict};
+use crate::report::range;
+use crate::study::sweep::{Design, Estimate, Likely, Miss, RESULTS, Row, Summary, Sweep, Verdict};
 
 const VERSION: u32 = 1;
 
@@ -41,14 +42,22 @@ fn estimates(
 
 fn point(design: &Design, summary: &Summary, row: &Row) -> Value {
     let shown = summary.metrics[..summary.shown].iter().copied();
-    let (metrics, ci95) = estimates(shown.zip(row.estimates.iter().copied()));
-    json!({
+    let (metrics, ci95) = estimates(shown.clone().zip(row.estimates.iter().copied()));
+    let limits = row.bottleneck.iter().chain(&row.second_bottleneck).map(|one| one.name());
+    let mut object = json!({
         "settings": settings(design, row.point),
         "status": row.status.name(),
         "bottleneck": row.bottleneck.map(|bottleneck| bottleneck.name()),
+        "bottlenecks": Value::from_iter(limits),
         "metrics": metrics,
         "ci95": ci95,
-    })
+    });
+    if let Some(Likely { ends, widest, cliff }) = row.likely.as_deref() {
+        object["range"] = range::by_name(shown.zip(ends.iter().copied()));
+        object["unknowns"] = range::unknowns(widest);
+        object["cliff"] = json!(cliff);
+    }
+    object
 }
 
 fn check(design: &Design, verdict: &Verdict) -> Value {
@@ -60,6 +69,9 @@ fn check(design: &Design, verdict: &Verdict) -> Value {
             "metrics": metrics,
             "ci95": ci95,
             "baseline": miss.before.map(|(mean, ci95)| json!({"mean": mean, "ci95": ci95})),
+            "paired": miss.paired.map(|one| {
+                json!({"pairs": one.pairs, "baseline": one.before, "change": one.rise, "ci99": one.ci99})
+            }),
         })
     };
     json!({
@@ -68,6 +80,12 @@ fn check(design: &Design, verdict: &Verdict) -> Value {
         "covered": verdict.covered,
         "missed": verdict.missed,
         "misses": verdict.misses.iter().map(miss).collect::<Vec<_>>(),
+        "outcome": match verdict.passed() {
+            _ if verdict.is_inconclusive() => "inconclusive",
+            true => "passed",
+            false => "missed",
+        },
+        "undecided": verdict.doubts.iter().map(miss).collect::<Vec<_>>(),
     })
 }
 

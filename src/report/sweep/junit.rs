@@ -13,7 +13,7 @@ pub fn render(sweep: &Sweep, summary: &Summary) -> io::Result<Vec<u8>> {
     let verdicts = &summary.verdicts;
     let count = |test: fn(&&Verdict) -> bool| verdicts.iter().filter(test).count().to_string();
     let name = plain(&sweep.name);
-    let (tests, failures) = (count(|_| true), count(|verdict| verdict.missed > 0));
+    let (tests, failures) = (count(|_| true), count(|one| one.covered > 0 && !one.passed()));
     let errors = count(|verdict| verdict.covered == 0);
     let totals = [("name", &name), ("tests", &tests), ("failures", &failures), ("errors", &errors)]
         .map(|(key, value)| (key, value.as_str()));
@@ -32,13 +32,18 @@ fn case(xml: &mut Writer<Vec<u8>>, sweep: &Sweep, verdict: &Verdict) -> io::Resu
     let (class, name) = (plain(&sweep.name), plain(&verdict.name));
     let case = xml.create_element("testcase");
     let case = case.with_attributes([("classname", class.as_str()), ("name", name.as_str())]);
-    if verdict.passed() {
+    if verdict.passed() && verdict.undecided == 0 {
         return case.write_empty().map(drop);
     }
     let lines = text::misses_up_to(&sweep.design, verdict, usize::MAX);
     let body: String = lines.iter().map(|line| plain(line) + "\n").collect();
     let inner = |xml: &mut Writer<Vec<u8>>| {
-        xml.create_element(if verdict.covered == 0 { "error" } else { "failure" })
+        let ending = match verdict.covered {
+            0 => "error",
+            _ if verdict.passed() => "skipped",
+            _ => "failure",
+        };
+        xml.create_element(ending)
             .with_attribute(("message", text::outcome(verdict).as_str()))
             .write_text_content(BytesText::new(&body))
             .map(drop)

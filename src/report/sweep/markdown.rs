@@ -52,6 +52,7 @@ pub fn render(sweep: &Sweep, summary: &Summary) -> String {
         blocks.push(format!("Scenario: {}", escape(&sweep.description)));
     }
     blocks.extend(text::unmeasured(summary));
+    blocks.extend(text::unknowns(design, summary).iter().map(|text| escape(text)));
     for verdict in &summary.verdicts {
         blocks.push(format!("**Check {}**: {}", escape(&verdict.name), text::outcome(verdict)));
         blocks.push(list(&text::misses(design, verdict)));

@@ -1,8 +1,10 @@
 //! A sweep's `report.html`.
 
 use super::{explorer, plots, text};
+use crate::model::Metric;
 use crate::report::format::Grid;
 use crate::report::html::Page;
+use crate::report::range;
 use crate::study::sweep::{Summary, Sweep};
 
 pub fn build(sweep: &Sweep, summary: &Summary) -> Page {
@@ -25,13 +27,19 @@ pub fn build(sweep: &Sweep, summary: &Summary) -> Page {
         page.section("Checks");
         for verdict in &summary.verdicts {
             page.paragraph(&format!("`{}`: {}", verdict.name, text::outcome(verdict)));
-            if verdict.missed > 0 {
+            if verdict.missed + verdict.undecided > 0 {
                 page.list(&text::misses(design, verdict));
             }
         }
         if !summary.changes.is_empty() {
             page.heading("Changed since the baseline").list(&text::changes(summary));
         }
+    }
+    if let Some(likely) = summary.best().and_then(|row| row.likely.as_ref()) {
+        let ends = range::ends(Metric::Throughput, likely.ends[0]);
+        page.section("How far to trust it")
+            .paragraph(&format!("The best point is likely to give {ends} Gbit/s."));
+        text::unknowns(design, summary).iter().for_each(|text| _ = page.paragraph(text));
     }
     plots::add(&mut page, design, summary);
     if let [row] = summary.rows.as_slice() {

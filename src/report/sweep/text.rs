@@ -2,6 +2,7 @@
 
 use crate::model::Metric;
 use crate::report::format::{self, Grid, plain};
+use crate::report::range;
 use crate::report::run::UNMEASURED;
 use crate::report::screen::WIDTH;
 use crate::study::sweep::{Design, Estimate, Miss, Row, Shard, Status, Summary, Sweep, Verdict};
@@ -27,18 +28,42 @@ pub(super) fn estimate(metric: Metric, (mean, ci95): (f64, f64)) -> String {
     }
 }
 
+fn limit(row: &Row) -> String {
+    let first = row.bottleneck.map_or(row.status.name(), |bottleneck| bottleneck.name());
+    row.second_bottleneck.map_or(first.to_owned(), |second| format!("{first} + {}", second.name()))
+}
+
+/// The range of a point's throughput.
+fn likely(row: &Row) -> Option<String> {
+    let likely = row.likely.as_ref()?;
+    let cliff = if likely.cliff.is_some() { "(cliff) " } else { "" };
+    Some(format!("{cliff}{}", range::ends(Metric::Throughput, likely.ends[0])))
+}
+
+/// A sentence for each of the unknowns that widen the ranges most.
+pub(super) fn unknowns(design: &Design, summary: &Summary) -> Vec<String> {
+    let sentence = |(effect, point)| match design.axes.is_empty() {
+        true => format!("Unknown: {}", range::sentence(effect)),
+        false => format!("Unknown: at {}, {}", design.label(point), range::sentence(effect)),
+    };
+    summary.widest().into_iter().map(sentence).collect()
+}
+
 /// The table of points, and a sentence to go above it if it leaves some out.
 pub(super) fn table(design: &Design, summary: &Summary) -> (Grid, Option<String>) {
     let shown = &summary.metrics[..summary.shown];
     let names = design.keys().map(|key| key.name).chain(shown.iter().map(|metric| metric.name()));
-    let mut grid = Grid::new(names.map(|name| format!(">{name}")).chain(["bottleneck".to_owned()]));
+    let has_ranges = summary.rows.iter().any(|row| row.likely.is_some());
+    let mut grid = Grid::new(names.map(|name| format!(">{name}")));
+    grid.headings.extend(has_ranges.then(|| ">likely Gbit/s".to_owned()));
+    grid.headings.push("bottleneck".to_owned());
     let mut add = |row: &Row| {
         let values = design.values(row.point).map(|(_, value)| value.to_string());
         let estimates = (shown.iter().enumerate()).map(|(at, &metric)| {
             row.estimates.get(at).map_or_else(|| "-".to_owned(), |&one| estimate(metric, one))
         });
-        let verdict = row.bottleneck.map_or(row.status.name(), |bottleneck| bottleneck.name());
-        grid.row(values.chain(estimates).chain([verdict.to_owned()]));
+        let likely = has_ranges.then(|| likely(row).unwrap_or_else(|| "-".to_owned()));
+        grid.row(values.chain(estimates).chain(likely).chain([limit(row)]));
     };
     if summary.rows.len() <= ROWS_MAX {
         summary.rows.iter().for_each(add);
@@ -68,7 +93,7 @@ pub(super) fn best(design: &Design, summary: &Summary) -> String {
         return "No point gave a throughput.".to_owned();
     };
     let throughput = estimate(Metric::Throughput, row.estimates[0]);
-    let limit = row.bottleneck.map_or("", |bottleneck| bottleneck.name());
+    let limit = limit(row);
     if design.axes.is_empty() {
         return format!("{throughput} Gbit/s, limited by {limit}.");
     }
@@ -87,10 +112,12 @@ pub(super) fn tally(summary: &Summary) -> String {
 /// `passed at 12 points`, or what went wrong.
 pub(super) fn outcome(verdict: &Verdict) -> String {
     let covered = counted(verdict.covered as u64, "point");
-    match (verdict.covered, verdict.missed) {
-        (0, _) => "matches no point".to_owned(),
-        (_, 0) => format!("passed at {covered}"),
-        (_, missed) => format!("MISSED at {missed} of {covered}"),
+    match (verdict.covered, verdict.missed, verdict.undecided) {
+        (0, ..) => "matches no point".to_owned(),
+        (_, 0, 0) => format!("passed at {covered}"),
+        (_, 0, open) => format!("inconclusive at {open} of {covered}"),
+        (_, missed, 0) => format!("MISSED at {missed} of {covered}"),
+        (_, missed, open) => format!("MISSED at {missed} of {covered}, and inconclusive at {open}"),
     }
 }
 
@@ -111,13 +138,19 @@ fn miss(design: &Design, miss: &Miss) -> String {
         }
     });
     let limit = miss.bottleneck.map(|bottleneck| format!("bottleneck {}", bottleneck.name()));
-    format!("{label}: {}", found.chain(limit).collect::<Vec<_>>().join("; "))
+    let paired = miss.paired.map(|one| {
+        let (scale, unit) = if one.before >= 1e-6 { (100.0 / one.before, "%") } else { (1.0, "") };
+        let (rise, ci99) = (one.rise * scale, one.ci99 * scale);
+        format!("{} pairs give {rise:+.1}{unit} ± {ci99:.1}{unit}", one.pairs)
+    });
+    format!("{label}: {}", found.chain(paired).chain(limit).collect::<Vec<_>>().join("; "))
 }
 
 /// A line for each of the worst `limit` points that missed, and one that counts the rest.
 pub(super) fn misses_up_to(design: &Design, verdict: &Verdict, limit: usize) -> Vec<String> {
-    let lines = verdict.misses.iter().take(limit).map(|one| miss(design, one));
-    with_rest(lines.collect(), verdict.missed)
+    let doubts = verdict.doubts.iter().map(|one| format!("inconclusive: {}", miss(design, one)));
+    let lines = verdict.misses.iter().map(|one| miss(design, one)).chain(doubts);
+    with_rest(lines.take(limit).collect(), verdict.missed + verdict.undecided)
 }
 
 pub(super) fn misses(design: &Design, verdict: &Verdict) -> Vec<String> {
@@ -140,10 +173,14 @@ fn with_rest(mut lines: Vec<String>, total: usize) -> Vec<String> {
 
 /// How the checks and the baseline came out, in a few words. `None` if there were none.
 pub(super) fn gate(summary: &Summary) -> Option<String> {
-    let failed = summary.verdicts.iter().filter(|verdict| !verdict.passed()).count();
+    let open = summary.verdicts.iter().filter(|verdict| verdict.is_inconclusive()).count();
+    let failed = summary.verdicts.iter().filter(|one| !one.passed() && !one.is_inconclusive());
     let all = counted(summary.verdicts.len() as u64, "check");
-    let text =
-        if failed == 0 { format!("{all} passed") } else { format!("{failed} of {all} missed") };
+    let text = match (failed.count(), open) {
+        (0, 0) => format!("{all} passed"),
+        (0, open) => format!("{open} of {all} inconclusive"),
+        (failed, _) => format!("{failed} of {all} missed"),
+    };
     (!summary.verdicts.is_empty()).then_some(text)
 }
 
@@ -169,6 +206,7 @@ pub fn terminal(sweep: &Sweep, summary: &Summary) -> String {
     if summary.rows.len() > 1 {
         lines.extend([String::new(), best(design, summary), tally(summary)]);
     }
+    lines.extend(unknowns(design, summary).iter().flat_map(|text| format::wrap(text, WIDTH)));
     let mut list = |heading: String, items: Vec<String>| {
         lines.extend([String::new(), heading]);
         lines.extend(items.iter().map(|item| format!("  {item}")));

@@ -60,7 +60,7 @@ impl Review {
             fitted: sample.totals(true).iter().any(|(own, _)| *own == metric),
         };
         let (residuals, bottleneck) =
-            (measured.into_iter().map(residual).collect(), free.bottleneck);
+            (measured.into_iter().map(residual).collect(), free.bottleneck());
         Self { sample, prediction, residuals, bottleneck }
     }
 
@@ -110,7 +110,7 @@ impl Review {
                         "{} is still off by {error:+.1}%, with `{}` as the limit; check that the \
                      scenario describes this run",
                         one.metric.name(),
-                        self.bottleneck.name()
+                        self.bottleneck().name()
                     ),
                 );
             }

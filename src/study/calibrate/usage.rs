@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::model::Metric;
 use crate::scenario::costs::{COSTS, Cost};
 use crate::study::prediction::Prediction;
 

@@ -11,6 +11,7 @@ pub use estimate::{Difference, Estimate};
 pub use side::{Kind, Side, Texts};
 pub use source::Source;
 
+use super::uncertainty;
 use crate::error::{Error, Result};
 use crate::model::{MODEL_VERSION, Metric};
 use crate::scenario::all_keys;
@@ -75,6 +76,18 @@ impl Comparison {
             }
         }
         Ok(Self { settings: differing(&sides), points, sides, warnings })
+    }
+
+    /// By how many percent a side is likely to differ from the base, if their unknowns err alike.
+    pub fn change_range(&self, side: usize, metric: Metric) -> Option<(f64, f64)> {
+        let [base, other] = [&self.sides[0], &self.sides[side]]
+            .map(|side| Some((&side.prediction.as_ref()?.means, side.cases.as_ref()?)));
+        let (low, high) = uncertainty::ratio(base?, other?, metric)?;
+        let row = self.points[0].metrics.iter().find(|row| row.name == metric.name())?;
+        let change = row.changes[side]?;
+        let (percent, noise) = (change.percent()?, change.ci95_pct().unwrap_or(0.0));
+        let reach = |ratio: f64| noise.hypot(100.0 * (ratio - 1.0) - percent);
+        Some(((percent - reach(low)).max(-100.0), percent + reach(high)))
     }
 }
 

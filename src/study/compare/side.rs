@@ -9,6 +9,7 @@ use crate::model::{MODEL_VERSION, Metric, ProfileRow};
 use crate::study::prediction::Prediction;
 use crate::study::sweep::replications::Series;
 use crate::study::sweep::saved::Saved;
+use crate::study::uncertainty::{Cases, Detail, Range};
 use crate::warning::{WarningCode, Warnings};
 
 /// How many of a measured profile's dearest functions are kept.
@@ -37,6 +38,8 @@ pub struct Side {
     pub samples: Vec<Sample>,
     /// If it was simulated just now.
     pub prediction: Option<Box<Prediction>>,
+    /// The runs behind its range, if it has one.
+    pub cases: Option<Cases>,
     pub warnings: Warnings,
 }
 
@@ -92,7 +95,7 @@ impl Profile {
 impl Side {
     pub(super) fn new(name: &str, kind: Kind, settings: Texts, samples: Vec<Sample>) -> Self {
         let (name, warnings) = (name.to_owned(), Warnings::default());
-        Self { name, kind, model_version: None, settings, samples, prediction: None, warnings }
+        Self { name, kind, model_version: None, settings, samples, prediction: None, cases: None, warnings }
     }
 
     pub fn predicted(name: &str, prediction: Prediction) -> Self {
@@ -119,6 +122,31 @@ impl Side {
             prediction: Some(Box::new(prediction)),
             ..side
         }
+    }
+
+    /// Gives a range to each side that was simulated just now.
+    pub fn add_ranges(sides: &mut [Self]) {
+        let run = |side: &mut Self, detail| {
+            side.cases = side.prediction.as_ref().map(|one| Cases::run(one.basis(), detail, |_| false));
+        };
+        let is_fine = |side: &Self| side.cases.as_ref().map(|cases| cases.has_families);
+        sides.iter_mut().for_each(|side| run(side, Detail::Affordable));
+        // A change has a range only if both sides turn the same unknowns.
+        if sides.iter().any(|side| is_fine(side) == Some(false)) {
+            let fine = sides.iter_mut().filter(|side| is_fine(side) == Some(true));
+            fine.for_each(|side| run(side, Detail::Coarse));
+        }
+        for Self { prediction, cases, warnings, .. } in sides {
+            if let (Some(prediction), Some(cases)) = (prediction, cases) {
+                let range = Range::spanning(prediction.basis(), cases);
+                warnings.extend(range.warnings().entries());
+                prediction.range = Some(range);
+            }
+        }
+    }
+
+    pub fn range(&self) -> Option<&Range> {
+        self.prediction.as_ref()?.range.as_ref()
     }
 
     /// `series` has one for each point, or is empty if the single replications are not known.

@@ -80,9 +80,9 @@ impl Finding {
             missed: question.targets.iter().position(|one| !one.holds(&prediction, reading)),
             shortfall: shortfall(&question.targets, &prediction, reading),
             replications: prediction.outcomes.len() as u64,
+            bottleneck: prediction.bottleneck(),
             means: prediction.means,
             ci95: Some(prediction.ci95),
-            bottleneck: prediction.bottleneck(),
         }
     }
 }

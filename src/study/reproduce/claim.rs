@@ -41,7 +41,7 @@ pub fn judge(case: &Case, claim: &Claim, predictions: &[Prediction]) -> Result<F
     let (predicted, holds) = if let Some(words) = &claim.stalls_with {
         (
             Found::Text(of.reason.clone()),
-            Some(of.bottleneck == Bottleneck::Stall && of.reason.contains(words)),
+            Some(of.bottleneck() == Bottleneck::Stall && of.reason.contains(words)),
         )
     } else if claim.leads.is_empty() {
         figure(

@@ -13,7 +13,7 @@ use super::prediction::{Prediction, simulate};
 use super::range;
 use super::stats::mean;
 use crate::error::{Error, Result};
-use crate::model::{self, Metric, Probe, Trace};
+use crate::model::{self, Metric, Probe, Trace, Window};
 use crate::scenario::{Key, Scenario, Value, find_key};
 use crate::units::{Cycles, Time};
 use case::{Case, Changes, Curve, Split, parse_changes};
@@ -223,8 +223,8 @@ fn follow<'a>(
 
 /// The first moments after the warm-up.
 fn trace(scenario: &Scenario) -> Trace {
-    let mut settings = scenario.settings().clone();
-    settings.run.duration = TRACE_LENGTH;
+    let brief = Window { duration: TRACE_LENGTH, ..Window::first(scenario.settings()) };
+    let settings = brief.imposed_on(scenario.settings());
     let window = (settings.run.warmup, settings.run.warmup + TRACE_LENGTH);
     model::run(&settings, 0, Probe { trace: Some(window), ..Probe::default() }).trace
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::Sweep;
 use super::point::{Point, Status};
-use super::verdict::{Miss, Verdict};
+use super::verdict::{Miss, Ruling, Verdict};
 use crate::error::{Error, Result};
 use crate::scenario::CheckSpec;
 use crate::study::expr::{Expr, Reading};
@@ -48,7 +48,8 @@ impl Check {
         if self.covers(point) {
             let shortfall = self.expect.shortfall(point, Reading::Mean);
             let missed = shortfall > 0.0 || point.status() != Status::Ok;
-            verdict.count(missed.then(|| Miss::new(point, &self.expect.metrics(), shortfall)));
+            let miss = missed.then(|| Miss::new(point, &self.expect.metrics(), shortfall));
+            verdict.count(miss.map_or(Ruling::Passed, Ruling::Missed));
         }
     }
 }

@@ -20,6 +20,8 @@ const TRIALS: usize = 6;
 const TRIAL_LENGTH: Time = Time::from_millis(30);
 /// Above this many points, the replications of a spread of them stand for all.
 const COUNTED_MAX: usize = 20_000;
+/// About what a point takes with its range, over what its replications take.
+const WITH_RANGES: f64 = 1.5;
 
 pub struct Estimate {
     pub points: usize,
@@ -55,12 +57,13 @@ pub fn estimate(sweep: &Sweep, folder: &Path) -> Result<Estimate> {
     let trials = spread(&points, TRIALS).into_iter().filter_map(|point| sweep.scenario(point).ok());
     let each = crate::study::stats::mean(&trials.map(|one| time(&one)).collect::<Vec<_>>());
     let threads = rayon::current_num_threads();
+    let further = if sweep.has_ranges { WITH_RANGES } else { 1.0 };
     let rounds = (replications - stored).div_ceil(threads as u64);
     Ok(Estimate {
         points: points.len(),
         replications,
         stored,
-        seconds: each * rounds as f64,
+        seconds: each * further * rounds as f64,
         threads,
     })
 }

@@ -7,12 +7,15 @@ use std::path::{Path, PathBuf};
 use super::Sweep;
 use super::journal::{Header, Journal};
 use super::manifest::{self, Manifest};
+use super::source::Appraisal;
 use crate::error::{Error, Result};
 use crate::files;
+use crate::study::record::Record;
 use crate::warning::{WarningCode, Warnings};
 
 pub const RESULTS: &str = "results.csv";
 pub const JOURNAL: &str = "replications.jsonl";
+pub(super) const APPRAISALS: &str = "appraisals.jsonl";
 pub(super) const MANIFEST: &str = "sweep.json";
 /// One name serves, since the lock keeps others out, and so a killed sweep leaves no litter.
 pub(super) const DRAFT: &str = ".results.csv.part";
@@ -22,7 +25,8 @@ const LOCK: &str = ".lock";
 pub struct Folder {
     pub path: PathBuf,
     pub warnings: Warnings,
-    pub(super) journal: Journal,
+    pub(super) journal: Journal<Record>,
+    pub(super) appraisals: Journal<Appraisal>,
     /// The kernel lets go of it when the process ends, however it ends.
     _lock: File,
 }
@@ -38,17 +42,20 @@ impl Folder {
                 .extend(other_axes(path, sweep).map(|text| (WarningCode::AxisReplaced, text))),
             Err(_) if replace => {
                 // The journal goes last, since it says whose the other files are.
-                [RESULTS, MANIFEST, JOURNAL]
+                [RESULTS, MANIFEST, APPRAISALS, JOURNAL]
                     .iter()
                     .try_for_each(|name| remove(&path.join(name)))?;
             }
             Err(refusal) => return Err(refusal),
         }
-        let journal = path.join(JOURNAL);
-        if !journal.exists() {
-            Journal::create(&journal, &Header::new(&sweep.base))?;
+        let header = Header::new(&sweep.base);
+        // Appraisals are soon made again, so those that are damaged or of another model just go.
+        if Header::read(&path.join(APPRAISALS)).map_or(true, |found| found.obsolete().is_some()) {
+            remove(&path.join(APPRAISALS))?;
         }
-        Ok(Self { path: path.to_owned(), warnings, journal: Journal::open(&journal)?, _lock: lock })
+        let journal = Journal::open(&path.join(JOURNAL), &header)?;
+        let appraisals = Journal::open(&path.join(APPRAISALS), &header)?;
+        Ok(Self { path: path.to_owned(), warnings, journal, appraisals, _lock: lock })
     }
 
     /// Whether the folder holds nothing but results of this scenario and this model.

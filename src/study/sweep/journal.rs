@@ -6,9 +6,11 @@
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -16,9 +18,10 @@ use super::FORMAT_VERSION;
 use super::manifest::{self, Settings};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::model::{Bottleneck, MODEL_VERSION, Metric, Metrics};
+use crate::model::{MODEL_VERSION, Metric};
 use crate::scenario::Scenario;
 use crate::scenario::keys;
+use crate::study::record::Record;
 
 /// Far more than any line takes. It bounds the memory that a damaged file can claim.
 const LINE_MAX: u64 = 1 << 20;
@@ -77,7 +80,12 @@ impl Identity {
     }
 
     pub fn of(&self, replication: u64) -> Id {
-        let digest = self.0.clone().chain_update(replication.to_string()).finalize();
+        self.named(&replication.to_string())
+    }
+
+    /// For anything else that depends on those values and on `more`.
+    pub fn named(&self, more: &str) -> Id {
+        let digest = self.0.clone().chain_update(more).finalize();
         Id(std::array::from_fn(|index| digest[index]))
     }
 }
@@ -86,46 +94,23 @@ impl Identity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Id([u8; 16]);
 
-/// What a sweep keeps of a replication.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Record {
-    pub bottleneck: Bottleneck,
-    /// Who waits for what, if it stalled.
-    pub stall: Option<String>,
-    pub drift: f64,
-    pub metrics: Metrics,
-}
-
 #[derive(Serialize, Deserialize)]
-struct Line {
+struct Line<T> {
     id: String,
-    bottleneck: String,
-    stall: Option<String>,
-    drift: f64,
-    metrics: Vec<f64>,
+    #[serde(flatten)]
+    entry: T,
 }
 
-fn encode(id: Id, record: &Record) -> serde_json::Result<Vec<u8>> {
-    let mut line = serde_json::to_vec(&Line {
-        id: format!("{:032x}", u128::from_be_bytes(id.0)),
-        bottleneck: record.bottleneck.name().to_owned(),
-        stall: record.stall.clone(),
-        drift: record.drift,
-        metrics: record.metrics.0.to_vec(),
-    })?;
+fn encode(id: Id, entry: &impl Serialize) -> serde_json::Result<Vec<u8>> {
+    let id = format!("{:032x}", u128::from_be_bytes(id.0));
+    let mut line = serde_json::to_vec(&Line { id, entry })?;
     line.push(b'\n');
     Ok(line)
 }
 
-fn decode(line: &[u8]) -> Option<(Id, Record)> {
-    let line: Line = serde_json::from_slice(line).ok()?;
-    let record = Record {
-        bottleneck: Bottleneck::from_name(&line.bottleneck)?,
-        stall: line.stall,
-        drift: line.drift,
-        metrics: Metrics(line.metrics.try_into().ok()?),
-    };
-    Some((Id(u128::from_str_radix(&line.id, 16).ok()?.to_be_bytes()), record))
+fn decode<T: DeserializeOwned>(line: &[u8]) -> Option<(Id, T)> {
+    let Line { id, entry } = serde_json::from_slice(line).ok()?;
+    Some((Id(u128::from_str_radix(&id, 16).ok()?.to_be_bytes()), entry))
 }
 
 fn next_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<usize> {
@@ -164,9 +149,10 @@ pub fn ids(path: &Path) -> Result<HashSet<Id>> {
 }
 
 /// An open journal. Only the records' places are in memory, so that it may be of any size.
-pub struct Journal {
+pub struct Journal<T> {
     path: PathBuf,
     state: Mutex<State>,
+    entries: PhantomData<T>,
 }
 
 struct State {
@@ -177,13 +163,17 @@ struct State {
     end: u64,
 }
 
-impl Journal {
-    pub fn create(path: &Path, header: &Header) -> Result<()> {
+impl<T: Serialize + DeserializeOwned> Journal<T> {
+    fn create(path: &Path, header: &Header) -> Result<()> {
         let line = serde_json::to_string(header);
         files::write(path, line.map_err(|cause| Error::io("write", path, &cause.into()))? + "\n")
     }
 
-    pub fn open(path: &Path) -> Result<Self> {
+    /// Starts the file with `header`, unless it is there.
+    pub fn open(path: &Path, header: &Header) -> Result<Self> {
+        if !path.exists() {
+            Self::create(path, header)?;
+        }
         let fail = |cause| Error::io("write", path, &cause);
         let mut file = File::options().read(true).write(true).open(path).map_err(fail)?;
         let mut end = file.seek(SeekFrom::End(-1)).map_err(fail)? + 1;
@@ -195,17 +185,18 @@ impl Journal {
         }
         let mut places = HashMap::new();
         scan(path, |offset, line| {
-            places.extend(decode(line).map(|(id, _)| (id, (offset, line.len() as u32))));
+            places.extend(decode::<T>(line).map(|(id, _)| (id, (offset, line.len() as u32))));
             Ok(())
         })?;
-        Ok(Self { path: path.to_owned(), state: Mutex::new(State { file, places, end }) })
+        let state = Mutex::new(State { file, places, end });
+        Ok(Self { path: path.to_owned(), state, entries: PhantomData })
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn get(&self, id: Id) -> Result<Option<Record>> {
+    pub fn get(&self, id: Id) -> Result<Option<T>> {
         let mut state = self.state();
         let Some(&(offset, length)) = state.places.get(&id) else { return Ok(None) };
         let mut line = vec![0; length as usize];
@@ -215,7 +206,7 @@ impl Journal {
         Ok(decode(&line).filter(|(found, _)| *found == id).map(|(_, record)| record))
     }
 
-    pub fn put(&self, id: Id, record: &Record) -> Result<()> {
+    pub fn put(&self, id: Id, record: &T) -> Result<()> {
         let fail = |cause| Error::io("write", &self.path, &cause);
         let line = encode(id, record).map_err(|cause| fail(cause.into()))?;
         let mut state = self.state();
@@ -229,6 +220,18 @@ impl Journal {
         state.end += line.len() as u64;
         state.places.insert(id, (offset, line.len() as u32));
         Ok(())
+    }
+
+    pub fn has(&self, id: Id) -> bool {
+        self.state().places.contains_key(&id)
+    }
+
+    pub fn get_or_add(&self, id: Id, make: impl FnOnce() -> T) -> Result<T> {
+        if let Some(record) = self.get(id)? {
+            return Ok(record);
+        }
+        let record = make();
+        self.put(id, &record).map(|()| record)
     }
 
     /// Adds the records of another journal.

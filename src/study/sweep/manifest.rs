@@ -23,6 +23,11 @@ pub fn settings(scenario: &Scenario) -> Settings {
     scenario.entries().map(|(key, value)| (key.name.to_owned(), value.to_string())).collect()
 }
 
+pub fn unknowns(scenario: &Scenario) -> Settings {
+    let each = scenario.unknowns().into_iter();
+    each.map(|one| (one.subject.name().to_owned(), one.span.to_string())).collect()
+}
+
 /// The keys outside the axes that a sweep sets otherwise than `stored`: name, then, now.
 pub fn changes(stored: &Settings, sweep: &Sweep) -> Vec<[String; 3]> {
     (sweep.base.entries())
@@ -67,6 +72,8 @@ pub struct Manifest {
     precision: Option<Precision>,
     checks: Vec<StoredCheck>,
     pub settings: Settings,
+    /// `None` if the points have no ranges.
+    uncertain: Option<Settings>,
     /// The base as a scenario file.
     scenario: String,
     /// The same with each driver that is varied.
@@ -109,6 +116,7 @@ impl Manifest {
             precision: sweep.precision,
             checks: checks.collect(),
             settings: settings(&sweep.base),
+            uncertain: sweep.has_ranges.then(|| unknowns(&sweep.base)),
             scenario: sweep.base.to_toml(),
             drivers: drivers.collect(),
         }
@@ -135,7 +143,8 @@ impl Manifest {
             ("the number of shards", self.shard.count == other.shard.count),
         ];
         let other = others.into_iter().find(|(_, same)| !same).map(|(what, _)| what);
-        other.or(key.map(|(key, _)| key.as_str()))
+        let ranges = (self.uncertain != other.uncertain).then_some("--uncertain or --no-range");
+        other.or(key.map(|(key, _)| key.as_str())).or(ranges)
     }
 
     /// The whole sweep of which this is a part. `path` is for messages.
@@ -164,6 +173,7 @@ impl Manifest {
             name: self.name.clone(),
             description: self.description.clone(),
             precision: self.precision,
+            has_ranges: self.uncertain.is_some(),
             drivers,
             ..Sweep::new(load(&self.scenario)?, &axes, sample, &checks)?
         })

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::folder::{JOURNAL, MANIFEST};
+use super::folder::{APPRAISALS, JOURNAL, MANIFEST};
 use super::journal::Header;
 use super::manifest::Manifest;
 use super::run::{self, Plan};
@@ -55,9 +55,11 @@ impl Parts {
         real.is_some() && self.0.iter().any(|part| part.canonicalize().ok() == real)
     }
 
-    /// Gathers the replications, and then does what the whole sweep would, without simulating.
+    /// Gathers the replications, and then does what the whole sweep would.
     pub fn merge(&self, plan: Plan, progress: &(dyn Fn() + Sync)) -> Result<Summary> {
         self.0.iter().try_for_each(|part| plan.folder.journal.import(&part.join(JOURNAL)))?;
+        let appraisals = self.0.iter().map(|part| part.join(APPRAISALS)).filter(|one| one.exists());
+        appraisals.into_iter().try_for_each(|path| plan.folder.appraisals.import(&path))?;
         run::pass(plan, false, progress)
     }
 }

@@ -10,6 +10,7 @@ mod check;
 mod design;
 mod estimate;
 mod folder;
+mod gate;
 mod journal;
 mod manifest;
 mod merge;
@@ -18,20 +19,22 @@ pub mod replications;
 mod results;
 mod run;
 pub mod saved;
+mod source;
 mod summary;
 #[cfg(test)]
 mod tests;
 mod verdict;
 
-pub use baseline::{Baseline, Tolerance};
+pub use baseline::Baseline;
 pub use check::Check;
 pub use design::{Axis, Design, Sample, Shard};
 pub use estimate::{Estimate, estimate};
 pub use folder::{Folder, JOURNAL, RESULTS};
+pub use gate::{Gate, Tolerance};
 pub use merge::Parts;
 pub use point::{Precision, Status};
 pub use run::{Plan, run};
-pub use summary::{Row, Summary};
+pub use summary::{Likely, Row, Summary};
 pub use verdict::{Miss, Verdict};
 
 use crate::error::{Error, Result};
@@ -48,6 +51,8 @@ pub struct Sweep {
     pub precision: Option<Precision>,
     pub checks: Vec<Check>,
     pub shard: Shard,
+    /// Whether each point gets a likely range.
+    pub has_ranges: bool,
     base: Scenario,
     /// The base with each driver that is varied, since a stored base has forgotten which of its
     /// values were only a driver's defaults.
@@ -74,6 +79,7 @@ impl Sweep {
             precision: None,
             checks: checks.iter().map(Check::new).collect::<Result<_>>()?,
             shard: Shard::WHOLE,
+            has_ranges: true,
             base,
         })
     }

@@ -1,23 +1,19 @@
 //! One point: its replications, taken from the journal or simulated, and summed up.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Sweep;
-use super::journal::{Id, Identity, Journal, Record};
+use super::source::{Appraisal, Source};
 use crate::error::{Error, Result};
-use crate::model::{self, Bottleneck, Metric, Metrics, Probe};
+use crate::model::{Bottleneck, Metric, Metrics};
 use crate::scenario::{Key, Scenario, Value};
 use crate::study::expr::Subject;
-use crate::study::prediction;
+use crate::study::record::{self, Basis, Record};
+use crate::study::uncertainty::Range;
 use crate::warning::{WarningCode, Warnings};
 
 /// Two values can lie close together by chance too easily to stop at.
 const PRECISION_START: u64 = 3;
-/// With more points than this for each thread, a point's replications are not run side by side.
-const FEW_POINTS: usize = 32;
 
 /// Replicate until throughput's interval is this narrow.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,23 +43,17 @@ pub struct Point<'a> {
     pub index: usize,
     sweep: &'a Sweep,
     /// `None` if the point is invalid.
-    scenario: Option<Scenario>,
+    pub scenario: Option<Scenario>,
     /// `None` until it has been simulated.
     pub bottleneck: Option<Bottleneck>,
+    pub second_bottleneck: Option<Bottleneck>,
     pub means: Metrics,
     pub ci95: Metrics,
-    pub replications: u64,
+    pub range: Option<Range>,
+    pub records: Vec<Record>,
     /// Why it stalled or is invalid.
     pub message: String,
     pub warnings: Warnings,
-}
-
-/// Where replications come from.
-pub struct Source<'a> {
-    pub journal: &'a Journal,
-    /// Whether one that the journal lacks is simulated, or is an error.
-    pub simulate: bool,
-    pub simulated: AtomicUsize,
 }
 
 impl<'a> Point<'a> {
@@ -78,9 +68,11 @@ impl<'a> Point<'a> {
             sweep,
             scenario,
             bottleneck: None,
+            second_bottleneck: None,
             means: Metrics::default(),
             ci95: Metrics::default(),
-            replications: 0,
+            range: None,
+            records: Vec::new(),
             message,
             warnings: Warnings::default(),
         }
@@ -100,73 +92,37 @@ impl<'a> Point<'a> {
         scenario.settings().run.replications.max(floor)
     }
 
-    pub fn evaluate(sweep: &'a Sweep, index: usize, source: &Source) -> Result<Self> {
+    /// Without `may_simulate`, a replication that the journal lacks is an error.
+    pub fn evaluate(sweep: &'a Sweep, index: usize, source: &Source, may_simulate: bool) -> Result<Self> {
         let mut point = Self::new(sweep, index);
-        let Some(scenario) = point.scenario.take() else { return Ok(point) };
-        let identity = Identity::new(&scenario);
-        let mut records: Vec<Record> = Vec::new();
-        let mut wanted = Self::replications_min(sweep, &scenario);
-        // A thread that waits for a replication starts another point on the same stack, so that
-        // nesting is kept to the sweeps that need it to fill the cores.
-        let few = sweep.points().len() <= FEW_POINTS * rayon::current_num_threads();
-        while point.replications < wanted {
-            let more: Result<Vec<Record>> = (point.replications as usize..wanted as usize)
-                .into_par_iter()
-                .with_min_len(if few { 1 } else { wanted as usize })
-                .map(|replication| replication as u64)
-                .map(|replication| {
-                    point.fetch(source, &scenario, identity.of(replication), replication)
-                })
-                .collect();
-            records.extend(more?);
-            point.sum_up(&records);
+        let Some(scenario) = point.scenario.clone() else { return Ok(point) };
+        let mut wanted = Self::replications_min(sweep, &scenario) as usize;
+        while point.records.len() < wanted {
+            if !may_simulate && !source.has(&scenario, point.records.len()..wanted) {
+                return Err(Error::new(format!(
+                    "the parts lack a replication of {}; run the command of its shard again",
+                    sweep.design.label(index)
+                )));
+            }
+            source.extend(&mut point.records, &scenario, wanted)?;
+            (point.means, point.ci95) = record::summarize(&point.records);
+            point.bottleneck = Some(record::evidence(&point.records));
             if let Some(precision) = point.unmet_precision() {
                 // The steps depend on the results alone, so any run of the sweep stops at the same count.
                 wanted = (wanted + wanted.div_ceil(2)).min(precision.replications_max.into());
             }
         }
+        let stall = point.records.iter().find_map(|record| record.stall.as_deref());
+        point.message = stall.map(one_line).unwrap_or_default();
         point.warnings = scenario.warnings();
-        point.doubt(&records);
-        point.scenario = Some(scenario);
-        Ok(point)
-    }
+        point.doubt();
 
-    fn fetch(
-        &self,
-        source: &Source,
-        scenario: &Scenario,
-        id: Id,
-        replication: u64,
-    ) -> Result<Record> {
-        if let Some(record) = source.journal.get(id)? {
-            return Ok(record);
-        }
-        if !source.simulate {
-            return Err(Error::new(format!(
-                "the parts lack a replication of {}; run the command of its shard again",
-                self.sweep.design.label(self.index)
-            )));
-        }
-        let outcome = model::run(scenario.settings(), replication, Probe::default());
-        let (bottleneck, reason) = model::diagnose(scenario.settings(), &outcome);
-        let record = Record {
-            bottleneck,
-            stall: (bottleneck == Bottleneck::Stall).then(|| one_line(&reason)),
-            drift: prediction::drift(&outcome),
-            metrics: outcome.metrics,
-        };
-        source.journal.put(id, &record)?;
-        source.simulated.fetch_add(1, Ordering::Relaxed);
-        Ok(record)
-    }
-
-    fn sum_up(&mut self, records: &[Record]) {
-        let metrics: Vec<&Metrics> = records.iter().map(|record| &record.metrics).collect();
-        let verdicts: Vec<Bottleneck> = records.iter().map(|record| record.bottleneck).collect();
-        (self.means, self.ci95) = prediction::summarize(&metrics);
-        self.bottleneck = Some(Bottleneck::overall(&verdicts));
-        self.replications = records.len() as u64;
-        self.message = records.iter().find_map(|record| record.stall.clone()).unwrap_or_default();
+        let Self { records, means, ci95, .. } = &point;
+        let basis = Basis { scenario: &scenario, records, means, ci95 };
+        let Appraisal { limit, range } = source.appraise(basis, sweep.has_ranges)?;
+        basis.doubt(&mut point.warnings);
+        range.iter().for_each(|range| point.warnings.extend(range.warnings().entries()));
+        Ok(Self { bottleneck: Some(limit.first), second_bottleneck: limit.second(), range, ..point })
     }
 
     fn unmet_precision(&self) -> Option<Precision> {
@@ -175,15 +131,12 @@ impl<'a> Point<'a> {
         self.sweep.precision.filter(|precision| self.status() == Status::Ok && unmet(precision))
     }
 
-    fn doubt(&mut self, records: &[Record]) {
-        let drifts: Vec<f64> = records.iter().map(|record| record.drift).collect();
-        let throughput = (self.status() == Status::Ok).then_some(self.means[Metric::Throughput]);
-        prediction::doubt(&drifts, throughput, &mut self.warnings);
+    fn doubt(&mut self) {
         if let Some(Precision { percent, .. }) = self.unmet_precision() {
             let text = format!(
                 "{} replications did not reach a precision of {percent}%; \
                  raise --max-replications or run.duration",
-                records.len()
+                self.records.len()
             );
             self.warnings.add(WarningCode::PrecisionMissed, text);
         }

@@ -5,15 +5,15 @@ use std::path::Path;
 
 use super::Sweep;
 use super::folder::{JOURNAL, MANIFEST};
+use super::gate::ROUNDING;
 use super::journal::{self, Header, Identity};
 use super::manifest::Manifest;
 use super::saved::Saved;
+use crate::model::MODEL_VERSION;
 use crate::study::stats;
 
 /// The most numbers that are kept in memory.
 const NUMBERS_MAX: u64 = 4_000_000;
-/// A spreadsheet may have rounded a mean by this share.
-const ROUNDING: f64 = 1e-9;
 
 /// One point's replications.
 pub struct Series {
@@ -22,22 +22,29 @@ pub struct Series {
     pub values: Vec<Vec<f64>>,
 }
 
+fn folder(path: &Path) -> Option<&Path> {
+    if path.is_dir() { Some(path) } else { path.parent() }
+}
+
+/// The sweep that left results with this many rows at `path`, if it is of this model.
+pub(super) fn origin(path: &Path, rows: usize) -> Option<Sweep> {
+    let manifest = folder(path)?.join(MANIFEST);
+    let stored = Manifest::read(&manifest).ok().filter(|one| one.model_version == MODEL_VERSION)?;
+    let sweep = Sweep { shard: stored.shard, ..stored.sweep(&manifest).ok()? };
+    (sweep.points().len() == rows).then_some(sweep)
+}
+
 /// One for each of `saved`'s points. `path` is what it was read from.
 ///
 /// `None` unless a journal beside it gives the very means that `saved` has. The means serve without it.
 pub fn read(path: &Path, saved: &Saved) -> Option<Vec<Series>> {
-    let folder = if path.is_dir() { path } else { path.parent()? };
-    let (journal, manifest) = (folder.join(JOURNAL), folder.join(MANIFEST));
+    let journal = folder(path)?.join(JOURNAL);
     let count = saved.points.iter().map(|point| point.replications).fold(0, u64::saturating_add);
     let fits = count <= NUMBERS_MAX / (saved.metrics.len() as u64 + 4);
     if !fits || !journal.is_file() || Header::read(&journal).ok()?.obsolete().is_some() {
         return None;
     }
-    let stored = Manifest::read(&manifest).ok()?;
-    let sweep = Sweep { shard: stored.shard, ..stored.sweep(&manifest).ok()? };
-    if sweep.points().len() != saved.points.len() {
-        return None;
-    }
+    let sweep = origin(path, saved.points.len())?;
 
     let (mut places, mut all) = (HashMap::<_, Vec<_>>::new(), Vec::new());
     for (at, (index, point)) in sweep.points().zip(&saved.points).enumerate() {

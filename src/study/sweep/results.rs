@@ -12,7 +12,9 @@ use crate::scenario::Value;
 
 pub const BOTTLENECK: &str = "bottleneck";
 pub const INTERVAL: &str = "_ci95";
-/// The columns after the metrics.
+/// The columns after the metrics, and the last ones.
+const APPRAISAL: [&str; 5] =
+    ["throughput_gbps_low", "throughput_gbps_high", "unknowns", "cliff", "second_bottleneck"];
 pub const TAIL: [&str; 3] = ["replications", "status", "message"];
 /// A spreadsheet runs a cell that starts with one of these as a formula.
 const FORMULA: [char; 4] = ['=', '+', '-', '@'];
@@ -31,7 +33,7 @@ impl<'a> Writer<'a> {
         for metric in Metric::ALL {
             header.extend([metric.name().to_owned(), format!("{}{INTERVAL}", metric.name())]);
         }
-        header.extend(TAIL);
+        header.extend(APPRAISAL.into_iter().chain(TAIL));
         let mut writer = Self { folder, csv: csv::Writer::from_writer(file) };
         writer.write(&header)?;
         Ok(writer)
@@ -72,7 +74,13 @@ pub fn row(design: &Design, point: &Point) -> csv::StringRecord {
             _ => (number + 0.0).to_string(),
         }));
     }
-    row.extend([point.replications.to_string(), status.name().to_owned(), inert(&point.message)]);
+    row.extend(point.range.as_ref().map_or_else(Default::default, |range| {
+        let (low, high) = range.ends(Metric::Throughput);
+        let unknowns = Vec::from_iter(range.widest.iter().map(|one| one.unknown.as_str())).join(" ");
+        [low.to_string(), high.to_string(), unknowns, range.cliff.is_some().to_string()]
+    }));
+    row.push_field(point.second_bottleneck.map_or("", |bottleneck| bottleneck.name()));
+    row.extend([point.records.len().to_string(), status.name().to_owned(), inert(&point.message)]);
     row
 }
 

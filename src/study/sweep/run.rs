@@ -1,13 +1,12 @@
 //! One pass over a sweep's points, in batches so that its memory does not grow with their number.
 
-use std::sync::atomic::AtomicUsize;
-
 use rayon::prelude::*;
 
 use super::folder::{Folder, MANIFEST};
 use super::manifest::Manifest;
-use super::point::{Point, Source};
+use super::point::Point;
 use super::results::{self, Writer};
+use super::source::Source;
 use super::{Baseline, Shard, Summary, Sweep, Verdict};
 use crate::error::Result;
 use crate::model::Metric;
@@ -41,7 +40,7 @@ pub(super) fn pass(plan: Plan, simulate: bool, progress: &(dyn Fn() + Sync)) -> 
         .chain(baseline.into_iter().flat_map(Baseline::metrics));
     let points: Vec<usize> = sweep.points().collect();
     let mut summary = Summary::new(points.len(), asked);
-    summary.verdicts.extend(checks.iter().map(|check| Verdict::new(check.to_string())));
+    summary.verdicts.extend(checks.iter().map(|check| Verdict::new(check.to_string(), false)));
     summary.warnings.clone_from(&folder.warnings);
     if let Some(baseline) = baseline {
         summary.verdicts.extend(baseline.verdicts());
@@ -49,28 +48,32 @@ pub(super) fn pass(plan: Plan, simulate: bool, progress: &(dyn Fn() + Sync)) -> 
         summary.warnings.extend(baseline.warnings.entries());
     }
 
-    let source = Source { journal: &folder.journal, simulate, simulated: AtomicUsize::new(0) };
+    let source = Source::new(folder, points.len());
     let mut writer = Writer::create(folder, design)?;
     for batch in points.chunks((BATCH_PER_THREAD * rayon::current_num_threads()).min(BATCH_MAX)) {
         let finished = batch.par_iter().with_max_len(1).map(|&index| {
-            let point = Box::new(Point::evaluate(sweep, index, &source)?);
+            let mut point = Box::new(Point::evaluate(sweep, index, &source, simulate)?);
+            let rulings = baseline.map(|baseline| baseline.rule(design, &point, &source));
+            let rulings = rulings.transpose()?.unwrap_or_default();
+            let row = results::row(design, &point);
+            // They may be many, and nothing else needs them.
+            point.records = Vec::new();
             progress();
-            Ok((results::row(design, &point), point))
+            Ok((row, point, rulings))
         });
-        for (row, point) in finished.collect::<Result<Vec<_>>>()? {
+        for (row, point, rulings) in finished.collect::<Result<Vec<_>>>()? {
             writer.write(&row)?;
             summary.add(&point);
             let (of_checks, of_baseline) = summary.verdicts.split_at_mut(checks.len());
             checks.iter().zip(of_checks).for_each(|(check, verdict)| check.judge(&point, verdict));
-            if let Some(baseline) = baseline {
-                baseline.judge(design, &point, of_baseline);
-            }
+            of_baseline.iter_mut().zip(rulings).for_each(|(verdict, ruling)| verdict.count(ruling));
         }
     }
     folder.journal.sync()?;
     writer.finish()?;
     Manifest::new(sweep).write(&folder.path.join(MANIFEST))?;
-    summary.simulated = source.simulated.into_inner() as u64;
+    summary.simulated = source.simulated.into_inner();
+    summary.replications = source.used.into_inner();
     summary.finish(design);
     Ok(summary)
 }

@@ -1,9 +1,13 @@
 //! What stays in memory of a finished sweep, for tables, plots and the report.
 
+use std::cmp::Ordering;
+use std::collections::HashSet;
+
 use super::Design;
 use super::point::{Point, Status};
 use super::verdict::Verdict;
 use crate::model::{Bottleneck, Metric};
+use crate::study::uncertainty::Effect;
 use crate::warning::{WarningCode, Warnings};
 
 /// How many estimates are kept over all points. A large sweep keeps fewer metrics.
@@ -25,6 +29,16 @@ pub struct Row {
     pub bottleneck: Option<Bottleneck>,
     /// The mean and the half-width of each of `Summary::metrics`. Empty if the point is invalid.
     pub estimates: Box<[(f64, f64)]>,
+    pub second_bottleneck: Option<Bottleneck>,
+    pub likely: Option<Box<Likely>>,
+}
+
+/// What is kept of a point's range.
+pub struct Likely {
+    /// For each of the metrics that are shown.
+    pub ends: Vec<(f64, f64)>,
+    pub widest: Vec<Effect>,
+    pub cliff: Option<String>,
 }
 
 pub struct Summary {
@@ -37,6 +51,7 @@ pub struct Summary {
     pub verdicts: Vec<Verdict>,
     /// The keys whose values differ from the baseline's: name, then, now.
     pub changes: Vec<[String; 3]>,
+    /// With those that were added to settle a baseline.
     pub replications: u64,
     /// Those of the replications that were not in the folder already.
     pub simulated: u64,
@@ -87,8 +102,12 @@ impl Summary {
             status,
             bottleneck: point.bottleneck,
             estimates: metrics.iter().map(|&one| (point.means[one], point.ci95[one])).collect(),
+            second_bottleneck: point.second_bottleneck,
+            likely: point.range.as_ref().map(|range| {
+                let ends = self.metrics[..self.shown].iter().map(|&one| range.ends(one)).collect();
+                Box::new(Likely { ends, widest: range.widest.clone(), cliff: range.cliff.clone() })
+            }),
         });
-        self.replications += point.replications;
         let trouble = match status {
             Status::Ok => None,
             Status::Stalled => Some(WarningCode::Stalled),
@@ -109,6 +128,13 @@ impl Summary {
 
     /// Says each of the points' warnings once.
     pub(super) fn finish(&mut self, design: &Design) {
+        for Verdict { name, undecided, .. } in self.verdicts.iter().filter(|one| one.undecided > 0) {
+            let text = format!(
+                "`{name}` is inconclusive at {undecided} of its points; raise --max-replications \
+                 or run.duration, and give the baseline as a folder of this model version"
+            );
+            self.warnings.add(WarningCode::Inconclusive, text);
+        }
         for Repeated { code, first, point, count } in std::mem::take(&mut self.repeated) {
             let label = design.label(point);
             self.warnings.add(
@@ -149,6 +175,18 @@ impl Summary {
         counts.retain(|(_, count)| *count > 0);
         counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
         counts
+    }
+
+    /// The one or two unknowns that widen the ranges most, each with the point where it does.
+    pub fn widest(&self) -> Vec<(&Effect, usize)> {
+        let mut all: Vec<(&Effect, &Row)> = (self.rows.iter())
+            .flat_map(|row| row.likely.iter().flat_map(|one| &one.widest).map(move |one| (one, row)))
+            .collect();
+        let weight = |one: &Effect| (one.metric == Metric::Throughput.name(), one.high - one.low);
+        all.sort_by(|a, b| weight(b.0).partial_cmp(&weight(a.0)).unwrap_or(Ordering::Equal));
+        let mut seen = HashSet::new();
+        all.retain(|(effect, _)| seen.insert(effect.how_to_measure()));
+        all.into_iter().take(2).map(|(effect, row)| (effect, row.point)).collect()
     }
 
     pub fn passed(&self) -> bool {

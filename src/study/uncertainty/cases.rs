@@ -23,6 +23,8 @@ const CORNERED_MAX: usize = 3;
 pub enum Detail {
     /// Short runs, and each family of costs apart, where that can be done.
     Affordable,
+    /// Short runs where that can be done, with all costs as one unknown.
+    Coarse,
     /// Runs of full length, with all costs as one unknown.
     Full,
 }
@@ -125,10 +127,10 @@ impl Cases {
     pub fn run(basis: Basis<'_>, detail: Detail, is_left_out: impl Fn(&str) -> bool) -> Self {
         let apart = Dial::all(basis);
         let short = |dials: &[Dial]| {
-            let wanted = detail == Detail::Affordable && !dials.iter().all(Dial::has_bounds);
+            let wanted = detail != Detail::Full && !dials.iter().all(Dial::has_bounds);
             wanted.then(|| Gauge::short(basis, 2 * dials.len() + 3, TIME_SHARE)).flatten()
         };
-        let (has_families, dials, gauge) = match short(&apart) {
+        let (has_families, dials, gauge) = match (detail == Detail::Affordable).then(|| short(&apart)).flatten() {
             Some(gauge) => (true, apart, gauge),
             None => {
                 let dials = dial::merged(apart);

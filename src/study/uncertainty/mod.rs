@@ -161,17 +161,17 @@ fn cliff(basis: Basis<'_>, cases: &[Case]) -> Option<String> {
 ///
 /// `None` if the base gives 0 in any case. The noise of the replications is not in it.
 pub fn ratio(base: (&Metrics, &Cases), other: (&Metrics, &Cases), metric: Metric) -> Option<(f64, f64)> {
-    let under = |(means, cases): (&Metrics, &Cases), name: &str| {
-        cases.all.iter().find(|case| case.name == name).map_or(means[metric], |case| case.means[metric])
+    let turn = |case: &Case| case.single.as_ref().map(|(dial, end)| (dial.subject.name(), *end > 0.0));
+    let under = |(means, cases): (&Metrics, &Cases), wanted| {
+        let case = cases.all.iter().find(|case| turn(case) == Some(wanted));
+        case.map_or(means[metric], |case| case.means[metric])
     };
-    let mut singles: Vec<_> = (base.1.all.iter().chain(&other.1.all))
-        .filter_map(|case| Some((case.single.as_ref()?.0.subject.name(), &case.name)))
-        .collect();
+    let mut singles: Vec<_> = base.1.all.iter().chain(&other.1.all).filter_map(turn).collect();
     singles.sort_unstable();
     let estimate = other.0[metric] / base.0[metric];
     let (mut down, mut up) = (0.0, 0.0);
     for ends in singles.chunk_by(|a, b| a.0 == b.0) {
-        let moves = || ends.iter().map(|(_, name)| under(other, name) / under(base, name) - estimate);
+        let moves = || ends.iter().map(|&end| under(other, end) / under(base, end) - estimate);
         down += moves().fold(0.0, f64::min).powi(2);
         up += moves().fold(0.0, f64::max).powi(2);
     }

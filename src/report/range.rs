@@ -1,0 +1,77 @@
+//! A likely range and what widens it, as every command shows them.
+
+use serde_json::{Value, json};
+
+use super::format::{Grid, number, size};
+use super::html::Page;
+use super::screen::{self, entry};
+use crate::model::Metric;
+use crate::study::uncertainty::{Effect, Range};
+
+/// As in `96.1 to 130`.
+pub fn ends(metric: Metric, (low, high): (f64, f64)) -> String {
+    let figure = if metric.unit() == "B" { size } else { number };
+    format!("{} to {}", figure(low), figure(high))
+}
+
+/// The throughput and the CPU.
+pub fn headline(range: &Range) -> String {
+    let [gbps, cpu] = [Metric::Throughput, Metric::CpuTotal].map(|one| ends(one, range.ends(one)));
+    let cliff = if range.cliff.is_some() { ", near a cliff" } else { "" };
+    format!("{gbps} Gbit/s{cliff}; {cpu}% of a core")
+}
+
+fn alone(effect: &Effect) -> String {
+    let unit = if effect.metric == Metric::Throughput.name() { " Gbit/s" } else { "% of a core" };
+    format!("{} to {}{unit}", number(effect.low), number(effect.high))
+}
+
+pub fn sentence(effect: &Effect) -> String {
+    let (Effect { unknown, range, .. }, advice) = (effect, effect.how_to_measure());
+    format!("{unknown} ({range}) alone gives {}. To measure it: {advice}.", alone(effect))
+}
+
+/// The lines of a screen.
+pub fn entries(range: Option<&Range>) -> String {
+    let Some(range) = range else { return String::new() };
+    entry("Likely", &headline(range)) + &screen::entries("Unknown", range.widest.iter().map(sentence))
+}
+
+pub fn section(page: &mut Page, range: Option<&Range>) {
+    let Some(range) = range else { return };
+    page.section("How far to trust it").paragraph(&format!("Likely: {}.", headline(range)));
+    let mut grid = Grid::new(["Unknown", "Its range", "What it alone gives", "To measure it"]);
+    for effect in &range.widest {
+        grid.row([&effect.unknown, &effect.range, &alone(effect), effect.how_to_measure()]);
+    }
+    if !grid.rows.is_empty() {
+        page.table(&grid);
+    }
+}
+
+/// `{METRIC: [low, high]}`.
+pub fn by_name(each: impl Iterator<Item = (Metric, (f64, f64))>) -> Value {
+    each.map(|(metric, (low, high))| (metric.name(), [low, high])).collect()
+}
+
+pub fn unknowns(widest: &[Effect]) -> Value {
+    let one = |effect: &Effect| {
+        json!({
+            "name": effect.unknown,
+            "span": effect.range,
+            "metric": effect.metric,
+            "low": effect.low,
+            "high": effect.high,
+            "how_to_measure": effect.how_to_measure(),
+        })
+    };
+    widest.iter().map(one).collect()
+}
+
+/// Gives `object` the fields `range`, `unknowns` and `cliff`, if there is a range.
+pub fn add_to(object: &mut Value, range: Option<&Range>) {
+    let Some(range) = range else { return };
+    object["range"] = by_name(Metric::ALL.iter().map(|&metric| (metric, range.ends(metric))));
+    object["unknowns"] = unknowns(&range.widest);
+    object["cliff"] = json!(range.cliff);
+}
