@@ -1,10 +1,11 @@
 //! `rxsim plan`.
 
-use super::common::{self, Options, Overrides, Status};
+use super::common::{self, Options, Overrides, Ranges, Status};
 use crate::error::{Error, Result};
 use crate::report::plan as report;
-use crate::study::expr::Expr;
+use crate::study::expr::{self, Expr};
 use crate::study::plan::{self, Question, Wish};
+use crate::warning::WarningCode;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -12,10 +13,12 @@ Examples:
       --target 'throughput_gbps>=110' --minimize memory.size
   rxsim plan host.toml --target 'throughput_gbps>=80' --target 'latency.p99_us<500' \\
       --minimize memory.size=16MiB..256MiB:16MiB --minimize nic.rx_ring
+  rxsim plan host.toml --target 'throughput_gbps>=80' --minimize memory.size \\
+      --uncertain app.hold=1ms..3ms --headroom 20%
 
-A target must hold at the worse end of its 95% interval. Candidates are tried from the smallest
-up, so the answer is the one that a sweep of them all would give. If none meets the targets, it
-shows the nearest and exits with 1.
+A target must hold at the worse end of its 95% interval, and across what the scenario does not
+know. A ring must outlast host.softirq_delay. Candidates are tried from the smallest up. If none
+meets the targets, it shows the nearest and exits with 1.
 
 It writes report.html, its plots and plan.json in output/plan-NAME. With --json it writes files
 only if --out asks for them.";
@@ -33,8 +36,17 @@ pub struct Args {
     /// (repeatable; the first matters most, and later ones settle ties)
     #[arg(long, value_name = "KEY[=VALUES]", required = true)]
     minimize: Vec<String>,
+    /// Ask for this much more than the least that would do, as in 20%: of memory.size, or else of
+    /// the first key
+    #[arg(long, value_name = "PERCENT", value_parser = expr::percentage)]
+    headroom: Option<f64>,
+    /// Exit 1 also if the answer misses a target within the likely range, or lacks its headroom
+    #[arg(long)]
+    strict: bool,
     #[command(flatten)]
     overrides: Overrides,
+    #[command(flatten)]
+    ranges: Ranges,
     #[command(flatten)]
     options: Options,
 }
@@ -51,7 +63,13 @@ pub fn main(args: Args) -> Result<Status> {
     let options = &args.options;
     let targets = args.target.iter().map(|text| target(text)).collect::<Result<_>>()?;
     let wishes = args.minimize.iter().map(|text| wish(text)).collect::<Result<Vec<_>>>()?;
-    let question = Question::new(args.overrides.load(&args.scenario)?, targets, &wishes)?;
+    args.ranges.refuse_bounds(wishes.iter().map(|(key, _)| *key), "minimized")?;
+    let base = args.ranges.apply(&args.overrides.load(&args.scenario)?)?;
+    let question = Question {
+        has_ranges: !args.ranges.no_range,
+        headroom_pct: args.headroom.unwrap_or(0.0),
+        ..Question::new(base, targets, &wishes)?
+    };
     let folder = options.report_folder("plan", question.base.name())?;
     options.start_threads()?;
 
@@ -67,5 +85,7 @@ pub fn main(args: Args) -> Result<Status> {
         common::print(report::screen(&plan))?;
     }
     options.finish(&plan.warnings, folder.map(|folder| report::save(&folder, &plan)))?;
-    Ok(if plan.met { Status::Done } else { Status::Missed })
+    let is_short = |code: &_| matches!(code, WarningCode::RangeMissed | WarningCode::HeadroomMissed);
+    let passes = plan.met && !(args.strict && plan.warnings.codes().iter().any(is_short));
+    Ok(if passes { Status::Done } else { Status::Missed })
 }

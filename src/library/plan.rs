@@ -8,6 +8,7 @@ use crate::{Error, Prediction, Scenario, WarningCode};
 /// Finds the smallest values of the keys in `minimize` that meet every target.
 ///
 /// Both are written as for `rxsim plan`. The first key matters most, and later ones settle ties.
+/// The targets must hold across the scenario's unknowns, and the plan's prediction has their range.
 ///
 /// ```
 /// let host = rxsim::Scenario::load("talk/devmem-2cpu-swgro")?

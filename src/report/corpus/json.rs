@@ -20,6 +20,7 @@ pub fn json(result: &Comparison) -> Value {
     let point = |(left_out, fitted): (&Point, &Point)| {
         let mut fields = published(&left_out.published);
         fields["left_out"] = left_out.predicted.into();
+        fields["range"] = json!(left_out.range);
         fields["fitted"] = fitted.predicted.into();
         fields["bottleneck"] = left_out.bottleneck.name().into();
         fields
@@ -43,6 +44,8 @@ fn score(score: Score) -> Value {
             "as_is_pct": errors.as_is,
             "anchored_pct": errors.anchored,
             "nothing_changes_pct": errors.nothing_changes,
+            "within_range_pct": errors.ranges.held,
+            "range_half_width_pct": errors.ranges.half_width,
         })
     };
     json!({

@@ -17,7 +17,8 @@ use tables::percent;
 
 const TITLE: &str = "The model against other people's measurements";
 const METHOD: &str = "Each CPU family and each driver has one set of costs. A point that is left out is \
-    predicted with costs that were fitted without its whole study. Anchored scales a series so that its \
+    predicted with costs that were fitted without its whole study, and so were their ranges. \
+    Anchored scales a series so that its \
     first point is right, as for a host that has been measured once. The figures are their authors', and \
     the scenarios that stand for them are model-labelled.";
 
@@ -33,14 +34,17 @@ fn verdict(left_out: &[Point]) -> String {
     format!(
         "With its study left out of the fit, each of {} published figures is off by {} on average. Given \
          one measured point, a what-if is off by {} in throughput, where guessing that nothing changes is \
-         off by {}, and by {} in CPU against {}. It has the right direction in {} of pairs.",
+         off by {}, and by {} in CPU against {}. It has the right direction in {} of pairs. The likely ranges \
+         hold {} of the throughputs, with a mean half-width of {}.",
         all.points,
         percent(all.as_is),
         percent(throughput.anchored),
         percent(throughput.nothing_changes),
         percent(cpu.anchored),
         percent(cpu.nothing_changes),
-        percent(direction_pct)
+        percent(direction_pct),
+        percent(throughput.ranges.held),
+        percent(throughput.ranges.half_width)
     )
 }
 

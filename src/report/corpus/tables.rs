@@ -1,7 +1,9 @@
 //! The tables that the terminal, the page and the manual share.
 
 use super::Comparison;
+use crate::model::Metric;
 use crate::report::format::{Grid, number};
+use crate::report::range;
 use crate::study::corpus::{Corpus, Point, Score};
 
 pub fn percent(value: Option<f64>) -> String {
@@ -10,7 +12,7 @@ pub fn percent(value: Option<f64>) -> String {
 
 pub fn scores(columns: &[(&str, &[Point])]) -> Grid {
     type Row = (&'static str, &'static str, fn(&Score) -> Option<f64>);
-    const ROWS: [Row; 7] = [
+    const ROWS: [Row; 11] = [
         ("As is", "18%", |score| score.all.as_is),
         ("As is, throughput alone", "", |score| score.throughput.as_is),
         ("Anchored, throughput", "18%", |score| score.throughput.anchored),
@@ -18,6 +20,10 @@ pub fn scores(columns: &[(&str, &[Point])]) -> Grid {
         ("Anchored, CPU", "18%", |score| score.cpu.anchored),
         ("Nothing changes, CPU", "", |score| score.cpu.nothing_changes),
         ("Right direction", "88%", |score| score.direction_pct),
+        ("Throughputs within their range", "80%", |score| score.throughput.ranges.held),
+        ("Half-width of those ranges", "30%", |score| score.throughput.ranges.half_width),
+        ("CPU figures within their range", "", |score| score.cpu.ranges.held),
+        ("Half-width of those ranges", "", |score| score.cpu.ranges.half_width),
     ];
     let headings = columns.iter().map(|(name, _)| format!(">{name}"));
     let mut grid = Grid::new([String::new()].into_iter().chain(headings).chain([">target".into()]));
@@ -50,6 +56,7 @@ pub fn points(result: &Comparison, study: &str) -> Grid {
         ">measured",
         ">left out",
         ">error",
+        ">likely",
         ">fitted",
         "limit",
     ]);
@@ -59,10 +66,11 @@ pub fn points(result: &Comparison, study: &str) -> Grid {
             Some((left_out, fitted)) => [
                 number(left_out.predicted),
                 format!("{:+.0}%", left_out.error_pct()),
+                left_out.range.map_or_else(String::new, |ends| range::ends(Metric::Throughput, ends)),
                 number(fitted.predicted),
                 left_out.bottleneck.name().to_owned(),
             ],
-            None => ["", "", "", &format!("needs {}", point.needs)].map(str::to_owned),
+            None => ["", "", "", "", &format!("needs {}", point.needs)].map(str::to_owned),
         };
         if point.study == study {
             let names = [&point.series, &point.point, &point.metric].map(String::clone);

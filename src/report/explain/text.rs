@@ -3,7 +3,7 @@
 use crate::report::format::{Grid, number};
 use crate::report::plan::assignments;
 use crate::study::explain::{Effect, Explanation, Goal, Kind, Verdict};
-use crate::study::plan::host;
+use crate::study::plan;
 
 /// A mean gain of this percentage is worth a longer look, if its interval is what hides it.
 const PROMISING_PCT: f64 = 2.0;
@@ -25,7 +25,7 @@ fn name_and_note(effect: &Effect) -> String {
 
 pub(super) fn commands(effect: &Effect) -> Vec<String> {
     let settings = effect.change.scenario.settings();
-    host::commands(settings, effect.change.settings.iter().map(|(key, _)| *key))
+    plan::commands(settings, |key| effect.change.settings.iter().any(|(changed, _)| *changed == key))
 }
 
 /// The best change of setting, and then any better ones that take a rewrite or kernel work.
@@ -157,7 +157,7 @@ pub(super) fn method(explanation: &Explanation) -> String {
         ),
     };
     format!(
-        "{goal} Each of {} changes was simulated alone, on the base's seeds, so gains do not add up. \
+        "{goal} Each of {} changes was simulated by itself, on the base's seeds, so gains do not add up. \
          Helped: {gains}; within the noise: {noise}; hurt: {losses}; stalled: {stalls}.{doubt}",
         explanation.effects.len()
     )

@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use super::text;
 use crate::model::{MODEL_VERSION, Metric, Metrics};
 use crate::report::format::plain;
-use crate::report::run::json::metrics;
-use crate::study::plan::{Plan, Trial};
+use crate::report::range;
+use crate::report::run::json::{bottlenecks, metrics};
+use crate::study::plan::{Edge, Plan, Trial};
 
 /// What `plan --json` prints, and `plan.json` holds.
 pub fn json(plan: &Plan) -> Value {
@@ -30,16 +31,34 @@ pub fn json(plan: &Plan) -> Value {
     });
     let larger_misses = plan.larger_misses().map(|trial| settings(plan, trial.candidate));
     let scenario = prediction.scenario.entries().map(|(key, value)| (key.name, value.to_json()));
-    json!({
+    let edge = |edge: Edge| {
+        json!({
+            "value": edge.value.to_json(),
+            "below_pct": edge.below_pct,
+            "throughput_gbps": edge.throughput_gbps,
+        })
+    };
+    let margin = plan.margin().map(|one| {
+        json!({ "key": one.key.name, "miss": one.miss.map(edge), "cliff": one.cliff.map(edge) })
+    });
+    let uses = text::uses(plan).map(|(name, bytes)| (format!("{name}_bytes"), bytes.round()));
+    let mut object = json!({
         "version": 1,
         "model_version": MODEL_VERSION,
         "name": plain(prediction.scenario.name()),
         "met": plan.met,
         "settings": settings(plan, plan.chosen),
+        "headroom_pct": question.headroom_pct,
+        "before_headroom": settings(plan, plan.smallest),
+        "holds_across_ranges": plan.holds_across_ranges(),
+        "missed_with": plan.failures,
+        "margin": margin,
         "targets": Value::from_iter(targets),
         "bottleneck": prediction.bottleneck().name(),
+        "bottlenecks": bottlenecks(&prediction.limit),
         "reason": prediction.reason,
         "memory": Value::from_iter(places.into_iter().chain([peak])),
+        "memory_use": Value::from_iter(uses),
         "rule_of_thumb": rule,
         "commands": text::commands(plan),
         "larger_misses": Value::from_iter(larger_misses),
@@ -50,7 +69,9 @@ pub fn json(plan: &Plan) -> Value {
         "tried": Value::from_iter(plan.trials.iter().map(|one| trial(plan, one))),
         "warnings": *plan.warnings,
         "warning_codes": plan.warnings.code_names(),
-    })
+    });
+    range::add_to(&mut object, prediction.range.as_ref());
+    object
 }
 
 fn settings(plan: &Plan, candidate: usize) -> Value {
@@ -65,8 +86,9 @@ fn trial(plan: &Plan, trial: &Trial) -> Value {
     json!({
         "settings": settings(plan, trial.candidate),
         "status": text::status(trial),
+        "objection": trial.objection,
         "bottleneck": finding.map(|one| one.bottleneck.name()),
-        "replications": finding.map_or(0, |one| one.replications),
+        "replications": finding.map_or(0, |one| one.records.len()),
         "metrics": finding.map(|one| named(&one.means)),
         "ci95": finding.and_then(|one| one.ci95.as_ref()).map(named),
     })

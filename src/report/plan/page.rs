@@ -5,6 +5,7 @@ use crate::model::Metric;
 use crate::report::format::{number, size};
 use crate::report::html::Page;
 use crate::report::plot::{Axis, BarSeries, Bars, Guide, Lines, Point, Series};
+use crate::report::range;
 use crate::report::run::{self, sections};
 use crate::study::plan::{Plan, Trial};
 
@@ -16,8 +17,8 @@ const PLOTTED_MAX: usize = 4;
 
 pub(super) fn page(plan: &Plan) -> Page {
     let (prediction, settings) = (&plan.prediction, text::assignments(&plan.settings()));
-    let verdicts: Vec<String> =
-        plan.question.targets.iter().map(|target| text::verdict(plan, target) + ".").collect();
+    let verdicts = plan.question.targets.iter().map(|target| text::verdict(plan, target) + ".");
+    let verdicts: Vec<String> = verdicts.chain(text::robustness(plan)).chain(text::margin(plan)).collect();
     let mut page = Page::new(&format!("A plan for {}", prediction.scenario.name()));
     page.subtitle(prediction.scenario.description());
     match plan.met {
@@ -29,7 +30,7 @@ pub(super) fn page(plan: &Plan) -> Page {
     };
     let mut figures = vec![
         ("Throughput", run::throughput(prediction)),
-        ("Bottleneck", prediction.bottleneck().name().to_owned()),
+        ("Bottleneck", prediction.limit.to_string()),
         ("Peak memory", size(prediction.means[Metric::MemoryPeak])),
     ];
     figures.extend(plan.rule_of_thumb().map(|rule| ("Rule of thumb", size(rule.total()))));
@@ -44,8 +45,9 @@ pub(super) fn page(plan: &Plan) -> Page {
             .paragraph("As root, with the interface's name in `DEV`:")
             .preformatted(&commands.join("\n"));
     }
+    range::section(&mut page, prediction.range.as_ref());
     candidates(&mut page, plan);
-    page.section("Where the memory goes").plot(
+    page.section("Where the memory goes").paragraph(&format!("On average: {}.", text::spending(plan))).plot(
         "memory",
         memory(plan).plot(),
         "Simulated figures are means over time, so the peak needs more than is posted, queued and held.",

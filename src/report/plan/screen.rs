@@ -1,6 +1,7 @@
 //! A plan on one screen of a terminal.
 
 use super::text;
+use crate::report::range;
 use crate::report::screen::{bottleneck, entry, title};
 use crate::study::plan::{Plan, Trial};
 
@@ -17,7 +18,11 @@ pub fn screen(plan: &Plan) -> String {
     for target in &plan.question.targets {
         answer += &entry("Target", &text::verdict(plan, target));
     }
+    answer.extend(text::robustness(plan).map(|text| entry("", &text)));
+    answer += &range::entries(prediction.range.as_ref());
     answer += &bottleneck(prediction);
+    answer.extend(text::margin(plan).map(|text| entry("Margin", &text)));
+    answer += &entry("Memory", &text::spending(plan));
     answer += &entry("Candidates", &text::coverage(plan));
     answer.extend(text::larger(plan).map(|larger| entry("Larger", &larger)));
 

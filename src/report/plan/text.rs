@@ -6,14 +6,14 @@ use crate::scenario::choices::Api;
 use crate::scenario::keys;
 use crate::scenario::{Key, Value};
 use crate::study::expr::{Expr, Reading};
-use crate::study::plan::{Plan, Trial, host};
+use crate::study::plan::{Edge, Plan, Trial, setup};
 use crate::units::PAGE_SIZE;
 
 /// Where payload memory can be, and what that means.
 pub(super) const PLACES: [(&str, Metric, &str); 4] = [
     ("posted", Metric::PagesPosted, "in the RX rings"),
-    ("queued", Metric::PagesQueued, "filled and not yet read"),
-    ("held", Metric::PagesHeld, "with the application"),
+    ("queued", Metric::PagesQueued, "in flight: filled and not yet read"),
+    ("held", Metric::PagesHeld, "with the application, or in a batch"),
     ("idle", Metric::PagesIdle, "in a pool or the provider"),
 ];
 /// A sentence names at most this many larger candidates that miss.
@@ -36,7 +36,7 @@ pub(super) fn bytes_in(plan: &Plan, place: Metric) -> f64 {
 
 pub(super) fn commands(plan: &Plan) -> Vec<String> {
     let keys: Vec<&Key> = plan.question.axes.iter().map(|axis| axis.key).collect();
-    if plan.met { host::setup(&plan.prediction.scenario, &keys) } else { Vec::new() }
+    if plan.met { setup(&plan.prediction.scenario, &keys) } else { Vec::new() }
 }
 
 pub(super) fn holds(plan: &Plan, target: &Expr) -> bool {
@@ -97,12 +97,52 @@ pub(super) fn coverage(plan: &Plan) -> String {
         _ => format!("one value of {}", axis.key.name),
     });
     let ranges = ranges.collect::<Vec<_>>().join(", then ");
-    match (plan.met, plan.chosen) {
+    let answer = match plan.smallest == plan.chosen {
+        true => "the answer".to_owned(),
+        false => format!("{}", plan.question.sized_value(plan.smallest)),
+    };
+    match (plan.met, plan.smallest) {
         (false, _) => format!("Searched {ranges}. All miss."),
         (true, 0) => format!("Searched {ranges}. The very first meets the targets."),
-        (true, 1) => format!("Searched {ranges}. The one before the answer misses."),
-        (true, before) => format!("Searched {ranges}. All {before} before the answer miss."),
+        (true, 1) => format!("Searched {ranges}. The one before {answer} misses."),
+        (true, before) => format!("Searched {ranges}. All {before} before {answer} miss."),
     }
+}
+
+/// Whether the targets hold across the unknowns. `None` if those were not tried.
+pub(super) fn robustness(plan: &Plan) -> Option<String> {
+    plan.prediction.range.as_ref()?;
+    match plan.failures.as_slice() {
+        [] => plan.met.then(|| "The targets hold across every range of the scenario.".to_owned()),
+        failures => Some(format!("A target is missed with {}.", failures.join(", and with "))),
+    }
+}
+
+/// How far the answer is from a miss and from a cliff.
+pub(super) fn margin(plan: &Plan) -> Option<String> {
+    let (margin, question) = (plan.margin()?, &plan.question);
+    let place = |edge: &Edge| format!("{}={}, {:.0}% below the answer", margin.key, edge.value, edge.below_pct);
+    let headroom = (plan.smallest != plan.chosen).then(|| {
+        format!("Without headroom, {} would do.", question.sized_value(plan.smallest))
+    });
+    let miss = margin.miss.as_ref().map(|edge| format!("The estimate misses a target at {}.", place(edge)));
+    let cliff = match &margin.cliff {
+        Some(edge) => format!("The cliff is at {}: {} Gbit/s.", place(edge), number(edge.throughput_gbps)),
+        None => format!("No smaller {} that was tried falls off a cliff.", margin.key),
+    };
+    Some(Vec::from_iter(headroom.into_iter().chain(miss).chain([cliff])).join(" "))
+}
+
+/// What the memory in use is spent on, in bytes.
+pub(super) fn uses(plan: &Plan) -> [(&'static str, f64); 4] {
+    let [ring, in_flight, held, batch] =
+        [Metric::PagesPosted, Metric::PagesQueued, Metric::PagesHeld, Metric::PagesBatched].map(|place| bytes_in(plan, place));
+    [("ring", ring), ("in_flight", in_flight), ("held", (held - batch).max(0.0)), ("batch", batch)]
+}
+
+pub(super) fn spending(plan: &Plan) -> String {
+    let [ring, in_flight, held, batch] = uses(plan).map(|(_, bytes)| size(bytes));
+    format!("ring {ring}, in flight {in_flight}, held {held}, waiting for a batch {batch}")
 }
 
 /// Whether more than the answer is safe. `None` if nothing larger was tried.
@@ -191,7 +231,7 @@ pub(super) fn trials(plan: &Plan, trials: &[&Trial]) -> Grid {
         let values = plan.question.values(trial.candidate);
         let figures = metrics.iter().map(|&metric| {
             finding.map_or("-".to_owned(), |one| {
-                let ci95 = one.ci95.as_ref().filter(|_| one.replications > 1);
+                let ci95 = one.ci95.as_ref().filter(|_| one.records.len() > 1);
                 estimate(metric, one.means[metric], ci95.map(|ci95| ci95[metric]))
             })
         });
@@ -201,7 +241,8 @@ pub(super) fn trials(plan: &Plan, trials: &[&Trial]) -> Grid {
             (false, _) => "",
         };
         let bottleneck = finding.map_or("-", |one| one.bottleneck.name());
-        let words = [bottleneck.to_owned(), format!("{}{mark}", status(trial))];
+        let why = trial.objection.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
+        let words = [bottleneck.to_owned(), format!("{}{why}{mark}", status(trial))];
         grid.row(values.iter().map(|(_, value)| value.to_string()).chain(figures).chain(words));
     }
     grid

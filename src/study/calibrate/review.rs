@@ -110,7 +110,7 @@ impl Review {
                         "{} is still off by {error:+.1}%, with `{}` as the limit; check that the \
                      scenario describes this run",
                         one.metric.name(),
-                        self.bottleneck().name()
+                        self.bottleneck.name()
                     ),
                 );
             }

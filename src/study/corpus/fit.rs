@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::linear::Linear;
-use super::{Corpus, LEFT_OUT_FILE, Published, predict_each};
+use super::{Corpus, LEFT_OUT_FILE, Published, Scores, predict_each};
 use crate::error::Result;
 use crate::scenario::{Key, Scenario, Value, builtin, find_key};
 use crate::study::reproduce::refit::Refit;
@@ -212,6 +212,14 @@ pub fn refit(corpus: &Corpus, folder: &Path, on_fit: impl Fn(&str)) -> Result<Re
         let values = problem.solve(&observations, Some(&point.study));
         Ok((point.study.clone(), problem.changes(&point.scenario()?, &values)))
     };
-    rewrite.set_left_out(LEFT_OUT_FILE, firsts.par_iter().map(without).collect::<Result<_>>()?)?;
+    let fits: BTreeMap<_, _> = firsts.par_iter().map(without).collect::<Result<_>>()?;
+
+    on_fit("the costs' ranges");
+    let left_out = predict_each(corpus, |point| point.scenario()?.with_values(&fits[&point.study]))?;
+    for unknown in Scores::new(corpus.expressed().zip(&left_out)).best(None).unknowns() {
+        rewrite.set_range(builtin::ROOT, &unknown);
+    }
+    let in_order = firsts.iter().map(|point| (point.study.clone(), fits[&point.study].clone()));
+    rewrite.set_left_out(LEFT_OUT_FILE, in_order.collect())?;
     Ok(Refit { values: Vec::new(), files: rewrite.into_texts() })
 }

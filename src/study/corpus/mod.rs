@@ -4,6 +4,7 @@ mod fit;
 mod linear;
 mod points;
 mod score;
+mod widths;
 
 use std::collections::BTreeMap;
 
@@ -12,12 +13,16 @@ use rayon::prelude::*;
 pub use fit::refit;
 pub use points::{Corpus, Published, Study};
 pub use score::{Errors, Score};
+pub use widths::Scores;
 
 use super::prediction::{Prediction, simulate};
+use super::record::Basis;
 use super::reproduce::refit::left_out_values;
+use super::uncertainty::Range;
 use crate::error::Result;
 use crate::model::Bottleneck;
 use crate::scenario::{Key, Scenario, Value};
+use points::Run;
 
 /// What `rxsim reproduce` calls this comparison.
 pub const NAME: &str = "corpus";
@@ -29,6 +34,8 @@ pub struct Point {
     pub published: Published,
     pub predicted: f64,
     pub bottleneck: Bottleneck,
+    /// Only where the study is left out, of the costs and of their ranges alike.
+    pub range: Option<(f64, f64)>,
 }
 
 impl Point {
@@ -57,22 +64,44 @@ pub fn compare(
     costs: Costs,
     overrides: &[(&'static Key, Value)],
 ) -> Result<Vec<Point>> {
-    let predictions = predict_each(corpus, |point| {
+    let predictions = predict_with(corpus, costs, overrides)?;
+    let ranges = (costs == Costs::LeftOut).then(|| ranges(corpus, &predictions));
+    let point = |(published, prediction): (&Published, &Prediction)| {
+        let metric = published.metric()?;
+        Ok(Point {
+            published: published.clone(),
+            predicted: prediction.means[metric],
+            bottleneck: prediction.bottleneck(),
+            range: ranges.as_ref().map(|ranges| ranges[&published.run()].ends(metric)),
+        })
+    };
+    corpus.expressed().zip(&predictions).map(point).collect()
+}
+
+pub fn predict_with(
+    corpus: &Corpus,
+    costs: Costs,
+    overrides: &[(&'static Key, Value)],
+) -> Result<Vec<Prediction>> {
+    predict_each(corpus, |point| {
         let mut changes = match costs {
             Costs::LeftOut => values_without(&point.study)?,
             Costs::Fitted => Vec::new(),
         };
         changes.extend_from_slice(overrides);
         point.scenario()?.with_values(&changes)
-    })?;
-    let point = |(published, prediction): (&Published, Prediction)| {
-        Ok(Point {
-            published: published.clone(),
-            predicted: prediction.means[published.metric()?],
-            bottleneck: prediction.bottleneck(),
-        })
+    })
+}
+
+/// The range of each run, as `rxsim run` finds it, with the widths that the other studies give.
+fn ranges<'a>(corpus: &'a Corpus, left_out: &[Prediction]) -> BTreeMap<Run<'a>, Range> {
+    let scores = Scores::new(corpus.expressed().zip(left_out));
+    let runs: BTreeMap<_, _> = corpus.expressed().map(Published::run).zip(left_out).collect();
+    let range = |(run @ (study, ..), prediction): (Run<'a>, &Prediction)| {
+        let scenario = prediction.scenario.with_unknowns(&scores.best(Some(study)).unknowns());
+        (run, Range::of(Basis { scenario: &scenario, ..prediction.basis() }))
     };
-    corpus.expressed().zip(predictions).map(point).collect()
+    Vec::from_iter(runs).into_par_iter().with_max_len(1).map(range).collect()
 }
 
 /// One for each expressed point. A run that stands in several series is simulated once.

@@ -55,6 +55,9 @@ impl Corpus {
     }
 }
 
+/// A study, a scenario and its settings.
+pub(super) type Run<'a> = (&'a str, &'a str, &'a str);
+
 impl Published {
     pub fn scenario(&self) -> Result<Scenario> {
         Scenario::load(&self.scenario)?.with_words(&format!("{RUN} {}", self.settings))
@@ -71,7 +74,7 @@ impl Published {
     }
 
     /// The same for points that are one simulation.
-    pub(super) fn run(&self) -> (&str, &str, &str) {
+    pub(super) fn run(&self) -> Run<'_> {
         (&self.study, &self.scenario, &self.settings)
     }
 

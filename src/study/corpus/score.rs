@@ -18,6 +18,15 @@ pub struct Errors {
     pub anchored: Option<f64>,
     /// The same for the guess that every point equals the first.
     pub nothing_changes: Option<f64>,
+    pub ranges: Coverage,
+}
+
+/// How the ranges fare, in percent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Coverage {
+    pub held: Option<f64>,
+    /// The mean, as a share of the estimate.
+    pub half_width: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,7 +62,11 @@ impl Errors {
                 })
             }))
         };
+        let ranges = || points.iter().filter_map(|point| Some((point, point.range?)));
+        let held = ranges().map(|(point, (low, high))| (low..=high).contains(&point.published.value));
+        let halves = ranges().map(|(point, (low, high))| (high - low) / 2.0 / point.predicted);
         Self {
+            ranges: Coverage { held: mean_pct(held.map(f64::from)), half_width: mean_pct(halves) },
             points: points.len(),
             as_is: mean_pct(points.iter().map(|point| point.error_pct() / 100.0)),
             anchored: anchored(|first, point| point.predicted / first.predicted),
@@ -91,7 +104,7 @@ mod tests {
     use crate::study::corpus::Published;
 
     #[test]
-    fn the_four_scores_are_as_worked_out_on_paper() {
+    fn the_scores_are_as_worked_out_on_paper() {
         let point = |(series, metric, value, predicted): (&str, &str, f64, f64)| Point {
             published: Published {
                 series: series.into(),
@@ -101,6 +114,7 @@ mod tests {
             },
             predicted,
             bottleneck: Bottleneck::Link,
+            range: Some((0.9 * predicted, 1.3 * predicted)),
         };
         let points = [
             ("a", "throughput_gbps", 100.0, 50.0),
@@ -115,6 +129,8 @@ mod tests {
         assert!(near(score.throughput.anchored, 49.8), "{score:?}");
         assert!(near(score.throughput.nothing_changes, 75.0), "{score:?}");
         assert!(near(score.cpu.anchored, 50.0) && near(score.all.as_is, 30.04), "{score:?}");
+        let ranges = score.throughput.ranges;
+        assert!(near(ranges.held, 33.33) && near(ranges.half_width, 20.0), "{score:?}");
         // The CPUs are too near to count, and a predicted fall of 0.2% is no fall.
         assert!(score.pairs == 3 && near(score.direction_pct, 66.67), "{score:?}");
     }

@@ -102,6 +102,7 @@ pub(super) fn plausible(base: &Prediction, every_cost: bool) -> Vec<Change> {
         Api::Zcrx => zcrx(&mut list, settings),
         Api::Copy => list.one(Kind::Host, keys::nic::header_split, !settings.nic.header_split, ""),
     }
+    together(&mut list, settings, base);
     // No cheaper function ends a stall.
     if base.bottleneck() != Bottleneck::Stall {
         costs(&mut list, base, if every_cost { 0.0 } else { SHARE_MIN_PCT });
@@ -198,12 +199,37 @@ fn windows(list: &mut List, Settings { sender, kernel, .. }: &Settings, base: &P
     list.one(kind, key, Bytes(in_use.0 / 4), "");
     list.one(Kind::Application, keys::kernel::rcvbuf, "auto", "no SO_RCVBUF");
     list.one(Kind::Host, keys::sender::send_buffer, grown(sender.send_buffer), "on the sender");
-    if base.bottleneck() == Bottleneck::TcpWindow {
+    if base.limit.both().any(|one| one == Bottleneck::TcpWindow) {
         let both = [(key, grown(size)), (keys::sender::send_buffer, grown(sender.send_buffer))];
         list.several(kind, &both, "");
     }
     if base.bottleneck() == Bottleneck::Sender && sender.api == SenderApi::Copy {
         list.one(Kind::Application, keys::sender::api, "io_uring", "on the sender");
+    }
+}
+
+/// Changes that gain little, or are refused, unless another comes with them.
+fn together(list: &mut List, settings: &Settings, base: &Prediction) {
+    let Settings { traffic, nic, driver, memory, app, .. } = settings;
+    let text = |key, value: &dyn ToString| (key, value.to_string());
+    let hardware = [text(keys::nic::gro, &"hw"), text(keys::nic::header_split, &true)];
+    list.several(Kind::Host, &hardware, "");
+    if app.api == Api::Copy {
+        for api in ["devmem", "zcrx"] {
+            list.several(Kind::Rewrite, &[&[text(keys::app::api, &api)], &hardware[..]].concat(), "");
+        }
+    }
+    if app.api != Api::Copy && base.records.iter().any(|one| one.dropped) {
+        let ring = text(keys::nic::rx_ring, &(nic.rx_ring * 4).min(driver.ring_max));
+        list.several(Kind::Host, &[ring, text(keys::memory::size, &(memory.size * 4))], "");
+    }
+    if traffic.flows > nic.queues && nic.steering == Steering::Rss {
+        let queues = text(keys::nic::queues, &traffic.flows.min(nic.queues * 2));
+        list.several(Kind::Host, &[queues, text(keys::nic::steering, &"round-robin")], "by ntuple rules");
+    }
+    if nic.gro != Gro::Off && nic.gro_max_size <= Bytes::kib(64) {
+        let big = [text(keys::nic::gro_max_size, &"180KiB"), text(keys::kernel::max_skb_frags, &45)];
+        list.several(Kind::Kernel, &big, "BIG TCP, with CONFIG_MAX_SKB_FRAGS");
     }
 }
 

@@ -7,15 +7,22 @@ use rayon::prelude::*;
 pub use changes::{Change, Kind};
 
 use super::compare::{Difference, Estimate};
-use super::prediction::{Prediction, predict};
+use super::prediction::{Prediction, predict, simulate};
+use super::record;
 use crate::error::Result;
 use crate::model::{Bottleneck, Metric};
-use crate::scenario::Scenario;
-use crate::scenario::keys;
+use crate::scenario::{Scenario, Value, keys};
 use crate::warning::{WarningCode, Warnings};
 
 /// A change that moves its metric by less than this percentage has done nothing worth having.
 const GAIN_MIN_PCT: f64 = 0.5;
+/// Among dozens of changes, one or two pass a 95% test by chance. A gain of fewer half-widths of its
+/// interval than this must show again on other seeds.
+const CLEAR_WIDTHS: f64 = 3.0;
+/// Keeps those seeds apart from any that a user would count up to.
+const SEED_OFFSET: u64 = 1_000_003;
+/// A gain of this percentage may move the bottleneck, so that is tested again.
+const RETEST_PCT: f64 = 5.0;
 /// What stands in for one replication, which would give no interval.
 const REPLICATIONS_INSTEAD: &str = "3";
 
@@ -73,6 +80,11 @@ impl Goal {
     pub fn metric(self) -> Metric {
         if self == Self::Cpu { Metric::CpuTotal } else { Metric::Throughput }
     }
+
+    fn gain(self, base: &Prediction, changed: &Prediction) -> Difference {
+        let rise = Estimate::of(changed, self.metric()).minus(&Estimate::of(base, self.metric()));
+        if self == Self::Cpu { rise.negated() } else { rise }
+    }
 }
 
 impl Verdict {
@@ -109,12 +121,31 @@ impl Survey {
         };
         let effects = changes.into_par_iter().map(|change| Effect::new(&base, goal, change));
         let mut effects: Vec<Effect> = effects.inspect(|_| tick()).collect();
+        confirm(&base, goal, &mut effects);
         effects.sort_by(|a, b| {
             let by_gain = b.gain.mean.total_cmp(&a.gain.mean);
             a.verdict.cmp(&b.verdict).then(by_gain).then(a.change.kind.cmp(&b.change.kind))
         });
         Explanation { base, goal, effects, warnings }
     }
+}
+
+/// Takes a gain that is not clear for noise, unless it shows on other seeds too.
+fn confirm(base: &Prediction, goal: Goal, effects: &mut [Effect]) {
+    let is_unclear = |one: &&mut Effect| {
+        let is_gain = goal != Goal::EndStall && one.verdict == Verdict::Gain;
+        is_gain && one.gain.mean < CLEAR_WIDTHS * one.gain.ci95.unwrap_or(0.0)
+    };
+    let unclear: Vec<&mut Effect> = effects.iter_mut().filter(is_unclear).collect();
+    let seed = Value::Count(base.scenario.settings().run.seed ^ SEED_OFFSET);
+    let again = |scenario: &Scenario| Some(simulate(&scenario.with_values(&[(keys::run::seed, seed.clone())]).ok()?));
+    let Some(base) = (!unclear.is_empty()).then(|| again(&base.scenario)).flatten() else { return };
+    unclear.into_par_iter().for_each(|effect| {
+        let gain = again(&effect.change.scenario).map(|changed| goal.gain(&base, &changed));
+        if !gain.is_some_and(|gain| gain.mean > 0.0 && gain.exceeds(GAIN_MIN_PCT)) {
+            effect.verdict = Verdict::Noise;
+        }
+    });
 }
 
 impl Explanation {
@@ -125,10 +156,14 @@ impl Explanation {
 
 impl Effect {
     fn new(base: &Prediction, goal: Goal, change: Change) -> Self {
-        let changed = predict(&change.scenario);
-        let rise = |metric| Estimate::of(&changed, metric).minus(&Estimate::of(base, metric));
-        let throughput = rise(Metric::Throughput);
-        let gain = if goal == Goal::Cpu { rise(Metric::CpuTotal).negated() } else { throughput };
+        let mut changed = simulate(&change.scenario);
+        let (throughput, gain) = (Goal::Throughput.gain(base, &changed), goal.gain(base, &changed));
+        let is_as_before = changed.bottleneck() == record::evidence(&base.records);
+        match throughput.exceeds(RETEST_PCT) {
+            true if throughput.mean > 0.0 => changed = changed.tested(),
+            false if is_as_before => changed.limit = base.limit.clone(),
+            _ => {}
+        }
         let is_loss = |one: &Difference| one.exceeds(GAIN_MIN_PCT) && one.mean < 0.0;
         let verdict = match goal {
             _ if changed.bottleneck() == Bottleneck::Stall => Verdict::Stall,

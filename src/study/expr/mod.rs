@@ -111,6 +111,12 @@ impl Expr {
         metrics
     }
 
+    pub fn names_bottleneck(&self) -> bool {
+        let mut is_named = false;
+        self.root.visit(&mut |leaf| is_named |= matches!(leaf, Node::Bottleneck(..)));
+        is_named
+    }
+
     /// Whether it names only keys, so that it can be decided without simulating.
     pub fn is_about_keys(&self) -> bool {
         let mut only_keys = true;

@@ -12,8 +12,9 @@ const COMBINATIONS_MAX: usize = 10_000;
 const COMBINATIONS_BY_DEFAULT: usize = 400;
 /// Default candidates reach this factor below and above the key's present and default values.
 const REACH: f64 = 64.0;
-/// Counts and sizes take eight steps to a doubling.
-const BINARY_STEPS: [f64; 8] = [8.0, 9.0, 10.0, 11.0, 12.0, 13.0, 14.0, 15.0];
+/// The steps to a doubling of a count or a size, and of memory, which is what is paid for.
+const BINARY_STEPS: u32 = 8;
+const MEMORY_STEPS: u32 = 16;
 /// Other quantities take sixteen to a factor of ten. Every second and fourth is a rounder number.
 const DECIMAL_STEPS: [u32; 16] = [10, 11, 12, 14, 16, 18, 20, 25, 30, 35, 40, 45, 50, 60, 70, 80];
 /// Keys that drivers or the kernel round to a power of two.
@@ -103,8 +104,12 @@ fn in_order(mut ladder: Vec<Rung>) -> Vec<Rung> {
 fn default_ladder(base: &Scenario, key: &'static Key) -> Vec<Rung> {
     let Some((least, most)) = key.kind.bounds() else { return Vec::new() };
     let (low, high) = span(base, key, &least, &most);
-    let steps = if matches!(key.kind, Kind::Count(..) | Kind::Size(..)) { binary } else { decimal };
-    let mut ladder: Vec<Rung> = (steps().into_iter())
+    let steps = match key.kind {
+        _ if key == keys::memory::size => binary(MEMORY_STEPS),
+        Kind::Count(..) | Kind::Size(..) => binary(BINARY_STEPS),
+        _ => decimal(),
+    };
+    let mut ladder: Vec<Rung> = (steps.into_iter())
         .filter(|&(size, _)| size >= low && size <= high && is_round(key, size))
         .map(|(size, life)| (least.like(size), life))
         .collect();
@@ -139,9 +144,10 @@ fn span(base: &Scenario, key: &Key, least: &Value, most: &Value) -> (f64, f64) {
     (low.max(least), high.min(most))
 }
 
-fn binary() -> Vec<(f64, u32)> {
-    let size = |index: u32| BINARY_STEPS[index as usize % 8] / 8.0 * (1u64 << (index / 8)) as f64;
-    (0..8 * 41).map(|index| (size(index), index.trailing_zeros())).collect()
+fn binary(steps: u32) -> Vec<(f64, u32)> {
+    let within = |index: u32| 1.0 + f64::from(index % steps) / f64::from(steps);
+    let size = |index: u32| within(index) * (1u64 << (index / steps)) as f64;
+    (0..steps * 41).map(|index| (size(index), index.trailing_zeros())).collect()
 }
 
 fn decimal() -> Vec<(f64, u32)> {

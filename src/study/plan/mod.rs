@@ -4,25 +4,36 @@
 //! and every one before the answer is shown to miss.
 
 mod candidates;
+mod commands;
 pub mod host;
+mod margin;
 mod memory;
 mod search;
+mod stress;
 #[cfg(test)]
 mod tests;
 mod trial;
 
 pub use candidates::Axis;
+pub use commands::{commands, setup};
+pub use margin::{Edge, Margin};
 pub use memory::RuleOfThumb;
 pub use trial::Trial;
+
+use std::collections::BTreeSet;
 
 use super::expr::Expr;
 use super::prediction::{Prediction, predict};
 use super::range;
+use super::stats::three_digits;
+use super::uncertainty::Range;
 use crate::error::{Error, Result};
 use crate::model::Metric;
 use crate::scenario::choices::Api;
-use crate::scenario::{Key, Scenario, Value, find_key};
+use crate::scenario::{Key, Scenario, Value, find_key, keys};
 use crate::warning::{WarningCode, Warnings};
+use search::Found;
+use stress::Stress;
 
 /// What is asked: targets to meet, and keys to keep small.
 pub struct Question {
@@ -30,6 +41,10 @@ pub struct Question {
     pub targets: Vec<Expr>,
     /// The first matters most, and each later one only settles ties.
     pub axes: Vec<Axis>,
+    /// Whether the targets must hold across what the scenario does not know.
+    pub has_ranges: bool,
+    /// By how many percent the answer is to exceed the smallest that would do.
+    pub headroom_pct: f64,
 }
 
 /// The answer to a question, or the nearest miss.
@@ -38,6 +53,10 @@ pub struct Plan {
     pub met: bool,
     /// The number of the candidate that is the answer, or that comes nearest.
     pub chosen: usize,
+    /// The same before headroom.
+    pub smallest: usize,
+    /// The cases of its unknowns in which the chosen candidate misses a target, the worst first.
+    pub failures: Vec<String>,
     pub prediction: Prediction,
     /// Every candidate that was tried, in order.
     pub trials: Vec<Trial>,
@@ -56,7 +75,29 @@ pub fn wish(text: &str) -> Result<Wish> {
 
 impl Question {
     pub fn new(base: Scenario, targets: Vec<Expr>, wishes: &[Wish]) -> Result<Self> {
-        Ok(Self { axes: candidates::axes(&base, wishes)?, base, targets })
+        Ok(Self { axes: candidates::axes(&base, wishes)?, base, targets, has_ranges: true, headroom_pct: 0.0 })
+    }
+
+    /// The axis that headroom and the distance to a cliff are about: memory, or else the first.
+    pub fn sized_axis(&self) -> usize {
+        self.axes.iter().position(|axis| axis.key == keys::memory::size).unwrap_or(0)
+    }
+
+    /// A candidate's value on that axis.
+    pub fn sized_value(&self, candidate: usize) -> &Value {
+        let axis = self.sized_axis();
+        &self.axes[axis].values[self.position(candidate, axis)]
+    }
+
+    fn size(&self, candidate: usize) -> Option<f64> {
+        self.sized_value(candidate).number()
+    }
+
+    /// The size that headroom makes of a candidate's, if that is more.
+    fn with_headroom(&self, candidate: usize) -> Option<f64> {
+        let size = self.size(candidate)?;
+        // Rounding must not push a value that is just enough to the next.
+        Some(size * (1.0 + self.headroom_pct / 100.0 - 1e-12)).filter(|wanted| *wanted > size)
     }
 
     /// How many combinations of values there are. They are numbered in the order of preference.
@@ -106,16 +147,20 @@ impl Question {
     ///
     /// `tick` is called for each candidate tried. It is an error if no candidate can run.
     pub fn answer(self, tick: &(dyn Fn() + Sync)) -> Result<Plan> {
-        let (chosen, trials) = search::run(&self, tick);
-        let prediction = predict(&self.scenario(chosen)?);
-        let mut plan = Plan {
-            met: trials.iter().any(Trial::meets),
-            question: self,
-            chosen,
-            prediction,
-            trials,
-            warnings: Warnings::default(),
-        };
+        let sized = &self.axes[self.sized_axis()];
+        if self.headroom_pct > 0.0 && sized.values.iter().any(|value| value.number().is_none()) {
+            return Err(Error::new(format!("{} has no headroom, since a candidate is no number", sized.key)));
+        }
+        let Found { met, smallest, chosen, trials } = search::run(&self, tick);
+        let (mut prediction, mut failures) = (predict(&self.scenario(chosen)?), Vec::new());
+        let trial = trials.iter().find(|one| one.candidate == chosen).filter(|_| self.has_ranges);
+        if let Some(stress) = trial.and_then(|one| Stress::of(&self, one, &BTreeSet::new())) {
+            let range = Range::spanning(prediction.basis(), &stress.cases);
+            prediction = prediction.spanning(range);
+            failures.extend(stress.failures.into_iter().map(|failure| failure.name));
+        }
+        let warnings = Warnings::default();
+        let mut plan = Plan { question: self, met, chosen, smallest, failures, prediction, trials, warnings };
         plan.warnings = plan.doubts();
         Ok(plan)
     }
@@ -137,7 +182,7 @@ impl Plan {
     pub fn larger_misses(&self) -> impl Iterator<Item = &Trial> {
         (self.trials.iter())
             .filter(|one| self.met && one.candidate > self.chosen)
-            .filter(|one| one.finding.is_ok() && !one.meets())
+            .filter(|one| one.finding.is_ok() && one.sound().is_none())
     }
 
     /// The value of `metric` at which the targets tip, with all else as in the chosen candidate.
@@ -152,12 +197,45 @@ impl Plan {
         RuleOfThumb::new(self.prediction.scenario.settings(), gbps)
     }
 
+    /// `None` if the unknowns were not tried.
+    pub fn holds_across_ranges(&self) -> Option<bool> {
+        self.question.has_ranges.then_some(self.met && self.failures.is_empty())
+    }
+
+    fn doubt_answer(&self, doubts: &mut Warnings) {
+        let (question, scenario) = (&self.question, &self.prediction.scenario);
+        if !self.failures.is_empty() {
+            let text = format!(
+                "a target is missed with {}, which no candidate makes up for; measure that, or lower the target",
+                self.failures.join(", and with ")
+            );
+            doubts.add(WarningCode::RangeMissed, text);
+        }
+        let (lasts, delay) = (self.prediction.means[Metric::RingCover], scenario.settings().host.softirq_delay);
+        if lasts < delay.micros() {
+            let text = format!(
+                "the ring lasts {} us, so a softirq that is {delay} late (host.softirq_delay) drops packets",
+                three_digits(lasts)
+            );
+            doubts.add(WarningCode::RingTooShort, text);
+        }
+        if question.with_headroom(self.smallest) > question.size(self.chosen) {
+            let (percent, least) = (question.headroom_pct, question.sized_value(self.smallest));
+            let text = format!("no candidate that meets the targets is {percent}% above {least}; list larger ones");
+            doubts.add(WarningCode::HeadroomMissed, text);
+        }
+        doubts.extend(commands::gaps(scenario).entries());
+    }
+
     fn doubts(&self) -> Warnings {
         let scenario = &self.prediction.scenario;
         // Only an answer comes with the command that lifts this limit.
         let stands = |code| !(self.met && code == WarningCode::UdmabufLimit);
         let mut doubts: Warnings =
             self.prediction.warnings.entries().filter(|(code, _)| stands(*code)).collect();
+        if self.met {
+            self.doubt_answer(&mut doubts);
+        }
         let mut invalid = self.trials.iter().filter_map(|trial| trial.finding.as_ref().err());
         if let Some(first) = invalid.next() {
             let count = 1 + invalid.count();

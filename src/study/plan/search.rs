@@ -1,8 +1,14 @@
 //! Which candidates are tried, and which of them is chosen.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use rayon::prelude::*;
 
+use super::stress::{self, Stress};
 use super::{Question, Trial};
+use crate::model::Metric;
+use crate::scenario::keys;
+use crate::study::stats::three_digits;
 
 /// Above the answer, this many of each key's next values are tried...
 const LARGER_NEXT: usize = 4;
@@ -10,29 +16,150 @@ const LARGER_NEXT: usize = 4;
 const LARGER_SPREAD: usize = 8;
 /// Misses that differ by less than this fraction of the targets count as equally near.
 const TIE: f64 = 0.005;
+/// Where no ring outlasts the delay, one must last this share of the longest that any does.
+const NEARLY_LONGEST: f64 = 0.9;
 
-/// The chosen candidate, and all that were tried, in order.
-pub(super) fn run(question: &Question, tick: &(dyn Fn() + Sync)) -> (usize, Vec<Trial>) {
-    let attempt = |candidates: &[usize]| -> Vec<Trial> {
-        let trials = candidates.par_iter().map(|&one| Trial::quick(question, one));
-        trials.inspect(|_| tick()).collect()
+pub(super) struct Found {
+    pub met: bool,
+    /// The answer before headroom, and with it. Both are the nearest miss if there is none.
+    pub smallest: usize,
+    pub chosen: usize,
+    /// In order.
+    pub trials: Vec<Trial>,
+}
+
+struct Search<'a> {
+    question: &'a Question,
+    tick: &'a (dyn Fn() + Sync),
+    trials: BTreeMap<usize, Trial>,
+    /// The microseconds that a ring must last.
+    cover: f64,
+    excused: BTreeSet<String>,
+}
+
+pub(super) fn run(question: &Question, tick: &(dyn Fn() + Sync)) -> Found {
+    let plans_ring = question.axes.iter().any(|axis| axis.key == keys::nic::rx_ring);
+    let cover = if plans_ring { question.base.settings().host.softirq_delay.micros() } else { 0.0 };
+    let mut search = Search { question, tick, trials: BTreeMap::new(), cover, excused: BTreeSet::new() };
+    let Some(first) = search.first_estimate() else {
+        let mut trials: Vec<Trial> = search.trials.into_values().collect();
+        let chosen = nearest(question, &mut trials);
+        return Found { met: false, smallest: chosen, chosen, trials };
     };
-    let mut trials: Vec<Trial> = Vec::new();
-    let all: Vec<usize> = (0..question.candidates()).collect();
-    for batch in all.chunks(rayon::current_num_threads()) {
-        trials.extend(attempt(batch));
-        if let Some(answer) = trials.iter().position(Trial::meets) {
-            // A batch may overshoot, by as much as there are threads. That must not show.
-            let larger = larger(question, answer);
-            let untried: Vec<usize> =
-                larger.iter().copied().filter(|one| *one >= trials.len()).collect();
-            trials.retain(|one| one.candidate <= answer || larger.contains(&one.candidate));
-            trials.extend(attempt(&untried));
-            trials.sort_by_key(|one| one.candidate);
-            return (answer, trials);
-        }
+    let (met, smallest) = if question.has_ranges { search.first_across_ranges(first) } else { (true, first) };
+    let chosen = if met { search.with_headroom(smallest) } else { smallest };
+    let larger = if met { larger(question, chosen) } else { Vec::new() };
+    search.attempt(&larger);
+    // A batch may overshoot, by as much as there are threads. That must not show.
+    let shows = |one: &usize| !met || *one <= smallest || *one == chosen || larger.contains(one);
+    let trials = search.trials.into_values().filter(|one| shows(&one.candidate)).collect();
+    Found { met, smallest, chosen, trials }
+}
+
+impl Search<'_> {
+    fn attempt(&mut self, candidates: &[usize]) {
+        let untried = candidates.par_iter().filter(|one| !self.trials.contains_key(one));
+        let trials = untried.map(|&one| (one, Trial::quick(self.question, one)));
+        let trials: Vec<_> = trials.inspect(|_| (self.tick)()).collect();
+        self.trials.extend(trials);
     }
-    (nearest(question, &mut trials), trials)
+
+    /// How long the ring of a candidate lasts, if its estimate meets the targets.
+    fn lasts(&self, candidate: usize) -> Option<f64> {
+        Some(self.trials[&candidate].sound()?.means[Metric::RingCover])
+    }
+
+    fn object(&mut self, candidate: usize, objection: Option<String>) {
+        self.trials.entry(candidate).and_modify(|trial| trial.objection = objection);
+    }
+
+    /// The first of `candidates` whose estimate and ring will do, and that `accepts` takes.
+    fn first(&mut self, candidates: &[usize], mut accepts: impl FnMut(&mut Self, usize) -> bool) -> Option<usize> {
+        for batch in candidates.chunks(rayon::current_num_threads()) {
+            self.attempt(batch);
+            for &candidate in batch {
+                let Some(lasts) = self.lasts(candidate) else { continue };
+                let is_short = lasts < self.cover;
+                self.object(candidate, is_short.then(|| format!("its ring lasts {} us", three_digits(lasts))));
+                if !is_short && accepts(self, candidate) {
+                    return Some(candidate);
+                }
+            }
+        }
+        None
+    }
+
+    fn first_estimate(&mut self) -> Option<usize> {
+        let all: Vec<usize> = (0..self.question.candidates()).collect();
+        self.first(&all, |_, _| true).or_else(|| {
+            self.cover = NEARLY_LONGEST * all.iter().filter_map(|&one| self.lasts(one)).reduce(f64::max)?;
+            self.first(&all, |_, _| true)
+        })
+    }
+
+    /// Runs a candidate's cases, and notes any objection. Returns by how much it misses its bounds.
+    fn stress(&mut self, candidate: usize) -> f64 {
+        let stress = Stress::of(self.question, &self.trials[&candidate], &self.excused);
+        let objection = stress.as_ref().and_then(|one| one.objection(&self.excused));
+        self.object(candidate, objection.map(|failure| format!("with {}", failure.name)));
+        stress.map_or(0.0, |one| one.bounds_shortfall())
+    }
+
+    /// Whether any candidate meets the bounds, and the answer or else the nearest miss.
+    fn first_across_ranges(&mut self, first: usize) -> (bool, usize) {
+        let stress = Stress::of(self.question, &self.trials[&first], &self.excused);
+        let Some(stress) = stress.filter(|one| !one.failures.is_empty()) else { return (true, first) };
+        let references = references(self.question, first);
+        self.attempt(&references);
+        let references = references.iter().map(|one| &self.trials[one]);
+        let references = Vec::from_iter(references.filter(|one| one.sound().is_some()));
+        self.excused = stress::excuses(self.question, &stress, &references);
+
+        let mut nearest = (f64::INFINITY, first);
+        let found = self.first(&Vec::from_iter(first..self.question.candidates()), |search, candidate| {
+            let shortfall = search.stress(candidate);
+            if shortfall < nearest.0 - TIE || shortfall == 0.0 && nearest.0 > 0.0 {
+                nearest = (shortfall, candidate);
+            }
+            search.trials[&candidate].meets()
+        });
+        if found.is_none() && nearest.0 == 0.0 {
+            self.object(nearest.1, None);
+        }
+        (found.is_some() || nearest.0 == 0.0, found.unwrap_or(nearest.1))
+    }
+
+    /// The first candidate with that much to spare, or else the one with the most.
+    fn with_headroom(&mut self, smallest: usize) -> usize {
+        let (question, axis) = (self.question, self.question.sized_axis());
+        let Some(wanted) = question.with_headroom(smallest) else { return smallest };
+        let mut line = question.line(smallest, axis).split_off(question.position(smallest, axis) + 1);
+        let enough = line.partition_point(|&one| question.size(one).is_some_and(|size| size < wanted));
+        line.rotate_left(enough);
+        let ample = line.len() - enough;
+        line[ample..].reverse();
+        let found = self.first(&line, |search, candidate| {
+            if question.has_ranges {
+                search.stress(candidate);
+            }
+            search.trials[&candidate].meets()
+        });
+        found.unwrap_or(smallest)
+    }
+}
+
+/// Candidates with far more of one key or of all, which show what more can make up for.
+fn references(question: &Question, first: usize) -> Vec<usize> {
+    let (mut picked, mut with_all) = (BTreeSet::new(), first);
+    for axis in 0..question.axes.len() {
+        let at = question.position(first, axis);
+        let last = question.axes[axis].values.len() - 1;
+        let line = question.line(first, axis);
+        picked.extend([line[(at + last).div_ceil(2)], line[last]]);
+        with_all = question.line(with_all, axis)[(at + last).div_ceil(2)];
+    }
+    picked.insert(with_all);
+    picked.into_iter().filter(|one| *one != first).collect()
 }
 
 /// Candidates that have one key larger than in the answer, to see whether more is safe.

@@ -10,6 +10,7 @@ use crate::model::{self, Bottleneck, Metric, Metrics, Probe};
 use crate::scenario::{Key, Scenario, Value};
 use crate::study::expr::{Expr, Reading, Subject};
 use crate::study::prediction::Prediction;
+use crate::study::record::{Basis, Record};
 use crate::study::stats;
 
 /// A candidate that was tried.
@@ -18,6 +19,8 @@ pub struct Trial {
     pub candidate: usize,
     /// An error if its values do not go together.
     pub finding: Result<Finding>,
+    /// Why it will not do, though its estimate meets the targets.
+    pub objection: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -25,7 +28,7 @@ pub struct Finding {
     pub means: Metrics,
     /// `None` if the first replications proved a miss, and the others were not run.
     pub ci95: Option<Metrics>,
-    pub replications: u64,
+    pub records: Vec<Record>,
     pub bottleneck: Bottleneck,
     /// The position of the first target that it is known to miss.
     pub missed: Option<usize>,
@@ -60,13 +63,21 @@ impl Trial {
                 prediction.outcomes.extend(simulate(first(all)..all));
                 prediction = Prediction::new(&scenario, prediction.outcomes);
             }
+            if question.targets.iter().any(Expr::names_bottleneck) {
+                prediction = prediction.tested();
+            }
             Finding::new(question, prediction, Reading::Pessimistic)
         });
-        Self { candidate, finding }
+        Self { candidate, finding, objection: None }
     }
 
     pub fn meets(&self) -> bool {
-        self.shortfall() == 0.0
+        self.sound().is_some() && self.objection.is_none()
+    }
+
+    /// The finding, if the estimate meets the targets.
+    pub(super) fn sound(&self) -> Option<&Finding> {
+        self.finding.as_ref().ok().filter(|finding| finding.shortfall == 0.0)
     }
 
     pub(super) fn shortfall(&self) -> f64 {
@@ -75,12 +86,16 @@ impl Trial {
 }
 
 impl Finding {
+    pub(super) fn basis<'a>(&'a self, scenario: &'a Scenario) -> Option<Basis<'a>> {
+        Some(Basis { scenario, records: &self.records, means: &self.means, ci95: self.ci95.as_ref()? })
+    }
+
     fn new(question: &Question, prediction: Prediction, reading: Reading) -> Self {
         Self {
             missed: question.targets.iter().position(|one| !one.holds(&prediction, reading)),
             shortfall: shortfall(&question.targets, &prediction, reading),
-            replications: prediction.outcomes.len() as u64,
             bottleneck: prediction.bottleneck(),
+            records: prediction.records,
             means: prediction.means,
             ci95: Some(prediction.ci95),
         }
@@ -97,7 +112,7 @@ pub(super) fn enough_to_miss(all: u64) -> u64 {
     (1..all).find(|k| t95 * t95 * *k as f64 > ((all - k) * (all - 1)) as f64).unwrap_or(all)
 }
 
-fn shortfall(targets: &[Expr], subject: &impl Subject, reading: Reading) -> f64 {
+pub(super) fn shortfall(targets: &[Expr], subject: &impl Subject, reading: Reading) -> f64 {
     match subject.verdict() {
         Bottleneck::Stall => f64::INFINITY,
         _ => targets.iter().map(|target| target.shortfall(subject, reading)).sum(),
@@ -110,7 +125,7 @@ fn shortfall_at_least(targets: &[Expr], first: &Prediction) -> f64 {
         return f64::INFINITY;
     }
     let under = |verdict| {
-        let subject = Supposed { scenario: &first.scenario, means: &first.means, verdict };
+        let subject = Supposed { scenario: &first.scenario, means: &first.means, ci95: &first.ci95, verdict };
         shortfall(targets, &subject, Reading::Mean)
     };
     Bottleneck::ALL.into_iter().map(under).fold(f64::INFINITY, f64::min)
@@ -121,7 +136,7 @@ pub(super) fn threshold(target: &Expr, at: &Prediction, metric: Metric) -> Optio
     let holds = |bits: u64| {
         let mut means = at.means.clone();
         means[metric] = f64::from_bits(bits);
-        let subject = Supposed { scenario: &at.scenario, means: &means, verdict: at.bottleneck() };
+        let subject = Supposed { scenario: &at.scenario, means: &means, ci95: &at.ci95, verdict: at.bottleneck() };
         target.holds(&subject, Reading::Mean)
     };
     // Positive floats are ordered as their bits are, so this ends on the constant as it was typed.
@@ -135,10 +150,11 @@ pub(super) fn threshold(target: &Expr, at: &Prediction, metric: Metric) -> Optio
 }
 
 /// A result that was not simulated as it stands.
-struct Supposed<'a> {
-    scenario: &'a Scenario,
-    means: &'a Metrics,
-    verdict: Bottleneck,
+pub(super) struct Supposed<'a> {
+    pub scenario: &'a Scenario,
+    pub means: &'a Metrics,
+    pub ci95: &'a Metrics,
+    pub verdict: Bottleneck,
 }
 
 impl Subject for Supposed<'_> {
@@ -147,7 +163,7 @@ impl Subject for Supposed<'_> {
     }
 
     fn estimate(&self, metric: Metric) -> (f64, f64) {
-        (self.means[metric], 0.0)
+        (self.means[metric], self.ci95[metric])
     }
 
     fn verdict(&self) -> Bottleneck {

@@ -9,6 +9,7 @@ use toml_edit::{DocumentMut, InlineTable, Item};
 use super::case::FOLDER;
 use crate::error::{Error, Result};
 use crate::files;
+use crate::scenario::uncertain::Unknown;
 use crate::scenario::{Key, Value, cost_keys};
 use crate::units::Bytes;
 
@@ -52,6 +53,13 @@ impl<'a> Rewrite<'a> {
     pub fn set(&mut self, file: &str, key: &Key, value: &Value, source: Option<&str>) {
         if let Some(document) = self.documents.get_mut(file) {
             store(document, key, value, source);
+        }
+    }
+
+    pub fn set_range(&mut self, file: &str, Unknown { subject, span, .. }: &Unknown) {
+        if let Some(document) = self.documents.get_mut(file) {
+            let table = document.entry("uncertain").or_insert_with(toml_edit::table);
+            table[subject.name()] = toml_edit::value(span.to_string());
         }
     }
 

@@ -142,9 +142,9 @@ impl Manifest {
             ("the checks", self.checks == other.checks),
             ("the number of shards", self.shard.count == other.shard.count),
         ];
-        let other = others.into_iter().find(|(_, same)| !same).map(|(what, _)| what);
+        let first = others.into_iter().find(|(_, same)| !same).map(|(what, _)| what);
         let ranges = (self.uncertain != other.uncertain).then_some("--uncertain or --no-range");
-        other.or(key.map(|(key, _)| key.as_str())).or(ranges)
+        first.or(key.map(|(key, _)| key.as_str())).or(ranges)
     }
 
     /// The whole sweep of which this is a part. `path` is for messages.

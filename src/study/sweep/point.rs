@@ -117,7 +117,7 @@ impl<'a> Point<'a> {
         point.warnings = scenario.warnings();
         point.doubt();
 
-        let Self { records, means, ci95, .. } = &point;
+        let (records, means, ci95) = (&point.records, &point.means, &point.ci95);
         let basis = Basis { scenario: &scenario, records, means, ci95 };
         let Appraisal { limit, range } = source.appraise(basis, sweep.has_ranges)?;
         basis.doubt(&mut point.warnings);

@@ -1,0 +1,196 @@
+//! The shell commands that set a host up, in an order that its driver and kernel accept.
+//!
+//! `$DEV` is the interface.
+
+use crate::linux::TCP_RMEM_DEFAULT;
+use crate::scenario::choices::{Channels, Gro, Ip, Since, SplitRule, Steering};
+use crate::scenario::{KEYS, Key, Origin, Scenario, Settings, keys};
+use crate::units::{Bytes, PAGE_SIZE};
+use crate::warning::{WarningCode, Warnings};
+
+/// The keys whose commands every plan prints, since its answer leans on them most.
+const ALWAYS: [&Key; 4] = [keys::link::mtu, keys::nic::rx_ring, keys::nic::gro, keys::memory::size];
+/// iperf3's port. Each further flow is taken to use the next.
+const FIRST_PORT: u64 = 5201;
+/// More rules than this are written as a loop.
+const RULES_MAX: u64 = 16;
+
+/// The commands for `keys`, for those that matter most, and for those that a stock host has otherwise.
+pub fn setup(scenario: &Scenario, keys: &[&Key]) -> Vec<String> {
+    commands(scenario.settings(), |key| {
+        let is_kernels = matches!(scenario.origin(key), Origin::Derived(_)) && key.section() == "kernel";
+        let is_changed = key.parse(key.default).is_ok_and(|default| default != *scenario.value(key));
+        ALWAYS.contains(&key) || keys.contains(&key) || is_changed && !is_kernels
+    })
+}
+
+/// The commands that set the keys that are `wanted`.
+pub fn commands(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<String> {
+    let Settings { link, nic, driver, app, kernel, .. } = settings;
+    let any = |keys: &[&Key]| keys.iter().any(|key| wanted(key));
+    let binds = app.api.is_zero_copy();
+    let mut lines = Vec::new();
+    // What a driver allows of the rest depends on the MTU, and none of it changes under a bound queue.
+    lines.extend(wanted(keys::link::mtu).then(|| format!("ip link set dev $DEV mtu {}", link.mtu)));
+    let steers = any(&[keys::nic::queues, keys::nic::steering]) || binds && wanted(keys::app::api);
+    if steers {
+        let kind = if driver.channels == Channels::Rx { "rx" } else { "combined" };
+        lines.push(format!("ethtool -L $DEV {kind} {}", nic.queues + u64::from(binds)));
+    }
+    let splits = wanted(keys::nic::header_split) || binds && wanted(keys::app::api);
+    let mut pair = [
+        (wanted(keys::nic::gro) || splits && driver.split_rule == SplitRule::WithHwGro)
+            .then(|| features(settings)),
+        (wanted(keys::nic::rx_ring) || splits).then(|| rings(settings)),
+    ];
+    // Hardware GRO goes on before header split does, and off after it.
+    if !nic.header_split {
+        pair.reverse();
+    }
+    lines.extend(pair.into_iter().flatten());
+    if (wanted(keys::nic::rx_buf_len) || binds && splits) && kernel.version.has(&driver.rx_buf_len_since) {
+        // Larger buffers of a memory provider are asked for when it is bound.
+        let size = if binds { nic.rx_buf_len.min(PAGE_SIZE) } else { nic.rx_buf_len };
+        lines.push(format!("ethtool -G $DEV rx-buf-len {}", size.0));
+    }
+    lines.extend(wanted(keys::nic::rx_usecs).then(|| moderation(settings)));
+    if steers {
+        lines.extend(steering(settings));
+    }
+    lines.extend(KEYS.iter().filter(|key| wanted(key)).filter_map(|key| tunable(settings, key)));
+    lines
+}
+
+fn switch(on: bool) -> &'static str {
+    if on { "on" } else { "off" }
+}
+
+/// Whether the driver splits headers only as part of a hardware GRO that the scenario has off.
+fn forces_hw_gro(Settings { nic, driver, .. }: &Settings) -> bool {
+    driver.split_rule == SplitRule::WithHwGro && nic.header_split && nic.gro != Gro::Hardware
+}
+
+fn features(settings @ Settings { nic, driver, kernel, .. }: &Settings) -> String {
+    let name = if kernel.version.has(&driver.gro_hw_since) { "rx-gro-hw" } else { "lro" };
+    let hardware = nic.gro == Gro::Hardware || forces_hw_gro(settings);
+    format!("ethtool -K $DEV gro {} {name} {}", switch(nic.gro != Gro::Off), switch(hardware))
+}
+
+fn rings(Settings { nic, driver, app, kernel, .. }: &Settings) -> String {
+    let mut line = format!("ethtool -G $DEV rx {}", nic.rx_ring);
+    if kernel.version.has(&driver.split_since) {
+        let is_auto = !nic.header_split && driver.split_rule == SplitRule::NeverOff;
+        line += " tcp-data-split ";
+        line += if is_auto { "auto" } else { switch(nic.header_split) };
+        if driver.has_hds_thresh && app.api.is_zero_copy() {
+            line += " hds-thresh 0";
+        }
+    }
+    line
+}
+
+fn moderation(Settings { nic, driver, .. }: &Settings) -> String {
+    // A driver with one profile has no adaptive moderation, and refuses the word.
+    let fixed = if let [usecs] = driver.dim_usecs[..] { Some(usecs as f64) } else { None };
+    match (nic.rx_usecs.map(|time| time.micros()), fixed) {
+        (Some(usecs), Some(_)) | (None, Some(usecs)) => format!("ethtool -C $DEV rx-usecs {usecs:.0}"),
+        (Some(usecs), None) => format!("ethtool -C $DEV adaptive-rx off rx-usecs {usecs:.0}"),
+        (None, None) => "ethtool -C $DEV adaptive-rx on".to_owned(),
+    }
+}
+
+fn needs_rules(Settings { nic, app, .. }: &Settings) -> bool {
+    app.api.is_zero_copy() || nic.queues > 1 && nic.steering != Steering::Rss
+}
+
+/// Zero copy leaves queue 0 to all other traffic, whose payload the kernel must be able to read.
+fn steering(settings @ Settings { link, traffic, nic, driver, app, kernel, .. }: &Settings) -> Vec<String> {
+    let binds = app.api.is_zero_copy();
+    if !needs_rules(settings) || !binds && !kernel.version.has(&driver.ntuple_since) {
+        return Vec::new();
+    }
+    let (first, queues) = (u64::from(binds), nic.queues);
+    let patched = match binds && driver.zero_copy_since == Since::Never {
+        true => format!("  # zero copy needs a patched {}", nic.driver),
+        false => String::new(),
+    };
+    let mut lines = vec![format!("ethtool -K $DEV ntuple on{patched}")];
+    lines.extend(binds.then(|| "ethtool -X $DEV equal 1".to_owned()));
+    let family = if link.ip == Ip::V4 { "tcp4" } else { "tcp6" };
+    let rule = |port: &str, queue: &str| format!("ethtool -N $DEV flow-type {family} dst-port {port} action {queue}");
+    let list = if let Steering::Queues(list) = &nic.steering { Some(list) } else { None };
+    let rules = lines.len();
+    if list.is_none() && traffic.flows > RULES_MAX {
+        let rule = rule(&format!("$(({FIRST_PORT} + i))"), &format!("$(({first} + i % {queues}))"));
+        lines.push(format!("for i in $(seq 0 {}); do {rule}; done", traffic.flows - 1));
+    } else {
+        lines.extend((0..traffic.flows).map(|flow| {
+            let queue = list.map_or(flow, |list| list[flow as usize % list.len()]) % queues;
+            rule(&(FIRST_PORT + flow).to_string(), &(first + queue).to_string())
+        }));
+    }
+    lines[rules] += "  # with each flow's own port";
+    lines
+}
+
+/// The command for a key that no driver has a say in, if there is one.
+fn tunable(settings: &Settings, key: &Key) -> Option<String> {
+    let Settings { link, sender, nic, memory, kernel, .. } = settings;
+    let sysfs = |file: &str, value: u64| format!("echo {value} > /sys/class/net/$DEV/{file}");
+    let core = |name: &str, value: u64| format!("sysctl -w net.core.{name}={value}");
+    let buffers = |name: &str, initial: u64, max: Bytes| {
+        format!("sysctl -w net.ipv4.{name}='4096 {} {}'", initial.min(max.0), max.0)
+    };
+    Some(match key {
+        keys::sender::send_buffer => {
+            buffers("tcp_wmem", 16384, sender.send_buffer) + "  # on the sender"
+        }
+        keys::nic::gro_max_size => {
+            let family = if link.ip == Ip::V4 { "_ipv4" } else { "" };
+            format!("ip link set dev $DEV gro{family}_max_size {}", nic.gro_max_size.0)
+        }
+        keys::memory::size if settings.exceeds_udmabuf_limit() => {
+            let megabytes = memory.size.0.div_ceil(Bytes::mib(1).0);
+            format!("echo {megabytes} > /sys/module/udmabuf/parameters/size_limit_mb")
+        }
+        keys::kernel::tcp_rmem_max => buffers("tcp_rmem", TCP_RMEM_DEFAULT.0, kernel.tcp_rmem_max),
+        keys::kernel::rcvbuf => {
+            let asked = kernel.rcvbuf?.0.div_ceil(2);
+            core("rmem_max", asked) + "  # and set SO_RCVBUF to the same"
+        }
+        keys::kernel::skb_defer_max => core("skb_defer_max", kernel.skb_defer_max),
+        keys::kernel::netdev_budget => core("netdev_budget", kernel.netdev_budget),
+        keys::kernel::netdev_budget_usecs => {
+            let usecs = kernel.netdev_budget_usecs.micros().round() as u64;
+            // The sysctl refuses less than two jiffies.
+            core("netdev_budget_usecs", usecs.max(2_000_000 / kernel.hz))
+        }
+        keys::kernel::napi_defer_hard_irqs => {
+            sysfs("napi_defer_hard_irqs", kernel.napi_defer_hard_irqs)
+        }
+        keys::kernel::gro_flush_timeout => {
+            sysfs("gro_flush_timeout", kernel.gro_flush_timeout.0 / 1000)
+        }
+        keys::kernel::threaded_napi => sysfs("threaded", kernel.threaded_napi.into()),
+        _ => return None,
+    })
+}
+
+/// Where no command gives the host what the scenario has.
+pub fn gaps(scenario: &Scenario) -> Warnings {
+    let settings @ Settings { nic, driver, app, kernel, .. } = scenario.settings();
+    let lacks = |since| !kernel.version.has(since);
+    let is_set = scenario.origin(keys::nic::rx_buf_len) == Origin::Override;
+    let gaps = [
+        (forces_hw_gro(settings), "splits headers only with hardware GRO, so the commands turn that on; plan with nic.gro=hw"),
+        (
+            app.api.is_zero_copy() && lacks(&driver.zero_copy_since) && driver.zero_copy_since != Since::Never,
+            "binds no devmem or zcrx; plan with kernel.version=7.3",
+        ),
+        (!app.api.is_zero_copy() && needs_rules(settings) && lacks(&driver.ntuple_since), "cannot steer flows; plan with nic.steering=rss"),
+        (!app.api.is_zero_copy() && is_set && lacks(&driver.rx_buf_len_since), "takes no rx-buf-len, so no command sets nic.rx_buf_len"),
+    ];
+    let (name, version) = (&nic.driver, scenario.value(keys::kernel::version));
+    let found = gaps.into_iter().filter(|(is_so, _)| *is_so);
+    found.map(|(_, gap)| (WarningCode::DriverLacks, format!("upstream {name} in Linux {version} {gap}"))).collect()
+}
