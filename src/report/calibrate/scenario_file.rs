@@ -2,7 +2,7 @@
 
 use crate::report::format::plain;
 use crate::scenario::{FORMAT_VERSION, Value};
-use crate::study::calibrate::{Basis, Calibration, Price};
+use crate::study::calibrate::{Basis, Calibration, Price, ranges};
 
 /// `extends` is the given scenario, as the new file must name it.
 pub fn scenario_file(calibration: &Calibration, extends: &str) -> String {
@@ -29,6 +29,11 @@ pub fn scenario_file(calibration: &Calibration, extends: &str) -> String {
             format!("{assignment:<30} {}", comment(&one.origin))
         }));
     }
+    lines.push("\n[uncertain]".to_owned());
+    lines.extend(ranges(calibration).into_iter().map(|(family, span, reason)| {
+        let assignment = format!("{} = {}", string(family.name()), string(&span.to_string()));
+        format!("{assignment:<35} {}", comment(reason))
+    }));
     lines.push("\n[costs]".to_owned());
     for prices in calibration.prices.all.chunk_by(|a, b| a.cost.name == b.cost.name) {
         let cost = prices[0].cost;

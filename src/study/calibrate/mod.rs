@@ -5,6 +5,7 @@
 //! ```
 
 mod prices;
+mod ranges;
 mod review;
 mod run;
 mod sample;
@@ -13,6 +14,7 @@ mod symbols;
 mod usage;
 
 pub use prices::{Basis, Price};
+pub use ranges::ranges;
 pub use review::Review;
 pub use run::{file_of, read};
 pub use sample::Scale;

@@ -68,6 +68,11 @@ pub struct Price {
 }
 
 impl Price {
+    /// What it adds to a page, summed over the runs.
+    pub(super) fn cycles(&self) -> f64 {
+        if self.is_senders() { 0.0 } else { self.rate * self.after }
+    }
+
     fn is_senders(&self) -> bool {
         self.cost.name.starts_with("sender_")
     }

@@ -16,11 +16,14 @@ use crate::scenario::uncertain::{Family, Span, Subject, Unknown};
 use crate::study::prediction::Prediction;
 use crate::study::uncertainty::{factor, shares};
 
-/// The share of points that may lie outside. Part of every miss is not the costs' doing.
-const OUTSIDE: f64 = 0.1;
+/// The share of points that may lie outside.
+const OUTSIDE: f64 = 0.2;
 /// The percentages that are tried, as their step and their number of steps.
 const STEP: f64 = 5.0;
 const STEPS: [u32; 3] = [12, 20, 20];
+
+/// All costs together, and each family.
+const DIALS: usize = 1 + Family::PARTS.len();
 
 /// In percent.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,23 +51,43 @@ impl Widths {
         self.spans().map(unknown).collect()
     }
 
-    /// The lowest throughput if `end` is 1, and the highest if -1, as `Cases` would find them.
-    fn reach(self, linear: &Linear, end: f64) -> f64 {
-        let spans: Vec<(f64, f64)> = self.spans().map(|(_, span)| span).collect();
-        let at = |amounts: &[f64]| {
-            let turned = |at: usize| factor(spans[at], end * amounts[at]);
-            linear.at((1..spans.len()).map(|part| turned(0) * turned(part)))
-        };
-        let alone = |dial| at(&Vec::from_iter((0..spans.len()).map(|one| f64::from(one == dial))));
-        let now = at(&vec![0.0; spans.len()]);
-        let moves: Vec<f64> = (0..spans.len()).map(|dial| end * (now - alone(dial))).collect();
-        now - end * moves.iter().fold(end * (now - at(&shares(&moves))), |a, b| a.max(*b))
+    /// The throughput with each dial turned by its amount.
+    fn at(self, linear: &Linear, amounts: &[f64]) -> f64 {
+        let factors: Vec<f64> = self.spans().zip(amounts).map(|((_, span), amount)| factor(span, *amount)).collect();
+        linear.at(factors[1..].iter().map(|part| factors[0] * part))
     }
 
-    fn score(self, linear: &Linear, measured: f64) -> f64 {
-        let [low, high] = [1.0, -1.0].map(|end| libm::log(self.reach(linear, end) / measured));
-        high - low + 2.0 / OUTSIDE * (low.max(0.0) - high.min(0.0))
+    /// The logarithm of what each dial alone does at this end.
+    fn moves(self, linear: &Linear, end: f64) -> [f64; DIALS] {
+        let alone = |dial| std::array::from_fn::<_, DIALS, _>(|one| if one == dial { end } else { 0.0 });
+        std::array::from_fn(|dial| libm::log(self.at(linear, &alone(dial)) / self.at(linear, &[0.0; DIALS])))
     }
+
+    /// Each point counts as it is, and as a change from the first of its series, as in the fit.
+    fn score(self, series: &[(&Published, Linear)]) -> f64 {
+        let error = |(point, linear): &(&Published, Linear)| libm::log(self.at(linear, &[0.0; DIALS]) / point.value);
+        let of_first = [1.0, -1.0].map(|end| self.moves(&series[0].1, end));
+        let each = series.iter().map(|one @ (point, linear)| {
+            let moves = [1.0, -1.0].map(|end| self.moves(linear, end));
+            // As `Cases` finds a range, and as `ratio` finds that of a change.
+            let [low, high] = [(1.0, moves[0]), (-1.0, moves[1])].map(|(end, moves)| {
+                let amounts = Vec::from_iter(shares(&moves.map(|one| -end * one)).iter().map(|share| end * share));
+                libm::log(self.at(linear, &amounts) / point.value)
+            });
+            let [down, up] = [f64::min, f64::max].map(|further| {
+                let reach = |dial: usize| [0, 1].map(|end| moves[end][dial] - of_first[end][dial]).into_iter().fold(0.0, further);
+                (0..DIALS).map(|dial| reach(dial).powi(2)).sum::<f64>().sqrt()
+            });
+            let change = error(one) - error(&series[0]);
+            interval_score(low, high) + interval_score(change - down, change + up)
+        });
+        each.sum()
+    }
+}
+
+/// For a range that should hold 0.
+fn interval_score(low: f64, high: f64) -> f64 {
+    high - low + 2.0 / OUTSIDE * (low.max(0.0) - high.min(0.0))
 }
 
 /// The score that each study gives to each choice of widths.
@@ -90,7 +113,7 @@ impl Scores {
         }
         let by_study = |widths: Widths| {
             let studies = points.chunk_by(|a, b| a.0.study == b.0.study).map(|study| {
-                let sum: f64 = study.iter().map(|(point, one)| widths.score(one, point.value)).sum();
+                let sum: f64 = study.chunk_by(|a, b| a.0.shares_series(b.0)).map(|one| widths.score(one)).sum();
                 // As in the fit of the costs, a study's points share their doubts.
                 (study[0].0.study.clone(), sum / (study.len() as f64).sqrt())
             });

@@ -39,7 +39,7 @@ pub fn commands(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<Strin
     }
     let splits = wanted(keys::nic::header_split) || binds && wanted(keys::app::api);
     let mut pair = [
-        (wanted(keys::nic::gro) || splits && driver.split_rule == SplitRule::WithHwGro)
+        (wanted(keys::nic::gro) || splits && driver.split_rule == SplitRule::NeedsHwGro)
             .then(|| features(settings)),
         (wanted(keys::nic::rx_ring) || splits).then(|| rings(settings)),
     ];
@@ -67,7 +67,7 @@ fn switch(on: bool) -> &'static str {
 
 /// Whether the driver splits headers only as part of a hardware GRO that the scenario has off.
 fn forces_hw_gro(Settings { nic, driver, .. }: &Settings) -> bool {
-    driver.split_rule == SplitRule::WithHwGro && nic.header_split && nic.gro != Gro::Hardware
+    driver.split_rule == SplitRule::NeedsHwGro && nic.header_split && nic.gro != Gro::Hardware
 }
 
 fn features(settings @ Settings { nic, driver, kernel, .. }: &Settings) -> String {
@@ -180,7 +180,7 @@ fn tunable(settings: &Settings, key: &Key) -> Option<String> {
 pub fn gaps(scenario: &Scenario) -> Warnings {
     let settings @ Settings { nic, driver, app, kernel, .. } = scenario.settings();
     let lacks = |since| !kernel.version.has(since);
-    let is_set = scenario.origin(keys::nic::rx_buf_len) == Origin::Override;
+    let is_set = matches!(scenario.origin(keys::nic::rx_buf_len), Origin::Override);
     let gaps = [
         (forces_hw_gro(settings), "splits headers only with hardware GRO, so the commands turn that on; plan with nic.gro=hw"),
         (

@@ -16,7 +16,7 @@ mod trial;
 
 pub use candidates::Axis;
 pub use commands::{commands, setup};
-pub use margin::{Edge, Margin};
+pub use margin::Edge;
 pub use memory::RuleOfThumb;
 pub use trial::Trial;
 

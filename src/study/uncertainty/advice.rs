@@ -5,6 +5,7 @@ pub(super) fn how_to_measure(unknown: &str) -> &'static str {
         ("costs.sender", _) => "`mpstat -P ALL` on the sender shows how busy its core is",
         (_, "costs") => "give `rxsim calibrate` a `perf report` and a throughput from the host",
         ("link.rtt", _) => "`ss -ti` on the sender shows a flow's `minrtt`",
+        ("link.rate", _) => "`iperf3 -P 16` shows what the full link carries",
         ("memory.size", _) => {
             "`kernel-bench/run` shows how a real kernel fares with this much memory"
         }

@@ -140,7 +140,7 @@ impl Cases {
         };
         let runner = Runner { basis, gauge };
         let mut cases = Self { all: Vec::new(), has_families, refusals: Vec::new() };
-        cases.add(runner.each(dials.iter().flat_map(|dial| [vec![(dial, -1.0)], vec![(dial, 1.0)]]).collect()));
+        cases.add(runner.each(dials.iter().flat_map(|dial| dial.ends().map(move |end| vec![(dial, end)])).collect()));
 
         let mut singles = cases.all.clone();
         singles.retain(|case| !is_left_out(&case.name));

@@ -31,6 +31,14 @@ impl Dial {
         dials.filter(|dial| dial.can_matter(basis)).collect()
     }
 
+    /// Those of -1 and 1 at which it differs from the scenario.
+    pub fn ends(&self) -> impl Iterator<Item = f64> {
+        [-1.0, 1.0].into_iter().filter(|end| match self.span {
+            Span::Percent(low, high) => factor((low, high), *end) != 1.0,
+            _ => true,
+        })
+    }
+
     pub fn has_bounds(&self) -> bool {
         matches!(self.span, Span::Bounds(..))
     }
@@ -59,6 +67,7 @@ impl Dial {
                 could_fill(means[Metric::ChannelsBusy], 1.0 / low)
             }
             Subject::Key(keys::host::iotlb_miss) => could_fill(means[Metric::IommuBusy], high),
+            Subject::Key(keys::link::rate) => means[Metric::LinkBusy] / low >= 95.0,
             Subject::Key(keys::memory::pcie_rate) => could_fill(means[Metric::PcieBusy], 1.0 / low),
             Subject::Key(keys::host::ddio_size) if app.api != Api::Copy => false,
             Subject::Key(keys::nic::hw_gro_timeout) => nic.gro == Gro::Hardware,
