@@ -71,7 +71,8 @@ pub fn main(args: Args) -> Result<Status> {
     let options = &args.options;
     let scenario = args.ranges.apply(&args.overrides.load(&args.scenario)?)?;
     let traced = |run: Window| args.trace.then(|| args.trace_window(run)).transpose();
-    traced(Window::first(scenario.settings()))?;
+    let first = Window::first(scenario.settings());
+    traced(first)?;
     let folder = match args.trace {
         true => Some(options.writable_folder("run", scenario.name())?),
         false => options.report_folder("run", scenario.name())?,
@@ -83,7 +84,7 @@ pub fn main(args: Args) -> Result<Status> {
     spinner.enable_steady_tick(Duration::from_millis(100));
     let prediction = predict(&scenario);
     let prediction = if args.ranges.no_range { prediction } else { prediction.with_range() };
-    let window = traced(prediction.window())?;
+    let window = traced(std::cmp::max_by_key(first, prediction.window(), |one| one.end()))?;
     let mut warnings = prediction.warnings().to_vec();
     let page = folder.as_deref().map(|folder| {
         spinner.set_message("drawing the report");

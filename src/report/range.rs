@@ -6,11 +6,16 @@ use super::format::{Grid, number, size};
 use super::html::Page;
 use super::screen::{self, entry};
 use crate::model::Metric;
+use crate::study::stats::three_digits;
 use crate::study::uncertainty::{Effect, Range};
 
 /// As in `96.1 to 130`.
 pub fn ends(metric: Metric, (low, high): (f64, f64)) -> String {
-    let figure = if metric.unit() == "B" { size } else { number };
+    let figure = |value: f64| match value {
+        _ if metric.unit() == "B" => size(value),
+        1e-6..1.0 => three_digits(value).to_string(),
+        _ => number(value),
+    };
     format!("{} to {}", figure(low), figure(high))
 }
 
@@ -23,7 +28,7 @@ pub fn headline(range: &Range) -> String {
 
 fn alone(effect: &Effect) -> String {
     let unit = if effect.metric == Metric::Throughput.name() { " Gbit/s" } else { "% of a core" };
-    format!("{} to {}{unit}", number(effect.low), number(effect.high))
+    ends(Metric::Throughput, (effect.low, effect.high)) + unit
 }
 
 pub fn sentence(effect: &Effect) -> String {

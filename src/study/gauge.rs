@@ -19,7 +19,10 @@ pub struct Gauge<'a> {
 
 impl<'a> Gauge<'a> {
     pub fn full(basis: Basis<'a>) -> Self {
-        Self { basis, window: Window::first(basis.scenario.settings()), unchanged: None }
+        let first = Window::first(basis.scenario.settings());
+        let longest = basis.records.iter().map(|one| one.window.duration).max();
+        let duration = longest.map_or(first.duration, |longest| longest.min(first.duration));
+        Self { basis, window: Window { duration, ..first }, unchanged: None }
     }
 
     /// For `runs` that together take about `share` of the time that the replications did.
@@ -27,7 +30,7 @@ impl<'a> Gauge<'a> {
     /// `None` if they would take longer than those, or if a short run shows something else.
     pub fn short(basis: Basis<'a>, runs: usize, share: f64) -> Option<Self> {
         let settings = basis.scenario.settings();
-        let full = Window::first(settings).end();
+        let full = Self::full(basis).window.end();
         let spent = full.0 as f64 * basis.records.len() as f64;
         let each = Time((spent * share / runs as f64) as u64).max(LENGTH_MIN);
         let window = Window { warmup: Time(each.0 / 5 * 2), duration: Time(each.0 / 5 * 3) };

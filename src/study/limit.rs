@@ -136,7 +136,7 @@ fn suspects(basis: Basis<'_>, named: Bottleneck, busiest_core: Bottleneck) -> Ve
     };
     let all = [
         (Bottleneck::Memory, short_of_memory || means[Metric::DropsNoMemory] > 0.0),
-        (Bottleneck::RxRing, dropped),
+        (Bottleneck::RxRing, dropped && busiest < SATURATED),
         (busiest_core, busiest >= CORE_BUSY && !named.is_cpu()),
         (Bottleneck::TcpWindow, waits >= 30.0 && busiest < SATURATED),
         (Bottleneck::CompletionQueue, means[Metric::CqFull] > 0.0),

@@ -22,6 +22,7 @@ use super::outcome::{Outcome, Probe, Sample, Trace};
 use crate::units::{Bytes, Time};
 use totals::{Census, CensusMean};
 use tracer::Tracer;
+use window::is_steady;
 
 /// About how many samples a series has, and a run at the least unless it is very short.
 const SAMPLES: u64 = 1000;
@@ -81,8 +82,9 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
         stall: None,
     };
 
+    let mut may_halve = window.may_halve(monitor.host.view().settings);
     let (warmup, tenths) = loop {
-        let (warmup, tenths) = monitor.measure(window);
+        let (warmup, tenths) = monitor.measure(&mut window, std::mem::take(&mut may_halve));
         if extensions == 0 || monitor.stall.is_some() || has_settled(&tenths) {
             break (warmup, tenths);
         }
@@ -110,17 +112,33 @@ impl Monitor<'_> {
     }
 
     /// Runs to the window's end. Returns the totals at its start, and the throughput in each tenth.
-    fn measure(&mut self, Window { warmup, duration }: Window) -> (Totals, [f64; 10]) {
+    fn measure(&mut self, window: &mut Window, may_halve: bool) -> (Totals, [f64; 10]) {
+        let Window { warmup, duration } = *window;
         self.advance(warmup);
         self.census = CensusMean::default();
         self.host.restart_latency();
         let start = Totals::of(self.host.view());
-        let tenths = std::array::from_fn(|index| {
-            let before = copied(self.host.view());
-            self.advance(warmup + Time(duration.0 * (index as u64 + 1) / 10));
-            gbps(copied(self.host.view()) - before, Time(duration.0 / 10))
-        });
-        (start, tenths)
+        let half = |monitor: &mut Self, first: u64| -> [f64; 10] {
+            std::array::from_fn(|index| {
+                let before = copied(monitor.host.view());
+                let share = u128::from(duration.0) * u128::from(first + index as u64 + 1) / 20;
+                monitor.advance(warmup + Time(share as u64));
+                gbps(copied(monitor.host.view()) - before, Time(duration.0 / 20))
+            })
+        };
+        let early = half(self, 0);
+        if may_halve && self.stall.is_none() && is_steady(&early) && self.has_memory_to_spare() {
+            window.duration = Time(duration.0 / 2);
+            return (start, early);
+        }
+        let all = [early, half(self, 10)].concat();
+        (start, std::array::from_fn(|index| all[2 * index].midpoint(all[2 * index + 1])))
+    }
+
+    /// Memory may fill for a long time at a steady throughput.
+    fn has_memory_to_spare(&self) -> bool {
+        let host = self.host.view();
+        !host.settings.app.api.is_zero_copy() || host.memory.ledger().peak() * 2 < host.settings.memory.size
     }
 
     fn next_tick(&self) -> Time {

@@ -8,6 +8,8 @@ use crate::units::Time;
 
 /// Halves of a measurement that differ by less than this share of its mean agree.
 const DRIFT_MAX: f64 = 0.03;
+/// If they differ by less than this, the second half of a first measurement would add nothing.
+const DRIFT_STEADY: f64 = 0.015;
 /// A window grows for slow traffic up to this time, and up to this many segments.
 const STRETCH_MAX: Time = Time::from_secs(60);
 const STRETCH_SEGMENTS_MAX: f64 = 2e7;
@@ -60,6 +62,12 @@ impl Window {
         self.warmup + self.duration
     }
 
+    /// Whether a run that is steady may stop halfway through it.
+    pub(super) fn may_halve(self, settings: &Settings) -> bool {
+        let half = Self { duration: Time(self.duration.0 / 2), ..self };
+        settings.run.extensions.is_some() && half.stretched(settings) == half
+    }
+
     /// Twice the measurement, with all that came before as its warm-up.
     pub(super) fn extended(self) -> Self {
         Self { warmup: self.end(), duration: self.duration * 2 }
@@ -109,6 +117,10 @@ pub fn has_settled(tenths: &[f64; 10]) -> bool {
     let mut steps: [f64; 9] = std::array::from_fn(|at| (tenths[at + 1] - tenths[at]).abs());
     steps.sort_by(f64::total_cmp);
     mean > 0.0 && drift(tenths).abs() <= (DRIFT_MAX * mean).max(2.0 * steps[4])
+}
+
+pub(super) fn is_steady(tenths: &[f64; 10]) -> bool {
+    drift(tenths).abs() < DRIFT_STEADY * tenths.iter().sum::<f64>() / 10.0
 }
 
 #[cfg(test)]

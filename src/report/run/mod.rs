@@ -22,9 +22,10 @@ pub use screen::screen;
 use super::format::number;
 use crate::error::Result;
 use crate::files;
-use crate::model::{self, Metric, Outcome, Probe};
+use crate::model::{self, Metric, Outcome, Probe, Window};
 use crate::scenario::choices::Pattern;
 use crate::study::prediction::Prediction;
+use crate::study::stats::three_digits;
 use crate::units::Time;
 
 /// The metrics that rest on no measurement.
@@ -41,7 +42,11 @@ pub fn typical(prediction: &Prediction) -> &Outcome {
 /// Runs the typical replication again, to record its course over time and the `trace` window.
 pub fn record(prediction: &Prediction, trace: Option<(Time, Time)>) -> Outcome {
     let probe = Probe { series: true, trace };
-    model::run(prediction.scenario.settings(), prediction.typical as u64, probe)
+    let (settings, window) = (prediction.scenario.settings(), prediction.window());
+    // A run that stopped halfway goes on to the trace.
+    let is_cut = trace.is_some_and(|(_, end)| end > window.end());
+    let window = if is_cut { Window::first(settings) } else { window };
+    model::run(&window.imposed_on(settings), prediction.typical as u64, probe)
 }
 
 /// Throughput with its interval, as in `111.95 ± 0.31 Gbit/s`.
@@ -57,10 +62,10 @@ pub fn throughput(prediction: &Prediction) -> String {
 /// What the interval of `throughput` rests on.
 fn basis(prediction: &Prediction) -> String {
     let each = || prediction.records.iter().map(|one| one.window.duration);
-    let duration = match (each().min(), each().max()) {
-        (Some(least), Some(most)) if least < most => format!("{least} to {most}"),
-        _ => prediction.window().duration.to_string(),
-    };
+    let [least, most] = [each().min(), each().max()].map(|time| {
+        Time((three_digits(time.unwrap_or_default().secs()) * 1e12).round() as u64)
+    });
+    let duration = if least < most { format!("{least} to {most}") } else { most.to_string() };
     match prediction.outcomes.len() {
         1 => format!("one replication of {duration}"),
         count => format!("95% interval over {count} replications of {duration}"),

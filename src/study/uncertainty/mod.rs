@@ -20,7 +20,7 @@ use crate::warning::{WarningCode, Warnings};
 /// Throughput falls off a cliff if it changes by this factor...
 const CLIFF_FACTOR: f64 = 1.25;
 /// ...and by this power of the change that caused it. A window or a core gives the power 1.
-const CLIFF_POWER: f64 = 1.5;
+const CLIFF_POWER: f64 = 2.0;
 /// An unknown that moves a figure by less than this share is not named.
 const EFFECT_MIN: f64 = 0.02;
 
