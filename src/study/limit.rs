@@ -1,6 +1,7 @@
 //! Which resource limits throughput, found by doubling each that the counters leave in doubt.
 
 use std::fmt;
+use std::ops::Range;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -82,14 +83,23 @@ impl Limit {
         let is_noisy = short.is_none() && noise > LEAD * now;
         let replications = if is_noisy { basis.records.len().min(3) as u64 } else { 1 };
         let gauge = short.unwrap_or_else(|| Gauge::full(basis));
-        let with = |resources: &[Bottleneck]| {
+        let over = |resources: &[Bottleneck], replications: Range<u64>| {
             let mut settings = basis.scenario.settings().clone();
             resources.iter().for_each(|&one| relieve(&mut settings, one));
             let run = |one| gauge.measure(&settings, one).metrics[Metric::Throughput];
-            stats::mean(&(0..replications).into_par_iter().map(run).collect::<Vec<_>>())
+            replications.into_par_iter().map(run).collect::<Vec<_>>()
         };
+        let with = |resources: &[Bottleneck]| stats::mean(&over(resources, 0..replications));
         let real = suspects.par_iter().filter(|one| **one != Bottleneck::Stall);
-        self.reliefs = real.map(|&resource| Relief { resource, gbps: with(&[resource]) }).collect();
+        self.reliefs = real.map(|&resource| Relief { resource, gbps: over(&[resource], 0..1)[0] }).collect();
+        // Only those that noise could put first are worth more runs.
+        let lead = self.reliefs.iter().map(|one| one.gbps).fold(0.0, f64::max) - 3.0 * noise;
+        let close: Vec<&mut Relief> = self.reliefs.iter_mut().filter(|one| one.gbps >= lead).collect();
+        if close.len() > 1 {
+            close.into_par_iter().for_each(|one| {
+                one.gbps = stats::mean(&[vec![one.gbps], over(&[one.resource], 1..replications)].concat());
+            });
+        }
         let own = self.reliefs.iter().find(|one| one.resource == self.first).copied();
         self.reliefs.sort_by(|a, b| b.gbps.total_cmp(&a.gbps));
 

@@ -31,6 +31,17 @@ const POWERS_OF_TWO: [&Key; 5] = [
 pub struct Axis {
     pub key: &'static Key,
     pub values: Vec<Value>,
+    /// The default candidates before they were thinned out.
+    all: Vec<Value>,
+}
+
+impl Axis {
+    /// Brings back the candidates that were thinned out, from the one before position `from` up to `to`.
+    pub(super) fn refined(&self, from: usize, to: usize) -> Self {
+        let (low, high) = (self.values[from.saturating_sub(1)].number(), self.values[to].number());
+        let is_kept = |one: &&Value| self.values.contains(one) || low < one.number() && one.number() < high;
+        Self { values: self.all.iter().filter(is_kept).cloned().collect(), ..self.clone() }
+    }
 }
 
 /// A candidate, and how many thinnings it outlasts.
@@ -58,6 +69,8 @@ pub(super) fn axes(base: &Scenario, wishes: &[Wish]) -> Result<Vec<Axis>> {
         }
         ladders.push(ladder);
     }
+    let values = |ladder: &[Rung]| ladder.iter().map(|(value, _)| value.clone()).collect::<Vec<_>>();
+    let all: Vec<_> = ladders.iter().map(|ladder| values(ladder)).collect();
     while combinations(&ladders) > COMBINATIONS_BY_DEFAULT && thin(&mut ladders) {}
     if combinations(&ladders) > COMBINATIONS_MAX {
         return Err(Error::new(format!(
@@ -65,11 +78,8 @@ pub(super) fn axes(base: &Scenario, wishes: &[Wish]) -> Result<Vec<Axis>> {
              name fewer keys or values"
         )));
     }
-    let axis = |(&(key, _), ladder): (&(&'static Key, _), Vec<Rung>)| Axis {
-        key,
-        values: ladder.into_iter().map(|(value, _)| value).collect(),
-    };
-    Ok(wishes.iter().zip(ladders).map(axis).collect())
+    let each = wishes.iter().zip(&ladders).zip(all);
+    Ok(each.map(|(((key, _), ladder), all)| Axis { key, values: values(ladder), all }).collect())
 }
 
 fn combinations(ladders: &[Vec<Rung>]) -> usize {

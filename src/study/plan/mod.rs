@@ -143,15 +143,34 @@ impl Question {
         metrics
     }
 
+    /// Gives the first key its fine steps again around an answer. Returns the trials, numbered anew.
+    fn refine(&mut self, found: &Found) -> Option<Vec<Trial>> {
+        let fine = self.axes[0].refined(self.position(found.smallest, 0), self.position(found.chosen, 0));
+        if !found.met || fine == self.axes[0] {
+            return None;
+        }
+        let (stride, coarse) = (self.stride(0), std::mem::replace(&mut self.axes[0], fine));
+        let again = |trial: &Trial| {
+            let value = &coarse.values[trial.candidate / stride];
+            let at = self.axes[0].values.iter().position(|one| one == value)?;
+            Some(Trial { candidate: at * stride + trial.candidate % stride, objection: None, ..trial.clone() })
+        };
+        found.trials.iter().map(again).collect()
+    }
+
     /// Searches on rayon's current pool, whose size does not change the result.
     ///
     /// `tick` is called for each candidate tried. It is an error if no candidate can run.
-    pub fn answer(self, tick: &(dyn Fn() + Sync)) -> Result<Plan> {
+    pub fn answer(mut self, tick: &(dyn Fn() + Sync)) -> Result<Plan> {
         let sized = &self.axes[self.sized_axis()];
         if self.headroom_pct > 0.0 && sized.values.iter().any(|value| value.number().is_none()) {
             return Err(Error::new(format!("{} has no headroom, since a candidate is no number", sized.key)));
         }
-        let Found { met, smallest, chosen, trials } = search::run(&self, tick);
+        let mut found = search::run(&self, Vec::new(), tick);
+        if let Some(known) = self.refine(&found) {
+            found = search::run(&self, known, tick);
+        }
+        let Found { met, smallest, chosen, trials } = found;
         let (mut prediction, mut failures) = (predict(&self.scenario(chosen)?), Vec::new());
         let trial = trials.iter().find(|one| one.candidate == chosen).filter(|_| self.has_ranges);
         if let Some(stress) = trial.and_then(|one| Stress::of(&self, one, &BTreeSet::new())) {

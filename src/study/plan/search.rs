@@ -37,10 +37,12 @@ struct Search<'a> {
     excused: BTreeSet<String>,
 }
 
-pub(super) fn run(question: &Question, tick: &(dyn Fn() + Sync)) -> Found {
+/// The `known` trials are not run again.
+pub(super) fn run(question: &Question, known: Vec<Trial>, tick: &(dyn Fn() + Sync)) -> Found {
     let plans_ring = question.axes.iter().any(|axis| axis.key == keys::nic::rx_ring);
     let cover = if plans_ring { question.base.settings().host.softirq_delay.micros() } else { 0.0 };
-    let mut search = Search { question, tick, trials: BTreeMap::new(), cover, excused: BTreeSet::new() };
+    let trials = known.into_iter().map(|one| (one.candidate, one)).collect();
+    let mut search = Search { question, tick, trials, cover, excused: BTreeSet::new() };
     let Some(first) = search.first_estimate() else {
         let mut trials: Vec<Trial> = search.trials.into_values().collect();
         let chosen = nearest(question, &mut trials);
