@@ -79,6 +79,7 @@ def placement_fits(scenario: Scenario) -> bool:
 
 ONLY_COSTS = unused("it changes only CPU costs that the bench does not pay")
 ONLY_WARNS = unused("it only sets off a warning")
+ONLY_COMMANDS = unused("it only shapes the commands that a plan prints")
 UNPAID = unused("the CPU is unlimited", lambda scenario: not is_paid(scenario))
 NO_HEADER_POOL = unused("headers are copied")
 HW_GRO = unless("nic.gro", "hw")
@@ -117,6 +118,8 @@ RULES: dict[str, list[Rule]] = {
     ],
     "host.other_work_pct": [within(0, 0, f"the bench has no other work; {USE_CPU}")],
     "host.other_work_cores": [unused("there is no other work")],
+    "host.softirq_delay": [unused("no softirq is delayed")],
+    "host.softirq_delay_interval": [only("never", why="the bench delays no softirq")],
     "host.power_idle_w": [ONLY_COSTS],
     "host.power_core_w": [ONLY_COSTS],
     "host.power_gbps_w": [ONLY_COSTS],
@@ -205,6 +208,14 @@ RULES: dict[str, list[Rule]] = {
     "driver.dma_segment_max": [NO_GEN_POOL, UNPAID, AUTO_SEGMENT],
     "driver.rx_buf_len_max": [ONLY_WARNS],
     "driver.hw_gro_size_max": [ONLY_WARNS],
+    "driver.channels": [ONLY_COMMANDS],
+    "driver.split_since": [ONLY_COMMANDS],
+    "driver.split_rule": [ONLY_COMMANDS],
+    "driver.has_hds_thresh": [ONLY_COMMANDS],
+    "driver.rx_buf_len_since": [ONLY_COMMANDS],
+    "driver.gro_hw_since": [ONLY_COMMANDS],
+    "driver.ntuple_since": [ONLY_COMMANDS],
+    "driver.zero_copy_since": [ONLY_COMMANDS],
     "pool.size": [],
     "pool.recycle": [
         only("per-page", "bulk", why="the bench's driver always recycles"),
@@ -280,6 +291,7 @@ RULES: dict[str, list[Rule]] = {
     "kernel.sched_slice": [unused("no task waits for a core")],
     "run.duration": [],
     "run.warmup": [],
+    "run.extensions": [unused("the bench runs for the time that is given")],
     "run.replications": [],
     "run.seed": [],
 }

@@ -66,7 +66,7 @@ class Rxsim:
         varied = ",".join(axis.partition("=")[0] for axis in axes).split(",")
         arguments += options("--set", [s for s in brief if s.partition("=")[0] not in varied])
         with tempfile.TemporaryDirectory() as folder:
-            arguments += [*options("--vary", axes), "--quiet", f"--out={folder}/sweep"]
+            arguments += [*options("--vary", axes), "--quiet", "--no-range", f"--out={folder}/sweep"]
             # Status 1 is a check that failed, as most will in so short a run.
             points = self._ask("sweep", *arguments, accept=(0, 1))["points"]
         return [
@@ -75,5 +75,13 @@ class Rxsim:
         ]
 
     def predict(self, scenario: str, settings: Sequence[str]) -> Prediction:
-        result = self._ask("run", scenario, *options("--set", settings), "--quiet")
+        """For exactly the time that the kernel runs."""
+        changes = options("--set", [*settings, "run.extensions=off"])
+        result = self._ask("run", scenario, *changes, "--quiet", "--no-range")
         return Prediction(result["bottleneck"], result["metrics"])
+
+    def plan_memory(self, scenario: str, settings: Sequence[str], gbps: float) -> int | None:
+        """The bytes that `rxsim plan` asks for, or None if no size gives that throughput."""
+        question = [f"--target=throughput_gbps>={gbps}", "--minimize=memory.size", "--quiet"]
+        plan = self._ask("plan", scenario, *options("--set", settings), *question, accept=(0, 1))
+        return int(plan["settings"]["memory.size"]) if plan["met"] else None

@@ -62,7 +62,9 @@ impl Ranges {
             Unknown::parse(name.trim(), span, "--uncertain")
         };
         (self.uncertain.iter())
-            .map(|text| unknown(text).map_err(|cause| Error::new(format!("--uncertain {text}: {cause}"))))
+            .map(|text| {
+                unknown(text).map_err(|cause| Error::new(format!("--uncertain {text}: {cause}")))
+            })
             .collect()
     }
 
@@ -71,7 +73,11 @@ impl Ranges {
     }
 
     /// Refuses bounds for a key whose values the command chooses itself.
-    pub fn refuse_bounds<'a>(&self, mut keys: impl Iterator<Item = &'a Key>, how: &str) -> Result<()> {
+    pub fn refuse_bounds<'a>(
+        &self,
+        mut keys: impl Iterator<Item = &'a Key>,
+        how: &str,
+    ) -> Result<()> {
         let unknowns = self.unknowns()?;
         match keys.find(|key| unknowns.iter().any(|one| one.bounds(key))) {
             Some(key) => Err(Error::new(format!(

@@ -85,7 +85,8 @@ pub fn main(args: Args) -> Result<Status> {
         common::print(report::screen(&plan))?;
     }
     options.finish(&plan.warnings, folder.map(|folder| report::save(&folder, &plan)))?;
-    let is_short = |code: &_| matches!(code, WarningCode::RangeMissed | WarningCode::HeadroomMissed);
+    let is_short =
+        |code: &_| matches!(code, WarningCode::RangeMissed | WarningCode::HeadroomMissed);
     let passes = plan.met && !(args.strict && plan.warnings.codes().iter().any(is_short));
     Ok(if passes { Status::Done } else { Status::Missed })
 }

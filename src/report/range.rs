@@ -39,7 +39,8 @@ pub fn sentence(effect: &Effect) -> String {
 /// The lines of a screen.
 pub fn entries(range: Option<&Range>) -> String {
     let Some(range) = range else { return String::new() };
-    entry("Likely", &headline(range)) + &screen::entries("Unknown", range.widest.iter().map(sentence))
+    entry("Likely", &headline(range))
+        + &screen::entries("Unknown", range.widest.iter().map(sentence))
 }
 
 pub fn section(page: &mut Page, range: Option<&Range>) {

@@ -196,7 +196,8 @@ impl Scenario {
                 && value.number().is_some()
                 && !(low.number()..=high.number()).contains(&value.number())
             {
-                let text = format!("the estimate is for {key}={value}, outside its range of {span}");
+                let text =
+                    format!("the estimate is for {key}={value}, outside its range of {span}");
                 found.add(WarningCode::OutsideRange, text);
             }
         }

@@ -82,9 +82,9 @@ impl Subject {
             Some((_, key)) if key.section() == "run" => {
                 Err(format!("{key} belongs to the simulation, and cannot be uncertain"))
             }
-            Some((_, key)) if key.kind.bounds().is_none() => {
-                Err(format!("{key} is no quantity, so it has no range; sweep or compare its values"))
-            }
+            Some((_, key)) if key.kind.bounds().is_none() => Err(format!(
+                "{key} is no quantity, so it has no range; sweep or compare its values"
+            )),
             Some((_, key)) => Ok(Self::Key(key)),
             None => Err(match nearest(&normal, Family::NAMES.map(|(name, _)| name)) {
                 Some(near) => format!("unknown key {}; did you mean `{near}`?", quote(name)),

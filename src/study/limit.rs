@@ -91,13 +91,16 @@ impl Limit {
         };
         let with = |resources: &[Bottleneck]| stats::mean(&over(resources, 0..replications));
         let real = suspects.par_iter().filter(|one| **one != Bottleneck::Stall);
-        self.reliefs = real.map(|&resource| Relief { resource, gbps: over(&[resource], 0..1)[0] }).collect();
+        self.reliefs =
+            real.map(|&resource| Relief { resource, gbps: over(&[resource], 0..1)[0] }).collect();
         // Only those that noise could put first are worth more runs.
         let lead = self.reliefs.iter().map(|one| one.gbps).fold(0.0, f64::max) - 3.0 * noise;
-        let close: Vec<&mut Relief> = self.reliefs.iter_mut().filter(|one| one.gbps >= lead).collect();
+        let close: Vec<&mut Relief> =
+            self.reliefs.iter_mut().filter(|one| one.gbps >= lead).collect();
         if close.len() > 1 {
             close.into_par_iter().for_each(|one| {
-                one.gbps = stats::mean(&[vec![one.gbps], over(&[one.resource], 1..replications)].concat());
+                one.gbps =
+                    stats::mean(&[vec![one.gbps], over(&[one.resource], 1..replications)].concat());
             });
         }
         let own = self.reliefs.iter().find(|one| one.resource == self.first).copied();
@@ -116,9 +119,12 @@ impl Limit {
             return;
         };
         if !is_worth(best.gbps) {
-            self.together = Some(with(&[first.resource, next.resource])).filter(|all| is_worth(*all));
+            self.together =
+                Some(with(&[first.resource, next.resource])).filter(|all| is_worth(*all));
         }
-        if self.together.is_some() || is_worth(next.gbps) && next.gbps - now >= NEARLY * (first.gbps - now) {
+        if self.together.is_some()
+            || is_worth(next.gbps) && next.gbps - now >= NEARLY * (first.gbps - now)
+        {
             self.second = next.resource;
         }
     }
@@ -126,7 +132,8 @@ impl Limit {
 
 /// The kinds of core with their loads, the busiest first.
 fn busiest_cores(basis: Basis<'_>) -> ([Bottleneck; 3], [f64; 3]) {
-    let load = |at: usize| stats::mean(&Vec::from_iter(basis.records.iter().map(|one| one.loads[at])));
+    let load =
+        |at: usize| stats::mean(&Vec::from_iter(basis.records.iter().map(|one| one.loads[at])));
     let mut order = [0, 1, 2];
     order.sort_by(|&a, &b| load(b).total_cmp(&load(a)));
     (order.map(|at| CORES[at]), order.map(load))

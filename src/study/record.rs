@@ -8,7 +8,8 @@ use crate::scenario::{Scenario, Settings};
 use crate::warning::{WarningCode, Warnings};
 
 /// The kinds of core, in the order of `Record::loads`.
-pub const CORES: [Bottleneck; 3] = [Bottleneck::AppCpu, Bottleneck::SoftirqCpu, Bottleneck::SharedCpu];
+pub const CORES: [Bottleneck; 3] =
+    [Bottleneck::AppCpu, Bottleneck::SoftirqCpu, Bottleneck::SharedCpu];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {

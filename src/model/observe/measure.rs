@@ -228,7 +228,8 @@ impl Gauge<'_> {
     }
 
     fn delivery(&mut self, bytes: Bytes, census: &CensusMean) {
-        let (View { settings, geometry, .. }, Totals { senders, queues, .. }) = (self.host, self.totals);
+        let (View { settings, geometry, .. }, Totals { senders, queues, .. }) =
+            (self.host, self.totals);
         let offered = senders.iter().map(|one| one.offered).sum::<f64>() * geometry.mss.0 as f64;
         let packets = self.metrics[Metric::WirePackets];
         let dropped = self.metrics[Metric::DropsNoBuffer] + self.metrics[Metric::DropsSocket];

@@ -138,7 +138,8 @@ impl Monitor<'_> {
     /// Memory may fill for a long time at a steady throughput.
     fn has_memory_to_spare(&self) -> bool {
         let host = self.host.view();
-        !host.settings.app.api.is_zero_copy() || host.memory.ledger().peak() * 2 < host.settings.memory.size
+        !host.settings.app.api.is_zero_copy()
+            || host.memory.ledger().peak() * 2 < host.settings.memory.size
     }
 
     fn next_tick(&self) -> Time {

@@ -59,7 +59,8 @@ pub struct Census {
 impl Census {
     pub fn of(host: View<'_>) -> Self {
         let mut drops: u64 = host.stack.sockets().iter().map(|socket| socket.stats().drops).sum();
-        let posted = host.driver.queues().map(|_, queue| queue.reading(host.sched.now(), host.wire));
+        let posted =
+            host.driver.queues().map(|_, queue| queue.reading(host.sched.now(), host.wire));
         drops += posted.iter().map(|(stats, _)| stats.ring.drops).sum::<u64>();
         let posted = posted.map(|_, (_, space)| *space);
         let in_rings = host.memory.spare() + posted.iter().copied().sum();

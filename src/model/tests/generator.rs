@@ -21,6 +21,8 @@ const VALUES: &[(&str, &str)] = &[
     ("host.ddio_size", "0B 1MiB"),
     ("host.other_work_pct", "5 50 95"),
     ("host.other_work_cores", "0 0,1,2"),
+    ("host.softirq_delay", "0us 20us 2ms"),
+    ("host.softirq_delay_interval", "100us 1ms"),
     ("link.rate", "1Gbps 25Gbps 100Gbps 800Gbps"),
     ("link.mtu", "576 1500 4168 9000 65535"),
     ("link.rtt", "1us 10us 30us 300us"),

@@ -172,7 +172,11 @@ impl Link {
     }
 
     pub fn stats(&self, now: Time) -> PerFlow<SenderStats> {
-        self.peers.map(|_, peer| SenderStats { cpu_busy: peer.cpu_busy, offered: peer.tcp.offered(now), ..peer.tcp.stats(now) })
+        self.peers.map(|_, peer| SenderStats {
+            cpu_busy: peer.cpu_busy,
+            offered: peer.tcp.offered(now),
+            ..peer.tcp.stats(now)
+        })
     }
 
     #[cfg(test)]

@@ -72,16 +72,24 @@ pub(super) fn verdict(comparison: &Comparison, side: usize) -> Option<String> {
         (None, _) => String::new(),
     };
     let likely = comparison.change_range(side, Metric::Throughput).map(|(low, high)| {
-        let doubt = if low < 0.0 && high > 0.0 { ", so it cannot tell which is faster" } else { "" };
+        let doubt =
+            if low < 0.0 && high > 0.0 { ", so it cannot tell which is faster" } else { "" };
         format!("; likely {low:+.1}% to {high:+.1}%{doubt}")
     });
-    Some(format!("{name} is {size}{direction}: {new} against {old} Gbit/s{}", likely.unwrap_or_default()))
+    Some(format!(
+        "{name} is {size}{direction}: {new} against {old} Gbit/s{}",
+        likely.unwrap_or_default()
+    ))
 }
 
 /// The range of each side that has one.
 pub(super) fn ranges(comparison: &Comparison) -> Vec<String> {
     let line = |at: usize| {
-        Some(format!("{}: {}", column(comparison, at), range::headline(comparison.sides[at].range()?)))
+        Some(format!(
+            "{}: {}",
+            column(comparison, at),
+            range::headline(comparison.sides[at].range()?)
+        ))
     };
     (0..comparison.sides.len()).filter_map(line).collect()
 }
@@ -92,7 +100,9 @@ pub(super) fn unknowns(comparison: &Comparison) -> Vec<String> {
     for (at, side) in comparison.sides.iter().enumerate() {
         let new = side.range().into_iter().flat_map(|range| &range.widest);
         let new = new.filter(|effect| seen.insert(effect.how_to_measure()));
-        lines.extend(new.map(|one| format!("In {}, {}", column(comparison, at), range::sentence(one))));
+        lines.extend(
+            new.map(|one| format!("In {}, {}", column(comparison, at), range::sentence(one))),
+        );
     }
     lines.truncate(2);
     lines

@@ -66,7 +66,9 @@ pub fn points(result: &Comparison, study: &str) -> Grid {
             Some((left_out, fitted)) => [
                 number(left_out.predicted),
                 format!("{:+.0}%", left_out.error_pct()),
-                left_out.range.map_or_else(String::new, |ends| range::ends(Metric::Throughput, ends)),
+                left_out
+                    .range
+                    .map_or_else(String::new, |ends| range::ends(Metric::Throughput, ends)),
                 number(fitted.predicted),
                 left_out.bottleneck.name().to_owned(),
             ],

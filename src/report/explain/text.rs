@@ -25,7 +25,9 @@ fn name_and_note(effect: &Effect) -> String {
 
 pub(super) fn commands(effect: &Effect) -> Vec<String> {
     let settings = effect.change.scenario.settings();
-    plan::commands(settings, |key| effect.change.settings.iter().any(|(changed, _)| *changed == key))
+    plan::commands(settings, |key| {
+        effect.change.settings.iter().any(|(changed, _)| *changed == key)
+    })
 }
 
 /// The best change of setting, and then any better ones that take a rewrite or kernel work.

@@ -39,7 +39,7 @@ pub fn json(plan: &Plan) -> Value {
         })
     };
     let margin = plan.margin().map(|one| {
-        json!({ "key": one.key.name, "miss": one.miss.map(edge), "cliff": one.cliff.map(edge) })
+        json!({ "key": one.key.name, "least": edge(one.least), "miss": one.miss.map(edge), "cliff": one.cliff.map(edge) })
     });
     let uses = text::uses(plan).map(|(name, bytes)| (format!("{name}_bytes"), bytes.round()));
     let mut object = json!({

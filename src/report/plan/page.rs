@@ -18,7 +18,8 @@ const PLOTTED_MAX: usize = 4;
 pub(super) fn page(plan: &Plan) -> Page {
     let (prediction, settings) = (&plan.prediction, text::assignments(&plan.settings()));
     let verdicts = plan.question.targets.iter().map(|target| text::verdict(plan, target) + ".");
-    let verdicts: Vec<String> = verdicts.chain(text::robustness(plan)).chain(text::margin(plan)).collect();
+    let verdicts: Vec<String> =
+        verdicts.chain(text::robustness(plan)).chain(text::margin(plan)).collect();
     let mut page = Page::new(&format!("A plan for {}", prediction.scenario.name()));
     page.subtitle(prediction.scenario.description());
     match plan.met {

@@ -121,13 +121,22 @@ pub(super) fn robustness(plan: &Plan) -> Option<String> {
 /// How far the answer is from a miss and from a cliff.
 pub(super) fn margin(plan: &Plan) -> Option<String> {
     let (margin, question) = (plan.margin()?, &plan.question);
-    let place = |edge: &Edge| format!("{}={}, {:.0}% below the answer", margin.key, edge.value, edge.below_pct);
-    let headroom = (plan.smallest != plan.chosen).then(|| {
-        format!("Without headroom, {} would do.", question.sized_value(plan.smallest))
+    let place = |edge: &Edge| {
+        format!("{}={}, {:.0}% below the answer", margin.key, edge.value, edge.below_pct)
+    };
+    let headroom = (plan.smallest != plan.chosen)
+        .then(|| format!("Without headroom, {} would do.", question.sized_value(plan.smallest)));
+    let miss = margin.miss.as_ref().map(|edge| {
+        format!(
+            "The estimate meets the targets down to {}, and misses at {}.",
+            place(&margin.least),
+            edge.value
+        )
     });
-    let miss = margin.miss.as_ref().map(|edge| format!("The estimate misses a target at {}.", place(edge)));
     let cliff = match &margin.cliff {
-        Some(edge) => format!("The cliff is at {}: {} Gbit/s.", place(edge), number(edge.throughput_gbps)),
+        Some(edge) => {
+            format!("The cliff is at {}: {} Gbit/s.", place(edge), number(edge.throughput_gbps))
+        }
         None => format!("No smaller {} that was tried falls off a cliff.", margin.key),
     };
     Some(Vec::from_iter(headroom.into_iter().chain(miss).chain([cliff])).join(" "))
@@ -136,7 +145,8 @@ pub(super) fn margin(plan: &Plan) -> Option<String> {
 /// What the memory in use is spent on, in bytes.
 pub(super) fn uses(plan: &Plan) -> [(&'static str, f64); 4] {
     let [ring, in_flight, held, batch] =
-        [Metric::PagesPosted, Metric::PagesQueued, Metric::PagesHeld, Metric::PagesBatched].map(|place| bytes_in(plan, place));
+        [Metric::PagesPosted, Metric::PagesQueued, Metric::PagesHeld, Metric::PagesBatched]
+            .map(|place| bytes_in(plan, place));
     [("ring", ring), ("in_flight", in_flight), ("held", (held - batch).max(0.0)), ("batch", batch)]
 }
 

@@ -74,8 +74,9 @@ pub fn json(scenario: &Scenario) -> serde_json::Value {
     let checks = checks
         .iter()
         .map(|check| json!({"expect": check.expect, "where": check.filter, "origin": check.place}));
-    let unknowns = (scenario.unknowns().into_iter())
-        .map(|one| (one.subject.name(), json!({"range": one.span.to_string(), "origin": one.origin})));
+    let unknowns = (scenario.unknowns().into_iter()).map(|one| {
+        (one.subject.name(), json!({"range": one.span.to_string(), "origin": one.origin}))
+    });
     json!({
         "version": JSON_VERSION,
         "name": scenario.name(),

@@ -62,9 +62,8 @@ pub fn throughput(prediction: &Prediction) -> String {
 /// What the interval of `throughput` rests on.
 fn basis(prediction: &Prediction) -> String {
     let each = || prediction.records.iter().map(|one| one.window.duration);
-    let [least, most] = [each().min(), each().max()].map(|time| {
-        Time((three_digits(time.unwrap_or_default().secs()) * 1e12).round() as u64)
-    });
+    let [least, most] = [each().min(), each().max()]
+        .map(|time| Time((three_digits(time.unwrap_or_default().secs()) * 1e12).round() as u64));
     let duration = if least < most { format!("{least} to {most}") } else { most.to_string() };
     match prediction.outcomes.len() {
         1 => format!("one replication of {duration}"),

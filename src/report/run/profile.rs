@@ -48,10 +48,7 @@ pub fn perf_report(prediction: &Prediction) -> String {
         "# ========".to_owned(),
         format!("# simulated by rxsim : {}", plain(prediction.scenario.name())),
         format!("# simulated throughput : {:.6} Gbit/s", prediction.throughput_gbps()),
-        format!(
-            "# sample duration : {:10.3} ms",
-            prediction.window().duration.secs() * 1e3
-        ),
+        format!("# sample duration : {:10.3} ms", prediction.window().duration.secs() * 1e3),
         "# ========\n#\n#\n# Total Lost Samples: 0\n#".to_owned(),
         format!("# Samples: {} of event 'cycles'", abbreviate(busy_secs(prediction) * SAMPLE_HZ)),
         format!("# Event count (approx.): {:.0}\n#", cycles(prediction)),

@@ -209,7 +209,8 @@ pub fn latency(page: &mut Page, prediction: &Prediction) {
         horizontal: true,
         ..Bars::default()
     };
-    let gap = super::latency_gap(prediction).map(|gap| format!(" Latency {gap}.")).unwrap_or_default();
+    let gap =
+        super::latency_gap(prediction).map(|gap| format!(" Latency {gap}.")).unwrap_or_default();
     let caption = format!("Means over the replications, with their 95% intervals.{gap}");
     page.section("Latency").plot("latency", bars.plot(), &caption);
 }

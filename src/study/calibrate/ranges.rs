@@ -1,7 +1,7 @@
 //! What is still not known of a host's costs after a calibration.
 
-use super::prices::{Basis, Price};
 use super::Calibration;
+use super::prices::{Basis, Price};
 use crate::scenario::uncertain::{Family, Span, Subject};
 
 /// The error of a run that was left out of the fit, on the one host whose profiles are published.
@@ -12,22 +12,39 @@ const FAMILY_PCT: f64 = 10.0;
 /// The range of each family of costs, with what it rests on.
 pub fn ranges(calibration: &Calibration) -> Vec<(Family, Span, &'static str)> {
     let unknowns = calibration.base.unknowns();
-    let inherited = |family| match unknowns.iter().find(|one| one.subject == Subject::Costs(family)).map(|one| &one.span) {
+    let inherited = |family| match unknowns
+        .iter()
+        .find(|one| one.subject == Subject::Costs(family))
+        .map(|one| &one.span)
+    {
         Some(&Span::Percent(low, high)) => [low, high],
         _ => [0.0; 2],
     };
     let residuals = calibration.runs.iter().flat_map(|run| &run.residuals).filter(|one| one.fitted);
-    let all = residuals.filter_map(|one| one.error_pct()).map(f64::abs).fold(ALL_PCT, f64::max).min(90.0).ceil();
+    let all = residuals
+        .filter_map(|one| one.error_pct())
+        .map(f64::abs)
+        .fold(ALL_PCT, f64::max)
+        .min(90.0)
+        .ceil();
     let paid = |family: Family, is_counted: fn(&Price) -> bool| -> f64 {
-        let prices = calibration.prices.all.iter().filter(|one| family.has(one.cost, one.remote) && is_counted(one));
+        let prices = calibration
+            .prices
+            .all
+            .iter()
+            .filter(|one| family.has(one.cost, one.remote) && is_counted(one));
         prices.map(Price::cycles).sum()
     };
     let part = |family| {
         let [low, high] = inherited(family);
-        let (total, read) = (paid(family, |_| true), paid(family, |one| one.basis == Basis::Profile));
+        let (total, read) =
+            (paid(family, |_| true), paid(family, |one| one.basis == Basis::Profile));
         let ([low, high], reason) = if total == 0.0 {
             let [fall, rise] = inherited(Family::All);
-            ([-low.hypot(fall).min(90.0), high.hypot(rise)], "no run paid these, so they are as uncertain as before")
+            (
+                [-low.hypot(fall).min(90.0), high.hypot(rise)],
+                "no run paid these, so they are as uncertain as before",
+            )
         } else if read >= total / 2.0 {
             ([low.max(-FAMILY_PCT), high.min(FAMILY_PCT)], "read from profiles")
         } else {

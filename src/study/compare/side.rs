@@ -95,7 +95,16 @@ impl Profile {
 impl Side {
     pub(super) fn new(name: &str, kind: Kind, settings: Texts, samples: Vec<Sample>) -> Self {
         let (name, warnings) = (name.to_owned(), Warnings::default());
-        Self { name, kind, model_version: None, settings, samples, prediction: None, cases: None, warnings }
+        Self {
+            name,
+            kind,
+            model_version: None,
+            settings,
+            samples,
+            prediction: None,
+            cases: None,
+            warnings,
+        }
     }
 
     pub fn predicted(name: &str, prediction: Prediction) -> Self {
@@ -127,7 +136,8 @@ impl Side {
     /// Gives a range to each side that was simulated just now.
     pub fn add_ranges(sides: &mut [Self]) {
         let run = |side: &mut Self, detail| {
-            side.cases = side.prediction.as_ref().map(|one| Cases::run(one.basis(), detail, |_| false));
+            side.cases =
+                side.prediction.as_ref().map(|one| Cases::run(one.basis(), detail, |_| false));
         };
         let is_fine = |side: &Self| side.cases.as_ref().map(|cases| cases.has_families);
         sides.iter_mut().for_each(|side| run(side, Detail::Affordable));

@@ -215,7 +215,8 @@ pub fn refit(corpus: &Corpus, folder: &Path, on_fit: impl Fn(&str)) -> Result<Re
     let fits: BTreeMap<_, _> = firsts.par_iter().map(without).collect::<Result<_>>()?;
 
     on_fit("the costs' ranges");
-    let left_out = predict_each(corpus, |point| point.scenario()?.with_values(&fits[&point.study]))?;
+    let left_out =
+        predict_each(corpus, |point| point.scenario()?.with_values(&fits[&point.study]))?;
     for unknown in Scores::new(corpus.expressed().zip(&left_out)).best(None).unknowns() {
         rewrite.set_range(builtin::ROOT, &unknown);
     }

@@ -63,7 +63,8 @@ impl Errors {
             }))
         };
         let ranges = || points.iter().filter_map(|point| Some((point, point.range?)));
-        let held = ranges().map(|(point, (low, high))| (low..=high).contains(&point.published.value));
+        let held =
+            ranges().map(|(point, (low, high))| (low..=high).contains(&point.published.value));
         let halves = ranges().map(|(point, (low, high))| (high - low) / 2.0 / point.predicted);
         Self {
             ranges: Coverage { held: mean_pct(held.map(f64::from)), half_width: mean_pct(halves) },

@@ -53,29 +53,42 @@ impl Widths {
 
     /// The throughput with each dial turned by its amount.
     fn at(self, linear: &Linear, amounts: &[f64]) -> f64 {
-        let factors: Vec<f64> = self.spans().zip(amounts).map(|((_, span), amount)| factor(span, *amount)).collect();
+        let factors: Vec<f64> =
+            self.spans().zip(amounts).map(|((_, span), amount)| factor(span, *amount)).collect();
         linear.at(factors[1..].iter().map(|part| factors[0] * part))
     }
 
     /// The logarithm of what each dial alone does at this end.
     fn moves(self, linear: &Linear, end: f64) -> [f64; DIALS] {
-        let alone = |dial| std::array::from_fn::<_, DIALS, _>(|one| if one == dial { end } else { 0.0 });
-        std::array::from_fn(|dial| libm::log(self.at(linear, &alone(dial)) / self.at(linear, &[0.0; DIALS])))
+        let alone =
+            |dial| std::array::from_fn::<_, DIALS, _>(|one| if one == dial { end } else { 0.0 });
+        std::array::from_fn(|dial| {
+            libm::log(self.at(linear, &alone(dial)) / self.at(linear, &[0.0; DIALS]))
+        })
     }
 
     /// Each point counts as it is, and as a change from the first of its series, as in the fit.
     fn score(self, series: &[(&Published, Linear)]) -> f64 {
-        let error = |(point, linear): &(&Published, Linear)| libm::log(self.at(linear, &[0.0; DIALS]) / point.value);
+        let error = |(point, linear): &(&Published, Linear)| {
+            libm::log(self.at(linear, &[0.0; DIALS]) / point.value)
+        };
         let of_first = [1.0, -1.0].map(|end| self.moves(&series[0].1, end));
         let each = series.iter().map(|one @ (point, linear)| {
             let moves = [1.0, -1.0].map(|end| self.moves(linear, end));
             // As `Cases` finds a range, and as `ratio` finds that of a change.
             let [low, high] = [(1.0, moves[0]), (-1.0, moves[1])].map(|(end, moves)| {
-                let amounts = Vec::from_iter(shares(&moves.map(|one| -end * one)).iter().map(|share| end * share));
+                let amounts = Vec::from_iter(
+                    shares(&moves.map(|one| -end * one)).iter().map(|share| end * share),
+                );
                 libm::log(self.at(linear, &amounts) / point.value)
             });
             let [down, up] = [f64::min, f64::max].map(|further| {
-                let reach = |dial: usize| [0, 1].map(|end| moves[end][dial] - of_first[end][dial]).into_iter().fold(0.0, further);
+                let reach = |dial: usize| {
+                    [0, 1]
+                        .map(|end| moves[end][dial] - of_first[end][dial])
+                        .into_iter()
+                        .fold(0.0, further)
+                };
                 (0..DIALS).map(|dial| reach(dial).powi(2)).sum::<f64>().sqrt()
             });
             let change = error(one) - error(&series[0]);
@@ -98,22 +111,31 @@ impl Scores {
     pub fn new<'a>(points: impl Iterator<Item = (&'a Published, &'a Prediction)>) -> Self {
         let groups = Family::PARTS.map(|family| {
             let prices = cost_keys().flat_map(|(cost, keys)| {
-                [false, true].into_iter().zip(keys).filter(move |(remote, _)| family.has(cost, *remote))
+                [false, true]
+                    .into_iter()
+                    .zip(keys)
+                    .filter(move |(remote, _)| family.has(cost, *remote))
             });
             prices.map(|(_, key)| key).collect()
         });
         let points: Vec<(&Published, Linear)> = points
             .filter(|(point, _)| point.metric().is_ok_and(|metric| metric == Metric::Throughput))
-            .map(|(point, prediction)| (point, Linear::new(prediction, Metric::Throughput, &groups)))
+            .map(|(point, prediction)| {
+                (point, Linear::new(prediction, Metric::Throughput, &groups))
+            })
             .collect();
-        let [falls, rises, families] = STEPS.map(|steps| (0..=steps).map(|step| STEP * f64::from(step)));
+        let [falls, rises, families] =
+            STEPS.map(|steps| (0..=steps).map(|step| STEP * f64::from(step)));
         let mut all = Vec::new();
         for (fall, rise) in falls.flat_map(|fall| rises.clone().map(move |rise| (fall, rise))) {
             all.extend(families.clone().map(|family_rise| Widths { fall, rise, family_rise }));
         }
         let by_study = |widths: Widths| {
             let studies = points.chunk_by(|a, b| a.0.study == b.0.study).map(|study| {
-                let sum: f64 = study.chunk_by(|a, b| a.0.shares_series(b.0)).map(|one| widths.score(one)).sum();
+                let sum: f64 = study
+                    .chunk_by(|a, b| a.0.shares_series(b.0))
+                    .map(|one| widths.score(one))
+                    .sum();
                 // As in the fit of the costs, a study's points share their doubts.
                 (study[0].0.study.clone(), sum / (study.len() as f64).sqrt())
             });
@@ -124,9 +146,14 @@ impl Scores {
 
     pub fn best(&self, without: Option<&str>) -> Widths {
         let total = |scores: &BTreeMap<String, f64>| -> f64 {
-            scores.iter().filter(|(study, _)| Some(study.as_str()) != without).map(|one| one.1).sum()
+            scores
+                .iter()
+                .filter(|(study, _)| Some(study.as_str()) != without)
+                .map(|one| one.1)
+                .sum()
         };
-        let better = |best: (Widths, f64), next: (Widths, f64)| if next.1 < best.1 { next } else { best };
+        let better =
+            |best: (Widths, f64), next: (Widths, f64)| if next.1 < best.1 { next } else { best };
         let totals = self.0.iter().map(|(widths, scores)| (*widths, total(scores)));
         totals.fold((self.0[0].0, f64::MAX), better).0
     }

@@ -216,7 +216,11 @@ fn together(list: &mut List, settings: &Settings, base: &Prediction) {
     list.several(Kind::Host, &hardware, "");
     if app.api == Api::Copy {
         for api in ["devmem", "zcrx"] {
-            list.several(Kind::Rewrite, &[&[text(keys::app::api, &api)], &hardware[..]].concat(), "");
+            list.several(
+                Kind::Rewrite,
+                &[&[text(keys::app::api, &api)], &hardware[..]].concat(),
+                "",
+            );
         }
     }
     if app.api != Api::Copy && base.records.iter().any(|one| one.dropped) {
@@ -225,10 +229,15 @@ fn together(list: &mut List, settings: &Settings, base: &Prediction) {
     }
     if traffic.flows > nic.queues && nic.steering == Steering::Rss {
         let queues = text(keys::nic::queues, &traffic.flows.min(nic.queues * 2));
-        list.several(Kind::Host, &[queues, text(keys::nic::steering, &"round-robin")], "by ntuple rules");
+        list.several(
+            Kind::Host,
+            &[queues, text(keys::nic::steering, &"round-robin")],
+            "by ntuple rules",
+        );
     }
     if nic.gro != Gro::Off && nic.gro_max_size <= Bytes::kib(64) {
-        let big = [text(keys::nic::gro_max_size, &"180KiB"), text(keys::kernel::max_skb_frags, &45)];
+        let big =
+            [text(keys::nic::gro_max_size, &"180KiB"), text(keys::kernel::max_skb_frags, &45)];
         list.several(Kind::Kernel, &big, "BIG TCP, with CONFIG_MAX_SKB_FRAGS");
     }
 }

@@ -138,7 +138,9 @@ fn confirm(base: &Prediction, goal: Goal, effects: &mut [Effect]) {
     };
     let unclear: Vec<&mut Effect> = effects.iter_mut().filter(is_unclear).collect();
     let seed = Value::Count(base.scenario.settings().run.seed ^ SEED_OFFSET);
-    let again = |scenario: &Scenario| Some(simulate(&scenario.with_values(&[(keys::run::seed, seed.clone())]).ok()?));
+    let again = |scenario: &Scenario| {
+        Some(simulate(&scenario.with_values(&[(keys::run::seed, seed.clone())]).ok()?))
+    };
     let Some(base) = (!unclear.is_empty()).then(|| again(&base.scenario)).flatten() else { return };
     unclear.into_par_iter().for_each(|effect| {
         let gain = again(&effect.change.scenario).map(|changed| goal.gain(&base, &changed));

@@ -39,7 +39,8 @@ impl Axis {
     /// Brings back the candidates that were thinned out, from the one before position `from` up to `to`.
     pub(super) fn refined(&self, from: usize, to: usize) -> Self {
         let (low, high) = (self.values[from.saturating_sub(1)].number(), self.values[to].number());
-        let is_kept = |one: &&Value| self.values.contains(one) || low < one.number() && one.number() < high;
+        let is_kept =
+            |one: &&Value| self.values.contains(one) || low < one.number() && one.number() < high;
         Self { values: self.all.iter().filter(is_kept).cloned().collect(), ..self.clone() }
     }
 }
@@ -69,7 +70,8 @@ pub(super) fn axes(base: &Scenario, wishes: &[Wish]) -> Result<Vec<Axis>> {
         }
         ladders.push(ladder);
     }
-    let values = |ladder: &[Rung]| ladder.iter().map(|(value, _)| value.clone()).collect::<Vec<_>>();
+    let values =
+        |ladder: &[Rung]| ladder.iter().map(|(value, _)| value.clone()).collect::<Vec<_>>();
     let all: Vec<_> = ladders.iter().map(|ladder| values(ladder)).collect();
     while combinations(&ladders) > COMBINATIONS_BY_DEFAULT && thin(&mut ladders) {}
     if combinations(&ladders) > COMBINATIONS_MAX {

@@ -18,8 +18,10 @@ const RULES_MAX: u64 = 16;
 /// The commands for `keys`, for those that matter most, and for those that a stock host has otherwise.
 pub fn setup(scenario: &Scenario, keys: &[&Key]) -> Vec<String> {
     commands(scenario.settings(), |key| {
-        let is_kernels = matches!(scenario.origin(key), Origin::Derived(_)) && key.section() == "kernel";
-        let is_changed = key.parse(key.default).is_ok_and(|default| default != *scenario.value(key));
+        let is_kernels =
+            matches!(scenario.origin(key), Origin::Derived(_)) && key.section() == "kernel";
+        let is_changed =
+            key.parse(key.default).is_ok_and(|default| default != *scenario.value(key));
         ALWAYS.contains(&key) || keys.contains(&key) || is_changed && !is_kernels
     })
 }
@@ -48,7 +50,9 @@ pub fn commands(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<Strin
         pair.reverse();
     }
     lines.extend(pair.into_iter().flatten());
-    if (wanted(keys::nic::rx_buf_len) || binds && splits) && kernel.version.has(&driver.rx_buf_len_since) {
+    if (wanted(keys::nic::rx_buf_len) || binds && splits)
+        && kernel.version.has(&driver.rx_buf_len_since)
+    {
         // Larger buffers of a memory provider are asked for when it is bound.
         let size = if binds { nic.rx_buf_len.min(PAGE_SIZE) } else { nic.rx_buf_len };
         lines.push(format!("ethtool -G $DEV rx-buf-len {}", size.0));
@@ -93,7 +97,9 @@ fn moderation(Settings { nic, driver, .. }: &Settings) -> String {
     // A driver with one profile has no adaptive moderation, and refuses the word.
     let fixed = if let [usecs] = driver.dim_usecs[..] { Some(usecs as f64) } else { None };
     match (nic.rx_usecs.map(|time| time.micros()), fixed) {
-        (Some(usecs), Some(_)) | (None, Some(usecs)) => format!("ethtool -C $DEV rx-usecs {usecs:.0}"),
+        (Some(usecs), Some(_)) | (None, Some(usecs)) => {
+            format!("ethtool -C $DEV rx-usecs {usecs:.0}")
+        }
         (Some(usecs), None) => format!("ethtool -C $DEV adaptive-rx off rx-usecs {usecs:.0}"),
         (None, None) => "ethtool -C $DEV adaptive-rx on".to_owned(),
     }
@@ -104,7 +110,9 @@ fn needs_rules(Settings { nic, app, .. }: &Settings) -> bool {
 }
 
 /// Zero copy leaves queue 0 to all other traffic, whose payload the kernel must be able to read.
-fn steering(settings @ Settings { link, traffic, nic, driver, app, kernel, .. }: &Settings) -> Vec<String> {
+fn steering(
+    settings @ Settings { link, traffic, nic, driver, app, kernel, .. }: &Settings,
+) -> Vec<String> {
     let binds = app.api.is_zero_copy();
     if !needs_rules(settings) || !binds && !kernel.version.has(&driver.ntuple_since) {
         return Vec::new();
@@ -117,7 +125,9 @@ fn steering(settings @ Settings { link, traffic, nic, driver, app, kernel, .. }:
     let mut lines = vec![format!("ethtool -K $DEV ntuple on{patched}")];
     lines.extend(binds.then(|| "ethtool -X $DEV equal 1".to_owned()));
     let family = if link.ip == Ip::V4 { "tcp4" } else { "tcp6" };
-    let rule = |port: &str, queue: &str| format!("ethtool -N $DEV flow-type {family} dst-port {port} action {queue}");
+    let rule = |port: &str, queue: &str| {
+        format!("ethtool -N $DEV flow-type {family} dst-port {port} action {queue}")
+    };
     let list = if let Steering::Queues(list) = &nic.steering { Some(list) } else { None };
     let rules = lines.len();
     if list.is_none() && traffic.flows > RULES_MAX {
@@ -182,15 +192,30 @@ pub fn gaps(scenario: &Scenario) -> Warnings {
     let lacks = |since| !kernel.version.has(since);
     let is_set = matches!(scenario.origin(keys::nic::rx_buf_len), Origin::Override);
     let gaps = [
-        (forces_hw_gro(settings), "splits headers only with hardware GRO, so the commands turn that on; plan with nic.gro=hw"),
         (
-            app.api.is_zero_copy() && lacks(&driver.zero_copy_since) && driver.zero_copy_since != Since::Never,
+            forces_hw_gro(settings),
+            "splits headers only with hardware GRO, so the commands turn that on; plan with nic.gro=hw",
+        ),
+        (
+            app.api.is_zero_copy()
+                && lacks(&driver.zero_copy_since)
+                && driver.zero_copy_since != Since::Never,
             "binds no devmem or zcrx; plan with kernel.version=7.3",
         ),
-        (!app.api.is_zero_copy() && needs_rules(settings) && lacks(&driver.ntuple_since), "cannot steer flows; plan with nic.steering=rss"),
-        (!app.api.is_zero_copy() && is_set && lacks(&driver.rx_buf_len_since), "takes no rx-buf-len, so no command sets nic.rx_buf_len"),
+        (
+            !app.api.is_zero_copy() && needs_rules(settings) && lacks(&driver.ntuple_since),
+            "cannot steer flows; plan with nic.steering=rss",
+        ),
+        (
+            !app.api.is_zero_copy() && is_set && lacks(&driver.rx_buf_len_since),
+            "takes no rx-buf-len, so no command sets nic.rx_buf_len",
+        ),
     ];
     let (name, version) = (&nic.driver, scenario.value(keys::kernel::version));
     let found = gaps.into_iter().filter(|(is_so, _)| *is_so);
-    found.map(|(_, gap)| (WarningCode::DriverLacks, format!("upstream {name} in Linux {version} {gap}"))).collect()
+    found
+        .map(|(_, gap)| {
+            (WarningCode::DriverLacks, format!("upstream {name} in Linux {version} {gap}"))
+        })
+        .collect()
 }

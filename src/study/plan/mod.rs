@@ -8,6 +8,7 @@ mod commands;
 pub mod host;
 mod margin;
 mod memory;
+mod ring;
 mod search;
 mod stress;
 #[cfg(test)]
@@ -25,7 +26,6 @@ use std::collections::BTreeSet;
 use super::expr::Expr;
 use super::prediction::{Prediction, predict};
 use super::range;
-use super::stats::three_digits;
 use super::uncertainty::Range;
 use crate::error::{Error, Result};
 use crate::model::Metric;
@@ -75,7 +75,13 @@ pub fn wish(text: &str) -> Result<Wish> {
 
 impl Question {
     pub fn new(base: Scenario, targets: Vec<Expr>, wishes: &[Wish]) -> Result<Self> {
-        Ok(Self { axes: candidates::axes(&base, wishes)?, base, targets, has_ranges: true, headroom_pct: 0.0 })
+        Ok(Self {
+            axes: candidates::axes(&base, wishes)?,
+            base,
+            targets,
+            has_ranges: true,
+            headroom_pct: 0.0,
+        })
     }
 
     /// The axis that headroom and the distance to a cliff are about: memory, or else the first.
@@ -145,7 +151,8 @@ impl Question {
 
     /// Gives the first key its fine steps again around an answer. Returns the trials, numbered anew.
     fn refine(&mut self, found: &Found) -> Option<Vec<Trial>> {
-        let fine = self.axes[0].refined(self.position(found.smallest, 0), self.position(found.chosen, 0));
+        let fine =
+            self.axes[0].refined(self.position(found.smallest, 0), self.position(found.chosen, 0));
         if !found.met || fine == self.axes[0] {
             return None;
         }
@@ -153,7 +160,11 @@ impl Question {
         let again = |trial: &Trial| {
             let value = &coarse.values[trial.candidate / stride];
             let at = self.axes[0].values.iter().position(|one| one == value)?;
-            Some(Trial { candidate: at * stride + trial.candidate % stride, objection: None, ..trial.clone() })
+            Some(Trial {
+                candidate: at * stride + trial.candidate % stride,
+                objection: None,
+                ..trial.clone()
+            })
         };
         found.trials.iter().map(again).collect()
     }
@@ -164,7 +175,10 @@ impl Question {
     pub fn answer(mut self, tick: &(dyn Fn() + Sync)) -> Result<Plan> {
         let sized = &self.axes[self.sized_axis()];
         if self.headroom_pct > 0.0 && sized.values.iter().any(|value| value.number().is_none()) {
-            return Err(Error::new(format!("{} has no headroom, since a candidate is no number", sized.key)));
+            return Err(Error::new(format!(
+                "{} has no headroom, since a candidate is no number",
+                sized.key
+            )));
         }
         let mut found = search::run(&self, Vec::new(), tick);
         if let Some(known) = self.refine(&found) {
@@ -179,7 +193,8 @@ impl Question {
             failures.extend(stress.failures.into_iter().map(|failure| failure.name));
         }
         let warnings = Warnings::default();
-        let mut plan = Plan { question: self, met, chosen, smallest, failures, prediction, trials, warnings };
+        let mut plan =
+            Plan { question: self, met, chosen, smallest, failures, prediction, trials, warnings };
         plan.warnings = plan.doubts();
         Ok(plan)
     }
@@ -230,17 +245,18 @@ impl Plan {
             );
             doubts.add(WarningCode::RangeMissed, text);
         }
-        let (lasts, delay) = (self.prediction.means[Metric::RingCover], scenario.settings().host.softirq_delay);
-        if lasts < delay.micros() {
+        if let Some(fault) = ring::fault(self.prediction.basis()) {
+            let delay = scenario.settings().host.softirq_delay;
             let text = format!(
-                "the ring lasts {} us, so a softirq that is {delay} late (host.softirq_delay) drops packets",
-                three_digits(lasts)
+                "a softirq that is {delay} late (host.softirq_delay) drops packets: {fault}"
             );
             doubts.add(WarningCode::RingTooShort, text);
         }
         if question.with_headroom(self.smallest) > question.size(self.chosen) {
             let (percent, least) = (question.headroom_pct, question.sized_value(self.smallest));
-            let text = format!("no candidate that meets the targets is {percent}% above {least}; list larger ones");
+            let text = format!(
+                "no candidate that meets the targets is {percent}% above {least}; list larger ones"
+            );
             doubts.add(WarningCode::HeadroomMissed, text);
         }
         doubts.extend(commands::gaps(scenario).entries());

@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 use super::stress::{self, Stress};
-use super::{Question, Trial};
+use super::{Question, Trial, ring};
 use crate::model::Metric;
 use crate::scenario::keys;
-use crate::study::stats::three_digits;
 
 /// Above the answer, this many of each key's next values are tried...
 const LARGER_NEXT: usize = 4;
@@ -32,15 +31,15 @@ struct Search<'a> {
     question: &'a Question,
     tick: &'a (dyn Fn() + Sync),
     trials: BTreeMap<usize, Trial>,
-    /// The microseconds that a ring must last.
-    cover: f64,
+    /// The microseconds that a ring must last. `None` if it must survive the delay.
+    cover: Option<f64>,
     excused: BTreeSet<String>,
 }
 
 /// The `known` trials are not run again.
 pub(super) fn run(question: &Question, known: Vec<Trial>, tick: &(dyn Fn() + Sync)) -> Found {
     let plans_ring = question.axes.iter().any(|axis| axis.key == keys::nic::rx_ring);
-    let cover = if plans_ring { question.base.settings().host.softirq_delay.micros() } else { 0.0 };
+    let cover = (!plans_ring).then_some(0.0);
     let trials = known.into_iter().map(|one| (one.candidate, one)).collect();
     let mut search = Search { question, tick, trials, cover, excused: BTreeSet::new() };
     let Some(first) = search.first_estimate() else {
@@ -48,7 +47,8 @@ pub(super) fn run(question: &Question, known: Vec<Trial>, tick: &(dyn Fn() + Syn
         let chosen = nearest(question, &mut trials);
         return Found { met: false, smallest: chosen, chosen, trials };
     };
-    let (met, smallest) = if question.has_ranges { search.first_across_ranges(first) } else { (true, first) };
+    let (met, smallest) =
+        if question.has_ranges { search.first_across_ranges(first) } else { (true, first) };
     let chosen = if met { search.with_headroom(smallest) } else { smallest };
     let larger = if met { larger(question, chosen) } else { Vec::new() };
     search.attempt(&larger);
@@ -71,19 +71,33 @@ impl Search<'_> {
         Some(self.trials[&candidate].sound()?.means[Metric::RingCover])
     }
 
+    fn ring_fault(&self, candidate: usize) -> Option<String> {
+        let scenario = self.question.scenario(candidate).ok()?;
+        let fault = ring::fault(self.trials[&candidate].sound()?.basis(&scenario)?)?;
+        Some(format!("with a late softirq {fault}"))
+    }
+
     fn object(&mut self, candidate: usize, objection: Option<String>) {
         self.trials.entry(candidate).and_modify(|trial| trial.objection = objection);
     }
 
     /// The first of `candidates` whose estimate and ring will do, and that `accepts` takes.
-    fn first(&mut self, candidates: &[usize], mut accepts: impl FnMut(&mut Self, usize) -> bool) -> Option<usize> {
+    fn first(
+        &mut self,
+        candidates: &[usize],
+        mut accepts: impl FnMut(&mut Self, usize) -> bool,
+    ) -> Option<usize> {
         for batch in candidates.chunks(rayon::current_num_threads()) {
             self.attempt(batch);
             for &candidate in batch {
                 let Some(lasts) = self.lasts(candidate) else { continue };
-                let is_short = lasts < self.cover;
-                self.object(candidate, is_short.then(|| format!("its ring lasts {} us", three_digits(lasts))));
-                if !is_short && accepts(self, candidate) {
+                let fault = match self.cover {
+                    None => self.ring_fault(candidate),
+                    Some(cover) => (lasts < cover).then(|| "another ring lasts longer".to_owned()),
+                };
+                let survives = fault.is_none();
+                self.object(candidate, fault);
+                if survives && accepts(self, candidate) {
                     return Some(candidate);
                 }
             }
@@ -94,7 +108,9 @@ impl Search<'_> {
     fn first_estimate(&mut self) -> Option<usize> {
         let all: Vec<usize> = (0..self.question.candidates()).collect();
         self.first(&all, |_, _| true).or_else(|| {
-            self.cover = NEARLY_LONGEST * all.iter().filter_map(|&one| self.lasts(one)).reduce(f64::max)?;
+            self.cover = Some(
+                NEARLY_LONGEST * all.iter().filter_map(|&one| self.lasts(one)).reduce(f64::max)?,
+            );
             self.first(&all, |_, _| true)
         })
     }
@@ -110,7 +126,9 @@ impl Search<'_> {
     /// Whether any candidate meets the bounds, and the answer or else the nearest miss.
     fn first_across_ranges(&mut self, first: usize) -> (bool, usize) {
         let stress = Stress::of(self.question, &self.trials[&first], &self.excused);
-        let Some(stress) = stress.filter(|one| !one.failures.is_empty()) else { return (true, first) };
+        let Some(stress) = stress.filter(|one| !one.failures.is_empty()) else {
+            return (true, first);
+        };
         let references = references(self.question, first);
         self.attempt(&references);
         let references = references.iter().map(|one| &self.trials[one]);
@@ -118,13 +136,14 @@ impl Search<'_> {
         self.excused = stress::excuses(self.question, &stress, &references);
 
         let mut nearest = (f64::INFINITY, first);
-        let found = self.first(&Vec::from_iter(first..self.question.candidates()), |search, candidate| {
-            let shortfall = search.stress(candidate);
-            if shortfall < nearest.0 - TIE || shortfall == 0.0 && nearest.0 > 0.0 {
-                nearest = (shortfall, candidate);
-            }
-            search.trials[&candidate].meets()
-        });
+        let found =
+            self.first(&Vec::from_iter(first..self.question.candidates()), |search, candidate| {
+                let shortfall = search.stress(candidate);
+                if shortfall < nearest.0 - TIE || shortfall == 0.0 && nearest.0 > 0.0 {
+                    nearest = (shortfall, candidate);
+                }
+                search.trials[&candidate].meets()
+            });
         if found.is_none() && nearest.0 == 0.0 {
             self.object(nearest.1, None);
         }
@@ -135,8 +154,10 @@ impl Search<'_> {
     fn with_headroom(&mut self, smallest: usize) -> usize {
         let (question, axis) = (self.question, self.question.sized_axis());
         let Some(wanted) = question.with_headroom(smallest) else { return smallest };
-        let mut line = question.line(smallest, axis).split_off(question.position(smallest, axis) + 1);
-        let enough = line.partition_point(|&one| question.size(one).is_some_and(|size| size < wanted));
+        let mut line =
+            question.line(smallest, axis).split_off(question.position(smallest, axis) + 1);
+        let enough =
+            line.partition_point(|&one| question.size(one).is_some_and(|size| size < wanted));
         line.rotate_left(enough);
         let ample = line.len() - enough;
         line[ample..].reverse();

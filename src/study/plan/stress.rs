@@ -29,15 +29,21 @@ pub(super) struct Stress {
 impl Stress {
     /// `None` unless all of the trial's replications were run. The `excused` cases are not combined.
     pub fn of(question: &Question, trial: &Trial, excused: &BTreeSet<String>) -> Option<Self> {
-        let (scenario, finding) = (question.scenario(trial.candidate).ok()?, trial.finding.as_ref().ok()?);
-        let cases = Cases::run(finding.basis(&scenario)?, Detail::Full, |name| excused.contains(name));
+        let (scenario, finding) =
+            (question.scenario(trial.candidate).ok()?, trial.finding.as_ref().ok()?);
+        let cases =
+            Cases::run(finding.basis(&scenario)?, Detail::Full, |name| excused.contains(name));
         let evidence = record::evidence(&finding.records);
         let failure = |Case { name, is_bound, means, ci95, bottleneck, .. }: &Case| {
             // Where the counters say the same, so would the test of the bottleneck.
             let verdict = if *bottleneck == evidence { finding.bottleneck } else { *bottleneck };
             let subject = Supposed { scenario: &scenario, means, ci95, verdict };
             let shortfall = trial::shortfall(&question.targets, &subject, Reading::Pessimistic);
-            (shortfall > 0.0).then(|| Failure { name: name.clone(), is_bound: *is_bound, shortfall })
+            (shortfall > 0.0).then(|| Failure {
+                name: name.clone(),
+                is_bound: *is_bound,
+                shortfall,
+            })
         };
         let mut failures: Vec<Failure> = cases.all.iter().filter_map(failure).collect();
         failures.sort_by(|a, b| b.shortfall.total_cmp(&a.shortfall));
@@ -55,7 +61,11 @@ impl Stress {
 }
 
 /// The likely cases that every one of the `references` misses, as the first of them does.
-pub(super) fn excuses(question: &Question, first: &Stress, references: &[&Trial]) -> BTreeSet<String> {
+pub(super) fn excuses(
+    question: &Question,
+    first: &Stress,
+    references: &[&Trial],
+) -> BTreeSet<String> {
     let likely = |stress: &Stress| -> BTreeSet<String> {
         stress.failures.iter().filter(|one| !one.is_bound).map(|one| one.name.clone()).collect()
     };
@@ -68,7 +78,9 @@ pub(super) fn excuses(question: &Question, first: &Stress, references: &[&Trial]
         return BTreeSet::new();
     }
     let all = common(&BTreeSet::new());
-    let is_single = |name: &String| first.cases.all.iter().any(|case| case.name == *name && case.single.is_some());
+    let is_single = |name: &String| {
+        first.cases.all.iter().any(|case| case.name == *name && case.single.is_some())
+    };
     let singles: BTreeSet<String> = all.iter().filter(|name| is_single(name)).cloned().collect();
     // Without what cannot be helped, the other unknowns together may well be met.
     if singles.is_empty() || singles == all { all } else { &singles | &common(&singles) }

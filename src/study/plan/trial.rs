@@ -87,7 +87,12 @@ impl Trial {
 
 impl Finding {
     pub(super) fn basis<'a>(&'a self, scenario: &'a Scenario) -> Option<Basis<'a>> {
-        Some(Basis { scenario, records: &self.records, means: &self.means, ci95: self.ci95.as_ref()? })
+        Some(Basis {
+            scenario,
+            records: &self.records,
+            means: &self.means,
+            ci95: self.ci95.as_ref()?,
+        })
     }
 
     fn new(question: &Question, prediction: Prediction, reading: Reading) -> Self {
@@ -125,7 +130,8 @@ fn shortfall_at_least(targets: &[Expr], first: &Prediction) -> f64 {
         return f64::INFINITY;
     }
     let under = |verdict| {
-        let subject = Supposed { scenario: &first.scenario, means: &first.means, ci95: &first.ci95, verdict };
+        let subject =
+            Supposed { scenario: &first.scenario, means: &first.means, ci95: &first.ci95, verdict };
         shortfall(targets, &subject, Reading::Mean)
     };
     Bottleneck::ALL.into_iter().map(under).fold(f64::INFINITY, f64::min)
@@ -136,7 +142,12 @@ pub(super) fn threshold(target: &Expr, at: &Prediction, metric: Metric) -> Optio
     let holds = |bits: u64| {
         let mut means = at.means.clone();
         means[metric] = f64::from_bits(bits);
-        let subject = Supposed { scenario: &at.scenario, means: &means, ci95: &at.ci95, verdict: at.bottleneck() };
+        let subject = Supposed {
+            scenario: &at.scenario,
+            means: &means,
+            ci95: &at.ci95,
+            verdict: at.bottleneck(),
+        };
         target.holds(&subject, Reading::Mean)
     };
     // Positive floats are ordered as their bits are, so this ends on the constant as it was typed.

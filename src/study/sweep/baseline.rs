@@ -128,7 +128,12 @@ impl Baseline {
     }
 
     /// One for each tolerance, or none if the baseline lacks the point.
-    pub(super) fn rule(&self, design: &Design, point: &Point, source: &Source) -> Result<Vec<Ruling>> {
+    pub(super) fn rule(
+        &self,
+        design: &Design,
+        point: &Point,
+        source: &Source,
+    ) -> Result<Vec<Ruling>> {
         let Some((row, saved)) = self.find(design, point.index) else { return Ok(Vec::new()) };
         let tolerances = &self.gate.tolerances;
         // A point that did not run before cannot have become worse.
@@ -162,7 +167,8 @@ impl Baseline {
     /// A row that was edited or moved is not what its scenario gives.
     fn reproduces(&self, saved: &SavedPoint, records: &[Record]) -> bool {
         let means = record::summarize(records).0;
-        (self.metrics().zip(&saved.estimates)).all(|(metric, (mean, _))| agree(*mean, means[metric]))
+        (self.metrics().zip(&saved.estimates))
+            .all(|(metric, (mean, _))| agree(*mean, means[metric]))
     }
 
     /// Adds pairs of replications until every answer is known, or there are as many as allowed.

@@ -39,7 +39,8 @@ pub struct Paired {
 
 impl Paired {
     pub(super) fn new(metric: Metric, before: &[Record], now: &[Record]) -> Self {
-        let each = before.iter().zip(now).map(|(old, new)| (old.metrics[metric], new.metrics[metric]));
+        let each =
+            before.iter().zip(now).map(|(old, new)| (old.metrics[metric], new.metrics[metric]));
         let (before, rises): (Vec<f64>, Vec<f64>) = each.map(|(old, new)| (old, new - old)).unzip();
         let ci99 = stats::half_width(&rises, stats::t(CONFIDENCE, rises.len()));
         Self { pairs: rises.len(), before: stats::mean(&before), rise: stats::mean(&rises), ci99 }

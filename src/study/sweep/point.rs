@@ -93,7 +93,12 @@ impl<'a> Point<'a> {
     }
 
     /// Without `may_simulate`, a replication that the journal lacks is an error.
-    pub fn evaluate(sweep: &'a Sweep, index: usize, source: &Source, may_simulate: bool) -> Result<Self> {
+    pub fn evaluate(
+        sweep: &'a Sweep,
+        index: usize,
+        source: &Source,
+        may_simulate: bool,
+    ) -> Result<Self> {
         let mut point = Self::new(sweep, index);
         let Some(scenario) = point.scenario.clone() else { return Ok(point) };
         let mut wanted = Self::replications_min(sweep, &scenario) as usize;
@@ -122,7 +127,12 @@ impl<'a> Point<'a> {
         let Appraisal { limit, range } = source.appraise(basis, sweep.has_ranges)?;
         basis.doubt(&mut point.warnings);
         range.iter().for_each(|range| point.warnings.extend(range.warnings().entries()));
-        Ok(Self { bottleneck: Some(limit.first), second_bottleneck: limit.second(), range, ..point })
+        Ok(Self {
+            bottleneck: Some(limit.first),
+            second_bottleneck: limit.second(),
+            range,
+            ..point
+        })
     }
 
     fn unmet_precision(&self) -> Option<Precision> {

@@ -76,7 +76,8 @@ pub fn row(design: &Design, point: &Point) -> csv::StringRecord {
     }
     row.extend(point.range.as_ref().map_or_else(Default::default, |range| {
         let (low, high) = range.ends(Metric::Throughput);
-        let unknowns = Vec::from_iter(range.widest.iter().map(|one| one.unknown.as_str())).join(" ");
+        let unknowns =
+            Vec::from_iter(range.widest.iter().map(|one| one.unknown.as_str())).join(" ");
         [low.to_string(), high.to_string(), unknowns, range.cliff.is_some().to_string()]
     }));
     row.push_field(point.second_bottleneck.map_or("", |bottleneck| bottleneck.name()));

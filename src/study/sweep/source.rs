@@ -46,7 +46,12 @@ impl<'a> Source<'a> {
     }
 
     /// Adds to `records` until there are `count`.
-    pub fn extend(&self, records: &mut Vec<Record>, scenario: &Scenario, count: usize) -> Result<()> {
+    pub fn extend(
+        &self,
+        records: &mut Vec<Record>,
+        scenario: &Scenario,
+        count: usize,
+    ) -> Result<()> {
         let (journal, identity) = (&self.folder.journal, Identity::new(scenario));
         let fetch = |replication: usize| {
             let id = identity.of(replication as u64);
@@ -64,7 +69,8 @@ impl<'a> Source<'a> {
 
     pub fn appraise(&self, basis: Basis<'_>, with_range: bool) -> Result<Appraisal> {
         let unknowns = with_range.then(|| super::manifest::unknowns(basis.scenario));
-        let id = Identity::new(basis.scenario).named(&format!("{} {unknowns:?}", basis.records.len()));
+        let id =
+            Identity::new(basis.scenario).named(&format!("{} {unknowns:?}", basis.records.len()));
         self.folder.appraisals.get_or_add(id, || Appraisal {
             limit: Limit::test(basis),
             range: with_range.then(|| Range::of(basis)),

@@ -128,7 +128,8 @@ impl Summary {
 
     /// Says each of the points' warnings once.
     pub(super) fn finish(&mut self, design: &Design) {
-        for Verdict { name, undecided, .. } in self.verdicts.iter().filter(|one| one.undecided > 0) {
+        for Verdict { name, undecided, .. } in self.verdicts.iter().filter(|one| one.undecided > 0)
+        {
             let text = format!(
                 "`{name}` is inconclusive at {undecided} of its points; raise --max-replications \
                  or run.duration, and give the baseline as a folder of this model version"
@@ -180,7 +181,9 @@ impl Summary {
     /// The one or two unknowns that widen the ranges most, each with the point where it does.
     pub fn widest(&self) -> Vec<(&Effect, usize)> {
         let mut all: Vec<(&Effect, &Row)> = (self.rows.iter())
-            .flat_map(|row| row.likely.iter().flat_map(|one| &one.widest).map(move |one| (one, row)))
+            .flat_map(|row| {
+                row.likely.iter().flat_map(|one| &one.widest).map(move |one| (one, row))
+            })
             .collect();
         let weight = |one: &Effect| (one.metric == Metric::Throughput.name(), one.high - one.low);
         all.sort_by(|a, b| weight(b.0).partial_cmp(&weight(a.0)).unwrap_or(Ordering::Equal));

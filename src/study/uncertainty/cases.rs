@@ -88,36 +88,50 @@ impl Runner<'_> {
     }
 
     fn each(&self, all: Vec<Vec<Turn<'_>>>) -> Vec<Result<Case>> {
-        let name = |turns: &[Turn]| Vec::from_iter(turns.iter().map(|(dial, end)| dial.label(*end)));
+        let name =
+            |turns: &[Turn]| Vec::from_iter(turns.iter().map(|(dial, end)| dial.label(*end)));
         let run = |turns: &Vec<Turn>| self.case(name(turns).join(" and "), turns);
         all.par_iter().with_max_len(1).map(run).collect()
     }
 
     /// Lost throughput. Where that does not move, the CPU and the memory that it takes decide.
     fn harm(&self, case: &Case) -> f64 {
-        let rise = |metric| (case.means[metric] - self.basis.means[metric]) / self.basis.means[metric].max(1e-9);
+        let rise = |metric| {
+            (case.means[metric] - self.basis.means[metric]) / self.basis.means[metric].max(1e-9)
+        };
         0.1 * (rise(Metric::CyclesPerPage) + rise(Metric::MemoryPeak)) - rise(Metric::Throughput)
     }
 
     /// All dials toward harm if `sign` is 1, and away from it if -1.
     fn together(&self, singles: &[Case], sign: f64) -> Option<Result<Case>> {
-        let ends = singles.iter().filter_map(|case| Some((case.single.as_ref()?, sign * self.harm(case))));
+        let ends =
+            singles.iter().filter_map(|case| Some((case.single.as_ref()?, sign * self.harm(case))));
         let ends: Vec<(&(Dial, f64), f64)> = ends.collect();
         let worst = (ends.chunk_by(|a, b| a.0.0.subject == b.0.0.subject))
             .filter_map(|ends| ends.iter().max_by(|a, b| a.1.total_cmp(&b.1)));
-        let (bounds, likely): (Vec<_>, Vec<_>) = worst.partition(|((dial, _), _)| dial.has_bounds());
+        let (bounds, likely): (Vec<_>, Vec<_>) =
+            worst.partition(|((dial, _), _)| dial.has_bounds());
         let shares = shares(&Vec::from_iter(likely.iter().map(|(_, harm)| *harm)));
         let mut turns: Vec<Turn> = bounds.iter().map(|((dial, end), _)| (dial, *end)).collect();
-        turns.extend(likely.iter().zip(shares).map(|(((dial, end), _), share)| (dial, end * share)));
+        turns
+            .extend(likely.iter().zip(shares).map(|(((dial, end), _), share)| (dial, end * share)));
         // Bounds may use up the memory that seemed to spare.
-        let tight = self.basis.scenario.unknowns().into_iter().find(|one| one.subject == Subject::Key(keys::memory::size));
+        let tight = self
+            .basis
+            .scenario
+            .unknowns()
+            .into_iter()
+            .find(|one| one.subject == Subject::Key(keys::memory::size));
         let tight = tight.map(|one| Dial { subject: one.subject, span: one.span });
-        if let Some(memory) = tight.as_ref().filter(|dial| !dial.has_bounds() && sign > 0.0 && !bounds.is_empty()) {
+        if let Some(memory) =
+            tight.as_ref().filter(|dial| !dial.has_bounds() && sign > 0.0 && !bounds.is_empty())
+        {
             turns.retain(|(dial, _)| dial.subject != memory.subject);
             turns.push((memory, -1.0));
         }
         turns.retain(|(_, amount)| *amount != 0.0);
-        let name = if sign > 0.0 { "all unknowns against it" } else { "all unknowns in its favour" };
+        let name =
+            if sign > 0.0 { "all unknowns against it" } else { "all unknowns in its favour" };
         (turns.len() > 1).then(|| self.case(name.to_owned(), &turns))
     }
 }
@@ -130,25 +144,34 @@ impl Cases {
             let wanted = detail != Detail::Full && !dials.iter().all(Dial::has_bounds);
             wanted.then(|| Gauge::short(basis, 2 * dials.len() + 3, TIME_SHARE)).flatten()
         };
-        let (has_families, dials, gauge) = match (detail == Detail::Affordable).then(|| short(&apart)).flatten() {
-            Some(gauge) => (true, apart, gauge),
-            None => {
-                let dials = dial::merged(apart);
-                let gauge = short(&dials).unwrap_or_else(|| Gauge::full(basis));
-                (false, dials, gauge)
-            }
-        };
+        let (has_families, dials, gauge) =
+            match (detail == Detail::Affordable).then(|| short(&apart)).flatten() {
+                Some(gauge) => (true, apart, gauge),
+                None => {
+                    let dials = dial::merged(apart);
+                    let gauge = short(&dials).unwrap_or_else(|| Gauge::full(basis));
+                    (false, dials, gauge)
+                }
+            };
         let runner = Runner { basis, gauge };
         let mut cases = Self { all: Vec::new(), has_families, refusals: Vec::new() };
-        cases.add(runner.each(dials.iter().flat_map(|dial| dial.ends().map(move |end| vec![(dial, end)])).collect()));
+        cases.add(runner.each(
+            dials.iter().flat_map(|dial| dial.ends().map(move |end| vec![(dial, end)])).collect(),
+        ));
 
         let mut singles = cases.all.clone();
         singles.retain(|case| !is_left_out(&case.name));
-        cases.add([1.0, -1.0].into_par_iter().filter_map(|sign| runner.together(&singles, sign)).collect());
+        cases.add(
+            [1.0, -1.0]
+                .into_par_iter()
+                .filter_map(|sign| runner.together(&singles, sign))
+                .collect(),
+        );
         let bounds: Vec<&Dial> = dials.iter().filter(|dial| dial.has_bounds()).collect();
         if (2..=CORNERED_MAX).contains(&bounds.len()) {
             let end = |corner: usize, at: usize| if corner >> at & 1 == 0 { -1.0 } else { 1.0 };
-            let corner = |corner| (0..).zip(&bounds).map(|(at, dial)| (*dial, end(corner, at))).collect();
+            let corner =
+                |corner| (0..).zip(&bounds).map(|(at, dial)| (*dial, end(corner, at))).collect();
             cases.add(runner.each((0..1 << bounds.len()).map(corner).collect()));
         }
         cases

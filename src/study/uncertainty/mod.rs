@@ -95,9 +95,11 @@ impl Range {
     }
 
     pub fn warnings(&self) -> Warnings {
-        let cliff = self.cliff.iter().map(|text| (WarningCode::Cliff, format!("near a cliff: {text}")));
-        let refusals = (self.refusals.iter())
-            .map(|cause| (WarningCode::InvalidPoint, format!("the range leaves out a case: {cause}")));
+        let cliff =
+            self.cliff.iter().map(|text| (WarningCode::Cliff, format!("near a cliff: {text}")));
+        let refusals = (self.refusals.iter()).map(|cause| {
+            (WarningCode::InvalidPoint, format!("the range leaves out a case: {cause}"))
+        });
         cliff.chain(refusals).collect()
     }
 }
@@ -105,7 +107,8 @@ impl Range {
 /// The unknowns that move `metric` most: one, and a second if it has a third of that effect.
 fn effects(basis: Basis<'_>, cases: &[Case], metric: Metric) -> Vec<Effect> {
     let mean = basis.means[metric];
-    let singles = cases.iter().filter_map(|case| Some((&case.single.as_ref()?.0, case.means[metric])));
+    let singles =
+        cases.iter().filter_map(|case| Some((&case.single.as_ref()?.0, case.means[metric])));
     let singles: Vec<_> = singles.collect();
     let mut effects: Vec<Effect> = (singles.chunk_by(|a, b| a.0.subject == b.0.subject))
         .map(|ends| Effect {
@@ -122,7 +125,9 @@ fn effects(basis: Basis<'_>, cases: &[Case], metric: Metric) -> Vec<Effect> {
     effects.retain(|effect| width(effect) > least);
     // One profile measures every cost, so a second family would tell the reader nothing.
     let mut kinds = std::collections::HashSet::new();
-    effects.retain(|effect| kinds.insert(effect.how_to_measure()) || !effect.unknown.starts_with("costs."));
+    effects.retain(|effect| {
+        kinds.insert(effect.how_to_measure()) || !effect.unknown.starts_with("costs.")
+    });
     effects.truncate(2);
     effects
 }
@@ -160,8 +165,13 @@ fn cliff(basis: Basis<'_>, cases: &[Case]) -> Option<String> {
 /// The likely ratio of `metric` between two scenarios whose unknowns have the same errors.
 ///
 /// `None` if the base gives 0 in any case. The noise of the replications is not in it.
-pub fn ratio(base: (&Metrics, &Cases), other: (&Metrics, &Cases), metric: Metric) -> Option<(f64, f64)> {
-    let turn = |case: &Case| case.single.as_ref().map(|(dial, end)| (dial.subject.name(), *end > 0.0));
+pub fn ratio(
+    base: (&Metrics, &Cases),
+    other: (&Metrics, &Cases),
+    metric: Metric,
+) -> Option<(f64, f64)> {
+    let turn =
+        |case: &Case| case.single.as_ref().map(|(dial, end)| (dial.subject.name(), *end > 0.0));
     let under = |(means, cases): (&Metrics, &Cases), wanted| {
         let case = cases.all.iter().find(|case| turn(case) == Some(wanted));
         case.map_or(means[metric], |case| case.means[metric])
