@@ -44,7 +44,7 @@ fn agree(set: &str, axes: &[&str], targets: &[Target]) -> Option<usize> {
     };
     let metrics: Vec<&str> = targets.iter().map(|target| target.metric()).collect();
     let (vary, metrics) = (each("--vary", axes), each("--metric", &metrics));
-    let sweep = site.json(&format!("sweep {base}{vary}{metrics}"), 0);
+    let sweep = site.json(&format!("sweep {base} --no-range{vary}{metrics}"), 0);
     let points = sweep["points"].as_array().unwrap();
     let running: Vec<&Value> = points.iter().filter(|point| point["status"] == "ok").collect();
     let (texts, floors): (Vec<String>, Vec<f64>) =
@@ -56,7 +56,10 @@ fn agree(set: &str, axes: &[&str], targets: &[Target]) -> Option<usize> {
     let first = points.iter().position(meets);
 
     let wanted = each("--target", &texts.iter().map(String::as_str).collect::<Vec<_>>());
-    let line = format!("plan {base}{wanted}{}", each("--minimize", axes));
+    let line = format!(
+        "plan {base} --no-range --set host.softirq_delay=0{wanted}{}",
+        each("--minimize", axes)
+    );
     let plan = site.json(&line, i32::from(first.is_none()));
     let point = |settings: &Value| points.iter().find(|one| one["settings"] == *settings).unwrap();
     for trial in plan["tried"].as_array().unwrap() {

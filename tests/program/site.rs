@@ -35,6 +35,14 @@ pub fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "`{part}` is not in:\n{text}");
 }
 
+pub fn number(value: &serde_json::Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
+}
+
+pub fn warns(result: &serde_json::Value, code: &str) -> bool {
+    result["warning_codes"].as_array().unwrap().iter().any(|one| one == code)
+}
+
 impl Site {
     pub fn new() -> Self {
         let site = Self(tempfile::tempdir().unwrap());

@@ -35,6 +35,8 @@ fn the_left_out_scores_are_those_published_and_grow_no_worse() {
     let score = Score::of(&points);
     assert!(score.throughput.anchored.unwrap() <= 18.0, "{score:?}");
     assert!(score.direction_pct.unwrap() >= 88.0, "{score:?}");
+    assert!(score.throughput.ranges.held.unwrap() >= 80.0, "{score:?}");
+    assert!(score.throughput.ranges.half_width.unwrap() < 30.0, "{score:?}");
     // These two miss their target of 18%, as the page says.
     assert!(score.all.as_is.unwrap() <= 21.0, "{score:?}");
     assert!(score.cpu.anchored.unwrap() <= 30.0, "{score:?}");

@@ -13,7 +13,6 @@ use rayon::prelude::*;
 pub use fit::refit;
 pub use points::{Corpus, Published, Study};
 pub use score::{Errors, Score};
-pub use widths::Scores;
 
 use super::prediction::{Prediction, simulate};
 use super::record::Basis;
@@ -23,6 +22,7 @@ use crate::error::Result;
 use crate::model::Bottleneck;
 use crate::scenario::{Key, Scenario, Value};
 use points::Run;
+use widths::Scores;
 
 /// What `rxsim reproduce` calls this comparison.
 pub const NAME: &str = "corpus";
@@ -78,7 +78,7 @@ pub fn compare(
     corpus.expressed().zip(&predictions).map(point).collect()
 }
 
-pub fn predict_with(
+fn predict_with(
     corpus: &Corpus,
     costs: Costs,
     overrides: &[(&'static Key, Value)],

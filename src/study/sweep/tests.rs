@@ -4,9 +4,10 @@ use std::path::Path;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::journal::{Header, Identity, Journal, Record};
+use super::journal::{Header, Identity, Journal};
 use super::*;
 use crate::model::{Bottleneck, Metric, Metrics};
+use crate::study::record::Record;
 use crate::units::numerals::Decimal;
 
 fn design(axes: &[&str], sample: Option<Sample>) -> Result<Design> {
@@ -99,16 +100,17 @@ fn a_journal_cut_anywhere_keeps_its_whole_records_and_takes_more() {
         stall: Some("waits\nfor \"pages\"".to_owned()),
         drift: -0.1,
         metrics: Metrics::from_fn(|metric| 1.0 / (3.0 + metric as usize as f64)),
+        ..Record::simulate(base.with_words("run.warmup=0 run.duration=10us").unwrap().settings(), 0)
     };
-    Journal::create(&path, &Header::new(&base)).unwrap();
-    Journal::open(&path).unwrap().put(id(0), &record).unwrap();
+    let open = || Journal::<Record>::open(&path, &Header::new(&base)).unwrap();
+    open().put(id(0), &record).unwrap();
     let first = fs::read(&path).unwrap().len();
-    Journal::open(&path).unwrap().put(id(1), &record).unwrap();
+    open().put(id(1), &record).unwrap();
     let whole = fs::read(&path).unwrap();
     for cut in (first - 1..whole.len() - 1).step_by(37) {
         fs::write(&path, &whole[..cut]).unwrap();
-        Journal::open(&path).unwrap().put(id(2), &record).unwrap();
-        let journal = Journal::open(&path).unwrap();
+        open().put(id(2), &record).unwrap();
+        let journal = open();
         let found = [0, 1, 2].map(|replication| journal.get(id(replication)).unwrap());
         assert_eq!(found, [Some(record.clone()), None, Some(record.clone())], "cut at {cut}");
     }
@@ -117,12 +119,14 @@ fn a_journal_cut_anywhere_keeps_its_whole_records_and_takes_more() {
 #[test]
 fn a_regression_is_beyond_both_the_tolerance_and_the_intervals() {
     let throughput: Tolerance = "2%".parse().unwrap();
-    assert_eq!(throughput.regression((100.0, 3.0), (93.5, 4.0)), None);
-    assert_eq!(throughput.regression((100.0, 3.0), (92.0, 4.0)), Some(0.08));
-    assert_eq!(throughput.regression((100.0, 0.0), (150.0, 0.0)), None);
+    assert_eq!(throughput.is_exceeded(100.0, -6.5, 5.0), None);
+    assert_eq!(throughput.is_exceeded(100.0, 2.0, 5.0), None);
+    assert_eq!(throughput.is_exceeded(100.0, -8.0, 5.0), Some(true));
+    assert_eq!(throughput.is_exceeded(100.0, 3.0, 5.0), Some(false));
+    assert_eq!(throughput.is_exceeded(100.0, -2.0, 0.0), Some(false));
     let latency: Tolerance = "latency.p99_us=10%".parse().unwrap();
-    assert_eq!(latency.regression((100.0, 0.0), (50.0, 0.0)), None);
-    assert_eq!(latency.regression((100.0, 0.0), (150.0, 0.0)), Some(0.5));
+    assert_eq!(latency.is_exceeded(100.0, -50.0, 0.0), Some(false));
+    assert_eq!(latency.is_exceeded(100.0, 50.0, 0.0), Some(true));
     assert!("0.05".parse::<Tolerance>().unwrap_err().contains("2%"));
 }
 

@@ -1,1 +1,55 @@
+use super::*;
+use crate::scenario::Scenario;
+use crate::study::prediction::simulate;
 
+/// One devmem flow without CPU costs, of which nothing but `unknowns` is uncertain.
+fn range(words: &str, unknowns: &[(&str, &str)]) -> (f64, Range) {
+    let base = Scenario::load("bench/unlimited").unwrap();
+    let mut scenario =
+        base.with_words(&format!("run.warmup=50ms run.duration=20ms {words}")).unwrap();
+    for (key, span) in unknowns {
+        scenario = scenario.with_uncertain(key, span).unwrap();
+    }
+    let prediction = simulate(&scenario);
+    (prediction.throughput_gbps(), Range::of(prediction.basis()))
+}
+
+#[track_caller]
+fn assert_near(found: (f64, f64), expected: (f64, f64)) {
+    let errors = [found.0 / expected.0, found.1 / expected.1];
+    assert!(errors.iter().all(|error| (error - 1.0).abs() < 0.025), "{found:?} {expected:?}");
+}
+
+const WINDOW: &str = "sender.send_buffer=1MiB link.rtt=500us nic.rx_usecs=0us";
+
+#[test]
+fn a_window_follows_the_round_trip_and_that_is_no_cliff() {
+    let (gbps, range) = range(WINDOW, &[("link.rtt", "250us..1ms"), ("app.hold", "0us..10us")]);
+    assert_near(range.ends(Metric::Throughput), (gbps / 2.0, gbps * 2.0));
+    assert_eq!(Vec::from_iter(range.widest.iter().map(|one| &*one.unknown)), ["link.rtt"]);
+    assert_eq!(range.cliff, None);
+}
+
+#[test]
+fn bounds_go_together_and_likely_errors_add_as_squares() {
+    let both = [("link.rtt", "500us..1ms"), ("sender.send_buffer", "512KiB..1MiB")];
+    let (gbps, bounded) = range(WINDOW, &both);
+    let (least, _) = range(&format!("{WINDOW} link.rtt=1ms sender.send_buffer=512KiB"), &[]);
+    assert_near(bounded.ends(Metric::Throughput), (least, gbps));
+
+    let words = format!("{WINDOW} sender.send_buffer=4MiB link.rtt=1ms");
+    let (gbps, likely) =
+        range(&words, &[("link.rtt", "-0%..+25%"), ("sender.send_buffer", "-20%..+0%")]);
+    assert_near(likely.ends(Metric::Throughput), (gbps * 0.8f64.powf(2f64.sqrt()), gbps));
+}
+
+#[test]
+fn memory_that_only_just_suffices_is_a_cliff_and_plenty_is_not() {
+    let hold = "app.hold=2ms link.rate=50Gbps nic.driver=mlx5";
+    let (gbps, tight) = range(&format!("{hold} memory.size=13MiB"), &[]);
+    assert!(gbps > 45.0 && tight.low[Metric::Throughput] < 0.8 * gbps, "{gbps} {tight:?}");
+    assert!(tight.cliff.unwrap().contains("memory.size -8%"));
+    let (gbps, ample) = range(hold, &[]);
+    assert_near(ample.ends(Metric::Throughput), (gbps, gbps));
+    assert_eq!(ample.cliff, None);
+}
