@@ -27,6 +27,15 @@ pub(super) fn find(settings: &Settings) -> Option<Conflict> {
             ),
         });
     }
+    if let Some(interval) = host.softirq_delay_interval.filter(|one| *one <= host.softirq_delay) {
+        return Some(Conflict {
+            keys: &[keys::host::softirq_delay_interval, keys::host::softirq_delay],
+            message: format!(
+                "a host.softirq_delay of {} every {interval} leaves the core no time to run",
+                host.softirq_delay
+            ),
+        });
+    }
     let chunks = memory.size.0.div_ceil(settings.segment_size().0);
     if chunks > CHUNKS_MAX {
         return Some(Conflict {

@@ -153,9 +153,13 @@ fn suspects(basis: Basis<'_>, named: Bottleneck, busiest_core: Bottleneck) -> Ve
     };
     let all = [
         (Bottleneck::Memory, short_of_memory || means[Metric::DropsNoMemory] > 0.0),
-        (Bottleneck::RxRing, dropped && busiest < SATURATED),
-        (busiest_core, busiest >= CORE_BUSY && !named.is_cpu()),
-        (Bottleneck::TcpWindow, waits >= 30.0 && busiest < SATURATED),
+        // A small ring makes a small pool, which can fill a core with the provider's work.
+        (
+            Bottleneck::RxRing,
+            dropped && (busiest < SATURATED || means[Metric::ProviderCycles] >= 10.0),
+        ),
+        (busiest_core, (busiest >= CORE_BUSY || dropped) && !named.is_cpu()),
+        (Bottleneck::TcpWindow, waits >= 10.0 && busiest < SATURATED),
         (Bottleneck::CompletionQueue, means[Metric::CqFull] > 0.0),
         (Bottleneck::Sender, means[Metric::SenderCpu] >= BUSY * settings.traffic.flows as f64),
         (link, means[Metric::LinkBusy] >= BUSY),
@@ -164,7 +168,7 @@ fn suspects(basis: Basis<'_>, named: Bottleneck, busiest_core: Bottleneck) -> Ve
     ];
     let is_suspect = |&(resource, is_near): &(Bottleneck, bool)| match named {
         Bottleneck::OfferedLoad => false,
-        Bottleneck::Stall => is_near && resource == Bottleneck::Memory,
+        Bottleneck::Stall => resource == Bottleneck::Memory && settings.app.api.is_zero_copy(),
         // Beside a full link, only what is nearly full as well can matter.
         _ if named.is_before_the_ring() && !resource.is_before_the_ring() => {
             resource.is_cpu() && busiest >= BUSY

@@ -50,7 +50,7 @@ mod signals {
         let child = started(&site, ENDLESS, 4);
         site.shell(&format!("kill -INT {}", child.id()), 0);
         assert_has(&expect(child.wait_with_output().unwrap(), 130).err, "the same command goes on");
-        assert_eq!(site.files("out"), [".lock", "replications.jsonl"]);
+        assert_eq!(site.files("out"), [".lock", "appraisals.jsonl", "replications.jsonl"]);
         let finished = site.json("sweep host.toml --vary run.duration=5ms,6ms --out out", 0);
         assert_eq!(finished["simulated"], 0);
     }
@@ -74,7 +74,7 @@ mod signals {
         let full =
             site.shell(&format!("trap '' XFSZ; ulimit -f 48; exec \"$0\" {sweep} --out out"), 2);
         assert_has(&full.err, "cannot write out/replications.jsonl");
-        assert_eq!(site.files("out"), [".lock", "replications.jsonl"]);
+        assert_eq!(site.files("out"), [".lock", "appraisals.jsonl", "replications.jsonl"]);
         let resumed = site.json(&format!("{sweep} --out out"), 0);
         assert!((1..80).contains(&resumed["simulated"].as_u64().unwrap()));
         site.run(&format!("{sweep} --out unbroken"), 0);

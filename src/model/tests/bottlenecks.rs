@@ -25,7 +25,7 @@ fn limits_outside_the_receiver() {
     assert_named(Bottleneck::MemoryBandwidth, channels, "host.memory_bandwidth");
     assert_named(Bottleneck::Iommu, "host.iommu=lazy host.iotlb_miss=1us", "IOTLB");
     assert_named(Bottleneck::Sender, "sender.api=copy costs.sender_copy=1", "sender's core");
-    assert_named(Bottleneck::OfferedLoad, "traffic.pattern=paced traffic.offered=10Gbps", "10.0");
+    assert_named(Bottleneck::OfferedLoad, "traffic.pattern=paced traffic.offered=10Gbps", "10Gbps");
 }
 
 #[test]

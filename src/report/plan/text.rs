@@ -12,8 +12,8 @@ use crate::units::PAGE_SIZE;
 /// Where payload memory can be, and what that means.
 pub(super) const PLACES: [(&str, Metric, &str); 4] = [
     ("posted", Metric::PagesPosted, "in the RX rings"),
-    ("queued", Metric::PagesQueued, "in flight: filled and not yet read"),
-    ("held", Metric::PagesHeld, "with the application, or in a batch"),
+    ("queued", Metric::PagesQueued, "filled and not yet read"),
+    ("held", Metric::PagesHeld, "with the application"),
     ("idle", Metric::PagesIdle, "in a pool or the provider"),
 ];
 /// A sentence names at most this many larger candidates that miss.

@@ -23,6 +23,7 @@ fn prediction(cores: Vec<CoreUse>) -> Prediction {
             row(Context::Softirq, "napi_pp_put_page", 30.0),
             row(Context::Softirq, "poll;\n", 20.0),
         ],
+        window: Window { warmup: Time::ZERO, duration: Time::from_secs(1) },
         ..Outcome::default()
     };
     outcome.metrics[Metric::CpuTotal] = 150.0;

@@ -40,7 +40,9 @@ fn bounds_go_together_and_likely_errors_add_as_squares() {
     let words = format!("{WINDOW} sender.send_buffer=4MiB link.rtt=1ms");
     let (gbps, likely) =
         range(&words, &[("link.rtt", "-0%..+25%"), ("sender.send_buffer", "-20%..+0%")]);
-    assert_near(likely.ends(Metric::Throughput), (gbps * 0.8f64.powf(2f64.sqrt()), gbps));
+    let [first, second] = [0, 1].map(|at| (gbps / likely.widest[at].low).ln());
+    assert!(second > 0.1, "{likely:?}");
+    assert_near(likely.ends(Metric::Throughput), (gbps / first.hypot(second).exp(), gbps));
 }
 
 #[test]
