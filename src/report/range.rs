@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::format::{Grid, number, size};
+use super::format::{number, size};
 use super::html::Page;
 use super::screen::{self, entry};
 use crate::model::Metric;
@@ -46,13 +46,7 @@ pub fn entries(range: Option<&Range>) -> String {
 pub fn section(page: &mut Page, range: Option<&Range>) {
     let Some(range) = range else { return };
     page.section("How far to trust it").paragraph(&format!("Likely: {}.", headline(range)));
-    let mut grid = Grid::new(["Unknown", "Its range", "What it alone gives", "To measure it"]);
-    for effect in &range.widest {
-        grid.row([&effect.unknown, &effect.range, &alone(effect), effect.how_to_measure()]);
-    }
-    if !grid.rows.is_empty() {
-        page.table(&grid);
-    }
+    range.widest.iter().for_each(|effect| _ = page.paragraph(&sentence(effect)));
 }
 
 /// `{METRIC: [low, high]}`.

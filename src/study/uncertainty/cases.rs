@@ -25,7 +25,7 @@ pub enum Detail {
     Affordable,
     /// Short runs where that can be done, with all costs as one unknown.
     Coarse,
-    /// Runs of full length, with all costs as one unknown.
+    /// Runs of full length with all costs as one unknown, and every replication where memory is less.
     Full,
 }
 
@@ -59,6 +59,7 @@ pub fn shares(harms: &[f64]) -> Vec<f64> {
 struct Runner<'a> {
     basis: Basis<'a>,
     gauge: Gauge<'a>,
+    detail: Detail,
 }
 
 impl Runner<'_> {
@@ -68,7 +69,11 @@ impl Runner<'_> {
         let is_memory = |(dial, _): &Turn| dial.subject == Subject::Key(keys::memory::size);
         let records: Vec<Record> = match turns {
             // A bound may be far away, where the basis says nothing of the noise or the time needed.
-            _ if bounds > 0 => {
+            // With less memory, one run may well be the lucky one.
+            _ if bounds > 0
+                || self.detail == Detail::Full
+                    && turns.iter().any(|turn| is_memory(turn) && turn.1 < 0.0) =>
+            {
                 let all = (0..settings.run.replications).into_par_iter();
                 all.map(|one| Record::simulate(&settings, one)).collect()
             }
@@ -153,7 +158,7 @@ impl Cases {
                     (false, dials, gauge)
                 }
             };
-        let runner = Runner { basis, gauge };
+        let runner = Runner { basis, gauge, detail };
         let mut cases = Self { all: Vec::new(), has_families, refusals: Vec::new() };
         cases.add(runner.each(
             dials.iter().flat_map(|dial| dial.ends().map(move |end| vec![(dial, end)])).collect(),
