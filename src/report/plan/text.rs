@@ -126,12 +126,12 @@ pub(super) fn margin(plan: &Plan) -> Option<String> {
     };
     let headroom = (plan.smallest != plan.chosen)
         .then(|| format!("Without headroom, {} would do.", question.sized_value(plan.smallest)));
-    let miss = margin.miss.as_ref().map(|edge| {
-        format!(
-            "The estimate meets the targets down to {}, and misses at {}.",
-            place(&margin.least),
-            edge.value
-        )
+    let miss = margin.miss.as_ref().map(|Edge { value, .. }| match margin.least.below_pct {
+        0.0 => format!("The estimate misses a target at the next smaller value, {value}."),
+        _ => format!(
+            "The estimate meets the targets down to {}, and misses at {value}.",
+            place(&margin.least)
+        ),
     });
     let cliff = match &margin.cliff {
         Some(edge) => {

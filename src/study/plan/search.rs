@@ -8,6 +8,7 @@ use super::stress::{self, Stress};
 use super::{Question, Trial, ring};
 use crate::model::Metric;
 use crate::scenario::keys;
+use crate::scenario::uncertain::{Span, Subject};
 
 /// Above the answer, this many of each key's next values are tried...
 const LARGER_NEXT: usize = 4;
@@ -115,18 +116,38 @@ impl Search<'_> {
         })
     }
 
+    /// A smaller candidate that misses and is within the key's range, of which cases try only the end.
+    fn dip(&self, candidate: usize) -> Option<String> {
+        let (question, axis) = (self.question, self.question.sized_axis());
+        let key = question.axes[axis].key;
+        let unknown =
+            question.base.unknowns().into_iter().find(|one| one.subject == Subject::Key(key))?;
+        let Span::Percent(low, _) = unknown.span else { return None };
+        let least = question.size(candidate)? * (1.0 + low / 100.0);
+        let misses = |one: &usize| {
+            self.trials.get(one).is_some_and(|one| one.finding.is_ok() && one.sound().is_none())
+        };
+        let below = question.line(candidate, axis).into_iter().filter(|one| *one < candidate);
+        let dip = below.filter(|&one| question.size(one) >= Some(least)).find(misses)?;
+        Some(format!("{key}={}", question.sized_value(dip)))
+    }
+
     /// Runs a candidate's cases, and notes any objection. Returns by how much it misses its bounds.
     fn stress(&mut self, candidate: usize) -> f64 {
         let stress = Stress::of(self.question, &self.trials[&candidate], &self.excused);
         let objection = stress.as_ref().and_then(|one| one.objection(&self.excused));
-        self.object(candidate, objection.map(|failure| format!("with {}", failure.name)));
+        let objection =
+            objection.map(|failure| failure.name.clone()).or_else(|| self.dip(candidate));
+        self.object(candidate, objection.map(|case| format!("with {case}")));
         stress.map_or(0.0, |one| one.bounds_shortfall())
     }
 
     /// Whether any candidate meets the bounds, and the answer or else the nearest miss.
     fn first_across_ranges(&mut self, first: usize) -> (bool, usize) {
         let stress = Stress::of(self.question, &self.trials[&first], &self.excused);
-        let Some(stress) = stress.filter(|one| !one.failures.is_empty()) else {
+        let Some(stress) =
+            stress.filter(|one| !one.failures.is_empty() || self.dip(first).is_some())
+        else {
             return (true, first);
         };
         let references = references(self.question, first);
