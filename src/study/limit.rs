@@ -25,6 +25,8 @@ const GAIN: f64 = 0.15;
 const LEAD: f64 = 0.03;
 /// A second resource is named if it gains this share of what the first does.
 const NEARLY: f64 = 2.0 / 3.0;
+/// One run of a noisy scenario may give this share of what another does.
+const CLOSE: f64 = 0.65;
 /// What short runs may take, as a share of the replications' time.
 const TIME_SHARE: f64 = 0.1;
 
@@ -94,7 +96,7 @@ impl Limit {
         self.reliefs =
             real.map(|&resource| Relief { resource, gbps: over(&[resource], 0..1)[0] }).collect();
         // Only those that noise could put first are worth more runs.
-        let lead = self.reliefs.iter().map(|one| one.gbps).fold(0.0, f64::max) - 3.0 * noise;
+        let lead = self.reliefs.iter().map(|one| one.gbps).fold(0.0, f64::max) * CLOSE - noise;
         let close: Vec<&mut Relief> =
             self.reliefs.iter_mut().filter(|one| one.gbps >= lead).collect();
         if close.len() > 1 {
@@ -156,7 +158,7 @@ fn suspects(basis: Basis<'_>, named: Bottleneck, busiest_core: Bottleneck) -> Ve
         // A small ring makes a small pool, which can fill a core with the provider's work.
         (
             Bottleneck::RxRing,
-            dropped && (busiest < SATURATED || means[Metric::ProviderCycles] >= 10.0),
+            dropped && busiest < SATURATED || means[Metric::ProviderCycles] >= 10.0,
         ),
         (busiest_core, (busiest >= CORE_BUSY || dropped) && !named.is_cpu()),
         (Bottleneck::TcpWindow, waits >= 10.0 && busiest < SATURATED),
