@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Holds the bottleneck that rxsim names against relieving every resource in turn.
 
-Usage: scripts/check_verdicts.py [SCENARIOS [SEED]]
-RXSIM names the program. The reliefs run on other seeds than the verdict does.
+Usage: scripts/check_verdicts.py [SCENARIOS [SEED [RELIEF_SEED]]]
+RXSIM names the program. SEED draws the scenarios. Their verdicts have a run.seed of 1, and their
+reliefs that of RELIEF_SEED.
 """
 
 import json
@@ -64,7 +65,7 @@ def scaled(value: object, factor: float) -> str:
     return f"{float(number) * factor:.12g}{unit}"
 
 
-def main(count: int = 150, seed: int = 1) -> int:
+def main(count: int = 150, seed: int = 1, relief_seed: int = 1) -> int:
     dice = random.Random(seed)
     counted = right = among = stalls = 0
     for _ in range(count):
@@ -74,7 +75,8 @@ def main(count: int = 150, seed: int = 1) -> int:
         gains = {}
         for resource, factors in RELIEFS.items():
             more = [f"{key}={scaled(result['scenario'][key], by)}" for key, by in factors.items()]
-            gains[resource] = run([*settings, *more, "run.seed=2"])["metrics"]["throughput_gbps"]
+            relieved = run([*settings, *more, f"run.seed={relief_seed}"])
+            gains[resource] = relieved["metrics"]["throughput_gbps"]
         best = max(gains.values())
         if best <= GAIN * result["metrics"]["throughput_gbps"]:
             continue
@@ -86,7 +88,9 @@ def main(count: int = 150, seed: int = 1) -> int:
         if not hits[0]:
             figures = " ".join(f"{name}={gbps:.1f}" for name, gbps in gains.items())
             now = result["metrics"]["throughput_gbps"]
-            print(f"{result['bottlenecks']} at {now:.1f}, {figures}: {' '.join(settings)}", flush=True)
+            print(
+                f"{result['bottlenecks']} at {now:.1f}, {figures}: {' '.join(settings)}", flush=True
+            )
     print(
         f"A relief gains over 15% in {counted} of {count} scenarios, of which {stalls} stall.",
         f"The first resource named helps most in {right}, and one of those named in {among}.",

@@ -66,7 +66,12 @@ class Rxsim:
         varied = ",".join(axis.partition("=")[0] for axis in axes).split(",")
         arguments += options("--set", [s for s in brief if s.partition("=")[0] not in varied])
         with tempfile.TemporaryDirectory() as folder:
-            arguments += [*options("--vary", axes), "--quiet", "--no-range", f"--out={folder}/sweep"]
+            arguments += [
+                *options("--vary", axes),
+                "--quiet",
+                "--no-range",
+                f"--out={folder}/sweep",
+            ]
             # Status 1 is a check that failed, as most will in so short a run.
             points = self._ask("sweep", *arguments, accept=(0, 1))["points"]
         return [

@@ -161,7 +161,11 @@ fn suspects(basis: Basis<'_>, named: Bottleneck, busiest_core: Bottleneck) -> Ve
             dropped && busiest < SATURATED || means[Metric::ProviderCycles] >= 10.0,
         ),
         (busiest_core, (busiest >= CORE_BUSY || dropped) && !named.is_cpu()),
-        (Bottleneck::TcpWindow, waits >= 10.0 && busiest < SATURATED),
+        // Other flows may have cores that are not full.
+        (
+            Bottleneck::TcpWindow,
+            waits >= 10.0 && (busiest < SATURATED || settings.traffic.flows > 1),
+        ),
         (Bottleneck::CompletionQueue, means[Metric::CqFull] > 0.0),
         (Bottleneck::Sender, means[Metric::SenderCpu] >= BUSY * settings.traffic.flows as f64),
         (link, means[Metric::LinkBusy] >= BUSY),
