@@ -62,7 +62,7 @@ pub fn sweeps() {
 
     let large = rxsim(
         "sweep talk/devmem-2cpu-hwgro --vary app.release_batch=1..1000:1 --vary run.seed=1..100:1 \
-         --set run.replications=1 --set run.warmup=0s --set run.duration=1ms",
+         --set run.replications=1 --set run.warmup=0s --set run.duration=1ms --no-range",
     );
     let what = format!("peak memory for 100,000 points of 1 ms ({:.0} s)", large.wall_seconds);
     report(&what, large.peak_mb, "MB", Target::AtMost(200.0));

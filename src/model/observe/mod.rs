@@ -18,7 +18,7 @@ pub use totals::{Totals, copied};
 pub use window::{Window, drift, has_settled};
 
 use super::host::{Host, Witness};
-use super::outcome::{Outcome, Probe, Sample, Trace};
+use super::outcome::{Outcome, PageCensus, Probe, Sample, Trace};
 use crate::units::{Bytes, Time};
 use totals::{Census, CensusMean};
 use tracer::Tracer;
@@ -137,9 +137,8 @@ impl Monitor<'_> {
 
     /// Memory may fill for a long time at a steady throughput.
     fn has_memory_to_spare(&self) -> bool {
-        let host = self.host.view();
-        !host.settings.app.api.is_zero_copy()
-            || host.memory.ledger().peak() * 2 < host.settings.memory.size
+        let PageCensus { posted, queued, held, idle, .. } = self.census.pages();
+        !self.host.view().settings.app.api.is_zero_copy() || posted + queued + held < idle
     }
 
     fn next_tick(&self) -> Time {
