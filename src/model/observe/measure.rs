@@ -16,7 +16,8 @@ use crate::units::{Bytes, PAGE_SIZE, Time};
 
 /// A quotient that is 0 where nothing was counted.
 pub fn ratio(part: f64, whole: f64) -> f64 {
-    if whole > 0.0 { part / whole } else { 0.0 }
+    // An empty sum is -0.
+    if whole > 0.0 && part != 0.0 { part / whole } else { 0.0 }
 }
 
 /// The outcome of the measurement that began with the reading `warmup`.

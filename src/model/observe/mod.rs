@@ -19,6 +19,7 @@ pub use window::{Window, drift, has_settled};
 
 use super::host::{Host, Witness};
 use super::outcome::{Outcome, PageCensus, Probe, Sample, Trace};
+use crate::scenario::choices::Api;
 use crate::units::{Bytes, Time};
 use totals::{Census, CensusMean};
 use tracer::Tracer;
@@ -138,7 +139,13 @@ impl Monitor<'_> {
     /// Memory may fill for a long time at a steady throughput.
     fn has_memory_to_spare(&self) -> bool {
         let PageCensus { posted, queued, held, idle, .. } = self.census.pages();
-        !self.host.view().settings.app.api.is_zero_copy() || posted + queued + held < idle
+        let host = self.host.view();
+        match host.settings.app.api {
+            Api::Copy => true,
+            Api::Zcrx => posted + queued + held < idle,
+            // What the start took out of gen_pool comes back scattered, and may slow it much later.
+            Api::Devmem => host.memory.ledger().peak() * 2 < host.settings.memory.size,
+        }
     }
 
     fn next_tick(&self) -> Time {

@@ -32,6 +32,8 @@ fn a_small_window_gives_the_window_each_round_trip() {
     let gbps = |bytes: f64| bytes * 8.0 / 2e-3 / 1e9;
     // The writer wakes twice in a round trip, and each time writes a third of 252 segments in whole skbs.
     assert_throughput(&format!("{slow} sender.send_buffer=1MiB"), gbps(2.0 * 90.0 * 4096.0), 0.01);
+    // So does one whose 855 segments divide into thirds of whole skbs.
+    assert_throughput(&format!("{slow} sender.send_buffer=3472KiB"), gbps(600.0 * 4096.0), 0.01);
     // The window is payload's share of the buffer: a page, beside a header page and an sk_buff.
     let single = "kernel.rcvbuf=2MiB nic.header_buffers=page sender.gso_max_size=8KiB";
     let window = 2_097_152.0 * 4096.0 / (4096.0 + 4096.0 + 256.0);

@@ -37,7 +37,7 @@ fn bounds_go_together_and_likely_errors_add_as_squares() {
     let (least, _) = range(&format!("{WINDOW} link.rtt=1ms sender.send_buffer=512KiB"), &[]);
     assert_near(bounded.ends(Metric::Throughput), (least, gbps));
 
-    let words = format!("{WINDOW} sender.send_buffer=4MiB link.rtt=1ms");
+    let words = format!("{WINDOW} sender.send_buffer=4MiB link.rtt=1ms sender.gso_max_size=16KiB");
     let (gbps, likely) =
         range(&words, &[("link.rtt", "-0%..+25%"), ("sender.send_buffer", "-20%..+0%")]);
     let [first, second] = [0, 1].map(|at| (gbps / likely.widest[at].low).ln());

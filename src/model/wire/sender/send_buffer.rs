@@ -50,11 +50,11 @@ impl SendBuffer {
     pub fn fill(&mut self, snd_una: u64, now: Time) -> u64 {
         let used = self.written - snd_una;
         if !self.writer_sleeps || 3 * used <= 2 * self.size {
-            // The last skb may reach beyond the limit.
-            let room = self.size.saturating_sub(used).next_multiple_of(self.skb_segments);
+            // `size` is rounded down, so it leaves room for one more skb, which reaches beyond the limit.
+            let room = (self.size + 1).saturating_sub(used).next_multiple_of(self.skb_segments);
             let full = self.written + room;
             self.written = self.source.written(now, full).min(full);
-            self.writer_sleeps = self.written - snd_una >= self.size;
+            self.writer_sleeps = self.written - snd_una > self.size;
         }
         self.written
     }
