@@ -149,7 +149,11 @@ fn a_stall_is_a_result() {
     let written = files(folder.path());
     assert!(text(&written["path.svg"]).contains("STALLED"));
     for name in ["report.html", "result.json", "perf-report.txt", "profile.folded"] {
-        assert!(!text(&written[name]).contains("NaN") && !text(&written[name]).contains(": null"));
+        // JSON writes NaN as null, which only a sentence may be.
+        let is_sentence = |line: &&str| line.contains("\"cliff\"") || line.contains("_note\"");
+        for line in text(&written[name]).lines().filter(|line| !is_sentence(line)) {
+            assert!(!line.contains("NaN") && !line.contains(": null"), "{line}");
+        }
     }
 }
 

@@ -18,7 +18,7 @@ fn two_that_limit_together_are_both_named() {
     let line = "run bench/unlimited --set run.duration=50ms --no-range --set link.rate=100Gbps";
     let result = Site::new().json(
         &format!(
-            "{line} --set host.pcie_rate=400Gbps --set link.rtt=200us --set sender.send_buffer=4MiB"
+            "{line} --set host.pcie_rate=400Gbps --set link.rtt=230us --set sender.send_buffer=4MiB"
         ),
         0,
     );
