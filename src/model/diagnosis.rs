@@ -14,7 +14,7 @@ const FULL: f64 = 97.0;
 /// A core is the limit from this percentage on. It rarely reaches 100, since TCP hands it work in bursts.
 const CORE_FULL: f64 = 90.0;
 /// From this percentage of all cycles on, the provider is a likely reason for a ring to run dry.
-const PROVIDER_NOTABLE: f64 = 10.0;
+pub const PROVIDER_NOTABLE: f64 = 10.0;
 
 type Verdict = (Bottleneck, String);
 

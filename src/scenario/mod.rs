@@ -172,6 +172,14 @@ impl Scenario {
         self.stack.all_unknowns()
     }
 
+    /// How far `subject` is likely to be off, if its range is in percent.
+    pub(crate) fn likely_error(&self, subject: Subject) -> Option<(f64, f64)> {
+        match self.unknowns().into_iter().find(|one| one.subject == subject)?.span {
+            Span::Percent(low, high) => Some((low, high)),
+            _ => None,
+        }
+    }
+
     pub(crate) fn sweep(&self) -> &SweepSpec {
         &self.stack.base.sweep
     }

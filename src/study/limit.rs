@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::gauge::Gauge;
 use super::record::{self, Basis, CORES, by_name};
 use super::stats;
-use crate::model::{Bottleneck, Metric};
+use crate::model::{Bottleneck, Metric, PROVIDER_NOTABLE};
 use crate::scenario::Settings;
 use crate::scenario::uncertain::Family;
 use crate::units::{Bytes, Rate, Time};
@@ -158,7 +158,7 @@ fn suspects(basis: Basis<'_>, named: Bottleneck, busiest_core: Bottleneck) -> Ve
         // A small ring makes a small pool, which can fill a core with the provider's work.
         (
             Bottleneck::RxRing,
-            dropped && busiest < SATURATED || means[Metric::ProviderCycles] >= 10.0,
+            dropped && busiest < SATURATED || means[Metric::ProviderCycles] >= PROVIDER_NOTABLE,
         ),
         (busiest_core, (busiest >= CORE_BUSY || dropped) && !named.is_cpu()),
         // Other flows may have cores that are not full.

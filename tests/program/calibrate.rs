@@ -7,6 +7,8 @@ use assert_cmd::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::site::number;
+
 /// The talk's host with a fixed receive buffer that its memory covers, so that short runs are steady.
 const HOST: &str = r#"
 extends = "talk/devmem-2cpu-swgro"
@@ -85,10 +87,6 @@ impl Lab {
             );
         }
     }
-}
-
-fn number(value: &Value) -> f64 {
-    value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
 }
 
 fn assert_near(value: &Value, expected: f64, tolerance: f64) {

@@ -11,15 +11,8 @@ const FAMILY_PCT: f64 = 10.0;
 
 /// The range of each family of costs, with what it rests on.
 pub fn ranges(calibration: &Calibration) -> Vec<(Family, Span, &'static str)> {
-    let unknowns = calibration.base.unknowns();
-    let inherited = |family| match unknowns
-        .iter()
-        .find(|one| one.subject == Subject::Costs(family))
-        .map(|one| &one.span)
-    {
-        Some(&Span::Percent(low, high)) => [low, high],
-        _ => [0.0; 2],
-    };
+    let inherited =
+        |family| calibration.base.likely_error(Subject::Costs(family)).unwrap_or_default();
     let residuals = calibration.runs.iter().flat_map(|run| &run.residuals).filter(|one| one.fitted);
     let all = residuals
         .filter_map(|one| one.error_pct())
@@ -36,11 +29,11 @@ pub fn ranges(calibration: &Calibration) -> Vec<(Family, Span, &'static str)> {
         prices.map(Price::cycles).sum()
     };
     let part = |family| {
-        let [low, high] = inherited(family);
+        let (low, high) = inherited(family);
         let (total, read) =
             (paid(family, |_| true), paid(family, |one| one.basis == Basis::Profile));
         let ([low, high], reason) = if total == 0.0 {
-            let [fall, rise] = inherited(Family::All);
+            let (fall, rise) = inherited(Family::All);
             (
                 [-low.hypot(fall).min(90.0), high.hypot(rise)],
                 "no run paid these, so they are as uncertain as before",

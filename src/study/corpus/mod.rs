@@ -64,7 +64,14 @@ pub fn compare(
     costs: Costs,
     overrides: &[(&'static Key, Value)],
 ) -> Result<Vec<Point>> {
-    let predictions = predict_with(corpus, costs, overrides)?;
+    let predictions = predict_each(corpus, |point| {
+        let mut changes = match costs {
+            Costs::LeftOut => values_without(&point.study)?,
+            Costs::Fitted => Vec::new(),
+        };
+        changes.extend_from_slice(overrides);
+        point.scenario()?.with_values(&changes)
+    })?;
     let ranges = (costs == Costs::LeftOut).then(|| ranges(corpus, &predictions));
     let point = |(published, prediction): (&Published, &Prediction)| {
         let metric = published.metric()?;
@@ -76,21 +83,6 @@ pub fn compare(
         })
     };
     corpus.expressed().zip(&predictions).map(point).collect()
-}
-
-fn predict_with(
-    corpus: &Corpus,
-    costs: Costs,
-    overrides: &[(&'static Key, Value)],
-) -> Result<Vec<Prediction>> {
-    predict_each(corpus, |point| {
-        let mut changes = match costs {
-            Costs::LeftOut => values_without(&point.study)?,
-            Costs::Fitted => Vec::new(),
-        };
-        changes.extend_from_slice(overrides);
-        point.scenario()?.with_values(&changes)
-    })
 }
 
 /// The range of each run, as `rxsim run` finds it, with the widths that the other studies give.

@@ -62,9 +62,8 @@ impl Widths {
     fn moves(self, linear: &Linear, end: f64) -> [f64; DIALS] {
         let alone =
             |dial| std::array::from_fn::<_, DIALS, _>(|one| if one == dial { end } else { 0.0 });
-        std::array::from_fn(|dial| {
-            libm::log(self.at(linear, &alone(dial)) / self.at(linear, &[0.0; DIALS]))
-        })
+        let unturned = self.at(linear, &[0.0; DIALS]);
+        std::array::from_fn(|dial| libm::log(self.at(linear, &alone(dial)) / unturned))
     }
 
     /// Each point counts as it is, and as a change from the first of its series, as in the fit.

@@ -8,7 +8,7 @@ use super::stress::{self, Stress};
 use super::{Question, Trial, ring};
 use crate::model::Metric;
 use crate::scenario::keys;
-use crate::scenario::uncertain::{Span, Subject};
+use crate::scenario::uncertain::Subject;
 
 /// Above the answer, this many of each key's next values are tried...
 const LARGER_NEXT: usize = 4;
@@ -120,9 +120,7 @@ impl Search<'_> {
     fn dip(&self, candidate: usize) -> Option<String> {
         let (question, axis) = (self.question, self.question.sized_axis());
         let key = question.axes[axis].key;
-        let unknown =
-            question.base.unknowns().into_iter().find(|one| one.subject == Subject::Key(key))?;
-        let Span::Percent(low, _) = unknown.span else { return None };
+        let (low, _) = question.base.likely_error(Subject::Key(key))?;
         let least = question.size(candidate)? * (1.0 + low / 100.0);
         let misses = |one: &usize| {
             self.trials.get(one).is_some_and(|one| one.finding.is_ok() && one.sound().is_none())

@@ -1,6 +1,6 @@
 //! Whether a candidate still meets the targets when its unknowns are at their ends.
 //!
-//! Bounds must always be met. A likely error may be one that no candidate makes up for, as dearer
+//! Bounds must always be met. A likely error may be one that no candidate makes up for, as higher
 //! costs are when memory is planned. Such a case is excused, and the plan says so.
 
 use std::collections::BTreeSet;

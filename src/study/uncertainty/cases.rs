@@ -10,7 +10,7 @@ use super::dial::{self, Dial, Turn};
 use crate::error::Result;
 use crate::model::{Bottleneck, Metric, Metrics};
 use crate::scenario::keys;
-use crate::scenario::uncertain::Subject;
+use crate::scenario::uncertain::{Span, Subject};
 use crate::study::gauge::Gauge;
 use crate::study::record::{self, Basis, Record};
 
@@ -121,17 +121,11 @@ impl Runner<'_> {
         turns
             .extend(likely.iter().zip(shares).map(|(((dial, end), _), share)| (dial, end * share)));
         // Bounds may use up the memory that seemed to spare.
-        let tight = self
-            .basis
-            .scenario
-            .unknowns()
-            .into_iter()
-            .find(|one| one.subject == Subject::Key(keys::memory::size));
-        let tight = tight.map(|one| Dial { subject: one.subject, span: one.span });
-        if let Some(memory) =
-            tight.as_ref().filter(|dial| !dial.has_bounds() && sign > 0.0 && !bounds.is_empty())
-        {
-            turns.retain(|(dial, _)| dial.subject != memory.subject);
+        let subject = Subject::Key(keys::memory::size);
+        let memory = (self.basis.scenario.likely_error(subject))
+            .map(|(low, high)| Dial { subject, span: Span::Percent(low, high) });
+        if let Some(memory) = memory.as_ref().filter(|_| sign > 0.0 && !bounds.is_empty()) {
+            turns.retain(|(dial, _)| dial.subject != subject);
             turns.push((memory, -1.0));
         }
         turns.retain(|(_, amount)| *amount != 0.0);
