@@ -18,8 +18,7 @@ pub use totals::{Totals, copied};
 pub use window::{Window, drift, has_settled};
 
 use super::host::{Host, Witness};
-use super::outcome::{Outcome, PageCensus, Probe, Sample, Trace};
-use crate::scenario::choices::Api;
+use super::outcome::{Outcome, Probe, Sample, Trace};
 use crate::units::{Bytes, Time};
 use totals::{Census, CensusMean};
 use tracer::Tracer;
@@ -136,16 +135,12 @@ impl Monitor<'_> {
         (start, std::array::from_fn(|index| all[2 * index].midpoint(all[2 * index + 1])))
     }
 
-    /// Memory may fill for a long time at a steady throughput.
+    /// Memory may fill for a long time at a steady throughput. The peak counts, since what the start
+    /// took out of gen_pool comes back scattered, and may slow it much later.
     fn has_memory_to_spare(&self) -> bool {
-        let PageCensus { posted, queued, held, idle, .. } = self.census.pages();
         let host = self.host.view();
-        match host.settings.app.api {
-            Api::Copy => true,
-            Api::Zcrx => posted + queued + held < idle,
-            // What the start took out of gen_pool comes back scattered, and may slow it much later.
-            Api::Devmem => host.memory.ledger().peak() * 2 < host.settings.memory.size,
-        }
+        !host.settings.app.api.is_zero_copy()
+            || host.memory.ledger().peak() * 2 < host.settings.memory.size
     }
 
     fn next_tick(&self) -> Time {
