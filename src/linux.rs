@@ -4,7 +4,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::units::{Bytes, Pages, Time};
+use crate::units::{Bytes, Time};
 
 // Headers and skbs
 
@@ -45,8 +45,6 @@ pub const GRO_MAX_SIZE: Bytes = Bytes(524_280);
 
 // page_pool
 
-pub const PP_ALLOC_CACHE_SIZE: Pages = Pages(128);
-pub const PP_ALLOC_CACHE_REFILL: Pages = Pages(64);
 /// The most that callers hand to `page_pool_put_netmem_bulk` at once.
 pub const XDP_BULK_QUEUE_SIZE: u64 = 16;
 /// `__ptr_ring_set_size`: consumed slots are cleared a pair of cache lines at a time.
@@ -74,6 +72,7 @@ pub const IORING_MAX_CQ_ENTRIES: u64 = 65536;
 pub const TCP_RMEM_DEFAULT: Bytes = Bytes::kib(128);
 pub const TCP_RMEM_TO_WIN_SCALE: u32 = 8;
 pub const TCP_DELACK_MIN: Time = Time::from_millis(40);
+pub const TCP_MSS_DEFAULT: Bytes = Bytes(536);
 pub const TCP_MAX_QUICKACKS: u64 = 16;
 pub const TCP_RTO_MIN: Time = Time::from_millis(200);
 /// What a tail loss probe waits beyond two round trips.

@@ -149,6 +149,10 @@ codes! {
     DriverLacks = "driver_lacks",
     /// The replications cannot tell whether a point is worse than its baseline.
     Inconclusive = "inconclusive",
+    /// A histogram is scaled to a mean that was set beside it or after it.
+    HistogramScaled = "histogram_scaled",
+    /// Hardware GRO is on, and the NIC has none.
+    NoHwGro = "no_hw_gro",
     /// There were more warnings than are kept.
     Truncated = "truncated",
 }

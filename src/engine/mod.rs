@@ -4,4 +4,4 @@ mod random;
 mod timers;
 
 pub use random::Stream;
-pub use timers::Timers;
+pub use timers::{ManyTimers, Timers};

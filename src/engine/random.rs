@@ -25,6 +25,12 @@ impl Stream {
         self.0.random_range(0..count)
     }
 
+    /// Uniform from 0 to below 1.
+    #[inline]
+    pub fn share(&mut self) -> f64 {
+        self.0.random()
+    }
+
     pub fn normal(&mut self) -> f64 {
         self.0.sample(StandardNormal)
     }

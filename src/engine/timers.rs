@@ -74,6 +74,52 @@ impl<const TOP: usize> Timers<TOP> {
     }
 }
 
+/// More timers than one tree has ids for: a tree for each block of them, and one over the blocks.
+#[derive(Clone, Debug)]
+pub struct ManyTimers {
+    blocks: Vec<Timers>,
+    firsts: Timers,
+    first: (Time, usize),
+}
+
+impl ManyTimers {
+    const BLOCK: usize = GROUP.pow(4);
+
+    pub fn new(count: usize) -> Self {
+        let blocks = vec![Timers::new(count.min(Self::BLOCK)); count.div_ceil(Self::BLOCK)];
+        Self { firsts: Timers::new(blocks.len()), blocks, first: (Time(HORIZON), 0) }
+    }
+
+    #[inline]
+    pub fn set(&mut self, id: usize, time: Time) {
+        let block = &mut self.blocks[id / Self::BLOCK];
+        block.set(id % Self::BLOCK, time);
+        self.first = block.first();
+        if self.blocks.len() > 1 {
+            self.firsts.set(id / Self::BLOCK, self.first.0);
+            let (time, block) = self.firsts.first();
+            self.first = (time, block * Self::BLOCK + self.blocks[block].first().1);
+        }
+    }
+
+    #[inline]
+    pub fn set_by(&mut self, id: usize, time: Time) {
+        if time.0 < self.blocks[id / Self::BLOCK].key(id % Self::BLOCK) >> ID_BITS {
+            self.set(id, time);
+        }
+    }
+
+    #[cfg(test)]
+    pub fn due(&self, id: usize) -> Option<Time> {
+        self.blocks[id / Self::BLOCK].due(id % Self::BLOCK)
+    }
+
+    #[inline]
+    pub fn first(&self) -> (Time, usize) {
+        self.first
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -102,5 +148,17 @@ mod tests {
     fn first_agrees_with_a_scan() {
         agrees_with_a_scan::<1>();
         agrees_with_a_scan::<5>();
+    }
+
+    #[test]
+    fn many_timers_fire_in_the_order_of_time_and_id() {
+        let (mut random, mut timers) = (Stream::new(&[2]), ManyTimers::new(70_000));
+        let mut all: Vec<_> = (0..70_000).step_by(7).map(|id| (Time(random.below(99)), id)).collect();
+        all.iter().for_each(|&(time, id)| timers.set_by(id, time));
+        all.sort_unstable();
+        for (time, id) in all {
+            assert_eq!(timers.first(), (time, id));
+            timers.set(id, Time::NEVER);
+        }
     }
 }

@@ -151,6 +151,7 @@ fn of_device(delta: &Delta, hardware_gro: bool) -> Figures {
     vec![
         (Metric::WirePackets, rate("port_packets").or(arrived)),
         (Metric::DropsNoBuffer, rate("no_buffer")),
+        (Metric::DropsPort, rate("port_discards")),
         (Metric::Polls, rate("polls")),
         (Metric::Interrupts, rate("interrupts")),
     ]

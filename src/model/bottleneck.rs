@@ -32,10 +32,16 @@ pub enum Bottleneck {
     MemoryBandwidth,
     /// DMA waits for the IOMMU.
     Iommu,
+    /// Packets are lost on the way to the NIC.
+    WireLoss,
+    /// The NIC's port buffer overflows.
+    PortBuffer,
+    /// The clients wait for responses before they send more.
+    Clients,
 }
 
 impl Bottleneck {
-    pub(crate) const ALL: [Self; 14] = [
+    pub(crate) const ALL: [Self; 17] = [
         Self::Link,
         Self::Pcie,
         Self::Sender,
@@ -50,6 +56,9 @@ impl Bottleneck {
         Self::Stall,
         Self::MemoryBandwidth,
         Self::Iommu,
+        Self::WireLoss,
+        Self::PortBuffer,
+        Self::Clients,
     ];
 
     /// Its name in JSON and CSV, such as `app_cpu`.
@@ -69,13 +78,16 @@ impl Bottleneck {
             Self::Stall => "stall",
             Self::MemoryBandwidth => "memory_bandwidth",
             Self::Iommu => "iommu",
+            Self::WireLoss => "wire_loss",
+            Self::PortBuffer => "port_buffer",
+            Self::Clients => "clients",
         }
     }
 
     /// Whether it holds packets back before the receiver's CPUs see them.
     pub(crate) fn is_before_the_ring(self) -> bool {
         use Bottleneck::*;
-        matches!(self, Link | Pcie | Sender | OfferedLoad | MemoryBandwidth | Iommu)
+        matches!(self, Link | Pcie | Sender | OfferedLoad | MemoryBandwidth | Iommu | WireLoss | PortBuffer)
     }
 
     pub(crate) fn is_cpu(self) -> bool {

@@ -16,21 +16,95 @@ const CORE_FULL: f64 = 90.0;
 /// From this percentage of all cycles on, the provider is a likely reason for a ring to run dry.
 pub const PROVIDER_NOTABLE: f64 = 10.0;
 
+const PORT_CURE: &str =
+    "DMA is slower than the link, so a larger ring cannot help, and link.pause_frames can.";
+
 type Verdict = (Bottleneck, String);
 
 /// The bottleneck of one run, and a sentence with the evidence.
 pub fn diagnose(settings: &Settings, outcome: &Outcome) -> Verdict {
     let metrics = &outcome.metrics;
-    (outcome.stall.clone().map(|cause| (Bottleneck::Stall, cause)))
+    let (bottleneck, text) = (outcome.stall.clone().map(|cause| (Bottleneck::Stall, cause)))
         .or_else(|| offered_load(settings, metrics))
+        .or_else(|| offered_requests(settings, metrics))
+        .or_else(|| full_way_back(settings, metrics))
         .or_else(|| full_link(settings, metrics))
         .or_else(|| full_sender(settings, metrics))
         .or_else(|| futile_polls(settings, metrics))
         .or_else(|| full_core(settings, outcome))
+        .or_else(|| loss_before_ring(settings, outcome))
         .or_else(|| loss(settings, metrics))
         .or_else(|| full_cq(settings, metrics))
         .or_else(|| earlier_loss(settings, outcome))
-        .unwrap_or_else(|| window(settings, outcome))
+        .or_else(|| clients(settings, metrics))
+        .unwrap_or_else(|| window(settings, outcome));
+    match metrics[Metric::DropsPort] {
+        drops if drops > 0.0 && bottleneck != Bottleneck::PortBuffer => {
+            (bottleneck, format!("{text} The NIC's port drops {drops:.0} packets a second. {PORT_CURE}"))
+        }
+        _ => (bottleneck, text),
+    }
+}
+
+fn offered_requests(Settings { traffic, .. }: &Settings, metrics: &Metrics) -> Option<Verdict> {
+    let (rate, busiest) = (traffic.requests_per_s?, metrics[Metric::CpuBusiest]);
+    // One worker that falls behind hardly shows in the sum.
+    let keeps_up = metrics[Metric::Delivered] >= FULL && busiest.max(metrics[Metric::TxBusy]) < 99.0;
+    (keeps_up && traffic.bulk_flows == 0).then(|| {
+        let text = format!("The server keeps up with the {rate} requests a second offered; its busiest core is at {busiest:.0}%.");
+        (Bottleneck::OfferedLoad, text)
+    })
+}
+
+fn full_way_back(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
+    let (busy, rate, slot) = (metrics[Metric::TxBusy], settings.link.rate, settings.pcie_slot_rate());
+    (busy >= FULL).then(|| match slot < rate {
+        true => (Bottleneck::Pcie, format!("Responses keep the NIC's PCIe slot {busy:.0}% busy at its {slot}.")),
+        false => (Bottleneck::Link, format!("Responses keep the link {busy:.0}% busy at {rate}, framing included.")),
+    })
+}
+
+/// What is left for requests when nothing is full, unless TCP holds them back.
+fn clients(Settings { traffic, .. }: &Settings, metrics: &Metrics) -> Option<Verdict> {
+    (traffic.pattern == Pattern::Requests && traffic.bulk_flows == 0 && metrics[Metric::SenderIdle] >= 50.0).then(|| {
+        let text = format!(
+            "The clients keep at most {} requests unanswered (traffic.flows, traffic.depth), and the median one takes {:.0} us; the busiest core is at {:.0}%.",
+            traffic.flows * traffic.depth,
+            metrics[Metric::LatencyP50],
+            metrics[Metric::CpuBusiest]
+        );
+        (Bottleneck::Clients, text)
+    })
+}
+
+fn loss_before_ring(settings: &Settings, outcome: &Outcome) -> Option<Verdict> {
+    let metrics = &outcome.metrics;
+    let (wire, port) = (metrics[Metric::DropsWire], metrics[Metric::DropsPort]);
+    let others = metrics[Metric::SenderRwnd].max(metrics[Metric::SenderSndbuf]);
+    let backs_off = metrics[Metric::SenderCwnd] > others || metrics[Metric::Timeouts] > 0.0;
+    let earlier = metrics.drops() == 0.0 && outcome.warmup_drops_port > outcome.warmup_drops;
+    if !backs_off || !earlier && 2.0 * (wire + port) <= metrics.drops() {
+        return None;
+    }
+    let (buffer, timeouts) = (settings.nic.port_buffer, timeouts(metrics));
+    Some(if wire > port {
+        let text = format!("The path loses {wire:.0} packets a second (link.loss_pct), and TCP backs off{timeouts}. No setting of the receiver prevents that.");
+        (Bottleneck::WireLoss, text)
+    } else {
+        let drops = match earlier {
+            true => format!("{} packets in the warm-up", outcome.warmup_drops_port),
+            false => format!("{port:.0} packets a second"),
+        };
+        let text = format!("The NIC's port buffer of {buffer} overflows, so it drops {drops} and TCP backs off{timeouts}. {PORT_CURE}");
+        (Bottleneck::PortBuffer, text)
+    })
+}
+
+fn timeouts(metrics: &Metrics) -> String {
+    match metrics[Metric::Timeouts] {
+        0.0 => String::new(),
+        rate => format!(", with {rate:.1} timeouts a second"),
+    }
 }
 
 fn offered_load(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
@@ -40,7 +114,7 @@ fn offered_load(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
     // A short measurement may end in the middle of a message.
     let has_slack = idle > 50.0 && waited < 5.0 && metrics[Metric::LinkBusy] < CORE_FULL;
     let keeps_up = metrics[Metric::Delivered] >= FULL || has_slack;
-    (settings.traffic.pattern != Pattern::Bulk && keeps_up).then(|| {
+    (settings.traffic.pattern.is_offered() && keeps_up).then(|| {
         let text = format!("The receiver keeps up with the {offered} offered: senders had nothing to send {idle:.0}% of the time.");
         (Bottleneck::OfferedLoad, text)
     })
@@ -109,8 +183,8 @@ pub fn core_limit(core: &CoreUse) -> Bottleneck {
 }
 
 fn full_core(settings: &Settings, outcome: &Outcome) -> Option<Verdict> {
-    let core = outcome.cores.iter().max_by(|a, b| a.total_pct().total_cmp(&b.total_pct()))?;
-    if core.total_pct() < CORE_FULL {
+    let core = outcome.cores.iter().max_by(|a, b| a.load_pct().total_cmp(&b.load_pct()))?;
+    if core.load_pct() < CORE_FULL {
         return None;
     }
     let bottleneck = core_limit(core);
@@ -127,7 +201,7 @@ fn full_core(settings: &Settings, outcome: &Outcome) -> Option<Verdict> {
     let text = format!(
         "Core {}, which runs {role}, is {:.0}% busy{}.",
         core.core,
-        core.total_pct(),
+        core.load_pct(),
         chief_user(core, outcome)
     );
     Some((bottleneck, text))
@@ -179,10 +253,7 @@ fn loss(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
     {
         return None;
     }
-    let timeouts = match metrics[Metric::Timeouts] {
-        0.0 => String::new(),
-        rate => format!(", with {rate:.1} timeouts a second"),
-    };
+    let timeouts = timeouts(metrics);
     let (bottleneck, cause) = cause_of_drops(settings, drops, starved);
     let effect = format!("the NIC drops {drops:.0} packets a second and TCP backs off{timeouts}");
     let mut text = format!("{cause}, so {effect}.");

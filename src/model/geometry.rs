@@ -1,5 +1,6 @@
 //! The sizes that follow from the settings: of segments, buffers, rings and pools.
 
+use super::buffers::Buffers;
 use crate::linux::{ETH_HLEN, SK_BUFF_SIZE, SKB_SMALL_HEAD_SIZE};
 use crate::scenario::Settings;
 use crate::scenario::choices::{Gro, HeaderBuffers, HeaderSlot, Packing};
@@ -7,7 +8,6 @@ use crate::units::{Bytes, PAGE_SIZE, Pages, Rate, Time};
 
 /// The room that idpf gives a header.
 const HEADER_ROOM: u64 = 256;
-const STRIDE: u64 = 64;
 /// The talk's proposal gives a header 64 B.
 const PACKED_HEADER: u64 = 64;
 
@@ -19,15 +19,18 @@ pub struct Footprint {
     pub frags: u64,
     /// Header slots. All but the first are dummies.
     pub header_slots: u64,
+    /// What the head of a copied packet adds to its truesize, beyond what any head does.
+    pub larger_head: Bytes,
 }
 
 #[derive(Clone, Debug)]
 pub struct Geometry {
-    /// The payload of a segment. Every segment is full.
+    /// The payload of a full segment.
     pub mss: Bytes,
     /// The time that a segment takes on the link or, if that is slower, on PCIe.
     pub spacing: Time,
-    /// The time that it takes on PCIe.
+    /// The time that it takes on each of the two.
+    pub line_time: Time,
     pub pcie_time: Time,
     /// Segments in the sender's largest TSO packet.
     pub gso_segments: u64,
@@ -52,6 +55,9 @@ pub struct Geometry {
     pub head_truesize: Bytes,
     /// Whether the driver copies headers into a fresh skb head.
     pub copies_headers: bool,
+    /// A segment that lacks at least this much leaves its buffer in the ring, as any bare ACK does.
+    copied_from: Bytes,
+    buffers: Buffers,
 }
 
 impl Geometry {
@@ -60,18 +66,13 @@ impl Geometry {
         let (headers, mss) = (settings.header_len(), settings.mss().0);
         // GRO and TSO both refuse a packet whose length would reach the limit.
         let segments_under = |limit: Bytes| ((limit.0 - headers - 1) / mss).max(1);
-        let buffers = Buffers {
-            settings,
-            mss,
-            headers: headers + ETH_HLEN,
-            overhead: settings.head_overhead(),
-        };
+        let buffers = Buffers::new(settings);
 
         let aggregate_max = if nic.gro == Gro::Hardware { nic.hw_gro_max_size.0 / mss } else { 1 };
-        let mut footprints = vec![Footprint::default(), buffers.footprint(1)];
+        let mut footprints = vec![Footprint::default(), buffers.footprint(1, 0)];
         footprints.extend(
             (2..=aggregate_max)
-                .map(|segments| buffers.footprint(segments))
+                .map(|segments| buffers.footprint(segments, 0))
                 .take_while(|footprint| footprint.frags <= kernel.max_skb_frags),
         );
 
@@ -93,7 +94,7 @@ impl Geometry {
         }
         .filter(|_| nic.header_split);
         let copies_headers = header_size.is_none()
-            && (nic.header_split || driver.packing == Packing::Stride && !buffers.is_linear());
+            && (nic.header_split || driver.packing == Packing::Stride && !buffers.is_linear);
         let header_slots = match driver.header_slot {
             HeaderSlot::Buffer => ring_pages * page / nic.rx_buf_len.0,
             HeaderSlot::Packet | HeaderSlot::Segment => settings.posted_entries(),
@@ -104,6 +105,7 @@ impl Geometry {
         Self {
             mss: Bytes(mss),
             spacing: on_link.max(on_pcie),
+            line_time: on_link,
             pcie_time: on_pcie,
             gso_segments: segments_under(settings.sender.gso_max_size.unwrap_or(nic.gro_max_size)),
             gro_segments: if nic.gro == Gro::Off { 1 } else { segments_under(nic.gro_max_size) },
@@ -122,7 +124,33 @@ impl Geometry {
                     + header_size.unwrap_or(if copies_headers { SKB_SMALL_HEAD_SIZE } else { 0 }),
             ),
             copies_headers,
+            copied_from: match settings.app.api.is_zero_copy() {
+                true => Bytes(mss),
+                false => Bytes(settings.link.mtu + ETH_HLEN).saturating_sub(nic.rx_copybreak).min(Bytes(mss)),
+            },
+            buffers,
         }
+    }
+
+    /// Of a packet of `segments` that lacks `short` bytes.
+    #[inline]
+    pub fn footprint(&self, segments: u64, short: Bytes) -> Footprint {
+        match short {
+            Bytes::ZERO => self.footprints[segments as usize],
+            _ => self.buffers.footprint(segments, short.0),
+        }
+    }
+
+    /// What the skb of a single segment keeps, if the driver copies it and leaves its buffer in the ring.
+    #[inline]
+    pub fn copybreak(&self, short: Bytes) -> Option<Footprint> {
+        (short >= self.copied_from).then(|| {
+            let length = self.buffers.mss + self.buffers.headers - short.0;
+            let head = (length + self.buffers.overhead).next_power_of_two();
+            let head = if length + self.buffers.overhead <= SKB_SMALL_HEAD_SIZE { SKB_SMALL_HEAD_SIZE } else { head };
+            let larger_head = Bytes(SK_BUFF_SIZE + head).saturating_sub(self.head_truesize);
+            Footprint { larger_head, header_slots: 1, ..Footprint::default() }
+        })
     }
 
     /// Segments in the largest packet that the NIC hands over.
@@ -147,57 +175,5 @@ impl PageSize {
     #[inline]
     pub fn pages_in(self, space: Bytes) -> Pages {
         Pages(space.0 >> self.shift)
-    }
-}
-
-/// How the NIC lays packets out in buffers.
-struct Buffers<'a> {
-    settings: &'a Settings,
-    mss: u64,
-    headers: u64,
-    /// What a buffer gives up to serve as an skb's head.
-    overhead: u64,
-}
-
-impl Buffers<'_> {
-    /// Whether an unsplit packet fits one buffer, which then is its skb's head.
-    fn is_linear(&self) -> bool {
-        let nic = &self.settings.nic;
-        !nic.header_split
-            && nic.gro != Gro::Hardware
-            && self.mss + self.headers + self.overhead <= nic.rx_buf_len.0
-    }
-
-    fn footprint(&self, segments: u64) -> Footprint {
-        let Settings { nic, driver, .. } = self.settings;
-        let length = nic.rx_buf_len.0;
-        let (inline, usable) = match nic.header_split {
-            true => (0, length),
-            false => (self.headers, length.saturating_sub(self.overhead).max(length / 2)),
-        };
-        let bytes = segments * self.mss + inline;
-        let (space, frags) = match driver.packing {
-            _ if self.is_linear() => ((bytes + self.overhead).next_power_of_two(), 1),
-            Packing::Segment => {
-                let buffers = segments * (self.mss + inline).div_ceil(usable);
-                (buffers * length, buffers)
-            }
-            Packing::Aggregate => (bytes.div_ceil(usable) * length, bytes.div_ceil(usable)),
-            Packing::Stride if bytes.is_multiple_of(length) => (bytes, bytes / length),
-            // It starts anywhere in a buffer, so this is the mean number that it touches, rounded.
-            Packing::Stride => (bytes.next_multiple_of(STRIDE), 1 + (bytes + length / 2) / length),
-        };
-        Footprint {
-            space: Bytes(space),
-            frags: match segments > 1 && !nic.hw_gro_merge_frags {
-                true => frags.max(segments * self.footprint(1).frags),
-                false => frags,
-            },
-            header_slots: match driver.header_slot {
-                HeaderSlot::Buffer => space.div_ceil(length),
-                HeaderSlot::Packet => 1,
-                HeaderSlot::Segment => segments,
-            },
-        }
     }
 }

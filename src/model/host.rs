@@ -59,7 +59,7 @@ impl<'a> Host<'a> {
         let mut wire = Wire::new(settings, &geometry, &topology, window, seed, &mut sched);
         let env = &mut Env { sched: &mut sched, memory: &mut memory, wire: &mut wire };
         let driver = Driver::open(settings, &geometry, &topology, env);
-        let apps = Apps::new(settings, &topology, seed, &mut stack, &mut sched);
+        let apps = Apps::new(settings, &geometry, &topology, seed, &mut stack, &mut sched);
         Self { settings, geometry, topology, sched, wire, memory, stack, driver, apps }
     }
 
@@ -76,6 +76,7 @@ impl<'a> Host<'a> {
     /// Forgets the latencies so far, which changes nothing that happens.
     pub fn restart_latency(&mut self) {
         self.apps.restart_latency(self.sched.now());
+        self.wire.restart_latency(self.sched.now());
     }
 
     /// Handles every event up to `end`.
@@ -86,11 +87,12 @@ impl<'a> Host<'a> {
                 Event::Queue(queue) => self.driver.on_timer(queue, &mut self.wire, &mut self.sched),
                 Event::Link => self.wire.on_link_timer(&mut self.sched),
                 Event::Tcp(flow) => self.on_tcp_timer(flow),
-                Event::App(flow) => {
-                    self.apps.on_timer(flow, &mut self.stack, &self.memory, &mut self.sched)
+                Event::App(id) => {
+                    self.apps.on_timer(id, &mut self.stack, &self.memory, &mut self.sched)
                 }
             }
             self.watch_arrivals();
+            self.wire.watch_senders(&mut self.sched);
         }
     }
 
@@ -153,7 +155,7 @@ impl<'a> Host<'a> {
         let after = match env.sched.pick_task() {
             Pick::Idle => return false,
             Pick::Taken => return true,
-            Pick::Run(Task::App(flow)) => apps.step(flow, stack, env),
+            Pick::Run(Task::App(id)) => apps.step(id, driver, stack, env),
             Pick::Run(Task::NapiThread(queue)) => driver.napi_thread_step(queue, stack, env),
             Pick::Run(Task::Ksoftirqd) if env.sched.softirq_pending() => {
                 driver.net_rx_action(Context::Ksoftirqd, stack, env);

@@ -35,8 +35,10 @@ ids! {
     CpuId, PerCpu;
     /// An RX queue.
     QueueId, PerQueue;
-    /// A connection, and the thread that reads it.
+    /// A connection.
     FlowId, PerFlow;
+    /// A thread of the application.
+    ThreadId, PerThread;
     /// A spinlock that CPUs may wait for.
     LockId, PerLock;
 }

@@ -43,7 +43,7 @@ metrics! {
     DropsSocket "drops.socket" "1/s" "Packets dropped at a full socket or backlog";
     Retransmits "retransmits" "1/s" "Segments sent again";
     Timeouts "tcp.timeouts" "1/s" "Retransmission timeouts";
-    Acks "tcp.acks" "1/s" "ACKs sent";
+    Acks "tcp.acks" "1/s" "ACKs sent with no response to carry them";
     Rcvbuf "tcp.rcvbuf_bytes" "B" "The mean receive buffer of a socket at the end";
     PayloadAllocFast "payload_pool.alloc_fast" "1/s" "Payload pages taken from the pool's cache";
     PayloadAllocSlow "payload_pool.alloc_slow" "1/s" "Calls to the page allocator that succeeded; never counted for a memory provider";
@@ -88,7 +88,7 @@ metrics! {
     PagesHeld "pages.held" "pages" "Those that the application has and may not or does not yet return";
     PagesIdle "pages.idle" "pages" "Those in a pool, a refill ring or the provider";
     MemoryPeak "memory.peak_bytes" "B" "The most payload memory ever posted, queued and held at once";
-    LatencyP50 "latency.p50_us" "us" "The median time from the wire to the application. It leaves out what was dropped, and time spent waiting to be sent";
+    LatencyP50 "latency.p50_us" "us" "The median time from the wire to the application, without what was dropped or waited to be sent. With `requests`, from when one was due at its client to the end of its response";
     LatencyP99 "latency.p99_us" "us" "The 99th percentile of that time";
     LatencyMax "latency.max_us" "us" "The longest such time";
     LinkBusy "link.busy_pct" "%" "Time in which the link, or PCIe behind it, was carrying packets";
@@ -105,11 +105,25 @@ metrics! {
     IommuBusy "iommu.busy_pct" "%" "Time in which DMA waited for the IOMMU to read page tables";
     MemoryTraffic "memory.traffic_gbps" "Gbit/s" "Payload written to memory by DMA or from the cache, and read back by a copy";
     ChannelsBusy "memory.bandwidth_pct" "%" "That traffic as a share of the memory bandwidth that other work leaves";
-    Delivered "delivered_pct" "%" "The share of offered payload that the application read. For `bulk`, the share of packets that were not dropped";
+    Delivered "delivered_pct" "%" "The share of offered payload that the application read. For `bulk` and a closed loop, the share of packets that were not dropped";
     SlowestFlow "flows.slowest_gbps" "Gbit/s" "The throughput of the slowest flow";
-    CpuBusiest "cpu.busiest_pct" "%" "The load of the busiest core, other work included";
+    CpuBusiest "cpu.busiest_pct" "%" "The load of the busiest core, with other work and without empty busy polls";
     PagesBatched "pages.batched" "pages" "Held pages that the application is done with, and that wait for a release batch";
     RingCover "ring.cover_us" "us" "How long the posted buffers last at their queue's rate if nothing refills them, for the queue where that is shortest";
+    DropsWire "drops.wire" "1/s" "Packets lost on the way to the NIC. No counter of the receiver shows them";
+    DropsPort "drops.port" "1/s" "Packets that found the NIC's port buffer full, as mlx5's `rx_discards_phy`";
+    LinkPaused "link.paused_pct" "%" "Time in which the NIC's pause frames held the link back";
+    SkbTruesize "gro.skb_truesize_bytes" "B" "The truesize of an skb as TCP gets it";
+    Copybreak "gro.copybreak" "1/s" "Packets that the driver copied whole";
+    Requests "requests_per_s" "1/s" "Requests whose whole response reached the client";
+    RequestPackets "requests.packets_mean" "packets" "Packets that reached the NIC for each of those, the clients' ACKs included";
+    ClientWait "requests.client_wait_us" "us" "How long a request waited at its client for earlier ones, on average";
+    ResponseThroughput "response_gbps" "Gbit/s" "The payload of responses";
+    TxBusy "link.tx_busy_pct" "%" "Time in which the link was carrying responses";
+    TxCompletions "napi.tx_completions" "1/s" "TSO packets of responses that polls completed";
+    LatencyP999 "latency.p999_us" "us" "The 99.9th percentile of the time in `latency.p50_us`";
+    LatencyReadP99 "latency.read_p99_us" "us" "The 99th percentile of the time from the wire to the application, with `requests` too";
+    CpuBusyLoop "cpu.busy_loop_pct" "%" "The part of `cpu.app_pct` in busy polls that found nothing";
 }
 
 impl Metric {
@@ -127,6 +141,12 @@ pub struct Metrics(pub [f64; Metric::COUNT]);
 impl Metrics {
     pub fn from_fn(value: impl Fn(Metric) -> f64) -> Self {
         Self(std::array::from_fn(|index| value(Metric::ALL[index])))
+    }
+
+    /// Packets dropped in a second, wherever that was.
+    pub fn drops(&self) -> f64 {
+        use Metric::*;
+        [DropsWire, DropsPort, DropsNoBuffer, DropsSocket].iter().map(|&one| self[one]).sum()
     }
 }
 

@@ -3,7 +3,8 @@
 //! Six owners hold the state. Each keeps its fields private, and is handed only those below it:
 //!
 //! ```text
-//! driver: NIC, refill, NAPI        api: threads that read by copy, devmem or zcrx
+//!                api: threads that read by copy, devmem or zcrx, and answer requests
+//!                driver: NIC, refill, NAPI
 //!                stack: GRO, sockets, deferred free
 //! wire: senders, link              memory: pools, providers, ledger
 //!                sched: clock, CPUs, steps, locks
@@ -13,13 +14,16 @@
 
 mod api;
 mod bottleneck;
+mod buffers;
 mod counters;
 mod diagnosis;
+mod draw;
 mod driver;
 mod geometry;
 mod host;
 mod ids;
 mod jiffies;
+mod latency;
 mod memory;
 mod metric;
 mod observe;
@@ -42,7 +46,7 @@ use crate::engine::Stream;
 use crate::scenario::Settings;
 
 /// Rises whenever a change to the model or the built-in costs moves results.
-pub const MODEL_VERSION: u32 = 5;
+pub const MODEL_VERSION: u32 = 6;
 
 /// Simulates one replication. The same arguments always give the same outcome.
 pub fn run(settings: &Settings, replication: u64, probe: Probe) -> Outcome {
@@ -58,6 +62,8 @@ enum Role {
     App,
     GenPool,
     Uptime,
+    Loss,
+    Service,
 }
 
 #[derive(Clone, Copy, Debug)]

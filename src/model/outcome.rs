@@ -19,6 +19,8 @@ pub struct Outcome {
     pub warmup_drops: u64,
     /// Those of them that followed a refill for which the pool had no page.
     pub warmup_drops_starved: u64,
+    /// Those that the port dropped, which are not among them.
+    pub warmup_drops_port: u64,
     /// The cores that have an interrupt or an application, by number.
     pub cores: Vec<CoreUse>,
     pub queues: Vec<QueueUse>,
@@ -66,11 +68,18 @@ pub struct CoreUse {
     pub busy_pct: [f64; Context::ALL.len()],
     /// Idle, but shown as iowait.
     pub iowait_pct: f64,
+    /// The part of the application's time in busy polls that found nothing.
+    pub busy_loop_pct: f64,
 }
 
 impl CoreUse {
     pub fn total_pct(&self) -> f64 {
         self.busy_pct.iter().sum()
+    }
+
+    /// The time that more work could not have.
+    pub fn load_pct(&self) -> f64 {
+        self.total_pct() - self.busy_loop_pct
     }
 }
 
@@ -127,7 +136,7 @@ pub struct Sample {
     /// Counted from the start of the warm-up.
     pub time: Time,
     pub throughput_gbps: f64,
-    /// Packets lost per second, at the NIC and at sockets.
+    /// Packets lost per second, wherever that was.
     pub drops: f64,
     /// In bytes, summed over flows.
     pub cwnd: f64,

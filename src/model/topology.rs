@@ -1,16 +1,17 @@
-//! Which queue each flow uses, and which core each queue and application runs on.
+//! Which queue and thread each flow uses, and which core each of those runs on.
 
-use super::ids::{CpuId, Id, PerCpu, PerFlow, PerQueue, QueueId};
+use super::ids::{CpuId, FlowId, Id, PerCpu, PerFlow, PerQueue, PerThread, QueueId, ThreadId};
 use super::{Role, Seed};
 use crate::scenario::Settings;
-use crate::scenario::choices::{Placement, Steering};
+use crate::scenario::choices::{Dispatch, Placement, Steering};
 
 /// The way that a flow's data takes through the host.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Route {
     pub queue: QueueId,
-    /// The CPU that takes the queue's interrupt.
+    /// The CPU that polls the queue: that of its interrupt, unless a thread busy polls.
     pub napi_cpu: CpuId,
+    pub thread: ThreadId,
     pub app_cpu: CpuId,
     /// How many times a remote price is paid between the two; 0 if they are one.
     pub distance: u32,
@@ -24,11 +25,19 @@ impl Route {
     }
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct ThreadPlace {
+    pub cpu: CpuId,
+    /// Its one connection, unless it waits through epoll.
+    pub flow: Option<FlowId>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Topology {
     /// The core number of each CPU.
     pub cores: PerCpu<u64>,
     pub napi_cpus: PerQueue<CpuId>,
+    pub threads: PerThread<ThreadPlace>,
     pub routes: PerFlow<Route>,
 }
 
@@ -45,28 +54,40 @@ impl Topology {
             } as usize)
             .collect();
         let first_free = irq_cores.iter().max().map_or(0, |core| core + 1);
+        let workers = app.workers.unwrap_or(0) as usize;
+        // The workers come first, and then the flows that have a thread of their own.
+        let alone = (settings.threads() as usize) - workers;
+        let homes = (0..workers).map(|worker| worker % irq_cores.len());
         let app_cores: Vec<u64> = (0..)
-            .zip(&flow_queues)
-            .map(|(flow, &queue)| match &app.placement {
+            .zip(homes.chain(flow_queues[..alone].iter().copied()))
+            .map(|(thread, queue)| match &app.placement {
                 Placement::Same => irq_cores[queue],
+                Placement::Separate if workers > 0 => first_free + thread,
                 Placement::Separate => first_free + queue as u64,
-                Placement::Cores(list) => pick(list, flow),
+                Placement::Cores(list) => pick(list, thread),
             })
             .collect();
+        let flow_threads = (workers..workers + alone).chain(dispatch(settings, &flow_queues[alone..]));
 
         let mut cores = [irq_cores.as_slice(), &app_cores].concat();
         cores.sort_unstable();
         cores.dedup();
         let cpu = |core: &u64| CpuId::new(cores.partition_point(|other| other < core));
-        let route = |(&queue, core): (&usize, &u64)| Route {
+        let route = |(&queue, thread): (&usize, usize)| Route {
             queue: QueueId::new(queue),
             napi_cpu: cpu(&irq_cores[queue]),
-            app_cpu: cpu(core),
-            distance: settings.distance(irq_cores[queue], *core) as u32,
+            thread: ThreadId::new(thread),
+            app_cpu: cpu(&app_cores[thread]),
+            distance: settings.distance(irq_cores[queue], app_cores[thread]) as u32,
+        };
+        let place = |(thread, core): (usize, &u64)| ThreadPlace {
+            cpu: cpu(core),
+            flow: thread.checked_sub(workers).filter(|_| !settings.busy_polls()).map(FlowId::new),
         };
         Self {
             napi_cpus: irq_cores.iter().map(cpu).collect(),
-            routes: flow_queues.iter().zip(&app_cores).map(route).collect(),
+            threads: app_cores.iter().enumerate().map(place).collect(),
+            routes: flow_queues.iter().zip(flow_threads).map(route).collect(),
             cores: cores.into_iter().collect(),
         }
     }
@@ -80,6 +101,24 @@ impl Topology {
     }
 
     pub fn apps_on(&self, cpu: CpuId) -> usize {
-        self.routes.iter().filter(|route| route.app_cpu == cpu).count()
+        self.threads.iter().filter(|thread| thread.cpu == cpu).count()
     }
+}
+
+/// The worker of each connection, given its queue.
+fn dispatch(Settings { nic, app, .. }: &Settings, flow_queues: &[usize]) -> Vec<usize> {
+    let (workers, queues) = (app.workers.unwrap_or(1) as usize, nic.queues as usize);
+    let by_queue = match app.dispatch {
+        Dispatch::Auto => workers.is_multiple_of(queues) || queues.is_multiple_of(workers),
+        Dispatch::Queue => true,
+        Dispatch::RoundRobin => false,
+    };
+    // Workers whose numbers differ by the number of queues share one, and take turns.
+    let mut next: Vec<usize> = (0..queues).map(|queue| queue % workers).collect();
+    let worker = |(flow, &queue): (usize, &usize)| {
+        let after = Some(next[queue] + queues).filter(|after| *after < workers);
+        let own = std::mem::replace(&mut next[queue], after.unwrap_or(queue % workers));
+        if by_queue { own } else { flow % workers }
+    };
+    flow_queues.iter().enumerate().map(worker).collect()
 }

@@ -23,7 +23,14 @@ pub fn ends(metric: Metric, (low, high): (f64, f64)) -> String {
 pub fn headline(range: &Range) -> String {
     let [gbps, cpu] = [Metric::Throughput, Metric::CpuTotal].map(|one| ends(one, range.ends(one)));
     let cliff = if range.cliff.is_some() { ", near a cliff" } else { "" };
-    format!("{gbps} Gbit/s{cliff}; {cpu}% of a core")
+    let requests = match range.ends(Metric::Requests) {
+        (_, 0.0) => String::new(),
+        rates => {
+            let p99 = ends(Metric::LatencyP99, range.ends(Metric::LatencyP99));
+            format!("; {} requests/s; p99 {p99} us", ends(Metric::Requests, rates))
+        }
+    };
+    format!("{gbps} Gbit/s{cliff}; {cpu}% of a core{requests}")
 }
 
 fn alone(effect: &Effect) -> String {

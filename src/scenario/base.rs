@@ -14,8 +14,14 @@ use crate::error::{Error, Result};
 use crate::warning::Warnings;
 
 /// The keys that the first release did not save.
-const LATER_DRIVER_KEYS: [&Key; 20] = [
+const LATER_DRIVER_KEYS: [&Key; 26] = [
     keys::nic::numa_node,
+    keys::nic::rx_copybreak,
+    keys::nic::port_buffer,
+    keys::driver::stride,
+    keys::driver::has_buffer_queues,
+    keys::driver::recycles_pages,
+    keys::driver::no_copybreak_since,
     keys::driver::posted_min,
     keys::driver::refill,
     keys::driver::refill_retry_below,

@@ -1,14 +1,15 @@
 //! Every key, the costs' included, by name and by position.
 //!
-//! `KEYS` come first, and then each of `COSTS` has two: `cycles` and `remote`.
+//! `KEYS` come first, and then each of `COSTS` has two: `cycles` and `remote`. Last come the
+//! three `[extra]` keys of each operation.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::costs::{COSTS, Cost};
+use super::costs::{COSTS, Cost, Op};
 use super::kind::quote;
 use super::suggest::nearest;
-use super::{KEYS, Key, Kind, Value, keys};
+use super::{KEYS, Key, Kind, Value, extra, keys};
 use crate::error::{Error, Result};
 
 /// What a cost's two keys accept.
@@ -55,7 +56,7 @@ pub(super) static DEFAULTS: LazyLock<Vec<Value>> = LazyLock::new(|| {
 });
 
 pub fn all_keys() -> impl Iterator<Item = &'static Key> {
-    KEYS.iter().chain(COST_KEYS.iter())
+    KEYS.iter().chain(COST_KEYS.iter()).chain(extra::KEYS.as_flattened())
 }
 
 /// Each cost with its `cycles` key and its `remote` key.
@@ -95,7 +96,13 @@ pub(super) fn cost_positions(cost: usize) -> [usize; 2] {
 
 /// The index in `COSTS` of the cost that the key at `position` belongs to.
 pub(super) fn cost_at(position: usize) -> Option<usize> {
-    position.checked_sub(KEYS.len()).map(|offset| offset / 2)
+    position.checked_sub(KEYS.len()).map(|offset| offset / 2).filter(|cost| *cost < COSTS.len())
+}
+
+/// The positions of the `cycles`, the `remote` and the `name` of an operation's extra cost.
+pub(super) fn extra_positions(op: Op) -> [usize; 3] {
+    let first = KEYS.len() + 2 * COSTS.len() + 3 * op as usize;
+    [first, first + 1, first + 2]
 }
 
 /// Whether a driver's file may set the key.
@@ -112,6 +119,10 @@ pub(super) fn unknown_key(typed: &str) -> String {
             Some((section, keys)) => {
                 let fields: Vec<_> = keys.iter().map(Key::field).collect();
                 format!("[{section}] has {}", fields.join(", "))
+            }
+            None if name.starts_with("extra.") => {
+                let names: Vec<_> = Op::ALL.iter().map(|op| op.name()).collect();
+                format!("the operations are {}", names.join(", "))
             }
             None => "`rxsim keys` lists them".to_owned(),
         },

@@ -1,16 +1,21 @@
 //! The keys that take one of a few words.
 
+use std::sync::Arc;
+
+use super::histogram::Histogram;
 use super::key::choice;
 
 choice!(Ip { V4 = "ipv4", V6 = "ipv6" });
-choice!(Pattern { Bulk = "bulk", Paced = "paced", Poisson = "poisson", Bursts = "bursts" });
+choice!(Pattern {
+    Bulk = "bulk", Paced = "paced", Poisson = "poisson", Bursts = "bursts", Requests = "requests"
+});
 choice!(SenderApi { Copy = "copy", Devmem = "devmem", IoUring = "io_uring" });
 choice!(Congestion { Cubic = "cubic", Reno = "reno" });
 choice!(KernelVersion { V6_12 = "6.12", V6_14 = "6.14", V7_3 = "7.3" });
 choice!(Gro { Off = "off", Software = "sw", Hardware = "hw" });
 choice!(HeaderBuffers { Page = "page", Fragment = "fragment", Packed = "packed", Copy = "copy" });
 choice!(DummyRecycle { Direct = "direct", Locked = "locked" });
-choice!(Steering { Rss = "rss", RoundRobin = "round-robin"; Queues });
+choice!(Steering { Rss = "rss", RoundRobin = "round-robin"; Queues(List: Vec<u64>) });
 choice!(RingEntry { Buffer = "buffer", Page = "page", Packet = "packet" });
 choice!(Refill { AfterPoll = "after-poll", Replace = "replace" });
 choice!(HeaderCopySince { Never = "never", V7_3 = "7.3" });
@@ -26,8 +31,11 @@ choice!(LockMode { Spin = "spin", NoWait = "no-wait", Free = "free" });
 choice!(MemoryKind { Udmabuf = "udmabuf", Gpu = "gpu" });
 choice!(Api { Copy = "copy", Devmem = "devmem", Zcrx = "zcrx" });
 choice!(CopyCall { Recv = "recv", IoUring = "io_uring" });
-choice!(Placement { Same = "same", Separate = "separate"; Cores });
-choice!(HoldDistribution { Fixed = "fixed", Exponential = "exponential", Lognormal = "lognormal" });
+choice!(Placement { Same = "same", Separate = "separate"; Cores(List: Vec<u64>) });
+choice!(Dispatch { Auto = "auto", Queue = "queue", RoundRobin = "round-robin" });
+choice!(Distribution {
+    Fixed = "fixed", Exponential = "exponential", Lognormal = "lognormal"; Histogram(Histogram: Arc<Histogram>)
+});
 choice!(TokenRanges { Merged = "merged", Single = "single" });
 choice!(TokenStore { Xarray = "xarray", Array = "array" });
 choice!(DevmemAllocator { GenPool = "gen_pool", Freelist = "freelist" });
@@ -36,6 +44,13 @@ impl Api {
     /// Whether payload lands in `memory.size`, and stays there until the application returns it.
     pub fn is_zero_copy(&self) -> bool {
         *self != Self::Copy
+    }
+}
+
+impl Pattern {
+    /// Whether `traffic.offered` sets its rate.
+    pub fn is_offered(&self) -> bool {
+        matches!(self, Self::Paced | Self::Poisson | Self::Bursts)
     }
 }
 

@@ -1,11 +1,13 @@
 //! Values that are each within bounds, and that the model still cannot run.
 
-use super::choices::{Recycle, Steering};
+use super::choices::{Dispatch, KernelVersion, Pattern, Recycle, Steering};
 use super::{Key, Settings, keys};
-use crate::units::Bytes;
+use crate::units::{Bytes, Time};
 
 /// The most gen_pool chunks, each of which the model keeps track of.
 const CHUNKS_MAX: u64 = 1 << 24;
+/// The most requests under way, of which it does too.
+const REQUESTS_MAX: u64 = 1 << 20;
 
 pub(super) struct Conflict {
     /// The keys involved, the likeliest culprit first.
@@ -14,7 +16,7 @@ pub(super) struct Conflict {
 }
 
 pub(super) fn find(settings: &Settings) -> Option<Conflict> {
-    let Settings { host, nic, driver, memory, .. } = settings;
+    let Settings { host, nic, driver, pool, memory, .. } = settings;
     if let Steering::Queues(queues) = &nic.steering
         && let Some(queue) = queues.iter().find(|queue| **queue >= nic.queues)
     {
@@ -48,10 +50,19 @@ pub(super) fn find(settings: &Settings) -> Option<Conflict> {
             ),
         });
     }
-    if settings.pool.recycle == Recycle::Never && settings.app.api.is_zero_copy() {
+    if pool.recycle == Recycle::Never && settings.app.api.is_zero_copy() {
         return Some(Conflict {
             keys: &[keys::pool::recycle, keys::app::api],
             message: "pool.recycle never is for ordinary pages, so it needs app.api copy".into(),
+        });
+    }
+    if pool.refill_batch > pool.cache_size {
+        return Some(Conflict {
+            keys: &[keys::pool::refill_batch, keys::pool::cache_size],
+            message: format!(
+                "a pool.refill_batch of {} pages does not fit a pool.cache_size of {}",
+                pool.refill_batch, pool.cache_size
+            ),
         });
     }
     if host.numa_nodes > host.cores {
@@ -65,11 +76,81 @@ pub(super) fn find(settings: &Settings) -> Option<Conflict> {
     }
     let nodes = host.numa_nodes;
     known_node(&[keys::nic::numa_node, keys::host::numa_nodes], nic.numa_node, nodes)
+        .or_else(|| requests(settings))
+        .or_else(|| workers(settings))
+        .or_else(|| suspension(settings))
+        .or_else(|| power_of_two(&[keys::driver::stride], driver.stride))
         .or_else(|| {
             known_node(&[keys::memory::numa_node, keys::host::numa_nodes], memory.numa_node?, nodes)
         })
         .or_else(|| power_of_two(&[keys::nic::rx_buf_len], nic.rx_buf_len))
         .or_else(|| power_of_two(&[keys::driver::header_size], driver.header_size?))
+}
+
+fn requests(Settings { traffic, app, .. }: &Settings) -> Option<Conflict> {
+    use keys::traffic::{bulk_flows, depth, flows, pattern, requests_per_s, think_time};
+    let (is_open, thinks) = (traffic.requests_per_s.is_some(), traffic.think_time > Time::ZERO);
+    if traffic.pattern != Pattern::Requests {
+        let uses: [(&'static [&Key], bool); 5] = [
+            (&[requests_per_s, pattern], is_open),
+            (&[depth, pattern], traffic.depth > 1),
+            (&[think_time, pattern], thinks),
+            (&[bulk_flows, pattern], traffic.bulk_flows > 0),
+            (&[keys::app::service_time, pattern], app.service_time > Time::ZERO),
+        ];
+        let (keys, _) = uses.into_iter().find(|(_, is_set)| *is_set)?;
+        let message = format!("{} is set, which needs {pattern} requests", keys[0]);
+        return Some(Conflict { keys, message });
+    }
+    if is_open && thinks {
+        return Some(Conflict {
+            keys: &[think_time, requests_per_s],
+            message: format!("{think_time} is for a closed loop, and {requests_per_s} makes an open one"),
+        });
+    }
+    if traffic.flows * traffic.depth > REQUESTS_MAX {
+        return Some(Conflict {
+            keys: &[depth, flows],
+            message: format!("{flows} times {depth} is above the limit of {REQUESTS_MAX} requests"),
+        });
+    }
+    (traffic.bulk_flows >= traffic.flows).then(|| Conflict {
+        keys: &[bulk_flows, flows],
+        message: format!(
+            "{bulk_flows} {} leaves none of {flows} {} for the requests",
+            traffic.bulk_flows, traffic.flows
+        ),
+    })
+}
+
+fn workers(Settings { traffic, app, .. }: &Settings) -> Option<Conflict> {
+    let shared = traffic.flows - traffic.bulk_flows;
+    match app.workers {
+        Some(workers) if workers > shared => Some(Conflict {
+            keys: &[keys::app::workers, keys::traffic::flows],
+            message: format!(
+                "app.workers {workers} is more than the {shared} connections that traffic.flows gives them"
+            ),
+        }),
+        None if app.dispatch != Dispatch::Auto => Some(Conflict {
+            keys: &[keys::app::dispatch, keys::app::workers],
+            message: "app.dispatch deals connections to workers, so it needs a number in app.workers".into(),
+        }),
+        _ => None,
+    }
+}
+
+fn suspension(Settings { app, kernel, .. }: &Settings) -> Option<Conflict> {
+    use keys::kernel::{gro_flush_timeout, irq_suspend_timeout as suspend, napi_defer_hard_irqs};
+    let needs: [(&'static [&Key], bool, &str); 4] = [
+        (&[suspend, keys::kernel::version], kernel.version != KernelVersion::V6_12, "6.14 or later"),
+        (&[suspend, keys::app::prefer_busy_poll], app.prefer_busy_poll, "on"),
+        (&[suspend, napi_defer_hard_irqs], kernel.napi_defer_hard_irqs > 0, "above 0"),
+        (&[suspend, gro_flush_timeout], kernel.gro_flush_timeout > Time::ZERO, "above 0"),
+    ];
+    let suspends = kernel.irq_suspend_timeout > Time::ZERO;
+    let (keys, _, value) = needs.into_iter().find(|(_, has, _)| suspends && !has)?;
+    Some(Conflict { keys, message: format!("{suspend} needs {} {value}", keys[1]) })
 }
 
 fn power_of_two(keys: &'static [&'static Key; 1], size: Bytes) -> Option<Conflict> {

@@ -16,6 +16,12 @@ macro_rules! operations {
             pub const ALL: &[Self] = &[$(Self::$op),*];
             pub const COUNT: usize = Self::ALL.len();
 
+            /// As `[extra]` names it, such as `rx_packet`.
+            pub fn name(self) -> String {
+                let word_start = |(at, c): (usize, char)| (at > 0 && c.is_uppercase()).then_some('_').into_iter().chain([c.to_ascii_lowercase()]);
+                [$(stringify!($op)),*][self as usize].char_indices().flat_map(word_start).collect()
+            }
+
             /// When it happens, as the manual says it.
             pub fn meaning(self) -> &'static str {
                 match self {
@@ -59,6 +65,8 @@ operations! {
     HeaderMerged,
     /// a header copied into an skb
     HeaderCopy,
+    /// a small packet copied whole into an skb
+    Copybreak,
     /// a header's reference dropped; remote if another CPU allocated it
     HeaderPut,
     /// a page moved from a pool's ring to its cache
@@ -109,6 +117,20 @@ operations! {
     ReadCall,
     /// a call that waits for data
     WaitCall,
+    /// a socket put on an epoll list and reported from it; remote if another CPU put it there
+    EpollEvent,
+    /// a call that sends a response
+    WriteCall,
+    /// a byte of a response copied from the application
+    WriteByte,
+    /// a TSO packet of a response sent
+    TxPacket,
+    /// its transmit completion
+    TxComplete,
+    /// a packet of a response acknowledged and freed
+    TxAcked,
+    /// a client's ACK that carries no request
+    AckReceive,
     /// a byte copied to the application; remote if another CPU received it
     CopyByte,
     /// a copied byte that has left the cache
@@ -213,6 +235,7 @@ costs! {
     page_pool_alloc_frag_netmem, call: FragmentAlloc;
     libeth_rx_recycle_slow, call: HeaderDummy;
     header_copy as "memcpy", packet: HeaderCopy;
+    rx_copybreak as "memcpy", packet: Copybreak;
     napi_pp_put_page_header as "napi_pp_put_page", call: HeaderPut;
     napi_pp_put_page_frag as "napi_pp_put_page", frag: FragPut;
     napi_pp_put_page_token as "napi_pp_put_page", frag: TokenPut;
@@ -230,10 +253,10 @@ costs! {
     gen_pool_has_addr, chunk: GenPoolFree;
     gen_pool_free_owner, chunk: GenPoolFree;
     provider_freelist as "[provider freelist]", page: Freelist;
-    tcp_v4_rcv, skb: SkbDeliver;
-    inet_lookup_established as "__inet_lookup_established", skb: SkbDeliver;
+    tcp_v4_rcv, skb: SkbDeliver AckReceive;
+    inet_lookup_established as "__inet_lookup_established", skb: SkbDeliver AckReceive;
     tcp_v4_do_rcv, skb: TcpReceive;
-    tcp_rcv_established, skb: TcpReceive;
+    tcp_rcv_established, skb: TcpReceive AckReceive;
     skb_try_coalesce, skb: Coalesce;
     tcp_send_ack as "__tcp_transmit_skb", call: Ack;
     tcp_recvmsg_locked, skb: SkbRead;
@@ -243,6 +266,12 @@ costs! {
     skb_release_data, skb: SkbFree;
     recvmsg as "do_syscall_64", call: ReadCall;
     epoll_wait as "do_epoll_wait", call: WaitCall;
+    ep_poll_callback, call: EpollEvent;
+    tcp_sendmsg, call: WriteCall;
+    copy_from_iter as "_copy_from_iter", byte: WriteByte;
+    tcp_write_xmit, skb: TxPacket;
+    napi_consume_skb, skb: TxComplete;
+    tcp_clean_rtx_queue, skb: TxAcked;
     copy_to_iter as "_copy_to_iter", byte: CopyByte;
     copy_to_iter_miss as "_copy_to_iter", byte: CopyMiss;
     copy_to_iter_far as "_copy_to_iter", byte: CopyFar;
@@ -266,7 +295,7 @@ costs! {
     io_pp_zc_alloc_netmems, frag: ZcrxRefill;
     rest_frag as "[rest of the driver, per frag]", frag: RxFrag;
     rest_packet as "[rest of the driver, per packet]", packet: RxPacket;
-    rest_skb as "[rest of IP]", skb: SkbDeliver;
+    rest_skb as "[rest of IP]", skb: SkbDeliver AckReceive;
     rest_tcp as "[rest of TCP]", skb: TcpReceive;
     rest_socket_miss as "[rest of TCP, cache misses]", line: SocketMiss;
     rest_devmem_read as "[rest of the devmem read]", frag: DevmemFrag;

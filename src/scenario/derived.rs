@@ -3,8 +3,8 @@
 use super::catalog::position;
 use super::choices::{HeaderCopySince, KernelVersion};
 use super::{Key, Settings, Value, keys};
-use crate::linux::{SKB_DEFER_MAX_7_3, TCP_RMEM_MAX_7_3};
-use crate::units::{Bytes, PAGE_SIZE};
+use crate::linux::{ETH_HLEN, SKB_DEFER_MAX_7_3, TCP_RMEM_MAX_7_3};
+use crate::units::{Bytes, PAGE_SIZE, Time};
 
 pub(super) struct Derived {
     pub key: &'static Key,
@@ -15,7 +15,7 @@ pub(super) struct Derived {
 
 /// No default here depends on another that is derived.
 pub(super) fn defaults(settings: &Settings) -> Vec<Derived> {
-    let Settings { link, nic, driver, kernel, .. } = settings;
+    let Settings { link, nic, driver, app, kernel, .. } = settings;
     let mut found = Vec::new();
     let mut set = |key, value, source| found.push(Derived { key, value, source });
     if kernel.version == KernelVersion::V7_3 {
@@ -27,9 +27,19 @@ pub(super) fn defaults(settings: &Settings) -> Vec<Derived> {
             set(keys::nic::header_buffers, Value::Word("copy"), version);
         }
     }
-    // `libeth_rx_page_pool_params_zc`.
-    let buffer = Bytes(link.mtu.next_power_of_two());
-    if driver.fits_buffers_to_mtu && nic.header_split && buffer < PAGE_SIZE {
+    if kernel.version.has(&driver.no_copybreak_since) {
+        set(keys::nic::rx_copybreak, Value::Size(Bytes::ZERO), keys::kernel::version);
+    }
+    if !driver.recycles_pages && !app.api.is_zero_copy() {
+        set(keys::pool::recycle, Value::Word("never"), keys::nic::driver);
+    }
+    if kernel.irq_suspend_timeout > Time::ZERO {
+        set(keys::app::prefer_busy_poll, Value::Flag(true), keys::kernel::irq_suspend_timeout);
+    }
+    // `libeth_rx_fq_create`. Without header split, the buffer is the skb's head too.
+    let head = if nic.header_split { 0 } else { ETH_HLEN + settings.head_overhead() };
+    let buffer = Bytes((link.mtu + head).next_power_of_two());
+    if driver.fits_buffers_to_mtu && buffer < PAGE_SIZE {
         let spare = Bytes(driver.spare_per_entry.0 * buffer.0 / PAGE_SIZE.0);
         set(keys::nic::rx_buf_len, Value::Size(buffer), keys::link::mtu);
         set(keys::driver::spare_per_entry, Value::Size(spare), keys::link::mtu);
@@ -37,8 +47,21 @@ pub(super) fn defaults(settings: &Settings) -> Vec<Derived> {
     found
 }
 
-/// What comes with setting the key at this position, unless the same layer says otherwise.
-pub(super) fn implied_by(set: usize) -> Option<(usize, Value)> {
+/// Each distribution's key, and that of its mean.
+pub(super) const MEANS: [(&Key, &Key); 5] = [
+    (keys::traffic::message_distribution, keys::traffic::message_size),
+    (keys::traffic::request_distribution, keys::traffic::request_size),
+    (keys::traffic::response_distribution, keys::traffic::response_size),
+    (keys::app::service_distribution, keys::app::service_time),
+    (keys::app::hold_distribution, keys::app::hold),
+];
+
+/// What comes with giving the key at this position a value, unless the same layer says otherwise.
+pub(super) fn implied_by(set: usize, value: &Value) -> Option<(usize, Value)> {
+    if let Value::Histogram(histogram) = value {
+        let (_, mean) = MEANS.iter().find(|(key, _)| position(key) == set)?;
+        return Some((position(mean), histogram.mean_value()));
+    }
     let is_length = [keys::run::warmup, keys::run::duration].map(position).contains(&set);
     is_length.then(|| (position(keys::run::extensions), Value::Word("off")))
 }

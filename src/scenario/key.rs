@@ -1,7 +1,9 @@
 //! How a key is declared, and how its value becomes a typed field.
 
 use std::fmt;
+use std::path::Path;
 
+use super::histogram::Histogram;
 use super::kind::quote;
 use super::suggest::nearest;
 use super::value::{Kind, Value};
@@ -24,6 +26,23 @@ impl Key {
     /// Reads a value as the user typed it. The error says what the key accepts.
     pub fn parse(&self, text: &str) -> Result<Value, String> {
         self.read(text.trim()).map_err(|cause| self.refusal(&cause))
+    }
+
+    /// As `parse`, for text in a file whose paths start at `folder`.
+    pub(super) fn parse_in(&self, text: &str, folder: &Path) -> Result<Value, String> {
+        let path = folder.join(text.trim());
+        match self.kind {
+            Kind::Histogram(_) if self.word(text).is_none() && !Histogram::is_inline(text) => {
+                self.parse(&path.to_string_lossy())
+            }
+            _ => self.parse(text),
+        }
+    }
+
+    fn word(&self, text: &str) -> Option<&'static str> {
+        let plain = |word: &str| word.trim().to_lowercase().replace(['-', '_', ' '], "");
+        let typed = plain(text);
+        self.words.iter().copied().find(|word| plain(word) == typed)
     }
 
     /// What the key accepts, as a phrase.
@@ -55,9 +74,7 @@ impl Key {
 
     /// As `parse`, but the error only says what is wrong.
     fn read(&self, text: &str) -> Result<Value, String> {
-        let plain = |word: &str| word.to_lowercase().replace(['-', '_', ' '], "");
-        let typed = plain(text);
-        if let Some(word) = self.words.iter().find(|word| plain(word) == typed) {
+        if let Some(word) = self.word(text) {
             return Ok(Value::Word(word));
         }
         let bare = text.parse::<f64>().ok().filter(|number| number.is_finite());
@@ -65,6 +82,13 @@ impl Key {
             (_, Some(_)) if self.takes_bare_microseconds() => self.kind.parse(&format!("{text}us")),
             (Kind::Number(..), None) if self.name.ends_with("_pct") => {
                 self.kind.parse(text.strip_suffix('%').unwrap_or(text))
+            }
+            (Kind::Number(..), None) if self.name.ends_with("_per_s") => {
+                let text = text.strip_suffix("/s").unwrap_or(text);
+                let suffixed = [('k', "e3"), ('K', "e3"), ('M', "e6")].into_iter().find_map(
+                    |(suffix, power)| Some(format!("{}{power}", text.strip_suffix(suffix)?.trim())),
+                );
+                suffixed.and_then(|one| self.kind.parse(&one).ok()).map_or_else(|| self.kind.parse(text), Ok)
             }
             (Kind::Size(min, _), Some(number)) if self.is_unlikely_size(number, min) => {
                 Err(format!("{} needs a unit, as in {number}KiB or {number}MiB", quote(text)))
@@ -138,13 +162,13 @@ impl<T: Field> Field for Option<T> {
     }
 }
 
-/// Declares an enum whose variants are a key's words, and optionally one that holds a list.
+/// Declares an enum whose variants are a key's words, and optionally one that holds another value.
 macro_rules! choice {
-    ($name:ident { $($variant:ident = $word:literal),* $(; $list:ident)? }) => {
-        #[derive(Clone, Debug, PartialEq, Eq)]
+    ($name:ident { $($variant:ident = $word:literal),* $(; $other:ident($value:ident: $type:ty))? }) => {
+        #[derive(Clone, Debug, PartialEq)]
         pub enum $name {
             $($variant,)*
-            $($list(Vec<u64>),)?
+            $($other($type),)?
         }
 
         impl $crate::scenario::key::Field for $name {
@@ -153,7 +177,7 @@ macro_rules! choice {
             fn from_value(value: &$crate::scenario::Value) -> Option<Self> {
                 match value {
                     $($crate::scenario::Value::Word($word) => Some(Self::$variant),)*
-                    $($crate::scenario::Value::List(items) => Some(Self::$list(items.clone())),)?
+                    $($crate::scenario::Value::$value(inner) => Some(Self::$other(inner.clone())),)?
                     _ => None,
                 }
             }
@@ -179,6 +203,7 @@ macro_rules! keys {
         pub struct Settings {
             $(pub $section: $struct,)*
             pub costs: Costs,
+            pub extras: Vec<Extra>,
         }
 
         /// Each key under its own name, as in `keys::nic::rx_ring`.
@@ -205,10 +230,12 @@ macro_rules! keys {
             pub(super) fn from_values<'a>(
                 mut values: impl Iterator<Item = &'a Value>,
                 costs: Costs,
+                extras: Vec<Extra>,
             ) -> Option<Self> {
                 Some(Self {
                     $($section: $struct { $($field: Field::from_value(values.next()?)?,)* },)*
                     costs,
+                    extras,
                 })
             }
         }

@@ -1,7 +1,9 @@
 //! Which values a key accepts, and how they are read from text.
 
 use std::fmt;
+use std::sync::Arc;
 
+use super::histogram::{Histogram, Measure};
 use super::value::Value;
 use crate::units::{Bytes, Hertz, Rate, Time};
 
@@ -25,6 +27,8 @@ pub enum Kind {
     Text,
     /// One or more whole numbers up to this one, as in `0-3,8`.
     List(u64),
+    /// The path of a CSV file, or the bins themselves.
+    Histogram(Measure),
 }
 
 impl Kind {
@@ -39,7 +43,7 @@ impl Kind {
         if text.is_empty() {
             return Err("the value is empty".to_owned());
         }
-        if !matches!(self, Self::List(_)) {
+        if !matches!(self, Self::List(_) | Self::Histogram(_)) {
             check_text(text).map_err(|cause| format!("{} {cause}", quote(text)))?;
         }
         match self {
@@ -53,6 +57,9 @@ impl Kind {
             Self::Choice => Err(format!("{} is not a known word", quote(text))),
             Self::Text => Ok(Value::Text(text.to_owned())),
             Self::List(_) => read_list(text).map(Value::List),
+            Self::Histogram(measure) => {
+                Histogram::read(text, measure).map(|one| Value::Histogram(Arc::new(one)))
+            }
         }
     }
 
@@ -90,6 +97,9 @@ impl Kind {
                 }
                 Ok(Value::List(items))
             }
+            (Self::Histogram(measure), Value::Histogram(one)) if one.measure() == measure => {
+                Ok(Value::Histogram(one))
+            }
             _ => Err("is of the wrong kind".into()),
         }
     }
@@ -103,7 +113,7 @@ impl Kind {
             Self::Time(min, max) => Some((Value::Time(min), Value::Time(max))),
             Self::Rate(min, max) => Some((Value::Rate(min), Value::Rate(max))),
             Self::Clock(min, max) => Some((Value::Clock(min), Value::Clock(max))),
-            Self::Flag | Self::Choice | Self::Text | Self::List(_) => None,
+            Self::Flag | Self::Choice | Self::Text | Self::List(_) | Self::Histogram(_) => None,
         }
     }
 }
@@ -122,6 +132,7 @@ impl fmt::Display for Kind {
             Self::Choice => write!(f, "a word"),
             Self::Text => write!(f, "text"),
             Self::List(max) => write!(f, "a list such as 0-3,8 of numbers up to {max}"),
+            Self::Histogram(measure) => write!(f, "the path of a CSV histogram of {measure}s"),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::catalog::{self, cost_at, is_driver_default, lookup, normal_name, unknown_key};
@@ -67,10 +68,10 @@ impl Layer {
             unknowns: Vec::new(),
         };
         items.iter().try_for_each(|item| layer.read(item))?;
-        let implied = (layer.values.iter())
-            .find_map(|(&set, (_, place))| Some((derived::implied_by(set)?, place.clone())));
-        if let Some(((position, value), place)) = implied {
-            layer.values.entry(position).or_insert((value, place));
+        for (set, (value, place)) in layer.values.clone() {
+            if let Some((position, value)) = derived::implied_by(set, &value) {
+                layer.values.entry(position).or_insert((value, place));
+            }
         }
         Ok(layer)
     }
@@ -146,7 +147,8 @@ impl Layer {
         let text = typed(item.value)
             .filter(|_| !item.value.is_array() || matches!(key.kind, Kind::List(_)))
             .ok_or_else(|| item.wrong_type(&key.accepts()))?;
-        let value = key.parse(&text).map_err(|cause| item.place.error(cause))?;
+        let folder = self.source.home.folder().unwrap_or(Path::new(""));
+        let value = key.parse_in(&text, folder).map_err(|cause| item.place.error(cause))?;
         if let Some((_, first)) = self.values.insert(position, (value, item.place.clone())) {
             return Err(item.duplicate(first));
         }
@@ -194,7 +196,7 @@ fn check_unit(cost: usize, item: &Item<'_>) -> Result<()> {
 }
 
 fn section_names() -> impl Iterator<Item = &'static str> {
-    catalog::sections().map(|(name, _)| name).chain(["costs", "uncertain", "sweep", "check"])
+    catalog::sections().map(|(name, _)| name).chain(["costs", "extra", "uncertain", "sweep", "check"])
 }
 
 fn not_for_a_driver(item: &Item<'_>) -> Error {

@@ -2,7 +2,7 @@
 
 use super::Settings;
 use super::choices::{MemoryKind, Placement, Steering};
-use crate::units::Rate;
+use crate::units::{Rate, Time};
 
 /// The payload rates of x16 slots from PCIe 3 to 6. Headers take about an eighth of the raw rate.
 const PCIE_SLOTS: [Rate; 4] = [Rate(110e9), Rate(220e9), Rate(440e9), Rate(880e9)];
@@ -39,12 +39,25 @@ impl Settings {
         queues.dedup();
         let mut cores: Vec<u64> = queues.iter().map(|&queue| self.irq_core(queue)).collect();
         if let Placement::Cores(list) = &self.app.placement {
-            cores.extend(list.iter().take(flows));
+            cores.extend(list.iter().take(self.threads() as usize));
         }
         cores.sort_unstable();
         cores.dedup();
-        let separate = if self.app.placement == Placement::Separate { queues.len() } else { 0 };
-        (cores.len() + separate) as u64
+        let separate = match self.app.workers {
+            _ if self.app.placement != Placement::Separate => 0,
+            Some(_) => self.threads(),
+            None => queues.len() as u64,
+        };
+        cores.len() as u64 + separate
+    }
+
+    /// The application's threads.
+    pub fn threads(&self) -> u64 {
+        self.app.workers.map_or(self.traffic.flows, |workers| workers + self.traffic.bulk_flows)
+    }
+
+    pub fn busy_polls(&self) -> bool {
+        self.app.prefer_busy_poll || self.app.busy_poll_usecs > Time::ZERO
     }
 
     pub fn receives_into_gpu(&self) -> bool {

@@ -9,6 +9,8 @@ pub mod costs;
 mod derived;
 mod document;
 mod driver;
+mod extra;
+pub mod histogram;
 mod key;
 mod kind;
 mod layer;
@@ -136,6 +138,12 @@ impl Scenario {
         all_keys().enumerate().map(|(position, key)| (key, self.stack.get(position).0))
     }
 
+    /// The same without the `[extra]` keys that nothing sets.
+    pub(crate) fn entries_shown(&self) -> impl Iterator<Item = (&'static Key, &Value)> {
+        let is_set = |key: &Key| self.value(key) != &catalog::DEFAULTS[catalog::position(key)];
+        self.entries().filter(move |(key, _)| key.section() != "extra" || is_set(key))
+    }
+
     pub(crate) fn value(&self, key: &Key) -> &Value {
         self.stack.get(catalog::position(key)).0
     }
@@ -207,6 +215,15 @@ impl Scenario {
                 let text =
                     format!("the estimate is for {key}={value}, outside its range of {span}");
                 found.add(WarningCode::OutsideRange, text);
+            }
+        }
+        for (shape, mean) in derived::MEANS {
+            if let Value::Histogram(histogram) = self.value(shape)
+                && let (own, set) = (histogram.mean_value(), self.value(mean))
+                && own != *set
+            {
+                let text = format!("the histogram of {shape} has a mean of {own}, and is scaled to the {set} of {mean}");
+                found.add(WarningCode::HistogramScaled, text);
             }
         }
         warnings::find(&self.settings, &mut found);

@@ -4,6 +4,8 @@
 
 use super::choices::*;
 use super::costs::Costs;
+use super::extra::Extra;
+use super::histogram::Measure;
 use super::key::{Field, Key, keys};
 use super::value::{Kind, Value};
 use crate::units::{Bytes, Hertz, Rate, Time};
@@ -20,6 +22,11 @@ const LONG_TIME: Kind = Kind::Time(Time::ZERO, Time::from_secs(10));
 const SOCKET_BUFFER: Kind = Kind::Size(Bytes::kib(4), Bytes::gib(2));
 const PACKET_SIZE: Kind = Kind::Size(Bytes::kib(1), Bytes::mib(1));
 const SEGMENT: Kind = Kind::Size(Bytes::kib(4), Bytes::gib(256));
+const WRITE_SIZE: Kind = Kind::Size(Bytes(1), Bytes::gib(1));
+const SIZES: Kind = Kind::Histogram(Measure::Size);
+const TIMES: Kind = Kind::Histogram(Measure::Time);
+const SIGMA: Kind = Kind::Number(0.0, 4.0);
+const FLOWS_MAX: u64 = 1 << 16;
 const RING: Kind = Kind::Count(1, 1 << 20);
 
 keys! {
@@ -86,18 +93,43 @@ keys! {
         /// How much a flow sends before the next has its turn; `auto` is a TSO packet, as from one
         /// sending host. One segment is like many hosts behind a switch, and is slower to simulate.
         interleave: Option<Bytes> = "auto", Kind::Size(Bytes(1), Bytes::mib(1)), or "auto";
+        /// The percentage of packets that are lost at random on their way to the NIC.
+        loss_pct: f64 = "0", Kind::Number(0.0, 50.0);
+        /// Whether the NIC pauses the link when PCIe, the IOMMU or memory fall behind it, as `ethtool -A`.
+        /// If not, `nic.port_buffer` overflows. A full ring drops either way.
+        pause_frames: bool = "true", Kind::Flag;
     }
     traffic: Traffic {
-        /// TCP flows. Each has its own sender core and its own application thread.
-        flows: u64 = "1", Kind::Count(1, 8192);
-        /// When the senders have data: always, evenly, at random, or all at once in bursts.
+        /// TCP connections. Each has its own sender core.
+        flows: u64 = "1", Kind::Count(1, FLOWS_MAX);
+        /// When the senders have data: always, evenly, at random, all at once in bursts, or as requests that get responses.
         pattern: Pattern = "bulk", Kind::Choice;
-        /// The payload rate of all flows together, for every pattern but `bulk`.
+        /// The payload rate of all flows together, for `paced`, `poisson` and `bursts`.
         offered: Rate = "100Gbps", RATE;
-        /// What a `paced` or `poisson` sender writes at a time, rounded up to whole segments.
-        message_size: Bytes = "64KiB", Kind::Size(Bytes(1), Bytes::gib(1));
-        /// What each flow writes in one of its `bursts`, rounded up to whole segments.
-        burst_size: Bytes = "4MiB", Kind::Size(Bytes(1), Bytes::gib(1));
+        /// What a `paced` or `poisson` sender writes at a time, on average.
+        message_size: Bytes = "64KiB", WRITE_SIZE;
+        /// How the size of each message is drawn.
+        message_distribution: Distribution = "fixed", SIZES;
+        /// What each flow writes in one of its `bursts`.
+        burst_size: Bytes = "4MiB", WRITE_SIZE;
+        /// The requests of all flows together, which come at random. In a `closed` loop each follows a response.
+        requests_per_s: Option<f64> = "closed", Kind::Number(1.0, 1e9), or "closed";
+        /// The requests that a connection may have unanswered. More wait at the client.
+        depth: u64 = "1", Kind::Count(1, 1024);
+        /// How long the client of a closed loop waits between a response and its next request.
+        think_time: Time = "0us", LONG_TIME;
+        /// The mean size of a request.
+        request_size: Bytes = "128B", WRITE_SIZE;
+        /// How the size of each request is drawn.
+        request_distribution: Distribution = "fixed", SIZES;
+        /// The mean size of a response.
+        response_size: Bytes = "1KiB", WRITE_SIZE;
+        /// How the size of each response is drawn.
+        response_distribution: Distribution = "fixed", SIZES;
+        /// The standard deviation of the logarithm of a `lognormal` size.
+        size_sigma: f64 = "1", SIGMA;
+        /// How many of the flows are `bulk` streams beside the `requests`, each with a thread of its own.
+        bulk_flows: u64 = "0", Kind::Count(0, FLOWS_MAX);
     }
     sender: Sender {
         /// How the sender hands data to TCP, which sets its CPU cost.
@@ -144,6 +176,10 @@ keys! {
         dummy_recycle: DummyRecycle = "direct", Kind::Choice;
         /// The least time between interrupts, as `ethtool -C rx-usecs`; `adaptive` lets DIM choose.
         rx_usecs: Option<Time> = "adaptive", SHORT_TIME, or "adaptive";
+        /// A packet up to this size is copied into its skb, and its buffer stays in the ring. Zero copy turns it off.
+        rx_copybreak: Bytes = "0B", Kind::Size(Bytes::ZERO, Bytes::kib(4));
+        /// What the NIC holds between its port and PCIe, for all queues. The default is assumed.
+        port_buffer: Bytes = "1MiB", Kind::Size(Bytes::kib(64), Bytes::gib(1));
     }
     driver: Driver {
         /// The driver's poll function, as profiles name it.
@@ -166,7 +202,7 @@ keys! {
         refill_retry: Option<Time> = "never", Kind::Time(Time::from_micros(1), Time::from_secs(1)), or "never";
         /// That timer is set only when fewer buffers than this are posted.
         refill_retry_below: Option<u64> = "any", RING, or "any";
-        /// How soon after an ACK its transmit completion polls the queue, and so tries a failed refill again.
+        /// How soon after a response its transmit completion asks for a poll. So does an ACK's, after a failed refill.
         tx_completion: Option<Time> = "5us", SHORT_TIME, or "off";
         /// Whether the interface stays down if memory cannot fill its rings, unless `driver.refill_retry` tries again.
         needs_full_ring: bool = "false", Kind::Flag;
@@ -178,6 +214,12 @@ keys! {
         header_size: Option<Bytes> = "auto", Kind::Size(Bytes(64), Bytes::kib(4)), or "auto";
         /// What starts a fresh buffer: every segment, every aggregate, or nothing (packets follow in strides).
         packing: Packing = "aggregate", Kind::Choice;
+        /// The size of those strides.
+        stride: Bytes = "64B", Kind::Size(Bytes(16), Bytes::kib(1));
+        /// Whether the driver recycles its pages. If not, `pool.recycle` is `never` by default.
+        recycles_pages: bool = "true", Kind::Flag;
+        /// The version of Linux from which `nic.rx_copybreak` is 0 by default.
+        no_copybreak_since: Since = "never", Kind::Choice;
         /// The microseconds among which adaptive moderation chooses.
         dim_usecs: Vec<u64> = "2,8,32,0,0", Kind::List(100_000);
         /// The smallest ring that the driver accepts.
@@ -188,7 +230,7 @@ keys! {
         ring_multiple: Option<u64> = "1", RING, or "power-of-two";
         /// Whether the driver rounds another size up, or refuses it.
         rounds_ring: bool = "true", Kind::Flag;
-        /// Whether, with header split, the default buffer is the power of two that holds the MTU, up to a page.
+        /// Whether the default buffer is the power of two that holds a packet of the MTU, up to a page.
         fits_buffers_to_mtu: bool = "false", Kind::Flag;
         /// Whether hardware GRO's header pages add to the size of the payload pool's ring.
         shares_pool_with_headers: bool = "false", Kind::Flag;
@@ -200,6 +242,8 @@ keys! {
         rx_buf_len_max: Bytes = "4KiB", Kind::Size(Bytes::kib(1), Bytes::mib(1));
         /// The largest hardware aggregate that the NIC can build.
         hw_gro_size_max: Bytes = "64KiB", PACKET_SIZE;
+        /// Whether `ethtool -G` sizes the buffer queues apart from the ring, as `rx-mini` and `rx-jumbo`.
+        has_buffer_queues: bool = "false", Kind::Flag;
         /// The kind of channel that `ethtool -L` must name.
         channels: Channels = "combined", Kind::Choice;
         /// The version of Linux from which `ethtool -G` takes `tcp-data-split`.
@@ -210,7 +254,7 @@ keys! {
         has_hds_thresh: bool = "false", Kind::Flag;
         /// The version from which `ethtool -G` takes `rx-buf-len`.
         rx_buf_len_since: Since = "never", Kind::Choice;
-        /// The version from which hardware GRO is the feature `rx-gro-hw`. Before that it is `lro`.
+        /// The version from which hardware GRO is the feature `rx-gro-hw`. Before that it is `lro`, and with `never` the NIC has none.
         gro_hw_since: Since = "6.12", Kind::Choice;
         /// The version from which `ethtool -N` steers flows.
         ntuple_since: Since = "7.3", Kind::Choice;
@@ -225,6 +269,10 @@ keys! {
         recycle: Recycle = "per-page", Kind::Choice;
         /// To see what the producer lock costs: `no-wait` drops the waiting, and `free` the hand-off between CPUs too.
         lock: LockMode = "spin", Kind::Choice;
+        /// Pages in each pool's cache, which needs no lock (`PP_ALLOC_CACHE_SIZE`).
+        cache_size: u64 = "128", Kind::Count(1, 1 << 16);
+        /// Pages that an empty cache takes at a time from the ring or the provider (`PP_ALLOC_CACHE_REFILL`).
+        refill_batch: u64 = "64", Kind::Count(1, 1 << 16);
     }
     memory: Memory {
         /// Where zero-copy payload lands. GPU memory is behind `memory.pcie_rate`.
@@ -245,8 +293,26 @@ keys! {
         api: Api = "copy", Kind::Choice;
         /// How a copying application asks for data: by `recv`, or by an io_uring request for each read.
         copy_call: CopyCall = "recv", Kind::Choice;
-        /// Where each flow's thread runs: on its queue's interrupt core, on a core for that queue, or on a list of cores that repeats.
+        /// Threads that share the connections through epoll.
+        workers: Option<u64> = "per-flow", Kind::Count(1, CORE_MAX + 1), or "per-flow";
+        /// How connections are dealt to workers: by their queue, as with `SO_INCOMING_NAPI_ID`, or in turn.
+        /// `auto` goes by queue if one of the two counts is a multiple of the other.
+        dispatch: Dispatch = "auto", Kind::Choice;
+        /// Where each thread runs: on its queue's interrupt core, on another core, or on a list of cores that repeats.
+        /// `separate` has a core for each worker or, without workers, for each queue.
         placement: Placement = "separate", Kind::List(CORE_MAX);
+        /// How long `epoll_wait` polls the queue itself before it sleeps.
+        busy_poll_usecs: Time = "0us", SHORT_TIME;
+        /// Packets in one such poll.
+        busy_poll_budget: u64 = "8", Kind::Count(1, 65535);
+        /// Whether interrupts stay deferred after a busy poll. With this, `epoll_wait` polls at least once.
+        prefer_busy_poll: bool = "false", Kind::Flag;
+        /// The application's mean CPU time for a request, system calls aside. It does not follow `host.clock`.
+        service_time: Time = "0us", LONG_TIME;
+        /// How the service time of each request is drawn.
+        service_distribution: Distribution = "fixed", TIMES;
+        /// The standard deviation of the logarithm of a `lognormal` service time.
+        service_sigma: f64 = "1", SIGMA;
         /// The most that one read returns.
         read_size: Bytes = "1MiB", Kind::Size(Bytes(64), Bytes::gib(4));
         /// devmem's control buffer, which holds a 40 B cmsg for each frag of a read.
@@ -260,9 +326,9 @@ keys! {
         /// How long, on average, zero-copy data is kept before it may be returned.
         hold: Time = "0us", LONG_TIME;
         /// How the hold time of each read is drawn.
-        hold_distribution: HoldDistribution = "fixed", Kind::Choice;
+        hold_distribution: Distribution = "fixed", TIMES;
         /// The standard deviation of the logarithm of a `lognormal` hold time.
-        hold_sigma: f64 = "1", Kind::Number(0.0, 4.0);
+        hold_sigma: f64 = "1", SIGMA;
         /// Cycles of the application's own work for each byte that it reads.
         work_per_byte: f64 = "0", Kind::Number(0.0, 1e4);
         /// How long the application stops at each pause, as for garbage collection.
@@ -301,6 +367,8 @@ keys! {
         napi_defer_hard_irqs: u64 = "0", Kind::Count(0, 1 << 20);
         /// The timer that polls while the interrupt is deferred, and that flushes what GRO still holds.
         gro_flush_timeout: Time = "0us", SHORT_TIME;
+        /// How long that timer is put off while `epoll_wait` keeps finding events. It turns `app.prefer_busy_poll` on by default.
+        irq_suspend_timeout: Time = "0us", LONG_TIME;
         /// Whether each queue is polled by a kernel thread, and not in softirq.
         threaded_napi: bool = "false", Kind::Flag;
         /// `CONFIG_HZ`.

@@ -3,7 +3,7 @@
 use super::Settings;
 use super::choices::{Api, Gro, HeaderBuffers, Ip, KernelVersion, MemoryKind, Pattern, RingEntry};
 use crate::linux::*;
-use crate::units::{Bytes, PAGE_SIZE, Time};
+use crate::units::{Bytes, PAGE_SIZE, Rate, Time};
 
 /// The Ethernet header, checksum, preamble and gap between frames.
 const FRAMING: u64 = 38;
@@ -40,24 +40,32 @@ impl Settings {
 
     /// The same, or what is offered if that is less.
     pub fn arrival_max_gbps(&self) -> f64 {
+        let offered = self.offered().filter(|_| self.traffic.bulk_flows == 0);
+        self.payload_max_gbps().min(offered.map_or(f64::INFINITY, Rate::gbps))
+    }
+
+    /// The payload that the senders write whether or not it is taken, bulk flows aside.
+    pub fn offered(&self) -> Option<Rate> {
+        let traffic = &self.traffic;
+        let bits = |rate: f64| Rate(rate * 8.0 * traffic.request_size.0 as f64);
+        traffic.pattern.is_offered().then_some(traffic.offered).or(traffic.requests_per_s.map(bits))
+    }
+
+    /// What a sender writes at a time, on average.
+    pub fn write_size(&self) -> Bytes {
         match self.traffic.pattern {
-            Pattern::Bulk => self.payload_max_gbps(),
-            _ => self.payload_max_gbps().min(self.traffic.offered.gbps()),
+            Pattern::Bursts => self.traffic.burst_size,
+            Pattern::Requests => self.traffic.request_size,
+            Pattern::Bulk | Pattern::Paced | Pattern::Poisson => self.traffic.message_size,
         }
     }
 
-    /// The segments that a sender writes at a time.
-    pub fn write_segments(&self) -> u64 {
-        let traffic = &self.traffic;
-        let bursts = traffic.pattern == Pattern::Bursts;
-        (if bursts { traffic.burst_size } else { traffic.message_size }).0.div_ceil(self.mss().0)
-    }
-
-    /// The mean time between two writes of one sender.
-    pub fn write_interval(&self) -> Time {
-        let bits = (self.write_segments() * self.mss().0 * 8 * self.traffic.flows) as f64;
+    /// The mean time between two writes of one sender, where a rate is offered.
+    pub fn write_interval(&self) -> Option<Time> {
+        let bits = (self.write_size().0 * 8 * (self.traffic.flows - self.traffic.bulk_flows)) as f64;
+        let interval = Time((bits / self.offered()?.0 * 1e12).round() as u64);
         // Far beyond any run, and short enough to add to the clock.
-        Time((bits / self.traffic.offered.0 * 1e12).round() as u64).min(Time::from_secs(1_000_000))
+        Some(interval.clamp(Time(1), Time::from_secs(1_000_000)))
     }
 
     /// What a buffer gives up to serve as an skb's head: headroom and `skb_shared_info`.

@@ -5,8 +5,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::base::Base;
-use super::catalog::{DEFAULTS, cost_positions, lookup, position};
-use super::costs::{Costs, Price};
+use super::catalog::{DEFAULTS, cost_positions, extra_positions, lookup, position};
+use super::costs::{Costs, Op, Price};
+use super::extra::Extra;
 use super::derived::{self, Derived};
 use super::driver::{self, DriverFile};
 use super::source::{Home, Place};
@@ -94,10 +95,17 @@ impl Stack {
                 self.driver = self.base.other_driver(&value.to_string())?;
             }
         }
-        self.overrides.insert(position, value);
+        let implied = derived::implied_by(position, &value);
+        let before = self.overrides.insert(position, value);
         self.unknowns.settle(|other| other == position);
-        if let Some((implied, value)) = derived::implied_by(position) {
-            self.overrides.entry(implied).or_insert(value);
+        // What the value before implied goes with it.
+        if let Some((other, value)) = before.and_then(|before| derived::implied_by(position, &before))
+            && self.overrides.get(&other) == Some(&value)
+        {
+            self.overrides.remove(&other);
+        }
+        if let Some((other, value)) = implied {
+            self.overrides.entry(other).or_insert(value);
         }
         Ok(())
     }
@@ -134,7 +142,8 @@ impl Stack {
             Price { cycles, remote }
         }));
         let values = (0..DEFAULTS.len()).map(|position| self.get(position).0);
-        Settings::from_values(values, costs)
+        let extra = |&op: &Op| Extra::new(op, extra_positions(op).map(|at| self.get(at).0));
+        Settings::from_values(values, costs, Op::ALL.iter().filter_map(extra).collect())
             .ok_or_else(|| Error::new("a key is declared with a default of the wrong kind"))
     }
 

@@ -1,7 +1,9 @@
 //! The values that keys take.
 
 use std::fmt;
+use std::sync::Arc;
 
+use super::histogram::Histogram;
 pub use super::kind::Kind;
 use crate::units::{Bytes, Hertz, Rate, Time};
 
@@ -19,6 +21,7 @@ pub enum Value {
     Word(&'static str),
     Text(String),
     List(Vec<u64>),
+    Histogram(Arc<Histogram>),
 }
 
 impl Value {
@@ -31,7 +34,7 @@ impl Value {
             Self::Time(time) => Some(time.secs()),
             Self::Rate(rate) => Some(rate.0),
             Self::Clock(clock) => Some(clock.0),
-            Self::Flag(_) | Self::Word(_) | Self::Text(_) | Self::List(_) => None,
+            Self::Flag(_) | Self::Word(_) | Self::Text(_) | Self::List(_) | Self::Histogram(_) => None,
         }
     }
 
@@ -71,6 +74,7 @@ impl fmt::Display for Value {
             Self::Clock(clock) => clock.fmt(f),
             Self::Word(word) => f.pad(word),
             Self::Text(text) => f.pad(text),
+            Self::Histogram(histogram) => f.pad(&histogram.to_string()),
             Self::List(items) => {
                 let items: Vec<String> = items.iter().map(u64::to_string).collect();
                 f.pad(&items.join(","))

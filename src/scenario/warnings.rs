@@ -1,7 +1,7 @@
 //! Settings that run, though a real driver or kernel would refuse or ignore them.
 
 use super::Settings;
-use super::choices::{Api, Gro, KernelVersion, MemoryKind, Pattern};
+use super::choices::{Api, Gro, KernelVersion, MemoryKind, Since};
 use crate::linux::*;
 use crate::units::Time;
 use crate::warning::WarningCode::*;
@@ -53,9 +53,18 @@ fn link(Settings { link, traffic, .. }: &Settings, warnings: &mut Warnings) {
     warn_if!(
         warnings,
         OfferedAboveLink,
-        traffic.pattern != Pattern::Bulk && offered > rate,
+        traffic.pattern.is_offered() && offered > rate,
         "traffic.offered {offered} is above link.rate {rate}, so the senders fall ever further behind"
     );
+    for (name, size) in [("request", traffic.request_size), ("response", traffic.response_size)] {
+        let requests = traffic.requests_per_s.unwrap_or(0.0);
+        warn_if!(
+            warnings,
+            OfferedAboveLink,
+            requests * 8.0 * size.0 as f64 > rate.0,
+            "traffic.requests_per_s {requests} at a traffic.{name}_size of {size} is above link.rate {rate}"
+        );
+    }
 }
 
 fn ring(settings @ Settings { nic, driver, .. }: &Settings, warnings: &mut Warnings) {
@@ -107,6 +116,12 @@ fn nic(settings @ Settings { nic, driver, .. }: &Settings, warnings: &mut Warnin
         "nic.hw_gro_max_size {} makes aggregates of {packet} B, and without BIG TCP an IP packet \
          has at most {IP_MAX_MTU} B",
         nic.hw_gro_max_size
+    );
+    warn_if!(
+        warnings,
+        NoHwGro,
+        hardware_gro && driver.gro_hw_since == Since::Never,
+        "nic.gro is hw, which {name} does not have (driver.gro_hw_since)"
     );
     warn_if!(
         warnings,

@@ -41,6 +41,9 @@ impl Scenario {
         }
         lines.push("\n[uncertain]".to_owned());
         lines.extend(self.unknowns().iter().map(Unknown::to_toml));
+        let mut extras = self.entries_shown().filter(|(key, _)| key.section() == "extra").peekable();
+        lines.extend(extras.peek().map(|_| "\n[extra]".to_owned()));
+        lines.extend(extras.map(|(key, value)| format!("{} = {}", key.field(), value.to_toml())));
         lines.push("\n[costs]".to_owned());
         for (cost, keys) in cost_keys() {
             let [cycles, remote] = keys.each_ref().map(|key| self.value(key).to_toml());

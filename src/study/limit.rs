@@ -80,7 +80,7 @@ impl Limit {
 
     fn probe(&mut self, basis: Basis<'_>, suspects: &[Bottleneck]) {
         let (now, noise) = (basis.throughput(), basis.ci95[Metric::Throughput]);
-        let lossy = basis.records.iter().any(|one| one.dropped);
+        let lossy = basis.records.iter().any(|one| one.dropped) || basis.means[Metric::DropsWire] > 0.0;
         let short = (!lossy).then(|| Gauge::short(basis, suspects.len() + 2, TIME_SHARE)).flatten();
         let is_noisy = short.is_none() && noise > LEAD * now;
         let replications = if is_noisy { basis.records.len().min(3) as u64 } else { 1 };
@@ -168,7 +168,10 @@ fn suspects(basis: Basis<'_>, named: Bottleneck, busiest_core: Bottleneck) -> Ve
         ),
         (Bottleneck::CompletionQueue, means[Metric::CqFull] > 0.0),
         (Bottleneck::Sender, means[Metric::SenderCpu] >= BUSY * settings.traffic.flows as f64),
-        (link, means[Metric::LinkBusy] >= BUSY),
+        (link, means[Metric::LinkBusy].max(means[Metric::TxBusy]) >= BUSY),
+        (Bottleneck::WireLoss, means[Metric::DropsWire] > 0.0 && means[Metric::SenderCwnd] >= 10.0),
+        (Bottleneck::PortBuffer, means[Metric::DropsPort] > 0.0),
+        (Bottleneck::Clients, named.is_cpu() && busiest < SATURATED && means[Metric::Requests] > 0.0),
         (Bottleneck::MemoryBandwidth, means[Metric::ChannelsBusy] >= BUSY),
         (Bottleneck::Iommu, means[Metric::IommuBusy] >= BUSY),
     ];
@@ -189,7 +192,7 @@ fn relieve(settings: &mut Settings, resource: Bottleneck) {
     let twice = |rate: Rate| Rate(2.0 * rate.0);
     let buffer = |size: Bytes| (size * 2).min(Bytes::gib(2));
     let slot = settings.pcie_slot_rate();
-    let Settings { host, link, sender, nic, memory, app, kernel, costs, .. } = settings;
+    let Settings { host, link, traffic, sender, nic, memory, app, kernel, costs, .. } = settings;
     match resource {
         Bottleneck::Link => link.rate = twice(link.rate),
         Bottleneck::Pcie => {
@@ -206,11 +209,15 @@ fn relieve(settings: &mut Settings, resource: Bottleneck) {
         Bottleneck::CompletionQueue => app.cq_entries *= 2,
         Bottleneck::SoftirqCpu | Bottleneck::AppCpu | Bottleneck::SharedCpu => {
             host.clock.0 *= 2.0;
+            app.service_time = Time(app.service_time.0 / 2);
             // The sender shares the clock, and stays as it was.
             Family::Sender.scale(costs, 2.0);
         }
         Bottleneck::MemoryBandwidth => host.memory_bandwidth = host.memory_bandwidth.map(twice),
         Bottleneck::Iommu => host.iotlb_miss = Time(host.iotlb_miss.0 / 2),
+        Bottleneck::WireLoss => link.loss_pct /= 2.0,
+        Bottleneck::PortBuffer => nic.port_buffer = nic.port_buffer * 2,
+        Bottleneck::Clients => traffic.depth *= 2,
         Bottleneck::OfferedLoad | Bottleneck::Stall => {}
     }
 }
@@ -227,6 +234,9 @@ fn doubled(resource: Bottleneck) -> &'static str {
         Bottleneck::CompletionQueue => "twice the completion queue",
         Bottleneck::MemoryBandwidth => "twice the memory bandwidth",
         Bottleneck::Iommu => "IOTLB misses half as long",
+        Bottleneck::WireLoss => "half the loss",
+        Bottleneck::PortBuffer => "twice the port buffer",
+        Bottleneck::Clients => "twice the requests under way",
         _ => "twice the clock",
     }
 }

@@ -52,7 +52,7 @@ impl Record {
     pub fn of(settings: &Settings, outcome: &Outcome) -> Self {
         let load = |kind| {
             let cores = outcome.cores.iter().filter(|core| model::core_limit(core) == kind);
-            cores.map(|core| core.total_pct()).fold(0.0, f64::max)
+            cores.map(|core| core.load_pct()).fold(0.0, f64::max)
         };
         Self {
             bottleneck: model::diagnose(settings, outcome).0,
@@ -60,7 +60,8 @@ impl Record {
             drift: model::drift(&outcome.tenths),
             settled: model::has_settled(&outcome.tenths),
             window: outcome.window,
-            dropped: outcome.warmup_drops > 0 || outcome.metrics[Metric::DropsNoBuffer] > 0.0,
+            dropped: outcome.warmup_drops + outcome.warmup_drops_port > 0
+ || outcome.metrics[Metric::DropsNoBuffer] + outcome.metrics[Metric::DropsPort] > 0.0,
             loads: CORES.map(load),
             metrics: outcome.metrics.clone(),
         }

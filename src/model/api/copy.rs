@@ -17,7 +17,6 @@ const COPY_STEP: Bytes = Bytes::kib(64);
 #[derive(Clone, Debug)]
 pub struct Copying {
     read_size: Bytes,
-    route: Route,
     uses_io_uring: bool,
 }
 
@@ -25,9 +24,9 @@ impl Receive for Copying {
     const TRAITS: Traits =
         Traits { backing: Backing::Pages, sleep: Sleep::Plain, adjusts_per_skb: true };
 
-    fn new(settings: &Settings, route: Route, _: Stream) -> Self {
+    fn new(settings: &Settings, _: Route, _: Stream) -> Self {
         let app = &settings.app;
-        Self { read_size: app.read_size, route, uses_io_uring: app.copy_call == CopyCall::IoUring }
+        Self { read_size: app.read_size, uses_io_uring: app.copy_call == CopyCall::IoUring }
     }
 
     #[inline]
@@ -41,9 +40,9 @@ impl Receive for Copying {
     fn take(&mut self, piece: &mut Piece<'_>, memory: &mut Memory, sched: &mut Scheduler) {
         sched.set_label("tcp_recvmsg");
         let (first, last) = piece.skb.arrived;
-        memory.fetch(self.route.queue, piece.bytes, Time(first.0.midpoint(last.0)), sched);
+        memory.fetch(piece.route.queue, piece.bytes, Time(first.0.midpoint(last.0)), sched);
         sched.charge(Op::CopyFrag, piece.frags);
-        sched.charge_from(Op::CopyByte, piece.bytes.0, self.route.distance);
+        sched.charge_from(Op::CopyByte, piece.bytes.0, piece.route.distance);
     }
 
     /// A read fails with EAGAIN first.

@@ -97,7 +97,7 @@ impl Receive for Devmem {
     #[inline]
     fn take(&mut self, piece: &mut Piece<'_>, memory: &mut Memory, sched: &mut Scheduler) {
         sched.set_label("tcp_recvmsg_dmabuf");
-        sched.charge_from(Op::DevmemFrag, piece.frags, self.route.distance);
+        sched.charge_from(Op::DevmemFrag, piece.frags, piece.route.distance);
         sched.charge(self.token_ops.0, piece.frags);
         self.holdings.borrow(piece, memory, sched.now());
     }

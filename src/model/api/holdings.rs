@@ -5,9 +5,9 @@ use std::collections::BinaryHeap;
 
 use super::read::Piece;
 use crate::engine::Stream;
+use crate::model::draw::Draw;
 use crate::model::memory::{Memory, TokenQueue, Tokens};
 use crate::scenario::Settings;
-use crate::scenario::choices::HoldDistribution;
 use crate::units::Time;
 
 #[derive(Clone, Debug)]
@@ -22,9 +22,7 @@ pub struct Holdings {
     /// How many of those it has decided to return.
     to_return: u64,
     random: Stream,
-    hold_mean: Time,
-    hold_distribution: HoldDistribution,
-    hold_sigma: f64,
+    holds: Draw,
     release_batch: u64,
 }
 
@@ -38,9 +36,7 @@ impl Holdings {
             returnable: TokenQueue::default(),
             to_return: 0,
             random,
-            hold_mean: app.hold,
-            hold_distribution: app.hold_distribution.clone(),
-            hold_sigma: app.hold_sigma,
+            holds: Draw::new(app.hold.0, &app.hold_distribution, app.hold_sigma),
             release_batch: app.release_batch,
         }
     }
@@ -56,11 +52,7 @@ impl Holdings {
 
     #[inline]
     pub fn start_read(&mut self) {
-        self.hold = match self.hold_distribution {
-            HoldDistribution::Fixed => self.hold_mean,
-            HoldDistribution::Exponential => self.random.exponential(self.hold_mean),
-            HoldDistribution::Lognormal => self.random.lognormal(self.hold_mean, self.hold_sigma),
-        };
+        self.hold = self.holds.time(&mut self.random);
     }
 
     /// Takes a token or a completion for each frag, with a reference of its own.

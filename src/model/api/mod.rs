@@ -1,19 +1,22 @@
-//! The applications: a thread for each flow, which receives through one of the APIs.
+//! The applications: threads that receive through one of the APIs, each from one flow or from many.
 
 mod copy;
 mod devmem;
+mod epoll;
 mod holdings;
-mod latency;
 mod read;
+mod reader;
 #[cfg(test)]
 mod tests;
 mod thread;
 mod zcrx;
 
-pub use latency::Latency;
-pub use thread::{AppStats, Thread};
+pub use reader::{AppStats, Reader};
 
-use super::ids::{FlowId, Id, PerFlow};
+use super::driver::Driver;
+use super::geometry::Geometry;
+use super::ids::{Id, PerFlow, PerThread, ThreadId};
+use super::latency::Latency;
 use super::memory::{Backing, Memory};
 use super::sched::{After, Scheduler, Sleep};
 use super::stack::{Env, Socket, Stack};
@@ -22,9 +25,10 @@ use super::{Role, Seed};
 use crate::engine::Stream;
 use crate::scenario::Settings;
 use crate::scenario::choices::Api;
-use crate::units::Time;
+use crate::units::{Bytes, Time};
 use holdings::Holdings;
 use read::{Piece, Read};
+use thread::Thread;
 
 #[derive(Clone, Copy, Debug)]
 struct Traits {
@@ -120,10 +124,19 @@ receivers! {
     Zcrx(zcrx::Zcrx),
 }
 
+/// What the threads have in common.
+#[derive(Clone, Debug)]
+struct Shared {
+    readers: PerFlow<Reader>,
+    /// From the wire to the application.
+    latency: Latency,
+    copied: Bytes,
+}
+
 #[derive(Clone, Debug)]
 pub struct Apps {
-    threads: PerFlow<Thread>,
-    latency: Latency,
+    threads: PerThread<Thread>,
+    shared: Shared,
 }
 
 impl Apps {
@@ -131,46 +144,56 @@ impl Apps {
         Receiver::traits(&settings.app.api).backing
     }
 
-    /// Every thread starts asleep on its socket.
+    /// Every thread starts asleep on its sockets.
     pub fn new(
         settings: &Settings,
+        geometry: &Geometry,
         topology: &Topology,
         seed: Seed,
         stack: &mut Stack,
         sched: &mut Scheduler,
     ) -> Self {
-        let threads = topology.routes.map(|flow, &route| {
-            let random = seed.stream(Role::App, flow.index());
-            let receiver = Receiver::new(settings, route, random);
-            Thread::new(settings, flow, receiver, stack.socket_mut(flow), sched)
+        let readers = topology.routes.map(|flow, &route| {
+            stack.socket_mut(flow).set_sleeper(true);
+            Reader::new(Receiver::new(settings, route, seed.stream(Role::App, flow.index())))
         });
-        Self { threads, latency: Latency::new(Time::NEVER) }
+        let threads = topology.threads.map(|id, place| {
+            let random = seed.stream(Role::Service, id.index());
+            Thread::new(settings, geometry, id, place.flow, random, sched)
+        });
+        let latency = Latency::new(Time::NEVER);
+        Self { threads, shared: Shared { readers, latency, copied: Bytes::ZERO } }
     }
 
-    pub fn threads(&self) -> &PerFlow<Thread> {
-        &self.threads
+    pub fn readers(&self) -> &PerFlow<Reader> {
+        &self.shared.readers
+    }
+
+    /// All bytes that have been read.
+    pub fn copied(&self) -> Bytes {
+        self.shared.copied
     }
 
     pub fn restart_latency(&mut self, now: Time) {
-        self.latency = Latency::new(now);
+        self.shared.latency = Latency::new(now);
     }
 
     pub fn latency(&self) -> &Latency {
-        &self.latency
+        &self.shared.latency
     }
 
     #[inline]
-    pub fn step(&mut self, flow: FlowId, stack: &mut Stack, env: &mut Env<'_>) -> After {
-        self.threads[flow].step(&mut self.latency, stack, env)
+    pub fn step(&mut self, id: ThreadId, driver: &mut Driver, stack: &mut Stack, env: &mut Env<'_>) -> After {
+        self.threads[id].step(&mut self.shared, driver, stack, env)
     }
 
-    pub fn on_timer(
-        &mut self,
-        flow: FlowId,
-        stack: &mut Stack,
-        memory: &Memory,
-        sched: &mut Scheduler,
-    ) {
-        self.threads[flow].on_timer(stack.socket_mut(flow), memory, sched);
+    pub fn on_timer(&mut self, id: ThreadId, stack: &mut Stack, memory: &Memory, sched: &mut Scheduler) {
+        self.threads[id].on_timer(&mut self.shared.readers, stack, memory, sched);
+    }
+
+    /// The thread does not sleep on the flow's work. Returns its time that has yet to pass.
+    #[cfg(test)]
+    pub fn audit(&self, socket: &Socket, flow: super::ids::FlowId, sched: &Scheduler) -> Time {
+        self.threads[socket.route().thread].audit(&self.shared.readers[flow], socket, sched)
     }
 }

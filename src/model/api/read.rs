@@ -2,6 +2,7 @@
 
 use crate::model::memory::ShareId;
 use crate::model::stack::Skb;
+use crate::model::topology::Route;
 use crate::units::Bytes;
 
 /// The read in progress.
@@ -35,6 +36,7 @@ impl Read {
     pub fn cut<'a>(
         &mut self,
         skb: &'a Skb,
+        route: Route,
         length: Bytes,
         offset: Bytes,
         share: &'a mut Option<ShareId>,
@@ -43,6 +45,8 @@ impl Read {
         let whole = offset == Bytes::ZERO && length <= bytes_max && skb.frags <= self.frags_left;
         let (bytes, frags, space) = if whole {
             (length, skb.frags, skb.space)
+        } else if skb.frags == 0 {
+            (bytes_max.min(length - offset), 0, Bytes::ZERO)
         } else {
             let finished_at = |position: Bytes| position.0 * skb.frags / length.0;
             let space_of = |frags: u64| Bytes(skb.space.0 * frags / skb.frags);
@@ -55,7 +59,7 @@ impl Read {
         let is_first = self.bytes == Bytes::ZERO;
         self.bytes += bytes;
         self.frags_left -= frags;
-        Piece { skb, share, bytes, frags, space, is_first }
+        Piece { skb, route, share, bytes, frags, space, is_first }
     }
 }
 
@@ -63,6 +67,7 @@ impl Read {
 #[derive(Debug)]
 pub struct Piece<'a> {
     pub skb: &'a Skb,
+    pub route: Route,
     /// The skb's references, once some of it is lent.
     pub share: &'a mut Option<ShareId>,
     pub bytes: Bytes,

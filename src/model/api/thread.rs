@@ -1,62 +1,58 @@
-//! An application's loop: wait, read, work, and return what it no longer needs.
+//! A thread's loop: wait, read, work, answer, and return what it no longer needs.
 
-use super::holdings::Holdings;
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use super::epoll::{Epoll, Next};
 use super::read::Read;
-use super::{Latency, Receive, Receiver, Traits, dispatch};
-use crate::model::counters::counters;
-use crate::model::ids::FlowId;
-use crate::model::memory::{Memory, ShareId};
+use super::{Reader, Receiver, Shared, Traits};
+use crate::engine::Stream;
+use crate::model::draw::Draw;
+use crate::model::driver::Driver;
+use crate::model::geometry::Geometry;
+use crate::model::ids::{FlowId, PerFlow, ThreadId};
+use crate::model::memory::Memory;
 use crate::model::outcome::Context;
 use crate::model::sched::{After, Call, Event, Postponed, Scheduler, Sleep, WORK_SLICE, time_of};
-use crate::model::stack::{Env, Socket, SpentSkb, Stack};
+use crate::model::stack::{Env, Socket, Stack};
 use crate::scenario::Settings;
+use crate::scenario::choices::Pattern;
 use crate::scenario::costs::Op;
 use crate::units::{Bytes, Hertz, Time};
-
-/// The golden ratio in 16 bits, whose multiples spread evenly.
-const SPREAD: u16 = 40503;
-
-counters! {
-    #[derive(Copy, Default)]
-    AppStats {
-        read_calls: u64,
-        read_frags: u64,
-        cq_full: u64,
-        enospc: u64,
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Phase {
     /// Asleep until data comes or until it can return buffers, or else about to read.
-    Polling,
+    Waiting,
     Paused,
     /// In a read, taking skbs from the receive queue.
     Reading,
     /// In a read, draining the backlog.
     Unlocking,
-    /// With this much of its own work left.
-    Working(Time),
+    /// With this much of its own work left, and then a response of this size.
+    Working(Time, Option<Bytes>),
+    /// With this much of a response left.
+    Writing(Bytes),
     Releasing,
 }
 
+/// What follows the work on a read, or on a request.
+const DONE: Phase = Phase::Working(Time::ZERO, None);
+
 #[derive(Clone, Debug)]
 pub struct Thread {
-    flow: FlowId,
-    receiver: Receiver,
+    id: ThreadId,
+    /// Its connection or, with epoll, the one that it dealt with last.
+    flow: Option<FlowId>,
+    epoll: Option<Box<Epoll>>,
     phase: Phase,
     read: Read,
-    /// The references of the first skb in the receive queue, once some of it is lent.
-    share: Option<ShareId>,
-    /// Where in an skb the next latency sample is taken.
-    sample_at: u16,
-    last_read: Time,
     /// `None` from the start of a pause until the thread has the CPU again.
     next_pause: Option<Time>,
     postponed: Postponed,
-    stats: AppStats,
+    /// `None` unless there are requests.
+    service: Option<(Draw, Stream)>,
     traits: Traits,
-    mss: Bytes,
+    tso_size: Bytes,
     clock: Hertz,
     work_per_byte: f64,
     pause: Time,
@@ -66,28 +62,27 @@ pub struct Thread {
 impl Thread {
     pub(super) fn new(
         settings: &Settings,
-        flow: FlowId,
-        receiver: Receiver,
-        socket: &mut Socket,
+        geometry: &Geometry,
+        id: ThreadId,
+        flow: Option<FlowId>,
+        random: Stream,
         sched: &mut Scheduler,
     ) -> Self {
         let app = &settings.app;
         let traits = Receiver::traits(&app.api);
-        socket.set_sleeper(true);
-        sched.put_to_sleep(flow, traits.sleep);
+        let service = Draw::new(app.service_time.0, &app.service_distribution, app.service_sigma);
+        sched.put_to_sleep(id, traits.sleep);
         Self {
+            id,
             flow,
-            receiver,
-            phase: Phase::Polling,
+            epoll: flow.is_none().then(|| Box::new(Epoll::new(settings, id))),
+            phase: Phase::Waiting,
             read: Read::default(),
-            share: None,
-            sample_at: 0,
-            last_read: Time::ZERO,
             next_pause: Some(if app.pause > Time::ZERO { app.pause_interval } else { Time::NEVER }),
             postponed: Postponed::default(),
-            stats: AppStats::default(),
+            service: (settings.traffic.pattern == Pattern::Requests).then_some((service, random)),
             traits,
-            mss: settings.mss(),
+            tso_size: geometry.mss * geometry.gso_segments,
             clock: settings.host.clock,
             work_per_byte: app.work_per_byte,
             pause: app.pause,
@@ -99,7 +94,8 @@ impl Thread {
     #[inline]
     pub(super) fn step(
         &mut self,
-        latency: &mut Latency,
+        shared: &mut Shared,
+        driver: &mut Driver,
         stack: &mut Stack,
         env: &mut Env<'_>,
     ) -> After {
@@ -108,218 +104,206 @@ impl Thread {
             return After::Kernel;
         }
         env.sched.enter(Context::App, "application");
-        let after = self.next_action(latency, stack, env);
+        let after = loop {
+            let next = match (self.phase, self.flow) {
+                (Phase::Waiting | Phase::Paused, _) | (_, None) => {
+                    self.find_work(&mut shared.readers, driver, stack, env)
+                }
+                (_, Some(flow)) => self.serve(flow, shared, stack, env),
+            };
+            match next {
+                Continue(phase) => self.phase = phase,
+                Break(after) => break after,
+            }
+        };
         if after == After::Kernel {
             self.postponed = env.sched.postpone_excess();
         }
         after
     }
 
+    /// Starts a read or a release, or else busy polls or goes to sleep.
     #[inline]
-    fn next_action(
+    fn find_work(
         &mut self,
-        latency: &mut Latency,
+        readers: &mut PerFlow<Reader>,
+        driver: &mut Driver,
         stack: &mut Stack,
         env: &mut Env<'_>,
-    ) -> After {
-        loop {
-            self.phase = match self.phase {
-                Phase::Polling | Phase::Paused => {
-                    if self.falls_asleep(stack.socket_mut(self.flow), env.sched) {
-                        return After::Sleep;
+    ) -> ControlFlow<After, Phase> {
+        let now = env.sched.now();
+        if let Some(epoll) = &mut self.epoll
+            && let Some(flow) = self.flow.take()
+        {
+            epoll.leave(flow, &mut readers[flow], stack.socket_mut(flow), env.sched);
+        }
+        let is_polling = self.epoll.as_ref().is_some_and(|epoll| epoll.is_polling());
+        if *self.next_pause.get_or_insert(now + self.pause_interval) <= now && !is_polling {
+            (self.phase, self.next_pause) = (Phase::Paused, None);
+            return self.sleep(Sleep::Paused, now + self.pause, env.sched);
+        }
+        self.phase = Phase::Waiting;
+        let flow = match (&mut self.epoll, self.flow) {
+            (Some(epoll), _) => {
+                if !is_polling && let Some(flow) = epoll.due_release(readers, env.memory, now) {
+                    self.flow = Some(flow);
+                    return Continue(Phase::Releasing);
+                }
+                match epoll.next(driver, stack, env) {
+                    Next::Read(flow) => flow,
+                    Next::Polled => return Break(After::Kernel),
+                    Next::Sleep => {
+                        let until = epoll.next_release();
+                        return self.sleep(self.traits.sleep, until, env.sched);
                     }
-                    self.read = dispatch!(&mut self.receiver, start_read(env.sched));
-                    self.stats.read_calls += 1;
-                    stack.socket_mut(self.flow).lock_sock();
-                    Phase::Reading
-                }
-                Phase::Reading => {
-                    env.sched.set_call(Call::Read);
-                    if self.read_step(latency, stack, env) {
-                        return After::Kernel;
-                    }
-                    let socket = stack.socket_mut(self.flow);
-                    socket.adjust_space(env.sched);
-                    socket.cleanup_rbuf(env);
-                    Phase::Unlocking
-                }
-                Phase::Unlocking => {
-                    env.sched.set_call(Call::Read);
-                    let socket = stack.socket_mut(self.flow);
-                    if socket.release_sock(env) {
-                        self.phase = self.after_pass(socket, env.sched);
-                    }
-                    return After::Kernel;
-                }
-                Phase::Working(Time::ZERO) => {
-                    let releases = self.plan_release(env.memory, env.sched.now());
-                    if releases { Phase::Releasing } else { Phase::Polling }
-                }
-                Phase::Working(left) => {
-                    env.sched.work(left.min(WORK_SLICE));
-                    self.phase = Phase::Working(left.saturating_sub(WORK_SLICE));
-                    return After::User;
-                }
-                Phase::Releasing => {
-                    let (done, after) =
-                        dispatch!(&mut self.receiver, release_step(env.memory, env.sched));
-                    if done {
-                        self.phase = Phase::Polling;
-                    }
-                    return after;
                 }
             }
-        }
-    }
-
-    /// Goes to sleep if a pause is due or there is nothing to read.
-    #[inline]
-    fn falls_asleep(&mut self, socket: &mut Socket, sched: &mut Scheduler) -> bool {
-        let now = sched.now();
-        if *self.next_pause.get_or_insert(now + self.pause_interval) <= now {
-            (self.phase, self.next_pause) = (Phase::Paused, None);
-            sched.set_timer(Event::App(self.flow), now + self.pause);
-            sched.put_to_sleep(self.flow, Sleep::Plain);
-            return true;
-        }
-        let has_failed = self.failure().is_some();
-        let sleeps = has_failed || socket.front().is_none();
-        if sleeps {
-            dispatch!(&mut self.receiver, wait(sched));
-            socket.set_sleeper(!has_failed);
-            sched.put_to_sleep(self.flow, self.traits.sleep);
-            self.watch_holdings(sched);
-        }
-        sleeps
-    }
-
-    /// Reads from the first skb. Returns false if the read can take no more.
-    #[inline]
-    fn read_step(&mut self, latency: &mut Latency, stack: &mut Stack, env: &mut Env<'_>) -> bool {
-        let (socket, now) = (stack.socket_mut(self.flow), env.sched.now());
-        let Some((&skb, offset)) = socket.front().filter(|_| self.read.has_room()) else {
-            return false;
+            (None, flow) => {
+                let flow = flow.unwrap_or_default();
+                let (reader, socket) = (&mut readers[flow], stack.socket_mut(flow));
+                let has_failed = reader.failure().is_some();
+                if has_failed || socket.front().is_none() {
+                    reader.wait(env.sched);
+                    socket.set_sleeper(!has_failed);
+                    return self.sleep(self.traits.sleep, reader.next_release(now), env.sched);
+                }
+                flow
+            }
         };
-        let (route, length) = (socket.route(), self.mss * skb.segments.count);
-        let mut piece = self.read.cut(&skb, length, offset, &mut self.share);
-        // A later visit finds the skb in the cache, and is part of the call's cost.
-        if offset == Bytes::ZERO {
-            env.sched.charge_from(Op::SkbRead, 1, route.distance);
-        }
-        socket.consume(piece.bytes);
-        if self.traits.adjusts_per_skb {
-            socket.adjust_space(env.sched);
-        }
-        self.last_read = now;
-        self.stats.read_frags += piece.frags;
-        dispatch!(&mut self.receiver, take(&mut piece, env.memory, env.sched));
-        if offset + piece.bytes < length {
-            return true;
-        }
+        (self.flow, self.read) = (Some(flow), readers[flow].start_read(env.sched));
+        stack.socket_mut(flow).lock_sock();
+        Continue(Phase::Reading)
+    }
 
-        let distance = socket.write(env);
-        env.sched.charge_from(Op::SkbUncharge, 1, distance);
-        socket.eat_front();
-        self.read.skbs_left = self.read.skbs_left.saturating_sub(skb.members());
-        // One segment stands for the skb, each time from another place in it.
-        self.sample_at = self.sample_at.wrapping_add(SPREAD);
-        let (first, last) = skb.arrived;
-        let typical = first + Time(((last - first).0 >> 16) * u64::from(self.sample_at));
-        latency.record(skb.segments.count, typical, first, now);
-        stack.defer_free(SpentSkb::new(route, &skb, self.share.take()), env.memory, env.sched);
-        true
+    #[inline]
+    fn sleep(&self, sleep: Sleep, until: Time, sched: &mut Scheduler) -> ControlFlow<After, Phase> {
+        sched.put_to_sleep(self.id, sleep);
+        if until != Time::NEVER {
+            sched.set_timer(Event::App(self.id), until);
+        }
+        Break(After::Sleep)
+    }
+
+    /// Goes on with a connection.
+    #[inline]
+    fn serve(
+        &mut self,
+        flow: FlowId,
+        shared: &mut Shared,
+        stack: &mut Stack,
+        env: &mut Env<'_>,
+    ) -> ControlFlow<After, Phase> {
+        if self.phase == Phase::Reading {
+            env.sched.set_call(Call::Read);
+            if shared.read_step(flow, &mut self.read, self.traits, stack, env) {
+                return Break(After::Kernel);
+            }
+        }
+        let (reader, socket) = (&mut shared.readers[flow], stack.socket_mut(flow));
+        let (phase, after) = match self.phase {
+            Phase::Waiting | Phase::Paused => return Continue(Phase::Waiting),
+            Phase::Reading => {
+                socket.adjust_space(env.sched);
+                socket.cleanup_rbuf(env);
+                return Continue(Phase::Unlocking);
+            }
+            Phase::Unlocking => {
+                env.sched.set_call(Call::Read);
+                let is_free = socket.release_sock(env);
+                let next = if is_free { self.after_pass(reader, socket, env.sched) } else { self.phase };
+                (next, After::Kernel)
+            }
+            DONE => return Continue(self.after_work(flow, reader, socket, env)),
+            Phase::Working(Time::ZERO, Some(response)) => {
+                env.sched.charge(Op::WriteCall, 1);
+                return Continue(Phase::Writing(response));
+            }
+            Phase::Working(left, response) => {
+                env.sched.work(left.min(WORK_SLICE));
+                (Phase::Working(left.saturating_sub(WORK_SLICE), response), After::User)
+            }
+            Phase::Writing(left) => {
+                env.sched.set_label("tcp_sendmsg");
+                let is_last = left <= self.tso_size;
+                socket.send_reply(left.min(self.tso_size), is_last, env);
+                (if is_last { DONE } else { Phase::Writing(left - self.tso_size) }, After::Kernel)
+            }
+            Phase::Releasing => {
+                let (is_done, after) = reader.release_step(env);
+                (if is_done { Phase::Waiting } else { Phase::Releasing }, after)
+            }
+        };
+        self.phase = phase;
+        Break(after)
     }
 
     /// What follows a pass over the receive queue: another, or the work on what was read.
     #[inline]
-    fn after_pass(&mut self, socket: &mut Socket, sched: &mut Scheduler) -> Phase {
-        if dispatch!(&mut self.receiver, goes_on(&mut self.read, socket, &mut self.stats, sched)) {
+    fn after_pass(&mut self, reader: &mut Reader, socket: &mut Socket, sched: &mut Scheduler) -> Phase {
+        if reader.goes_on(&mut self.read, socket, sched) {
             socket.lock_sock();
             return Phase::Reading;
         }
         let cycles = self.read.bytes.0 as f64 * self.work_per_byte;
-        Phase::Working(time_of(cycles * 1e12 / self.clock.0))
+        Phase::Working(time_of(cycles * 1e12 / self.clock.0), None)
     }
 
+    /// The next request that has been read whole, and after the last of them the release.
     #[inline]
-    fn plan_release(&mut self, memory: &Memory, now: Time) -> bool {
-        dispatch!(&mut self.receiver, plan_release(memory, now))
-    }
-
-    /// Sets the timer of a thread that sleeps with buffers to return later.
-    #[inline]
-    fn watch_holdings(&self, sched: &mut Scheduler) {
-        let time = dispatch!(&self.receiver, next_release(sched.now()));
-        if time != Time::NEVER {
-            sched.set_timer(Event::App(self.flow), time);
-        }
-    }
-
-    pub(super) fn on_timer(&mut self, socket: &mut Socket, memory: &Memory, sched: &mut Scheduler) {
-        if !sched.is_asleep(self.flow) {
-            return;
-        }
-        self.phase = if self.phase == Phase::Paused {
-            Phase::Working(Time::ZERO)
-        } else if self.plan_release(memory, sched.now()) {
+    fn after_work(&mut self, flow: FlowId, reader: &mut Reader, socket: &Socket, env: &mut Env<'_>) -> Phase {
+        if let Some((service, random)) = &mut self.service
+            && let Some(response) = env.wire.take_request(flow, socket.stats().copied)
+        {
+            Phase::Working(service.time(random), Some(response))
+        } else if reader.plan_release(env.memory, env.sched.now()) {
             Phase::Releasing
         } else {
-            return self.watch_holdings(sched);
-        };
-        socket.set_sleeper(false);
-        sched.wake_thread(self.flow);
-    }
-
-    pub fn stats(&self) -> AppStats {
-        self.stats
-    }
-
-    pub fn last_read(&self) -> Time {
-        self.last_read
-    }
-
-    /// Why it can never read again.
-    #[inline]
-    pub fn failure(&self) -> Option<&str> {
-        dispatch!(&self.receiver, failure())
-    }
-
-    fn holdings(&self) -> Option<&Holdings> {
-        dispatch!(&self.receiver, holdings())
-    }
-
-    /// The buffers that it has, whether or not they may be returned yet.
-    pub fn held(&self) -> u64 {
-        self.holdings().map_or(0, Holdings::len)
-    }
-
-    /// The part of what it has that it is done with, and has not returned yet.
-    pub fn batched(&self) -> Bytes {
-        let runs = self.holdings().into_iter().flat_map(|held| held.returnable().iter());
-        runs.map(|tokens| tokens.space).sum()
-    }
-
-    /// Whether it will return buffers without reading more.
-    pub fn will_release(&self) -> bool {
-        self.holdings().is_some_and(Holdings::will_release)
-    }
-
-    /// Its tokens, the share of the skb that it is reading, and its time that has yet to pass.
-    #[cfg(test)]
-    pub fn audit(
-        &self,
-        socket: &Socket,
-        sched: &Scheduler,
-    ) -> (Vec<crate::model::memory::Tokens>, Option<ShareId>, Time) {
-        let (flow, is_paused) = (self.flow, self.phase == Phase::Paused);
-        if sched.is_asleep(flow) {
-            assert!(is_paused || self.phase == Phase::Polling, "{flow:?} is {:?}", self.phase);
-            let may_read = !is_paused && self.failure().is_none();
-            assert!(!may_read || socket.front().is_none(), "{flow:?} sleeps on data");
-            let has_timer = sched.due(Event::App(flow)).is_some();
-            assert!(has_timer || !is_paused && !self.will_release(), "{flow:?} sleeps for good");
+            Phase::Waiting
         }
-        let tokens = self.holdings().into_iter().flat_map(Holdings::iter).copied().collect();
-        (tokens, self.share, self.postponed.left())
+    }
+
+    /// Ends a pause, or wakes the thread if it has buffers to return.
+    pub(super) fn on_timer(
+        &mut self,
+        readers: &mut PerFlow<Reader>,
+        stack: &mut Stack,
+        memory: &Memory,
+        sched: &mut Scheduler,
+    ) {
+        if !sched.is_asleep(self.id) {
+            return;
+        }
+        let now = sched.now();
+        if self.phase == Phase::Paused {
+            self.phase = DONE;
+            return sched.wake_thread(self.id);
+        }
+        let (due, next) = match (&mut self.epoll, self.flow) {
+            (Some(epoll), _) => (epoll.due_release(readers, memory, now), epoll.next_release()),
+            (None, flow) => {
+                let due = flow.filter(|&flow| readers[flow].plan_release(memory, now));
+                due.into_iter().for_each(|flow| stack.socket_mut(flow).set_sleeper(false));
+                (due, flow.map_or(Time::NEVER, |flow| readers[flow].next_release(now)))
+            }
+        };
+        if due.is_some() {
+            (self.flow, self.phase) = (due, Phase::Releasing);
+            sched.wake_thread(self.id);
+        } else {
+            sched.set_timer(Event::App(self.id), next);
+        }
+    }
+
+    #[cfg(test)]
+    pub(super) fn audit(&self, reader: &Reader, socket: &Socket, sched: &Scheduler) -> Time {
+        let (id, is_paused) = (self.id, self.phase == Phase::Paused);
+        if sched.is_asleep(id) {
+            assert!(is_paused || self.phase == Phase::Waiting, "{id:?} is {:?}", self.phase);
+            let may_read = !is_paused && reader.failure().is_none();
+            assert!(!may_read || socket.front().is_none(), "{id:?} sleeps on data");
+            let has_timer = sched.due(Event::App(id)).is_some();
+            assert!(has_timer || !is_paused && !reader.will_release(), "{id:?} sleeps for good");
+        }
+        self.postponed.left()
     }
 }

@@ -68,7 +68,7 @@ impl Receive for Zcrx {
     #[inline]
     fn take(&mut self, piece: &mut Piece<'_>, memory: &mut Memory, sched: &mut Scheduler) {
         sched.set_label("io_zcrx_recv");
-        sched.charge_from(Op::ZcrxFrag, piece.frags, self.route.distance);
+        sched.charge_from(Op::ZcrxFrag, piece.frags, piece.route.distance);
         self.holdings.borrow(piece, memory, sched.now());
     }
 

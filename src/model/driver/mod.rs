@@ -1,5 +1,6 @@
 //! The NIC and its driver: each queue's ring, refill and NAPI instance.
 
+mod busy_poll;
 mod moderation;
 mod napi;
 mod nic;
@@ -9,6 +10,7 @@ mod softnet;
 #[cfg(test)]
 mod tests;
 
+pub use busy_poll::BusyPoll;
 pub use queue::{QueueStats, RxQueue};
 
 use super::geometry::Geometry;
@@ -148,20 +150,26 @@ impl Driver {
     #[inline]
     fn start_poll(&mut self, queue: QueueId, stack: &mut Stack, env: &mut Env<'_>) {
         env.sched.charge(Op::Poll, 1);
+        let completed = env.wire.complete_tx(queue, env.sched.now());
+        if completed > 0 {
+            env.sched.charge(Op::TxComplete, completed);
+        }
+        env.memory.set_poller(queue, env.sched.cpu());
         env.sched.set_polling(Some(queue));
         self.poll_step(queue, stack, env);
     }
 
     #[inline]
     pub fn poll_step(&mut self, queue: QueueId, stack: &mut Stack, env: &mut Env<'_>) {
-        let context = env.sched.softirq_context().unwrap_or(Context::NapiThread);
-        env.sched.enter(context, "napi_poll");
+        let is_busy = self.queues[queue].napi_mut().is_busy_polled();
+        let task = if is_busy { Context::App } else { Context::NapiThread };
+        env.sched.enter(env.sched.softirq_context().unwrap_or(task), "napi_poll");
         let Some(Polled { packets, again }) = self.queues[queue].poll_step(stack, env) else {
             return;
         };
         env.sched.set_polling(None);
         let cpu = env.sched.cpu();
-        if self.threaded {
+        if self.threaded || is_busy {
             stack.take_deferred(cpu);
         } else {
             self.softnet[cpu].after_poll(packets, again.then_some(queue), env.sched);

@@ -20,7 +20,7 @@ enum Climb {
     Moving { up: bool, run: u32, run_before: u32 },
 }
 
-/// Packets and interrupts per second. Bytes add nothing, since all packets are full.
+/// Packets and interrupts per second. Bytes are taken to follow packets.
 #[derive(Clone, Copy, Debug, Default)]
 struct Load {
     packets: f64,

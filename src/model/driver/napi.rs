@@ -18,6 +18,14 @@ enum State {
     Ending,
 }
 
+/// A thread that polls from `epoll_wait`.
+#[derive(Clone, Copy, Debug)]
+struct BusyPoller {
+    budget: u64,
+    /// Whether this poll gives NAPI up.
+    is_last: bool,
+}
+
 /// How a poll ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PollEnd {
@@ -27,7 +35,7 @@ pub struct PollEnd {
     /// GRO keeps the skbs that were started from this time on.
     pub gro_cutoff: Time,
     defers: bool,
-    sets_timer: bool,
+    timer: Option<Time>,
 }
 
 #[derive(Clone, Debug)]
@@ -42,6 +50,9 @@ pub struct Napi {
     defers_left: u64,
     /// Whether its thread runs or waits for the CPU.
     thread_awake: bool,
+    poller: Option<BusyPoller>,
+    /// `NAPI_STATE_PREFER_BUSY_POLL`: a thread has asked softirq to let go.
+    is_wanted: bool,
     moderation: Moderation,
     interrupts: u64,
     weight: u64,
@@ -60,6 +71,8 @@ impl Napi {
             poll_at: Time::NEVER,
             defers_left: 0,
             thread_awake: false,
+            poller: None,
+            is_wanted: false,
             moderation: Moderation::new(settings),
             interrupts: 0,
             weight: kernel.napi_weight,
@@ -117,7 +130,7 @@ impl Napi {
 
     /// Returns whether the thread has nothing to poll, and so sleeps.
     pub fn park_thread(&mut self) -> bool {
-        self.thread_awake = self.state == State::Scheduled;
+        self.thread_awake = self.state == State::Scheduled && self.poller.is_none();
         !self.thread_awake
     }
 
@@ -125,7 +138,54 @@ impl Napi {
     #[inline]
     pub fn budget(&self) -> Option<u64> {
         debug_assert!(matches!(self.state, State::Scheduled | State::Ending));
-        (self.state == State::Scheduled).then(|| self.weight.saturating_sub(self.packets))
+        (self.state == State::Scheduled).then(|| self.weight().saturating_sub(self.packets))
+    }
+
+    #[inline]
+    fn weight(&self) -> u64 {
+        self.poller.map_or(self.weight, |poller| poller.budget)
+    }
+
+    #[inline]
+    pub fn is_busy_polled(&self) -> bool {
+        self.poller.is_some()
+    }
+
+    /// Gives it to a thread that busy polls, unless someone has it.
+    pub fn claim(&mut self, budget: u64, prefers: bool) -> bool {
+        if !self.is_idle() {
+            self.is_wanted |= prefers;
+            return false;
+        }
+        (self.state, self.poller) = (State::Scheduled, Some(BusyPoller { budget, is_last: false }));
+        true
+    }
+
+    /// Whether an interrupt was still armed. It finds NAPI taken, and leaves itself masked.
+    pub fn fire_in_vain(&mut self, now: Time) -> bool {
+        let fires = self.poller.is_some() && self.packets > 0 && self.unmasked_at <= now;
+        if fires {
+            (self.unmasked_at, self.interrupts) = (Time::NEVER, self.interrupts + 1);
+        }
+        fires
+    }
+
+    /// `busy_poll_stop`. Returns GRO's cutoff if the timer takes over, and else one more poll is due.
+    pub fn stop_busy_poll(&mut self, prefers: bool, now: Time) -> Option<Time> {
+        if !(prefers && self.may_defer()) {
+            self.poller = self.poller.map(|poller| BusyPoller { is_last: true, ..poller });
+            return None;
+        }
+        (self.state, self.poller, self.defers_left) = (State::Idle, None, self.defer_hard_irqs);
+        Some(if self.hz >= 1000 { self.jiffy_start(now) } else { Time::NEVER })
+    }
+
+    fn may_defer(&self) -> bool {
+        self.defer_hard_irqs > 0 && self.gro_flush_timeout > Time::ZERO
+    }
+
+    fn jiffy_start(&self, now: Time) -> Time {
+        Time(now.0 - now.0 % (Time::from_secs(1).0 / self.hz))
     }
 
     /// Counts `work` against the weight, for packets that were `segments` on the wire.
@@ -144,7 +204,14 @@ impl Napi {
     #[inline]
     pub fn end_poll(&mut self, gro_holds_any: bool, now: Time) -> PollEnd {
         let packets = std::mem::take(&mut self.packets);
-        let again = packets >= self.weight;
+        if self.poller.is_some_and(|poller| !poller.is_last) {
+            let (gro_cutoff, timer) = (Time::ZERO, None);
+            return PollEnd { packets, again: true, gro_cutoff, defers: false, timer };
+        }
+        let is_full = packets >= self.weight();
+        // A busy poller leaves the rest to softirq, which the timer stands for.
+        let hands_over = self.poller.take().is_some() && is_full;
+        let again = is_full && !hands_over && !(self.is_wanted && self.may_defer());
         let has_timer = self.gro_flush_timeout > Time::ZERO;
         if packets > 0 {
             self.defers_left = if has_timer { self.defer_hard_irqs } else { 0 };
@@ -152,13 +219,9 @@ impl Napi {
         let defers = !again && self.defers_left > 0;
         let sets_timer = defers || has_timer && packets > 0 && gro_holds_any;
         let keeps_fresh = gro_holds_any && if again { self.hz >= 1000 } else { sets_timer };
-        let gro_cutoff = if keeps_fresh {
-            let jiffy = Time::from_secs(1).0 / self.hz;
-            Time(now.0 - now.0 % jiffy)
-        } else {
-            Time::NEVER
-        };
-        PollEnd { packets, again, gro_cutoff, defers, sets_timer }
+        let gro_cutoff = if keeps_fresh { self.jiffy_start(now) } else { Time::NEVER };
+        let timer = sets_timer.then_some(self.gro_flush_timeout.max(TIMER_MIN));
+        PollEnd { packets, again, gro_cutoff, defers, timer: hands_over.then_some(Time::ZERO).or(timer) }
     }
 
     /// The rest of that. Unless it stays scheduled, the driver polls it after `retry` at the latest.
@@ -167,9 +230,9 @@ impl Napi {
         debug_assert_eq!(self.state, State::Ending);
         self.state = if end.again { State::Scheduled } else { State::Idle };
         if !end.again {
-            let timer = end.sets_timer.then_some(self.gro_flush_timeout.max(TIMER_MIN));
+            self.is_wanted = false;
             self.poll_at =
-                timer.into_iter().chain(retry).min().map_or(Time::NEVER, |delay| now + delay);
+                end.timer.into_iter().chain(retry).min().map_or(Time::NEVER, |delay| now + delay);
             self.defers_left -= u64::from(end.defers);
             self.unmasked_at = if end.defers { Time::NEVER } else { self.moderation.rearm(now) };
         }

@@ -23,6 +23,9 @@ counters! {
     #[derive(Copy, Default)]
     RingStats {
         wire_packets: u64,
+        /// Those that were not full, and what they lacked.
+        short_packets: u64,
+        short: Bytes,
         drops: u64,
         /// Drops while the last refill had failed.
         drops_starved: u64,
@@ -86,6 +89,11 @@ impl RxRing {
         !self.completions.is_empty()
     }
 
+    #[inline]
+    pub fn first_completion(&self) -> &Packets {
+        &self.completions[0]
+    }
+
     /// Lets the driver take packets from the first completion.
     #[inline]
     pub fn complete_with<T>(&mut self, take: impl FnOnce(&mut Packets) -> T) -> T {
@@ -132,6 +140,8 @@ impl RxRing {
             }
             self.stats.wire_packets += taken;
             if taken == burst.segments.count {
+                self.stats.short_packets += u64::from(burst.segments.short > Bytes::ZERO);
+                self.stats.short += burst.segments.short;
                 arrivals.pop_front();
             } else {
                 let rest = &mut arrivals[0];
@@ -168,7 +178,7 @@ impl RxRing {
     /// Completes as many of the arrived segments as there are buffers for.
     #[inline]
     fn complete(&mut self, burst: Burst, arrived: u64, geometry: &Geometry) -> u64 {
-        let space = geometry.footprints[1].space;
+        let space = geometry.footprint(1, burst.segments.short).space;
         let count = if space * arrived <= self.posted { arrived } else { self.posted.0 / space.0 };
         if count > 0 {
             self.posted -= space * count;
@@ -196,7 +206,10 @@ impl RxRing {
         if burst.arrival + self.spacing * (count - 1) > opened + hw_gro.timeout {
             count = self.arrived_by(&burst, opened + hw_gro.timeout);
         }
-        let space_of = |segments: u64| geometry.footprints[segments as usize].space;
+        let short = burst.segments.short;
+        let space_of = |segments: u64| {
+            geometry.footprint(segments, if segments > had { short } else { Bytes::ZERO }).space
+        };
         let available = self.posted + space_of(had);
         while space_of(had + count) > available {
             count -= 1;
@@ -207,7 +220,8 @@ impl RxRing {
         self.posted = available - space_of(had + count);
 
         let more = Packets { per_packet: count, ..self.front_of(burst, count) };
-        let is_full = had + count == geometry.aggregate_max();
+        // Nothing can follow a short segment.
+        let is_full = had + count == geometry.aggregate_max() || short > Bytes::ZERO;
         match place {
             Some(index) => {
                 let open = &mut self.open[index];

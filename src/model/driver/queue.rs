@@ -6,7 +6,7 @@ use super::napi::Napi;
 use super::nic::{RingStats, RxRing};
 use super::refill::Refill;
 use crate::model::counters::counters;
-use crate::model::geometry::Geometry;
+use crate::model::geometry::{Footprint, Geometry};
 use crate::model::ids::{CpuId, QueueId};
 use crate::model::sched::{Event, Scheduler};
 use crate::model::stack::{Env, Packets, Stack};
@@ -110,8 +110,40 @@ impl RxQueue {
                     .tx_due
                     .min(done.filter(|done| *done >= self.last_poll).unwrap_or(Time::NEVER));
             }
-            let event = self.ring.quiet_until(wire.arrivals(self.id).front(), &self.geometry);
-            sched.set_timer(Event::Queue(self.id), self.napi.next_raise(event.min(self.tx_due)));
+            let event = self.quiet_until(wire).min(self.tx_due);
+            sched.set_timer(Event::Queue(self.id), self.napi.next_raise(event));
+        }
+    }
+
+    /// A time before which no packet and no response is complete.
+    #[inline]
+    fn quiet_until(&self, wire: &Wire) -> Time {
+        let received = self.ring.quiet_until(wire.arrivals(self.id).front(), &self.geometry);
+        received.min(self.reply_done(wire))
+    }
+
+    #[inline]
+    fn reply_done(&self, wire: &Wire) -> Time {
+        let sent = wire.first_transmitted(self.id).zip(self.tx_completion);
+        sent.map_or(Time::NEVER, |(left, delay)| left + delay)
+    }
+
+    /// When a busy poll would next find something to do, as far as can be known now.
+    pub(super) fn next_work(&mut self, now: Time, wire: &mut Wire) -> Time {
+        wire.fetch_bursts(now);
+        self.advance(now, wire);
+        self.quiet_until(wire)
+    }
+
+    pub(super) fn is_starved(&self) -> bool {
+        self.ring.is_starved()
+    }
+
+    /// Sets NAPI's timer, if nobody polls. The driver's own timer for a failed refill stays.
+    pub(super) fn set_napi_timer(&mut self, delay: Time, env: &mut Env<'_>) {
+        if self.napi.is_idle() {
+            self.napi.set_timer(env.sched.now() + delay.min(self.retry().unwrap_or(delay)));
+            self.watch(env.wire, env.sched);
         }
     }
 
@@ -119,10 +151,8 @@ impl RxQueue {
     #[inline]
     pub(super) fn on_timer(&mut self, wire: &mut Wire, sched: &mut Scheduler) -> Option<CpuId> {
         self.advance(sched.now(), wire);
-        if !self
-            .napi
-            .try_raise(self.ring.has_completions() || self.tx_due <= sched.now(), sched.now())
-        {
+        let has_sent = self.tx_due.min(self.reply_done(wire)) <= sched.now();
+        if !self.napi.try_raise(self.ring.has_completions() || has_sent, sched.now()) {
             self.watch(wire, sched);
             return None;
         }
@@ -153,8 +183,12 @@ impl RxQueue {
     /// Takes packets from the first completion until an skb is ready, or drops one that it cannot replace.
     #[inline]
     fn receive_packets(&mut self, budget: u64, stack: &mut Stack, env: &mut Env<'_>) {
+        let first = self.ring.first_completion();
+        if let Some(kept) = self.geometry.copybreak(first.segments.short).filter(|_| first.per_packet == 1) {
+            return self.copy_packet(kept, stack, env);
+        }
         let (packets, per_packet, footprint) = self.ring.complete_with(|run| {
-            let footprint = self.geometry.footprints[run.per_packet as usize];
+            let footprint = self.geometry.footprint(run.per_packet, run.segments.short);
             let budget = self.refill.admit(run, footprint.space, budget, env.memory, env.sched);
             (stack.gro_receive(run, footprint, budget, env), run.per_packet, footprint)
         });
@@ -181,13 +215,34 @@ impl RxQueue {
         }
     }
 
+    /// Takes a packet whose buffer goes straight back to the NIC: a copied one, or a bare ACK.
+    fn copy_packet(&mut self, kept: Footprint, stack: &mut Stack, env: &mut Env<'_>) {
+        let short = self.ring.complete_with(|run| {
+            let short = run.segments.short;
+            if run.segments.is_bare_ack() {
+                run.segments.split_front(1);
+                stack.socket_mut(run.flow).receive_ack(env);
+            } else {
+                env.sched.charge(Op::Copybreak, 1);
+                stack.gro_receive(run, kept, 1, env);
+            }
+            short
+        });
+        self.refill.reuse(self.geometry.footprint(1, short).space);
+        self.segments += 1;
+        self.napi.count(1, 1);
+        env.sched.charge(Op::RxPacket, 1);
+        env.sched.charge(Op::GroReceive, u64::from(self.offers_to_gro));
+        env.memory.read_headers(self.id, 1, env.sched);
+    }
+
     /// Drops the first packet, and gives its buffers back to the NIC.
     #[cold]
     fn discard_packet(&mut self, env: &mut Env<'_>) {
         let (flow, segments) =
             self.ring.complete_with(|run| (run.flow, run.segments.split_front(run.per_packet)));
         self.ring.count_oom_discards(segments.count);
-        self.refill.reuse(self.geometry.footprints[segments.count as usize].space);
+        self.refill.reuse(self.geometry.footprint(segments.count, segments.short).space);
         self.napi.count(1, segments.count);
         env.sched.charge(Op::RxPacket, 1);
         env.wire.on_drop(flow, segments);
@@ -213,6 +268,9 @@ impl RxQueue {
         self.ring_doorbell(now, env.wire);
         if let Some(time) = env.memory.dma_time(now) {
             env.wire.set_dma_time(time, now);
+        }
+        if self.napi.fire_in_vain(now) {
+            env.sched.interrupt(self.cpu);
         }
         let end = self.napi.end_poll(stack.gro_holds_any(self.id), now);
         stack.gro_flush(self.id, end.gro_cutoff);
@@ -260,8 +318,9 @@ impl RxQueue {
     }
 
     /// Whether the ring is empty and nothing but a new ACK can poll the queue again.
-    pub fn is_forgotten(&self) -> bool {
+    pub fn is_forgotten(&self, wire: &Wire) -> bool {
         self.is_empty()
+            && self.reply_done(wire) == Time::NEVER
             && self.napi.is_idle()
             && !self.napi.has_timer()
             && self.tx_due == Time::NEVER
@@ -271,7 +330,7 @@ impl RxQueue {
     #[cfg(test)]
     pub fn space(&self) -> (Bytes, Bytes) {
         let space = |run: &Packets| {
-            self.geometry.footprints[run.per_packet as usize].space
+            self.geometry.footprint(run.per_packet, run.segments.short).space
                 * (run.segments.count / run.per_packet)
         };
         (self.ring.posted() + self.refill.unposted(), self.filled().map(space).sum())
@@ -284,6 +343,7 @@ impl RxQueue {
         let needs_poll = filled > Bytes::ZERO
             || !wire.arrivals(self.id).is_empty()
             || stack.gro_holds_any(self.id)
+            || self.reply_done(wire) != Time::NEVER
             || self.retry().is_some();
         if self.napi.is_idle() && needs_poll {
             assert!(sched.due(Event::Queue(self.id)).is_some(), "{:?} sleeps", self.id);

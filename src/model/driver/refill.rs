@@ -100,7 +100,7 @@ impl Refill {
         }
     }
 
-    /// The buffers of a dropped packet go back to the NIC.
+    /// The buffers of a dropped or copied packet go back to the NIC.
     pub(super) fn reuse(&mut self, space: Bytes) {
         self.staged += space;
     }

@@ -1,7 +1,7 @@
 //! How fast the IOMMU and the memory channels let DMA go.
 //!
 //! Each needs a time for a segment, which follows from what the host has lately done. The slower one
-//! holds the link back, as pause frames would.
+//! holds the NIC's port back.
 
 use super::cache::Spill;
 use crate::model::counters::counters;
@@ -25,10 +25,19 @@ counters! {
     }
 }
 
+/// What each of the two needs for a full segment. Only the channels need less for a short one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DmaTime {
+    pub iommu: Time,
+    pub channels: Time,
+}
+
 /// What has happened since the last update.
 #[derive(Clone, Copy, Debug, Default)]
 struct Recent {
     segments: u64,
+    /// What they lack of being full.
+    short: Bytes,
     acks: u64,
     /// Times that pages were unmapped, however many at once.
     unmaps: u64,
@@ -75,8 +84,9 @@ impl Bus {
     }
 
     #[inline]
-    pub fn count_segments(&mut self, segments: u64) {
+    pub fn count_segments(&mut self, segments: u64, short: Bytes) {
         self.recent.segments += segments;
+        self.recent.short += short;
     }
 
     #[inline]
@@ -89,7 +99,7 @@ impl Bus {
     }
 
     /// Returns the least time for a segment from now on.
-    pub fn update(&mut self, working_set: Bytes, spill: Spill) -> Time {
+    pub fn update(&mut self, working_set: Bytes, spill: Spill) -> DmaTime {
         self.stats = self.stats();
         let recent = std::mem::take(&mut self.recent);
         let passes = if self.bypassed { 0.0 } else { spill.written + spill.read };
@@ -102,7 +112,7 @@ impl Bus {
             channels: if traffic > 0.0 { time_of(traffic / share) } else { Time::ZERO },
             traffic: Bytes(traffic as u64),
         };
-        self.per_segment.iommu.max(self.per_segment.channels)
+        DmaTime { iommu: self.per_segment.iommu, channels: self.per_segment.channels }
     }
 
     /// For each segment. An ACK is mapped afresh, so it always misses, and is unmapped when it is sent.
@@ -120,10 +130,11 @@ impl Bus {
 
     pub fn stats(&self) -> BusStats {
         let (sum, each, count) = (self.stats, self.per_segment, self.recent.segments);
+        let full = count - self.recent.short.0 / self.mss.0;
         BusStats {
             iommu: sum.iommu + each.iommu * count,
-            channels: sum.channels + each.channels * count,
-            traffic: sum.traffic + each.traffic * count,
+            channels: sum.channels + each.channels * full,
+            traffic: sum.traffic + each.traffic * full,
         }
     }
 }

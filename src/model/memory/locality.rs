@@ -1,7 +1,7 @@
 //! Where data is when a CPU wants it: in its own cache, another core's, the last level, or memory.
 
 use super::Memory;
-use super::bus::BusStats;
+use super::bus::{BusStats, DmaTime};
 use super::cache::Spill;
 use crate::model::ids::{CpuId, QueueId};
 use crate::model::outcome::PoolKind;
@@ -51,9 +51,9 @@ impl Memory {
 
     /// An skb of `segments` has come from the NIC through this CPU's cache.
     #[inline]
-    pub fn note_skb(&mut self, segments: u64, sched: &Scheduler) {
+    pub fn note_skb(&mut self, segments: u64, short: Bytes, sched: &Scheduler) {
         self.passed[sched.cpu()] += SKB_BYTES + SEGMENT_BYTES * segments;
-        self.bus.count_segments(segments);
+        self.bus.count_segments(segments, short);
     }
 
     /// The driver reads a header for each of `packets`, but none for a segment that the NIC merged.
@@ -67,6 +67,12 @@ impl Memory {
     #[inline]
     pub fn note_ack(&mut self) {
         self.bus.count_ack();
+    }
+
+    /// A response's `bytes` have gone through this CPU's cache.
+    #[inline]
+    pub fn note_reply(&mut self, bytes: Bytes, sched: &Scheduler) {
+        self.passed[sched.cpu()] += SKB_BYTES + bytes;
     }
 
     /// Charges for fetching `bytes` that `arrived` in a queue's pages, as they are copied.
@@ -84,11 +90,11 @@ impl Memory {
 
     /// The least time that DMA takes for a segment, whenever that has been worked out anew.
     #[inline]
-    pub fn dma_time(&mut self, now: Time) -> Option<Time> {
+    pub fn dma_time(&mut self, now: Time) -> Option<DmaTime> {
         (now >= self.updated_at + UPDATE_INTERVAL).then(|| self.update(now))
     }
 
-    fn update(&mut self, now: Time) -> Time {
+    fn update(&mut self, now: Time) -> DmaTime {
         // The payload pages that go round between the pools, the rings and the sockets.
         let (mut all, mut cached) = (Bytes::ZERO, Bytes::ZERO);
         for (queue, state) in self.queues.entries().filter(|(_, state)| state.has_flows) {

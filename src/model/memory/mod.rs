@@ -14,7 +14,7 @@ mod provider;
 mod tests;
 mod tokens;
 
-pub use bus::BusStats;
+pub use bus::{BusStats, DmaTime};
 pub use headers::Heads;
 pub use ledger::Ledger;
 pub use locality::Writer;
@@ -28,7 +28,6 @@ use super::outcome::PoolKind;
 use super::sched::Scheduler;
 use super::topology::Topology;
 use super::{Role, Seed};
-use crate::linux::PP_ALLOC_CACHE_REFILL;
 use crate::scenario::Settings;
 use crate::scenario::choices::{DevmemAllocator, DummyRecycle, HeaderSlot, Recycle};
 use crate::scenario::costs::Op;
@@ -109,6 +108,7 @@ pub struct Memory {
     /// The node whose last-level cache takes DMA writes, if any does.
     ddio_node: Option<u64>,
     page: PageSize,
+    refill_batch: Pages,
     buffer: Bytes,
     dummies_are_direct: bool,
     /// Returning a header slot that no skb needs.
@@ -126,13 +126,14 @@ impl Memory {
         sched: &mut Scheduler,
     ) -> Self {
         let providers = providers(settings, geometry.page, backing, seed);
+        let batch = Pages(settings.pool.refill_batch);
         let nodes = topology.cores.map(|_, &core| settings.node_of(core));
         let queues = topology.napi_cpus.map(|queue, &napi_cpu| {
             let distance = topology.routes_through(queue).map(|route| route.distance).max();
             let node = settings.memory.numa_node.unwrap_or(nodes[napi_cpu]);
             let mut pools =
                 [geometry.header_pool_slots, geometry.payload_pool_slots].map(|slots| Pool {
-                    pages: PagePool::new(slots),
+                    pages: PagePool::new(slots, Pages(settings.pool.cache_size), batch),
                     lock: sched.add_lock(&settings.pool.lock, distance.unwrap_or(0)),
                 });
             // A provider's pages belong to no node.
@@ -159,7 +160,8 @@ impl Memory {
             providers,
             shares: Shares::default(),
             ledger: Ledger::default(),
-            header_pages: Provider::ordinary(PP_ALLOC_CACHE_REFILL, settings),
+            header_pages: Provider::ordinary(batch, settings),
+            refill_batch: batch,
             cache: Cache::new(settings),
             bus: Bus::new(settings, geometry),
             updated_at: Time::ZERO,
@@ -181,6 +183,12 @@ impl Memory {
     #[inline]
     pub fn set_list_owner(&mut self, queue: QueueId, owner: Option<CpuId>) {
         self.queues[queue].list_owner = owner;
+    }
+
+    /// A poll of the queue begins on `cpu`.
+    #[inline]
+    pub fn set_poller(&mut self, queue: QueueId, cpu: CpuId) {
+        self.queues[queue].napi_cpu = cpu;
     }
 
     /// `page_pool_napi_local`, for a caller that has bottom halves off.
@@ -286,13 +294,13 @@ impl Memory {
 
 fn providers(settings: &Settings, page: PageSize, backing: Backing, seed: Seed) -> Vec<Provider> {
     let Settings { memory, nic, kernel, .. } = settings;
-    let pages = page.pages_in(memory.size);
+    let (pages, batch) = (page.pages_in(memory.size), Pages(settings.pool.refill_batch));
     match (backing, &kernel.devmem_allocator) {
         // Only pages of order 0 come in bulk.
         (Backing::Pages, _) if nic.rx_buf_len > PAGE_SIZE => {
             vec![Provider::ordinary(Pages(1), settings)]
         }
-        (Backing::Pages, _) => vec![Provider::ordinary(PP_ALLOC_CACHE_REFILL, settings)],
+        (Backing::Pages, _) => vec![Provider::ordinary(batch, settings)],
         (Backing::Dmabuf, DevmemAllocator::Freelist) => {
             vec![Provider::Freelist { free: pages, batch: Pages(1) }]
         }
@@ -302,7 +310,7 @@ fn providers(settings: &Settings, page: PageSize, backing: Backing, seed: Seed) 
         }
         (Backing::Areas, _) => {
             let free = Pages(pages.0 / nic.queues);
-            vec![Provider::Freelist { free, batch: PP_ALLOC_CACHE_REFILL }; nic.queues as usize]
+            vec![Provider::Freelist { free, batch }; nic.queues as usize]
         }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Idle pages are interchangeable, so the pool holds counts. DMA syncs are left out.
 
-use crate::linux::{PP_ALLOC_CACHE_REFILL, PP_ALLOC_CACHE_SIZE, PTR_RING_BATCH};
+use crate::linux::PTR_RING_BATCH;
 use crate::model::counters::counters;
 use crate::units::Pages;
 
@@ -39,7 +39,7 @@ impl PoolStats {
     }
 }
 
-/// What an empty pool gets from behind it: at most `PP_ALLOC_CACHE_REFILL` pages, and none on failure.
+/// What an empty pool gets from behind it: at most `pool.refill_batch` pages, and none on failure.
 #[derive(Clone, Copy, Debug)]
 pub enum Supply {
     /// From the page allocator.
@@ -75,6 +75,8 @@ pub struct PagePool {
     cache: Pages,
     ring: Pages,
     slots: u64,
+    cache_size: Pages,
+    refill_batch: Pages,
     /// The next slot to consume.
     consumer_head: u64,
     /// One less than the consumer's batch, which is a power of two.
@@ -87,11 +89,13 @@ pub struct PagePool {
 }
 
 impl PagePool {
-    pub fn new(slots: u64) -> Self {
+    pub fn new(slots: u64, cache_size: Pages, refill_batch: Pages) -> Self {
         Self {
             cache: Pages::ZERO,
             ring: Pages::ZERO,
             slots,
+            cache_size,
+            refill_batch,
             consumer_head: 0,
             batch_mask: if slots < 2 * PTR_RING_BATCH { 0 } else { PTR_RING_BATCH - 1 },
             inflight: Pages::ZERO,
@@ -132,7 +136,7 @@ impl PagePool {
                 self.stats.alloc_waive += 1;
                 self.accept(supply())
             } else {
-                let batch = self.consume(PP_ALLOC_CACHE_REFILL);
+                let batch = self.consume(self.refill_batch);
                 done.refilled += batch;
                 self.stats.alloc_refill += 1;
                 batch
@@ -173,7 +177,7 @@ impl PagePool {
     #[inline]
     pub fn put(&mut self, mut pages: Pages, direct: bool) -> Recycled {
         if direct {
-            let cached = pages.min(PP_ALLOC_CACHE_SIZE - self.cache);
+            let cached = pages.min(self.cache_size - self.cache);
             self.cache += cached;
             pages -= cached;
             self.stats.recycle_cached += cached.0;

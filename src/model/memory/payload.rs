@@ -3,9 +3,9 @@
 use super::Memory;
 use super::page_pool::Supply;
 use super::tokens::{ShareId, TokenQueue, Tokens};
-use crate::linux::{PP_ALLOC_CACHE_REFILL, XDP_BULK_QUEUE_SIZE};
+use crate::linux::XDP_BULK_QUEUE_SIZE;
 use crate::model::ids::QueueId;
-use crate::model::outcome::PoolKind;
+use crate::model::outcome::{Context, PoolKind};
 use crate::model::sched::Scheduler;
 use crate::model::topology::Route;
 use crate::scenario::costs::Op;
@@ -23,17 +23,18 @@ impl Memory {
     /// Allocates the whole pages in `space`, as far as the pool has them, and returns their space.
     #[inline]
     pub fn alloc(&mut self, queue: QueueId, space: Bytes, sched: &mut Scheduler) -> Bytes {
-        let Self { queues, providers, shares, ledger, page, .. } = self;
+        let Self { queues, providers, shares, ledger, page, refill_batch, .. } = self;
         let state = &mut queues[queue];
         let got = state.pools[PoolKind::Payload as usize].pages.alloc(page.pages_in(space), || {
             // `io_pp_zc_alloc_netmems` turns to the freelist only if the refill ring yields nothing.
-            let mut entries = state.refill_ring.len().min(PP_ALLOC_CACHE_REFILL.0);
-            sched.charge_from(Op::ZcrxRefill, entries, state.distance);
+            let mut entries = state.refill_ring.len().min(refill_batch.0);
+            let distance = if sched.context() == Context::App { 0 } else { state.distance };
+            sched.charge_from(Op::ZcrxRefill, entries, distance);
             while let Some(tokens) = state.refill_ring.take(&mut entries) {
                 ledger.unpark(tokens.space);
                 state.freed += shares.put_tokens(tokens).freed;
             }
-            let returned = page.pages_in(state.freed).min(PP_ALLOC_CACHE_REFILL);
+            let returned = page.pages_in(state.freed).min(*refill_batch);
             state.freed -= page.space_of(returned);
             ledger.free(page.space_of(returned));
             if returned > Pages::ZERO {

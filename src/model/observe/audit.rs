@@ -12,17 +12,19 @@ pub fn audit(host: View<'_>) {
     let View { sched, stack, topology, .. } = host;
     host.driver.audit(stack, host.wire, sched);
     let (mut held, mut being_read) = (Vec::new(), Vec::new());
-    let mut postponed = topology.cores.map(|_, _| Time::ZERO);
-    for (flow, thread) in host.apps.threads().entries() {
+    let mut postponed = topology.threads.map(|_, _| Time::ZERO);
+    for (flow, reader) in host.apps.readers().entries() {
         let socket = &stack.sockets()[flow];
-        socket.audit();
         audit_segments(host, flow);
-        let (tokens, share, time) = thread.audit(socket, sched);
+        let (tokens, share) = reader.audit();
         held.extend(tokens);
         being_read.extend(share);
-        postponed[socket.route().app_cpu] += time;
+        postponed[socket.route().thread] = host.apps.audit(socket, flow, sched);
     }
-    postponed.entries().for_each(|(cpu, &time)| sched.audit(cpu, time));
+    for cpu in topology.cores.ids() {
+        let threads = postponed.entries().filter(|(id, _)| topology.threads[*id].cpu == cpu);
+        sched.audit(cpu, threads.map(|(_, time)| *time).sum());
+    }
     audit_payload(host, &held, being_read);
     for queue in topology.napi_cpus.ids() {
         let flows = topology.routes.ids().filter(|&flow| topology.routes[flow].queue == queue);
@@ -37,7 +39,7 @@ pub fn audit(host: View<'_>) {
 fn unread_space(host: View<'_>, flow: FlowId) -> Bytes {
     let front = host.stack.sockets()[flow].front().filter(|_| host.settings.app.api.is_zero_copy());
     let lent = front.map_or(0, |(skb, offset)| {
-        let length = host.geometry.mss * skb.segments.count;
+        let length = skb.segments.length(host.geometry.mss);
         skb.space.0 * (offset.0 * skb.frags / length.0) / skb.frags
     });
     host.stack.skbs(flow).map(|skb| skb.space).sum::<Bytes>() - Bytes(lent)
@@ -71,16 +73,17 @@ fn audit_payload(host: View<'_>, tokens: &[Tokens], mut sharing: Vec<ShareId>) {
 /// Every segment sent is in exactly one place, and a flow with none under way will send more.
 fn audit_segments(host: View<'_>, flow: FlowId) {
     let socket = &host.stack.sockets()[flow];
-    let (sent, missing) = host.wire.audit(flow);
+    let ((sent, sent_bytes), missing) = host.wire.audit(flow);
     let in_nic = host.driver.queues()[socket.route().queue].filled();
     let mut runs: Vec<Segments> = (host.stack.skbs(flow).map(|skb| skb.segments))
         .chain(in_nic.filter(|run| run.flow == flow).map(|run| run.segments))
         .chain(missing)
+        .filter(|run| !run.is_bare_ack())
         .collect();
     runs.sort_by_key(|run| run.seq);
-    let eaten = socket.stats().copied - socket.front().map_or(Bytes::ZERO, |(_, offset)| offset);
-    assert!(eaten.0.is_multiple_of(host.geometry.mss.0));
-    let end = runs.iter().fold(eaten.0 / host.geometry.mss.0, |next, run| {
+    let (first, received) = socket.audit();
+    assert!(received == sent_bytes || !runs.is_empty() && received < sent_bytes, "{flow:?}: bytes");
+    let end = runs.iter().fold(first, |next, run| {
         assert!(run.seq == next && run.count > 0, "{flow:?}: {run:?} at {next}");
         run.end()
     });

@@ -10,7 +10,6 @@ use crate::model::metric::{Metric, Metrics};
 use crate::model::outcome::{Context, CoreUse, FlowUse, Outcome, PageCensus, PoolKind, QueueUse};
 use crate::model::sched::{Call, CpuStats};
 use crate::model::wire::Limit;
-use crate::scenario::choices::Pattern;
 use crate::scenario::costs::Op;
 use crate::units::{Bytes, PAGE_SIZE, Time};
 
@@ -30,18 +29,22 @@ pub fn measure(host: View<'_>, warmup: &Totals, census: &CensusMean, duration: T
     // A short measurement may also see what arrived before it, and no such rate could last.
     gauge.metrics[Metric::Throughput] = gbps(bytes, duration).min(host.settings.payload_max_gbps());
     gauge.cpu(&cores, &profile);
+    gauge.link();
     gauge.receive_path(&profile);
     gauge.pools();
     gauge.buses();
     gauge.application(&profile, census.pages());
+    gauge.latency();
+    gauge.requests(&profile);
     gauge.senders();
     gauge.power();
-    gauge.delivery(bytes, census);
+    gauge.delivery(census);
     let (queues, flows) = gauge.shares(bytes);
     Outcome {
         metrics: gauge.metrics,
         warmup_drops: warmup.queues.iter().map(|queue| queue.ring.drops).sum(),
         warmup_drops_starved: warmup.queues.iter().map(|queue| queue.ring.drops_starved).sum(),
+        warmup_drops_port: warmup.link.port.discarded,
         cores,
         queues,
         flows,
@@ -51,11 +54,11 @@ pub fn measure(host: View<'_>, warmup: &Totals, census: &CensusMean, duration: T
     }
 }
 
-struct Gauge<'a> {
-    host: View<'a>,
-    totals: &'a Totals,
-    duration: Time,
-    metrics: Metrics,
+pub(super) struct Gauge<'a> {
+    pub host: View<'a>,
+    pub totals: &'a Totals,
+    pub duration: Time,
+    pub metrics: Metrics,
 }
 
 impl Gauge<'_> {
@@ -63,11 +66,11 @@ impl Gauge<'_> {
         count as f64 / self.duration.secs()
     }
 
-    fn percent(&self, time: Time) -> f64 {
+    pub fn percent(&self, time: Time) -> f64 {
         100.0 * time.0 as f64 / self.duration.0 as f64
     }
 
-    fn set_rate(&mut self, metric: Metric, count: u64) {
+    pub fn set_rate(&mut self, metric: Metric, count: u64) {
         self.metrics[metric] = self.per_second(count);
     }
 
@@ -83,6 +86,7 @@ impl Gauge<'_> {
                 apps: topology.apps_on(cpu),
                 busy_pct: busy.map(|picos| 100.0 * picos / whole),
                 iowait_pct: self.percent(stats.iowait),
+                busy_loop_pct: 100.0 * stats.tallies[Context::App as usize].busy_loop.0 as f64 / whole,
             }
         };
         self.totals.sched.cpus.entries().map(core).collect()
@@ -99,8 +103,9 @@ impl Gauge<'_> {
         self.metrics[Metric::CpuApp] = busy(Context::App);
         self.metrics[Metric::CpuSoftirq] = softirq;
         self.metrics[Metric::CpuTotal] = busy(Context::App) + softirq;
-        self.metrics[Metric::CpuBusiest] = cores.iter().map(CoreUse::total_pct).fold(0.0, f64::max);
+        self.metrics[Metric::CpuBusiest] = cores.iter().map(CoreUse::load_pct).fold(0.0, f64::max);
         self.metrics[Metric::CpuIowait] = cores.iter().map(|core| core.iowait_pct).sum();
+        self.metrics[Metric::CpuBusyLoop] = cores.iter().map(|core| core.busy_loop_pct).sum();
         self.metrics[Metric::CyclesPerPage] = profile.cycles_per_page();
         self.metrics[Metric::ProviderCycles] = profile.percent_in(&[
             Op::PageAlloc,
@@ -114,11 +119,26 @@ impl Gauge<'_> {
         ]);
     }
 
+    fn link(&mut self) {
+        let (View { settings, geometry, .. }, Totals { queues, link, .. }) = (self.host, self.totals);
+        let packets: u64 = queues.iter().map(|queue| queue.ring.wire_packets).sum();
+        let short: Bytes = queues.iter().map(|queue| queue.ring.short).sum();
+        let time = |each: Time, size: Bytes| {
+            self.percent(each * packets) - self.percent(each) * short.0 as f64 / size.0 as f64
+        };
+        let line = time(geometry.line_time, settings.frame()) + self.percent(link.port.wasted);
+        let pcie = time(geometry.pcie_time, geometry.mss);
+        self.metrics[Metric::LinkBusy] = line.max(pcie).min(100.0);
+        self.metrics[Metric::PcieBusy] = pcie.clamp(0.0, 100.0);
+        self.metrics[Metric::LinkPaused] = self.percent(link.port.paused).min(100.0);
+        self.set_rate(Metric::WirePackets, packets + link.port.discarded);
+        self.set_rate(Metric::DropsWire, link.port.lost);
+        self.set_rate(Metric::DropsPort, link.port.discarded);
+    }
+
     fn receive_path(&mut self, profile: &Profile<'_>) {
         let Totals { queues, sockets, time_squeeze, .. } = self.totals;
         let rings = || queues.iter().map(|queue| queue.ring);
-        let wire_packets = rings().map(|ring| ring.wire_packets).sum();
-        self.set_rate(Metric::WirePackets, wire_packets);
         self.set_rate(Metric::DropsNoBuffer, rings().map(|ring| ring.drops).sum());
         self.set_rate(Metric::DropsNoMemory, rings().map(|ring| ring.drops_starved).sum());
         self.set_rate(Metric::DropsSocket, sockets.iter().map(|socket| socket.drops).sum());
@@ -126,15 +146,14 @@ impl Gauge<'_> {
         self.set_rate(Metric::Polls, profile.count(Op::Poll));
         self.set_rate(Metric::TimeSqueeze, *time_squeeze);
         self.set_rate(Metric::Acks, profile.count(Op::Ack));
-        self.metrics[Metric::LinkBusy] =
-            self.percent(self.host.geometry.spacing * wire_packets).min(100.0);
-        self.metrics[Metric::PcieBusy] =
-            self.percent(self.host.geometry.pcie_time * wire_packets).min(100.0);
         let per = |segments: u64, op: Op| ratio(segments as f64, profile.count(op) as f64);
         self.metrics[Metric::Aggregate] =
             per(queues.iter().map(|queue| queue.segments).sum(), Op::RxPacket);
         self.metrics[Metric::SkbSegments] =
             per(sockets.iter().map(|socket| socket.segments).sum(), Op::SkbDeliver);
+        self.metrics[Metric::SkbTruesize] =
+            per(sockets.iter().map(|socket| socket.truesize.0).sum(), Op::SkbDeliver);
+        self.metrics[Metric::Copybreak] = self.per_second(profile.count(Op::Copybreak));
         let rcvbufs = self.host.stack.sockets().iter().map(|socket| socket.rcvbuf().0 as f64);
         self.metrics[Metric::Rcvbuf] = rcvbufs.sum::<f64>() / sockets.len() as f64;
     }
@@ -194,10 +213,6 @@ impl Gauge<'_> {
         self.metrics[Metric::PagesBatched] = pages.batched;
         self.metrics[Metric::PagesIdle] = pages.idle;
         self.metrics[Metric::MemoryPeak] = self.host.memory.ledger().peak().0 as f64;
-        let latency = self.host.apps.latency();
-        self.metrics[Metric::LatencyP50] = latency.quantile(0.5).micros();
-        self.metrics[Metric::LatencyP99] = latency.quantile(0.99).micros();
-        self.metrics[Metric::LatencyMax] = latency.max().micros();
     }
 
     fn senders(&mut self) {
@@ -228,23 +243,28 @@ impl Gauge<'_> {
         self.metrics[Metric::RoiPower] = throughput * throughput / power;
     }
 
-    fn delivery(&mut self, bytes: Bytes, census: &CensusMean) {
-        let (View { settings, geometry, .. }, Totals { senders, queues, .. }) =
+    fn delivery(&mut self, census: &CensusMean) {
+        let (View { settings, geometry, .. }, Totals { senders, queues, sockets, .. }) =
             (self.host, self.totals);
-        let offered = senders.iter().map(|one| one.offered).sum::<f64>() * geometry.mss.0 as f64;
-        let packets = self.metrics[Metric::WirePackets];
-        let dropped = self.metrics[Metric::DropsNoBuffer] + self.metrics[Metric::DropsSocket];
-        let share = match settings.traffic.pattern {
-            Pattern::Bulk => ratio(packets - dropped, packets),
-            _ if offered > 0.0 => bytes.0 as f64 / offered,
-            _ => 1.0,
+        let offered = senders.iter().map(|one| one.offered).sum::<f64>();
+        let others = sockets.iter().skip(settings.traffic.bulk_flows as usize);
+        let packets = self.metrics[Metric::WirePackets] + self.metrics[Metric::DropsWire];
+        let share = match settings.offered() {
+            None => ratio(packets - self.metrics.drops(), packets),
+            Some(_) if offered > 0.0 => others.map(|one| one.copied.0 as f64).sum::<f64>() / offered,
+            Some(_) => 1.0,
         };
         self.metrics[Metric::Delivered] = 100.0 * share.clamp(0.0, 1.0);
 
-        // Packets that wait for a poll are merged as far as the NIC can.
-        let segments = geometry.footprints.len() - 1;
-        let space = geometry.footprints[segments].space.0 as f64 / segments as f64;
-        let rates = queues.iter().map(|queue| space * self.per_second(queue.ring.wire_packets));
+        let rates = queues.iter().map(|queue| {
+            // Packets that wait for a poll are merged as far as the NIC can, up to each short one.
+            let (ring, packets) = (queue.ring, queue.ring.wire_packets.max(1));
+            let until_short = packets.checked_div(ring.short_packets).unwrap_or(u64::MAX);
+            let segments = until_short.min(geometry.aggregate_max());
+            let short = Bytes(ring.short.0 / packets * segments).min(geometry.mss);
+            let space = geometry.footprint(segments, short).space.0 as f64 / segments as f64;
+            space * self.per_second(ring.wire_packets)
+        });
         let covers = census.posted().zip(rates).filter(|(_, rate)| *rate > 0.0);
         let shortest = covers.map(|(posted, rate)| 1e6 * posted / rate).reduce(f64::min);
         self.metrics[Metric::RingCover] = shortest.unwrap_or(0.0);

@@ -6,6 +6,7 @@
 mod audit;
 mod measure;
 mod profile;
+mod requests;
 pub(super) mod stall;
 mod totals;
 mod tracer;
@@ -14,7 +15,7 @@ mod window;
 #[cfg(test)]
 pub use audit::audit;
 pub use profile::{SPIN_SYMBOL, USER_SYMBOL};
-pub use totals::{Totals, copied};
+pub use totals::Totals;
 pub use window::{Window, drift, has_settled};
 
 use super::host::{Host, Witness};
@@ -120,10 +121,10 @@ impl Monitor<'_> {
         let start = Totals::of(self.host.view());
         let half = |monitor: &mut Self, first: u64| -> [f64; 10] {
             std::array::from_fn(|index| {
-                let before = copied(monitor.host.view());
+                let before = monitor.host.view().apps.copied();
                 let share = u128::from(duration.0) * u128::from(first + index as u64 + 1) / 20;
                 monitor.advance(warmup + Time(share as u64));
-                gbps(copied(monitor.host.view()) - before, Time(duration.0 / 20))
+                gbps(monitor.host.view().apps.copied() - before, Time(duration.0 / 20))
             })
         };
         let early = half(self, 0);
@@ -184,7 +185,7 @@ impl Monitor<'_> {
     }
 
     fn check_for_stall(&mut self) {
-        let copied = copied(self.host.view());
+        let copied = self.host.view().apps.copied();
         if copied == self.stall_check.1 {
             self.stall = stall::total(self.host.view());
         }
@@ -205,7 +206,8 @@ impl Monitor<'_> {
 
     fn sample(&mut self, &Census { pages, drops, .. }: &Census) {
         let host = self.host.view();
-        let mark = Mark { time: host.sched.now(), copied: copied(host), drops };
+        let drops = drops + host.stack.sockets().iter().map(|one| one.stats().drops).sum::<u64>();
+        let mark = Mark { time: host.sched.now(), copied: host.apps.copied(), drops };
         let before = std::mem::replace(&mut self.last_sample, mark);
         let (elapsed, mss) = (mark.time - before.time, host.geometry.mss.0 as f64);
         let sockets = host.stack.sockets();

@@ -6,12 +6,13 @@ use super::measure::ratio;
 use crate::model::outcome::{Context, OpRate, ProfileRow};
 use crate::model::sched::{SchedStats, Split};
 use crate::scenario::Settings;
-use crate::scenario::costs::{COSTS, Op};
+use crate::scenario::costs::{COSTS, Op, Price};
 use crate::units::Time;
 
 /// Where a waiter for a producer lock spins.
 pub const SPIN_SYMBOL: &str = "native_queued_spin_lock_slowpath";
 pub const USER_SYMBOL: &str = "[application's own work]";
+const BUSY_LOOP_SYMBOL: &str = "napi_busy_loop";
 
 /// One context's work, summed over CPUs.
 #[derive(Clone, Debug)]
@@ -20,6 +21,7 @@ struct Work {
     counts: [Split<u64>; Op::COUNT],
     spin: f64,
     user: f64,
+    busy_loop: f64,
 }
 
 pub struct Profile<'a> {
@@ -36,13 +38,14 @@ impl<'a> Profile<'a> {
         let cycles_in = |time: Time| settings.host.clock.cycles_in(time).0;
         let sum_over_cpus = |context| {
             let mut work =
-                Work { context, counts: [Split::default(); Op::COUNT], spin: 0.0, user: 0.0 };
+                Work { context, counts: [Split::default(); Op::COUNT], spin: 0.0, user: 0.0, busy_loop: 0.0 };
             for tally in stats.cpus.iter().map(|cpu| &cpu.tallies[context as usize]) {
                 for (sum, count) in work.counts.iter_mut().zip(&tally.counts) {
                     (sum.all, sum.remote) = (sum.all + count.all, sum.remote + count.remote);
                 }
                 (work.spin, work.user) =
                     (work.spin + cycles_in(tally.spin), work.user + cycles_in(tally.user));
+                work.busy_loop += cycles_in(tally.busy_loop);
             }
             work
         };
@@ -54,16 +57,17 @@ impl<'a> Profile<'a> {
 
         let mut cycles = BTreeMap::new();
         for work in &work {
+            let paid = |op: Op, price: &Price| {
+                let count = work.counts[op as usize];
+                count.all as f64 * price.cycles.0 + count.remote as f64 * price.remote.0
+            };
             let of_costs = COSTS.iter().zip(&settings.costs.0).map(|(cost, price)| {
-                let paid = |op: &Op| {
-                    let count = work.counts[*op as usize];
-                    count.all as f64 * price.cycles.0 + count.remote as f64 * price.remote.0
-                };
-                (cost.symbol_on(&settings.driver.poll_symbol), cost.ops.iter().map(paid).sum())
+                let symbol = cost.symbol_on(&settings.driver.poll_symbol);
+                (symbol, cost.ops.iter().map(|&op| paid(op, price)).sum())
             });
-            for (symbol, spent) in
-                of_costs.chain([(SPIN_SYMBOL, work.spin), (USER_SYMBOL, work.user)])
-            {
+            let extras = settings.extras.iter().map(|one| (&*one.symbol, paid(one.op, &one.price)));
+            let times = [(SPIN_SYMBOL, work.spin), (USER_SYMBOL, work.user), (BUSY_LOOP_SYMBOL, work.busy_loop)];
+            for (symbol, spent) in of_costs.chain(extras).chain(times) {
                 if spent > 0.0 {
                     *cycles.entry((work.context, symbol)).or_insert(0.0) += spent;
                 }
@@ -86,7 +90,7 @@ impl<'a> Profile<'a> {
 
     /// The share of all cycles that these operations took, remote prices aside.
     pub fn percent_in(&self, ops: &[Op]) -> f64 {
-        let prices = self.settings.costs.by_op();
+        let prices = self.settings.prices();
         100.0
             * ratio(
                 ops.iter().map(|&op| self.count(op) as f64 * prices[op as usize].cycles.0).sum(),

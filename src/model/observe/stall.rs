@@ -2,6 +2,7 @@
 
 use crate::model::host::View;
 use crate::model::ids::{FlowId, Id, PerQueue, QueueId};
+use crate::scenario::choices::Pattern;
 use crate::units::{Bytes, Time};
 
 /// The cause, if no flow can go on.
@@ -25,7 +26,7 @@ pub fn partial(host: View<'_>, since: Time) -> Option<String> {
     let (dry, routes) = (dry_queues(host), &host.topology.routes);
     let is_stuck = |&flow: &FlowId| {
         failure(host, flow).is_some()
-            || dry[routes[flow].queue] && host.apps.threads()[flow].last_read() <= since
+            || dry[routes[flow].queue] && host.apps.readers()[flow].last_read() <= since
     };
     let stuck: Vec<FlowId> = routes.ids().filter(is_stuck).collect();
     let cause = explain(host, *stuck.first()?);
@@ -36,7 +37,7 @@ pub fn partial(host: View<'_>, since: Time) -> Option<String> {
 }
 
 fn failure(host: View<'_>, flow: FlowId) -> Option<&str> {
-    host.apps.threads()[flow].failure()
+    host.apps.readers()[flow].failure()
 }
 
 /// For each queue, whether it can take no packet, and either no page is on its way back or no poll
@@ -46,14 +47,17 @@ fn dry_queues(host: View<'_>) -> PerQueue<bool> {
     let mut exhausted = queues.map(|id, queue| {
         host.memory.is_exhausted(id) && queue.is_dry() && !host.stack.has_skbs_under_way(id)
     });
-    let mut forgotten = queues.map(|_, queue| queue.is_forgotten());
-    for (flow, thread) in host.apps.threads().entries() {
+    let mut forgotten = queues.map(|_, queue| queue.is_forgotten(host.wire));
+    for (flow, reader) in host.apps.readers().entries() {
         let socket = &host.stack.sockets()[flow];
         let queue = socket.route().queue;
         let may_read =
-            thread.failure().is_none() && (socket.is_owned() || socket.front().is_some());
-        exhausted[queue] &= !thread.will_release() && !may_read && host.sched.is_asleep(flow);
-        forgotten[queue] &= !may_read && !host.stack.owes_ack(flow);
+            reader.failure().is_none() && (socket.is_owned() || socket.front().is_some());
+        let is_awake = !host.sched.is_asleep(socket.route().thread);
+        // A response brings a transmit completion.
+        let may_write = is_awake && host.settings.traffic.pattern == Pattern::Requests;
+        exhausted[queue] &= !reader.will_release() && !may_read && !is_awake;
+        forgotten[queue] &= !may_read && !may_write && !host.stack.owes_ack(flow);
     }
     exhausted.map(|id, is_exhausted| *is_exhausted || forgotten[id])
 }
@@ -78,9 +82,9 @@ fn explain(host: View<'_>, flow: FlowId) -> String {
 fn explain_dry_queue(host: View<'_>, queue: QueueId) -> String {
     let View { settings, geometry, topology, .. } = host;
     let flows = || topology.routes.ids().filter(|&flow| topology.routes[flow].queue == queue);
-    let held: u64 = flows().map(|flow| host.apps.threads()[flow].held()).sum();
+    let held: u64 = flows().map(|flow| host.apps.readers()[flow].held()).sum();
     let unordered: u64 = flows().map(|flow| host.stack.sockets()[flow].out_of_order_frags()).sum();
-    let will_release = flows().any(|flow| host.apps.threads()[flow].will_release());
+    let will_release = flows().any(|flow| host.apps.readers()[flow].will_release());
     if will_release || !host.memory.is_exhausted(queue) {
         return format!(
             "The ring of queue {} ran empty while memory.size ({}) was used up. Returning pages prompts no poll, and {} has no timer that tries again (driver.refill_retry).",

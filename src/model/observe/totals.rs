@@ -9,13 +9,14 @@ use crate::model::memory::{BusStats, PoolStats};
 use crate::model::outcome::{PageCensus, PoolKind};
 use crate::model::sched::SchedStats;
 use crate::model::stack::SocketStats;
-use crate::model::wire::SenderStats;
+use crate::model::wire::{LinkStats, SenderStats};
 use crate::units::{Bytes, PAGE_SIZE};
 
 counters! {
     Totals {
         sched: SchedStats,
         senders: PerFlow<SenderStats>,
+        link: LinkStats,
         queues: PerQueue<QueueStats>,
         time_squeeze: u64,
         /// Indexed by `PoolKind`.
@@ -29,22 +30,19 @@ counters! {
 impl Totals {
     pub fn of(host: View<'_>) -> Self {
         let (now, queues) = (host.sched.now(), host.driver.queues());
+        let (senders, link) = host.wire.stats(now);
         Self {
             sched: host.sched.stats(),
-            senders: host.wire.stats(now),
+            senders,
+            link,
             queues: queues.map(|_, queue| queue.reading(now, host.wire).0),
             time_squeeze: host.driver.time_squeeze(),
             pools: queues.map(|id, _| PoolKind::ALL.map(|kind| host.memory.pool(id, kind).stats())),
             bus: host.memory.bus_stats(),
             sockets: host.stack.sockets().map(|_, socket| socket.stats()),
-            apps: host.apps.threads().map(|_, thread| thread.stats()),
+            apps: host.apps.readers().map(|_, reader| reader.stats()),
         }
     }
-}
-
-/// All bytes that applications have read.
-pub fn copied(host: View<'_>) -> Bytes {
-    host.stack.sockets().iter().map(|socket| socket.stats().copied).sum()
 }
 
 /// Where the pages are at one instant.
@@ -52,16 +50,15 @@ pub struct Census {
     pub pages: PageCensus,
     /// The space in each ring that is not yet filled.
     pub posted: PerQueue<Bytes>,
-    /// Packets dropped so far, at the NIC and at sockets.
+    /// Packets dropped so far, before the ring and at it.
     pub drops: u64,
 }
 
 impl Census {
     pub fn of(host: View<'_>) -> Self {
-        let mut drops: u64 = host.stack.sockets().iter().map(|socket| socket.stats().drops).sum();
         let posted =
             host.driver.queues().map(|_, queue| queue.reading(host.sched.now(), host.wire));
-        drops += posted.iter().map(|(stats, _)| stats.ring.drops).sum::<u64>();
+        let drops = host.wire.drops() + posted.iter().map(|(stats, _)| stats.ring.drops).sum::<u64>();
         let posted = posted.map(|_, (_, space)| *space);
         let in_rings = host.memory.spare() + posted.iter().copied().sum();
         let pages = |bytes: Bytes| bytes.0 as f64 / PAGE_SIZE.0 as f64;
@@ -71,7 +68,10 @@ impl Census {
             queued: pages(ledger.in_use() - in_rings - ledger.held()),
             held: pages(ledger.held()),
             idle: pages(host.memory.total() - ledger.in_use()),
-            batched: pages(host.apps.threads().iter().map(|thread| thread.batched()).sum()),
+            batched: match ledger.held() {
+                Bytes::ZERO => 0.0,
+                _ => pages(host.apps.readers().iter().map(|reader| reader.batched()).sum()),
+            },
         };
         Self { pages, posted, drops }
     }

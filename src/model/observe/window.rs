@@ -16,6 +16,8 @@ const STRETCH_SEGMENTS_MAX: f64 = 2e7;
 /// What a measurement should hold, so that one more or less hardly shows.
 const SEGMENTS_MIN: u64 = 200;
 const RANDOM_MESSAGES_MIN: u64 = 400;
+/// Enough for twenty above the 99th percentile.
+const REQUESTS_MIN: u64 = 2000;
 const ROUND_TRIPS_MIN: u64 = 50;
 const HOLDS_MIN: u64 = 5;
 /// With fewer periods than this, it must hold a whole number of them.
@@ -37,17 +39,21 @@ impl Window {
     /// At least this long, and long enough for the scenario's traffic, path and application.
     pub fn stretched(self, settings: &Settings) -> Self {
         let Settings { link, traffic, app, .. } = settings;
-        let (segment, interval) = (segment_time(settings), settings.write_interval());
+        let segment = segment_time(settings);
         let limit = Time((segment.0 as f64 * STRETCH_SEGMENTS_MAX) as u64).min(STRETCH_MAX);
         let hold = if app.api.is_zero_copy() { app.hold } else { Time::ZERO };
         let times = |time: Time, count: u64| Time(time.0.saturating_mul(count)).min(limit);
-        let slowest = times(link.rtt, ROUND_TRIPS_MIN).max(times(hold, HOLDS_MIN));
+        let slowest = times(link.rtt + app.service_time + traffic.think_time, ROUND_TRIPS_MIN).max(times(hold, HOLDS_MIN));
 
         let mut warmup = self.warmup.max(slowest);
         let mut duration = self.duration.max(slowest).max(times(segment, SEGMENTS_MIN));
-        if traffic.pattern == Pattern::Poisson {
-            duration = duration.max(times(Time(interval.0 / traffic.flows), RANDOM_MESSAGES_MIN));
-        }
+        let count = match traffic.pattern {
+            Pattern::Poisson => RANDOM_MESSAGES_MIN,
+            Pattern::Requests => REQUESTS_MIN,
+            Pattern::Bulk | Pattern::Paced | Pattern::Bursts => 0,
+        };
+        let interval = settings.write_interval().unwrap_or_default();
+        duration = duration.max(times(Time(interval.0 / traffic.flows), count));
         if let Some(period) = period(settings).filter(|one| duration.0 / one.0 < PERIODS_MANY) {
             // An even number, so that the halves can agree.
             let count = duration.0.div_ceil(period.0).next_multiple_of(2);
@@ -94,14 +100,16 @@ impl Window {
 
 /// The mean time between two segments, at the most that can arrive.
 fn segment_time(settings: &Settings) -> Time {
-    Time((settings.mss().0 as f64 * 8e3 / settings.arrival_max_gbps()).ceil() as u64)
+    let size = settings.offered().map_or(settings.mss(), |_| settings.mss().min(settings.write_size()));
+    let full = settings.mss().0 as f64 / settings.payload_max_gbps();
+    Time((full.max(size.0 as f64 / settings.arrival_max_gbps()) * 8e3).ceil() as u64)
 }
 
 /// The longest time after which the senders or the application repeat themselves.
 fn period(settings @ Settings { traffic, app, .. }: &Settings) -> Option<Time> {
     let repeats = matches!(traffic.pattern, Pattern::Paced | Pattern::Bursts);
     let pauses = (app.pause > Time::ZERO).then_some(app.pause + app.pause_interval);
-    repeats.then(|| settings.write_interval()).max(pauses).filter(|period| *period > Time::ZERO)
+    settings.write_interval().filter(|_| repeats).max(pauses).filter(|period| *period > Time::ZERO)
 }
 
 /// How much higher throughput was in the second half of a measurement than in the first.

@@ -1,7 +1,7 @@
 //! Every timer of the host, and which is due first.
 
-use crate::engine::Timers;
-use crate::model::ids::{CpuId, FlowId, Id, QueueId};
+use crate::engine::{ManyTimers, Timers};
+use crate::model::ids::{CpuId, FlowId, Id, QueueId, ThreadId};
 use crate::units::Time;
 
 /// What a timer is for. Timers that are due together fire in this order, and then by id.
@@ -16,7 +16,7 @@ pub enum Event {
     /// The sender's probe and timeout, and the receiver's delayed ACK.
     Tcp(FlowId),
     /// A thread's pause or hold is over.
-    App(FlowId),
+    App(ThreadId),
 }
 
 #[derive(Clone, Debug)]
@@ -27,14 +27,14 @@ pub struct Agenda {
     /// One for each CPU, then each queue, then the link, then the first of `flow_timers`.
     /// That makes five for one queue and two CPUs.
     timers: Timers<5>,
-    /// Two for each flow. They are rare, so they keep out of `timers`.
-    flow_timers: Timers,
+    /// One for each flow, and after each, one for a thread. They are rare, so they keep out of `timers`.
+    flow_timers: ManyTimers,
 }
 
 impl Agenda {
     pub fn new(cpus: usize, queues: usize, flows: usize) -> Self {
         let link = cpus + queues;
-        Self { cpus, link, timers: Timers::new(link + 2), flow_timers: Timers::new(2 * flows) }
+        Self { cpus, link, timers: Timers::new(link + 2), flow_timers: ManyTimers::new(2 * flows) }
     }
 
     /// Whether the event's timer is among `flow_timers`, and its id there or in `timers`.
@@ -45,7 +45,7 @@ impl Agenda {
             Event::Queue(queue) => (false, self.cpus + queue.index()),
             Event::Link => (false, self.link),
             Event::Tcp(flow) => (true, 2 * flow.index()),
-            Event::App(flow) => (true, 2 * flow.index() + 1),
+            Event::App(thread) => (true, 2 * thread.index() + 1),
         }
     }
 
@@ -89,8 +89,10 @@ impl Agenda {
 
     fn take_flow_event(&mut self) -> Event {
         let (_, id) = self.flow_timers.first();
-        let flow = FlowId::new(id / 2);
-        let event = if id % 2 == 0 { Event::Tcp(flow) } else { Event::App(flow) };
+        let event = match id % 2 {
+            0 => Event::Tcp(FlowId::new(id / 2)),
+            _ => Event::App(ThreadId::new(id / 2)),
+        };
         self.set(event, Time::NEVER);
         event
     }

@@ -6,7 +6,7 @@ use super::meter::time_of;
 use super::softirq::Softirq;
 use super::step::Running;
 use super::{Event, Scheduler};
-use crate::model::ids::{CpuId, FlowId, QueueId};
+use crate::model::ids::{CpuId, QueueId, ThreadId};
 use crate::model::outcome::Context;
 use crate::scenario::costs::Op;
 use crate::units::Time;
@@ -19,7 +19,7 @@ const OTHER_WORK_PERIOD: Time = Time::from_millis(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Task {
-    App(FlowId),
+    App(ThreadId),
     Ksoftirqd,
     NapiThread(QueueId),
 }
@@ -53,25 +53,6 @@ pub enum After {
     Sleep,
 }
 
-/// How a thread sleeps. Linux shows an idle CPU as iowait while one of its threads sleeps for `Io`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sleep {
-    Plain,
-    Io,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Thread {
-    cpu: CpuId,
-    sleep: Option<Sleep>,
-}
-
-impl Thread {
-    pub(super) fn new(cpu: CpuId) -> Self {
-        Self { cpu, sleep: None }
-    }
-}
-
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct IdleTimes {
     pub all: Time,
@@ -94,9 +75,10 @@ pub(super) struct Cpu {
     other_work: (Time, Time),
     /// When `host.softirq_delay` next stops it.
     delay_from: Time,
+    preempts: bool,
     idle_since: Option<Time>,
     idle: IdleTimes,
-    nr_iowait: usize,
+    pub(super) nr_iowait: usize,
 }
 
 impl Cpu {
@@ -113,6 +95,7 @@ impl Cpu {
             bh_enabled: false,
             other_work: (other_work_from, Time::ZERO),
             delay_from,
+            preempts: true,
             idle_since: Some(Time::ZERO),
             idle: IdleTimes::default(),
             nr_iowait: 0,
@@ -123,6 +106,14 @@ impl Cpu {
     #[inline]
     pub(super) fn need_resched(&self, now: Time) -> bool {
         !self.run_queue.is_empty() && (self.current.is_none() || now >= self.slice_end)
+    }
+
+    /// One of its threads no longer sleeps for I/O.
+    #[inline]
+    pub(super) fn end_iowait(&mut self, now: Time) {
+        self.idle = self.idle_by(now);
+        self.idle_since = self.idle_since.map(|_| now);
+        self.nr_iowait -= 1;
     }
 
     pub(super) fn running(&self) -> Option<Context> {
@@ -151,34 +142,6 @@ impl Scheduler {
         debug_assert!(state.current != Some(task), "{task:?} is awake");
         state.run_queue.push_back(task);
         self.rouse(cpu);
-    }
-
-    /// Notes how a thread sleeps, once its step has ended with `After::Sleep`.
-    #[inline]
-    pub fn put_to_sleep(&mut self, flow: FlowId, sleep: Sleep) {
-        let thread = &mut self.threads[flow];
-        debug_assert!(thread.sleep.is_none());
-        thread.sleep = Some(sleep);
-        self.cpus[thread.cpu].nr_iowait += usize::from(sleep == Sleep::Io);
-    }
-
-    #[inline]
-    pub fn wake_thread(&mut self, flow: FlowId) {
-        let Thread { cpu, sleep } = self.threads[flow];
-        debug_assert!(sleep.is_some());
-        self.threads[flow].sleep = None;
-        if sleep == Some(Sleep::Io) {
-            let state = &mut self.cpus[cpu];
-            state.idle = state.idle_by(self.now);
-            state.idle_since = state.idle_since.map(|_| self.now);
-            state.nr_iowait -= 1;
-        }
-        self.wake(cpu, Task::App(flow));
-    }
-
-    #[inline]
-    pub fn is_asleep(&self, flow: FlowId) -> bool {
-        self.threads[flow].sleep.is_some()
     }
 
     /// An idle CPU starts once the step that roused it has got this far.
@@ -232,8 +195,22 @@ impl Scheduler {
         debug_assert!(before.is_some() != queue.is_some(), "polls do not nest");
     }
 
+    pub fn set_preemption(&mut self, on: bool) {
+        self.this_cpu().preempts = on;
+    }
+
+    /// Whether the running task would lose this CPU if it could be preempted.
+    pub fn should_yield(&self) -> bool {
+        let state = &self.cpus[self.cpu()];
+        !state.preempts && (state.need_resched(self.now) || state.other_work.0 <= self.now)
+    }
+
     #[inline]
     pub fn pick_task(&mut self) -> Pick {
+        let state = self.this_cpu();
+        if let Some(task) = state.current.filter(|_| !state.preempts) {
+            return Pick::Run(task);
+        }
         if self.other_work_pct > 0.0 && self.other_work_step() {
             return Pick::Taken;
         }
@@ -325,8 +302,8 @@ impl Scheduler {
         let tasks: Vec<Task> = state.current.iter().chain(&state.run_queue).copied().collect();
         let is_repeat = |index: usize| tasks[..index].contains(&tasks[index]);
         assert!(!(0..tasks.len()).any(is_repeat), "{cpu:?} runs {tasks:?}");
-        for (flow, thread) in self.threads.entries().filter(|(_, thread)| thread.cpu == cpu) {
-            assert_eq!(thread.sleep.is_none(), tasks.contains(&Task::App(flow)), "{flow:?}");
+        for (id, _) in self.threads.entries().filter(|(_, thread)| thread.cpu == cpu) {
+            assert_eq!(!self.is_asleep(id), tasks.contains(&Task::App(id)), "{id:?}");
         }
         let (due, is_idle) = (self.due(Event::Cpu(cpu)), state.idle_since.is_some());
         if state.softirq.is_pending() || !tasks.is_empty() {

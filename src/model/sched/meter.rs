@@ -29,6 +29,8 @@ counters! {
         spin: Time,
         /// Work outside the kernel.
         user: Time,
+        /// Busy polls that found nothing.
+        busy_loop: Time,
     }
 }
 
@@ -37,6 +39,7 @@ impl Tally {
         counts: [Split { all: 0, remote: 0 }; Op::COUNT],
         spin: Time::ZERO,
         user: Time::ZERO,
+        busy_loop: Time::ZERO,
     };
 }
 
@@ -56,8 +59,7 @@ pub struct Meter {
 pub fn prices(settings: &Settings) -> [Split<f64>; Op::COUNT] {
     let picos = |cycles: Cycles| cycles.0 * 1e12 / settings.host.clock.0;
     settings
-        .costs
-        .by_op()
+        .prices()
         .map(|price| Split { all: picos(price.cycles), remote: picos(price.remote) })
 }
 
@@ -117,6 +119,11 @@ impl Meter {
         self.spent += time.0 as f64;
     }
 
+    pub fn busy_loop(&mut self, time: Time) {
+        self.tallies[self.current].busy_loop += time;
+        self.spent += time.0 as f64;
+    }
+
     /// Cuts the step down to `limit`, and returns the time that is charged and has yet to pass.
     #[inline]
     pub fn postpone_beyond(&mut self, limit: Time) -> Time {
@@ -157,7 +164,7 @@ impl Meter {
         let kernel: f64 = ops
             .map(|(count, price)| count.all as f64 * price.all + count.remote as f64 * price.remote)
             .sum();
-        kernel + (tally.spin + tally.user).0 as f64
+        kernel + (tally.spin + tally.user + tally.busy_loop).0 as f64
     }
 
     pub fn reset(&mut self) {

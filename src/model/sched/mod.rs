@@ -14,25 +14,28 @@ mod softirq;
 mod step;
 #[cfg(test)]
 mod tests;
+mod waiting;
 
 pub use agenda::Event;
-pub use cpu::{After, Pick, Sleep, Task, Turn, WORK_SLICE};
+pub use cpu::{After, Pick, Task, Turn, WORK_SLICE};
 pub use lock::{Acquisition, LockStats};
 pub use lock_bench::cycles_for_a_return;
 pub use meter::{Split, Tally, prices, time_of};
 pub use step::{Call, Postponed};
+pub use waiting::Sleep;
 
 use super::counters::counters;
-use super::ids::{CpuId, LockId, PerCpu, PerFlow, PerLock};
+use super::ids::{CpuId, LockId, PerCpu, PerLock, PerThread};
 use super::outcome::Context;
 use super::topology::Topology;
 use crate::scenario::Settings;
 use crate::units::Time;
 use agenda::Agenda;
-use cpu::{Cpu, Thread};
+use cpu::Cpu;
 use lock::SpinLock;
 use meter::Meter;
 use step::Step;
+use waiting::Thread;
 
 counters! {
     CpuStats {
@@ -56,7 +59,7 @@ pub struct Scheduler {
     now: Time,
     agenda: Agenda,
     cpus: PerCpu<Cpu>,
-    threads: PerFlow<Thread>,
+    threads: PerThread<Thread>,
     meter: Meter,
     step: Step,
     locks: PerLock<SpinLock>,
@@ -70,7 +73,7 @@ pub struct Scheduler {
 
 impl Scheduler {
     pub fn new(settings: &Settings, topology: &Topology) -> Self {
-        let Topology { cores, napi_cpus, routes } = topology;
+        let Topology { cores, napi_cpus, threads, routes } = topology;
         let host = &settings.host;
         let mut agenda = Agenda::new(cores.len(), napi_cpus.len(), routes.len());
         let cpus = cores.map(|cpu, core| {
@@ -86,7 +89,7 @@ impl Scheduler {
             now: Time::ZERO,
             agenda,
             cpus,
-            threads: routes.map(|_, route| Thread::new(route.app_cpu)),
+            threads: threads.map(|_, place| Thread::new(place)),
             meter: Meter::new(settings, cores.len()),
             step: Step::default(),
             locks: PerLock::default(),

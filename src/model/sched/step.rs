@@ -153,6 +153,12 @@ impl Scheduler {
         self.meter.work(time);
     }
 
+    /// Charges busy polls that find nothing.
+    pub fn busy_loop(&mut self, time: Time) {
+        self.set_label("napi_busy_loop");
+        self.meter.busy_loop(time);
+    }
+
     /// The length of the step so far, locks aside.
     #[inline]
     pub fn spent(&self) -> Time {

@@ -2,7 +2,9 @@
 
 use crate::linux::{TCP_COMP_SACK_DELAY, TCP_COMP_SACK_NR, TCP_DELACK_MIN, TCP_FASTRETRANS_THRESH};
 use crate::linux::{TCP_MAX_QUICKACKS, TCP_RTO_MIN};
+use crate::model::ids::{FlowId, Id};
 use crate::scenario::Settings;
+use crate::scenario::choices::Pattern;
 use crate::units::Time;
 
 #[derive(Clone, Debug)]
@@ -10,6 +12,10 @@ pub struct Acks {
     /// ACKs that are still to be sent at once.
     quick: u64,
     last_in_order: Option<Time>,
+    /// Whether replies have come soon enough to carry the ACKs.
+    pingpong: bool,
+    /// Small segments since the last ACK.
+    pushed: u32,
     /// When the ACK that waits is due.
     due: Time,
     /// `rcv_nxt` at the last duplicate ACK, and how many there have been for it.
@@ -23,11 +29,14 @@ pub struct Acks {
 }
 
 impl Acks {
-    pub fn new(settings: &Settings) -> Self {
-        let linux = settings.linux();
+    pub fn new(settings: &Settings, flow: FlowId) -> Self {
+        let (linux, traffic) = (settings.linux(), &settings.traffic);
         Self {
             quick: 0,
             last_in_order: None,
+            // A client's connection has been in use before the run.
+            pingpong: traffic.pattern == Pattern::Requests && flow.index() as u64 >= traffic.bulk_flows,
+            pushed: 0,
             due: Time::NEVER,
             duplicates: (0, 0),
             compressed: 0,
@@ -58,7 +67,24 @@ impl Acks {
 
     #[inline]
     pub fn is_quick(&self) -> bool {
-        self.quick > 0
+        self.quick > 0 && !self.pingpong
+    }
+
+    #[inline]
+    pub fn on_small_segment(&mut self) {
+        self.pushed += 1;
+    }
+
+    /// Whether a read that empties the socket leaves its ACK to a reply.
+    #[inline]
+    pub fn waits_for_reply(&self) -> bool {
+        self.pingpong && self.pushed < 2
+    }
+
+    /// `tcp_event_data_sent`.
+    #[inline]
+    pub fn on_reply(&mut self, now: Time) {
+        self.pingpong |= self.last_in_order.is_some_and(|last| now - last < TCP_DELACK_MIN);
     }
 
     #[inline]
@@ -102,10 +128,12 @@ impl Acks {
     /// The ACK that waits is handed to an interrupt.
     pub fn clear_due(&mut self) {
         self.due = Time::NEVER;
+        self.pingpong &= self.compressed > 0;
     }
 
     #[inline]
     pub fn on_ack_sent(&mut self) {
         (self.quick, self.due, self.compressed) = (self.quick.saturating_sub(1), Time::NEVER, 0);
+        self.pushed = 0;
     }
 }

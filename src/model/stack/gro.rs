@@ -129,7 +129,7 @@ impl Gro {
     fn start_skb(&mut self, run: &Packets, now: Time) {
         let segments = { run.segments }.split_front(0);
         let heads = Heads::default();
-        let skb = Skb { segments, arrived: run.arrived, space: Bytes::ZERO, frags: 0, heads };
+        let skb = Skb { segments, arrived: run.arrived, space: Bytes::ZERO, frags: 0, heads, larger_heads: Bytes::ZERO };
         self.held.push(Held { flow: run.flow, skb, tail_frags: 0, since: now });
     }
 
@@ -145,15 +145,15 @@ impl Gro {
         sched: &mut Scheduler,
     ) -> u64 {
         let Some(Held { skb, tail_frags, .. }) = self.held.last_mut() else { return 0 };
-        let starts = *tail_frags == 0;
-        // A packet whose frags do not fit joins the `frag_list` whole, and keeps its header.
-        let chains = !starts && *tail_frags + footprint.frags > self.frags_max;
+        let starts = skb.segments.count == 0;
+        // A packet that was copied, or whose frags do not fit, joins the `frag_list` with its header.
+        let chains = !starts && (footprint.frags == 0 || *tail_frags + footprint.frags > self.frags_max);
         if chains {
             *tail_frags = 0;
             skb.heads.chain();
         }
         let mut packets = match run.per_packet {
-            1 => budget.min(run.segments.count).min(self.segments_max - skb.segments.count),
+            1 if footprint.frags > 0 => budget.min(run.segments.count).min(self.segments_max - skb.segments.count),
             _ => 1,
         };
         if *tail_frags + packets * footprint.frags > self.frags_max {
@@ -166,6 +166,7 @@ impl Gro {
         skb.arrived.1 =
             if run.segments.count == 0 { run.arrived.1 } else { run.arrived.0 - self.spacing };
         skb.space += footprint.space * packets;
+        skb.larger_heads += footprint.larger_head * packets;
         skb.frags += footprint.frags * packets;
         *tail_frags += footprint.frags * packets;
         sched.charge(Op::GroMerge, packets - u64::from(starts));

@@ -4,6 +4,7 @@ mod acks;
 mod autotune;
 mod free;
 mod gro;
+mod reply;
 mod skb;
 mod socket;
 mod tcp;
@@ -44,6 +45,8 @@ counters! {
         copied: Bytes,
         /// Segments that reached the socket.
         segments: u64,
+        /// That of their skbs.
+        truesize: Bytes,
         drops: u64,
     }
 }
@@ -71,10 +74,9 @@ impl Stack {
         }
     }
 
-    /// The window of the handshake, in segments.
-    pub fn initial_window(&self) -> u64 {
-        let socket = &self.sockets[FlowId::default()];
-        socket.rcv_wnd().0 / socket.mss.0
+    /// The window of the handshake.
+    pub fn initial_window(&self) -> Bytes {
+        self.sockets[FlowId::default()].rcv_wnd()
     }
 
     #[inline]
@@ -97,7 +99,7 @@ impl Stack {
         budget: u64,
         env: &mut Env<'_>,
     ) -> u64 {
-        let route = self.sockets[run.flow].route();
+        let route = self.sockets[run.flow].polled_on(env.sched.cpu());
         self.gro[route.queue].receive(run, footprint, budget, route, env.memory, env.sched)
     }
 

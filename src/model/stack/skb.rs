@@ -14,6 +14,8 @@ pub struct Skb {
     /// With those of its `frag_list`.
     pub frags: u64,
     pub heads: Heads,
+    /// What the heads of copied packets add to its truesize.
+    pub larger_heads: Bytes,
 }
 
 impl Skb {
@@ -25,7 +27,7 @@ impl Skb {
     /// What it counts for against the receive buffer, given what one head does.
     #[inline]
     pub fn truesize(&self, head: Bytes) -> Bytes {
-        self.space + head * self.members()
+        self.space + self.larger_heads + head * self.members()
     }
 
     /// `skb_try_coalesce`: takes over `next`'s frags if they fit. The caller frees its head.
@@ -33,6 +35,7 @@ impl Skb {
     pub fn try_coalesce(&mut self, next: &Self, frags_max: u64) -> bool {
         let fits = self.segments.end() == next.segments.seq
             && self.heads.chained() + next.heads.chained() == 0
+            && self.frags.min(next.frags) > 0
             && self.frags + next.frags <= frags_max;
         if fits {
             self.segments.append(next.segments);

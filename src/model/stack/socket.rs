@@ -7,7 +7,7 @@ use super::autotune::Autotune;
 use super::window::Window;
 use super::{Env, Skb, SocketStats};
 use crate::model::geometry::Geometry;
-use crate::model::ids::FlowId;
+use crate::model::ids::{CpuId, FlowId};
 use crate::model::jiffies::Jiffies;
 use crate::model::memory::Writer;
 use crate::model::topology::Route;
@@ -30,7 +30,7 @@ pub struct Socket {
     /// What arrived while the application owned the socket. Its CPU runs TCP on these.
     pub(super) backlog: VecDeque<Skb>,
     pub(super) owned: bool,
-    /// Whether the reader sleeps on the socket's wait queue.
+    /// Whether the reader sleeps on the socket's wait queue or, with epoll, has yet to hear of data.
     pub(super) has_sleeper: bool,
     /// Whether data has been queued since the reader last locked the socket.
     pub(super) signalled: bool,
@@ -39,6 +39,12 @@ pub struct Socket {
     /// The truesize of the backlog, which is reset only when all of it is done.
     pub(super) backlog_len: Bytes,
     pub(super) rcv_nxt: u64,
+    /// The bytes before that segment.
+    pub(super) received: Bytes,
+    /// Packets of responses that the client has yet to acknowledge.
+    pub(super) packets_out: u64,
+    /// From the application to the CPU of the queue's interrupt.
+    irq_distance: u32,
     /// The bytes that have been read from the first skb in the receive queue.
     pub(super) front_offset: Bytes,
     pub(super) window: Window,
@@ -75,11 +81,14 @@ impl Socket {
             rmem: Bytes::ZERO,
             backlog_len: Bytes::ZERO,
             rcv_nxt: 0,
+            received: Bytes::ZERO,
+            packets_out: 0,
+            irq_distance: route.distance,
             front_offset: Bytes::ZERO,
             autotune: Autotune::new(settings, &window, jiffies),
             window,
             ack_deferred: false,
-            acks: Acks::new(settings),
+            acks: Acks::new(settings, flow),
             seen: 0,
             stats: SocketStats::default(),
             writer: Writer::new(route.app_cpu),
@@ -88,6 +97,16 @@ impl Socket {
 
     #[inline]
     pub fn route(&self) -> Route {
+        self.route
+    }
+
+    /// Its route, now that `cpu` polls its queue. What is already queued is taken to be from there too.
+    #[inline]
+    pub(super) fn polled_on(&mut self, cpu: CpuId) -> Route {
+        if cpu != self.route.napi_cpu {
+            self.route.napi_cpu = cpu;
+            self.route.distance = if cpu == self.route.app_cpu { 0 } else { self.irq_distance.max(1) };
+        }
         self.route
     }
 
@@ -118,6 +137,11 @@ impl Socket {
     #[inline]
     pub fn front(&self) -> Option<(&Skb, Bytes)> {
         self.receive_queue.front().map(|skb| (skb, self.front_offset))
+    }
+
+    #[inline]
+    pub fn length_of(&self, skb: &Skb) -> Bytes {
+        skb.segments.length(self.mss)
     }
 
     pub fn is_owned(&self) -> bool {
@@ -162,10 +186,10 @@ impl Socket {
     /// `__tcp_cleanup_rbuf`: the ACK that may end a read.
     #[inline]
     pub fn cleanup_rbuf(&mut self, env: &mut Env<'_>) {
-        let unacked = self.window.unacked(self.rcv_nxt);
-        if unacked > 1
-            || unacked == 1 && self.rmem == Bytes::ZERO
-            || self.window.can_double(self.rcv_nxt, self.used())
+        let is_drained = self.rmem == Bytes::ZERO && self.window.unacked(self.received) > Bytes::ZERO;
+        if self.window.has_two_unacked(self.received)
+            || is_drained && !self.acks.waits_for_reply()
+            || self.window.can_double(self.received, self.used())
         {
             self.send_ack(env);
         }
@@ -205,11 +229,15 @@ impl Socket {
         self.owned || self.acks.due() != Time::NEVER
     }
 
+    /// Returns the first segment that has not been read to its end, and the bytes received in order.
     #[cfg(test)]
-    pub fn audit(&self) {
+    pub fn audit(&self) -> (u64, Bytes) {
+        let queued: Bytes = self.receive_queue.iter().map(|skb| skb.segments.length(self.mss)).sum();
+        assert_eq!(self.stats.copied + queued, self.received + self.front_offset, "bytes");
         let charged = self.receive_queue.iter().chain(&self.out_of_order);
         assert_eq!(self.rmem, charged.map(|skb| skb.truesize(self.head_truesize)).sum(), "rmem");
         assert!(self.owned || self.backlog.is_empty());
         assert!(!self.has_sleeper || self.receive_queue.is_empty(), "a reader sleeps on data");
+        (self.receive_queue.front().map_or(self.rcv_nxt, |skb| skb.segments.seq), self.received)
     }
 }

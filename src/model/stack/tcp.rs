@@ -13,10 +13,11 @@ const BACKLOG_SLACK: Bytes = Bytes::kib(64 + 43);
 impl Socket {
     #[inline]
     pub(super) fn tcp_v4_rcv(&mut self, skb: Skb, env: &mut Env<'_>) {
-        env.memory.note_skb(skb.segments.count, env.sched);
+        env.memory.note_skb(skb.segments.count, skb.segments.short, env.sched);
         let distance = self.write(env);
         env.sched.charge_from(Op::SkbDeliver, 1, distance);
         self.stats.segments += skb.segments.count;
+        self.stats.truesize += skb.truesize(self.head_truesize);
         if self.owned {
             self.add_backlog(skb, env);
         } else {
@@ -47,6 +48,9 @@ impl Socket {
         if !self.admits(&skb) {
             return self.drop_skb(skb, env);
         }
+        if self.packets_out > 0 {
+            env.sched.charge(Op::TxAcked, std::mem::take(&mut self.packets_out));
+        }
         let now = env.sched.now();
         self.autotune.measure_echo(skb.segments.sent, !self.receive_queue.is_empty(), now);
         if skb.segments.seq != self.rcv_nxt {
@@ -56,7 +60,7 @@ impl Socket {
         self.seen = self.seen.max(skb.segments.sent);
         self.rmem += skb.truesize(self.head_truesize);
         self.queue_in_order(skb, env);
-        self.autotune.measure_window(self.mss * self.rcv_nxt, self.window.rcv_wnd(), now);
+        self.autotune.measure_window(self.received, self.window.rcv_wnd(), now);
         self.acks.on_data_in_order(|| self.window.rcv_wnd().0 / self.mss.0, now);
         self.grow_window(&skb);
         let had_hole = !self.out_of_order.is_empty();
@@ -70,8 +74,7 @@ impl Socket {
         // `sk_data_ready`.
         self.signalled = true;
         if std::mem::take(&mut self.has_sleeper) {
-            env.sched.charge(Op::Wake, 1);
-            env.sched.wake_thread(self.flow);
+            env.sched.data_ready(self.route.thread, self.flow);
         }
     }
 
@@ -84,8 +87,16 @@ impl Socket {
 
     #[inline]
     fn grow_window(&mut self, skb: &Skb) {
-        let (length, truesize) = (self.mss * skb.segments.count, skb.truesize(self.head_truesize));
-        if self.window.on_data(length, truesize, self.used()) {
+        let (length, truesize) = (skb.segments.length(self.mss), skb.truesize(self.head_truesize));
+        let segment = match skb.segments.count {
+            1 => length,
+            _ if skb.segments.short < self.mss => self.mss,
+            count => Bytes(length.0 / count),
+        };
+        if self.window.measure_rcv_mss(segment, length, truesize) {
+            self.acks.on_small_segment();
+        }
+        if self.window.on_data(length, self.used()) {
             self.acks.on_window_growth();
         }
     }
@@ -94,6 +105,7 @@ impl Socket {
     #[inline]
     fn queue_in_order(&mut self, skb: Skb, env: &mut Env<'_>) {
         self.rcv_nxt = skb.segments.end();
+        self.received += skb.segments.length(self.mss);
         // A partly read skb is left alone, so that its frags stay where the reader counted them.
         let tail_is_whole = self.receive_queue.len() > 1 || self.front_offset == Bytes::ZERO;
         if let Some(tail) = self.receive_queue.back_mut() {
@@ -156,7 +168,7 @@ impl Socket {
     #[inline]
     fn ack_snd_check(&mut self, is_urgent: bool, env: &mut Env<'_>) {
         let (used, now) = (self.used(), env.sched.now());
-        let has_two = self.window.unacked(self.rcv_nxt) > 1;
+        let has_two = self.window.has_two_unacked(self.received);
         if has_two && self.window.is_half_full(used) {
             self.acks.stop_quick();
         }
@@ -193,12 +205,18 @@ impl Socket {
     #[inline]
     pub(super) fn send_ack(&mut self, env: &mut Env<'_>) {
         env.sched.charge(Op::Ack, 1);
+        self.transmit(env);
+    }
+
+    /// What any packet tells the sender.
+    #[inline]
+    pub(super) fn transmit(&mut self, env: &mut Env<'_>) {
         env.memory.note_ack();
         if self.window.is_half_full(self.used()) {
             self.acks.stop_quick();
         }
         self.acks.on_ack_sent();
-        let window_end = self.window.advertise(self.rcv_nxt, self.used());
+        let window_end = self.window.advertise(self.received, self.used());
         let ack = Ack { rcv_nxt: self.rcv_nxt, window_end, seen: self.seen };
         let sent_before = env.wire.send_ack(self.flow, ack, env.sched);
         self.autotune.on_ack(sent_before, env.sched.now());
@@ -208,7 +226,7 @@ impl Socket {
     #[inline]
     pub fn adjust_space(&mut self, sched: &Scheduler) {
         let copied = self.stats.copied;
-        let unread = self.mss * self.rcv_nxt - copied;
+        let unread = self.received - copied;
         if let Some(window) = self.autotune.on_read(copied, unread, sched.now()) {
             let holes = self.autotune.on_hole(self.out_of_order_span());
             self.window.make_room_for(window.max(holes.unwrap_or_default()));

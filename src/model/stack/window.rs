@@ -1,6 +1,6 @@
 //! The receive buffer, and the window that it lets the socket offer.
 
-use crate::linux::{TCP_MAX_WSCALE, TCP_RMEM_DEFAULT, TCP_RMEM_TO_WIN_SCALE};
+use crate::linux::{TCP_MAX_WSCALE, TCP_MSS_DEFAULT, TCP_RMEM_DEFAULT, TCP_RMEM_TO_WIN_SCALE};
 use crate::scenario::Settings;
 use crate::units::Bytes;
 
@@ -10,13 +10,16 @@ pub struct Window {
     /// What autotuning may raise it to.
     rcvbuf_max: Bytes,
     mss: Bytes,
-    /// Payload over truesize in 256ths, sampled from the first skb.
+    /// The sender's segment size as it seems from here, and the last one that was smaller.
+    rcv_mss: Bytes,
+    last_seg_size: Bytes,
+    /// Payload over truesize in 256ths, sampled whenever `rcv_mss` grows.
     scaling_ratio: Option<u64>,
     rcv_ssthresh: Bytes,
     /// One less than the unit of the window field.
     scale_mask: u64,
-    /// `rcv_nxt` at the last ACK, in segments.
-    rcv_wup: u64,
+    /// `rcv_nxt` at the last ACK.
+    rcv_wup: Bytes,
     /// The window in that ACK.
     rcv_wnd: Bytes,
 }
@@ -33,11 +36,13 @@ impl Window {
             rcvbuf,
             rcvbuf_max,
             mss,
+            rcv_mss: TCP_MSS_DEFAULT.min(mss),
+            last_seg_size: Bytes::ZERO,
             scaling_ratio: None,
             // `tcp_init_buffer_space` keeps a segment's room back.
             rcv_ssthresh: Bytes(rcvbuf.0 / 2).saturating_sub(mss).max(mss),
             scale_mask: (1 << rcvbuf_max.0.ilog2().saturating_sub(15).min(TCP_MAX_WSCALE)) - 1,
-            rcv_wup: 0,
+            rcv_wup: Bytes::ZERO,
             rcv_wnd,
         }
     }
@@ -73,14 +78,31 @@ impl Window {
         self.payload_in(self.rcvbuf.saturating_sub(used))
     }
 
-    /// `tcp_grow_window`, for an skb of `length` that took `truesize`. Says whether the window grew.
+    /// `tcp_measure_rcv_mss`, for an skb of `length` in segments of `size`. Says whether that is small.
     #[inline]
-    pub fn on_data(&mut self, length: Bytes, truesize: Bytes, used: Bytes) -> bool {
-        (self.scaling_ratio).get_or_insert_with(|| {
-            ((length.0 << TCP_RMEM_TO_WIN_SCALE) / truesize.0).clamp(1, 255)
-        });
+    pub fn measure_rcv_mss(&mut self, size: Bytes, length: Bytes, truesize: Bytes) -> bool {
+        let before = std::mem::take(&mut self.last_seg_size);
+        if size > self.rcv_mss {
+            self.scaling_ratio = Some(((length.0 << TCP_RMEM_TO_WIN_SCALE) / truesize.0).clamp(1, 255));
+        } else if size < self.rcv_mss {
+            // TCP's options count towards the least size that can be a sender's.
+            self.last_seg_size = if size + Bytes(12) >= TCP_MSS_DEFAULT { size } else { Bytes::ZERO };
+            if size != before {
+                return true;
+            }
+        }
+        self.rcv_mss = size;
+        false
+    }
+
+    /// `tcp_grow_window`, for an skb of `length`. Says whether the window grew.
+    #[inline]
+    pub fn on_data(&mut self, length: Bytes, used: Bytes) -> bool {
+        if length < Bytes(128) {
+            return false;
+        }
         let room = self.free(used).saturating_sub(self.rcv_ssthresh);
-        self.rcv_ssthresh += room.min(length * 2);
+        self.rcv_ssthresh += room.min(length.max(self.rcv_mss) * 2);
         room > Bytes::ZERO
     }
 
@@ -120,16 +142,21 @@ impl Window {
         Bytes((window.0 + self.scale_mask) & !self.scale_mask)
     }
 
-    /// Segments received in order since the last ACK.
+    /// What was received in order since the last ACK.
     #[inline]
-    pub fn unacked(&self, rcv_nxt: u64) -> u64 {
+    pub fn unacked(&self, rcv_nxt: Bytes) -> Bytes {
         rcv_nxt - self.rcv_wup
+    }
+
+    #[inline]
+    pub fn has_two_unacked(&self, rcv_nxt: Bytes) -> bool {
+        self.unacked(rcv_nxt) > self.rcv_mss
     }
 
     /// What the sender may still send under the last ACK.
     #[inline]
-    fn remaining(&self, rcv_nxt: u64) -> Bytes {
-        self.rcv_wnd.saturating_sub(self.mss * self.unacked(rcv_nxt))
+    fn remaining(&self, rcv_nxt: Bytes) -> Bytes {
+        self.rcv_wnd.saturating_sub(self.unacked(rcv_nxt))
     }
 
     /// Whether an ACK now would offer at least as much as the last.
@@ -138,18 +165,18 @@ impl Window {
         self.select(used) >= self.rcv_wnd
     }
 
-    /// Room for less than a segment counts as none, since every segment is full.
+    /// Room for less than a segment counts as none, since a sender waits to fill one.
     #[inline]
-    pub fn can_double(&self, rcv_nxt: u64, used: Bytes) -> bool {
+    pub fn can_double(&self, rcv_nxt: Bytes, used: Bytes) -> bool {
         let remaining = self.remaining(rcv_nxt);
         self.select(used) >= if remaining < self.mss { self.mss } else { remaining * 2 }
     }
 
     /// Chooses the window for an ACK, and returns its right edge, which never retreats.
     #[inline]
-    pub fn advertise(&mut self, rcv_nxt: u64, used: Bytes) -> u64 {
+    pub fn advertise(&mut self, rcv_nxt: Bytes, used: Bytes) -> Bytes {
         self.rcv_wnd = self.select(used).max(self.round_up(self.remaining(rcv_nxt)));
         self.rcv_wup = rcv_nxt;
-        rcv_nxt + self.rcv_wnd.0 / self.mss.0
+        rcv_nxt + self.rcv_wnd
     }
 }

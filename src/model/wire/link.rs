@@ -1,20 +1,25 @@
 //! The link, which takes from each ready flow in turn, and the senders' CPUs.
 //!
-//! Packets wait in their sender's host, as far as TCP small queues lets them, so nothing is lost
-//! before the NIC. PCIe, the IOMMU and memory slow the link as pause frames would.
+//! Packets wait in their sender's host, as far as TCP small queues lets them, so no switch
+//! queues or drops them.
 
-use super::sender::{Ack, Sender, SenderStats};
+use super::port::{Port, PortStats};
+use super::replies::{Replies, Reply, ReplyStats};
+use super::sender::{Ack, Sender, SenderStats, Source};
 use super::{Burst, Segments};
-use crate::engine::{Stream, Timers};
+use crate::engine::{ManyTimers, Stream};
+use crate::model::counters::counters;
 use crate::model::geometry::Geometry;
 use crate::model::ids::{FlowId, Id, PerFlow};
 use crate::model::jiffies::Jiffies;
+use crate::model::latency::Latency;
+use crate::model::memory::DmaTime;
 use crate::model::sched::{prices, time_of};
 use crate::model::{Role, Seed};
 use crate::scenario::Settings;
 use crate::scenario::choices::SenderApi;
 use crate::scenario::costs::Op;
-use crate::units::{PAGE_SIZE, Time};
+use crate::units::{Bytes, PAGE_SIZE, Time};
 
 /// A sender with its own core.
 #[derive(Clone, Debug)]
@@ -29,44 +34,55 @@ struct Peer {
     cpu_owed: f64,
     cpu_busy: Time,
     jitter: Stream,
+    /// When its timers are next looked at.
+    watched_at: Time,
+}
+
+counters! {
+    LinkStats {
+        port: PortStats,
+        replies: ReplyStats,
+    }
 }
 
 #[derive(Clone, Debug)]
 pub struct Link {
     peers: PerFlow<Peer>,
     /// When each flow next asks for the link.
-    ready: Timers,
+    ready: ManyTimers,
     free_at: Time,
-    /// The time that one segment takes.
-    spacing: Time,
-    /// The same with the pause that the host asks for after each burst.
-    pace: Time,
+    port: Port,
+    replies: Replies,
+    /// Flows whose timers must be looked at sooner than they were to be.
+    to_watch: Vec<FlowId>,
+    mss: Bytes,
     rtt: Time,
     jitter: Time,
     /// The most segments in one turn.
     turn: u64,
-    /// The sender's picoseconds for a TSO packet, a segment and an ACK.
+    /// The sender's picoseconds for a TSO packet, a byte and an ACK.
     costs: (f64, f64, f64),
 }
 
 impl Link {
-    pub fn new(settings: &Settings, geometry: &Geometry, initial_window: u64, seed: Seed) -> Self {
+    pub fn new(settings: &Settings, geometry: &Geometry, initial_window: Bytes, seed: Seed) -> Self {
         let flows = settings.traffic.flows as usize;
         let (rtt, mss) = (settings.link.rtt, geometry.mss);
         let jiffies = Jiffies::new(settings, seed);
         let peer = |flow| {
             let random = seed.stream(Role::Source, flow);
             Peer {
-                tcp: Sender::new(settings, geometry, initial_window, jiffies, random),
+                tcp: Sender::new(settings, geometry, initial_window, jiffies, Source::new(settings, flow, random)),
                 push: false,
                 unsent: Segments::default(),
                 cpu_free_at: Time::ZERO,
                 cpu_owed: 0.0,
                 cpu_busy: Time::ZERO,
                 jitter: seed.stream(Role::Jitter, flow),
+                watched_at: Time::NEVER,
             }
         };
-        let mut ready: Timers = Timers::new(flows);
+        let mut ready = ManyTimers::new(flows);
         (0..flows).for_each(|flow| ready.set(flow, Time::ZERO));
 
         let prices = prices(settings);
@@ -80,28 +96,25 @@ impl Link {
             peers: (0..flows).map(peer).collect(),
             ready,
             free_at: Time::ZERO,
-            spacing: geometry.spacing,
-            pace: geometry.spacing,
+            port: Port::new(settings, geometry, seed.stream(Role::Loss, 0)),
+            replies: Replies::new(settings),
+            to_watch: Vec::new(),
+            mss,
             rtt,
             jitter: settings.link.jitter,
             turn: settings.link.interleave.map_or(u64::MAX, |size| (size.0 / mss.0).max(1)),
-            costs: (price(Op::SendPacket), per_byte * mss.0 as f64, price(Op::SendAck)),
+            costs: (price(Op::SendPacket), per_byte, price(Op::SendAck)),
         }
     }
 
-    /// Whether a host that needs `dma_time` for a segment keeps the link at its present pace.
-    pub fn suits(&self, dma_time: Time) -> bool {
-        self.pace == self.spacing.max(dma_time)
-    }
-
-    pub fn set_pace(&mut self, dma_time: Time) {
-        self.pace = self.spacing.max(dma_time);
+    pub fn set_dma_time(&mut self, time: DmaTime) {
+        self.port.set_dma_time(time);
     }
 
     /// When the next packet could start.
     #[inline]
     pub fn next_start(&self) -> Time {
-        self.ready.first().0.max(self.free_at)
+        self.ready.first().0.max(self.free_at).min(self.replies.next_arrival())
     }
 
     /// A packet cannot arrive sooner than a round trip after it starts, so the link may lag that much.
@@ -114,34 +127,72 @@ impl Link {
     #[inline]
     pub fn next_burst(&mut self, now: Time) -> Option<Burst> {
         loop {
+            while let Some((piece, is_dropped)) = self.port.next_piece() {
+                if !is_dropped {
+                    return Some(piece);
+                }
+                self.on_drop(piece.flow, piece.segments);
+            }
             let (ready, flow) = self.ready.first();
             let start = ready.max(self.free_at);
-            if start > now {
-                return None;
+            let burst = match self.replies.take_by(start.min(now)) {
+                Some(reply) => self.on_reply(reply),
+                None if start > now => return None,
+                None => self.take_turn(FlowId::new(flow), start),
+            };
+            if burst.is_some() {
+                return burst;
             }
-            let flow = FlowId::new(flow);
-            let peer = &mut self.peers[flow];
-            if peer.unsent.count == 0 {
-                let Some((packet, push)) = peer.tcp.dequeue(start) else {
-                    self.ready.set(flow.index(), peer.tcp.next_write());
-                    continue;
-                };
-                let owed = std::mem::take(&mut peer.cpu_owed);
-                let work = time_of(owed + self.costs.0 + self.costs.1 * packet.count as i64 as f64);
-                peer.cpu_busy += work;
-                peer.cpu_free_at = start + work;
-                (peer.unsent, peer.push) = (packet, push);
-            }
-            let segments = peer.unsent.split_front(self.turn.min(peer.unsent.count));
-            let is_last = peer.unsent.count == 0;
-            self.free_at = start + self.pace * segments.count;
-            self.ready.set(
-                flow.index(),
-                if is_last { self.free_at.max(peer.cpu_free_at) } else { self.free_at },
-            );
-            let push = is_last && peer.push;
-            return Some(Burst { flow, segments, arrival: start + self.rtt + self.spacing, push });
         }
+    }
+
+    #[inline]
+    fn take_turn(&mut self, flow: FlowId, start: Time) -> Option<Burst> {
+        let peer = &mut self.peers[flow];
+        if peer.unsent.count == 0 {
+            let Some((packet, push)) = peer.tcp.dequeue(start) else {
+                self.ready.set(flow.index(), peer.tcp.next_write());
+                return None;
+            };
+            let (owed, bytes) = (std::mem::take(&mut peer.cpu_owed), packet.length(self.mss));
+            let work = time_of(owed + self.costs.0 + self.costs.1 * bytes.0 as i64 as f64);
+            peer.cpu_busy += work;
+            peer.cpu_free_at = start + work;
+            (peer.unsent, peer.push) = (packet, push);
+        }
+        let full = peer.unsent.count - u64::from(peer.unsent.short > Bytes::ZERO);
+        let segments = peer.unsent.split_front(self.turn.min(full).max(1));
+        let is_last = peer.unsent.count == 0;
+        let burst = Burst { flow, segments, arrival: start, push: is_last && peer.push };
+        let (free_at, whole) = self.port.carry(burst);
+        self.free_at = free_at;
+        let next = match peer.unsent.count {
+            0 => free_at.max(peer.cpu_free_at),
+            // A short segment ends the turn of the full ones before it.
+            1 if segments.count < self.turn => Time::ZERO,
+            _ => free_at,
+        };
+        self.ready.set(flow.index(), next);
+        self.watch(flow, start);
+        whole
+    }
+
+    /// Gives a client a packet of its response, and returns its ACK if no request will carry that.
+    fn on_reply(&mut self, Reply { flow, arrival, is_large, is_last, .. }: Reply) -> Option<Burst> {
+        let client = self.peers[flow].tcp.client_mut()?;
+        if let Some(request) = is_last.then(|| client.on_response(arrival)).flatten() {
+            self.replies.count_answer(request.due, request.written, arrival);
+        }
+        let acks = client.acks(is_large, arrival);
+        if is_last {
+            self.rouse(flow, arrival);
+        }
+        acks.then(|| {
+            let (segments, arrival) = (Segments::bare_ack(self.mss), arrival.max(self.free_at));
+            let (free_at, whole) = self.port.carry(Burst { flow, segments, arrival, push: false });
+            self.free_at = free_at;
+            whole
+        })?
     }
 
     /// Every packet that started by `now` must have been fetched.
@@ -151,6 +202,23 @@ impl Link {
         peer.tcp.on_ack(ack, now);
         peer.cpu_owed += self.costs.2;
         self.rouse(flow, now);
+        self.watch(flow, now);
+    }
+
+    /// Sees to it that the flow's timers are looked at before any that starts now can be due.
+    #[inline]
+    fn watch(&mut self, flow: FlowId, now: Time) {
+        let peer = &mut self.peers[flow];
+        let soonest = peer.tcp.soonest_deadline(now);
+        if soonest < peer.watched_at {
+            peer.watched_at = soonest.min(peer.tcp.deadline());
+            self.to_watch.push(flow);
+        }
+    }
+
+    #[inline]
+    pub fn next_to_watch(&mut self) -> Option<(FlowId, Time)> {
+        self.to_watch.pop().map(|flow| (flow, self.peers[flow].watched_at))
     }
 
     /// Runs the flow's timers, and returns when to run them again.
@@ -159,24 +227,58 @@ impl Link {
             self.peers[flow].tcp.on_deadline(now);
             self.rouse(flow, now);
         }
-        let tcp = &self.peers[flow].tcp;
-        tcp.deadline().min(now + tcp.timer_min())
+        let peer = &mut self.peers[flow];
+        peer.watched_at = peer.tcp.deadline().min(peer.tcp.soonest_deadline(now));
+        peer.watched_at
     }
 
     pub fn on_drop(&mut self, flow: FlowId, segments: Segments) {
-        self.peers[flow].tcp.on_drop(segments);
+        if !segments.is_bare_ack() {
+            self.peers[flow].tcp.on_drop(segments);
+        }
+    }
+
+    #[inline]
+    pub fn take_request(&mut self, flow: FlowId, read: Bytes) -> Option<Bytes> {
+        self.peers[flow].tcp.client_mut()?.take_request(read)
+    }
+
+    #[inline]
+    pub fn send_reply(&mut self, flow: FlowId, bytes: Bytes, is_last: bool, ready: Time) -> Time {
+        self.replies.send(flow, bytes, is_last, ready)
+    }
+
+    pub fn restart_latency(&mut self, now: Time) {
+        self.replies.restart_latency(now);
+    }
+
+    /// A request that has waited for longer than any answered one counts with its age, so that a
+    /// connection that hangs is seen.
+    pub fn request_latency(mut self, now: Time) -> Latency {
+        let mut latency = self.replies.latency().clone();
+        let longest = latency.max();
+        let oldest = self.peers.iter_mut().filter_map(|peer| peer.tcp.client_mut()?.oldest_due());
+        for due in oldest.filter(|due| *due + longest < now) {
+            latency.record(1, due, due, now);
+        }
+        latency
+    }
+
+    pub fn drops(&self) -> u64 {
+        self.port.stats().lost + self.port.stats().discarded
     }
 
     pub fn sender(&self, flow: FlowId) -> &Sender {
         &self.peers[flow].tcp
     }
 
-    pub fn stats(&self, now: Time) -> PerFlow<SenderStats> {
-        self.peers.map(|_, peer| SenderStats {
+    pub fn stats(&self, now: Time) -> (PerFlow<SenderStats>, LinkStats) {
+        let senders = self.peers.map(|_, peer| SenderStats {
             cpu_busy: peer.cpu_busy,
             offered: peer.tcp.offered(now),
             ..peer.tcp.stats(now)
-        })
+        });
+        (senders, LinkStats { port: self.port.stats(), replies: self.replies.stats() })
     }
 
     #[cfg(test)]
@@ -186,7 +288,7 @@ impl Link {
     }
 
     #[cfg(test)]
-    pub fn audit(&self, flow: FlowId) -> (u64, Vec<Segments>) {
+    pub fn audit(&self, flow: FlowId) -> ((u64, Bytes), Vec<Segments>) {
         let peer = &self.peers[flow];
         let (snd_nxt, dropped) = peer.tcp.audit();
         (snd_nxt, dropped.chain(Some(peer.unsent).filter(|unsent| unsent.count > 0)).collect())
@@ -203,11 +305,10 @@ impl Link {
     #[inline]
     fn rouse(&mut self, flow: FlowId, now: Time) {
         let peer = &mut self.peers[flow];
-        if peer.tcp.stops_waiting(now) {
-            self.ready.set_by(
-                flow.index(),
-                (now + peer.jitter.exponential(self.jitter)).max(peer.cpu_free_at),
-            );
+        let ready = peer.tcp.stops_waiting(now);
+        if ready != Time::NEVER {
+            let delayed = now + peer.jitter.exponential(self.jitter);
+            self.ready.set_by(flow.index(), delayed.max(ready).max(peer.cpu_free_at));
         }
     }
 }

@@ -4,8 +4,11 @@
 //! and data takes the whole round trip, which is the same loop without an event for each ACK.
 
 mod link;
+mod port;
+mod replies;
 mod sender;
 
+pub use link::LinkStats;
 pub use sender::{Ack, Limit, SenderStats};
 
 use std::collections::VecDeque;
@@ -13,22 +16,43 @@ use std::collections::VecDeque;
 use super::Seed;
 use super::geometry::Geometry;
 use super::ids::{FlowId, PerFlow, PerQueue, QueueId};
+use super::latency::Latency;
+use super::memory::DmaTime;
 use super::sched::{Event, Scheduler};
 use super::topology::Topology;
 use crate::scenario::Settings;
-use crate::units::Time;
+use crate::units::{Bytes, Time};
 use link::Link;
 
-/// Consecutive segments of one flow. Sequence numbers count segments, since all are full.
+const BARE_ACK: u64 = 1 << 63;
+
+/// Consecutive segments of one flow. Sequence numbers count segments, as the congestion window does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Segments {
     pub seq: u64,
     pub count: u64,
     /// How many segments the flow had sent, retransmissions included, once the last of these was.
     pub sent: u64,
+    /// The bytes that they lack of being full. Until a socket coalesces them, only the last lacks any.
+    pub short: Bytes,
 }
 
 impl Segments {
+    /// A client's ACK with no data, which is in no place of the sequence.
+    pub fn bare_ack(mss: Bytes) -> Self {
+        Self { seq: BARE_ACK, count: 1, sent: 1, short: mss }
+    }
+
+    #[inline]
+    pub fn is_bare_ack(&self) -> bool {
+        self.seq >= BARE_ACK
+    }
+
+    #[inline]
+    pub fn length(&self, mss: Bytes) -> Bytes {
+        mss * self.count - self.short
+    }
+
     #[inline]
     pub fn end(&self) -> u64 {
         self.seq + self.count
@@ -37,7 +61,8 @@ impl Segments {
     /// Removes and returns the first `count`.
     #[inline]
     pub fn split_front(&mut self, count: u64) -> Self {
-        let front = Self { seq: self.seq, count, sent: self.sent - (self.count - count) };
+        let short = if count == self.count { std::mem::take(&mut self.short) } else { Bytes::ZERO };
+        let front = Self { seq: self.seq, count, sent: self.sent - (self.count - count), short };
         self.seq += count;
         self.count -= count;
         front
@@ -47,11 +72,12 @@ impl Segments {
     #[inline]
     pub fn append(&mut self, next: Self) {
         self.count += next.count;
+        self.short += next.short;
         self.sent = self.sent.max(next.sent);
     }
 }
 
-/// A TSO packet on the wire, or a piece of one, back to back.
+/// A TSO packet on the wire, or a piece of one, back to back. A short segment is a burst of its own.
 #[derive(Clone, Copy, Debug)]
 pub struct Burst {
     pub flow: FlowId,
@@ -72,31 +98,31 @@ pub struct Wire {
     last_tx: PerQueue<Option<Time>>,
     /// Whether the queue has asked to hear of its ACKs.
     reports_tx: PerQueue<bool>,
+    /// When each of a queue's responses leaves the NIC, until a poll completes it.
+    transmitted: PerQueue<VecDeque<Time>>,
     /// Queues that have something new to wait for: a first packet, or a transmit completion.
     expectant: Vec<QueueId>,
 }
 
 impl Wire {
-    /// `window` is the receive window of the handshake, in segments.
+    /// `window` is the receive window of the handshake.
     pub fn new(
         settings: &Settings,
         geometry: &Geometry,
         topology: &Topology,
-        window: u64,
+        window: Bytes,
         seed: Seed,
         sched: &mut Scheduler,
     ) -> Self {
         let link = Link::new(settings, geometry, window, seed);
         sched.set_timer(Event::Link, Time::ZERO);
-        for flow in topology.routes.ids() {
-            sched.set_timer(Event::Tcp(flow), link.sender(flow).timer_min());
-        }
         Self {
             link,
             queues: topology.routes.map(|_, route| route.queue),
             arrivals: topology.napi_cpus.map(|_, _| VecDeque::new()),
             last_tx: topology.napi_cpus.map(|_, _| None),
             reports_tx: topology.napi_cpus.map(|_, _| false),
+            transmitted: topology.napi_cpus.map(|_, _| VecDeque::new()),
             expectant: Vec::new(),
         }
     }
@@ -120,6 +146,27 @@ impl Wire {
         self.expectant.pop()
     }
 
+    /// Starts the timers of the flows that have begun to send.
+    #[inline]
+    pub fn watch_senders(&mut self, sched: &mut Scheduler) {
+        while let Some((flow, time)) = self.link.next_to_watch() {
+            sched.set_timer_by(Event::Tcp(flow), time.max(sched.now()));
+        }
+    }
+
+    /// When the first response that has not been completed leaves the NIC.
+    #[inline]
+    pub fn first_transmitted(&self, queue: QueueId) -> Option<Time> {
+        self.transmitted[queue].front().copied()
+    }
+
+    /// Completes the packets of responses that have left by `now`, and returns how many.
+    #[inline]
+    pub fn complete_tx(&mut self, queue: QueueId, now: Time) -> u64 {
+        let sent = &mut self.transmitted[queue];
+        std::iter::from_fn(|| sent.pop_front_if(|left| *left <= now)).count() as u64
+    }
+
     #[inline]
     pub fn arrivals(&self, queue: QueueId) -> &VecDeque<Burst> {
         &self.arrivals[queue]
@@ -141,12 +188,10 @@ impl Wire {
         (&mut self.arrivals[queue], |flow, segments| self.link.on_drop(flow, segments))
     }
 
-    /// Pauses the link from now on, so that it brings no more than a segment in each `time`.
-    pub fn set_dma_time(&mut self, time: Time, now: Time) {
-        if !self.link.suits(time) {
-            self.fetch_bursts(now);
-            self.link.set_pace(time);
-        }
+    /// From now on the NIC passes segments on no faster than this.
+    pub fn set_dma_time(&mut self, time: DmaTime, now: Time) {
+        self.fetch_bursts(now);
+        self.link.set_dma_time(time);
     }
 
     /// Notes a drop behind the NIC.
@@ -176,6 +221,33 @@ impl Wire {
         sent_before
     }
 
+    /// The size of the response to the flow's next request, if that ends within the `read` bytes.
+    #[inline]
+    pub fn take_request(&mut self, flow: FlowId, read: Bytes) -> Option<Bytes> {
+        self.link.take_request(flow, read)
+    }
+
+    /// Sends a TSO packet of a response, once the step has got this far.
+    #[inline]
+    pub fn send_reply(&mut self, flow: FlowId, bytes: Bytes, is_last: bool, sched: &mut Scheduler) {
+        let queue = self.queues[flow];
+        let left = self.link.send_reply(flow, bytes, is_last, sched.now() + sched.spent());
+        if self.transmitted[queue].is_empty() {
+            self.expectant.push(queue);
+        }
+        self.transmitted[queue].push_back(left);
+        self.watch_link(sched);
+    }
+
+    pub fn restart_latency(&mut self, now: Time) {
+        self.link.restart_latency(now);
+    }
+
+    /// From when each request was due to the end of its response.
+    pub fn request_latency(&self, now: Time) -> Latency {
+        self.link_at(now).request_latency(now)
+    }
+
     #[inline]
     fn watch_link(&self, sched: &mut Scheduler) {
         sched.set_timer_by(Event::Link, self.link.next_arrival());
@@ -200,10 +272,19 @@ impl Wire {
     }
 
     /// Everything up to `now`, with the packets that have started and are not yet fetched.
-    pub fn stats(&self, now: Time) -> PerFlow<SenderStats> {
+    pub fn stats(&self, now: Time) -> (PerFlow<SenderStats>, LinkStats) {
+        self.link_at(now).stats(now)
+    }
+
+    fn link_at(&self, now: Time) -> Link {
         let mut link = self.link.clone();
         while link.next_burst(now).is_some() {}
-        link.stats(now)
+        link
+    }
+
+    /// Packets lost before the ring, as far as they have been fetched.
+    pub fn drops(&self) -> u64 {
+        self.link.drops()
     }
 
     /// Lets a test hand the receiver the first `count` segments of each flow.
@@ -212,9 +293,9 @@ impl Wire {
         self.link.pretend_sent(count);
     }
 
-    /// The flow's next new segment, and those before it that have not reached the NIC.
+    /// The flow's next new segment and byte, and the segments before it that have not reached the NIC.
     #[cfg(test)]
-    pub fn audit(&self, flow: FlowId) -> (u64, Vec<Segments>) {
+    pub fn audit(&self, flow: FlowId) -> ((u64, Bytes), Vec<Segments>) {
         let (snd_nxt, mut missing) = self.link.audit(flow);
         let bursts = self.arrivals[self.queues[flow]].iter();
         missing.extend(bursts.filter(|burst| burst.flow == flow).map(|burst| burst.segments));

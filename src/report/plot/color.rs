@@ -42,6 +42,9 @@ pub fn bottleneck(bottleneck: Bottleneck) -> Color {
         Bottleneck::Stall => INK,
         Bottleneck::MemoryBandwidth => tint(PURPLE, 0.4),
         Bottleneck::Iommu => tint(ORANGE, 0.4),
+        Bottleneck::WireLoss => tint(YELLOW, 0.4),
+        Bottleneck::PortBuffer => tint(BLUE, 0.25),
+        Bottleneck::Clients => MUTED,
     }
 }
 

@@ -106,6 +106,9 @@ fn letter(bottleneck: Bottleneck) -> char {
         Bottleneck::Stall => 'X',
         Bottleneck::MemoryBandwidth => 'B',
         Bottleneck::Iommu => 'I',
+        Bottleneck::WireLoss => 'D',
+        Bottleneck::PortBuffer => 'N',
+        Bottleneck::Clients => 'K',
     }
 }
 

@@ -8,13 +8,14 @@ use super::JSON_VERSION;
 use crate::error::{Error, Result};
 use crate::model::Metric;
 use crate::report::format::Grid;
-use crate::scenario::costs::{COSTS, Cost};
+use crate::scenario::costs::{COSTS, Cost, Op};
 use crate::scenario::suggest::nearest;
 use crate::scenario::{KEYS, Key, Kind};
 
 pub struct Glossary {
     keys: Vec<&'static Key>,
     costs: Vec<&'static Cost>,
+    operations: Vec<Op>,
     metrics: Vec<Metric>,
 }
 
@@ -35,9 +36,11 @@ impl Glossary {
                 .filter(|key| found(&[key.name, key.meaning]) || found(key.words))
                 .collect(),
             costs: COSTS.iter().filter(is_cost).collect(),
+            operations: Op::ALL.iter().copied().filter(|op| found(&[&extra(*op), op.meaning()])).collect(),
             metrics: Metric::ALL.iter().copied().filter(is_metric).collect(),
         };
-        if glossary.keys.is_empty() && glossary.costs.is_empty() && glossary.metrics.is_empty() {
+        let Self { keys, costs, operations, metrics } = &glossary;
+        if keys.len() + costs.len() + operations.len() + metrics.len() == 0 {
             let keys = KEYS.iter().flat_map(|key| [key.name, key.field()]);
             let names = keys
                 .chain(COSTS.iter().map(|cost| cost.name))
@@ -75,6 +78,7 @@ impl Glossary {
             "version": JSON_VERSION,
             "keys": keys.collect::<Vec<_>>(),
             "costs": costs.collect::<Vec<_>>(),
+            "operations": Vec::from_iter(self.operations.iter().map(|&op| json!({"name": extra(op), "meaning": op.meaning()}))),
             "metrics": metrics.collect::<Vec<_>>(),
         })
     }
@@ -101,6 +105,11 @@ impl fmt::Display for Glossary {
                 "Costs, each with the keys .cycles and .remote (`rxsim show` gives a host's)\n{grid}"
             ));
         }
+        if !self.operations.is_empty() {
+            let mut grid = Grid::new(["key", "paid for"]);
+            self.operations.iter().for_each(|&op| grid.row([&extra(op), op.meaning()]));
+            parts.push(format!("Costs of your own, each with the keys .cycles, .remote and .name\n{grid}"));
+        }
         if !self.metrics.is_empty() {
             let mut grid = Grid::new(["metric", "unit", "meaning"]);
             self.metrics.iter().for_each(|one| grid.row([one.name(), one.unit(), one.meaning()]));
@@ -112,6 +121,10 @@ impl fmt::Display for Glossary {
 
 fn name(cost: &Cost) -> String {
     format!("costs.{}", cost.name)
+}
+
+fn extra(op: Op) -> String {
+    format!("extra.{}", op.name())
 }
 
 /// The operations that pay a cost, as a phrase.
@@ -135,5 +148,6 @@ fn kind_name(kind: Kind) -> &'static str {
         Kind::Choice => "choice",
         Kind::Text => "text",
         Kind::List(_) => "list",
+        Kind::Histogram(_) => "histogram",
     }
 }

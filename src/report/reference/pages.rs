@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::keys::paid_for;
 use crate::model::Metric;
-use crate::scenario::costs::{COSTS, DRIVER_POLL};
+use crate::scenario::costs::{COSTS, DRIVER_POLL, Op};
 use crate::scenario::{COST_KIND, sections};
 use crate::warning::WarningCode;
 
@@ -67,8 +67,11 @@ fn costs_page() -> String {
          `costs.NAME.remote` is paid on top when the data comes from another CPU.\n\
          `rxsim show hosts/spr-idpf` prints the built-in host's values with their sources.\n\n\
          The symbol is the cost's name in a profile. `{DRIVER_POLL}` stands for `driver.poll_symbol`, and a symbol in\n\
-         square brackets is no single kernel function.\n\n{}",
-        table(["Cost", "Per", "Symbol", "Paid for"], rows)
+         square brackets is no single kernel function.\n\n{}\n\
+         ## Operations\n\n\
+         An [`[extra]` table](scenarios.md#trying-a-patch) adds cycles of your own to any of these.\n\n{}",
+        table(["Cost", "Per", "Symbol", "Paid for"], rows),
+        table(["Operation", "It is"], Op::ALL.iter().map(|op| [code(&op.name()), op.meaning().to_owned()]))
     )
 }
 

@@ -5,7 +5,7 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::keys::paid_for;
-use crate::scenario::costs::COSTS;
+use crate::scenario::costs::{COSTS, Op};
 use crate::scenario::{COST_KIND, FORMAT_VERSION, Key, Kind, builtin, sections};
 
 const NUMBER: &str = r"^ *\+?[0-9._]+([eE][-+]?[0-9]+)? *";
@@ -29,6 +29,7 @@ pub fn schema() -> Json {
         add(section, table(keys.iter().map(|key| (key.field(), key_schema(key)))));
     }
     add("costs", costs());
+    add("extra", extras());
     add(
         "uncertain",
         json!({
@@ -65,6 +66,9 @@ fn key_schema(key: &Key) -> Json {
     if key.takes_bare_microseconds() {
         forms.push(json!({"type": "number", "minimum": 0}));
     }
+    if key.name.ends_with("_per_s") {
+        forms.push(json!({"type": "string", "pattern": format!("{NUMBER}[kKM](/s)? *$")}));
+    }
     if !key.words.is_empty() {
         forms.insert(0, json!({"enum": key.words}));
     }
@@ -94,7 +98,7 @@ fn forms(kind: Kind) -> Vec<Json> {
         Kind::Rate(..) => vec![quantity("([kKmMgGtT]|[kKmMgGtT]?b(it)?(ps|/s)?)")],
         Kind::Clock(..) => vec![quantity("([kKmMgG]|[kKmMgG]?[hH][zZ])")],
         Kind::Choice => Vec::new(),
-        Kind::Text => vec![json!({"type": "string", "minLength": 1})],
+        Kind::Text | Kind::Histogram(_) => vec![json!({"type": "string", "minLength": 1})],
         Kind::List(max) => vec![
             json!({"type": "array", "minItems": 1, "items": integer(0, max)}),
             json!({"type": "string", "pattern": "^[0-9][-0-9, ]*$"}),
@@ -114,6 +118,17 @@ fn costs() -> Json {
         ]);
         let description = format!("Cycles per {}, paid for {}.", cost.unit, paid_for(cost));
         (cost.name, json!({"description": description, "anyOf": [cycles, full]}))
+    }))
+}
+
+fn extras() -> Json {
+    let cycles = json!({"anyOf": forms(COST_KIND)});
+    let name = json!({"type": "string"});
+    let full = table([("cycles", cycles.clone()), ("remote", cycles.clone()), ("name", name)]);
+    let names = Vec::from_iter(Op::ALL.iter().map(|op| op.name()));
+    table(names.iter().zip(Op::ALL).map(|(name, op)| {
+        let description = format!("Cycles of your own for {}.", op.meaning());
+        (name.as_str(), json!({"description": description, "anyOf": [cycles, full]}))
     }))
 }
 

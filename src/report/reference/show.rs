@@ -4,7 +4,7 @@ use serde_json::{Map, json};
 
 use super::JSON_VERSION;
 use crate::report::format::Grid;
-use crate::scenario::{KEYS, Origin, Scenario, SweepSpec, cost_keys};
+use crate::scenario::{Origin, Scenario, SweepSpec, cost_keys};
 
 pub fn text(scenario: &Scenario) -> String {
     let title = match scenario.description() {
@@ -32,8 +32,8 @@ pub fn text(scenario: &Scenario) -> String {
 
 fn values(scenario: &Scenario) -> Grid {
     let mut grid = Grid::new(["key", "value", "origin"]);
-    for key in KEYS {
-        grid.row([key.name, &scenario.value(key).to_string(), &scenario.origin(key).to_string()]);
+    for (key, value) in scenario.entries_shown().filter(|(key, _)| key.section() != "costs") {
+        grid.row([key.name, &value.to_string(), &scenario.origin(key).to_string()]);
     }
     grid
 }

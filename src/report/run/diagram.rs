@@ -34,9 +34,9 @@ use Stage::*;
 /// The boxes that are at fault.
 fn culprits(bottleneck: Bottleneck) -> &'static [Stage] {
     match bottleneck {
-        Bottleneck::Link => &[Link],
-        Bottleneck::Pcie | Bottleneck::Iommu => &[Nic],
-        Bottleneck::Sender | Bottleneck::OfferedLoad => &[Sender],
+        Bottleneck::Link | Bottleneck::WireLoss => &[Link],
+        Bottleneck::Pcie | Bottleneck::Iommu | Bottleneck::PortBuffer => &[Nic],
+        Bottleneck::Sender | Bottleneck::OfferedLoad | Bottleneck::Clients => &[Sender],
         Bottleneck::TcpWindow => &[Socket],
         Bottleneck::RxRing => &[Ring],
         Bottleneck::Memory | Bottleneck::MemoryBandwidth => &[Memory],
@@ -69,7 +69,7 @@ pub fn diagram(prediction: &Prediction, title: &str) -> Plot {
 /// Each arrow with its rate and unit.
 fn rates(prediction: &Prediction) -> [(Stage, Stage, f64, &'static str); 10] {
     let mean = |metric| prediction.means[metric];
-    let accepted = (mean(Metric::WirePackets) - mean(Metric::DropsNoBuffer)).max(0.0);
+    let accepted = (mean(Metric::WirePackets) - mean(Metric::DropsPort) - mean(Metric::DropsNoBuffer)).max(0.0);
     let merged = |segments| accepted / mean(segments).max(1.0);
     let hardware = prediction.scenario.settings().nic.gro == Gro::Hardware;
     let taken = [Metric::PayloadAllocFast, Metric::PayloadAllocRefill, Metric::PayloadAllocEmpty];
@@ -82,7 +82,7 @@ fn rates(prediction: &Prediction) -> [(Stage, Stage, f64, &'static str); 10] {
         None => (recycled, "recycles/s"),
     };
     [
-        (Sender, Link, mean(Metric::WirePackets), "packets/s"),
+        (Sender, Link, mean(Metric::WirePackets) + mean(Metric::DropsWire), "packets/s"),
         (Link, Nic, mean(Metric::WirePackets), "packets/s"),
         (Nic, Ring, merged(Metric::Aggregate), if hardware { "aggregates/s" } else { "packets/s" }),
         (Ring, Napi, mean(Metric::Polls), "polls/s"),
@@ -113,7 +113,10 @@ fn describe(prediction: &Prediction, stage: Stage) -> [String; 4] {
         Link => [
             "Link".to_owned(),
             format!("{} Gbit/s, MTU {}", settings.link.rate.gbps(), settings.link.mtu),
-            format!("RTT {}", settings.link.rtt),
+            match mean(Metric::DropsWire) {
+                0.0 => format!("RTT {}", settings.link.rtt),
+                lost => format!("RTT {}, {} lost/s", settings.link.rtt, number(lost)),
+            },
             format!("busy {}% of the time", shown(Metric::LinkBusy)),
         ],
         Nic => [
@@ -123,7 +126,10 @@ fn describe(prediction: &Prediction, stage: Stage) -> [String; 4] {
                 Gro::Hardware => format!("HW GRO: {} segments", shown(Metric::Aggregate)),
                 Gro::Software | Gro::Off => "no HW GRO".to_owned(),
             },
-            format!("{} interrupts/s", shown(Metric::Interrupts)),
+            match mean(Metric::DropsPort) {
+                0.0 => format!("{} interrupts/s", shown(Metric::Interrupts)),
+                drops => format!("{} drops/s at the port", number(drops)),
+            },
         ],
         Ring => [
             "RX ring".to_owned(),

@@ -59,6 +59,10 @@ pub fn throughput(prediction: &Prediction) -> String {
     }
 }
 
+pub fn has_requests(prediction: &Prediction) -> bool {
+    prediction.scenario.settings().traffic.pattern == Pattern::Requests
+}
+
 /// What the interval of `throughput` rests on.
 fn basis(prediction: &Prediction) -> String {
     let each = || prediction.records.iter().map(|one| one.window.duration);
@@ -73,11 +77,11 @@ fn basis(prediction: &Prediction) -> String {
 
 /// What the latencies say nothing of, if anything.
 fn latency_gap(prediction: &Prediction) -> Option<String> {
-    let (means, traffic) = (&prediction.means, &prediction.scenario.settings().traffic);
-    let dropped = means[Metric::DropsNoBuffer] + means[Metric::DropsSocket];
-    let lost = (dropped > 0.0).then(|| format!("{} dropped packets a second", number(dropped)));
+    let (means, settings) = (&prediction.means, prediction.scenario.settings());
+    let dropped = means.drops();
+    let lost = (dropped > 0.0 && !has_requests(prediction)).then(|| format!("{} dropped packets a second", number(dropped)));
     let unsent = 100.0 - means[Metric::Delivered];
-    let unsent = (traffic.pattern != Pattern::Bulk && unsent >= UNSENT_PCT)
+    let unsent = (settings.offered().is_some() && unsent >= UNSENT_PCT)
         .then(|| format!("the {}% of offered traffic that did not arrive", number(unsent)));
     let gaps = Vec::from_iter(lost.into_iter().chain(unsent));
     (!gaps.is_empty()).then(|| format!("leaves out {}", gaps.join(" and ")))

@@ -14,6 +14,10 @@ pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -
         Bottleneck::Stall => format!("Stalled, with {} on average", throughput(prediction)),
         _ => format!("{}, limited by `{}`", throughput(prediction), prediction.limit),
     };
+    let headline = match super::has_requests(prediction) {
+        true => format!("{} requests/s in {headline}", number(means[Metric::Requests])),
+        false => headline,
+    };
     let mut page = Page::new(scenario.name());
     page.subtitle(scenario.description())
         .answer(&headline, &prediction.reason)
@@ -23,7 +27,7 @@ pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -
             ("Peak memory", size(means[Metric::MemoryPeak])),
             (
                 "Drops",
-                format!("{}/s", number(means[Metric::DropsNoBuffer] + means[Metric::DropsSocket])),
+                format!("{}/s", number(means.drops())),
             ),
             ("Latency, p99", tables::micros(means[Metric::LatencyP99])),
         ])

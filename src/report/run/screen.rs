@@ -1,6 +1,6 @@
 //! A prediction on one screen of a terminal.
 
-use super::{basis, latency_gap, tables, throughput, typical};
+use super::{basis, has_requests, latency_gap, tables, throughput, typical};
 use crate::model::{CoreUse, Metric};
 use crate::report::format::number;
 use crate::report::range;
@@ -17,6 +17,7 @@ pub fn screen(prediction: &Prediction) -> String {
 
     let answer = [
         entry("Throughput", &format!("{} ({})", throughput(prediction), basis(prediction))),
+        if has_requests(prediction) { entry("Requests", &tables::request_summary(prediction)) } else { String::new() },
         range::entries(prediction.range.as_ref()),
         bottleneck(prediction),
     ];
@@ -38,7 +39,10 @@ pub fn screen(prediction: &Prediction) -> String {
         mean(Metric::CyclesPerPage),
         mean(Metric::RoiCpu),
     );
-    let mut facts = entry("CPU", &cpu);
+    let mut facts = match prediction.means[Metric::CpuBusyLoop] {
+        0.0 => entry("CPU", &cpu),
+        empty => entry("CPU", &format!("{cpu}; {} in empty busy polls", tables::cpu(empty))),
+    };
     if outcome.queues.len() > 1 {
         facts += &entry("Queues", &tables::queue_summary(prediction));
     }
@@ -50,7 +54,8 @@ pub fn screen(prediction: &Prediction) -> String {
     let [median, p99, max] = [Metric::LatencyP50, Metric::LatencyP99, Metric::LatencyMax]
         .map(|metric| tables::micros(prediction.means[metric]));
     let gap = latency_gap(prediction).map(|gap| format!("; {gap}")).unwrap_or_default();
-    facts += &entry("Latency", &format!("p50 {median}, p99 {p99}, max {max} (wire to app{gap})"));
+    let way = if has_requests(prediction) { "request due to response" } else { "wire to app" };
+    facts += &entry("Latency", &format!("p50 {median}, p99 {p99}, max {max} ({way}{gap})"));
     let unmeasured = tables::unmeasured_summary(prediction);
     facts += &entry("Unmeasured", &format!("{unmeasured} (no measurement backs these)"));
 

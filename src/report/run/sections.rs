@@ -202,7 +202,10 @@ pub fn timeline(page: &mut Page, trace: &Trace) {
 pub fn latency(page: &mut Page, prediction: &Prediction) {
     let metrics = [Metric::LatencyP50, Metric::LatencyP99, Metric::LatencyMax];
     let bars = Bars {
-        title: "From the wire to the application".to_owned(),
+        title: match super::has_requests(prediction) {
+            true => "From when a request is due to its response".to_owned(),
+            false => "From the wire to the application".to_owned(),
+        },
         axis: "Latency (µs)".to_owned(),
         categories: ["median", "99th percentile", "longest"].map(String::from).to_vec(),
         series: vec![with_errors(prediction, "", &metrics)],
@@ -225,7 +228,7 @@ pub fn metrics(page: &mut Page, prediction: &Prediction) {
 
 pub fn settings(page: &mut Page, scenario: &Scenario) {
     let [mut chosen, mut others, mut costs] = [(); 3].map(|()| Grid::new(["Key", "Value", "From"]));
-    for (key, value) in scenario.entries() {
+    for (key, value) in scenario.entries_shown() {
         let origin = scenario.origin(key);
         let grid = match origin {
             Origin::Override => &mut chosen,

@@ -172,21 +172,36 @@ pub(super) fn page_summary(prediction: &Prediction) -> String {
     format!("{}; peak in use {}", places.join(", "), size(prediction.means[Metric::MemoryPeak]))
 }
 
-pub(super) fn drop_summary(prediction: &Prediction) -> String {
-    let metrics = [
-        Metric::DropsNoBuffer,
-        Metric::DropsNoMemory,
-        Metric::DropsSocket,
-        Metric::Retransmits,
-        Metric::Timeouts,
-    ];
-    if metrics.iter().all(|&metric| prediction.means[metric] == 0.0) {
-        return "none".to_owned();
-    }
-    let [nic, memory, socket, again, timeouts] = metrics.map(|one| number(prediction.means[one]));
+pub(super) fn request_summary(prediction: &Prediction) -> String {
+    let shown = |metric| number(prediction.means[metric]);
     format!(
-        "{nic}/s at the NIC ({memory}/s for lack of memory), {socket}/s at sockets; \
-         {again} retransmits/s, {timeouts} timeouts/s"
+        "{}/s, with {} packets each and {} Gbit/s of responses; the mean wait at the client is {} us",
+        shown(Metric::Requests),
+        shown(Metric::RequestPackets),
+        shown(Metric::ResponseThroughput),
+        shown(Metric::ClientWait)
+    )
+}
+
+pub(super) fn drop_summary(prediction: &Prediction) -> String {
+    let (means, shown) = (&prediction.means, |metric| number(prediction.means[metric]));
+    let paused = match means[Metric::LinkPaused] {
+        0.0 => String::new(),
+        share => format!("; pause frames hold the link {}% of the time", number(share)),
+    };
+    if means.drops() + means[Metric::Retransmits] + means[Metric::Timeouts] == 0.0 {
+        return format!("none{paused}");
+    }
+    let earlier = [(Metric::DropsWire, "on the wire"), (Metric::DropsPort, "at the NIC's port")];
+    let earlier = earlier.into_iter().filter(|(metric, _)| means[*metric] > 0.0);
+    format!(
+        "{}{}/s at the ring ({}/s for lack of memory), {}/s at sockets; {} retransmits/s, {} timeouts/s{paused}",
+        earlier.map(|(metric, place)| format!("{}/s {place}, ", shown(metric))).collect::<String>(),
+        shown(Metric::DropsNoBuffer),
+        shown(Metric::DropsNoMemory),
+        shown(Metric::DropsSocket),
+        shown(Metric::Retransmits),
+        shown(Metric::Timeouts)
     )
 }
 

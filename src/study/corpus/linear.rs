@@ -54,7 +54,7 @@ impl Linear {
         let mut loads = [0.0; 3];
         for core in &prediction.outcomes[prediction.typical].cores {
             let kind = if core.queues == 0 { 0 } else { 1 + usize::from(core.apps > 0) };
-            loads[kind] = f64::max(loads[kind], core.total_pct() / 100.0);
+            loads[kind] = f64::max(loads[kind], core.load_pct() / 100.0);
         }
         let busiest = loads.into_iter().fold(0.0, f64::max);
         let follows_cpu = !prediction.bottleneck().is_before_the_ring() && busiest > NEARLY_FULL;
@@ -83,7 +83,7 @@ impl Linear {
         let speed = (self.full / load.fold(0.0, f64::max)).min(self.headroom);
         self.value
             * match self.metric {
-                Metric::Throughput => speed,
+                Metric::Throughput | Metric::Requests => speed,
                 Metric::CpuApp => speed * growth[0],
                 Metric::CpuTotal => speed * growth[2],
                 _ => 1.0,

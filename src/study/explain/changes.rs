@@ -94,6 +94,7 @@ pub(super) fn plausible(base: &Prediction, every_cost: bool) -> Vec<Change> {
     cores(&mut list, settings, base);
     windows(&mut list, settings, base);
     application(&mut list, settings);
+    server(&mut list, settings);
     if settings.app.api != Api::Copy {
         zero_copy(&mut list, settings, base);
     }
@@ -113,6 +114,7 @@ pub(super) fn plausible(base: &Prediction, every_cost: bool) -> Vec<Change> {
 fn nic(list: &mut List, settings @ Settings { link, nic, driver, app, .. }: &Settings) {
     list.one(Kind::Host, keys::nic::gro, "sw", "");
     list.one(Kind::Host, keys::nic::gro, "hw", "");
+    list.one(Kind::Host, keys::link::pause_frames, true, "on the switch too");
     for ring in [nic.rx_ring * 2, nic.rx_ring * 4, nic.rx_ring / 2] {
         list.one(Kind::Host, keys::nic::rx_ring, ring.min(driver.ring_max), "");
     }
@@ -253,6 +255,20 @@ fn application(list: &mut List, Settings { app, .. }: &Settings) {
     }
     list.one(Kind::Application, keys::app::work_per_byte, app.work_per_byte / 2.0, "");
     list.one(Kind::Application, keys::app::pause, Time(app.pause.0 / 2), "");
+}
+
+fn server(list: &mut List, Settings { app, .. }: &Settings) {
+    list.one(Kind::Application, keys::app::service_time, Time(app.service_time.0 / 2), "");
+    let Some(workers) = app.workers else { return };
+    list.one(Kind::Application, keys::app::workers, workers * 2, "");
+    let suspension = [
+        (keys::kernel::irq_suspend_timeout, "20ms"),
+        (keys::kernel::napi_defer_hard_irqs, "100"),
+        (keys::kernel::gro_flush_timeout, "20us"),
+        (keys::app::busy_poll_budget, "64"),
+    ];
+    let suspension = suspension.map(|(key, value)| (key, value.to_owned()));
+    list.several(Kind::Application, &suspension, "interrupt suspension");
 }
 
 fn zero_copy(list: &mut List, settings: &Settings, base: &Prediction) {

@@ -20,9 +20,10 @@ pub fn setup(scenario: &Scenario, keys: &[&Key]) -> Vec<String> {
     commands(scenario.settings(), |key| {
         let is_kernels =
             matches!(scenario.origin(key), Origin::Derived(_)) && key.section() == "kernel";
+        let is_drivers = key == keys::nic::rx_copybreak && matches!(scenario.origin(key), Origin::Driver(_));
         let is_changed =
             key.parse(key.default).is_ok_and(|default| default != *scenario.value(key));
-        ALWAYS.contains(&key) || keys.contains(&key) || is_changed && !is_kernels
+        ALWAYS.contains(&key) || keys.contains(&key) || is_changed && !is_kernels && !is_drivers
     })
 }
 
@@ -58,10 +59,13 @@ pub fn commands(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<Strin
         lines.push(format!("ethtool -G $DEV rx-buf-len {}", size.0));
     }
     lines.extend(wanted(keys::nic::rx_usecs).then(|| moderation(settings)));
+    let pauses = switch(link.pause_frames);
+    lines.extend(wanted(keys::link::pause_frames).then(|| format!("ethtool -A $DEV rx {pauses} tx {pauses}")));
     if steers {
         lines.extend(steering(settings));
     }
     lines.extend(KEYS.iter().filter(|key| wanted(key)).filter_map(|key| tunable(settings, key)));
+    lines.dedup();
     lines
 }
 
@@ -77,11 +81,15 @@ fn forces_hw_gro(Settings { nic, driver, .. }: &Settings) -> bool {
 fn features(settings @ Settings { nic, driver, kernel, .. }: &Settings) -> String {
     let name = if kernel.version.has(&driver.gro_hw_since) { "rx-gro-hw" } else { "lro" };
     let hardware = nic.gro == Gro::Hardware || forces_hw_gro(settings);
-    format!("ethtool -K $DEV gro {} {name} {}", switch(nic.gro != Gro::Off), switch(hardware))
+    let software = format!("ethtool -K $DEV gro {}", switch(nic.gro != Gro::Off));
+    if driver.gro_hw_since == Since::Never { software } else { format!("{software} {name} {}", switch(hardware)) }
 }
 
-fn rings(Settings { nic, driver, app, kernel, .. }: &Settings) -> String {
+fn rings(settings @ Settings { nic, driver, app, kernel, .. }: &Settings) -> String {
     let mut line = format!("ethtool -G $DEV rx {}", nic.rx_ring);
+    if driver.has_buffer_queues {
+        line += &format!(" rx-mini {0} rx-jumbo {0}", settings.posted_entries());
+    }
     if kernel.version.has(&driver.split_since) {
         let is_auto = !nic.header_split && driver.split_rule == SplitRule::NeverOff;
         line += " tcp-data-split ";
@@ -145,7 +153,7 @@ fn steering(
 
 /// The command for a key that no driver has a say in, if there is one.
 fn tunable(settings: &Settings, key: &Key) -> Option<String> {
-    let Settings { link, sender, nic, memory, kernel, .. } = settings;
+    let Settings { link, sender, nic, memory, app, kernel, .. } = settings;
     let sysfs = |file: &str, value: u64| format!("echo {value} > /sys/class/net/$DEV/{file}");
     let core = |name: &str, value: u64| format!("sysctl -w net.core.{name}={value}");
     let buffers = |name: &str, initial: u64, max: Bytes| {
@@ -181,6 +189,17 @@ fn tunable(settings: &Settings, key: &Key) -> Option<String> {
         keys::kernel::gro_flush_timeout => {
             sysfs("gro_flush_timeout", kernel.gro_flush_timeout.0 / 1000)
         }
+        keys::nic::rx_copybreak => format!("ethtool --set-tunable $DEV rx-copybreak {}", nic.rx_copybreak.0),
+        keys::app::busy_poll_usecs | keys::app::busy_poll_budget | keys::app::prefer_busy_poll if settings.busy_polls() => format!(
+            "# in each worker: EPIOCSPARAMS with busy_poll_usecs {:.0}, busy_poll_budget {}, prefer_busy_poll {}",
+            app.busy_poll_usecs.micros(),
+            app.busy_poll_budget,
+            u8::from(app.prefer_busy_poll)
+        ),
+        keys::kernel::irq_suspend_timeout => format!(
+            r#"ynl --family netdev --do napi-set --json "{{\"id\": $NAPI, \"irq-suspend-timeout\": {}}}"  # for each NAPI id"#,
+            kernel.irq_suspend_timeout.0 / 1000
+        ),
         keys::kernel::threaded_napi => sysfs("threaded", kernel.threaded_napi.into()),
         _ => return None,
     })
@@ -201,6 +220,10 @@ pub fn gaps(scenario: &Scenario) -> Warnings {
                 && lacks(&driver.zero_copy_since)
                 && driver.zero_copy_since != Since::Never,
             "binds no devmem or zcrx; plan with kernel.version=7.3",
+        ),
+        (
+            nic.header_split && driver.split_since == Since::Never,
+            "has no header split",
         ),
         (
             !app.api.is_zero_copy() && needs_rules(settings) && lacks(&driver.ntuple_since),

@@ -67,9 +67,10 @@ impl Dial {
                 could_fill(means[Metric::ChannelsBusy], 1.0 / low)
             }
             Subject::Key(keys::host::iotlb_miss) => could_fill(means[Metric::IommuBusy], high),
-            Subject::Key(keys::link::rate) => means[Metric::LinkBusy] / low >= 95.0,
+            Subject::Key(keys::link::rate) => means[Metric::LinkBusy].max(means[Metric::TxBusy]) / low >= 95.0,
             Subject::Key(keys::memory::pcie_rate) => could_fill(means[Metric::PcieBusy], 1.0 / low),
             Subject::Key(keys::host::ddio_size) if app.api != Api::Copy => false,
+            Subject::Key(keys::nic::port_buffer) => !scenario.settings().link.pause_frames,
             Subject::Key(keys::nic::hw_gro_timeout) => nic.gro == Gro::Hardware,
             Subject::Key(key) => scenario.value(key).number().is_some_and(|value| value > 0.0),
         }

@@ -1,8 +1,10 @@
 //! One TCP sender. `output.rs` decides what to send, and `recovery.rs` answers ACKs and timers.
 
+mod client;
 mod congestion;
 mod cubic;
 mod hystart;
+mod lengths;
 mod output;
 mod recovery;
 mod scoreboard;
@@ -12,23 +14,24 @@ mod source;
 mod tests;
 
 use super::Segments;
-use crate::engine::Stream;
 use crate::model::counters::counters;
 use crate::model::geometry::Geometry;
 use crate::model::jiffies::Jiffies;
 use crate::scenario::Settings;
-use crate::units::Time;
+use crate::units::{Bytes, Time};
+use client::Client;
 use congestion::{Congestion, Sequence};
+use lengths::Lengths;
 use recovery::{Probe, State, Timer};
-use scoreboard::Scoreboard;
+use scoreboard::{Packet, Scoreboard};
 use send_buffer::SendBuffer;
-use source::Source;
+pub use source::Source;
 
 /// What the receiver tells the sender.
 #[derive(Clone, Copy, Debug)]
 pub struct Ack {
     pub rcv_nxt: u64,
-    pub window_end: u64,
+    pub window_end: Bytes,
     /// The highest `Segments::sent` that TCP has seen, which stands for the SACK blocks.
     pub seen: u64,
 }
@@ -52,7 +55,7 @@ counters! {
         /// Indexed by `Limit`.
         limited: [Time; 5],
         cpu_busy: Time,
-        /// Segments that its application has had to send, unless it always has some.
+        /// Bytes that its application has had to send, unless it always has some.
         offered: f64,
     }
 }
@@ -60,7 +63,8 @@ counters! {
 #[derive(Clone, Debug)]
 pub struct Sender {
     at: Sequence,
-    window_end: u64,
+    lengths: Lengths,
+    window_end: Bytes,
     board: Scoreboard,
     congestion: Congestion,
     buffer: SendBuffer,
@@ -90,14 +94,14 @@ impl Sender {
     pub fn new(
         settings: &Settings,
         geometry: &Geometry,
-        window_end: u64,
+        window_end: Bytes,
         jiffies: Jiffies,
-        random: Stream,
+        source: Source,
     ) -> Self {
         let Geometry { mss, gso_segments, .. } = *geometry;
-        let source = Source::new(settings, random);
         Self {
             at: Sequence::default(),
+            lengths: Lengths::new(mss),
             window_end,
             board: Scoreboard::default(),
             congestion: Congestion::new(&settings.sender.congestion, jiffies),
@@ -137,18 +141,29 @@ impl Sender {
         }
         let packet = self.board.dequeue();
         self.set_limit(if packet.is_some() { Limit::None } else { self.blocked }, now);
-        packet.map(|packet| (packet.segments, packet.push))
+        let Packet { segments, push, .. } = packet?;
+        Some(match self.lengths.next_short(segments.seq).filter(|(seq, _)| *seq < segments.end()) {
+            Some((_, short)) => (Segments { short, ..segments }, true),
+            None => (segments, push),
+        })
     }
 
-    /// Whether a flow that was waiting has reason to ask for the link again.
+    /// When a flow that was waiting has reason to ask for the link again.
     #[inline]
-    pub fn stops_waiting(&mut self, now: Time) -> bool {
-        let waits = self.limit.0 != Limit::None;
-        let has_news = self.board.queued() > 0 || self.blocked == Limit::NoData;
-        if waits && !has_news {
+    pub fn stops_waiting(&mut self, now: Time) -> Time {
+        if self.limit.0 == Limit::None {
+            Time::NEVER
+        } else if self.board.queued() > 0 {
+            now
+        } else {
             self.set_limit(self.blocked, now);
+            self.next_write()
         }
-        waits && has_news
+    }
+
+    #[inline]
+    pub fn client_mut(&mut self) -> Option<&mut Client> {
+        self.buffer.client_mut()
     }
 
     /// When a flow that could not send may do so without an ACK.
@@ -179,21 +194,22 @@ impl Sender {
 
     /// Notes a drop, which the sender learns of only from a later ACK or a timer.
     pub fn on_drop(&mut self, segments: Segments) {
-        self.board.on_drop(segments);
+        self.board.on_drop(Segments { short: Bytes::ZERO, ..segments });
     }
 
     #[cfg(test)]
     pub fn pretend_sent(&mut self, count: u64) {
-        self.buffer.pretend_written(count);
+        self.buffer.pretend_written(self.lengths.mss * count);
+        self.lengths.send(0, count, self.buffer.written());
         self.board.send(0, count, false, true, Time::ZERO);
         self.board.dequeue();
         self.at.snd_nxt = count;
     }
 
-    /// The next new segment, and those before it that have not left or must leave again.
+    /// The next new segment and byte, and the segments that have not left or must leave again.
     #[cfg(test)]
-    pub fn audit(&self) -> (u64, impl Iterator<Item = Segments>) {
-        (self.at.snd_nxt, self.board.audit())
+    pub fn audit(&self) -> ((u64, Bytes), impl Iterator<Item = Segments>) {
+        ((self.at.snd_nxt, self.lengths.sent()), self.board.audit())
     }
 
     #[cfg(test)]

@@ -46,21 +46,32 @@ impl Sender {
     /// `tcp_tso_should_defer`: an ACK is about to come, so wait for room for a larger packet.
     #[inline]
     fn should_defer(&self, room: u64, size_max: u64, now: Time) -> bool {
-        let window = self.congestion.cwnd().min(self.window_end - self.at.snd_una);
+        let window = || {
+            let acked = self.lengths.sent() - self.lengths.outstanding(self.at.packets_out());
+            self.congestion.cwnd().min((self.window_end - acked).0 / self.lengths.mss.0)
+        };
         let ack_is_near = |sent: Time| sent + self.srtt <= now + Time(self.srtt.0 / 2).min(MILLI);
         room < size_max
             && self.state == State::Open
             && now - self.last_send <= MILLI
-            && room * TCP_TSO_WIN_DIVISOR < window
+            && room * TCP_TSO_WIN_DIVISOR < window()
             && self.board.oldest_time().is_some_and(ack_is_near)
+    }
+
+    /// Lets the writer write. Returns the new segments that wait, and those that the window allows.
+    #[inline]
+    pub(super) fn fill(&mut self, now: Time) -> (u64, u64) {
+        let waiting = self.buffer.fill(&self.lengths, self.at.packets_out(), now);
+        let full = self.window_end.saturating_sub(self.lengths.sent()).0 / self.lengths.mss.0;
+        (waiting, if self.buffer.written() <= self.window_end { full.max(waiting) } else { full })
     }
 
     /// Hands the host's queue all that may be sent now: what is lost first, and then new data.
     #[inline]
     pub(super) fn write_xmit(&mut self, now: Time) {
-        let written = self.buffer.fill(self.at.snd_una, now);
+        let (new, allowed) = self.fill(now);
         if self.at.packets_out() == 0
-            && written > self.at.snd_nxt
+            && new > 0
             && now - self.last_send > self.rto()
         {
             self.congestion.restart_after_idle((now - self.last_send).0 / self.rto().0, now);
@@ -70,7 +81,7 @@ impl Sender {
         let mut defers_for_cwnd = false;
         self.blocked = loop {
             let cwnd_room = cwnd.saturating_sub(self.board.in_flight());
-            if self.board.has_retransmits_due() {
+            if self.board.first_lost().is_some() {
                 match cwnd_room.min(size_max) {
                     0 => break Limit::Cwnd,
                     count if self.is_throttled(count, 2) => break Limit::None,
@@ -78,8 +89,8 @@ impl Sender {
                 }
                 continue;
             }
-            let waiting = written - self.at.snd_nxt;
-            let rwnd_room = self.window_end.saturating_sub(self.at.snd_nxt);
+            let done = self.at.snd_nxt - before;
+            let (waiting, rwnd_room) = (new - done, allowed - done);
             let tighter = if cwnd_room < rwnd_room { Limit::Cwnd } else { Limit::Rwnd };
             let (room, skb) = (cwnd_room.min(rwnd_room), waiting.min(self.gso_segments));
             let count = room.min(skb).min(size_max).min((cwnd / 2).max(1));
@@ -114,12 +125,16 @@ impl Sender {
             self.restart_timer(now);
         }
         self.board.send(self.at.snd_nxt, count, false, push, now);
+        self.lengths.send(self.at.snd_nxt, count, self.buffer.written());
         self.at.snd_nxt += count;
         self.last_send = now;
     }
 
     pub(super) fn retransmit(&mut self, count_max: u64, now: Time) {
-        let Some(run) = self.board.retransmit(count_max, now) else { return };
+        let Some(first) = self.board.first_lost() else { return };
+        // A short segment ends its packet.
+        let until_short = self.lengths.next_short(first).map_or(count_max, |(seq, _)| seq + 1 - first);
+        let Some(run) = self.board.retransmit(count_max.min(until_short), now) else { return };
         self.stats.retransmits += run.count;
         self.last_send = now;
         if run.seq == self.at.snd_una {

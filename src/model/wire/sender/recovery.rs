@@ -42,6 +42,7 @@ impl Sender {
         debug_assert!((self.at.snd_una..=self.at.snd_nxt).contains(&ack.rcv_nxt));
         let advances = ack.rcv_nxt > self.at.snd_una;
         (self.at.snd_una, self.window_end) = (ack.rcv_nxt, ack.window_end);
+        self.lengths.on_ack(ack.rcv_nxt);
         self.timed_out &= !advances;
         let (delivered, newest) = self.board.on_ack(ack.seen);
         if let Some(packet) = newest {
@@ -178,9 +179,14 @@ impl Sender {
         self.srtt + TCP_RTO_MIN
     }
 
-    /// No timer but RACK's that starts now is due sooner than this from now.
-    pub fn timer_min(&self) -> Time {
-        self.rtt * 2 + TCP_TIMEOUT_MIN
+    /// No timer but RACK's that starts now is due sooner than this.
+    #[inline]
+    pub fn soonest_deadline(&self, now: Time) -> Time {
+        match self.at.packets_out() {
+            0 => Time::NEVER,
+            1 => now + TCP_RTO_MIN,
+            _ => now + (self.rtt * 2 + TCP_TIMEOUT_MIN).min(TCP_RTO_MIN),
+        }
     }
 
     #[inline]
@@ -221,7 +227,8 @@ impl Sender {
     /// A new segment if there is one to send, and else the last one again.
     fn send_loss_probe(&mut self, now: Time) {
         let snd_nxt = self.at.snd_nxt;
-        let has_new = self.buffer.fill(self.at.snd_una, now).min(self.window_end) > snd_nxt;
+        let (waiting, allowed) = self.fill(now);
+        let has_new = waiting.min(allowed) > 0;
         if self.board.queued() > 0 {
             return;
         } else if has_new {

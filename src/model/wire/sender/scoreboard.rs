@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 
 use crate::model::wire::Segments;
-use crate::units::Time;
+use crate::units::{Bytes, Time};
 
 /// A TSO packet that TCP has sent.
 #[derive(Clone, Copy, Debug)]
@@ -68,7 +68,7 @@ impl Scoreboard {
         debug_assert!(count > 0);
         self.sent += count;
         self.queued += count;
-        let segments = Segments { seq, count, sent: self.sent };
+        let segments = Segments { seq, count, sent: self.sent, short: Bytes::ZERO };
         self.packets.push_back(Packet { segments, time, is_retransmit, push });
     }
 
@@ -159,8 +159,8 @@ impl Scoreboard {
     }
 
     #[inline]
-    pub fn has_retransmits_due(&self) -> bool {
-        !self.lost.is_empty()
+    pub fn first_lost(&self) -> Option<u64> {
+        self.lost.front().map(|run| run.seq)
     }
 
     /// Sends up to `count_max` of the lowest lost segments again, and returns them.

@@ -3,6 +3,8 @@
 //! A writer that has filled the buffer is woken only once a third of it is free
 //! (`sk_stream_min_wspace`). So a buffer that limits a flow carries well under its size a round trip.
 
+use super::client::Client;
+use super::lengths::Lengths;
 use super::source::Source;
 use crate::linux::{
     MAX_TCP_HEADER, SK_BUFF_SIZE, SKB_SHARED_INFO_SIZE, SKB_SMALL_HEAD_SIZE, TCP_INIT_CWND,
@@ -12,8 +14,8 @@ use crate::units::{Bytes, Time};
 #[derive(Clone, Debug)]
 pub struct SendBuffer {
     source: Source,
-    /// Segments that the writer has handed to TCP.
-    written: u64,
+    /// What the writer has handed to TCP.
+    written: Bytes,
     writer_sleeps: bool,
     /// `sk_sndbuf` and `tcp_wmem[2]`, in segments.
     size: u64,
@@ -29,7 +31,7 @@ impl SendBuffer {
         let allowance = (mss.0 + MAX_TCP_HEADER + SKB_SHARED_INFO_SIZE).next_power_of_two();
         let mut buffer = Self {
             source,
-            written: 0,
+            written: Bytes::ZERO,
             writer_sleeps: false,
             size: 0,
             size_max: (size_max.0 / truesize).max(1),
@@ -45,18 +47,36 @@ impl SendBuffer {
         self.size = self.size.max(cwnd * self.per_cwnd / 256).min(self.size_max);
     }
 
-    /// Lets the writer write, and returns all the segments that it has written.
+    /// Lets the writer write, and returns the segments that wait to be sent.
     #[inline]
-    pub fn fill(&mut self, snd_una: u64, now: Time) -> u64 {
-        let used = self.written - snd_una;
+    pub fn fill(&mut self, lengths: &Lengths, packets_out: u64, now: Time) -> u64 {
+        let (sent, mss, out) = (lengths.sent(), lengths.mss, lengths.charged(packets_out));
+        let mut waiting = (self.written - sent).0.div_ceil(mss.0);
+        let used = out + waiting;
         if !self.writer_sleeps || 3 * used <= 2 * self.size {
             // `size` is rounded down, so it leaves room for one more skb, which reaches beyond the limit.
-            let room = (self.size + 1).saturating_sub(used).next_multiple_of(self.skb_segments);
-            let full = self.written + room;
-            self.written = self.source.written(now, full).min(full);
-            self.writer_sleeps = self.written - snd_una > self.size;
+            waiting += (self.size + 1).saturating_sub(used).next_multiple_of(self.skb_segments);
+            let full = sent + mss * waiting;
+            self.written = self.source.written(now, full);
+            if self.written < full {
+                waiting = (self.written - sent).0.div_ceil(mss.0);
+            }
+            self.writer_sleeps = out + waiting > self.size;
         }
+        waiting
+    }
+
+    #[inline]
+    pub fn written(&self) -> Bytes {
         self.written
+    }
+
+    #[inline]
+    pub fn client_mut(&mut self) -> Option<&mut Client> {
+        match &mut self.source {
+            Source::Requests(client) => Some(client),
+            Source::Bulk | Source::Messages(_) => None,
+        }
     }
 
     #[inline]
@@ -74,7 +94,7 @@ impl SendBuffer {
     }
 
     #[cfg(test)]
-    pub fn pretend_written(&mut self, count: u64) {
-        self.written = count;
+    pub fn pretend_written(&mut self, bytes: Bytes) {
+        self.written = bytes;
     }
 }

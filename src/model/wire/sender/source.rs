@@ -1,67 +1,96 @@
 //! When the sending application writes.
 
+use super::client::Client;
 use crate::engine::Stream;
+use crate::model::draw::Draw;
 use crate::scenario::Settings;
-use crate::scenario::choices::Pattern;
-use crate::units::Time;
+use crate::scenario::choices::{Distribution, Pattern};
+use crate::units::{Bytes, Time};
 
-const WRITES_DRAWN_MAX: u64 = 1000;
+/// Of more writes than this that are due at once, the others count at their mean size and rate.
+const WRITES_DRAWN_MAX: u64 = 64;
 
 #[derive(Clone, Debug)]
-pub struct Source {
-    /// Segments written so far, as far as anyone has looked.
-    written: u64,
+pub enum Source {
+    Bulk,
+    Messages(Messages),
+    Requests(Client),
+}
+
+#[derive(Clone, Debug)]
+pub struct Messages {
+    /// As far as anyone has looked.
+    written: Bytes,
     next_write: Time,
-    message: u64,
+    mean: Bytes,
+    size: Draw,
     interval: Time,
     poisson: bool,
     random: Stream,
 }
 
 impl Source {
-    pub fn new(settings: &Settings, mut random: Stream) -> Self {
-        let traffic = &settings.traffic;
-        let (message, interval) = (settings.write_segments(), settings.write_interval());
-        let (written, next_write) = match traffic.pattern {
-            Pattern::Bulk => (u64::MAX, Time::NEVER),
-            Pattern::Paced => (0, Time(random.below(interval.0))),
-            Pattern::Poisson => (0, random.exponential(interval)),
-            Pattern::Bursts => (0, Time::ZERO),
+    pub fn new(settings @ Settings { traffic, .. }: &Settings, flow: usize, mut random: Stream) -> Self {
+        let (mean, interval) = (settings.write_size(), settings.write_interval().unwrap_or_default());
+        let (next_write, shape) = match traffic.pattern {
+            _ if (flow as u64) < traffic.bulk_flows => return Self::Bulk,
+            Pattern::Bulk => return Self::Bulk,
+            Pattern::Requests => return Self::Requests(Client::new(settings, random)),
+            Pattern::Paced => (Time(random.below(interval.0)), &traffic.message_distribution),
+            Pattern::Poisson => (random.exponential(interval), &traffic.message_distribution),
+            Pattern::Bursts => (Time::ZERO, &Distribution::Fixed),
         };
-        Self {
-            written,
+        Self::Messages(Messages {
+            written: Bytes::ZERO,
             next_write,
-            message,
+            mean,
+            size: Draw::new(mean.0, shape, traffic.size_sigma),
             interval,
             poisson: traffic.pattern == Pattern::Poisson,
             random,
-        }
+        })
     }
 
     #[inline]
     pub fn next_write(&self) -> Time {
-        self.next_write
-    }
-
-    /// Segments that the application has had to send by `now`. A long backlog counts at its mean rate.
-    pub fn offered(&self, now: Time) -> f64 {
-        if self.next_write == Time::NEVER {
-            return 0.0;
+        match self {
+            Self::Bulk => Time::NEVER,
+            Self::Messages(messages) => messages.next_write,
+            Self::Requests(client) => client.next_write(),
         }
-        let mut ahead = self.clone();
-        let written = ahead.written(now, self.written + WRITES_DRAWN_MAX * self.message);
-        let writes = match ahead.next_write <= now {
-            true => (now - ahead.next_write).0 / self.interval.0.max(1) + 1,
-            false => 0,
-        };
-        written as f64 + writes as f64 * self.message as f64
     }
 
-    /// Segments written by `now`. It stops counting at `enough`, so that overload costs no time.
+    /// Bytes that the application has had to send by `now`, unless it always has some.
+    pub fn offered(&self, now: Time) -> f64 {
+        match self {
+            Self::Bulk => 0.0,
+            Self::Messages(messages) => messages.clone().written(now, Bytes(u64::MAX >> 1)).0 as f64,
+            Self::Requests(client) => client.offered(now),
+        }
+    }
+
+    /// Bytes written by `now`. It stops counting at `enough`, so that overload costs no time.
     #[inline]
-    pub fn written(&mut self, now: Time, enough: u64) -> u64 {
+    pub fn written(&mut self, now: Time, enough: Bytes) -> Bytes {
+        match self {
+            Self::Bulk => enough,
+            Self::Messages(messages) => messages.written(now, enough).min(enough),
+            Self::Requests(client) => client.written(now).min(enough),
+        }
+    }
+}
+
+impl Messages {
+    fn written(&mut self, now: Time, enough: Bytes) -> Bytes {
         while self.written < enough && self.next_write <= now {
-            self.written += self.message;
+            let due = (now - self.next_write).0 / self.interval.0;
+            if due > WRITES_DRAWN_MAX {
+                let wanted = (enough - self.written).0 / self.mean.0;
+                let skipped = due.min(wanted).saturating_sub(WRITES_DRAWN_MAX);
+                self.written += self.mean * skipped;
+                self.next_write += self.interval * skipped;
+            }
+            self.written += self.size.size(&mut self.random);
             self.next_write +=
                 if self.poisson { self.random.exponential(self.interval) } else { self.interval };
         }

@@ -1,4 +1,4 @@
-//! The distribution of the time from the wire to the application.
+//! The distribution of a delay.
 
 use hdrhistogram::Histogram;
 
@@ -8,10 +8,10 @@ const NANO: u64 = Time::from_nanos(1).0;
 
 #[derive(Clone, Debug)]
 pub struct Latency {
-    /// Segments by nanoseconds, to two digits.
+    /// Segments or requests by nanoseconds, to two digits.
     histogram: Histogram<u64>,
     max: Time,
-    /// Reads up to this time are left out.
+    /// Those that end up to this time are left out.
     start: Time,
 }
 
