@@ -20,12 +20,14 @@ enum rxbench_packing { RXBENCH_PER_SEGMENT, RXBENCH_PER_AGGREGATE, RXBENCH_STRID
 /*
  * kernelbench/config.py derives these from a scenario. Sizes are in bytes unless they say pages.
  * `steering` has four bits for each flow's queue. Zero turns off `trace_fd`, `write_interval_ns`,
- * `refill_retry_ns`, `tx_completion_ns`, `pause_ns` and `rcvbuf`.
+ * `refill_retry_ns`, `tx_completion_ns`, `pause_ns` and `rcvbuf`. A `response_size` makes the
+ * writes requests, which are a closed loop without an interval.
  */
 #define RXBENCH_PARAMETERS(X)                                                                      \
 	X(seed) X(warmup_ns) X(duration_ns) X(trace_fd)                                            \
-	X(rate_bps) X(mtu) X(rtt_ns) X(jitter_ns)                                                  \
+	X(rate_bps) X(mtu) X(rtt_ns) X(jitter_ns) X(loss_ppb)                                      \
 	X(flows) X(write_size) X(write_interval_ns) X(writes_together)                             \
+	X(writes_at_random) X(response_size) X(depth)                                              \
 	X(send_buffer) X(gso_max_size) X(reno)                                                     \
 	X(queues) X(steering) X(rx_buf_len) X(packing) X(rx_usecs_ns)                              \
 	X(gro) X(gro_max_size) X(hw_gro_max_size) X(hw_gro_timeout_ns) X(hw_gro_max_flows)         \

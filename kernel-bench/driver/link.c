@@ -2,8 +2,10 @@
 /*
  * The link and the sender's NIC, which takes a TSO packet from each flow in turn.
  *
- * As in rxsim, data takes the whole round trip and an ACK takes only the jitter.
+ * As in rxsim, data takes the whole round trip and an ACK takes only the jitter. A response
+ * also takes its time at the link's rate.
  */
+#include <linux/int_log.h>
 #include <linux/prandom.h>
 
 #include "rxbench.h"
@@ -27,12 +29,20 @@ static struct {
 	struct rnd_state random;
 	struct sk_buff_head sent, acks;
 	u32 waiting, turn;
-	u64 free_at_ps;
+	u64 free_at_ps, back_free_at_ps;
 } link;
 
 u64 link_random_below(u64 limit)
 {
 	return mul_u64_u32_shr(limit, prandom_u32_state(&link.random), 32);
+}
+
+u64 link_random_exponential(u64 mean)
+{
+	/* Both logarithms have 24 bits after the point. */
+	u64 log2 = (32 << 24) - intlog2(prandom_u32_state(&link.random) | 1), ln_of_2 = 11629080;
+
+	return mul_u64_u32_shr(mean, log2 * ln_of_2 >> 24, 24);
 }
 
 /* NULL for anything but the flows' TCP. */
@@ -131,14 +141,23 @@ netdev_tx_t link_send_ack(struct sk_buff *skb, struct net_device *dev)
 {
 	struct flow *flow = flow_of(skb);
 	u64 now = ktime_get_ns();
+	u32 bytes;
 
 	if (!flow) {
 		dev_kfree_skb_any(skb);
 		return NETDEV_TX_OK;
 	}
 	skb_orphan(skb);
-	flow->acks++;
-	queue_transmitted(flow->queue, now);
+	bytes = skb->len - skb_tcp_all_headers(skb);
+	if (bytes) {
+		u32 segments = DIV_ROUND_UP(bytes, full_mss());
+
+		link.back_free_at_ps = max(link.back_free_at_ps, now * 1000) +
+				       frame_ps(bytes + segments * (DATA_HEADERS + FRAMING) - FRAMING);
+		now = DIV_ROUND_UP(link.back_free_at_ps, 1000);
+	}
+	flow->acks += !bytes;
+	queue_transmitted(flow->queue, now, bytes);
 	/* They leave the queue in order, so jitter reorders none. */
 	*LINK_CB(skb) = (struct link_cb){ now + link_random_below(2 * bench.config.jitter_ns), flow };
 	__skb_queue_tail(&link.acks, skb);

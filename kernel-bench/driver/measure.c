@@ -14,7 +14,7 @@
 #define POOL_RECYCLE_COUNTERS(X) X(cached) X(cache_full) X(ring) X(ring_full)
 #define COUNTERS(X)                                                                                \
 	X(bytes) X(segments) X(drops) X(socket_drops) X(retransmits) X(timeouts) X(loss_probes)    \
-	X(acks) X(interrupts) X(polls) X(enospc)
+	X(acks) X(interrupts) X(polls) X(enospc) X(lost) X(packets) X(bare_acks) X(skbs) X(answered)
 #define PLACES(X) X(ring) X(pool) X(provider) X(receive_queue) X(out_of_order) X(held)
 
 struct counters {
@@ -42,6 +42,9 @@ static void read_counters(struct counters *counters)
 		if (!queue->posted)
 			nic_advance(queue, ktime_get_ns());
 		counters->segments += queue->segments;
+		counters->packets += queue->packets;
+		counters->bare_acks += queue->bare_acks;
+		counters->lost += queue->lost;
 		counters->drops += queue->drops;
 		counters->interrupts += queue->interrupts;
 		counters->polls += queue->polls;
@@ -52,8 +55,10 @@ static void read_counters(struct counters *counters)
 		counters->socket_drops += atomic_read(&flow->receiver->sk->sk_drops);
 		counters->retransmits += tcp_sk(flow->sender->sk)->total_retrans;
 		counters->acks += flow->acks;
+		counters->answered += flow->answered;
 		counters->enospc += flow->enospc;
 	}
+	counters->skbs = snmp_fold_field(dev_net(bench.receiver)->mib.ip_statistics, IPSTATS_MIB_INPKTS);
 	counters->timeouts = snmp_fold_field(sender_net->mib.net_statistics, LINUX_MIB_TCPTIMEOUTS);
 	counters->loss_probes = snmp_fold_field(sender_net->mib.net_statistics, LINUX_MIB_TCPLOSSPROBES);
 	local_bh_enable();
@@ -149,7 +154,7 @@ static void report_counters(const struct counters *before, const struct counters
 	report("recycle_" #name, after->pool.recycle_stats.name - before->pool.recycle_stats.name);
 	POOL_RECYCLE_COUNTERS(X)
 #undef X
-	report("drops_with_warmup", after->drops + after->socket_drops);
+	report("drops_with_warmup", after->lost + after->drops + after->socket_drops);
 }
 
 static void report_flows(u64 since)
@@ -208,8 +213,11 @@ int measure(void)
 
 	sleep_until(begin);
 	read_counters(&before);
+	latency_restart();
 	watch_memory(end);
 	read_counters(&after);
+	report("latency_p50_ns", latency_percentile(50));
+	report("latency_p99_ns", latency_percentile(99));
 	report_counters(&before, &after);
 	report_flows(begin);
 	trace_flush();

@@ -128,6 +128,8 @@ static u32 take_packets(struct rx_queue *queue, u32 budget)
 
 		list_move_tail(&packet->node, &queue->taken);
 		queue->work += bench.config.budget_by_segment ? packet->segments : 1;
+		queue->packets++;
+		queue->bare_acks += !packet->bytes;
 		count++;
 	}
 	return count;
@@ -155,6 +157,8 @@ static void go_idle(struct rx_queue *queue, u64 now)
 		       queue->posted / config->rx_buf_len < config->refill_retry_below;
 
 	queue->phase = POLL_IDLE;
+	if (queue->first_response_at <= now)
+		queue->first_response_at = queue->last_response_at > now ? queue->last_response_at : NEVER;
 	queue->unmasked_at = now + config->rx_usecs_ns;
 	queue->retry_at = retries ? now + config->refill_retry_ns : NEVER;
 	if (!queue->starved || queue->last_tx_done_at <= now)
@@ -211,6 +215,13 @@ static int poll(struct napi_struct *napi, int budget)
 	return work;
 }
 
+static u64 tx_done_at(const struct rx_queue *queue)
+{
+	if (queue->first_response_at == NEVER)
+		return queue->first_tx_done_at;
+	return min(queue->first_tx_done_at, queue->first_response_at + bench.config.tx_completion_ns);
+}
+
 /* Sets an idle queue's timer for the first moment at which it may need a poll. */
 void queue_watch(struct rx_queue *queue)
 {
@@ -218,13 +229,18 @@ void queue_watch(struct rx_queue *queue)
 
 	if (queue->phase != POLL_IDLE)
 		return;
-	interrupt_at = max(min(nic_quiet_until(queue), queue->first_tx_done_at), queue->unmasked_at);
+	interrupt_at = max(min(nic_quiet_until(queue), tx_done_at(queue)), queue->unmasked_at);
 	set_timer(&queue->timer, min(interrupt_at, queue->retry_at));
 }
 
-/* NICs moderate TX apart from RX, so a completion matters only to a ring that is short. */
-void queue_transmitted(struct rx_queue *queue, u64 now)
+/* A response's completion asks for a poll. An ACK's matters only to a ring that is short. */
+void queue_transmitted(struct rx_queue *queue, u64 now, bool is_response)
 {
+	if (is_response && bench.config.tx_completion_ns) {
+		queue->last_response_at = now;
+		queue->first_response_at = min(queue->first_response_at, now);
+		queue_watch(queue);
+	}
 	if (!bench.config.tx_completion_ns || (queue->phase == POLL_IDLE && !queue->starved))
 		return;
 	queue->last_tx_done_at = now + bench.config.tx_completion_ns;
@@ -244,7 +260,7 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 	}
 	nic_advance(queue, now);
 	interrupts = queue->unmasked_at <= now &&
-		     (!list_empty(&queue->completions) || queue->first_tx_done_at <= now);
+		     (!list_empty(&queue->completions) || tx_done_at(queue) <= now);
 	if (interrupts || queue->retry_at <= now) {
 		queue->interrupts += interrupts;
 		queue->phase = POLL_RECEIVING;

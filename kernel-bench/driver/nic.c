@@ -171,6 +171,11 @@ static void receive_segment(struct rx_queue *queue, const struct burst *burst, u
 	struct packet *packet = NULL;
 	u32 filler;
 
+	if (bench.started_at && bench.config.loss_ppb &&
+	    link_random_below(NSEC_PER_SEC) < bench.config.loss_ppb) {
+		queue->lost++;
+		return;
+	}
 	if (aggregates) {
 		close_expired(queue, burst->next_arrival_ps);
 		packet = aggregate_for(queue, burst, length);
@@ -188,7 +193,8 @@ static void receive_segment(struct rx_queue *queue, const struct burst *burst, u
 	append(queue, packet, length);
 	if (length == burst->bytes && burst->headers.tcp.psh)
 		packet->headers.tcp.psh = 1;
-	if (!aggregates || !length || length < packet->mss || !can_grow(queue, packet))
+	if (!aggregates || !length || length < packet->mss || !can_grow(queue, packet) ||
+	    (length < full_mss() && packet->headers.tcp.psh))
 		close_packet(queue, packet);
 }
 

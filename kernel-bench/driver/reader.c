@@ -126,7 +126,7 @@ int reader_run(struct flow *flow, const struct rxbench_role *role)
 		wait_for_work(flow);
 		reader_pause(flow);
 		if (!skb_queue_empty(&flow->receiver->sk->sk_receive_queue))
-			error = read_once(flow, control);
+			error = read_once(flow, control) ?: server_respond(flow);
 		holdings_to_return(&flow->holdings, ktime_get_ns());
 		while (!error && flow->holdings.to_return)
 			error = release_once(flow);

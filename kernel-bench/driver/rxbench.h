@@ -79,9 +79,9 @@ struct rx_queue {
 	u32 staged_pages, spare_count;
 	netmem_ref *spares;
 	bool starved, first_fill_failed;
-	u64 unmasked_at, retry_at, first_tx_done_at, last_tx_done_at;
+	u64 unmasked_at, retry_at, first_tx_done_at, last_tx_done_at, first_response_at, last_response_at;
 
-	u64 segments, drops, interrupts, polls;
+	u64 segments, packets, bare_acks, lost, drops, interrupts, polls;
 };
 
 /* A buffer that the application has read and not returned. */
@@ -107,7 +107,7 @@ struct flow {
 	struct holdings holdings;
 	u32 first_seq;
 	u8 traced_ca_state;
-	u64 bytes_read, last_read_at, next_pause_at, acks, enospc;
+	u64 bytes_read, last_read_at, next_pause_at, acks, enospc, responses, answered;
 };
 
 struct bench {
@@ -140,6 +140,11 @@ static inline u32 headers_length(const struct headers *headers)
 static inline u32 space_unit(void)
 {
 	return bench.config.packing == RXBENCH_STRIDES ? 64 : bench.config.rx_buf_len;
+}
+
+static inline u32 full_mss(void)
+{
+	return bench.config.mtu - DATA_HEADERS;
 }
 
 /* Starts the timer, or stops it for NEVER. */
@@ -184,6 +189,7 @@ static inline const struct holding *holdings_at(const struct holdings *holdings,
 /* link.c */
 void link_init(struct net_device *sender);
 u64 link_random_below(u64 limit);
+u64 link_random_exponential(u64 mean);
 netdev_tx_t link_send_data(struct sk_buff *skb, struct net_device *dev);
 netdev_tx_t link_send_ack(struct sk_buff *skb, struct net_device *dev);
 
@@ -202,7 +208,7 @@ void queue_init(struct rx_queue *queue, struct net_device *dev, u32 index);
 void queue_fill(struct rx_queue *queue);
 void queue_drain(struct rx_queue *queue);
 void queue_watch(struct rx_queue *queue);
-void queue_transmitted(struct rx_queue *queue, u64 now);
+void queue_transmitted(struct rx_queue *queue, u64 now, bool is_response);
 
 /* netdev.c */
 int receiver_create(void);
@@ -219,12 +225,20 @@ void reader_count(struct flow *flow, u64 bytes, u64 now);
 void reader_pause(struct flow *flow);
 int reader_run(struct flow *flow, const struct rxbench_role *role);
 
+/* requests.c */
+int client_run(struct flow *flow);
+int server_respond(struct flow *flow);
+void latency_restart(void);
+u64 latency_percentile(u32 percent);
+
 /* trace.c */
 void trace_begin(void);
 void trace_flow(struct flow *flow, const char *event);
 void trace_flush(void);
 
 /* writer.c */
+int write_some(struct socket *socket, u64 bytes, int flags);
+int write_all(struct socket *socket, u64 bytes);
 int writer_run(struct flow *flow);
 
 /* zcrx.c */

@@ -91,7 +91,7 @@ int zcrx_run(struct flow *flow, const struct rxbench_role *role)
 		u64 deadline = flow->holdings.to_return ? ktime_get_ns() + REFILL_RETRY_NS :
 							  holdings_next_release(&flow->holdings);
 
-		error = enter(ring, role, deadline) ?: reap(flow, ring, role);
+		error = enter(ring, role, deadline) ?: reap(flow, ring, role) ?: server_respond(flow);
 		write_refill_entries(flow, &interface->rq);
 		reader_pause(flow);
 	}

@@ -1,5 +1,7 @@
 """Turns a scenario that has passed `keys.check` into the parameters of driver/abi.h."""
 
+import math
+
 from . import geometry
 from .cpu import PAYABLE, is_paid
 from .geometry import PAGE
@@ -23,6 +25,7 @@ COPIED = {
     "rtt_ns": "link.rtt",
     "jitter_ns": "link.jitter",
     "flows": "traffic.flows",
+    "depth": "traffic.depth",
     "send_buffer": "sender.send_buffer",
     "queues": "nic.queues",
     "rx_buf_len": "nic.rx_buf_len",
@@ -49,13 +52,19 @@ COPIED = {
 
 def writes(scenario: Scenario) -> Parameters:
     pattern = scenario["traffic.pattern"]
-    key = "traffic.burst_size" if pattern == "bursts" else "traffic.message_size"
-    size = geometry.round_up(scenario.integer(key), geometry.mss(scenario))
-    interval = size * 8e9 * scenario.integer("traffic.flows") / scenario.number("traffic.offered")
+    keys = {"bursts": "traffic.burst_size", "requests": "traffic.request_size"}
+    size = scenario.integer(keys.get(str(pattern), "traffic.message_size"))
+    if pattern == "requests":
+        rate: float = scenario.integer_or("traffic.requests_per_s", "closed", 0)
+    else:
+        rate = 0 if pattern == "bulk" else scenario.number("traffic.offered") / 8 / size
+    interval = 1e9 * scenario.integer("traffic.flows") / rate if rate else 0
     return {
         "write_size": size,
-        "write_interval_ns": 0 if pattern == "bulk" else max(round(interval), 1),
+        "write_interval_ns": math.ceil(interval),
         "writes_together": int(pattern == "bursts"),
+        "writes_at_random": int(pattern == "poisson"),
+        "response_size": scenario.integer("traffic.response_size") if pattern == "requests" else 0,
     }
 
 
@@ -79,6 +88,7 @@ def parameters(scenario: Scenario, seed: int) -> Parameters:
         **writes(scenario),
         **memory(scenario),
         "seed": seed,
+        "loss_ppb": round(scenario.number("link.loss_pct") * 1e7),
         "gso_max_size": geometry.gso_max_size(scenario),
         "reno": int(scenario["sender.congestion"] == "reno"),
         "steering": sum(queue << 4 * flow for flow, queue in enumerate(queues)),

@@ -25,6 +25,7 @@ OVERLAID = (
     "nic.irq_cores",
     "nic.header_split",
     "nic.header_buffers",
+    "nic.rx_copybreak",
     "app.placement",
     "kernel.skb_defer_max",
 )

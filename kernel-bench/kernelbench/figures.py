@@ -12,10 +12,14 @@ POOL_COUNTERS = [
 ]
 RATES = [
     *("drops", "retransmits", "timeouts", "loss_probes", "socket_drops"),
-    *("acks", "interrupts", "polls", "enospc"),
+    *("acks", "interrupts", "polls", "enospc", "lost", "segments", "answered"),
     *POOL_COUNTERS,
 ]
 PLACES = ["ring", "pool", "provider", "receive_queue", "out_of_order", "held"]
+
+
+def ratio(part: float, whole: float) -> float:
+    return part / whole if whole else 0.0
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Measurement:
 
     def figures(self) -> dict[str, float]:
         """Means over the runs. Pages are of 4 KiB, and averaged over time too."""
+        taken, bare_acks = self.mean("segments") - self.mean("drops"), self.mean("bare_acks")
         return {
             "runs": len(self.runs),
             "gbps": self.gbps,
@@ -45,6 +50,11 @@ class Measurement:
             "runs_with_loss": sum(run["drops_with_warmup"] > 0 for run in self.runs),
             "runs_not_up": sum(1 - run["came_up"] for run in self.runs),
             "flows_silent": self.mean("flows_silent"),
+            "packets_per_request": ratio(self.mean("segments"), self.mean("answered")),
+            "packet_segments": ratio(taken, self.mean("packets")),
+            "skb_segments": ratio(taken - bare_acks, self.mean("skbs") - bare_acks),
+            "latency_p50_us": self.mean("latency_p50_ns") / 1e3,
+            "latency_p99_us": self.mean("latency_p99_ns") / 1e3,
             "rcvbuf_bytes": self.mean("rcvbuf"),
             **{f"{name}_per_s": self.mean(name) / self.seconds for name in RATES},
             **{f"pages_{place}": self.mean(f"space_{place}") / PAGE for place in PLACES},

@@ -92,6 +92,12 @@ ONLY_DEFAULTS = unused("it only sets the defaults of other keys")
 AFTER_POLL = unless("driver.refill", "after-poll")
 NO_HOLD = unused("nothing is held", lambda scenario: not scenario.number("app.hold"))
 ONE_NODE = unused("there is one NUMA node")
+MESSAGES = unless("traffic.pattern", "paced", "poisson")
+REQUESTS = unless("traffic.pattern", "requests")
+FIXED_SIZE = only("fixed", why="the bench's sizes are fixed")
+NO_SERVICE = unused("a request takes no time")
+NO_PORT = unused("DMA keeps up with the link")
+NO_BUSY_POLL = "the bench's readers do not busy poll"
 NO_DEFERRAL = within(0, 0, "the bench's driver does not defer interrupts")
 
 RULES: dict[str, list[Rule]] = {
@@ -132,11 +138,23 @@ RULES: dict[str, list[Rule]] = {
         unused("there is one flow", lambda scenario: scenario["traffic.flows"] == 1),
         only("auto", why="the bench's flows take turns by TSO packets"),
     ],
+    "link.loss_pct": [],
+    "link.pause_frames": [NO_PORT],
     "traffic.flows": [within(1, FLOWS_MAX, f"the bench has at most {FLOWS_MAX} flows")],
-    "traffic.pattern": [only("bulk", "paced", "bursts", why="the bench has no random writer")],
-    "traffic.offered": [unless("traffic.pattern", "paced", "bursts")],
-    "traffic.message_size": [unless("traffic.pattern", "paced")],
+    "traffic.pattern": [],
+    "traffic.offered": [unless("traffic.pattern", "paced", "poisson", "bursts")],
+    "traffic.message_size": [MESSAGES],
+    "traffic.message_distribution": [MESSAGES, FIXED_SIZE],
     "traffic.burst_size": [unless("traffic.pattern", "bursts")],
+    "traffic.requests_per_s": [REQUESTS],
+    "traffic.depth": [REQUESTS],
+    "traffic.think_time": [within(0, 0, "the bench's clients do not think")],
+    "traffic.request_size": [REQUESTS],
+    "traffic.request_distribution": [REQUESTS, FIXED_SIZE],
+    "traffic.response_size": [REQUESTS],
+    "traffic.response_distribution": [REQUESTS, FIXED_SIZE],
+    "traffic.size_sigma": [unused("sizes are fixed")],
+    "traffic.bulk_flows": [within(0, 0, "the bench's flows are all alike")],
     "sender.api": [ONLY_COSTS],
     "sender.congestion": [only("cubic", "reno", why="the bench's kernel has CUBIC and Reno")],
     "sender.send_buffer": [within(0, 2047 * MIB, "tcp_wmem takes less than 2 GiB")],
@@ -170,6 +188,11 @@ RULES: dict[str, list[Rule]] = {
     "nic.rx_usecs": [
         needs(lambda s: s["nic.rx_usecs"] != "adaptive", f"the bench has no DIM; {USE_CPU}")
     ],
+    "nic.rx_copybreak": [
+        unless("app.api", "copy"),
+        within(0, 0, f"the bench's driver copies only headers; {USE_CPU}"),
+    ],
+    "nic.port_buffer": [NO_PORT],
     "driver.poll_symbol": [unused("it only names a function in profiles")],
     "driver.ring_entry": [],
     "driver.posted_per_entry": [],
@@ -186,12 +209,19 @@ RULES: dict[str, list[Rule]] = {
     "driver.refill_unit": [],
     "driver.refill_retry": [AFTER_POLL],
     "driver.refill_retry_below": [AFTER_POLL],
-    "driver.tx_completion": [AFTER_POLL],
+    "driver.tx_completion": [],
     "driver.needs_full_ring": [],
     "driver.budget_unit": [HW_GRO],
     "driver.header_slot": [NO_HEADER_POOL],
     "driver.header_size": [NO_HEADER_POOL],
     "driver.packing": [],
+    "driver.stride": [
+        unless("driver.packing", "stride"),
+        only(64, why="the bench's strides are 64 B"),
+    ],
+    "driver.recycles_pages": [ONLY_DEFAULTS],
+    "driver.no_copybreak_since": [ONLY_DEFAULTS],
+    "driver.has_buffer_queues": [ONLY_COMMANDS],
     "driver.dim_usecs": [unused("moderation is fixed")],
     "driver.ring_min": [ONLY_WARNS],
     "driver.ring_max": [ONLY_WARNS],
@@ -223,6 +253,8 @@ RULES: dict[str, list[Rule]] = {
         only("per-page", why="bulk recycling is a patch that is not upstream"),
     ],
     "pool.lock": [ONLY_COSTS],
+    "pool.cache_size": [only(128, why="the bench's kernel has a cache of 128 pages")],
+    "pool.refill_batch": [only(64, why="the bench's kernel refills 64 pages")],
     "memory.kind": [ZERO_COPY, only("udmabuf", why="the bench has no GPU")],
     "memory.size": [
         ZERO_COPY,
@@ -248,6 +280,14 @@ RULES: dict[str, list[Rule]] = {
             f"reader; {USE_CPU}",
         )
     ],
+    "app.workers": [only("per-flow", why="the bench has a reader for each flow")],
+    "app.dispatch": [unused("there are no workers")],
+    "app.busy_poll_usecs": [within(0, 0, NO_BUSY_POLL)],
+    "app.busy_poll_budget": [unused(NO_BUSY_POLL)],
+    "app.prefer_busy_poll": [only(False, why=NO_BUSY_POLL)],
+    "app.service_time": [within(0, 0, "the bench's application does no work of its own")],
+    "app.service_distribution": [NO_SERVICE],
+    "app.service_sigma": [NO_SERVICE],
     "app.read_size": [unless("app.api", "copy", "devmem")],
     "app.copy_call": [ONLY_COSTS],
     "app.control_size": [DEVMEM, within(40, 16 * MIB, "the bench takes one cmsg to 16 MiB")],
@@ -286,6 +326,7 @@ RULES: dict[str, list[Rule]] = {
     "kernel.netdev_budget_usecs": [unused("no time passes inside the bench's softirq")],
     "kernel.napi_defer_hard_irqs": [NO_DEFERRAL],
     "kernel.gro_flush_timeout": [NO_DEFERRAL],
+    "kernel.irq_suspend_timeout": [NO_DEFERRAL],
     "kernel.threaded_napi": [only(False, why="the bench's driver polls in softirq")],
     "kernel.hz": [only(1000, why="the bench's kernel is built with HZ=1000")],
     "kernel.sched_slice": [unused("no task waits for a core")],
@@ -311,6 +352,10 @@ def judge_cost(scenario: Scenario, key: str) -> Verdict:
 def judge(scenario: Scenario, key: str, defaults: dict[str, Value]) -> Verdict:
     if key.startswith("costs."):
         return judge_cost(scenario, key)
+    if key.startswith("extra."):
+        if key.endswith(".name") or not scenario[key]:
+            return Verdict("irrelevant", "it adds no cost")
+        return Verdict("refused", "the bench cannot pay this cost")
     if key in RULES:
         verdicts = (rule(scenario, key) for rule in RULES[key])
         return next(filter(None, verdicts), Verdict("honoured"))

@@ -7,7 +7,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import SCENARIOS, BenchError, cpu, design, geometry, keys
+from . import SCENARIOS, BenchError, cpu, design, geometry, keys, server_design
 from .bench import Bench, add_options, exit_status, positive
 from .design import Design
 from .figures import Measurement
@@ -21,11 +21,12 @@ FIGURES = [
     *("flows_silent", "drops_per_s", "retransmits_per_s", "timeouts_per_s", "enospc_per_s"),
     "rcvbuf_bytes",
 ]
-COLUMNS = [
-    *("id", "group", "series", "split", "kernel", "full_rate_gbps"),
-    *FIGURES,
-    *("scenario", "settings"),
+SERVER_FIGURES = [
+    *("runs", "gbps", "gbps_min", "gbps_max", "segments_per_s", "packets_per_request"),
+    *("packet_segments", "skb_segments", "pages_held", "acks_per_s"),
+    *("latency_p50_us", "latency_p99_us"),
 ]
+SERIES = ("knee", "picture")
 # A driver's file sets these. A row spells them out, so that it outlives changes to that file.
 DRIVERS_NIC_KEYS = ("nic.rx_buf_len", "nic.hw_gro_max_flows")
 # As in rxsim's score.
@@ -37,7 +38,13 @@ KNEE_STEPS_EACH_WAY = 4
 class Recorder:
     """Rows are saved as they finish, so that a stopped recording can go on."""
 
-    def __init__(self, bench: Bench, path: Path) -> None:
+    def __init__(self, bench: Bench, path: Path, figures: list[str]) -> None:
+        self._figures = figures
+        self._columns = [
+            *("id", "group", "series", "split", "kernel", "full_rate_gbps"),
+            *figures,
+            *("scenario", "settings"),
+        ]
         self._bench = bench
         self._path = path
         self._lock = threading.Lock()
@@ -45,7 +52,7 @@ class Recorder:
         if path.exists():
             with open(path, newline="", encoding="utf-8-sig") as file:
                 reader = csv.DictReader(file)
-                if reader.fieldnames != COLUMNS:
+                if reader.fieldnames != self._columns:
                     raise BenchError(f"{path} is not a file of recorded points; pass another --out")
                 # A row that was cut short is run again.
                 self._rows = {row["id"]: row for row in reader if row["settings"]}
@@ -54,7 +61,7 @@ class Recorder:
     def save(self) -> None:
         draft = self._path.with_name(self._path.name + ".new")
         with open(draft, "w", newline="") as file:
-            writer = csv.DictWriter(file, COLUMNS, lineterminator="\n")
+            writer = csv.DictWriter(file, self._columns, lineterminator="\n")
             writer.writeheader()
             writer.writerows(self._rows[name] for name in sorted(self._rows))
         draft.replace(self._path)
@@ -78,7 +85,7 @@ class Recorder:
         return scenario, self._bench.measure(scenario)
 
     def _record(self, plan: Design, settings: list[str], memory: int) -> None:
-        name = plan.name if plan.group == "random" else f"{plan.name}-{memory >> 10:06}KiB"
+        name = f"{plan.name}-{memory >> 10:06}KiB" if plan.group in SERIES else plan.name
         if name in self._rows:
             return
         settings = [*settings, f"memory.size={memory >> 10}KiB"]
@@ -91,11 +98,11 @@ class Recorder:
         row = {
             "id": name,
             "group": plan.group,
-            "series": "" if plan.group == "random" else plan.name,
+            "series": plan.name if plan.group in SERIES else "",
             "split": plan.split,
             "kernel": self._bench.image(scenario).release,
             "full_rate_gbps": f"{cpu.full_rate_gbps(scenario):.6g}",
-            **{figure: f"{figures[figure]:.6g}" for figure in FIGURES},
+            **{figure: f"{figures[figure]:.6g}" for figure in self._figures},
             "scenario": plan.scenario,
             "settings": " ".join([*settings, f"run.replications={len(measurement.runs)}"]),
         }
@@ -124,13 +131,15 @@ class Recorder:
 
     def record(self, plan: Design) -> None:
         done = sum(plan.name in (row["id"], row["series"]) for row in list(self._rows.values()))
-        if done == {"random": 1, "knee": 2 * KNEE_STEPS_EACH_WAY}.get(plan.group):
+        if done == {"picture": None, "knee": 2 * KNEE_STEPS_EACH_WAY}.get(plan.group, 1):
             return
         scenario, settings = self._pinned(plan)
         if plan.group == "knee":
             sizes = self._knee_sizes(plan, scenario, settings)
         elif plan.group == "picture":
             sizes = [mib << 20 for mib in design.PICTURE_MIB]
+        elif plan.group in server_design.POINTS:
+            sizes = [server_design.MEMORY]
         else:
             sizes = [design.memory_for(scenario, cpu.full_rate_gbps(scenario), plan.memory_share)]
         for size in sizes:
@@ -138,10 +147,12 @@ class Recorder:
 
 
 def record(options: argparse.Namespace) -> None:
-    plans = [plan for plan in design.designs() if plan.name.startswith(options.only)]
+    designs = server_design.designs() if options.servers else design.designs()
+    plans = [plan for plan in designs if plan.name.startswith(options.only)]
     if not plans:
         raise BenchError(f"no point's name starts with {options.only!r}")
-    recorder = Recorder(Bench(options), options.out)
+    name, figures = ("servers", SERVER_FIGURES) if options.servers else ("points", FIGURES)
+    recorder = Recorder(Bench(options), options.out or SCENARIOS / f"kernel/{name}.csv", figures)
 
     def attempt(plan: Design) -> bool:
         try:
@@ -167,9 +178,9 @@ def main() -> int:
         "--out",
         metavar="FILE",
         type=Path,
-        default=SCENARIOS / "kernel/points.csv",
-        help="points that it already has are kept (default: scenarios/kernel/points.csv)",
+        help="points that it already has are kept (default: in scenarios/kernel)",
     )
+    add("--servers", action="store_true", help="the points with requests, messages and loss")
     add("--only", metavar="PREFIX", default="", help="only points whose name starts with this")
     add("--jobs", metavar="N", type=positive, default=os.cpu_count(), help="kernels at a time")
     add_options(parser)

@@ -63,7 +63,8 @@ def print_keys(scenario: Scenario, rxsim: Rxsim, as_json: bool) -> None:
         return
     for key, verdict in verdicts.items():
         # The many costs of zero would hide the rest.
-        if scenario[key] or not key.startswith("costs."):
+        is_free = not scenario[key] or key.endswith(".name")
+        if not (is_free and key.startswith(("costs.", "extra."))):
             setting = f"{key}={spell(scenario[key])}"
             print(f"{verdict.status:<11}{setting:<46} {verdict.reason}".rstrip())
 

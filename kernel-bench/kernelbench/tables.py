@@ -10,6 +10,14 @@ ROWS: list[tuple[str, list[str], list[str]]] = [
     ("throughput, Gbit/s", ["gbps"], ["throughput_gbps"]),
     ("  slowest run", ["gbps_min"], []),
     ("  fastest run", ["gbps_max"], []),
+    ("requests /s", ["answered_per_s"], ["requests_per_s"]),
+    ("  packets for each", ["packets_per_request"], ["requests.packets_mean"]),
+    ("  median latency, us", ["latency_p50_us"], ["latency.p50_us"]),
+    ("  p99 latency, us", ["latency_p99_us"], ["latency.p99_us"]),
+    ("packets /s", ["segments_per_s"], ["wire_packets"]),
+    ("segments in an aggregate", ["packet_segments"], ["gro.hw_segments_mean"]),
+    ("segments in an skb", ["skb_segments"], ["gro.skb_segments_mean"]),
+    ("lost on the wire /s", ["lost_per_s"], ["drops.wire"]),
     ("drops at the NIC /s", ["drops_per_s"], ["drops.no_buffer"]),
     ("drops at the socket /s", ["socket_drops_per_s"], ["drops.socket"]),
     ("retransmits /s", ["retransmits_per_s"], ["retransmits"]),
@@ -27,6 +35,7 @@ ROWS: list[tuple[str, list[str], list[str]]] = [
     ("pages idle", ["pages_pool", "pages_provider"], ["pages.idle"]),
     ("  in the provider", ["pages_provider"], []),
 ]
+OF_REQUESTS = ["answered_per_s", "packets_per_request", "latency_p50_us", "latency_p99_us"]
 SWEEP_HEADINGS = ["kernel", "slowest", "fastest", "stalled", "rxsim", "error", "bottleneck"]
 
 
@@ -47,6 +56,8 @@ def point_table(measurement: Measurement, prediction: Prediction) -> str:
     width = max(len(label) for label, _, _ in ROWS)
     lines = [line("", width, ["kernel", "rxsim"])]
     for label, names, metrics in ROWS:
+        if names[0] in OF_REQUESTS and not figures["answered_per_s"]:
+            continue
         predicted = [value for m in metrics if (value := prediction.metrics.get(m)) is not None]
         cells = [number(sum(figures[name] for name in names))]
         lines.append(line(label, width, cells + ([number(sum(predicted))] if predicted else [])))

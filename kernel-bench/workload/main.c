@@ -40,6 +40,9 @@ static int bound_socket(const char *address, unsigned int flow)
 	struct sockaddr_in local = endpoint(address, flow);
 	int result = CHECK(socket(AF_INET, SOCK_STREAM, 0));
 
+	/* As servers do, so that each write is a packet. An accepted socket inherits it. */
+	if (config.response_size || config.write_interval_ns)
+		CHECK(setsockopt(result, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)));
 	CHECK(bind(result, (struct sockaddr *)&local, sizeof(local)));
 	return result;
 }
@@ -52,6 +55,7 @@ static void set_up_receiver(int listeners[])
 	set_sysctl("net/ipv4/tcp_mem", "%1$d %1$d %1$d", 1 << 28);
 	set_sysctl("net/ipv4/tcp_rmem", "%llu %llu %llu", BUFFER_MIN,
 		   min(RMEM_DEFAULT, config.tcp_rmem_max), config.tcp_rmem_max);
+	set_sysctl("net/ipv4/tcp_autocorking", "0");
 	set_sysctl("net/core/netdev_budget", "%llu", config.netdev_budget);
 	if (config.api == RXBENCH_DEVMEM)
 		devmem_bind(&config);
@@ -73,6 +77,8 @@ static void set_up_sender(void)
 	CHECK(unshare(CLONE_NEWNET));
 	CHECK(ioctl(control, RXBENCH_ADD_SENDER));
 	bring_up(RXBENCH_SENDER, SENDER_ADDRESS);
+	if (config.response_size || config.write_interval_ns)
+		set_sysctl("net/ipv4/tcp_autocorking", "0");
 	set_sysctl("net/ipv4/tcp_wmem", "%llu %llu %llu", BUFFER_MIN,
 		   min(WMEM_DEFAULT, config.send_buffer), config.send_buffer);
 }

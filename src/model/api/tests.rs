@@ -1,7 +1,8 @@
 //! Each API's reads and releases, on data that is put into its socket by hand.
 
 use super::Apps;
-use crate::model::ids::{FlowId, QueueId};
+use crate::model::driver::Driver;
+use crate::model::ids::{FlowId, QueueId, ThreadId};
 use crate::model::outcome::Context;
 use crate::model::sched::After;
 use crate::model::tests::{Rig, SEED};
@@ -10,10 +11,14 @@ use crate::units::{PAGE_SIZE, Time};
 
 /// Runs the thread until it sleeps.
 fn run(rig: &mut Rig, apps: &mut Apps) {
+    // Only a busy poll would use it.
+    let other = &mut Rig::new("");
+    let (settings, geometry, topology) = (rig.settings.clone(), other.geometry.clone(), other.topology.clone());
+    let driver = &mut Driver::open(&settings, &geometry, &topology, &mut other.parts().1);
     loop {
         rig.step_on(0, Context::App);
         let (stack, env) = &mut rig.parts();
-        if apps.step(FlowId::default(), stack, env) == After::Sleep {
+        if apps.step(ThreadId::default(), driver, stack, env) == After::Sleep {
             return;
         }
     }
@@ -22,7 +27,7 @@ fn run(rig: &mut Rig, apps: &mut Apps) {
 /// A thread that has dealt with `pages` full segments.
 fn after_reading(settings: &str, pages: u64) -> (Rig, Apps) {
     let mut rig = Rig::new(&format!("app.placement=same kernel.rcvbuf=64MiB {settings}"));
-    let mut apps = Apps::new(&rig.settings, &rig.topology, SEED, &mut rig.stack, &mut rig.sched);
+    let mut apps = Apps::new(&rig.settings, &rig.geometry, &rig.topology, SEED, &mut rig.stack, &mut rig.sched);
     rig.wire.pretend_sent(pages);
     rig.receive(0, 0, pages, true);
     rig.flush();
@@ -31,7 +36,7 @@ fn after_reading(settings: &str, pages: u64) -> (Rig, Apps) {
 }
 
 fn reads(apps: &Apps) -> (u64, u64) {
-    let stats = apps.threads()[FlowId::default()].stats();
+    let stats = apps.readers()[FlowId::default()].stats();
     (stats.read_calls, stats.read_frags)
 }
 
@@ -71,8 +76,8 @@ fn held_pages_go_back_once_their_time_is_up_and_they_make_a_batch() {
         let (mut rig, mut apps) = after_reading(&settings, 30);
         assert_eq!(rig.memory.ledger().held(), PAGE_SIZE * 30);
         rig.skip_to(Time::from_millis(2));
-        apps.on_timer(FlowId::default(), &mut rig.stack, &rig.memory, &mut rig.sched);
-        if !rig.sched.is_asleep(FlowId::default()) {
+        apps.on_timer(ThreadId::default(), &mut rig.stack, &rig.memory, &mut rig.sched);
+        if !rig.sched.is_asleep(ThreadId::default()) {
             run(&mut rig, &mut apps);
         }
         assert_eq!(rig.memory.ledger().in_use(), PAGE_SIZE * left);
@@ -84,7 +89,7 @@ fn a_full_completion_queue_ends_a_zcrx_request_that_has_queued_itself_again() {
     let small = "app.api=zcrx app.cq_entries=16 app.rearm=false";
     for (version, ends) in [("6.14", false), ("7.3", true)] {
         let (_, apps) = after_reading(&format!("{small} kernel.version={version}"), 60);
-        let thread = &apps.threads()[FlowId::default()];
+        let thread = &apps.readers()[FlowId::default()];
         assert_eq!(thread.failure().is_some(), ends, "{version}");
         assert_eq!(thread.stats().read_frags == 60, !ends, "{version}");
     }

@@ -22,7 +22,7 @@ fn receive(settings: &str, pages: u64, bursts: &[(usize, u64, u64, u64)]) -> (Ve
     ring.post(PAGE_SIZE * pages, false);
     let burst = |&(flow, seq, count, micros): &(usize, u64, u64, u64)| Burst {
         flow: FlowId::new(flow),
-        segments: Segments { seq, count, sent: seq + count },
+        segments: Segments { seq, count, sent: seq + count, ..Segments::default() },
         arrival: US * micros,
         push: false,
     };

@@ -1,7 +1,7 @@
 //! Who gets a CPU, and for how long.
 
 use super::{After, Event, Pick, Scheduler, Sleep, Task, Turn};
-use crate::model::ids::{CpuId, FlowId, Id};
+use crate::model::ids::{CpuId, ThreadId, Id};
 use crate::model::outcome::Context;
 use crate::model::tests::Rig;
 use crate::scenario::costs::Op;
@@ -14,10 +14,7 @@ fn cpu() -> CpuId {
 /// A scheduler whose threads all sleep, with no timer set.
 fn sleeping(settings: &str, sleep: Sleep) -> Scheduler {
     let mut rig = Rig::new(&format!("app.placement=same {settings}"));
-    for flow in rig.topology.routes.ids() {
-        rig.sched.put_to_sleep(flow, sleep);
-        rig.sched.set_timer(Event::Tcp(flow), Time::NEVER);
-    }
+    rig.topology.threads.ids().for_each(|thread| rig.sched.put_to_sleep(thread, sleep));
     rig.sched.set_timer(Event::Link, Time::NEVER);
     rig.sched
 }
@@ -31,7 +28,7 @@ fn next_turn(sched: &mut Scheduler) -> Turn {
 #[test]
 fn an_interrupt_comes_first_and_its_softirq_before_any_task() {
     let sched = &mut sleeping("", Sleep::Plain);
-    sched.wake_thread(FlowId::default());
+    sched.wake_thread(ThreadId::default());
     sched.interrupt(cpu());
     assert_eq!(next_turn(sched), Turn::Interrupt);
     sched.raise_softirq(cpu());
@@ -64,7 +61,7 @@ fn a_softirq_that_stays_pending_goes_to_ksoftirqd_after_ten_passes() {
 fn busy_threads_take_turns_of_one_slice() {
     let sched =
         &mut sleeping("traffic.flows=2 kernel.sched_slice=100us costs.schedule=0", Sleep::Plain);
-    (0..2).for_each(|flow| sched.wake_thread(FlowId::new(flow)));
+    (0..2).for_each(|flow| sched.wake_thread(ThreadId::new(flow)));
     let mut order = Vec::new();
     while order.len() < 12 {
         next_turn(sched);
@@ -83,7 +80,7 @@ fn idle_time_is_iowait_only_while_a_thread_sleeps_for_io() {
     for (sleep, expected) in [(Sleep::Io, Time::from_millis(3)), (Sleep::Plain, Time::ZERO)] {
         let sched = &mut sleeping("", sleep);
         assert_eq!(sched.next_event(Time::from_millis(3)), None);
-        sched.wake_thread(FlowId::default());
+        sched.wake_thread(ThreadId::default());
         next_turn(sched);
         sched.work(Time::from_millis(1));
         sched.start_step();

@@ -8,10 +8,13 @@ use crate::model::{Probe, run};
 use crate::scenario::{KEYS, Key, Kind, Value, cost_keys};
 
 const SHORT: &str = "run.warmup=200us run.duration=800us";
-const PATHS: [&str; 3] = [
+const PATHS: [&str; 5] = [
     "app.api=copy traffic.pattern=poisson",
     "app.api=devmem nic.gro=hw app.hold=10us app.hold_distribution=lognormal",
     "app.api=zcrx nic.driver=mlx5 app.placement=same traffic.pattern=bursts",
+    "traffic.pattern=requests traffic.flows=4 app.workers=2 app.busy_poll_usecs=20us nic.driver=gve",
+    "traffic.pattern=requests traffic.requests_per_s=50k traffic.request_distribution=lognormal \
+     link.pause_frames=false link.loss_pct=1 app.api=devmem",
 ];
 
 /// The key at its least and at its most, as `KEY=VALUE`.
@@ -19,7 +22,7 @@ fn bounds(key: &Key) -> Vec<String> {
     let values = match key.kind {
         // These only say how long a run takes.
         _ if key.section() == "run" => return Vec::new(),
-        Kind::Flag | Kind::Choice | Kind::Text => return Vec::new(),
+        Kind::Flag | Kind::Choice | Kind::Text | Kind::Histogram(_) => return Vec::new(),
         Kind::Count(min, max) => [min, max].map(Value::Count),
         Kind::Number(min, max) => [min, max].map(Value::Number),
         Kind::Size(min, max) => [min, max].map(Value::Size),

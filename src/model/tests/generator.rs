@@ -28,13 +28,24 @@ const VALUES: &[(&str, &str)] = &[
     ("link.rtt", "1us 10us 30us 300us"),
     ("link.jitter", "0us 20us"),
     ("link.interleave", "1B 20KiB"),
+    ("link.loss_pct", "0.1 3"),
     ("traffic.flows", "2 3 7 20 80"),
     ("traffic.offered", "1Gbps 20Gbps 400Gbps"),
-    ("traffic.message_size", "1B 10KiB 1MiB"),
+    ("traffic.message_size", "1B 100B 600B 10KiB 1MiB"),
+    ("traffic.request_size", "1B 600B 5000B 100KiB"),
+    ("traffic.request_distribution", "1B..64KiB:1"),
+    ("traffic.response_size", "1B 5000B 300KiB"),
     ("traffic.burst_size", "8KiB 256KiB"),
     ("sender.send_buffer", "4KiB 64KiB 1MiB 64MiB"),
     ("sender.gso_max_size", "1KiB 16KiB 512KiB"),
-    ("nic.driver", "idpf mlx5 bnxt gve"),
+    ("nic.driver", "idpf mlx5 bnxt gve ice fbnic ena"),
+    ("nic.rx_copybreak", "0B 256B 4KiB"),
+    ("nic.port_buffer", "64KiB 16MiB"),
+    ("driver.stride", "16B 1KiB"),
+    ("pool.cache_size", "64 1000"),
+    ("pool.refill_batch", "1 7"),
+    ("app.busy_poll_usecs", "1ns 5us 1ms"),
+    ("app.busy_poll_budget", "1 64 1000"),
     ("nic.queues", "2 3 8"),
     ("nic.steering", "0"),
     ("nic.irq_cores", "0 0,1 2,5,2"),
@@ -94,12 +105,39 @@ pub fn pick<'a, T>(random: &mut Stream, options: &'a [T]) -> &'a T {
     &options[random.below(options.len() as u64) as usize]
 }
 
+/// Keys that go only with certain values of others, to follow those in `text`.
+fn server(random: &mut Stream, text: &str) -> String {
+    let flows = text.split_whitespace().find_map(|word| word.strip_prefix("traffic.flows="));
+    let mut shared: u64 = flows.map_or(1, |flows| flows.parse().unwrap());
+    let mut more = String::new();
+    if random.below(3) == 0 {
+        let bulk = random.below(shared.min(2));
+        let arrivals = ["depth=1", "think_time=30us", "requests_per_s=20k", "requests_per_s=5M"];
+        shared -= bulk;
+        more += &format!(
+            "traffic.pattern=requests traffic.bulk_flows={bulk} traffic.depth={} traffic.{} app.service_time={} ",
+            pick(random, &[1, 3, 50]),
+            pick(random, &arrivals),
+            pick(random, &["0us", "1us", "40us"])
+        );
+    }
+    if random.below(2) == 0 {
+        let (workers, dispatch) = (1 + random.below(shared.min(6)), pick(random, &["auto", "queue", "round-robin"]));
+        more += &format!("app.workers={workers} app.dispatch={dispatch} ");
+    }
+    if random.below(8) == 0 {
+        more += "kernel.version=7.3 app.prefer_busy_poll=true kernel.napi_defer_hard_irqs=3 \
+                 kernel.gro_flush_timeout=20us kernel.irq_suspend_timeout=1ms ";
+    }
+    more
+}
+
 /// The settings of scenario number `case`.
 pub fn settings(case: u64) -> String {
     let random = &mut Stream::new(&[case]);
     let mut text = format!("run.seed={case} run.duration=3ms run.warmup={}ms ", case % 2);
     let percent = *pick(random, &[5, 15, 40]);
-    for key in KEYS {
+    for key in KEYS.iter().filter(|key| key.name != "app.dispatch") {
         let mut options = key.words.to_vec();
         let listed = VALUES.iter().filter(|(name, _)| *name == key.name);
         options.extend(listed.flat_map(|(_, values)| values.split(' ')));
@@ -111,6 +149,7 @@ pub fn settings(case: u64) -> String {
             text += &format!("{}={} ", key.name, pick(random, &options));
         }
     }
+    text += &server(random, &text);
     if text.contains("pool.recycle=never") {
         text += "app.api=copy ";
     }

@@ -5,11 +5,14 @@ mod closed_forms;
 mod digests;
 mod extremes;
 mod generator;
+mod loss;
 mod machine;
 mod properties;
 mod recycling;
 mod refill;
 mod rig;
+mod servers;
+mod small_packets;
 
 pub use rig::Rig;
 
@@ -64,6 +67,11 @@ pub fn scenario(settings: &str) -> Scenario {
 
 pub fn outcome(settings: &str) -> Outcome {
     run(scenario(settings).settings(), 0, Probe::default())
+}
+
+#[track_caller]
+fn assert_near(found: f64, expected: f64, share: f64) {
+    assert!((found - expected).abs() <= share * expected, "{found} is not near {expected}");
 }
 
 /// Runs `check` on the settings of each scenario, and names the first few for which it panics.

@@ -4,10 +4,10 @@ use super::{SEED, cases, check_each, generator, scenario};
 use crate::engine::Stream;
 use crate::model::geometry::Geometry;
 use crate::model::host::Host;
-use crate::model::observe::{Totals, audit, copied, stall};
+use crate::model::observe::{Totals, audit, stall};
 use crate::model::{Metric, Outcome, Probe, Trace, diagnose, run};
 use crate::scenario::Settings;
-use crate::scenario::choices::{Api, LockMode};
+use crate::scenario::choices::{Api, LockMode, Pattern};
 use crate::units::Time;
 
 /// Longer than a retransmission timeout.
@@ -38,16 +38,16 @@ fn nothing_is_lost_and_only_a_stall_stops_the_data() {
         audit(host.view());
         run_audited(&mut host, settings.run.duration, 30);
 
-        let before = copied(host.view());
-        while copied(host.view()) == before && stall::total(host.view()).is_none() {
+        let before = host.view().apps.copied();
+        while host.view().apps.copied() == before && stall::total(host.view()).is_none() {
             assert!(now(&host) < RTO * 100, "no progress, and no stall");
             host.run_until(Time(now(&host).0 + now(&host).0 / 16), None);
         }
         audit(host.view());
         if stall::total(host.view()).is_some() {
-            let (before, end) = (copied(host.view()), now(&host) + RTO);
+            let (before, end) = (host.view().apps.copied(), now(&host) + RTO);
             run_audited(&mut host, end, 3);
-            assert_eq!(copied(host.view()), before, "the stall was not real");
+            assert_eq!(host.view().apps.copied(), before, "the stall was not real");
         }
     });
 }
@@ -67,7 +67,12 @@ pub fn check_outcome(settings: &Settings, outcome: &Outcome) {
     let geometry = Geometry::new(settings);
     let spacing = geometry.spacing.secs();
     let (warmup, duration) = (settings.run.warmup.secs(), settings.run.duration.secs());
-    assert!(metrics[Metric::WirePackets] * duration < duration / spacing + 1.001);
+    let least = (settings.frame() - geometry.mss).0 as f64 * 8.0 / settings.link.rate.0;
+    let is_plain = settings.traffic.pattern == Pattern::Bulk && settings.link.pause_frames;
+    // The port counts its drops up to a round trip early, and may deliver what it held.
+    let slack = if is_plain { 0.0 } else { warmup + settings.link.rtt.secs() };
+    let each = if is_plain { spacing } else { least };
+    assert!(metrics[Metric::WirePackets] * duration < (duration + slack) / each + 1.001);
     // What is read may have arrived in the warm-up.
     let read = metrics[Metric::Throughput] * 1e9 / 8.0 * duration / geometry.mss.0 as f64;
     assert!(read <= (warmup + duration) / spacing);

@@ -75,7 +75,7 @@ impl Rig {
         let (queue, page) = (self.topology.routes[flow].queue, self.geometry.page);
         let space = (footprint.space * count).0.next_multiple_of(page.space_of(Pages(1)).0);
         self.memory.alloc(queue, Bytes(space), &mut self.sched);
-        let segments = Segments { seq, count, sent: seq + count };
+        let segments = Segments { seq, count, sent: seq + count, short: Bytes::ZERO };
         let mut run = Packets { flow, segments, per_packet: 1, arrived: (start, now), push };
         let (stack, env) = &mut self.parts();
         while run.segments.count > 0 {

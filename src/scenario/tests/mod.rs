@@ -3,6 +3,7 @@
 mod fuzz;
 mod layers;
 mod refusals;
+mod servers;
 mod values;
 mod warnings;
 

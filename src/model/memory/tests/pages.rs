@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use crate::engine::Stream;
-use crate::linux::PP_ALLOC_CACHE_REFILL;
 use crate::model::memory::fragments::Fragments;
 use crate::model::memory::page_pool::{PagePool, PoolStats, Supply};
 use crate::units::Pages;
@@ -119,7 +118,7 @@ fn counts_agree_with_real_pages_freed_in_any_order() {
             inflight: 0,
             stats: PoolStats::default(),
         };
-        let (mut pool, mut fragments) = (PagePool::new(slots as u64), Fragments::new(per_page));
+        let (mut pool, mut fragments) = (PagePool::new(slots as u64, Pages(128), Pages(64)), Fragments::new(per_page));
         let (mut posted, mut kept, mut acquisitions) = (VecDeque::new(), Vec::new(), 0);
         for step in 0..600 {
             let (scale, direct) = (1 << random.below(10), random.below(2) == 0);
@@ -129,7 +128,7 @@ fn counts_agree_with_real_pages_freed_in_any_order() {
             match random.below(7) {
                 0 | 1 => {
                     posted.extend((0..count).map(|_| plain.alloc()));
-                    fragments.cut(count, &mut pool, || Supply::Allocated(PP_ALLOC_CACHE_REFILL));
+                    fragments.cut(count, &mut pool, || Supply::Allocated(Pages(64)));
                 }
                 2 | 3 => {
                     posted.drain(..usable as usize).for_each(|page| plain.put(page, direct));

@@ -75,10 +75,10 @@ fn every_row_of_every_trace_matches() {
         let name = format!("ring{slots}-buf{buffer}-provider{capacity}.csv");
         let text = std::fs::read_to_string(format!("{folder}/{name}")).unwrap();
         let mut replay = Replay {
-            pool: PagePool::new(slots),
+            pool: PagePool::new(slots, Pages(128), Pages(64)),
             provider: match capacity {
                 0 => Provider::ordinary(
-                    crate::linux::PP_ALLOC_CACHE_REFILL,
+                    Pages(64),
                     crate::model::tests::scenario("").settings(),
                 ),
                 _ => Provider::gen_pool(Pages(capacity), Pages(16), Stream::new(&[])),

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 
 use super::congestion::{Congestion, Sequence};
 use super::recovery::State;
-use super::{Ack, Sender};
-use crate::engine::Stream;
+use super::{Ack, Sender, Source};
 use crate::model::geometry::Geometry;
 use crate::model::jiffies::Jiffies;
 use crate::model::tests::{SEED, scenario};
 use crate::model::wire::Segments;
 use crate::scenario::choices;
-use crate::units::Time;
+use crate::units::{Bytes, Time};
 
+const WIDE: Bytes = Bytes(1 << 42);
 const MS: Time = Time::from_millis(1);
 
 struct Path {
@@ -28,7 +28,7 @@ impl Path {
         let scenario = scenario(&format!("link.rtt=100us sender.send_buffer=1GiB {settings}"));
         let settings = scenario.settings();
         let (geometry, jiffies) = (Geometry::new(settings), Jiffies::new(settings, SEED));
-        let tcp = Sender::new(settings, &geometry, 1 << 30, jiffies, Stream::new(&[]));
+        let tcp = Sender::new(settings, &geometry, WIDE, jiffies, Source::Bulk);
         Self {
             tcp,
             now: Time::ZERO,
@@ -58,7 +58,7 @@ impl Path {
         }
         self.now += self.rtt;
         if let Some(seen) = seen {
-            self.tcp.on_ack(Ack { rcv_nxt: self.rcv_nxt, window_end: 1 << 30, seen }, self.now);
+            self.tcp.on_ack(Ack { rcv_nxt: self.rcv_nxt, window_end: WIDE, seen }, self.now);
         }
         size
     }
@@ -128,7 +128,7 @@ fn a_sack_alone_does_not_restart_the_timer() {
     assert_eq!(retransmit.seq, hole);
     // That is still on its way when the rest of the first flight is acknowledged again.
     let seen = retransmit.sent - 1;
-    path.tcp.on_ack(Ack { rcv_nxt: hole, window_end: 1 << 30, seen }, path.now + MS * 100);
+    path.tcp.on_ack(Ack { rcv_nxt: hole, window_end: WIDE, seen }, path.now + MS * 100);
     assert_eq!(path.tcp.deadline(), deadline);
 }
 
@@ -156,7 +156,7 @@ fn the_writer_sleeps_until_a_third_of_its_buffer_is_free() {
     let size: u64 = flight.iter().map(|packet| packet.count).sum();
     assert_eq!(size, 255);
     let acks = flight.iter().take_while(|packet| {
-        let ack = Ack { rcv_nxt: packet.end(), window_end: 1 << 30, seen: packet.sent };
+        let ack = Ack { rcv_nxt: packet.end(), window_end: WIDE, seen: packet.sent };
         path.tcp.on_ack(ack, path.now + path.rtt);
         path.tcp.dequeue(path.now + path.rtt).is_none()
     });

@@ -1,0 +1,71 @@
+"""Draws the points with requests, small messages and random loss. Memory is never short in them."""
+
+from .design import DRIVERS, GBPS, Design, Dice
+from .scenario import Value
+
+POINTS = {"requests": 60, "messages": 30, "loss": 45}
+MEMORY = 256 << 20
+
+
+def draw_host(dice: Dice) -> dict[str, Value]:
+    api, mtu = dice.pick(["copy", "devmem", "devmem", "zcrx"]), dice.pick([1500, 4148, 9000])
+    values: dict[str, Value] = {
+        "kernel.version": "7.3" if api == "zcrx" else dice.pick(["6.12", "7.3"]),
+        "app.api": api,
+        **DRIVERS[dice.pick(["idpf", "mlx5", "gve", "bnxt"])],
+        "nic.gro": dice.pick(["sw", "hw"]),
+        "nic.rx_usecs": dice.pick(["8us", "20us", "50us"]),
+        "link.mtu": mtu,
+        "link.rate": f"{dice.pick(GBPS[mtu])}Gbps",
+        "link.rtt": f"{dice.between(30, 500):.0f}us",
+    }
+    if api != "copy":
+        values["app.hold"] = f"{dice.between(100, 2000):.0f}us"
+    return values
+
+
+def draw_flows(dice: Dice, counts: list[int]) -> dict[str, Value]:
+    flows = dice.pick(counts)
+    return {"traffic.flows": flows, "nic.queues": min(flows, dice.pick([1, 2, 4]))}
+
+
+def draw_requests(dice: Dice) -> dict[str, Value]:
+    values = draw_flows(dice, [1, 4, 16]) | {
+        "traffic.pattern": "requests",
+        "traffic.request_size": f"{dice.between(32, 200_000):.0f}B",
+        "traffic.response_size": f"{dice.between(32, 100_000):.0f}B",
+        "traffic.depth": dice.pick([1, 1, 1, 4]),
+    }
+    if dice.chance(0.5):
+        values["traffic.requests_per_s"] = round(dice.between(500, 5000))
+    return values
+
+
+def draw_messages(dice: Dice) -> dict[str, Value]:
+    size, per_second = round(dice.between(64, 30_000)), dice.between(5000, 30_000)
+    return draw_flows(dice, [1, 4]) | {
+        "traffic.pattern": dice.pick(["paced", "poisson"]),
+        "traffic.message_size": f"{size}B",
+        "traffic.offered": f"{8 * size * per_second / 1e6:.3f}Mbps",
+    }
+
+
+def draw_loss(dice: Dice) -> dict[str, Value]:
+    return draw_flows(dice, [1, 1, 4, 16]) | {
+        "link.loss_pct": float(f"{dice.between(0.001, 2):.2g}"),
+        "sender.congestion": dice.pick(["cubic", "cubic", "cubic", "reno"]),
+        "run.warmup": "1s",
+        "run.duration": "2s",
+    }
+
+
+def draw(group: str, number: int) -> Design:
+    name = f"{group}-{number:03}"
+    dice = Dice(name)
+    traffic = {"requests": draw_requests, "messages": draw_messages, "loss": draw_loss}[group]
+    split = "held-out" if number % 3 == 0 else "train"
+    return Design(name, group, split, "bench/unlimited", draw_host(dice) | traffic(dice))
+
+
+def designs() -> list[Design]:
+    return [draw(group, n) for group, count in POINTS.items() for n in range(1, count + 1)]
