@@ -46,7 +46,7 @@ fn baseline() -> f64 {
     f64::from(BASELINE_OPERATIONS) / seconds
 }
 
-/// One replication of a talk run, with no warm-up so that every packet is counted.
+/// One replication, with no warm-up so that every packet is counted.
 struct Run {
     scenario: Scenario,
     simulated_seconds: f64,
@@ -61,7 +61,7 @@ impl Run {
             format!("{changes} run.replications=1 run.warmup=0s run.duration={simulated_seconds}s");
         let scenario =
             changes.split_whitespace().filter_map(|change| change.split_once('=')).fold(
-                Scenario::load(&format!("talk/{name}")).unwrap(),
+                Scenario::load(name).unwrap(),
                 |scenario, (key, value)| scenario.with(key, value).unwrap(),
             );
         Self { scenario, simulated_seconds, packets: 0.0, cpu_seconds: f64::INFINITY }
@@ -82,8 +82,8 @@ impl Run {
 }
 
 pub fn against_baseline() {
-    let mut runs: Vec<_> = TALK_RUNS.iter().map(|&name| (name, Run::new(name, "", 2.0))).collect();
-    runs.push(("the talk's dragon", Run::new("devmem-2cpu-hwgro", DRAGON, 2.0)));
+    let mut runs: Vec<_> = TALK_RUNS.iter().map(|&name| (name, Run::new(&format!("talk/{name}"), "", 2.0))).collect();
+    runs.push(("the talk's dragon", Run::new("talk/devmem-2cpu-hwgro", DRAGON, 2.0)));
     let mut operations: f64 = 0.0;
     for _ in 0..TRIES {
         operations = operations.max(baseline());
@@ -101,7 +101,7 @@ pub fn against_baseline() {
 }
 
 pub fn scaling() {
-    for name in ["devmem-2cpu-swgro", "devmem-2cpu-hwgro"] {
+    for name in ["talk/devmem-2cpu-swgro", "talk/devmem-2cpu-hwgro"] {
         // Each queue has the memory that the one had.
         let many = "nic.queues=64 traffic.flows=256 memory.size=4GiB";
         let mut runs = [
@@ -124,5 +124,19 @@ pub fn scaling() {
             Target::AtMost(1.3),
         );
         report("ten seconds", long.cpu_seconds / one.cpu_seconds, "x", Target::AtMost(11.0));
+    }
+}
+
+pub fn requests() {
+    println!("CPU seconds for a simulated second of 10,000 connections at a million requests a second");
+    for (what, changes) in [
+        ("16 workers", ""),
+        ("16 workers that busy poll", "app.busy_poll_usecs=64us"),
+        ("a thread for each connection", "app.workers=per-flow"),
+    ] {
+        let changes = format!("traffic.flows=10000 traffic.requests_per_s=1M {changes}");
+        let mut run = Run::new("servers/kv-cache", &changes, 1.0);
+        (0..3).for_each(|_| run.measure());
+        report(what, run.cpu_seconds / run.simulated_seconds, "x", Target::AtMost(5.0));
     }
 }

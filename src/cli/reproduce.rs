@@ -114,13 +114,15 @@ fn compare_with_kernel(args: &Args) -> Result<Status> {
     let (options, overrides) = (&args.options, args.overrides.changes()?);
     options.start_threads()?;
     let (folder, recorded) = (folder(args)?, kernel::load()?);
-    let progress = options.progress(recorded.len() as u64);
+    let served = kernel::servers::Served::load()?;
+    let progress = options.progress((recorded.len() + served.len()) as u64);
     let points = kernel::compare(recorded, &overrides, || progress.inc(1))?;
+    let servers = kernel::servers::compare(served, &overrides, || progress.inc(1))?;
     progress.finish_and_clear();
 
     use crate::report::kernel::{json, save, screen};
-    let page = |warnings: &[String], folder: &Path| save(&points, warnings, folder);
-    present(args, folder, (&json(&points), &screen(&points)), page)
+    let page = |warnings: &[String], folder: &Path| save(&points, &servers, warnings, folder);
+    present(args, folder, (&json(&points, &servers), &screen(&points, &servers)), page)
 }
 
 fn compare_with_corpus(args: &Args) -> Result<Status> {

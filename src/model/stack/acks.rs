@@ -14,7 +14,7 @@ pub struct Acks {
     last_in_order: Option<Time>,
     /// Whether replies have come soon enough to carry the ACKs.
     pingpong: bool,
-    /// Small segments since the last ACK.
+    /// Since the last ACK: 1 after PSH or a small segment, and 2 after a small one that followed either.
     pushed: u32,
     /// When the ACK that waits is due.
     due: Time,
@@ -71,14 +71,14 @@ impl Acks {
     }
 
     #[inline]
-    pub fn on_small_segment(&mut self) {
-        self.pushed += 1;
+    pub fn on_segment(&mut self, is_small: bool, push: bool) {
+        self.pushed = (self.pushed + u32::from(is_small)).clamp(push.into(), 2);
     }
 
-    /// Whether a read that empties the socket leaves its ACK to a reply.
+    /// Whether a read that empties the socket sends the ACK, which else waits for more or for a reply.
     #[inline]
-    pub fn waits_for_reply(&self) -> bool {
-        self.pingpong && self.pushed < 2
+    pub fn is_pushed(&self) -> bool {
+        self.pushed > u32::from(self.pingpong)
     }
 
     /// `tcp_event_data_sent`.

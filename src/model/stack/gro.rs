@@ -129,7 +129,7 @@ impl Gro {
     fn start_skb(&mut self, run: &Packets, now: Time) {
         let segments = { run.segments }.split_front(0);
         let heads = Heads::default();
-        let skb = Skb { segments, arrived: run.arrived, space: Bytes::ZERO, frags: 0, heads, larger_heads: Bytes::ZERO };
+        let skb = Skb { segments, arrived: run.arrived, space: Bytes::ZERO, frags: 0, heads, push: false, larger_heads: Bytes::ZERO };
         self.held.push(Held { flow: run.flow, skb, tail_frags: 0, since: now });
     }
 
@@ -162,6 +162,7 @@ impl Gro {
 
         let segments = packets * run.per_packet;
         skb.segments.append(run.segments.split_front(segments));
+        skb.push = run.push && run.segments.count == 0;
         run.arrived.0 += self.spacing * segments;
         skb.arrived.1 =
             if run.segments.count == 0 { run.arrived.1 } else { run.arrived.0 - self.spacing };

@@ -14,6 +14,7 @@ pub struct Skb {
     /// With those of its `frag_list`.
     pub frags: u64,
     pub heads: Heads,
+    pub push: bool,
     /// What the heads of copied packets add to its truesize.
     pub larger_heads: Bytes,
 }
@@ -42,6 +43,7 @@ impl Skb {
             self.arrived = (self.arrived.0.min(next.arrived.0), self.arrived.1.max(next.arrived.1));
             self.space += next.space;
             self.frags += next.frags;
+            self.push |= next.push;
         }
         fits
     }

@@ -188,7 +188,7 @@ impl Socket {
     pub fn cleanup_rbuf(&mut self, env: &mut Env<'_>) {
         let is_drained = self.rmem == Bytes::ZERO && self.window.unacked(self.received) > Bytes::ZERO;
         if self.window.has_two_unacked(self.received)
-            || is_drained && !self.acks.waits_for_reply()
+            || is_drained && self.acks.is_pushed()
             || self.window.can_double(self.received, self.used())
         {
             self.send_ack(env);

@@ -93,9 +93,7 @@ impl Socket {
             _ if skb.segments.short < self.mss => self.mss,
             count => Bytes(length.0 / count),
         };
-        if self.window.measure_rcv_mss(segment, length, truesize) {
-            self.acks.on_small_segment();
-        }
+        self.acks.on_segment(self.window.measure_rcv_mss(segment, length, truesize), skb.push);
         if self.window.on_data(length, self.used()) {
             self.acks.on_window_growth();
         }

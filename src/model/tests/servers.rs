@@ -172,7 +172,7 @@ fn the_pools_cache_and_batch_set_its_counters() {
     let with = |more: &str| outcome(&format!("link.rate=20Gbps {more}")).metrics;
     let small = with("kernel.skb_defer_max=0 pool.refill_batch=4");
     assert_near(small[Metric::PayloadAllocFast] / small[Metric::PayloadAllocRefill], 3.0, 0.01);
-    let full = |more: &str| with(more)[Metric::PayloadRecycleCacheFull];
-    assert!(full("pool.cache_size=4 pool.refill_batch=4") > 1e5);
+    let full = |more: &str| with(&format!("nic.rx_usecs=100us link.rate=100Gbps {more}"))[Metric::PayloadRecycleCacheFull];
+    assert!(full("pool.cache_size=4 pool.refill_batch=4") > 1e4);
     assert_eq!(full("pool.cache_size=4096"), 0.0);
 }

@@ -13,7 +13,7 @@ fn paced(size: u64, settings: &str) -> Metrics {
 fn each_message_is_its_own_packets_and_ends_its_skb() {
     for (size, packets) in [(128, 1.0), (512, 1.0), (4096, 1.0), (4097, 2.0), (10_000, 3.0)] {
         for gro in ["sw", "hw"] {
-            let metrics = paced(size, &format!("nic.gro={gro} nic.rx_usecs=100us"));
+            let metrics = paced(size, &format!("nic.gro={gro} nic.rx_usecs=100us run.warmup=500ms"));
             assert_near(metrics[Metric::WirePackets], 1e5 * packets, 0.01);
             assert_near(metrics[Metric::Throughput], size as f64 * 8e-4, 0.01);
             // The NIC waits for more after a full segment, whether or not it has PSH.
@@ -27,7 +27,7 @@ fn each_message_is_its_own_packets_and_ends_its_skb() {
 #[test]
 fn the_same_rate_costs_more_in_smaller_messages() {
     let cpu = |size: &str| {
-        let settings = format!("traffic.pattern=paced traffic.offered=200Mbps traffic.message_size={size}");
+        let settings = format!("traffic.pattern=paced traffic.offered=100Mbps traffic.message_size={size} nic.rx_usecs=0us");
         outcome(&settings).metrics[Metric::CpuTotal]
     };
     assert!(cpu("128B") > 2.0 * cpu("512B") && cpu("512B") > 2.0 * cpu("4KiB"));

@@ -55,8 +55,9 @@ pub fn screen(result: &Comparison) -> String {
         let _ = write!(text, "\n{about}{}", tables::points(result, &study.name));
     }
     format!(
-        "{text}\nLeft out, by study\n{}\n{}\n{}",
+        "{text}\nLeft out, by study\n{}\n{}\n{}\n{}",
         tables::studies(&result.corpus, &result.left_out),
+        tables::kinds(&result.left_out),
         tables::scores(&[("left out", &result.left_out), ("fitted", &result.fitted)]),
         paragraph(&verdict(&result.left_out))
     )

@@ -48,6 +48,25 @@ pub fn studies(corpus: &Corpus, points: &[Point]) -> Grid {
     grid
 }
 
+/// The same for the points with loss on the wire or with requests, and for all others.
+pub fn kinds(points: &[Point]) -> Grid {
+    let kind = |Point { published, .. }: &Point| match published.metric() {
+        _ if published.settings.contains("link.loss_pct") => 1,
+        _ if !published.settings.contains("traffic.pattern=requests") => 0,
+        Ok(Metric::LatencyP99) => 4,
+        Ok(Metric::CpuTotal) => 3,
+        _ => 2,
+    };
+    let mut grid = Grid::new(["traffic", ">points", ">as is", ">anchored", ">nothing changes", ">direction", ">within range"]);
+    let names = ["streams", "streams with random loss", "requests: rate", "requests: CPU", "requests: p99"];
+    for (index, name) in names.into_iter().enumerate() {
+        let Score { all, direction_pct, .. } = Score::of(points.iter().filter(|one| kind(one) == index));
+        let scores = [all.as_is, all.anchored, all.nothing_changes, direction_pct, all.ranges.held];
+        grid.row([name.to_owned(), all.points.to_string()].into_iter().chain(scores.map(percent)));
+    }
+    grid
+}
+
 pub fn points(result: &Comparison, study: &str) -> Grid {
     let mut grid = Grid::new([
         "series",

@@ -27,8 +27,8 @@ fn every_point_has_its_credit_and_a_study_keeps_to_one_host_and_sets_no_cost() {
 fn the_left_out_scores_are_those_published_and_grow_no_worse() {
     let corpus = Corpus::load().unwrap();
     let points = compare(&corpus, Costs::LeftOut, &[]).unwrap();
-    let grids = [tables::scores(&[("left out", &points)]), tables::studies(&corpus, &points)];
-    let text = format!("\n{}\n{}\n", markdown(&grids[0]), markdown(&grids[1]));
+    let grids = [tables::scores(&[("left out", &points)]), tables::kinds(&points), tables::studies(&corpus, &points)];
+    let text = format!("\n{}\n", grids.map(|grid| markdown(&grid)).join("\n"));
     check_sections("docs/accuracy.md", &[("corpus", text)]);
     check_sections("README.md", &[("corpus", format!("{}\n", verdict(&points)))]);
 

@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use crate::model::MODEL_VERSION;
 use crate::scenario::FORMAT_VERSION;
+use crate::study::kernel::servers::{Compared, FIGURES, Figure};
 use crate::study::kernel::{Errors, Point, Score, Split, knees};
 
-pub fn json(points: &[Point]) -> Value {
+pub fn json(points: &[Point], servers: &[Compared]) -> Value {
     let knees = knees(points).into_iter().map(|knee| {
         json!({
             "series": knee.series,
@@ -22,7 +23,19 @@ pub fn json(points: &[Point]) -> Value {
         "scores": Split::ALL.map(|split| score(&Score::of(points, split))),
         "knees": knees.collect::<Value>(),
         "points": points.iter().map(point).collect::<Value>(),
+        "servers": FIGURES.iter().map(|one| figure(one, servers)).collect::<Value>(),
     })
+}
+
+fn figure(figure: &Figure, servers: &[Compared]) -> Value {
+    let scores = Split::ALL.map(|split| {
+        let (Errors { count, mean, median }, within) = figure.score(servers, split);
+        json!({"split": split.name(), "count": count, "mean_pct": mean, "median_pct": median, "within_target": within})
+    });
+    let points = servers.iter().filter_map(|(one, means)| {
+        Some(json!({"id": one.id, "kernel": (figure.kernel)(one)?, "predicted": means[figure.metric]}))
+    });
+    json!({"name": figure.name, "metric": figure.metric.name(), "scores": scores, "points": points.collect::<Value>()})
 }
 
 fn score(score: &Score) -> Value {

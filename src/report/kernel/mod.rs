@@ -10,6 +10,7 @@ pub use json::json;
 pub use page::save;
 
 use super::format::paragraph;
+use crate::study::kernel::servers::Compared;
 use crate::study::kernel::{Point, Score, Split};
 
 const TITLE: &str = "The model against the real kernel";
@@ -36,12 +37,13 @@ fn verdict(points: &[Point]) -> String {
     )
 }
 
-pub fn screen(points: &[Point]) -> String {
+pub fn screen(points: &[Point], servers: &[Compared]) -> String {
     format!(
-        "{TITLE}\n{}\n{}\n{}\n{}\n{}",
+        "{TITLE}\n{}\n{}\n{}\n{}\n{}\n{}",
         paragraph(METHOD),
         tables::scores(points, &Split::ALL),
         tables::knees(points),
+        tables::servers(servers, Split::HeldOut),
         paragraph(&verdict(points)),
         paragraph(UNCHECKED)
     )

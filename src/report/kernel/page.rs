@@ -7,10 +7,11 @@ use crate::error::Result;
 use crate::files;
 use crate::report::html::Page;
 use crate::report::plot::{self, Axis, Dot, DotSeries, Lines, Plot, Scatter, Series};
+use crate::study::kernel::servers::Compared;
 use crate::study::kernel::{self, Point, Score, Split};
 
 /// Writes the page, its plots and the JSON, and returns the page's path.
-pub fn save(points: &[Point], warnings: &[String], folder: &Path) -> Result<PathBuf> {
+pub fn save(points: &[Point], servers: &[Compared], warnings: &[String], folder: &Path) -> Result<PathBuf> {
     let error = Score::of(points, Split::HeldOut).short.mean;
     let headline = format!("Short of full rate, rxsim is {error:.0}% off the kernel on average");
     let mut page = Page::new(TITLE);
@@ -23,8 +24,9 @@ pub fn save(points: &[Point], warnings: &[String], folder: &Path) -> Result<Path
     );
     page.plot("kernel-points", agreement(points), "Points at which either stalls are left out.");
     page.table(&tables::knees(points));
+    Split::ALL.iter().for_each(|&split| _ = page.table(&tables::servers(servers, split)));
     page.folded("Every point, in Gbit/s", |page| _ = page.table(&tables::every_point(points)));
-    files::write(&folder.join("reproduce.json"), format!("{:#}\n", super::json(points)))?;
+    files::write(&folder.join("reproduce.json"), format!("{:#}\n", super::json(points, servers)))?;
     page.save(folder)
 }
 

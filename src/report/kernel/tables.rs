@@ -1,6 +1,7 @@
 //! The tables that the terminal, the page and the manual share.
 
 use crate::report::format::{Grid, number, size};
+use crate::study::kernel::servers::{Compared, FIGURES, TARGET_PCT};
 use crate::study::kernel::{self, Errors, Point, Score, Split};
 
 fn percent(errors: Errors, value: f64) -> String {
@@ -45,6 +46,18 @@ pub fn scores(points: &[Point], splits: &[Split]) -> Grid {
     row("Limited by a window, with no loss: mean, median", "", |Score { lossless, .. }| {
         format!("{}, {}", percent(*lossless, lossless.mean), percent(*lossless, lossless.median))
     });
+    grid
+}
+
+pub fn servers(points: &[Compared], split: Split) -> Grid {
+    let (first, within) = (format!("Servers and loss, {}", split.name()), format!(">within {TARGET_PCT}%"));
+    let mut grid = Grid::new([&first, ">points", ">mean error", ">median", &within, ">target"]);
+    for figure in &FIGURES {
+        let (errors, within) = figure.score(points, split);
+        let [mean, median] = [errors.mean, errors.median].map(|value| percent(errors, value));
+        let target = if figure.has_target { format!("{TARGET_PCT}%") } else { String::new() };
+        grid.row([figure.name.to_owned(), errors.count.to_string(), mean, median, within.to_string(), target]);
+    }
     grid
 }
 

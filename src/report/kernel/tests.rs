@@ -2,6 +2,7 @@
 
 use super::{tables, verdict};
 use crate::report::manual::{check_sections, markdown};
+use crate::study::kernel::servers::{self, FIGURES, Served, TARGET_PCT};
 use crate::study::kernel::{Recorded, Score, Split, compare, load};
 
 #[test]
@@ -29,4 +30,17 @@ fn the_held_out_errors_are_those_published_and_grow_no_worse() {
     assert!(score.full.mean <= 4.1, "{score:?}");
     assert!(score.knee.mean <= 5.1 && score.knees_lost == 0, "{score:?}");
     assert!(score.stall_error_pct() <= 4.3, "{score:?}");
+}
+
+#[test]
+fn servers_and_loss_are_within_their_target_of_the_kernel() {
+    let mut recorded = Served::load().unwrap();
+    recorded.retain(|one| one.split == Split::HeldOut);
+    let points = servers::compare(recorded, &[], || ()).unwrap();
+    let table = markdown(&tables::servers(&points, Split::HeldOut));
+    check_sections("docs/kernel-bench.md", &[("kernel servers", format!("\n{table}\n"))]);
+    for figure in FIGURES.iter().filter(|figure| figure.has_target) {
+        let (errors, _) = figure.score(&points, Split::HeldOut);
+        assert!(errors.count >= 5 && errors.mean <= TARGET_PCT, "{}: {errors:?}", figure.name);
+    }
 }

@@ -134,7 +134,7 @@ impl<'a> Problem<'a> {
             let peers = corpus.expressed().filter(|other| other.study == point.study).count();
             observations.push(Observation {
                 point,
-                linear: Linear::new(prediction, point.metric()?, &keys),
+                linear: Linear::of(point, prediction, &keys)?,
                 terms: (0..keys.len()).map(terms).collect(),
                 weight: 1.0 / (peers as f64).sqrt(),
             });

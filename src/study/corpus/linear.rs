@@ -1,5 +1,7 @@
 //! How a simulated figure would move if groups of prices were scaled, with its counts as they were.
 
+use super::Published;
+use crate::error::Result;
 use crate::model::{Context, Metric};
 use crate::scenario::{Key, cost_keys};
 use crate::study::prediction::Prediction;
@@ -25,7 +27,7 @@ pub struct Linear {
 
 impl Linear {
     /// `groups` holds the cost keys that are scaled together.
-    pub fn new(prediction: &Prediction, metric: Metric, groups: &[Vec<&'static Key>]) -> Self {
+    fn new(prediction: &Prediction, metric: Metric, groups: &[Vec<&'static Key>]) -> Self {
         let by_side = |symbol: Option<&str>| {
             let mut cycles = [0.0; 2];
             for row in &prediction.profile {
@@ -67,6 +69,12 @@ impl Linear {
             full: if follows_cpu { busiest } else { 1.0 },
             headroom: if follows_cpu { 100.0 / prediction.means[Metric::LinkBusy] } else { 1.0 },
         }
+    }
+
+    /// The same for the figure that was published for `point`.
+    pub fn of(point: &Published, prediction: &Prediction, groups: &[Vec<&'static Key>]) -> Result<Self> {
+        let linear = Self::new(prediction, point.metric()?, groups);
+        Ok(Self { value: linear.value * point.scale(prediction.scenario.settings()), ..linear })
     }
 
     /// The figure with each group's prices multiplied by its factor.

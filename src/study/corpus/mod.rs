@@ -74,12 +74,13 @@ pub fn compare(
     })?;
     let ranges = (costs == Costs::LeftOut).then(|| ranges(corpus, &predictions));
     let point = |(published, prediction): (&Published, &Prediction)| {
-        let metric = published.metric()?;
+        let (metric, scale) = (published.metric()?, published.scale(prediction.scenario.settings()));
+        let range = ranges.as_ref().map(|ranges| ranges[&published.run()].ends(metric));
         Ok(Point {
             published: published.clone(),
-            predicted: prediction.means[metric],
+            predicted: scale * prediction.means[metric],
             bottleneck: prediction.bottleneck(),
-            range: ranges.as_ref().map(|ranges| ranges[&published.run()].ends(metric)),
+            range: range.map(|(low, high)| (scale * low, scale * high)),
         })
     };
     corpus.expressed().zip(&predictions).map(point).collect()

@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use crate::error::{Error, Result};
 use crate::model::Metric;
-use crate::scenario::Scenario;
 use crate::scenario::builtin::{read_csv, read_toml};
+use crate::scenario::{Scenario, Settings};
 
 /// Short, since no point is short of memory or has a long path.
 const RUN: &str = "run.warmup=100ms run.duration=200ms run.replications=3";
@@ -65,11 +65,22 @@ impl Published {
 
     pub fn metric(&self) -> Result<Metric> {
         match self.metric.as_str() {
-            "throughput_gbps" => Ok(Metric::Throughput),
-            "cpu_percent" => Ok(Metric::CpuTotal),
+            "throughput_gbps" | "gbps_per_core" | "rx_plus_tx_gbps" => Ok(Metric::Throughput),
+            "requests_per_s" => Ok(Metric::Requests),
+            "cpu_percent" | "cpu_percent_as_printed" => Ok(Metric::CpuTotal),
             "app_cpu_percent" => Ok(Metric::CpuApp),
             "p99_us" => Ok(Metric::LatencyP99),
             other => Err(Error::new(format!("the model has no metric for `{other}`"))),
+        }
+    }
+
+    /// What turns that metric into the published figure.
+    pub fn scale(&self, settings @ Settings { traffic, .. }: &Settings) -> f64 {
+        match self.metric.as_str() {
+            "rx_plus_tx_gbps" => 1.0 + traffic.response_size.0 as f64 / traffic.request_size.0 as f64,
+            // It is the mean over the cores in use.
+            "cpu_percent_as_printed" => 1.0 / settings.cores_needed() as f64,
+            _ => 1.0,
         }
     }
 

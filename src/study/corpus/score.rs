@@ -9,6 +9,9 @@ const MEASURED_CHANGE: f64 = 1.05;
 /// Two predictions that are nearer than this show none.
 const PREDICTED_CHANGE: f64 = 1.01;
 
+/// What counts as a throughput.
+pub(super) const RATES: [Metric; 2] = [Metric::Throughput, Metric::Requests];
+
 /// Mean absolute errors in percent, and `None` where there is no point.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Errors {
@@ -90,7 +93,7 @@ impl Score {
         }
         Self {
             all: Errors::of(&points, Metric::ALL),
-            throughput: Errors::of(&points, &[Metric::Throughput]),
+            throughput: Errors::of(&points, &RATES),
             cpu: Errors::of(&points, &[Metric::CpuTotal, Metric::CpuApp]),
             pairs: verdicts.len(),
             direction_pct: mean_pct(verdicts.into_iter().map(f64::from)),

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::Published;
 use super::linear::Linear;
-use crate::model::Metric;
+use super::score::RATES;
 use crate::scenario::cost_keys;
 use crate::scenario::uncertain::{Family, Span, Subject, Unknown};
 use crate::study::prediction::Prediction;
@@ -118,10 +118,8 @@ impl Scores {
             prices.map(|(_, key)| key).collect()
         });
         let points: Vec<(&Published, Linear)> = points
-            .filter(|(point, _)| point.metric().is_ok_and(|metric| metric == Metric::Throughput))
-            .map(|(point, prediction)| {
-                (point, Linear::new(prediction, Metric::Throughput, &groups))
-            })
+            .filter(|(point, _)| point.metric().is_ok_and(|metric| RATES.contains(&metric)))
+            .filter_map(|(point, prediction)| Some((point, Linear::of(point, prediction, &groups).ok()?)))
             .collect();
         let [falls, rises, families] =
             STEPS.map(|steps| (0..=steps).map(|step| STEP * f64::from(step)));

@@ -2,6 +2,7 @@
 
 mod points;
 mod score;
+pub mod servers;
 
 use rayon::prelude::*;
 

@@ -46,7 +46,7 @@ pub struct Errors {
 }
 
 impl Errors {
-    fn of(errors: impl Iterator<Item = f64>) -> Self {
+    pub(super) fn of(errors: impl Iterator<Item = f64>) -> Self {
         let errors: Vec<f64> = errors.map(f64::abs).collect();
         Self { count: errors.len(), mean: mean(&errors), median: median(&errors) }
     }
