@@ -3,7 +3,7 @@
 use super::ids::{CpuId, FlowId, Id, PerCpu, PerFlow, PerQueue, PerThread, QueueId, ThreadId};
 use super::{Role, Seed};
 use crate::scenario::Settings;
-use crate::scenario::choices::{Dispatch, Placement, Steering};
+use crate::scenario::choices::{Dispatch, Pattern, Placement, Steering};
 
 /// The way that a flow's data takes through the host.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,6 +30,8 @@ pub struct ThreadPlace {
     pub cpu: CpuId,
     /// Its one connection, unless it waits through epoll.
     pub flow: Option<FlowId>,
+    /// Whether it answers requests, and so sleeps far more than one that reads a stream.
+    pub serves: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -83,6 +85,8 @@ impl Topology {
         let place = |(thread, core): (usize, &u64)| ThreadPlace {
             cpu: cpu(core),
             flow: thread.checked_sub(workers).filter(|_| !settings.busy_polls()).map(FlowId::new),
+            serves: traffic.pattern == Pattern::Requests
+                && thread.checked_sub(workers).is_none_or(|flow| flow as u64 >= traffic.bulk_flows),
         };
         Self {
             napi_cpus: irq_cores.iter().map(cpu).collect(),

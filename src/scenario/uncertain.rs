@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::catalog::{lookup, normal_name, position, unknown_key};
-use super::costs::{COSTS, Cost, Costs};
+use super::costs::{COSTS, Cost, Costs, Op};
 use super::kind::quote;
 use super::suggest::nearest;
 use super::{Key, Value};
@@ -12,6 +12,8 @@ use super::{Key, Value};
 const FORMS: &str = "write LOW..HIGH, percentages such as -10%..+25% or ±10%, or `none`";
 /// The most percent by which a value may be higher.
 const RISE_MAX: f64 = 10_000.0;
+
+const RESPONSE_OPS: [Op; 5] = [Op::WriteCall, Op::WriteByte, Op::TxPacket, Op::TxComplete, Op::TxAcked];
 
 /// Prices that are too high or too low together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,13 +26,14 @@ pub enum Family {
     Remote,
     Driver,
     Sender,
+    Response,
 }
 
 impl Family {
     /// Each of the receiver's prices is in exactly one of these.
     pub const PARTS: [Self; 5] =
         [Self::PerByte, Self::PerPacket, Self::PerSkb, Self::PerCall, Self::Remote];
-    const NAMES: [(&str, Self); 8] = [
+    const NAMES: [(&str, Self); 9] = [
         ("costs.all", Self::All),
         ("costs.per_byte", Self::PerByte),
         ("costs.per_packet", Self::PerPacket),
@@ -39,6 +42,7 @@ impl Family {
         ("costs.remote", Self::Remote),
         ("costs.driver", Self::Driver),
         ("costs.sender", Self::Sender),
+        ("costs.response", Self::Response),
     ];
 
     pub fn name(self) -> &'static str {
@@ -55,7 +59,12 @@ impl Family {
             "call" => Self::PerCall,
             _ => Self::PerPacket,
         };
-        self == part || self == Self::All || self == Self::Driver && cost.is_drivers()
+        match self {
+            Self::All => true,
+            Self::Driver => cost.is_drivers(),
+            Self::Response => cost.ops.iter().all(|op| RESPONSE_OPS.contains(op)),
+            _ => self == part,
+        }
     }
 
     pub fn scale(self, costs: &mut Costs, factor: f64) {

@@ -159,7 +159,7 @@ impl Apps {
         });
         let threads = topology.threads.map(|id, place| {
             let random = seed.stream(Role::Service, id.index());
-            Thread::new(settings, geometry, id, place.flow, random, sched)
+            Thread::new(settings, geometry, id, *place, random, sched)
         });
         let latency = Latency::new(Time::NEVER);
         Self { threads, shared: Shared { readers, latency, copied: Bytes::ZERO } }

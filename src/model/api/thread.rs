@@ -14,8 +14,8 @@ use crate::model::memory::Memory;
 use crate::model::outcome::Context;
 use crate::model::sched::{After, Call, Event, Postponed, Scheduler, Sleep, WORK_SLICE, time_of};
 use crate::model::stack::{Env, Socket, Stack};
+use crate::model::topology::ThreadPlace;
 use crate::scenario::Settings;
-use crate::scenario::choices::Pattern;
 use crate::scenario::costs::Op;
 use crate::units::{Bytes, Hertz, Time};
 
@@ -64,7 +64,7 @@ impl Thread {
         settings: &Settings,
         geometry: &Geometry,
         id: ThreadId,
-        flow: Option<FlowId>,
+        ThreadPlace { flow, serves, .. }: ThreadPlace,
         random: Stream,
         sched: &mut Scheduler,
     ) -> Self {
@@ -80,7 +80,7 @@ impl Thread {
             read: Read::default(),
             next_pause: Some(if app.pause > Time::ZERO { app.pause_interval } else { Time::NEVER }),
             postponed: Postponed::default(),
-            service: (settings.traffic.pattern == Pattern::Requests).then_some((service, random)),
+            service: serves.then_some((service, random)),
             traits,
             tso_size: geometry.mss * geometry.gso_segments,
             clock: settings.host.clock,

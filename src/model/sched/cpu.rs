@@ -108,6 +108,15 @@ impl Cpu {
         !self.run_queue.is_empty() && (self.current.is_none() || now >= self.slice_end)
     }
 
+    #[inline]
+    pub(super) fn end_slice_of(&mut self, yields: impl FnOnce(ThreadId) -> bool) {
+        if let Some(Task::App(current)) = self.current
+            && yields(current)
+        {
+            self.slice_end = Time::ZERO;
+        }
+    }
+
     /// One of its threads no longer sleeps for I/O.
     #[inline]
     pub(super) fn end_iowait(&mut self, now: Time) {

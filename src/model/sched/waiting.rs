@@ -20,13 +20,14 @@ pub enum Sleep {
 pub(super) struct Thread {
     pub(super) cpu: CpuId,
     sleep: Option<Sleep>,
+    serves: bool,
     /// The sockets with data, if it waits through epoll.
     ready: Option<VecDeque<FlowId>>,
 }
 
 impl Thread {
     pub(super) fn new(place: &ThreadPlace) -> Self {
-        Self { cpu: place.cpu, sleep: None, ready: place.flow.is_none().then(VecDeque::new) }
+        Self { cpu: place.cpu, sleep: None, serves: place.serves, ready: place.flow.is_none().then(VecDeque::new) }
     }
 }
 
@@ -46,6 +47,10 @@ impl Scheduler {
         debug_assert!(sleep.is_some());
         if sleep == Some(Sleep::Io) {
             self.cpus[cpu].end_iowait(self.now);
+        }
+        // A fair scheduler prefers the thread that has slept to one that never stops.
+        if self.threads[id].serves {
+            self.cpus[cpu].end_slice_of(|other| !self.threads[other].serves);
         }
         self.wake(cpu, Task::App(id));
     }

@@ -176,3 +176,10 @@ fn the_pools_cache_and_batch_set_its_counters() {
     assert!(full("pool.cache_size=4 pool.refill_batch=4") > 1e4);
     assert_eq!(full("pool.cache_size=4096"), 0.0);
 }
+
+#[test]
+fn a_request_does_not_wait_for_a_streams_whole_slice() {
+    let metrics = outcome("traffic.pattern=requests traffic.flows=2 traffic.bulk_flows=1 app.placement=same kernel.rcvbuf=512KiB").metrics;
+    assert!(metrics[Metric::Throughput] > 10.0 && metrics[Metric::CpuBusiest] > 90.0);
+    assert!(metrics[Metric::LatencyP99] < 300.0);
+}

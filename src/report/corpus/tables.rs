@@ -25,6 +25,10 @@ pub fn scores(columns: &[(&str, &[Point])]) -> Grid {
         ("CPU figures within their range", "", |score| score.cpu.ranges.held),
         ("Half-width of those ranges", "", |score| score.cpu.ranges.half_width),
     ];
+    let (name, first) = columns[0];
+    let plain = Vec::from_iter(first.iter().filter(|point| point.published.is_plain()).cloned());
+    let plain_name = format!("{name}, streams alone");
+    let columns = [&columns[..1], &[(&plain_name, &plain)], &columns[1..]].concat();
     let headings = columns.iter().map(|(name, _)| format!(">{name}"));
     let mut grid = Grid::new([String::new()].into_iter().chain(headings).chain([">target".into()]));
     for (name, target, value) in ROWS {
@@ -51,8 +55,8 @@ pub fn studies(corpus: &Corpus, points: &[Point]) -> Grid {
 /// The same for the points with loss on the wire or with requests, and for all others.
 pub fn kinds(points: &[Point]) -> Grid {
     let kind = |Point { published, .. }: &Point| match published.metric() {
-        _ if published.settings.contains("link.loss_pct") => 1,
-        _ if !published.settings.contains("traffic.pattern=requests") => 0,
+        _ if published.has_wire_loss() => 1,
+        _ if published.is_plain() => 0,
         Ok(Metric::LatencyP99) => 4,
         Ok(Metric::CpuTotal) => 3,
         _ => 2,

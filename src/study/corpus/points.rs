@@ -84,6 +84,19 @@ impl Published {
         }
     }
 
+    pub fn has_requests(&self) -> bool {
+        self.settings.contains("traffic.pattern=requests")
+    }
+
+    pub fn has_wire_loss(&self) -> bool {
+        self.settings.contains("link.loss_pct")
+    }
+
+    /// Whether it is a stream on a path that loses nothing.
+    pub fn is_plain(&self) -> bool {
+        !self.has_requests() && !self.has_wire_loss()
+    }
+
     /// The same for points that are one simulation.
     pub(super) fn run(&self) -> Run<'_> {
         (&self.study, &self.scenario, &self.settings)

@@ -10,7 +10,7 @@ const MEASURED_CHANGE: f64 = 1.05;
 const PREDICTED_CHANGE: f64 = 1.01;
 
 /// What counts as a throughput.
-pub(super) const RATES: [Metric; 2] = [Metric::Throughput, Metric::Requests];
+const RATES: [Metric; 2] = [Metric::Throughput, Metric::Requests];
 
 /// Mean absolute errors in percent, and `None` where there is no point.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,7 +2,8 @@
 //!
 //! The widths are those with the best interval score on the throughputs that were predicted without
 //! their own study. That score rewards a narrow range, and charges for each point by how far outside
-//! it lies, so that widening everything does not pay.
+//! it lies, so that widening everything does not pay. Only plain streams count: the others are off
+//! mostly for their guessed round trips, which no width of the costs can make up for.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +11,7 @@ use rayon::prelude::*;
 
 use super::Published;
 use super::linear::Linear;
-use super::score::RATES;
+use crate::model::Metric;
 use crate::scenario::cost_keys;
 use crate::scenario::uncertain::{Family, Span, Subject, Unknown};
 use crate::study::prediction::Prediction;
@@ -118,7 +119,7 @@ impl Scores {
             prices.map(|(_, key)| key).collect()
         });
         let points: Vec<(&Published, Linear)> = points
-            .filter(|(point, _)| point.metric().is_ok_and(|metric| RATES.contains(&metric)))
+            .filter(|(point, _)| point.is_plain() && point.metric().is_ok_and(|one| one == Metric::Throughput))
             .filter_map(|(point, prediction)| Some((point, Linear::of(point, prediction, &groups).ok()?)))
             .collect();
         let [falls, rises, families] =

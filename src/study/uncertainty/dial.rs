@@ -53,11 +53,12 @@ impl Dial {
         // The margin is for the other unknowns.
         let could_fill = |percent: f64, factor: f64| percent * factor >= 70.0;
         match self.subject {
-            Subject::Costs(Family::PerByte) => app.api == Api::Copy,
+            Subject::Costs(Family::PerByte) => app.api == Api::Copy || means[Metric::Requests] > 0.0,
             Subject::Costs(Family::Remote) => records[0].loads[..CORES.len() - 1] != [0.0; 2],
             Subject::Costs(Family::Sender) => {
                 could_fill(means[Metric::SenderCpu] / traffic.flows as f64, high)
             }
+            Subject::Costs(Family::Response) => means[Metric::Requests] > 0.0,
             Subject::Costs(_) => true,
             Subject::Key(keys::memory::size) => {
                 let used = 100.0 * means[Metric::MemoryPeak] / memory.size.0 as f64;
