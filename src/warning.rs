@@ -127,7 +127,7 @@ codes! {
     InputConflict = "input_conflict",
     /// A setting or a rate needs output that is not among the inputs.
     InputIncomplete = "input_incomplete",
-    /// The host has something that the model lacks.
+    /// The host has something that the model lacks, or that the imported scenario does not set.
     OutsideModel = "outside_model",
     /// A figure rests on an assumption that the inputs do not confirm.
     Assumed = "assumed",

@@ -59,11 +59,12 @@ impl Run {
     fn new(name: &str, changes: &str, simulated_seconds: f64) -> Self {
         let changes =
             format!("{changes} run.replications=1 run.warmup=0s run.duration={simulated_seconds}s");
-        let scenario =
-            changes.split_whitespace().filter_map(|change| change.split_once('=')).fold(
-                Scenario::load(name).unwrap(),
-                |scenario, (key, value)| scenario.with(key, value).unwrap(),
-            );
+        let scenario = changes
+            .split_whitespace()
+            .filter_map(|change| change.split_once('='))
+            .fold(Scenario::load(name).unwrap(), |scenario, (key, value)| {
+                scenario.with(key, value).unwrap()
+            });
         Self { scenario, simulated_seconds, packets: 0.0, cpu_seconds: f64::INFINITY }
     }
 
@@ -82,7 +83,8 @@ impl Run {
 }
 
 pub fn against_baseline() {
-    let mut runs: Vec<_> = TALK_RUNS.iter().map(|&name| (name, Run::new(&format!("talk/{name}"), "", 2.0))).collect();
+    let mut runs: Vec<_> =
+        TALK_RUNS.iter().map(|&name| (name, Run::new(&format!("talk/{name}"), "", 2.0))).collect();
     runs.push(("the talk's dragon", Run::new("talk/devmem-2cpu-hwgro", DRAGON, 2.0)));
     let mut operations: f64 = 0.0;
     for _ in 0..TRIES {
@@ -128,7 +130,9 @@ pub fn scaling() {
 }
 
 pub fn requests() {
-    println!("CPU seconds for a simulated second of 10,000 connections at a million requests a second");
+    println!(
+        "CPU seconds for a simulated second of 10,000 connections at a million requests a second"
+    );
     for (what, changes) in [
         ("16 workers", ""),
         ("16 workers that busy poll", "app.busy_poll_usecs=64us"),

@@ -153,7 +153,8 @@ mod tests {
     #[test]
     fn many_timers_fire_in_the_order_of_time_and_id() {
         let (mut random, mut timers) = (Stream::new(&[2]), ManyTimers::new(70_000));
-        let mut all: Vec<_> = (0..70_000).step_by(7).map(|id| (Time(random.below(99)), id)).collect();
+        let mut all: Vec<_> =
+            (0..70_000).step_by(7).map(|id| (Time(random.below(99)), id)).collect();
         all.iter().for_each(|&(time, id)| timers.set_by(id, time));
         all.sort_unstable();
         for (time, id) in all {

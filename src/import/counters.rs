@@ -64,15 +64,23 @@ const TOTALS: &[(&str, &[&str])] = &[
 /// Totals that are levels, which may fall and have no rate.
 pub const LEVELS: [&str; 2] = ["pages_in_flight", "buffers_posted"];
 
-/// Totals that rxsim has no counterpart for, and what they mean.
-const OUTSIDE_MODEL: &[(&str, &str)] = &[
-    ("port_discards", "the NIC's own buffer overflowed, as when PCIe or the NIC cannot keep up"),
-    ("crc_errors", "frames were damaged on the link"),
-    ("pause_frames_sent", "the NIC slowed the sender with pause frames"),
-    ("xdp_drops", "an XDP program dropped packets before TCP saw them"),
-    ("xdp_redirects", "an XDP program sent packets elsewhere"),
-    ("alloc_waive", "the page pool gave up pages from another NUMA node"),
-    ("recycle_released_ref", "pages left the pool because something else still held them"),
+/// Totals that the imported scenario has no counterpart for, what they mean, and the setting that gives one.
+const OUTSIDE_MODEL: &[(&str, &str, Option<&str>)] = &[
+    (
+        "port_discards",
+        "the NIC's own buffer overflowed, as when PCIe or the NIC cannot keep up",
+        Some("link.pause_frames=false"),
+    ),
+    ("crc_errors", "frames were damaged on the link", Some("link.loss_pct")),
+    (
+        "pause_frames_sent",
+        "the NIC slowed the sender with pause frames",
+        Some("a host.pcie_rate below link.rate"),
+    ),
+    ("xdp_drops", "an XDP program dropped packets before TCP saw them", None),
+    ("xdp_redirects", "an XDP program sent packets elsewhere", None),
+    ("alloc_waive", "the page pool gave up pages from another NUMA node", Some("memory.numa_node")),
+    ("recycle_released_ref", "pages left the pool because something else still held them", None),
 ];
 
 /// Fills in a snapshot's totals and queues from its values.
@@ -150,16 +158,17 @@ pub fn warn_outside_model(selection: &Selection, warnings: &mut Warnings) {
             Some(delta) => (&delta.totals, "rose by"),
             None => (&snapshot.totals, "has reached"),
         };
-        for (total, meaning) in OUTSIDE_MODEL {
+        for (total, meaning, setting) in OUTSIDE_MODEL {
             let Some(count) = totals.get(total).filter(|count| **count > 0) else { continue };
             let names = TOTALS.iter().find(|(name, _)| name == total).map_or(&[][..], |(_, n)| n);
             let printed = names.iter().find(|name| snapshot.values.contains_key(**name));
             let name =
                 printed.filter(|_| owner.command != Command::PoolStatistics).unwrap_or(total);
-            warnings.add(
-                WarningCode::OutsideModel,
-                format!("{name} {verb} {count}: {meaning}, which is outside the model"),
-            );
+            let rest = setting.map_or(", which is outside the model".to_owned(), |setting| {
+                format!("; a scenario shows that only with {setting}")
+            });
+            warnings
+                .add(WarningCode::OutsideModel, format!("{name} {verb} {count}: {meaning}{rest}"));
         }
     }
 }

@@ -31,12 +31,20 @@ const DIRECT: &[(Command, &str, &Key, &str)] = &[
     (Command::Sysfs, "napi_defer_hard_irqs", keys::kernel::napi_defer_hard_irqs, ""),
     (Command::Sysfs, "gro_flush_timeout", keys::kernel::gro_flush_timeout, "ns"),
 ];
-/// Parameters that, when they are on or above zero, make the host differ from the model.
+/// Parameters that, when they are on or above zero, make the host differ from the scenario.
 const OUTSIDE_MODEL: &[(Command, &str, &str)] = &[
-    (Command::Features, "lro", "LRO is on"),
-    (Command::IpLink, "xdp", "an XDP program is attached"),
-    (Command::Sysctl, "net.core.busy_poll", "busy polling is on"),
-    (Command::Sysctl, "net.core.busy_read", "busy polling is on"),
+    (Command::Features, "lro", "LRO is on, which is outside the model"),
+    (Command::IpLink, "xdp", "an XDP program is attached, which is outside the model"),
+    (
+        Command::Sysctl,
+        "net.core.busy_poll",
+        "busy polling is on; set app.busy_poll_usecs if the application uses it",
+    ),
+    (
+        Command::Sysctl,
+        "net.core.busy_read",
+        "busy polling is on in reads, which is outside the model",
+    ),
 ];
 /// The kernel's names for the built-in drivers.
 const DRIVERS: &[(&str, &str)] = &[
@@ -45,6 +53,9 @@ const DRIVERS: &[(&str, &str)] = &[
     ("bnxt_en", "bnxt"),
     ("gve", "gve"),
     ("gvnic", "gve"),
+    ("ice", "ice"),
+    ("fbnic", "fbnic"),
+    ("ena", "ena"),
 ];
 
 pub fn derive(selection: &Selection, warnings: &mut Warnings) -> Result<Vec<Setting>> {
@@ -126,8 +137,9 @@ impl<'a> Draft<'a, '_> {
                 WarningCode::OutsideModel,
                 format!(
                     "rxsim has no model of the driver {}; nic.driver stays idpf unless you set the \
-                 nearest of idpf, mlx5, bnxt and gve",
-                    value.as_str().unwrap_or_default()
+                 nearest of {}",
+                    value.as_str().unwrap_or_default(),
+                    builtin::drivers().join(", ")
                 ),
             ),
         }
@@ -290,8 +302,7 @@ impl<'a> Draft<'a, '_> {
                 .get(*command, name)
                 .is_some_and(|found| found.value != false && found.value != 0)
             {
-                self.warnings
-                    .add(WarningCode::OutsideModel, format!("{what}, which is outside the model"));
+                self.warnings.add(WarningCode::OutsideModel, *what);
             }
         }
         if let Some((threshold @ 1.., _)) = self.number(Command::Ring, "hds_thresh") {

@@ -87,7 +87,10 @@ impl Bottleneck {
     /// Whether it holds packets back before the receiver's CPUs see them.
     pub(crate) fn is_before_the_ring(self) -> bool {
         use Bottleneck::*;
-        matches!(self, Link | Pcie | Sender | OfferedLoad | MemoryBandwidth | Iommu | WireLoss | PortBuffer)
+        matches!(
+            self,
+            Link | Pcie | Sender | OfferedLoad | MemoryBandwidth | Iommu | WireLoss | PortBuffer
+        )
     }
 
     pub(crate) fn is_cpu(self) -> bool {

@@ -39,9 +39,10 @@ pub fn diagnose(settings: &Settings, outcome: &Outcome) -> Verdict {
         .or_else(|| clients(settings, metrics))
         .unwrap_or_else(|| window(settings, outcome));
     match metrics[Metric::DropsPort] {
-        drops if drops > 0.0 && bottleneck != Bottleneck::PortBuffer => {
-            (bottleneck, format!("{text} The NIC's port drops {drops:.0} packets a second. {PORT_CURE}"))
-        }
+        drops if drops > 0.0 && bottleneck != Bottleneck::PortBuffer => (
+            bottleneck,
+            format!("{text} The NIC's port drops {drops:.0} packets a second. {PORT_CURE}"),
+        ),
         _ => (bottleneck, text),
     }
 }
@@ -49,7 +50,8 @@ pub fn diagnose(settings: &Settings, outcome: &Outcome) -> Verdict {
 fn offered_requests(Settings { traffic, .. }: &Settings, metrics: &Metrics) -> Option<Verdict> {
     let (rate, busiest) = (traffic.requests_per_s?, metrics[Metric::CpuBusiest]);
     // One worker that falls behind hardly shows in the sum.
-    let keeps_up = metrics[Metric::Delivered] >= FULL && busiest.max(metrics[Metric::TxBusy]) < 99.0;
+    let keeps_up =
+        metrics[Metric::Delivered] >= FULL && busiest.max(metrics[Metric::TxBusy]) < 99.0;
     (keeps_up && traffic.bulk_flows == 0).then(|| {
         let text = format!("The server keeps up with the {rate} requests a second offered; its busiest core is at {busiest:.0}%.");
         (Bottleneck::OfferedLoad, text)
@@ -57,10 +59,17 @@ fn offered_requests(Settings { traffic, .. }: &Settings, metrics: &Metrics) -> O
 }
 
 fn full_way_back(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
-    let (busy, rate, slot) = (metrics[Metric::TxBusy], settings.link.rate, settings.pcie_slot_rate());
+    let (busy, rate, slot) =
+        (metrics[Metric::TxBusy], settings.link.rate, settings.pcie_slot_rate());
     (busy >= FULL).then(|| match slot < rate {
-        true => (Bottleneck::Pcie, format!("Responses keep the NIC's PCIe slot {busy:.0}% busy at its {slot}.")),
-        false => (Bottleneck::Link, format!("Responses keep the link {busy:.0}% busy at {rate}, framing included.")),
+        true => (
+            Bottleneck::Pcie,
+            format!("Responses keep the NIC's PCIe slot {busy:.0}% busy at its {slot}."),
+        ),
+        false => (
+            Bottleneck::Link,
+            format!("Responses keep the link {busy:.0}% busy at {rate}, framing included."),
+        ),
     })
 }
 
@@ -88,14 +97,18 @@ fn loss_before_ring(settings: &Settings, outcome: &Outcome) -> Option<Verdict> {
     }
     let (buffer, timeouts) = (settings.nic.port_buffer, timeouts(metrics));
     Some(if wire > port {
-        let text = format!("The path loses {wire:.0} packets a second (link.loss_pct), and TCP backs off{timeouts}. No setting of the receiver prevents that.");
+        let text = format!(
+            "The path loses {wire:.0} packets a second (link.loss_pct), and TCP backs off{timeouts}. No setting of the receiver prevents that."
+        );
         (Bottleneck::WireLoss, text)
     } else {
         let drops = match earlier {
             true => format!("{} packets in the warm-up", outcome.warmup_drops_port),
             false => format!("{port:.0} packets a second"),
         };
-        let text = format!("The NIC's port buffer of {buffer} overflows, so it drops {drops} and TCP backs off{timeouts}. {PORT_CURE}");
+        let text = format!(
+            "The NIC's port buffer of {buffer} overflows, so it drops {drops} and TCP backs off{timeouts}. {PORT_CURE}"
+        );
         (Bottleneck::PortBuffer, text)
     })
 }

@@ -126,7 +126,9 @@ impl Geometry {
             copies_headers,
             copied_from: match settings.app.api.is_zero_copy() {
                 true => Bytes(mss),
-                false => Bytes(settings.link.mtu + ETH_HLEN).saturating_sub(nic.rx_copybreak).min(Bytes(mss)),
+                false => Bytes(settings.link.mtu + ETH_HLEN)
+                    .saturating_sub(nic.rx_copybreak)
+                    .min(Bytes(mss)),
             },
             buffers,
         }
@@ -147,7 +149,11 @@ impl Geometry {
         (short >= self.copied_from).then(|| {
             let length = self.buffers.mss + self.buffers.headers - short.0;
             let head = (length + self.buffers.overhead).next_power_of_two();
-            let head = if length + self.buffers.overhead <= SKB_SMALL_HEAD_SIZE { SKB_SMALL_HEAD_SIZE } else { head };
+            let head = if length + self.buffers.overhead <= SKB_SMALL_HEAD_SIZE {
+                SKB_SMALL_HEAD_SIZE
+            } else {
+                head
+            };
             let larger_head = Bytes(SK_BUFF_SIZE + head).saturating_sub(self.head_truesize);
             Footprint { larger_head, header_slots: 1, ..Footprint::default() }
         })

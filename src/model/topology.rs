@@ -69,7 +69,8 @@ impl Topology {
                 Placement::Cores(list) => pick(list, thread),
             })
             .collect();
-        let flow_threads = (workers..workers + alone).chain(dispatch(settings, &flow_queues[alone..]));
+        let flow_threads =
+            (workers..workers + alone).chain(dispatch(settings, &flow_queues[alone..]));
 
         let mut cores = [irq_cores.as_slice(), &app_cores].concat();
         cores.sort_unstable();

@@ -105,7 +105,9 @@ fn requests(Settings { traffic, app, .. }: &Settings) -> Option<Conflict> {
     if is_open && thinks {
         return Some(Conflict {
             keys: &[think_time, requests_per_s],
-            message: format!("{think_time} is for a closed loop, and {requests_per_s} makes an open one"),
+            message: format!(
+                "{think_time} is for a closed loop, and {requests_per_s} makes an open one"
+            ),
         });
     }
     if traffic.flows * traffic.depth > REQUESTS_MAX {
@@ -134,7 +136,9 @@ fn workers(Settings { traffic, app, .. }: &Settings) -> Option<Conflict> {
         }),
         None if app.dispatch != Dispatch::Auto => Some(Conflict {
             keys: &[keys::app::dispatch, keys::app::workers],
-            message: "app.dispatch deals connections to workers, so it needs a number in app.workers".into(),
+            message:
+                "app.dispatch deals connections to workers, so it needs a number in app.workers"
+                    .into(),
         }),
         _ => None,
     }
@@ -143,7 +147,11 @@ fn workers(Settings { traffic, app, .. }: &Settings) -> Option<Conflict> {
 fn suspension(Settings { app, kernel, .. }: &Settings) -> Option<Conflict> {
     use keys::kernel::{gro_flush_timeout, irq_suspend_timeout as suspend, napi_defer_hard_irqs};
     let needs: [(&'static [&Key], bool, &str); 4] = [
-        (&[suspend, keys::kernel::version], kernel.version != KernelVersion::V6_12, "6.14 or later"),
+        (
+            &[suspend, keys::kernel::version],
+            kernel.version != KernelVersion::V6_12,
+            "6.14 or later",
+        ),
         (&[suspend, keys::app::prefer_busy_poll], app.prefer_busy_poll, "on"),
         (&[suspend, napi_defer_hard_irqs], kernel.napi_defer_hard_irqs > 0, "above 0"),
         (&[suspend, gro_flush_timeout], kernel.gro_flush_timeout > Time::ZERO, "above 0"),

@@ -88,7 +88,9 @@ impl Key {
                 let suffixed = [('k', "e3"), ('K', "e3"), ('M', "e6")].into_iter().find_map(
                     |(suffix, power)| Some(format!("{}{power}", text.strip_suffix(suffix)?.trim())),
                 );
-                suffixed.and_then(|one| self.kind.parse(&one).ok()).map_or_else(|| self.kind.parse(text), Ok)
+                suffixed
+                    .and_then(|one| self.kind.parse(&one).ok())
+                    .map_or_else(|| self.kind.parse(text), Ok)
             }
             (Kind::Size(min, _), Some(number)) if self.is_unlikely_size(number, min) => {
                 Err(format!("{} needs a unit, as in {number}KiB or {number}MiB", quote(text)))

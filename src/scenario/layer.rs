@@ -196,7 +196,13 @@ fn check_unit(cost: usize, item: &Item<'_>) -> Result<()> {
 }
 
 fn section_names() -> impl Iterator<Item = &'static str> {
-    catalog::sections().map(|(name, _)| name).chain(["costs", "extra", "uncertain", "sweep", "check"])
+    catalog::sections().map(|(name, _)| name).chain([
+        "costs",
+        "extra",
+        "uncertain",
+        "sweep",
+        "check",
+    ])
 }
 
 fn not_for_a_driver(item: &Item<'_>) -> Error {

@@ -222,7 +222,9 @@ impl Scenario {
                 && let (own, set) = (histogram.mean_value(), self.value(mean))
                 && own != *set
             {
-                let text = format!("the histogram of {shape} has a mean of {own}, and is scaled to the {set} of {mean}");
+                let text = format!(
+                    "the histogram of {shape} has a mean of {own}, and is scaled to the {set} of {mean}"
+                );
                 found.add(WarningCode::HistogramScaled, text);
             }
         }

@@ -62,7 +62,8 @@ impl Settings {
 
     /// The mean time between two writes of one sender, where a rate is offered.
     pub fn write_interval(&self) -> Option<Time> {
-        let bits = (self.write_size().0 * 8 * (self.traffic.flows - self.traffic.bulk_flows)) as f64;
+        let bits =
+            (self.write_size().0 * 8 * (self.traffic.flows - self.traffic.bulk_flows)) as f64;
         let interval = Time((bits / self.offered()?.0 * 1e12).round() as u64);
         // Far beyond any run, and short enough to add to the clock.
         Some(interval.clamp(Time(1), Time::from_secs(1_000_000)))

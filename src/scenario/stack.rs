@@ -7,9 +7,9 @@ use std::sync::Arc;
 use super::base::Base;
 use super::catalog::{DEFAULTS, cost_positions, extra_positions, lookup, position};
 use super::costs::{Costs, Op, Price};
-use super::extra::Extra;
 use super::derived::{self, Derived};
 use super::driver::{self, DriverFile};
+use super::extra::Extra;
 use super::source::{Home, Place};
 use super::uncertain::{Unknown, Unknowns};
 use super::{Key, Settings, Value, builtin, conflicts, keys};
@@ -99,7 +99,8 @@ impl Stack {
         let before = self.overrides.insert(position, value);
         self.unknowns.settle(|other| other == position);
         // What the value before implied goes with it.
-        if let Some((other, value)) = before.and_then(|before| derived::implied_by(position, &before))
+        if let Some((other, value)) =
+            before.and_then(|before| derived::implied_by(position, &before))
             && self.overrides.get(&other) == Some(&value)
         {
             self.overrides.remove(&other);

@@ -13,7 +13,8 @@ const FORMS: &str = "write LOW..HIGH, percentages such as -10%..+25% or ±10%, o
 /// The most percent by which a value may be higher.
 const RISE_MAX: f64 = 10_000.0;
 
-const RESPONSE_OPS: [Op; 5] = [Op::WriteCall, Op::WriteByte, Op::TxPacket, Op::TxComplete, Op::TxAcked];
+const RESPONSE_OPS: [Op; 5] =
+    [Op::WriteCall, Op::WriteByte, Op::TxPacket, Op::TxComplete, Op::TxAcked];
 
 /// Prices that are too high or too low together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -34,7 +34,9 @@ impl Value {
             Self::Time(time) => Some(time.secs()),
             Self::Rate(rate) => Some(rate.0),
             Self::Clock(clock) => Some(clock.0),
-            Self::Flag(_) | Self::Word(_) | Self::Text(_) | Self::List(_) | Self::Histogram(_) => None,
+            Self::Flag(_) | Self::Word(_) | Self::Text(_) | Self::List(_) | Self::Histogram(_) => {
+                None
+            }
         }
     }
 

@@ -41,7 +41,8 @@ impl Scenario {
         }
         lines.push("\n[uncertain]".to_owned());
         lines.extend(self.unknowns().iter().map(Unknown::to_toml));
-        let mut extras = self.entries_shown().filter(|(key, _)| key.section() == "extra").peekable();
+        let mut extras =
+            self.entries_shown().filter(|(key, _)| key.section() == "extra").peekable();
         lines.extend(extras.peek().map(|_| "\n[extra]".to_owned()));
         lines.extend(extras.map(|(key, value)| format!("{} = {}", key.field(), value.to_toml())));
         lines.push("\n[costs]".to_owned());

@@ -66,7 +66,11 @@ pub fn ceiling(settings: &Settings, metric: Metric, seen: f64) -> f64 {
         Metric::Throughput | Metric::SlowestFlow => settings.arrival_max_gbps().max(seen),
         Metric::Requests => settings.traffic.requests_per_s.unwrap_or(f64::MAX).max(seen),
         // These are sums over cores.
-        Metric::CpuTotal | Metric::CpuApp | Metric::CpuSoftirq | Metric::CpuBusyLoop | Metric::SenderCpu => f64::MAX,
+        Metric::CpuTotal
+        | Metric::CpuApp
+        | Metric::CpuSoftirq
+        | Metric::CpuBusyLoop
+        | Metric::SenderCpu => f64::MAX,
         _ if metric.unit() == "%" && seen <= 100.0 => 100.0,
         _ => f64::MAX,
     }

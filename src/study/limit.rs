@@ -80,7 +80,8 @@ impl Limit {
 
     fn probe(&mut self, basis: Basis<'_>, suspects: &[Bottleneck]) {
         let (now, noise) = (basis.throughput(), basis.ci95[Metric::Throughput]);
-        let lossy = basis.records.iter().any(|one| one.dropped) || basis.means[Metric::DropsWire] > 0.0;
+        let lossy =
+            basis.records.iter().any(|one| one.dropped) || basis.means[Metric::DropsWire] > 0.0;
         let short = (!lossy).then(|| Gauge::short(basis, suspects.len() + 2, TIME_SHARE)).flatten();
         let is_noisy = short.is_none() && noise > LEAD * now;
         let replications = if is_noisy { basis.records.len().min(3) as u64 } else { 1 };
@@ -171,7 +172,10 @@ fn suspects(basis: Basis<'_>, named: Bottleneck, busiest_core: Bottleneck) -> Ve
         (link, means[Metric::LinkBusy].max(means[Metric::TxBusy]) >= BUSY),
         (Bottleneck::WireLoss, means[Metric::DropsWire] > 0.0 && means[Metric::SenderCwnd] >= 10.0),
         (Bottleneck::PortBuffer, means[Metric::DropsPort] > 0.0),
-        (Bottleneck::Clients, named.is_cpu() && busiest < SATURATED && means[Metric::Requests] > 0.0),
+        (
+            Bottleneck::Clients,
+            named.is_cpu() && busiest < SATURATED && means[Metric::Requests] > 0.0,
+        ),
         (Bottleneck::MemoryBandwidth, means[Metric::ChannelsBusy] >= BUSY),
         (Bottleneck::Iommu, means[Metric::IommuBusy] >= BUSY),
     ];

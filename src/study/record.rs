@@ -61,7 +61,8 @@ impl Record {
             settled: model::has_settled(&outcome.tenths),
             window: outcome.window,
             dropped: outcome.warmup_drops + outcome.warmup_drops_port > 0
- || outcome.metrics[Metric::DropsNoBuffer] + outcome.metrics[Metric::DropsPort] > 0.0,
+                || outcome.metrics[Metric::DropsNoBuffer] + outcome.metrics[Metric::DropsPort]
+                    > 0.0,
             loads: CORES.map(load),
             metrics: outcome.metrics.clone(),
         }

@@ -1,7 +1,7 @@
 //! Runs every `rxsim` command that the README and the manual print, and follows their links.
 //!
 //! Commands stand in `sh` blocks, and `# exits N` marks one that must fail. A `toml` block whose
-//! first line is `# NAME.toml` is a file that the page's commands may use.
+//! first line is `# NAME.toml`, or a `csv` one likewise, is a file that the page's commands may use.
 
 #![cfg(unix)]
 
@@ -40,8 +40,8 @@ fn follow(page: &Path) -> usize {
             .lines()
             .next()
             .and_then(|line| line.strip_prefix("# "))
-            .filter(|name| name.ends_with(".toml"));
-        if let ("toml", Some(name)) = (language, file) {
+            .filter(|name| name.ends_with(&format!(".{language}")));
+        if let ("toml" | "csv", Some(name)) = (language, file) {
             fs::write(folder.path().join(name), body).unwrap();
         }
         for line in body.lines().filter(|_| language == "sh") {

@@ -11,6 +11,7 @@ mod plan_margins;
 mod ranges;
 mod run;
 mod scenario_commands;
+mod servers;
 mod site;
 mod sweep_checks;
 mod sweep_cluster;

@@ -143,9 +143,9 @@ fn several_interfaces_are_not_mixed() {
 #[test]
 fn drivers_get_rxsims_names() {
     assert_eq!(read("driver: bnxt_en\n")["settings"], json!({"nic.driver": "bnxt"}));
-    let other = read("driver: ena\n");
+    let other = read("driver: igb\n");
     assert_eq!(other["settings"], json!({}));
-    assert_warns(&other, "no model of the driver ena");
+    assert_warns(&other, "no model of the driver igb");
     assert!(refusal("driver: fix a leak\n").contains("known format"));
 }
 

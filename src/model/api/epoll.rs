@@ -24,7 +24,9 @@ pub enum Next {
 enum Call {
     Outside,
     Entered,
-    Polling { until: Time },
+    Polling {
+        until: Time,
+    },
     /// Its busy loop has ended.
     Polled,
 }
@@ -116,12 +118,19 @@ impl Epoll {
         if let Some(queue) = newest.or(self.napi_id) {
             driver.suspend_irqs(queue, &self.poller, newest.is_some(), env);
         }
-        (self.napi_id, self.call) = (newest, if newest.is_some() { Call::Outside } else { Call::Entered });
+        (self.napi_id, self.call) =
+            (newest, if newest.is_some() { Call::Outside } else { Call::Entered });
     }
 
     /// The worker turns away from a connection. One that still has data is reported again.
     #[inline]
-    pub fn leave(&mut self, flow: FlowId, reader: &mut Reader, socket: &mut Socket, sched: &mut Scheduler) {
+    pub fn leave(
+        &mut self,
+        flow: FlowId,
+        reader: &mut Reader,
+        socket: &mut Socket,
+        sched: &mut Scheduler,
+    ) {
         if self.serving.take().is_some() && reader.failure().is_none() {
             match socket.front() {
                 Some(_) => sched.data_ready(self.thread, flow),
@@ -147,7 +156,12 @@ impl Epoll {
 
     /// A connection that has decided to return buffers now.
     #[inline]
-    pub fn due_release(&mut self, readers: &mut PerFlow<Reader>, memory: &Memory, now: Time) -> Option<FlowId> {
+    pub fn due_release(
+        &mut self,
+        readers: &mut PerFlow<Reader>,
+        memory: &Memory,
+        now: Time,
+    ) -> Option<FlowId> {
         while self.next_release() <= now
             && let Some(Reverse((time, flow))) = self.releases.pop()
         {

@@ -183,11 +183,23 @@ impl Apps {
     }
 
     #[inline]
-    pub fn step(&mut self, id: ThreadId, driver: &mut Driver, stack: &mut Stack, env: &mut Env<'_>) -> After {
+    pub fn step(
+        &mut self,
+        id: ThreadId,
+        driver: &mut Driver,
+        stack: &mut Stack,
+        env: &mut Env<'_>,
+    ) -> After {
         self.threads[id].step(&mut self.shared, driver, stack, env)
     }
 
-    pub fn on_timer(&mut self, id: ThreadId, stack: &mut Stack, memory: &Memory, sched: &mut Scheduler) {
+    pub fn on_timer(
+        &mut self,
+        id: ThreadId,
+        stack: &mut Stack,
+        memory: &Memory,
+        sched: &mut Scheduler,
+    ) {
         self.threads[id].on_timer(&mut self.shared.readers, stack, memory, sched);
     }
 

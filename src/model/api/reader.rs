@@ -48,7 +48,8 @@ impl Shared {
         stack: &mut Stack,
         env: &mut Env<'_>,
     ) -> bool {
-        let (reader, socket, now) = (&mut self.readers[flow], stack.socket_mut(flow), env.sched.now());
+        let (reader, socket, now) =
+            (&mut self.readers[flow], stack.socket_mut(flow), env.sched.now());
         let Some((&skb, offset)) = socket.front().filter(|_| read.has_room()) else {
             return false;
         };
@@ -103,7 +104,12 @@ impl Reader {
     }
 
     #[inline]
-    pub(super) fn goes_on(&mut self, read: &mut Read, socket: &Socket, sched: &mut Scheduler) -> bool {
+    pub(super) fn goes_on(
+        &mut self,
+        read: &mut Read,
+        socket: &Socket,
+        sched: &mut Scheduler,
+    ) -> bool {
         dispatch!(&mut self.receiver, goes_on(read, socket, &mut self.stats, sched))
     }
 

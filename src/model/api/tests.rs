@@ -13,7 +13,8 @@ use crate::units::{PAGE_SIZE, Time};
 fn run(rig: &mut Rig, apps: &mut Apps) {
     // Only a busy poll would use it.
     let other = &mut Rig::new("");
-    let (settings, geometry, topology) = (rig.settings.clone(), other.geometry.clone(), other.topology.clone());
+    let (settings, geometry, topology) =
+        (rig.settings.clone(), other.geometry.clone(), other.topology.clone());
     let driver = &mut Driver::open(&settings, &geometry, &topology, &mut other.parts().1);
     loop {
         rig.step_on(0, Context::App);
@@ -27,7 +28,14 @@ fn run(rig: &mut Rig, apps: &mut Apps) {
 /// A thread that has dealt with `pages` full segments.
 fn after_reading(settings: &str, pages: u64) -> (Rig, Apps) {
     let mut rig = Rig::new(&format!("app.placement=same kernel.rcvbuf=64MiB {settings}"));
-    let mut apps = Apps::new(&rig.settings, &rig.geometry, &rig.topology, SEED, &mut rig.stack, &mut rig.sched);
+    let mut apps = Apps::new(
+        &rig.settings,
+        &rig.geometry,
+        &rig.topology,
+        SEED,
+        &mut rig.stack,
+        &mut rig.sched,
+    );
     rig.wire.pretend_sent(pages);
     rig.receive(0, 0, pages, true);
     rig.flush();

@@ -210,7 +210,8 @@ impl Thread {
             Phase::Unlocking => {
                 env.sched.set_call(Call::Read);
                 let is_free = socket.release_sock(env);
-                let next = if is_free { self.after_pass(reader, socket, env.sched) } else { self.phase };
+                let next =
+                    if is_free { self.after_pass(reader, socket, env.sched) } else { self.phase };
                 (next, After::Kernel)
             }
             DONE => return Continue(self.after_work(flow, reader, socket, env)),
@@ -239,7 +240,12 @@ impl Thread {
 
     /// What follows a pass over the receive queue: another, or the work on what was read.
     #[inline]
-    fn after_pass(&mut self, reader: &mut Reader, socket: &mut Socket, sched: &mut Scheduler) -> Phase {
+    fn after_pass(
+        &mut self,
+        reader: &mut Reader,
+        socket: &mut Socket,
+        sched: &mut Scheduler,
+    ) -> Phase {
         if reader.goes_on(&mut self.read, socket, sched) {
             socket.lock_sock();
             return Phase::Reading;
@@ -250,7 +256,13 @@ impl Thread {
 
     /// The next request that has been read whole, and after the last of them the release.
     #[inline]
-    fn after_work(&mut self, flow: FlowId, reader: &mut Reader, socket: &Socket, env: &mut Env<'_>) -> Phase {
+    fn after_work(
+        &mut self,
+        flow: FlowId,
+        reader: &mut Reader,
+        socket: &Socket,
+        env: &mut Env<'_>,
+    ) -> Phase {
         if let Some((service, random)) = &mut self.service
             && let Some(response) = env.wire.take_request(flow, socket.stats().copied)
         {

@@ -69,7 +69,13 @@ impl Driver {
     }
 
     /// Hands the queue back to its timer or its interrupt.
-    pub fn stop_busy_poll(&mut self, id: QueueId, poller: &mut BusyPoll, stack: &mut Stack, env: &mut Env<'_>) {
+    pub fn stop_busy_poll(
+        &mut self,
+        id: QueueId,
+        poller: &mut BusyPoll,
+        stack: &mut Stack,
+        env: &mut Env<'_>,
+    ) {
         if !std::mem::take(&mut poller.owns) {
             return;
         }
@@ -86,7 +92,13 @@ impl Driver {
 
     /// `napi_suspend_irqs` if epoll has found events, and else `napi_resume_irqs`.
     #[inline]
-    pub fn suspend_irqs(&mut self, id: QueueId, poller: &BusyPoll, has_events: bool, env: &mut Env<'_>) {
+    pub fn suspend_irqs(
+        &mut self,
+        id: QueueId,
+        poller: &BusyPoll,
+        has_events: bool,
+        env: &mut Env<'_>,
+    ) {
         if poller.irq_suspend_timeout > Time::ZERO {
             let delay = if has_events { poller.irq_suspend_timeout } else { Time::ZERO };
             self.queues[id].set_napi_timer(delay, env);

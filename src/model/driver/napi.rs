@@ -221,7 +221,13 @@ impl Napi {
         let keeps_fresh = gro_holds_any && if again { self.hz >= 1000 } else { sets_timer };
         let gro_cutoff = if keeps_fresh { self.jiffy_start(now) } else { Time::NEVER };
         let timer = sets_timer.then_some(self.gro_flush_timeout.max(TIMER_MIN));
-        PollEnd { packets, again, gro_cutoff, defers, timer: hands_over.then_some(Time::ZERO).or(timer) }
+        PollEnd {
+            packets,
+            again,
+            gro_cutoff,
+            defers,
+            timer: hands_over.then_some(Time::ZERO).or(timer),
+        }
     }
 
     /// The rest of that. Unless it stays scheduled, the driver polls it after `retry` at the latest.

@@ -184,7 +184,9 @@ impl RxQueue {
     #[inline]
     fn receive_packets(&mut self, budget: u64, stack: &mut Stack, env: &mut Env<'_>) {
         let first = self.ring.first_completion();
-        if let Some(kept) = self.geometry.copybreak(first.segments.short).filter(|_| first.per_packet == 1) {
+        if let Some(kept) =
+            self.geometry.copybreak(first.segments.short).filter(|_| first.per_packet == 1)
+        {
             return self.copy_packet(kept, stack, env);
         }
         let (packets, per_packet, footprint) = self.ring.complete_with(|run| {

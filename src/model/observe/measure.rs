@@ -86,7 +86,8 @@ impl Gauge<'_> {
                 apps: topology.apps_on(cpu),
                 busy_pct: busy.map(|picos| 100.0 * picos / whole),
                 iowait_pct: self.percent(stats.iowait),
-                busy_loop_pct: 100.0 * stats.tallies[Context::App as usize].busy_loop.0 as f64 / whole,
+                busy_loop_pct: 100.0 * stats.tallies[Context::App as usize].busy_loop.0 as f64
+                    / whole,
             }
         };
         self.totals.sched.cpus.entries().map(core).collect()
@@ -120,7 +121,8 @@ impl Gauge<'_> {
     }
 
     fn link(&mut self) {
-        let (View { settings, geometry, .. }, Totals { queues, link, .. }) = (self.host, self.totals);
+        let (View { settings, geometry, .. }, Totals { queues, link, .. }) =
+            (self.host, self.totals);
         let packets: u64 = queues.iter().map(|queue| queue.ring.wire_packets).sum();
         let short: Bytes = queues.iter().map(|queue| queue.ring.short).sum();
         let time = |each: Time, size: Bytes| {
@@ -251,7 +253,9 @@ impl Gauge<'_> {
         let packets = self.metrics[Metric::WirePackets] + self.metrics[Metric::DropsWire];
         let share = match settings.offered() {
             None => ratio(packets - self.metrics.drops(), packets),
-            Some(_) if offered > 0.0 => others.map(|one| one.copied.0 as f64).sum::<f64>() / offered,
+            Some(_) if offered > 0.0 => {
+                others.map(|one| one.copied.0 as f64).sum::<f64>() / offered
+            }
             Some(_) => 1.0,
         };
         self.metrics[Metric::Delivered] = 100.0 * share.clamp(0.0, 1.0);

@@ -37,8 +37,13 @@ impl<'a> Profile<'a> {
     pub fn new(settings: &'a Settings, stats: &SchedStats, pages: f64) -> Self {
         let cycles_in = |time: Time| settings.host.clock.cycles_in(time).0;
         let sum_over_cpus = |context| {
-            let mut work =
-                Work { context, counts: [Split::default(); Op::COUNT], spin: 0.0, user: 0.0, busy_loop: 0.0 };
+            let mut work = Work {
+                context,
+                counts: [Split::default(); Op::COUNT],
+                spin: 0.0,
+                user: 0.0,
+                busy_loop: 0.0,
+            };
             for tally in stats.cpus.iter().map(|cpu| &cpu.tallies[context as usize]) {
                 for (sum, count) in work.counts.iter_mut().zip(&tally.counts) {
                     (sum.all, sum.remote) = (sum.all + count.all, sum.remote + count.remote);
@@ -66,7 +71,11 @@ impl<'a> Profile<'a> {
                 (symbol, cost.ops.iter().map(|&op| paid(op, price)).sum())
             });
             let extras = settings.extras.iter().map(|one| (&*one.symbol, paid(one.op, &one.price)));
-            let times = [(SPIN_SYMBOL, work.spin), (USER_SYMBOL, work.user), (BUSY_LOOP_SYMBOL, work.busy_loop)];
+            let times = [
+                (SPIN_SYMBOL, work.spin),
+                (USER_SYMBOL, work.user),
+                (BUSY_LOOP_SYMBOL, work.busy_loop),
+            ];
             for (symbol, spent) in of_costs.chain(extras).chain(times) {
                 if spent > 0.0 {
                     *cycles.entry((work.context, symbol)).or_insert(0.0) += spent;

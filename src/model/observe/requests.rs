@@ -26,7 +26,8 @@ impl Gauge<'_> {
         self.set_rate(Metric::TxCompletions, profile.count(Op::TxComplete));
         self.metrics[Metric::ResponseThroughput] = gbps(replies.bytes, self.duration);
         self.metrics[Metric::TxBusy] = self.percent(replies.busy).min(100.0);
-        self.metrics[Metric::ClientWait] = ratio(replies.client_wait / 1e6, replies.answered as f64);
+        self.metrics[Metric::ClientWait] =
+            ratio(replies.client_wait / 1e6, replies.answered as f64);
         self.metrics[Metric::RequestPackets] =
             ratio(self.metrics[Metric::WirePackets], self.metrics[Metric::Requests]);
     }

@@ -43,7 +43,8 @@ impl Window {
         let limit = Time((segment.0 as f64 * STRETCH_SEGMENTS_MAX) as u64).min(STRETCH_MAX);
         let hold = if app.api.is_zero_copy() { app.hold } else { Time::ZERO };
         let times = |time: Time, count: u64| Time(time.0.saturating_mul(count)).min(limit);
-        let slowest = times(link.rtt + app.service_time + traffic.think_time, ROUND_TRIPS_MIN).max(times(hold, HOLDS_MIN));
+        let slowest = times(link.rtt + app.service_time + traffic.think_time, ROUND_TRIPS_MIN)
+            .max(times(hold, HOLDS_MIN));
 
         let mut warmup = self.warmup.max(slowest);
         let mut duration = self.duration.max(slowest).max(times(segment, SEGMENTS_MIN));
@@ -100,7 +101,8 @@ impl Window {
 
 /// The mean time between two segments, at the most that can arrive.
 fn segment_time(settings: &Settings) -> Time {
-    let size = settings.offered().map_or(settings.mss(), |_| settings.mss().min(settings.write_size()));
+    let size =
+        settings.offered().map_or(settings.mss(), |_| settings.mss().min(settings.write_size()));
     let full = settings.mss().0 as f64 / settings.payload_max_gbps();
     Time((full.max(size.0 as f64 / settings.arrival_max_gbps()) * 8e3).ceil() as u64)
 }

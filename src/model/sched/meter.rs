@@ -58,9 +58,7 @@ pub struct Meter {
 /// The price of each operation in picoseconds.
 pub fn prices(settings: &Settings) -> [Split<f64>; Op::COUNT] {
     let picos = |cycles: Cycles| cycles.0 * 1e12 / settings.host.clock.0;
-    settings
-        .prices()
-        .map(|price| Split { all: picos(price.cycles), remote: picos(price.remote) })
+    settings.prices().map(|price| Split { all: picos(price.cycles), remote: picos(price.remote) })
 }
 
 /// Picoseconds as a time.

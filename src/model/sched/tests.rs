@@ -1,7 +1,7 @@
 //! Who gets a CPU, and for how long.
 
 use super::{After, Event, Pick, Scheduler, Sleep, Task, Turn};
-use crate::model::ids::{CpuId, ThreadId, Id};
+use crate::model::ids::{CpuId, Id, ThreadId};
 use crate::model::outcome::Context;
 use crate::model::tests::Rig;
 use crate::scenario::costs::Op;

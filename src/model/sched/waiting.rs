@@ -27,7 +27,12 @@ pub(super) struct Thread {
 
 impl Thread {
     pub(super) fn new(place: &ThreadPlace) -> Self {
-        Self { cpu: place.cpu, sleep: None, serves: place.serves, ready: place.flow.is_none().then(VecDeque::new) }
+        Self {
+            cpu: place.cpu,
+            sleep: None,
+            serves: place.serves,
+            ready: place.flow.is_none().then(VecDeque::new),
+        }
     }
 }
 

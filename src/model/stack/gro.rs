@@ -129,7 +129,15 @@ impl Gro {
     fn start_skb(&mut self, run: &Packets, now: Time) {
         let segments = { run.segments }.split_front(0);
         let heads = Heads::default();
-        let skb = Skb { segments, arrived: run.arrived, space: Bytes::ZERO, frags: 0, heads, push: false, larger_heads: Bytes::ZERO };
+        let skb = Skb {
+            segments,
+            arrived: run.arrived,
+            space: Bytes::ZERO,
+            frags: 0,
+            heads,
+            push: false,
+            larger_heads: Bytes::ZERO,
+        };
         self.held.push(Held { flow: run.flow, skb, tail_frags: 0, since: now });
     }
 
@@ -147,13 +155,16 @@ impl Gro {
         let Some(Held { skb, tail_frags, .. }) = self.held.last_mut() else { return 0 };
         let starts = skb.segments.count == 0;
         // A packet that was copied, or whose frags do not fit, joins the `frag_list` with its header.
-        let chains = !starts && (footprint.frags == 0 || *tail_frags + footprint.frags > self.frags_max);
+        let chains =
+            !starts && (footprint.frags == 0 || *tail_frags + footprint.frags > self.frags_max);
         if chains {
             *tail_frags = 0;
             skb.heads.chain();
         }
         let mut packets = match run.per_packet {
-            1 if footprint.frags > 0 => budget.min(run.segments.count).min(self.segments_max - skb.segments.count),
+            1 if footprint.frags > 0 => {
+                budget.min(run.segments.count).min(self.segments_max - skb.segments.count)
+            }
             _ => 1,
         };
         if *tail_frags + packets * footprint.frags > self.frags_max {

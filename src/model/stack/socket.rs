@@ -105,7 +105,8 @@ impl Socket {
     pub(super) fn polled_on(&mut self, cpu: CpuId) -> Route {
         if cpu != self.route.napi_cpu {
             self.route.napi_cpu = cpu;
-            self.route.distance = if cpu == self.route.app_cpu { 0 } else { self.irq_distance.max(1) };
+            self.route.distance =
+                if cpu == self.route.app_cpu { 0 } else { self.irq_distance.max(1) };
         }
         self.route
     }
@@ -186,7 +187,8 @@ impl Socket {
     /// `__tcp_cleanup_rbuf`: the ACK that may end a read.
     #[inline]
     pub fn cleanup_rbuf(&mut self, env: &mut Env<'_>) {
-        let is_drained = self.rmem == Bytes::ZERO && self.window.unacked(self.received) > Bytes::ZERO;
+        let is_drained =
+            self.rmem == Bytes::ZERO && self.window.unacked(self.received) > Bytes::ZERO;
         if self.window.has_two_unacked(self.received)
             || is_drained && self.acks.is_pushed()
             || self.window.can_double(self.received, self.used())
@@ -232,7 +234,8 @@ impl Socket {
     /// Returns the first segment that has not been read to its end, and the bytes received in order.
     #[cfg(test)]
     pub fn audit(&self) -> (u64, Bytes) {
-        let queued: Bytes = self.receive_queue.iter().map(|skb| skb.segments.length(self.mss)).sum();
+        let queued: Bytes =
+            self.receive_queue.iter().map(|skb| skb.segments.length(self.mss)).sum();
         assert_eq!(self.stats.copied + queued, self.received + self.front_offset, "bytes");
         let charged = self.receive_queue.iter().chain(&self.out_of_order);
         assert_eq!(self.rmem, charged.map(|skb| skb.truesize(self.head_truesize)).sum(), "rmem");

@@ -83,10 +83,12 @@ impl Window {
     pub fn measure_rcv_mss(&mut self, size: Bytes, length: Bytes, truesize: Bytes) -> bool {
         let before = std::mem::take(&mut self.last_seg_size);
         if size > self.rcv_mss {
-            self.scaling_ratio = Some(((length.0 << TCP_RMEM_TO_WIN_SCALE) / truesize.0).clamp(1, 255));
+            self.scaling_ratio =
+                Some(((length.0 << TCP_RMEM_TO_WIN_SCALE) / truesize.0).clamp(1, 255));
         } else if size < self.rcv_mss {
             // TCP's options count towards the least size that can be a sender's.
-            self.last_seg_size = if size + Bytes(12) >= TCP_MSS_DEFAULT { size } else { Bytes::ZERO };
+            self.last_seg_size =
+                if size + Bytes(12) >= TCP_MSS_DEFAULT { size } else { Bytes::ZERO };
             if size != before {
                 return true;
             }

@@ -122,7 +122,8 @@ fn server(random: &mut Stream, text: &str) -> String {
         );
     }
     if random.below(2) == 0 {
-        let (workers, dispatch) = (1 + random.below(shared.min(6)), pick(random, &["auto", "queue", "round-robin"]));
+        let (workers, dispatch) =
+            (1 + random.below(shared.min(6)), pick(random, &["auto", "queue", "round-robin"]));
         more += &format!("app.workers={workers} app.dispatch={dispatch} ");
     }
     if random.below(8) == 0 {

@@ -50,8 +50,14 @@ fn pause_frames_take_up_what_pcie_lacks() {
 fn each_kind_of_loss_has_its_own_verdict() {
     for (expected, settings) in [
         (Bottleneck::WireLoss, "link.loss_pct=1"),
-        (Bottleneck::PortBuffer, "link.pause_frames=false nic.port_buffer=64KiB host.pcie_rate=50Gbps link.rtt=500us"),
-        (Bottleneck::RxRing, "link.pause_frames=false nic.rx_ring=128 traffic.pattern=bursts nic.rx_usecs=50us"),
+        (
+            Bottleneck::PortBuffer,
+            "link.pause_frames=false nic.port_buffer=64KiB host.pcie_rate=50Gbps link.rtt=500us",
+        ),
+        (
+            Bottleneck::RxRing,
+            "link.pause_frames=false nic.rx_ring=128 traffic.pattern=bursts nic.rx_usecs=50us",
+        ),
     ] {
         let scenario = scenario(&format!("run.duration=200ms {settings}"));
         let outcome = run(scenario.settings(), 0, Probe::default());

@@ -65,7 +65,10 @@ fn only_messages_of_several_segments_get_acks_of_their_own() {
     ] {
         let metrics = free(&format!("{settings} nic.rx_usecs=2us"));
         assert_near(metrics[Metric::RequestPackets], packets, 0.001);
-        assert!((metrics[Metric::Acks] / metrics[Metric::Requests] - acks).abs() < 0.01, "{settings}");
+        assert!(
+            (metrics[Metric::Acks] / metrics[Metric::Requests] - acks).abs() < 0.01,
+            "{settings}"
+        );
     }
 }
 
@@ -89,7 +92,10 @@ fn limits_of_a_server() {
         (Bottleneck::Clients, "traffic.flows=2"),
         (Bottleneck::Clients, "app.busy_poll_usecs=1ms"),
         (Bottleneck::OfferedLoad, "traffic.flows=99 traffic.requests_per_s=50k"),
-        (Bottleneck::AppCpu, "traffic.flows=99 traffic.requests_per_s=50k app.workers=1 app.service_time=30us"),
+        (
+            Bottleneck::AppCpu,
+            "traffic.flows=99 traffic.requests_per_s=50k app.workers=1 app.service_time=30us",
+        ),
         (Bottleneck::Link, "traffic.flows=9 traffic.response_size=1MiB link.rate=10Gbps"),
     ] {
         let scenario = scenario(&format!("traffic.pattern=requests {settings}"));
@@ -107,7 +113,8 @@ fn connections_are_dealt_by_queue_or_in_turn() {
         ("app.workers=3 app.dispatch=queue", [0, 2, 1, 0, 2, 1]),
         ("app.workers=2 app.dispatch=round-robin", [0, 1, 0, 1, 0, 1]),
     ] {
-        let scenario = scenario(&format!("traffic.flows=6 nic.queues=2 nic.steering=0,0,1 {settings}"));
+        let scenario =
+            scenario(&format!("traffic.flows=6 nic.queues=2 nic.steering=0,0,1 {settings}"));
         let routes = Topology::new(scenario.settings(), super::SEED).routes;
         assert!(routes.iter().map(|route| route.thread.index()).eq(expected), "{settings}");
     }
@@ -115,7 +122,8 @@ fn connections_are_dealt_by_queue_or_in_turn() {
 
 const LOADED: &str = "traffic.pattern=requests traffic.flows=200 app.workers=1 app.placement=same \
     app.service_time=3us nic.rx_usecs=0us";
-const DEFERRED: &str = "kernel.napi_defer_hard_irqs=100 kernel.gro_flush_timeout=20us app.busy_poll_budget=64";
+const DEFERRED: &str =
+    "kernel.napi_defer_hard_irqs=100 kernel.gro_flush_timeout=20us app.busy_poll_budget=64";
 
 #[test]
 fn a_busy_poll_trades_the_whole_core_for_its_interrupts() {
@@ -136,15 +144,26 @@ fn suspension_keeps_softirq_off_a_busy_core_and_lets_an_idle_one_sleep() {
     assert!(deferred[Metric::CpuSoftirq] > 10.0);
     assert_eq!(suspended[Metric::CpuSoftirq], 0.0);
     assert!(suspended[Metric::Requests] > deferred[Metric::Requests]);
-    assert!(with("kernel.irq_suspend_timeout=20ms traffic.requests_per_s=20k")[Metric::CpuTotal] < 40.0);
+    assert!(
+        with("kernel.irq_suspend_timeout=20ms traffic.requests_per_s=20k")[Metric::CpuTotal] < 40.0
+    );
 }
 
 #[test]
 fn a_busy_poller_builds_its_skbs_itself() {
     let remote = "traffic.pattern=requests costs.tcp_recvmsg_locked.remote=500 costs.skb_attempt_defer_free=1";
-    let symbols = |more: &str| outcome(&format!("{remote} {more}")).profile.into_iter().map(|row| row.symbol);
-    assert_eq!(symbols("").filter(|one| one == "tcp_recvmsg_locked" || one == "skb_attempt_defer_free").count(), 2);
-    assert!(!symbols("app.busy_poll_usecs=1ms").any(|one| one == "tcp_recvmsg_locked" || one == "skb_attempt_defer_free"));
+    let symbols =
+        |more: &str| outcome(&format!("{remote} {more}")).profile.into_iter().map(|row| row.symbol);
+    assert_eq!(
+        symbols("")
+            .filter(|one| one == "tcp_recvmsg_locked" || one == "skb_attempt_defer_free")
+            .count(),
+        2
+    );
+    assert!(
+        !symbols("app.busy_poll_usecs=1ms")
+            .any(|one| one == "tcp_recvmsg_locked" || one == "skb_attempt_defer_free")
+    );
 }
 
 #[test]
@@ -162,8 +181,15 @@ fn histograms_give_sizes_holds_and_service_times() {
 #[test]
 fn an_extra_cost_is_paid_for_each_operation_under_its_own_name() {
     let light = "traffic.pattern=paced traffic.offered=10Gbps nic.rx_usecs=0us";
-    let patched = outcome(&format!("{} {light} extra.rx_packet=300 extra.rx_packet.name=my_hook", all_costs(0.0)));
-    assert_near(patched.metrics[Metric::CpuSoftirq], 100.0 * patched.metrics[Metric::WirePackets] * 1e-7, 0.001);
+    let patched = outcome(&format!(
+        "{} {light} extra.rx_packet=300 extra.rx_packet.name=my_hook",
+        all_costs(0.0)
+    ));
+    assert_near(
+        patched.metrics[Metric::CpuSoftirq],
+        100.0 * patched.metrics[Metric::WirePackets] * 1e-7,
+        0.001,
+    );
     assert_eq!(Vec::from_iter(patched.profile.iter().map(|row| row.symbol.as_str())), ["my_hook"]);
 }
 
@@ -172,7 +198,10 @@ fn the_pools_cache_and_batch_set_its_counters() {
     let with = |more: &str| outcome(&format!("link.rate=20Gbps {more}")).metrics;
     let small = with("kernel.skb_defer_max=0 pool.refill_batch=4");
     assert_near(small[Metric::PayloadAllocFast] / small[Metric::PayloadAllocRefill], 3.0, 0.01);
-    let full = |more: &str| with(&format!("nic.rx_usecs=100us link.rate=100Gbps {more}"))[Metric::PayloadRecycleCacheFull];
+    let full = |more: &str| {
+        with(&format!("nic.rx_usecs=100us link.rate=100Gbps {more}"))
+            [Metric::PayloadRecycleCacheFull]
+    };
     assert!(full("pool.cache_size=4 pool.refill_batch=4") > 1e4);
     assert_eq!(full("pool.cache_size=4096"), 0.0);
 }

@@ -5,7 +5,8 @@ use crate::model::{Metric, Metrics};
 
 fn paced(size: u64, settings: &str) -> Metrics {
     let offered = size * 8 * 100_000;
-    let traffic = format!("traffic.pattern=paced traffic.message_size={size}B traffic.offered={offered}bps");
+    let traffic =
+        format!("traffic.pattern=paced traffic.message_size={size}B traffic.offered={offered}bps");
     outcome(&format!("{traffic} {settings}")).metrics
 }
 
@@ -13,7 +14,8 @@ fn paced(size: u64, settings: &str) -> Metrics {
 fn each_message_is_its_own_packets_and_ends_its_skb() {
     for (size, packets) in [(128, 1.0), (512, 1.0), (4096, 1.0), (4097, 2.0), (10_000, 3.0)] {
         for gro in ["sw", "hw"] {
-            let metrics = paced(size, &format!("nic.gro={gro} nic.rx_usecs=100us run.warmup=500ms"));
+            let metrics =
+                paced(size, &format!("nic.gro={gro} nic.rx_usecs=100us run.warmup=500ms"));
             assert_near(metrics[Metric::WirePackets], 1e5 * packets, 0.01);
             assert_near(metrics[Metric::Throughput], size as f64 * 8e-4, 0.01);
             // The NIC waits for more after a full segment, whether or not it has PSH.
@@ -27,7 +29,9 @@ fn each_message_is_its_own_packets_and_ends_its_skb() {
 #[test]
 fn the_same_rate_costs_more_in_smaller_messages() {
     let cpu = |size: &str| {
-        let settings = format!("traffic.pattern=paced traffic.offered=100Mbps traffic.message_size={size} nic.rx_usecs=0us");
+        let settings = format!(
+            "traffic.pattern=paced traffic.offered=100Mbps traffic.message_size={size} nic.rx_usecs=0us"
+        );
         outcome(&settings).metrics[Metric::CpuTotal]
     };
     assert!(cpu("128B") > 2.0 * cpu("512B") && cpu("512B") > 2.0 * cpu("4KiB"));
@@ -55,7 +59,9 @@ fn truesize_follows_the_buffer_and_not_the_message() {
 
 #[test]
 fn a_small_message_pins_a_whole_buffer_unless_the_nic_packs_them() {
-    let held = |driver: &str| paced(128, &format!("app.api=devmem app.hold=2ms nic.driver={driver}"))[Metric::PagesHeld];
+    let held = |driver: &str| {
+        paced(128, &format!("app.api=devmem app.hold=2ms nic.driver={driver}"))[Metric::PagesHeld]
+    };
     assert_near(held("idpf"), 200.0, 0.02);
     assert_near(held("mlx5"), 200.0 / 32.0, 0.02);
 }

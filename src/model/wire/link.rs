@@ -65,14 +65,25 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn new(settings: &Settings, geometry: &Geometry, initial_window: Bytes, seed: Seed) -> Self {
+    pub fn new(
+        settings: &Settings,
+        geometry: &Geometry,
+        initial_window: Bytes,
+        seed: Seed,
+    ) -> Self {
         let flows = settings.traffic.flows as usize;
         let (rtt, mss) = (settings.link.rtt, geometry.mss);
         let jiffies = Jiffies::new(settings, seed);
         let peer = |flow| {
             let random = seed.stream(Role::Source, flow);
             Peer {
-                tcp: Sender::new(settings, geometry, initial_window, jiffies, Source::new(settings, flow, random)),
+                tcp: Sender::new(
+                    settings,
+                    geometry,
+                    initial_window,
+                    jiffies,
+                    Source::new(settings, flow, random),
+                ),
                 push: false,
                 unsent: Segments::default(),
                 cpu_free_at: Time::ZERO,

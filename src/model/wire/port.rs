@@ -88,7 +88,8 @@ impl Port {
     }
 
     fn short_times(&self, short: Bytes) -> Times {
-        let part = |time: Time, whole: Bytes| time.0 as f64 * (whole - short).0 as f64 / whole.0 as f64;
+        let part =
+            |time: Time, whole: Bytes| time.0 as f64 * (whole - short).0 as f64 / whole.0 as f64;
         let time = |picos: f64| Time(picos as u64 + 1);
         let line = time(part(self.full.line, self.frame));
         let spacing = line.max(time(part(self.pcie_time, self.mss)));

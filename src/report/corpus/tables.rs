@@ -61,10 +61,20 @@ pub fn kinds(points: &[Point]) -> Grid {
         Ok(Metric::CpuTotal) => 3,
         _ => 2,
     };
-    let mut grid = Grid::new(["traffic", ">points", ">as is", ">anchored", ">nothing changes", ">direction", ">within range"]);
-    let names = ["streams", "streams with random loss", "requests: rate", "requests: CPU", "requests: p99"];
+    let mut grid = Grid::new([
+        "traffic",
+        ">points",
+        ">as is",
+        ">anchored",
+        ">nothing changes",
+        ">direction",
+        ">within range",
+    ]);
+    let names =
+        ["streams", "streams with random loss", "requests: rate", "requests: CPU", "requests: p99"];
     for (index, name) in names.into_iter().enumerate() {
-        let Score { all, direction_pct, .. } = Score::of(points.iter().filter(|one| kind(one) == index));
+        let Score { all, direction_pct, .. } =
+            Score::of(points.iter().filter(|one| kind(one) == index));
         let scores = [all.as_is, all.anchored, all.nothing_changes, direction_pct, all.ranges.held];
         grid.row([name.to_owned(), all.points.to_string()].into_iter().chain(scores.map(percent)));
     }

@@ -41,7 +41,7 @@ fn effect(effect: &Effect) -> Value {
         "gain": effect.gain.mean,
         "gain_ci95": effect.gain.ci95,
         "gain_pct": effect.gain.percent(),
-        "metrics": { "throughput_gbps": effect.throughput_gbps, "cpu.total_pct": effect.cpu_pct },
+        "metrics": { "throughput_gbps": effect.throughput_gbps, "cpu.total_pct": effect.cpu_pct, "latency.p99_us": effect.latency_p99_us },
         "bottleneck": effect.bottleneck.name(),
         "commands": text::commands(effect),
     })

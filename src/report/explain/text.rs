@@ -1,7 +1,9 @@
 //! A ranking's sentences and tables, for the terminal and the page alike.
 
+use crate::model::Metric;
 use crate::report::format::{Grid, number};
 use crate::report::plan::assignments;
+use crate::report::run::has_requests;
 use crate::study::explain::{Effect, Explanation, Goal, Kind, Verdict};
 use crate::study::plan;
 
@@ -85,7 +87,7 @@ pub(super) fn gain_title(explanation: &Explanation) -> &'static str {
 pub(super) fn outcome(explanation: &Explanation, effect: &Effect) -> String {
     let (gain, ci95) = gain(explanation, effect);
     let (gbps, limit) = (effect.throughput_gbps, effect.bottleneck.name());
-    match explanation.goal {
+    let outcome = match explanation.goal {
         Goal::Cpu => format!(
             "saves {gain:.1}% ± {ci95:.1}% of the CPU, down to {}% of a core",
             number(effect.cpu_pct)
@@ -95,7 +97,12 @@ pub(super) fn outcome(explanation: &Explanation, effect: &Effect) -> String {
             format!("gains {gain:.1}% ± {ci95:.1}%, to {gbps:.2} Gbit/s, limited by {limit}")
         }
         Goal::Throughput => format!("gives {gbps:.2} Gbit/s, limited by {limit}"),
+    };
+    if !has_requests(&explanation.base) {
+        return outcome;
     }
+    let (before, after) = (explanation.base.means[Metric::LatencyP99], effect.latency_p99_us);
+    format!("{outcome}; p99 goes from {} to {} us", number(before), number(after))
 }
 
 pub(super) fn summary(explanation: &Explanation, effect: &Effect) -> String {
@@ -108,11 +115,12 @@ pub(super) fn table<'a>(
     effects: impl Iterator<Item = &'a Effect>,
 ) -> Grid {
     let gain_title = format!(">{}", gain_title(explanation));
+    let serves = has_requests(&explanation.base);
     let mut grid = Grid::new([
         ">Rank",
         &gain_title,
         ">± 95%",
-        ">Gbit/s",
+        if serves { ">p99 (us)" } else { ">Gbit/s" },
         ">CPU (%)",
         "bottleneck",
         "kind",
@@ -127,7 +135,11 @@ pub(super) fn table<'a>(
             },
             format!("{gain:+.1}"),
             format!("{ci95:.1}"),
-            format!("{:.2}", effect.throughput_gbps),
+            if serves {
+                number(effect.latency_p99_us)
+            } else {
+                format!("{:.2}", effect.throughput_gbps)
+            },
             number(effect.cpu_pct),
             effect.bottleneck.name().to_owned(),
             effect.change.kind.name().to_owned(),

@@ -11,7 +11,12 @@ use crate::study::kernel::servers::Compared;
 use crate::study::kernel::{self, Point, Score, Split};
 
 /// Writes the page, its plots and the JSON, and returns the page's path.
-pub fn save(points: &[Point], servers: &[Compared], warnings: &[String], folder: &Path) -> Result<PathBuf> {
+pub fn save(
+    points: &[Point],
+    servers: &[Compared],
+    warnings: &[String],
+    folder: &Path,
+) -> Result<PathBuf> {
     let error = Score::of(points, Split::HeldOut).short.mean;
     let headline = format!("Short of full rate, rxsim is {error:.0}% off the kernel on average");
     let mut page = Page::new(TITLE);

@@ -50,13 +50,21 @@ pub fn scores(points: &[Point], splits: &[Split]) -> Grid {
 }
 
 pub fn servers(points: &[Compared], split: Split) -> Grid {
-    let (first, within) = (format!("Servers and loss, {}", split.name()), format!(">within {TARGET_PCT}%"));
+    let (first, within) =
+        (format!("Servers and loss, {}", split.name()), format!(">within {TARGET_PCT}%"));
     let mut grid = Grid::new([&first, ">points", ">mean error", ">median", &within, ">target"]);
     for figure in &FIGURES {
         let (errors, within) = figure.score(points, split);
         let [mean, median] = [errors.mean, errors.median].map(|value| percent(errors, value));
         let target = if figure.has_target { format!("{TARGET_PCT}%") } else { String::new() };
-        grid.row([figure.name.to_owned(), errors.count.to_string(), mean, median, within.to_string(), target]);
+        grid.row([
+            figure.name.to_owned(),
+            errors.count.to_string(),
+            mean,
+            median,
+            within.to_string(),
+            target,
+        ]);
     }
     grid
 }

@@ -36,7 +36,11 @@ impl Glossary {
                 .filter(|key| found(&[key.name, key.meaning]) || found(key.words))
                 .collect(),
             costs: COSTS.iter().filter(is_cost).collect(),
-            operations: Op::ALL.iter().copied().filter(|op| found(&[&extra(*op), op.meaning()])).collect(),
+            operations: Op::ALL
+                .iter()
+                .copied()
+                .filter(|op| found(&[&extra(*op), op.meaning()]))
+                .collect(),
             metrics: Metric::ALL.iter().copied().filter(is_metric).collect(),
         };
         let Self { keys, costs, operations, metrics } = &glossary;
@@ -108,7 +112,9 @@ impl fmt::Display for Glossary {
         if !self.operations.is_empty() {
             let mut grid = Grid::new(["key", "paid for"]);
             self.operations.iter().for_each(|&op| grid.row([&extra(op), op.meaning()]));
-            parts.push(format!("Costs of your own, each with the keys .cycles, .remote and .name\n{grid}"));
+            parts.push(format!(
+                "Costs of your own, each with the keys .cycles, .remote and .name\n{grid}"
+            ));
         }
         if !self.metrics.is_empty() {
             let mut grid = Grid::new(["metric", "unit", "meaning"]);

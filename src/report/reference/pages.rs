@@ -71,7 +71,10 @@ fn costs_page() -> String {
          ## Operations\n\n\
          An [`[extra]` table](scenarios.md#trying-a-patch) adds cycles of your own to any of these.\n\n{}",
         table(["Cost", "Per", "Symbol", "Paid for"], rows),
-        table(["Operation", "It is"], Op::ALL.iter().map(|op| [code(&op.name()), op.meaning().to_owned()]))
+        table(
+            ["Operation", "It is"],
+            Op::ALL.iter().map(|op| [code(&op.name()), op.meaning().to_owned()])
+        )
     )
 }
 

@@ -69,7 +69,9 @@ pub fn diagram(prediction: &Prediction, title: &str) -> Plot {
 /// Each arrow with its rate and unit.
 fn rates(prediction: &Prediction) -> [(Stage, Stage, f64, &'static str); 10] {
     let mean = |metric| prediction.means[metric];
-    let accepted = (mean(Metric::WirePackets) - mean(Metric::DropsPort) - mean(Metric::DropsNoBuffer)).max(0.0);
+    let accepted =
+        (mean(Metric::WirePackets) - mean(Metric::DropsPort) - mean(Metric::DropsNoBuffer))
+            .max(0.0);
     let merged = |segments| accepted / mean(segments).max(1.0);
     let hardware = prediction.scenario.settings().nic.gro == Gro::Hardware;
     let taken = [Metric::PayloadAllocFast, Metric::PayloadAllocRefill, Metric::PayloadAllocEmpty];

@@ -79,7 +79,8 @@ fn basis(prediction: &Prediction) -> String {
 fn latency_gap(prediction: &Prediction) -> Option<String> {
     let (means, settings) = (&prediction.means, prediction.scenario.settings());
     let dropped = means.drops();
-    let lost = (dropped > 0.0 && !has_requests(prediction)).then(|| format!("{} dropped packets a second", number(dropped)));
+    let lost = (dropped > 0.0 && !has_requests(prediction))
+        .then(|| format!("{} dropped packets a second", number(dropped)));
     let unsent = 100.0 - means[Metric::Delivered];
     let unsent = (settings.offered().is_some() && unsent >= UNSENT_PCT)
         .then(|| format!("the {}% of offered traffic that did not arrive", number(unsent)));

@@ -25,10 +25,7 @@ pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -
             ("Receiver CPU", tables::cpu(means[Metric::CpuTotal])),
             ("Cycles per page", number(means[Metric::CyclesPerPage])),
             ("Peak memory", size(means[Metric::MemoryPeak])),
-            (
-                "Drops",
-                format!("{}/s", number(means.drops())),
-            ),
+            ("Drops", format!("{}/s", number(means.drops()))),
             ("Latency, p99", tables::micros(means[Metric::LatencyP99])),
         ])
         .warnings(&prediction.warnings)

@@ -17,7 +17,11 @@ pub fn screen(prediction: &Prediction) -> String {
 
     let answer = [
         entry("Throughput", &format!("{} ({})", throughput(prediction), basis(prediction))),
-        if has_requests(prediction) { entry("Requests", &tables::request_summary(prediction)) } else { String::new() },
+        if has_requests(prediction) {
+            entry("Requests", &tables::request_summary(prediction))
+        } else {
+            String::new()
+        },
         range::entries(prediction.range.as_ref()),
         bottleneck(prediction),
     ];
@@ -31,13 +35,21 @@ pub fn screen(prediction: &Prediction) -> String {
         );
     }
 
+    let efficiency = match prediction.means[Metric::Requests] {
+        0.0 => {
+            format!("{} cycles/page; roi.cpu {}", mean(Metric::CyclesPerPage), mean(Metric::RoiCpu))
+        }
+        rate => {
+            let cycles =
+                prediction.means[Metric::CpuTotal] / 100.0 * scenario.settings().host.clock.0;
+            format!("{} cycles/request", number(cycles / rate))
+        }
+    };
     let cpu = format!(
-        "{} of a core (app {}, softirq {}); {} cycles/page; roi.cpu {}",
+        "{} of a core (app {}, softirq {}); {efficiency}",
         tables::cpu(prediction.means[Metric::CpuTotal]),
         tables::cpu(prediction.means[Metric::CpuApp]),
         tables::cpu(prediction.means[Metric::CpuSoftirq]),
-        mean(Metric::CyclesPerPage),
-        mean(Metric::RoiCpu),
     );
     let mut facts = match prediction.means[Metric::CpuBusyLoop] {
         0.0 => entry("CPU", &cpu),

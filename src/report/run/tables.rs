@@ -100,7 +100,8 @@ fn by_pool(prediction: &Prediction, kind: &str, headings: &[&str]) -> Grid {
     for pool in ["payload", "header"] {
         let prefix = format!("{pool}_{kind}.");
         let metrics = Metric::ALL.iter().filter(|metric| metric.name().starts_with(&prefix));
-        let values = metrics.take(headings.len() - 1).map(|&metric| number(prediction.means[metric]));
+        let values =
+            metrics.take(headings.len() - 1).map(|&metric| number(prediction.means[metric]));
         grid.row(std::iter::once(pool.to_owned()).chain(values));
     }
     grid

@@ -149,15 +149,17 @@ impl Histogram {
 
 fn inline_bin(word: &str, measure: Measure) -> Result<Bin, String> {
     let parts = word.split_once(':').and_then(|(span, count)| Some((span, count.parse().ok()?)));
-    let (span, count) =
-        parts.ok_or_else(|| format!("{} is neither VALUE:COUNT nor LOW..HIGH:COUNT", quote(word)))?;
+    let (span, count) = parts
+        .ok_or_else(|| format!("{} is neither VALUE:COUNT nor LOW..HIGH:COUNT", quote(word)))?;
     let (low, high) = span.split_once("..").unwrap_or((span, span));
     Bin::new(measure, low, high, count)
 }
 
 impl fmt::Display for Histogram {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let word = |&Bin { low, high, count }: &Bin| match [low, high].map(|end| self.measure.value(end)) {
+        let word = |&Bin { low, high, count }: &Bin| match [low, high]
+            .map(|end| self.measure.value(end))
+        {
             [low, high] if low == high => format!("{low}:{count}"),
             [low, high] => format!("{low}..{high}:{count}"),
         };

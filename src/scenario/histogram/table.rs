@@ -46,7 +46,9 @@ pub(super) fn bins(text: &str, measure: Measure) -> Result<Vec<Bin>, String> {
     };
     let bins: Vec<Bin> = rows.iter().map(bin).collect::<Result<_, _>>()?;
     let rises = bins.len() > 2 && bins.is_sorted_by_key(|bin| bin.count);
-    if !has_header && rises && bins[0].count < bins[bins.len() - 1].count
+    if !has_header
+        && rises
+        && bins[0].count < bins[bins.len() - 1].count
         && [1.0, 100.0].contains(&bins[bins.len() - 1].count)
     {
         return Err(format!(
@@ -118,7 +120,9 @@ impl Columns {
         let end = (0, unit_of("", measure));
         match cells.len() {
             2 => Ok(Self { ends: [end.clone(), end], count: 1, width: 2 }),
-            _ => Err(format!("a row is `{measure},count`, or else the file needs the heading `low,high,count`")),
+            _ => Err(format!(
+                "a row is `{measure},count`, or else the file needs the heading `low,high,count`"
+            )),
         }
     }
 
@@ -149,9 +153,18 @@ impl Columns {
         }
     }
 
-    fn bin(&self, cells: &[String], decimal: Option<Decimal>, measure: Measure) -> Result<Bin, String> {
+    fn bin(
+        &self,
+        cells: &[String],
+        decimal: Option<Decimal>,
+        measure: Measure,
+    ) -> Result<Bin, String> {
         if cells.len() != self.width {
-            return Err(format!("the row has {} cells, and the first has {}", cells.len(), self.width));
+            return Err(format!(
+                "the row has {} cells, and the first has {}",
+                cells.len(),
+                self.width
+            ));
         }
         let [low, high] = self.ends.each_ref().map(|(at, unit)| {
             let (text, own) = split_unit(&cells[*at]);
@@ -159,11 +172,19 @@ impl Columns {
             let example = if measure == Measure::Size { "size_bytes" } else { "time_us" };
             match Some(own).filter(|own| !own.is_empty()).or(unit.as_deref()) {
                 Some(unit) => Ok(format!("{number}{unit}")),
-                None => Err(format!("{} needs a unit, there or in a heading such as `{example}`", quote(text))),
+                None => Err(format!(
+                    "{} needs a unit, there or in a heading such as `{example}`",
+                    quote(text)
+                )),
             }
         });
         let count = &cells[self.count];
-        Bin::new(measure, &low?, &high?, number(count.trim_end_matches('%').trim(), count, decimal)?)
+        Bin::new(
+            measure,
+            &low?,
+            &high?,
+            number(count.trim_end_matches('%').trim(), count, decimal)?,
+        )
     }
 }
 
@@ -172,7 +193,10 @@ fn number(text: &str, cell: &str, decimal: Option<Decimal>) -> Result<f64, Strin
     let read = match decimal {
         Some(mark) => mark.read(text),
         None if point != comma => {
-            return Err(format!("{} could have decimals or thousands; write it with neither mark", quote(cell)));
+            return Err(format!(
+                "{} could have decimals or thousands; write it with neither mark",
+                quote(cell)
+            ));
         }
         None => point,
     };

@@ -21,7 +21,11 @@ fn every_usual_form_gives_the_same_bins() {
     ] {
         assert_eq!(read(text, Measure::Size).as_deref(), Ok("64B:1500 2KiB:2.5"), "{text}");
     }
-    for text in ["min_us,max_us,count\n1,1000,3\n", "To (ms),From (ms),n\n1,0.001,3\n", "low,high,count\n1us,1ms,3"] {
+    for text in [
+        "min_us,max_us,count\n1,1000,3\n",
+        "To (ms),From (ms),n\n1,0.001,3\n",
+        "low,high,count\n1us,1ms,3",
+    ] {
         assert_eq!(read(text, Measure::Time).as_deref(), Ok("1us..1ms:3"), "{text}");
     }
 }
@@ -58,6 +62,9 @@ fn what_could_be_misread_is_refused_with_its_cause() {
 #[test]
 fn quantiles_run_evenly_through_each_bin() {
     let histogram = Histogram::read("100B..200B:2 10B:1 1000B:1", Measure::Size).unwrap();
-    assert_eq!([0.0, 0.2, 0.25, 0.5, 0.75, 0.999].map(|share| histogram.quantile(share)), [10.0, 10.0, 100.0, 150.0, 1000.0, 1000.0]);
+    assert_eq!(
+        [0.0, 0.2, 0.25, 0.5, 0.75, 0.999].map(|share| histogram.quantile(share)),
+        [10.0, 10.0, 100.0, 150.0, 1000.0, 1000.0]
+    );
     assert_eq!(histogram.mean(), 328);
 }

@@ -25,8 +25,10 @@ fn pick(key: &Key, draw: u64) -> Value {
         Kind::Choice => Value::Word(key.words[draw as usize % key.words.len()]),
         Kind::Text => Value::Text(format!("'é\\\"{draw}")),
         Kind::Histogram(measure) => {
-            let unit = if measure == crate::scenario::histogram::Measure::Size { "B" } else { "ns" };
-            key.parse(&format!("1{unit}..{}{unit}:0.25 7{unit}:{}", whole(1, 1 << 30), draw >> 8)).unwrap()
+            let unit =
+                if measure == crate::scenario::histogram::Measure::Size { "B" } else { "ns" };
+            key.parse(&format!("1{unit}..{}{unit}:0.25 7{unit}:{}", whole(1, 1 << 30), draw >> 8))
+                .unwrap()
         }
         Kind::List(max) => Value::List(vec![whole(0, max), 0]),
     }

@@ -72,7 +72,11 @@ impl Linear {
     }
 
     /// The same for the figure that was published for `point`.
-    pub fn of(point: &Published, prediction: &Prediction, groups: &[Vec<&'static Key>]) -> Result<Self> {
+    pub fn of(
+        point: &Published,
+        prediction: &Prediction,
+        groups: &[Vec<&'static Key>],
+    ) -> Result<Self> {
         let linear = Self::new(prediction, point.metric()?, groups);
         Ok(Self { value: linear.value * point.scale(prediction.scenario.settings()), ..linear })
     }

@@ -74,7 +74,8 @@ pub fn compare(
     })?;
     let ranges = (costs == Costs::LeftOut).then(|| ranges(corpus, &predictions));
     let point = |(published, prediction): (&Published, &Prediction)| {
-        let (metric, scale) = (published.metric()?, published.scale(prediction.scenario.settings()));
+        let (metric, scale) =
+            (published.metric()?, published.scale(prediction.scenario.settings()));
         let range = ranges.as_ref().map(|ranges| ranges[&published.run()].ends(metric));
         Ok(Point {
             published: published.clone(),

@@ -77,7 +77,9 @@ impl Published {
     /// What turns that metric into the published figure.
     pub fn scale(&self, settings @ Settings { traffic, .. }: &Settings) -> f64 {
         match self.metric.as_str() {
-            "rx_plus_tx_gbps" => 1.0 + traffic.response_size.0 as f64 / traffic.request_size.0 as f64,
+            "rx_plus_tx_gbps" => {
+                1.0 + traffic.response_size.0 as f64 / traffic.request_size.0 as f64
+            }
             // It is the mean over the cores in use.
             "cpu_percent_as_printed" => 1.0 / settings.cores_needed() as f64,
             _ => 1.0,

@@ -119,8 +119,12 @@ impl Scores {
             prices.map(|(_, key)| key).collect()
         });
         let points: Vec<(&Published, Linear)> = points
-            .filter(|(point, _)| point.is_plain() && point.metric().is_ok_and(|one| one == Metric::Throughput))
-            .filter_map(|(point, prediction)| Some((point, Linear::of(point, prediction, &groups).ok()?)))
+            .filter(|(point, _)| {
+                point.is_plain() && point.metric().is_ok_and(|one| one == Metric::Throughput)
+            })
+            .filter_map(|(point, prediction)| {
+                Some((point, Linear::of(point, prediction, &groups).ok()?))
+            })
             .collect();
         let [falls, rises, families] =
             STEPS.map(|steps| (0..=steps).map(|step| STEP * f64::from(step)));

@@ -69,6 +69,7 @@ pub struct Effect {
     pub gain: Difference,
     pub throughput_gbps: f64,
     pub cpu_pct: f64,
+    pub latency_p99_us: f64,
     pub bottleneck: Bottleneck,
 }
 
@@ -182,6 +183,7 @@ impl Effect {
             gain,
             throughput_gbps: changed.throughput_gbps(),
             cpu_pct: changed.means[Metric::CpuTotal],
+            latency_p99_us: changed.means[Metric::LatencyP99],
             bottleneck: changed.bottleneck(),
         }
     }

@@ -41,21 +41,40 @@ pub struct Figure {
 
 pub const TARGET_PCT: f64 = 15.0;
 
-const fn figure(name: &'static str, metric: Metric, has_target: bool, kernel: fn(&Served) -> Option<f64>) -> Figure {
+const fn figure(
+    name: &'static str,
+    metric: Metric,
+    has_target: bool,
+    kernel: fn(&Served) -> Option<f64>,
+) -> Figure {
     Figure { name, metric, has_target, kernel }
 }
 
 pub const FIGURES: [Figure; 10] = [
-    figure("Packets for each request", Metric::RequestPackets, true, |one| one.of("requests", one.packets_per_request)),
-    figure("Packets a second, of messages", Metric::WirePackets, true, |one| one.of("messages", one.segments_per_s)),
-    figure("Segments in a hardware aggregate", Metric::Aggregate, true, |one| one.settings.contains("nic.gro=hw").then_some(one.packet_segments)),
+    figure("Packets for each request", Metric::RequestPackets, true, |one| {
+        one.of("requests", one.packets_per_request)
+    }),
+    figure("Packets a second, of messages", Metric::WirePackets, true, |one| {
+        one.of("messages", one.segments_per_s)
+    }),
+    figure("Segments in a hardware aggregate", Metric::Aggregate, true, |one| {
+        one.settings.contains("nic.gro=hw").then_some(one.packet_segments)
+    }),
     figure("Segments in an skb", Metric::SkbSegments, true, |one| Some(one.skb_segments)),
-    figure("Memory held", Metric::PagesHeld, true, |one| Some(one.pages_held).filter(|pages| *pages > 0.0)),
+    figure("Memory held", Metric::PagesHeld, true, |one| {
+        Some(one.pages_held).filter(|pages| *pages > 0.0)
+    }),
     // Any model is right where the link is full.
-    figure("Throughput that random loss limits", Metric::Throughput, true, |one| one.of("loss", one.gbps).filter(|gbps| *gbps < 0.9 * one.full_rate_gbps)),
+    figure("Throughput that random loss limits", Metric::Throughput, true, |one| {
+        one.of("loss", one.gbps).filter(|gbps| *gbps < 0.9 * one.full_rate_gbps)
+    }),
     figure("Throughput of requests", Metric::Throughput, false, |one| one.of("requests", one.gbps)),
-    figure("Their median latency", Metric::LatencyP50, false, |one| one.of("requests", one.latency_p50_us)),
-    figure("Their 99th percentile", Metric::LatencyP99, false, |one| one.of("requests", one.latency_p99_us)),
+    figure("Their median latency", Metric::LatencyP50, false, |one| {
+        one.of("requests", one.latency_p50_us)
+    }),
+    figure("Their 99th percentile", Metric::LatencyP99, false, |one| {
+        one.of("requests", one.latency_p99_us)
+    }),
     figure("ACKs sent", Metric::Acks, false, |one| Some(one.acks_per_s).filter(|acks| *acks > 0.0)),
 ];
 
@@ -72,7 +91,11 @@ impl Served {
 /// A recorded point and its prediction.
 pub type Compared = (Served, Metrics);
 
-pub fn compare(recorded: Vec<Served>, overrides: &[(&'static Key, Value)], on_point: impl Fn() + Sync) -> Result<Vec<Compared>> {
+pub fn compare(
+    recorded: Vec<Served>,
+    overrides: &[(&'static Key, Value)],
+    on_point: impl Fn() + Sync,
+) -> Result<Vec<Compared>> {
     let point = |one: Served| {
         let scenario = Scenario::load(&one.scenario)?.with_words(&one.settings)?;
         let means = simulate(&scenario.with_values(overrides)?).means;
@@ -85,7 +108,9 @@ pub fn compare(recorded: Vec<Served>, overrides: &[(&'static Key, Value)], on_po
 impl Figure {
     /// The errors, and how many of them are within the target.
     pub fn score(&self, points: &[Compared], split: Split) -> (Errors, usize) {
-        let error = |(one, means): &Compared| Some(100.0 * (means[self.metric] / (self.kernel)(one)? - 1.0));
+        let error = |(one, means): &Compared| {
+            Some(100.0 * (means[self.metric] / (self.kernel)(one)? - 1.0))
+        };
         let errors = || points.iter().filter(|(one, _)| one.split == split).filter_map(error);
         (Errors::of(errors()), errors().filter(|error| error.abs() <= TARGET_PCT).count())
     }

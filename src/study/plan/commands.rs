@@ -20,7 +20,8 @@ pub fn setup(scenario: &Scenario, keys: &[&Key]) -> Vec<String> {
     commands(scenario.settings(), |key| {
         let is_kernels =
             matches!(scenario.origin(key), Origin::Derived(_)) && key.section() == "kernel";
-        let is_drivers = key == keys::nic::rx_copybreak && matches!(scenario.origin(key), Origin::Driver(_));
+        let is_drivers =
+            key == keys::nic::rx_copybreak && matches!(scenario.origin(key), Origin::Driver(_));
         let is_changed =
             key.parse(key.default).is_ok_and(|default| default != *scenario.value(key));
         ALWAYS.contains(&key) || keys.contains(&key) || is_changed && !is_kernels && !is_drivers
@@ -60,7 +61,10 @@ pub fn commands(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<Strin
     }
     lines.extend(wanted(keys::nic::rx_usecs).then(|| moderation(settings)));
     let pauses = switch(link.pause_frames);
-    lines.extend(wanted(keys::link::pause_frames).then(|| format!("ethtool -A $DEV rx {pauses} tx {pauses}")));
+    lines.extend(
+        wanted(keys::link::pause_frames)
+            .then(|| format!("ethtool -A $DEV rx {pauses} tx {pauses}")),
+    );
     if steers {
         lines.extend(steering(settings));
     }
@@ -82,7 +86,11 @@ fn features(settings @ Settings { nic, driver, kernel, .. }: &Settings) -> Strin
     let name = if kernel.version.has(&driver.gro_hw_since) { "rx-gro-hw" } else { "lro" };
     let hardware = nic.gro == Gro::Hardware || forces_hw_gro(settings);
     let software = format!("ethtool -K $DEV gro {}", switch(nic.gro != Gro::Off));
-    if driver.gro_hw_since == Since::Never { software } else { format!("{software} {name} {}", switch(hardware)) }
+    if driver.gro_hw_since == Since::Never {
+        software
+    } else {
+        format!("{software} {name} {}", switch(hardware))
+    }
 }
 
 fn rings(settings @ Settings { nic, driver, app, kernel, .. }: &Settings) -> String {
@@ -189,13 +197,19 @@ fn tunable(settings: &Settings, key: &Key) -> Option<String> {
         keys::kernel::gro_flush_timeout => {
             sysfs("gro_flush_timeout", kernel.gro_flush_timeout.0 / 1000)
         }
-        keys::nic::rx_copybreak => format!("ethtool --set-tunable $DEV rx-copybreak {}", nic.rx_copybreak.0),
-        keys::app::busy_poll_usecs | keys::app::busy_poll_budget | keys::app::prefer_busy_poll if settings.busy_polls() => format!(
-            "# in each worker: EPIOCSPARAMS with busy_poll_usecs {:.0}, busy_poll_budget {}, prefer_busy_poll {}",
-            app.busy_poll_usecs.micros(),
-            app.busy_poll_budget,
-            u8::from(app.prefer_busy_poll)
-        ),
+        keys::nic::rx_copybreak => {
+            format!("ethtool --set-tunable $DEV rx-copybreak {}", nic.rx_copybreak.0)
+        }
+        keys::app::busy_poll_usecs | keys::app::busy_poll_budget | keys::app::prefer_busy_poll
+            if settings.busy_polls() =>
+        {
+            format!(
+                "# in each worker: EPIOCSPARAMS with busy_poll_usecs {:.0}, busy_poll_budget {}, prefer_busy_poll {}",
+                app.busy_poll_usecs.micros(),
+                app.busy_poll_budget,
+                u8::from(app.prefer_busy_poll)
+            )
+        }
         keys::kernel::irq_suspend_timeout => format!(
             r#"ynl --family netdev --do napi-set --json "{{\"id\": $NAPI, \"irq-suspend-timeout\": {}}}"  # for each NAPI id"#,
             kernel.irq_suspend_timeout.0 / 1000
@@ -221,10 +235,7 @@ pub fn gaps(scenario: &Scenario) -> Warnings {
                 && driver.zero_copy_since != Since::Never,
             "binds no devmem or zcrx; plan with kernel.version=7.3",
         ),
-        (
-            nic.header_split && driver.split_since == Since::Never,
-            "has no header split",
-        ),
+        (nic.header_split && driver.split_since == Since::Never, "has no header split"),
         (
             !app.api.is_zero_copy() && needs_rules(settings) && lacks(&driver.ntuple_since),
             "cannot steer flows; plan with nic.steering=rss",

@@ -10,6 +10,7 @@ use super::source::Source;
 use super::{Baseline, Shard, Summary, Sweep, Verdict};
 use crate::error::Result;
 use crate::model::Metric;
+use crate::scenario::choices::Pattern;
 
 /// Enough points that threads seldom wait at the end of a batch.
 const BATCH_PER_THREAD: usize = 256;
@@ -35,7 +36,9 @@ pub(super) fn pass(plan: Plan, simulate: bool, progress: &(dyn Fn() + Sync)) -> 
     let design = &sweep.design;
     // A shard may hold none of the points that a check covers, so checks wait for the merge.
     let checks = if sweep.shard == Shard::WHOLE { sweep.checks.as_slice() } else { &[] };
-    let asked = (metrics.iter().copied())
+    let serves = sweep.base.settings().traffic.pattern == Pattern::Requests;
+    let asked = ([Metric::Requests, Metric::LatencyP99].into_iter().filter(|_| serves))
+        .chain(metrics.iter().copied())
         .chain(checks.iter().flat_map(|check| check.expect.metrics()))
         .chain(baseline.into_iter().flat_map(Baseline::metrics));
     let points: Vec<usize> = sweep.points().collect();

@@ -3,9 +3,16 @@
 pub(super) fn how_to_measure(unknown: &str) -> &'static str {
     match (unknown, unknown.split('.').next().unwrap_or(unknown)) {
         ("costs.sender", _) => "`mpstat -P ALL` on the sender shows how busy its core is",
+        ("costs.response", _) => {
+            "`perf report` shows `tcp_sendmsg` and what it calls, for the `[costs]` table"
+        }
         (_, "costs") => "give `rxsim calibrate` a `perf report` and a throughput from the host",
         ("link.rtt", _) => "`ss -ti` on the sender shows a flow's `minrtt`",
         ("link.rate", _) => "`iperf3 -P 16` shows what the full link carries",
+        ("link.loss_pct", _) => {
+            "`ss -ti` on the sender shows retransmits that no drop counter explains"
+        }
+        ("nic.port_buffer", _) => "`dcb buffer show` gives it, where the driver tells",
         ("memory.size", _) => {
             "`kernel-bench/run` shows how a real kernel fares with this much memory"
         }

@@ -53,7 +53,9 @@ impl Dial {
         // The margin is for the other unknowns.
         let could_fill = |percent: f64, factor: f64| percent * factor >= 70.0;
         match self.subject {
-            Subject::Costs(Family::PerByte) => app.api == Api::Copy || means[Metric::Requests] > 0.0,
+            Subject::Costs(Family::PerByte) => {
+                app.api == Api::Copy || means[Metric::Requests] > 0.0
+            }
             Subject::Costs(Family::Remote) => records[0].loads[..CORES.len() - 1] != [0.0; 2],
             Subject::Costs(Family::Sender) => {
                 could_fill(means[Metric::SenderCpu] / traffic.flows as f64, high)
@@ -68,7 +70,9 @@ impl Dial {
                 could_fill(means[Metric::ChannelsBusy], 1.0 / low)
             }
             Subject::Key(keys::host::iotlb_miss) => could_fill(means[Metric::IommuBusy], high),
-            Subject::Key(keys::link::rate) => means[Metric::LinkBusy].max(means[Metric::TxBusy]) / low >= 95.0,
+            Subject::Key(keys::link::rate) => {
+                means[Metric::LinkBusy].max(means[Metric::TxBusy]) / low >= 95.0
+            }
             Subject::Key(keys::memory::pcie_rate) => could_fill(means[Metric::PcieBusy], 1.0 / low),
             Subject::Key(keys::host::ddio_size) if app.api != Api::Copy => false,
             Subject::Key(keys::nic::port_buffer) => !scenario.settings().link.pause_frames,

@@ -118,7 +118,8 @@ fn counts_agree_with_real_pages_freed_in_any_order() {
             inflight: 0,
             stats: PoolStats::default(),
         };
-        let (mut pool, mut fragments) = (PagePool::new(slots as u64, Pages(128), Pages(64)), Fragments::new(per_page));
+        let (mut pool, mut fragments) =
+            (PagePool::new(slots as u64, Pages(128), Pages(64)), Fragments::new(per_page));
         let (mut posted, mut kept, mut acquisitions) = (VecDeque::new(), Vec::new(), 0);
         for step in 0..600 {
             let (scale, direct) = (1 << random.below(10), random.below(2) == 0);

@@ -77,10 +77,7 @@ fn every_row_of_every_trace_matches() {
         let mut replay = Replay {
             pool: PagePool::new(slots, Pages(128), Pages(64)),
             provider: match capacity {
-                0 => Provider::ordinary(
-                    Pages(64),
-                    crate::model::tests::scenario("").settings(),
-                ),
+                0 => Provider::ordinary(Pages(64), crate::model::tests::scenario("").settings()),
                 _ => Provider::gen_pool(Pages(capacity), Pages(16), Stream::new(&[])),
             },
             fragments: Fragments::new(PAGE_SIZE.0 / buffer),

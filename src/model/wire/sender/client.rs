@@ -51,8 +51,10 @@ impl Client {
             Some(interval) => Arrivals::Open { next: random.exponential(interval), interval },
             None => {
                 // Real clients do not all start in the same instant.
-                let spread = link.rtt + think_time + Time::from_micros(traffic.flows * traffic.depth);
-                let mut due: Vec<Time> = (0..traffic.depth).map(|_| Time(random.below(spread.0))).collect();
+                let spread =
+                    link.rtt + think_time + Time::from_micros(traffic.flows * traffic.depth);
+                let mut due: Vec<Time> =
+                    (0..traffic.depth).map(|_| Time(random.below(spread.0))).collect();
                 due.sort_unstable();
                 Arrivals::Closed { due: due.into(), think_time }
             }

@@ -70,10 +70,7 @@ impl Sender {
     #[inline]
     pub(super) fn write_xmit(&mut self, now: Time) {
         let (new, allowed) = self.fill(now);
-        if self.at.packets_out() == 0
-            && new > 0
-            && now - self.last_send > self.rto()
-        {
+        if self.at.packets_out() == 0 && new > 0 && now - self.last_send > self.rto() {
             self.congestion.restart_after_idle((now - self.last_send).0 / self.rto().0, now);
         }
         let (before, size_max, cwnd) =
@@ -133,7 +130,8 @@ impl Sender {
     pub(super) fn retransmit(&mut self, count_max: u64, now: Time) {
         let Some(first) = self.board.first_lost() else { return };
         // A short segment ends its packet.
-        let until_short = self.lengths.next_short(first).map_or(count_max, |(seq, _)| seq + 1 - first);
+        let until_short =
+            self.lengths.next_short(first).map_or(count_max, |(seq, _)| seq + 1 - first);
         let Some(run) = self.board.retransmit(count_max.min(until_short), now) else { return };
         self.stats.retransmits += run.count;
         self.last_send = now;

@@ -30,8 +30,13 @@ pub struct Messages {
 }
 
 impl Source {
-    pub fn new(settings @ Settings { traffic, .. }: &Settings, flow: usize, mut random: Stream) -> Self {
-        let (mean, interval) = (settings.write_size(), settings.write_interval().unwrap_or_default());
+    pub fn new(
+        settings @ Settings { traffic, .. }: &Settings,
+        flow: usize,
+        mut random: Stream,
+    ) -> Self {
+        let (mean, interval) =
+            (settings.write_size(), settings.write_interval().unwrap_or_default());
         let (next_write, shape) = match traffic.pattern {
             _ if (flow as u64) < traffic.bulk_flows => return Self::Bulk,
             Pattern::Bulk => return Self::Bulk,
@@ -64,7 +69,9 @@ impl Source {
     pub fn offered(&self, now: Time) -> f64 {
         match self {
             Self::Bulk => 0.0,
-            Self::Messages(messages) => messages.clone().written(now, Bytes(u64::MAX >> 1)).0 as f64,
+            Self::Messages(messages) => {
+                messages.clone().written(now, Bytes(u64::MAX >> 1)).0 as f64
+            }
             Self::Requests(client) => client.offered(now),
         }
     }

@@ -1,0 +1,38 @@
+//! The built-in servers, as a user would ask them.
+
+use assert_cmd::Command;
+use serde_json::Value;
+
+fn json(words: &str) -> Value {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_rxsim"));
+    let output =
+        command.args(words.split_whitespace()).args(["--json", "--no-range"]).assert().success();
+    serde_json::from_slice(&output.get_output().stdout).unwrap()
+}
+
+#[test]
+fn the_cache_needs_more_than_one_worker() {
+    let plan =
+        json("plan servers/kv-cache --target latency.p99_us<=1000 --minimize app.workers=1,4");
+    assert_eq!(plan["scenario"]["app.workers"], 4);
+    let rate = plan["metrics"]["requests_per_s"].as_f64().unwrap();
+    assert!((rate / 400e3 - 1.0).abs() < 0.02, "{rate}");
+}
+
+#[test]
+fn only_pause_frames_cure_the_gpu_hosts_drops() {
+    let plan = json(
+        "plan servers/gpu-incast --target drops.port==0 --set run.duration=30ms --set run.warmup=10ms \
+         --minimize link.pause_frames=false,true --minimize nic.rx_ring=1024,2048",
+    );
+    assert_eq!(plan["scenario"]["link.pause_frames"], true);
+    assert!(plan.to_string().contains("ethtool -A $DEV rx on tx on"));
+}
+
+#[test]
+fn the_storage_node_holds_what_littles_law_says() {
+    let metrics = &json("run servers/storage-zcrx")["metrics"];
+    // 80,000 blocks of 32 pages a second, for a mean of 1.4875 ms.
+    let held = metrics["pages.held"].as_f64().unwrap();
+    assert!((held / (80e3 * 32.0 * 1.4875e-3) - 1.0).abs() < 0.05, "{held}");
+}
