@@ -15,11 +15,11 @@ fn two_snapshots_give_rates() {
         result["measured"],
         json!({"wire_packets": 225_150.0, "drops.no_buffer": 100.0, "payload_pool.alloc_fast": 200e3,
             "payload_pool.alloc_slow": 0.0, "payload_pool.recycle_ring": 175e3,
-            "payload_pool.recycle_ring_full": 25.0, "napi.polls": 7500.0})
+            "payload_pool.recycle_ring_full": 25.0, "napi.polls": 7500.0, "drops.port": 50.0})
     );
     assert_eq!(result["deltas"][0]["totals"]["rx_packets"], 900_000);
     assert_warns(&result, "rx_discards_phy rose by 200");
-    assert_warns(&result, "outside the model");
+    assert_warns(&result, "only with link.pause_frames=false");
 }
 
 #[test]

@@ -208,7 +208,7 @@ fn the_pools_cache_and_batch_set_its_counters() {
 
 #[test]
 fn a_request_does_not_wait_for_a_streams_whole_slice() {
-    let metrics = outcome("traffic.pattern=requests traffic.flows=2 traffic.bulk_flows=1 app.placement=same kernel.rcvbuf=512KiB").metrics;
+    let metrics = outcome("traffic.pattern=requests traffic.flows=2 traffic.bulk_flows=1 app.placement=same app.work_per_byte=1").metrics;
     assert!(metrics[Metric::Throughput] > 10.0 && metrics[Metric::CpuBusiest] > 90.0);
     assert!(metrics[Metric::LatencyP99] < 300.0);
 }

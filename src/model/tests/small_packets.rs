@@ -13,9 +13,10 @@ fn paced(size: u64, settings: &str) -> Metrics {
 #[test]
 fn each_message_is_its_own_packets_and_ends_its_skb() {
     for (size, packets) in [(128, 1.0), (512, 1.0), (4096, 1.0), (4097, 2.0), (10_000, 3.0)] {
+        // HyStart could leave a window so small that TSO defers, and messages then share packets.
         for gro in ["sw", "hw"] {
             let metrics =
-                paced(size, &format!("nic.gro={gro} nic.rx_usecs=100us run.warmup=500ms"));
+                paced(size, &format!("nic.gro={gro} nic.rx_usecs=100us sender.congestion=reno"));
             assert_near(metrics[Metric::WirePackets], 1e5 * packets, 0.01);
             assert_near(metrics[Metric::Throughput], size as f64 * 8e-4, 0.01);
             // The NIC waits for more after a full segment, whether or not it has PSH.

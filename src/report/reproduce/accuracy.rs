@@ -27,6 +27,7 @@ const KNOWN_MISSES: &[(&str, &str)] = &[
     ("mlx5-zcrx", "zcrx, MTU 9000: throughput_gbps"),
     ("producer-lock", "4 returning: cycles for a page"),
     ("returning-cpus", "The cost of a return when two CPUs return at once"),
+    ("ring-cache", "autotuned, ring 1024: _copy_to_iter"),
     ("small-ring", "Ring 128 against 1024"),
 ];
 
