@@ -95,7 +95,7 @@ fn a_sweep_has_the_ranges_of_its_runs_after_a_merge_and_a_change_of_unknowns() {
 #[test]
 fn a_comparison_cancels_what_both_sides_share_and_doubts_what_could_turn_it() {
     let site = Site::new();
-    let mtu = site.json(&format!("compare {SLOW} --set link.mtu=1500 --with link.mtu=4148 --uncertain link.rate=-50%..+0%"), 0);
+    let mtu = site.json(&format!("compare {SLOW} --set run.duration=50ms --set link.mtu=1500 --with link.mtu=4148 --uncertain link.rate=-50%..+0%"), 0);
     assert_eq!(ends(&mtu["sides"][1]), [10.0, 20.0]);
     let change = &mtu["sides"][1]["change_range_pct"]["throughput_gbps"];
     assert!(number(&change[0]) > 2.5 && number(&change[1]) < 5.5, "{change}");

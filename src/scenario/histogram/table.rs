@@ -26,7 +26,7 @@ struct Columns {
 }
 
 pub(super) fn bins(text: &str, measure: Measure) -> Result<Vec<Bin>, String> {
-    let (delimiter, rows) = rows(text)?;
+    let (delimiter, rows) = rows(text, measure)?;
     let first = rows.first().ok_or("the file has no rows")?;
     let has_header = !first.cells.iter().any(|cell| starts_as_number(cell));
     let columns = match has_header {
@@ -58,25 +58,33 @@ pub(super) fn bins(text: &str, measure: Measure) -> Result<Vec<Bin>, String> {
     Ok(bins)
 }
 
-/// The delimiter, and the rows that are neither empty nor comments.
-fn rows(text: &str) -> Result<(u8, Vec<Row>), String> {
-    let is_note = |line: &str| line.starts_with('#') || line.starts_with("sep=");
+/// The delimiter, and the rows from the heading on. A spreadsheet's `#N/A` is no comment.
+fn rows(text: &str, measure: Measure) -> Result<(u8, Vec<Row>), String> {
     let text = text.replace("\r\n", "\n");
-    let lines = text.split(['\n', '\r']).map(|line| if is_note(line.trim()) { "" } else { line });
-    let first = lines.clone().find(|line| !line.trim().is_empty()).unwrap_or_default();
-    let delimiter = [b';', b'\t'].into_iter().find(|one| first.trim().contains(char::from(*one)));
+    let lines = text.split(['\n', '\r']);
+    let is_comment = |line: &str| line.split_whitespace().next() == Some("#");
+    let mut data =
+        lines.clone().filter(|line| !is_comment(line) && line.contains(char::is_numeric));
+    let last = data.next_back().unwrap_or_default().trim();
+    let delimiter =
+        b";\t".iter().copied().find(|one| last.contains(char::from(*one))).unwrap_or(b',');
     let mut format = csv::ReaderBuilder::new();
-    format.delimiter(delimiter.unwrap_or(b',')).has_headers(false);
-    let mut rows = Vec::new();
-    for (line, text) in (1..).zip(lines).filter(|(_, text)| !text.trim().is_empty()) {
+    format.delimiter(delimiter).has_headers(false);
+    let mut rows: Vec<Row> = Vec::new();
+    for (line, text) in (1..).zip(lines).filter(|(_, text)| !text.starts_with("sep=")) {
         let record = format.from_reader(text.as_bytes()).into_records().next().transpose();
         let record = record.map_err(|cause| format!("line {line}: {cause}"))?.unwrap_or_default();
         let mut cells: Vec<String> =
             record.iter().map(|cell| cell.trim().trim_matches('"').trim().to_owned()).collect();
         while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-        rows.extend((!cells.is_empty()).then_some(Row { line, cells }));
+        // NumPy writes the heading as a comment, and a spreadsheet may have a title above it.
+        let is_note = match is_comment(text) {
+            true => !rows.is_empty() || Columns::named(&cells, measure).is_err(),
+            false => rows.is_empty() && cells.len() == 1 && !starts_as_number(&cells[0]),
+        };
+        rows.extend((!is_note && !cells.is_empty()).then_some(Row { line, cells }));
     }
-    Ok((delimiter.unwrap_or(b','), rows))
+    Ok((delimiter, rows))
 }
 
 fn starts_as_number(cell: &str) -> bool {
@@ -132,9 +140,14 @@ impl Columns {
         let (counts, others): (Vec<usize>, Vec<usize>) =
             plain.partition(|&at| says(&headings[at], COUNTS));
         let find = |list: &str| others.iter().copied().find(|&at| says(&headings[at], list));
+        let has_unit = |at: &usize| {
+            words(&headings[*at]).next().is_some() && unit_of(&headings[*at], measure).is_some()
+        };
+        let with_unit = Vec::from_iter(others.iter().copied().filter(has_unit));
         let ends = match (others.as_slice(), find(LOWS), find(HIGHS)) {
             (&[only], None, None) => Some([only, only]),
-            (&[_, _], Some(low), Some(high)) if low != high => Some([low, high]),
+            (_, Some(low), Some(high)) if low != high => Some([low, high]),
+            (_, None, None) if with_unit.len() == 1 => Some([with_unit[0]; 2]),
             _ => None,
         };
         match (ends, counts.first(), headings.iter().find(|one| says(one, CUMULATIVE))) {
@@ -159,7 +172,8 @@ impl Columns {
         decimal: Option<Decimal>,
         measure: Measure,
     ) -> Result<Bin, String> {
-        if cells.len() != self.width {
+        let needed = self.count.max(self.ends[0].0).max(self.ends[1].0) + 1;
+        if !(needed..=self.width).contains(&cells.len()) {
             return Err(format!(
                 "the row has {} cells, and the first has {}",
                 cells.len(),

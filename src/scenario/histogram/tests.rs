@@ -12,6 +12,8 @@ fn every_usual_form_gives_the_same_bins() {
         "size,count\n64,1500\n2048,2.5\n",
         "64,1500\r\n2048,2.5",
         "# from the proxy\n\nRequest size (bytes), Count\n2048, 2.5\n64, 1500\n9000,0\n,\n",
+        "# size_kib,count\n0.0625,1500\n2,2.5\n",
+        "Sizes of May\nsize,count,note\n64,1500,gets\n2048,2.5,\n",
         "count,size_bytes\n1500,64\n2.5,2048\n",
         "size_kib,weight\r0.0625,1500\r2,2.5\r",
         "sep=;\nsize;count\n64;1.500\n2.048;2,5\n",
@@ -49,6 +51,7 @@ fn what_could_be_misread_is_refused_with_its_cause() {
         ("size,count\n64,-5\n", Measure::Size, "not between 0"),
         ("size,count\n64,many\n", Measure::Size, "`many` is not a number"),
         ("size,count\n64,5\nTotal,5\n", Measure::Size, "`Total` is not a number"),
+        ("size,count\n#N/A,5\n64,5\n", Measure::Size, "`#N/A` is not a number"),
         ("low,high,count\n9,3,1\n", Measure::Size, "runs backward"),
         ("size,count\n2GiB,1\n", Measure::Size, "above the limit"),
     ] {
