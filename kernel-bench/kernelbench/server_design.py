@@ -30,7 +30,8 @@ def draw_flows(dice: Dice, counts: list[int]) -> dict[str, Value]:
 
 
 def draw_requests(dice: Dice) -> dict[str, Value]:
-    values = draw_flows(dice, [1, 4, 16]) | {
+    values = draw_flows(dice, [1, 4, 16])
+    values |= {
         "traffic.pattern": "requests",
         "traffic.request_size": f"{dice.between(32, 200_000):.0f}B",
         "traffic.response_size": f"{dice.between(32, 100_000):.0f}B",

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::linux::TCP_RTO_MIN;
 use crate::scenario::Settings;
 use crate::scenario::choices::Pattern;
 use crate::units::Time;
@@ -53,6 +54,11 @@ impl Window {
             Pattern::Requests => REQUESTS_MIN,
             Pattern::Bulk | Pattern::Paced | Pattern::Bursts => 0,
         };
+        // A request whose last packet is lost waits for the timer, and belongs in the tail.
+        if traffic.pattern == Pattern::Requests && link.loss_pct > 0.0 {
+            warmup = warmup.max(times(TCP_RTO_MIN, 1));
+            duration = duration.max(times(TCP_RTO_MIN, 2));
+        }
         let interval = settings.write_interval().unwrap_or_default();
         duration = duration.max(times(Time(interval.0 / traffic.flows), count));
         if let Some(period) = period(settings).filter(|one| duration.0 / one.0 < PERIODS_MANY) {

@@ -64,3 +64,13 @@ fn each_kind_of_loss_has_its_own_verdict() {
         assert_eq!(diagnose(scenario.settings(), &outcome).0, expected, "{settings}");
     }
 }
+
+#[test]
+fn lost_requests_are_measured_for_long_enough_to_be_sent_again() {
+    let metrics = outcome(
+        "traffic.pattern=requests traffic.flows=100 traffic.requests_per_s=20000 link.loss_pct=1 run.extensions=0",
+    )
+    .metrics;
+    assert!(metrics[Metric::Retransmits] > 100.0, "{}", metrics[Metric::Retransmits]);
+    assert!(metrics[Metric::LatencyP99] > 100_000.0, "{}", metrics[Metric::LatencyP99]);
+}

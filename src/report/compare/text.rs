@@ -53,6 +53,21 @@ fn value(estimate: &Estimate) -> String {
 
 /// How a side's throughput stands to the base's. `None` if either is unknown.
 pub(super) fn verdict(comparison: &Comparison, side: usize) -> Option<String> {
+    Some(speed(comparison, side)? + &service(comparison, side).unwrap_or_default())
+}
+
+/// A server is judged by its requests and their tail, which may move while throughput does not.
+fn service(comparison: &Comparison, side: usize) -> Option<String> {
+    let [point] = comparison.points.as_slice() else { return None };
+    let pair = |metric: Metric| {
+        let row = point.metrics.iter().find(|row| row.name == metric.name())?;
+        let (old, new) = (row.values[0].as_ref()?, row.values[side].as_ref()?);
+        (old.mean > 0.0).then(|| format!("{} against {}", number(new.mean), number(old.mean)))
+    };
+    Some(format!("; {} requests/s, p99 {} us", pair(Metric::Requests)?, pair(Metric::LatencyP99)?))
+}
+
+fn speed(comparison: &Comparison, side: usize) -> Option<String> {
     let name = column(comparison, side);
     let [point] = comparison.points.as_slice() else { return sweep_verdict(comparison, side) };
     let row = point.throughput()?;

@@ -92,7 +92,7 @@ fn rates(prediction: &Prediction) -> [(Stage, Stage, f64, &'static str); 10] {
         (Socket, Sender, mean(Metric::Acks), "ACKs/s"),
         (Socket, App, mean(Metric::Throughput), "Gbit/s"),
         (App, Pools, returned, returns),
-        (Memory, Pools, mean(Metric::PayloadAllocEmpty), "requests/s"),
+        (Memory, Pools, mean(Metric::PayloadAllocEmpty), "fetches/s"),
         (Pools, Ring, taken.map(mean).iter().sum(), "alloc calls/s"),
     ]
 }

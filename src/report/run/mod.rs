@@ -105,3 +105,11 @@ pub fn save(
     }
     page::page(prediction, recording, trace.is_some()).save(folder)
 }
+
+/// Busy polls that found nothing are left out, since they fill whatever time is left.
+fn cycles_per_request(prediction: &Prediction) -> Option<f64> {
+    let means = &prediction.means;
+    let cores = (means[Metric::CpuTotal] - means[Metric::CpuBusyLoop]) / 100.0;
+    let clock = prediction.scenario.settings().host.clock.0;
+    (means[Metric::Requests] > 0.0).then(|| cores * clock / means[Metric::Requests])
+}

@@ -18,12 +18,16 @@ pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -
         true => format!("{} requests/s in {headline}", number(means[Metric::Requests])),
         false => headline,
     };
+    let cost = match super::cycles_per_request(prediction) {
+        Some(cycles) => ("Cycles per request", cycles),
+        None => ("Cycles per page", means[Metric::CyclesPerPage]),
+    };
     let mut page = Page::new(scenario.name());
     page.subtitle(scenario.description())
         .answer(&headline, &prediction.reason)
         .figures(&[
             ("Receiver CPU", tables::cpu(means[Metric::CpuTotal])),
-            ("Cycles per page", number(means[Metric::CyclesPerPage])),
+            (cost.0, number(cost.1)),
             ("Peak memory", size(means[Metric::MemoryPeak])),
             ("Drops", format!("{}/s", number(means.drops()))),
             ("Latency, p99", tables::micros(means[Metric::LatencyP99])),

@@ -35,14 +35,10 @@ pub fn screen(prediction: &Prediction) -> String {
         );
     }
 
-    let efficiency = match prediction.means[Metric::Requests] {
-        0.0 => {
+    let efficiency = match super::cycles_per_request(prediction) {
+        Some(cycles) => format!("{} cycles/request", number(cycles)),
+        None => {
             format!("{} cycles/page; roi.cpu {}", mean(Metric::CyclesPerPage), mean(Metric::RoiCpu))
-        }
-        rate => {
-            let cycles =
-                prediction.means[Metric::CpuTotal] / 100.0 * scenario.settings().host.clock.0;
-            format!("{} cycles/request", number(cycles / rate))
         }
     };
     let cpu = format!(

@@ -26,7 +26,7 @@ pub fn path(page: &mut Page, prediction: &Prediction) {
         "path",
         diagram(prediction, "Rates along the path"),
         "Means over the replications. 100% of CPU is one core. The arrows at the page pools are \
-         for payload, and a request is an empty pool going to its provider for more.",
+         for payload, and a fetch is an empty pool going to its provider for more.",
     );
 }
 
