@@ -1,5 +1,5 @@
 #!/bin/sh
-# Prints what `rxsim import` reads. Run it as root on the receiver, while traffic flows:
+# Prints what `rxsim import` and `rxsim diagnose` read. Run it as root on the receiver, while traffic flows:
 #
 #   sh gather.sh eth0 > host.txt
 #
@@ -28,7 +28,12 @@ show() {
 counters() {
     date +%s.%N
     show ethtool -S "$iface"
+    show ip -s link show "$iface"
     show ynl --family netdev --dump page-pool-stats-get
+    show cat /proc/net/softnet_stat
+    show cat /proc/interrupts
+    show nstat -asz
+    show ss -tmin
 }
 
 seconds=10 cpus='' pid=''
@@ -50,13 +55,14 @@ work=$(mktemp -d) || exit 2
 trap 'rm -rf "$work"' EXIT
 trap 'exit 130' INT TERM
 
-for option in -i -g -l -k -c; do show ethtool "$option" "$iface"; done
+for option in -i -g -l -k -c -a; do show ethtool "$option" "$iface"; done
 show ethtool "$iface"
+show lscpu
 show ip -d link show "$iface"
 show ynl --family netdev --dump page-pool-get
 show sysctl -e net.ipv4.tcp_rmem net.ipv4.tcp_moderate_rcvbuf net.core.netdev_budget \
     net.core.netdev_budget_usecs net.core.skb_defer_max net.core.max_skb_frags \
-    net.core.busy_poll net.core.busy_read
+    net.core.netdev_max_backlog net.core.busy_poll net.core.busy_read
 grep -Hs . "$net/napi_defer_hard_irqs" "$net/gro_flush_timeout" "$net/threaded" \
     /sys/devices/system/cpu/cpu0/cache/index3/size
 { cat "/boot/config-$(uname -r)" || zcat /proc/config.gz; } 2> /dev/null |

@@ -1,8 +1,14 @@
 //! What the targets under `fuzz/` call. Each panics if a parser breaks a promise.
 
-use crate::scenario::{KEYS, Key, Scenario};
+use std::path::Path;
+
+use crate::import::{Options, read_bytes};
+use crate::model::Metric;
+use crate::scenario::{KEYS, Key, Scenario, keys};
+use crate::study::diagnose::diagnose;
 use crate::study::expr::Expr;
 use crate::study::range;
+use crate::study::sweep::{self, saved};
 
 /// A key chosen by the first byte, and the rest as text.
 fn key_and_text(bytes: &[u8]) -> Option<(&'static Key, &str)> {
@@ -50,10 +56,46 @@ pub fn expression(bytes: &[u8]) {
     }
 }
 
-/// What is imported is valid JSON, and a scenario that is valid TOML.
+/// What is imported is valid JSON, and a scenario that loads and can be diagnosed.
 pub fn import(bytes: &[u8]) {
     if let Ok((json, toml)) = crate::import::fuzz(bytes) {
         serde_json::from_str::<serde_json::Value>(&json).expect("the JSON is valid");
         toml.parse::<toml::Table>().expect("the scenario is valid TOML");
+        let evidence = read_bytes("input", bytes, &Options::default()).expect("it was read before");
+        diagnose(&evidence, &[], false).expect("what is imported can be diagnosed");
     }
+}
+
+fn as_file(bytes: &[u8], read: impl FnOnce(&Path)) {
+    let file = tempfile::Builder::new().suffix(".csv").tempfile().expect("a temporary file");
+    std::fs::write(&file, bytes).expect("room for it");
+    read(file.path());
+}
+
+/// A histogram that is accepted is printed as text that reads back the same.
+pub fn histogram(bytes: &[u8]) {
+    as_file(bytes, |path| {
+        for key in [keys::traffic::request_distribution, keys::app::hold_distribution] {
+            if let Ok(value) = key.parse(&path.to_string_lossy()) {
+                let text = value.to_string();
+                assert_eq!(key.parse(&text).map(|again| again.to_string()), Ok(text));
+            }
+        }
+    });
+}
+
+/// A `results.csv` that is accepted has points, and finite figures.
+pub fn results(bytes: &[u8]) {
+    as_file(bytes, |path| {
+        if let Ok(saved) = saved::read(path, &[Metric::Throughput, Metric::CpuTotal]) {
+            let mut figures = saved.points.iter().flat_map(|point| &point.estimates);
+            assert!(!saved.points.is_empty());
+            assert!(figures.all(|(mean, ci95)| mean.is_finite() && ci95.is_finite()));
+        }
+    });
+}
+
+/// A journal is read or refused, without a panic.
+pub fn journal(bytes: &[u8]) {
+    as_file(bytes, sweep::fuzz_journal);
 }

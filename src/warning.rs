@@ -147,6 +147,12 @@ codes! {
     HeadroomMissed = "headroom_missed",
     /// The upstream driver of this kernel cannot do what the scenario sets.
     DriverLacks = "driver_lacks",
+    /// The host's counters show lost packets.
+    PacketsLost = "packets_lost",
+    /// A scenario file sets nothing at all.
+    FileEmpty = "file_empty",
+    /// Records of a sweep's journal are damaged, and are simulated again.
+    JournalDamaged = "journal_damaged",
     /// The replications cannot tell whether a point is worse than its baseline.
     Inconclusive = "inconclusive",
     /// A histogram is scaled to a mean that was set beside it or after it.

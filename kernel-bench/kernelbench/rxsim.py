@@ -19,6 +19,8 @@ from .scenario import Scenario, Value, spell
 class Prediction:
     bottleneck: str
     metrics: dict[str, float | None]
+    # Each core's percentage in tasks and in softirq.
+    cores: dict[int, tuple[float, float]]
 
 
 def find_program(given: str | None) -> str:
@@ -83,7 +85,18 @@ class Rxsim:
         """For exactly the time that the kernel runs."""
         changes = options("--set", [*settings, "run.extensions=off"])
         result = self._ask("run", scenario, *changes, "--quiet", "--no-range")
-        return Prediction(result["bottleneck"], result["metrics"])
+        tasks = {core["core"]: core["context_pct"]["app"] for core in result["cores"]}
+        busy = {core["core"]: core["busy_pct"] for core in result["cores"]}
+        cores = {core: (share, busy[core] - share) for core, share in tasks.items()}
+        return Prediction(result["bottleneck"], result["metrics"], cores)
+
+    def first_cause(self, paste: str, settings: Sequence[str]) -> str:
+        with tempfile.NamedTemporaryFile("w", suffix=".txt") as file:
+            file.write(paste)
+            file.flush()
+            given = options("--set", settings)
+            causes = self._ask("diagnose", file.name, *given, "--no-simulation")["causes"]
+        return str(causes[0]["name"]) if causes else "nothing"
 
     def plan_memory(self, scenario: str, settings: Sequence[str], gbps: float) -> int | None:
         """The bytes that `rxsim plan` asks for, or None if no size gives that throughput."""

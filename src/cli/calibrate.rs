@@ -77,7 +77,7 @@ pub fn main(args: Args) -> Result<Status> {
 
 /// The file to write, and its name for the given scenario. It fails before time is spent.
 fn target(args: &Args, base: &Scenario) -> Result<(PathBuf, String)> {
-    let name: String = base.name().chars().take(60).collect();
+    let name = common::shortened(base.name());
     let ancestors = base.entries().filter_map(|(key, _)| file_of(base.origin(key)));
     let mut inputs = args.files.clone();
     inputs.extend(ancestors.map(PathBuf::from).chain(on_disk(&args.scenario)));

@@ -12,8 +12,13 @@ use crate::report::format::plain;
 use crate::scenario::uncertain::Unknown;
 use crate::scenario::{self, Key, Scenario, Value};
 
-/// A folder takes this many characters of a name, which keeps it within a file system's 255 bytes.
-const NAME_LENGTH_MAX: usize = 60;
+/// The most bytes in the name of a folder, on any usual file system.
+pub const FOLDER_NAME_MAX: usize = 255;
+
+/// The start of a scenario's name, which leaves a folder room for a command and a shard.
+pub fn shortened(name: &str) -> String {
+    name[..name.floor_char_boundary(FOLDER_NAME_MAX - 25)].chars().take(60).collect()
+}
 
 /// How a command ended, when it was not with an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -136,8 +141,7 @@ impl Options {
 
     /// As `report_folder`, for files that are wanted in any case.
     pub fn writable_folder(&self, command: &str, name: &str) -> Result<PathBuf> {
-        let name: String = name.chars().take(NAME_LENGTH_MAX).collect();
-        let folder = self.folder(&format!("{command}-{name}"));
+        let folder = self.folder(&format!("{command}-{}", shortened(name)));
         files::check_writable(&folder).map(|()| folder)
     }
 

@@ -10,9 +10,10 @@ use crate::import::{self, Options};
 use crate::units::Time;
 
 const EXAMPLES: &str = "\
-It reads ethtool (-g -k -c -l -i -S), sysctl, ip link, ynl's page pool dumps, iperf3, kperf,
-mpstat, perf (report, top, stat, trace -s, lock contention), folded stacks and ftrace's
-function_graph. A file may hold several commands, with prompts and mail quoting.
+It reads ethtool (-g -k -c -l -i -a -S), sysctl, ip link, ynl's page pool dumps, nstat, ss -tmi,
+/proc/net/softnet_stat, /proc/interrupts, lscpu, iperf3, kperf, mpstat, perf (report, top, stat,
+trace -s, lock contention), folded stacks and ftrace's function_graph. A file may hold several
+commands or a diff of two snapshots, with prompts and mail quoting.
 
 Examples:
   rxsim import host/*.txt --out host.toml

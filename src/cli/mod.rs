@@ -4,6 +4,7 @@ mod calibrate;
 mod common;
 mod compare;
 mod completions;
+mod diagnose;
 mod explain;
 mod import;
 mod keys;
@@ -49,6 +50,7 @@ enum Command {
     Explain(explain::Args),
     Reproduce(reproduce::Args),
     Import(import::Args),
+    Diagnose(diagnose::Args),
     Calibrate(calibrate::Args),
     List(list::Args),
     Show(show::Args),
@@ -68,6 +70,7 @@ pub fn main() -> ExitCode {
         Command::Explain(args) => explain::main(args),
         Command::Reproduce(args) => reproduce::main(args),
         Command::Import(args) => import::main(args),
+        Command::Diagnose(args) => diagnose::main(args),
         Command::Calibrate(args) => calibrate::main(args),
         Command::List(args) => list::main(args),
         Command::Show(args) => show::main(args),

@@ -20,10 +20,22 @@ pub fn clean(line: &str, out: &mut String) {
     }
 }
 
+/// Whether the line has a patch's `+`, which `clean` takes off.
+pub fn is_added(line: &str) -> bool {
+    line.contains('+')
+        && strip_str(line).to_string().trim_start_matches(['>', ' ', '\\']).starts_with('+')
+}
+
 /// Blanks the `#` of a paste that is commented out as a whole. Offsets stay as they are.
 pub fn uncomment(text: String) -> String {
     let commented = text.lines().all(|line| line.is_empty() || line.starts_with('#'));
-    if commented { text.replace("\n#", "\n ") } else { text }
+    // Such a sysctl.conf sets nothing. Output that was commented out has its command above it.
+    let is_conf = text.contains("net.")
+        && !text.lines().any(|line| {
+            let words = line.trim_start_matches(['#', ' ']);
+            words.contains("$ ") || ["sysctl ", "grep "].iter().any(|name| words.starts_with(name))
+        });
+    if commented && !is_conf { text.replace("\n#", "\n ") } else { text }
 }
 
 /// Text from outside, made safe for one line of a message or a comment.

@@ -12,7 +12,16 @@ use crate::warning::WarningCode;
 const TOTALS: &[(&str, &[&str])] = &[
     (
         "rx_packets",
-        &["rx_packets", "rx_unicast", "rx_pkts", "rx_pkt_n", "rx_ucast_packets", "rx_xdp_packets"],
+        &[
+            "rx_packets",
+            "rx_unicast",
+            "rx_pkts",
+            "rx_pkt_n",
+            "rx_ucast_packets",
+            "rx-unicast_pkts",
+            "rx_cnt",
+            "rx_xdp_packets",
+        ],
     ),
     ("rx_bytes", &["rx_bytes", "rx_ucast_bytes", "rx_xdp_bytes"]),
     ("rx_dropped", &["rx_dropped", "rx_dropped_pkt", "rx_drops"]),
@@ -33,10 +42,19 @@ const TOTALS: &[(&str, &[&str])] = &[
         "crc_errors",
         &["rx_crc_errors_phy", "rx_crc_errors", "rx_crc_errors.nic", "rx_fcs_err_frames"],
     ),
-    ("pause_frames_sent", &["tx_pause_ctrl_phy", "tx_pause_frames", "link_xoff_tx.nic"]),
+    (
+        "pause_frames_sent",
+        &[
+            "tx_pause_ctrl_phy",
+            "tx_pause_frames",
+            "link_xoff_tx.nic",
+            "port.link_xoff_tx",
+            "tx_flow_control_xoff",
+        ],
+    ),
     ("xdp_drops", &["rx_xdp_drop", "rx_xdp_drops"]),
     ("xdp_redirects", &["rx_xdp_redirect", "rx_xdp_redirects"]),
-    ("hw_gro_packets", &["rx_gro_packets", "rx_tpa_packets"]),
+    ("hw_gro_packets", &["rx_gro_packets", "rx_tpa_packets", "rx_tpa_pkt"]),
     ("hw_gro_bytes", &["rx_gro_bytes", "rx_tpa_bytes"]),
     ("hw_gro_aggregates", &["rx_gro_skbs", "rx_tpa_events"]),
     ("polls", &["ch_poll"]),
@@ -67,17 +85,10 @@ pub const LEVELS: [&str; 2] = ["pages_in_flight", "buffers_posted"];
 /// Totals that the imported scenario has no counterpart for, what they mean, and the setting that gives one.
 const OUTSIDE_MODEL: &[(&str, &str, Option<&str>)] = &[
     (
-        "port_discards",
-        "the NIC's own buffer overflowed, as when PCIe or the NIC cannot keep up",
-        Some("link.pause_frames=false"),
-    ),
-    ("crc_errors", "frames were damaged on the link", Some("link.loss_pct")),
-    (
         "pause_frames_sent",
         "the NIC slowed the sender with pause frames",
         Some("a host.pcie_rate below link.rate"),
     ),
-    ("xdp_drops", "an XDP program dropped packets before TCP saw them", None),
     ("xdp_redirects", "an XDP program sent packets elsewhere", None),
     ("alloc_waive", "the page pool gave up pages from another NUMA node", Some("memory.numa_node")),
     ("recycle_released_ref", "pages left the pool because something else still held them", None),

@@ -5,19 +5,20 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Map;
 
-use super::facts::Facts;
+use super::facts::{Command, Facts};
 use super::interfaces::Selection;
+use super::irqs::Irqs;
 use super::sheet::Sheet;
 use super::warnings::Warnings;
-use super::{counters, deltas, measured, settings};
+use super::{counters, deltas, measured, settings, signs};
 use crate::error::{Error, Result};
 use crate::model::Metric;
-use crate::scenario::{Key, Value};
+use crate::scenario::{Key, Scenario, Value};
 use crate::units::Time;
 use crate::warning::{self, WarningCode};
 
-const READS: &str = "import reads the output of ethtool, sysctl, ip link, ynl, iperf3, kperf, \
-    mpstat, perf (report, top, stat, trace -s, lock contention), folded stacks and function_graph";
+const READS: &str = "import reads the output of ethtool, sysctl, ip link, ynl, nstat, ss, lscpu, \
+    /proc/net/softnet_stat, /proc/interrupts, iperf3, kperf, mpstat, perf (report, top, stat, trace -s, lock contention), folded stacks and function_graph";
 
 /// What the files may not say themselves.
 #[derive(Clone, Debug, Default)]
@@ -48,7 +49,13 @@ pub struct Evidence {
     /// In the order of `KEYS`. A scenario accepts every one.
     pub settings: Vec<Setting>,
     pub measured: BTreeMap<Metric, Measurement>,
+    /// The keys of those settings that are only estimates.
+    estimates: Vec<&'static Key>,
     pub facts: Facts,
+    /// The chosen interface, its driver's family, and its interrupts.
+    pub interface: Option<String>,
+    pub driver: Option<&'static str>,
+    pub irqs: Option<Irqs>,
     pub warnings: warning::Warnings,
 }
 
@@ -79,10 +86,40 @@ impl Evidence {
         facts.counters.iter_mut().for_each(counters::add_totals);
         facts.deltas = deltas::find(&facts, options.interval, &mut warnings);
         let selection = Selection::new(&facts, options.interface.as_deref(), &mut warnings)?;
-        let settings = settings::derive(&selection, &mut warnings)?;
-        let measured = measured::derive(&selection, &settings, &mut warnings);
+        let (driver, irqs) =
+            (signs::driver(&selection, &mut warnings), Irqs::find(&selection, &mut warnings));
+        let readings = signs::find(&selection, driver);
+        let (settings, estimates) = settings::derive(&selection, irqs.as_ref(), &mut warnings)?;
+        let measured =
+            measured::derive(&selection, &settings, &readings, irqs.as_ref(), &mut warnings);
+        signs::warn(&readings, &mut warnings);
         counters::warn_outside_model(&selection, &mut warnings);
-        Ok(Self { settings, measured, facts, warnings: warnings.finish() })
+        let interface = selection.interface().map(str::to_owned);
+        facts.signs = readings;
+        Ok(Self {
+            settings,
+            measured,
+            estimates,
+            facts,
+            interface,
+            driver,
+            irqs,
+            warnings: warnings.finish(),
+        })
+    }
+
+    /// The settings, less the estimates of what `base` has from its user.
+    pub fn settings_over(&self, base: &Scenario) -> Vec<Setting> {
+        let gives_way = |key| self.estimates.contains(&key) && base.is_given(key);
+        self.settings.iter().filter(|one| !gives_way(one.key)).cloned().collect()
+    }
+
+    /// The last value of a parameter of the chosen interface or of the host.
+    pub fn parameter(&self, command: Command, name: &str) -> Option<u64> {
+        let blocks = self.facts.parameters.iter().rev().filter(|block| block.command == command);
+        let mut own =
+            blocks.filter(|block| block.interface.is_none() || block.interface == self.interface);
+        own.find_map(|block| block.values.get(name)?.as_u64())
     }
 
     /// The text of `import --json`. A large profile never becomes a tree of values on the way.

@@ -4,7 +4,8 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytes;
 
-use super::clean::clean;
+use super::clean::{clean, is_added};
+use super::diff::Unfolder;
 use super::limits::{FILE_MAX, LINE_MAX};
 use super::rewrap::LineEnd;
 use crate::error::{Error, Result};
@@ -31,6 +32,7 @@ pub struct Lines<'a> {
     raw: Vec<u8>,
     bytes: u64,
     number: u64,
+    diff: Unfolder,
 }
 
 pub fn too_large(name: &str) -> Error {
@@ -52,17 +54,24 @@ impl<'a> Lines<'a> {
         }
         let decoded = DecodeReaderBytes::new(io::Cursor::new(head).chain(reader));
         let reader = Box::new(BufReader::with_capacity(1 << 16, decoded));
-        Ok(Self { name, reader, raw: Vec::new(), bytes: 0, number: 0 })
+        Ok(Self { name, reader, raw: Vec::new(), bytes: 0, number: 0, diff: Unfolder::default() })
     }
 
     /// Appends the next line to `text`, cleaned and with its newline. False at the end.
     pub fn append(&mut self, text: &mut String) -> Result<bool> {
         if !self.read_raw()? {
+            self.diff.flush(text);
             return Ok(false);
         }
-        clean(&String::from_utf8_lossy(&self.raw), text);
+        let (start, raw) = (text.len(), String::from_utf8_lossy(&self.raw));
+        clean(&raw, text);
         text.push('\n');
+        self.diff.filter(text, start, is_added(&raw), self.name)?;
         Ok(true)
+    }
+
+    pub fn has_diff(&self) -> bool {
+        self.diff.has_seen_diff
     }
 
     /// How wide the line just appended to `text` was before it was cleaned.

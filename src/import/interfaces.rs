@@ -96,6 +96,11 @@ impl<'a> Selection<'a> {
         self.is_chosen(owner.command, owner.interface.as_deref()) && self.has_index(owner.ifindex)
     }
 
+    /// The name of the chosen interface, if any output gives it.
+    pub fn interface(&self) -> Option<&'a str> {
+        self.chosen.get(&Command::Statistics).or(self.chosen.values().next()).copied()
+    }
+
     pub fn has_index(&self, ifindex: Option<u64>) -> bool {
         ifindex.is_none() || ifindex == self.ifindex
     }

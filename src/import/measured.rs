@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use super::evidence::{Measurement, Setting};
 use super::facts::{Command, CpuUse, Delta, PoolRole, Run};
 use super::interfaces::Selection;
+use super::irqs::Irqs;
 use super::number::{ratio, tidy};
+use super::signs::{self, Reading, Sign};
 use super::warnings::Warnings;
 use crate::model::Metric;
 use crate::scenario::{Key, keys};
@@ -19,11 +21,14 @@ type Figures = Vec<(Metric, Option<f64>)>;
 pub fn derive(
     selection: &Selection,
     settings: &[Setting],
+    readings: &[Reading],
+    irqs: Option<&Irqs>,
     warnings: &mut Warnings,
 ) -> BTreeMap<Metric, Measurement> {
     let mut draft = Draft { warnings, measured: BTreeMap::new(), disputed: Vec::new() };
     let facts = selection.facts;
-    draft.offer(facts.runs.iter().map(|run| (of_run(run), origin(run.tool, &run.file))));
+    draft.runs(&facts.runs);
+    draft.offer(of_losses(readings));
     let is = |key: &Key, value: &str| {
         settings.iter().any(|one| one.key == key && one.value.to_string() == value)
     };
@@ -38,7 +43,7 @@ pub fn derive(
         let deltas =
             facts.deltas.iter().filter(|d| d.owner.command == command && selection.owns(&d.owner));
         draft.offer(deltas.map(|delta| {
-            let mut figures = of_device(delta, is(keys::nic::gro, "hw"));
+            let mut figures = of_device(delta, is(keys::nic::gro, "hw"), readings);
             if only_payload {
                 figures.extend(of_pool(PoolRole::Payload, &delta.per_second));
             }
@@ -48,6 +53,12 @@ pub fn derive(
     let everywhere = facts.perf_stat.iter().filter(|stat| stat.system_wide == Some(true));
     draft.offer(everywhere.map(|stat| {
         (vec![(Metric::Polls, stat.per_second("napi:napi_poll"))], origin("perf stat", &stat.file))
+    }));
+    draft.offer(irqs.map(|irqs| {
+        (
+            vec![(Metric::Interrupts, irqs.per_second())],
+            origin(Command::Interrupts.name(), &irqs.file),
+        )
     }));
     draft.measured
 }
@@ -90,6 +101,32 @@ impl Draft<'_> {
             ));
         }
         self.measured.extend(offered);
+    }
+
+    /// Runs are never added up, since nothing says that they ran at once.
+    fn runs(&mut self, runs: &[Run]) {
+        let is_one_run = match runs {
+            [one, other] => one.is_servers.zip(other.is_servers).is_some_and(|(a, b)| a != b),
+            _ => runs.len() < 2,
+        };
+        if !is_one_run {
+            let rates: Vec<f64> = runs.iter().filter_map(|run| run.throughput_gbps).collect();
+            let listed: Vec<String> =
+                rates.iter().take(8).map(|gbps| format!("{gbps:.2}")).collect();
+            let flows =
+                runs.iter().fold(0u64, |sum, run| sum.saturating_add(run.streams.unwrap_or(1)));
+            self.warnings.add(WarningCode::InputConflict, format!(
+                "there are {} runs, of {} Gbit/s, which are not added up; if they ran at once, they \
+                 make {:.2} Gbit/s with traffic.flows={flows}",
+                runs.len(),
+                listed.join(", "),
+                rates.iter().sum::<f64>()
+            ));
+        }
+        // Titles are for processes that run side by side, so none of them speaks for the host.
+        if is_one_run || runs.iter().all(|run| run.title == runs[0].title) {
+            self.offer(runs.iter().map(|run| (of_run(run), origin(run.tool, &run.file))));
+        }
     }
 
     /// mpstat sees the whole host, so a benchmark's own figure for the application is better.
@@ -142,16 +179,38 @@ fn of_cpus(cpus: &[CpuUse]) -> Figures {
     ]
 }
 
-fn of_device(delta: &Delta, hardware_gro: bool) -> Figures {
+fn of_losses(readings: &[Reading]) -> Vec<(Figures, String)> {
+    let metrics: [(Metric, &[Sign]); 6] = [
+        (Metric::DropsWire, &[Sign::Wire]),
+        (Metric::DropsPort, &[Sign::Port]),
+        (Metric::DropsNoBuffer, &[Sign::Ring, Sign::NoBuffer]),
+        (Metric::DropsNoMemory, &[Sign::NoBuffer]),
+        (Metric::DropsSocket, &[Sign::Socket]),
+        (Metric::TimeSqueeze, &[Sign::TimeSqueeze]),
+    ];
+    // Where a counter does not say which of these it is, a zero from another would mislead.
+    let is_unplaced = signs::rate(readings, &[Sign::Nic]).is_some_and(|rate| rate > 0.0);
+    let figure = |(metric, signs): (Metric, &[Sign])| {
+        let rate = signs::rate(readings, signs).filter(|rate| *rate > 0.0 || !is_unplaced);
+        let most =
+            readings.iter().filter(|one| signs.contains(&one.sign)).max_by_key(|one| one.count)?;
+        Some((
+            vec![(metric, rate)],
+            origin(&format!("{}: {}", most.command.name(), most.counter), &most.file),
+        ))
+    };
+    metrics.into_iter().filter_map(figure).collect()
+}
+
+fn of_device(delta: &Delta, hardware_gro: bool, readings: &[Reading]) -> Figures {
     let rate = |name: &str| delta.per_second.get(name).copied();
     // A driver may count an aggregate as one packet, and does not count what the NIC dropped.
     let merges = hardware_gro || rate("hw_gro_packets").is_some_and(|rate| rate > 0.0);
     let delivered = rate("rx_packets").filter(|_| !merges);
-    let arrived = delivered.map(|packets| packets + rate("no_buffer").unwrap_or(0.0));
+    let lost = signs::rate(readings, &[Sign::Port, Sign::Nic, Sign::Ring, Sign::NoBuffer]);
+    let arrived = delivered.map(|packets| packets + lost.unwrap_or(0.0));
     vec![
         (Metric::WirePackets, rate("port_packets").or(arrived)),
-        (Metric::DropsNoBuffer, rate("no_buffer")),
-        (Metric::DropsPort, rate("port_discards")),
         (Metric::Polls, rate("polls")),
         (Metric::Interrupts, rate("interrupts")),
     ]

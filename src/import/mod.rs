@@ -1,7 +1,7 @@
 //! Settings and measurements from what people paste: the output of ethtool, perf and others.
 //!
 //! ```text
-//! bytes -> input, clean -> scan -> formats/* -> Facts -> counters, deltas -> settings, measured
+//! bytes -> input, clean, diff -> scan -> formats/* -> Facts -> counters, deltas, signs -> settings, measured
 //! ```
 //!
 //! Text is read as a stream of words, in which each format's reader finds its own rows. So one
@@ -11,11 +11,13 @@ mod clean;
 mod counters;
 mod cursor;
 mod deltas;
+mod diff;
 mod evidence;
 pub mod facts;
 mod formats;
 mod input;
 mod interfaces;
+pub mod irqs;
 mod limits;
 mod measured;
 mod number;
@@ -25,6 +27,7 @@ mod scan;
 mod scenario_file;
 mod settings;
 mod sheet;
+pub mod signs;
 pub mod symbol;
 mod warnings;
 

@@ -7,6 +7,7 @@ use std::io::Read;
 
 use super::clean::uncomment;
 use super::cursor::{Cursor, is_elision};
+use super::diff;
 use super::formats::{self, Format, Reader, failure};
 use super::input::Lines;
 use super::limits::RECORDS_MAX;
@@ -26,7 +27,8 @@ pub fn read(name: &str, reader: impl Read) -> Result<Sheet> {
     let mut ends = Vec::new();
     while text.len() < PASTE_MAX {
         if !lines.append(&mut text)? {
-            return read_paste(name, &uncomment(text), &ends);
+            // A diff's lines have moved, so their ends say nothing.
+            return read_paste(name, &uncomment(text), if lines.has_diff() { &[] } else { &ends });
         }
         ends.push(lines.last_end(&text));
     }
@@ -82,7 +84,10 @@ impl Scanner {
                 self.sheet.lines += 1;
                 failure::check(at.line(), &mut self.sheet);
             }
-            if !self.offer(&mut at) {
+            if let Some(mark) = at.take_if(|word| word == diff::SIDE || word == diff::END) {
+                (self.sheet.in_diff, self.sheet.active) = (mark == diff::SIDE, None);
+                self.sheet.close();
+            } else if !self.offer(&mut at) {
                 self.sheet.elisions += u64::from(is_elision(at.word()));
                 self.unread += at.word().len();
                 at.take_any();

@@ -11,7 +11,8 @@ const SOURCES: &[(&Key, &str)] = &[
     (keys::host::llc_size, "grep -H . /sys/devices/system/cpu/cpu0/cache/index3/size"),
     (keys::link::rate, "ethtool IFACE"),
     (keys::link::mtu, "ip -d link show IFACE"),
-    (keys::link::rtt, "ping, on the idle link; set it by hand"),
+    (keys::link::rtt, "ss -tmi, or ping on the idle link"),
+    (keys::link::pause_frames, "ethtool -a IFACE"),
     (keys::traffic::flows, "iperf3 -J"),
     (keys::sender::send_buffer, "sysctl net.ipv4.tcp_wmem, on the sender; set it by hand"),
     (keys::nic::driver, "ethtool -i IFACE"),
@@ -76,6 +77,7 @@ fn list(heading: &str, items: impl Iterator<Item = String>) -> String {
 fn also_read(facts: &Facts) -> impl Iterator<Item = String> {
     let counts = [
         ("snapshots of counters", facts.counters.len()),
+        ("sockets", facts.sockets.iter().map(|dump| dump.sockets.len()).sum()),
         ("page pools", facts.page_pools.iter().map(|dump| dump.pools.len()).sum()),
         ("benchmark runs", facts.runs.len()),
         ("tables of CPU use", facts.cpu_use.len()),

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use serde_json::{Map, Value};
 
-use super::facts::{Command, Counts, Facts, Owner, Parameters, Snapshot, When};
+use super::facts::{Command, Counts, Facts, Owner, Parameters, Slept, Snapshot, When};
 use super::formats::Format;
 use super::warnings::Warnings;
 use crate::warning::WarningCode;
@@ -14,7 +14,11 @@ use crate::warning::WarningCode;
 pub struct Typed {
     pub command: Command,
     pub interface: Option<String>,
-    pub slept: Option<f64>,
+    pub slept: Option<Slept>,
+    /// Its output went to a file, and may be shown after later commands.
+    pub is_redirected: bool,
+    /// nstat without `-a` counts from its last call.
+    pub is_increment: bool,
 }
 
 #[derive(Debug, Default)]
@@ -30,6 +34,10 @@ pub struct Sheet {
     pub lines: u64,
     pub elisions: u64,
     pub typed: VecDeque<Typed>,
+    /// Whether the text is one side of a diff.
+    pub in_diff: bool,
+    /// The command that was last claimed, for the snapshot that it printed.
+    claimed: Option<Typed>,
     /// Whether the last of `facts.parameters` may still grow.
     block_open: bool,
     /// The last timestamp, and the first snapshot that came after it.
@@ -53,7 +61,8 @@ impl Sheet {
     /// Takes the first typed command of this kind, which output that has no heading belongs to.
     pub fn claim(&mut self, command: Command) -> Option<Typed> {
         let index = self.typed.iter().position(|typed| typed.command == command)?;
-        self.typed.remove(index)
+        self.claimed = self.typed.remove(index);
+        self.claimed.clone()
     }
 
     /// Starts the output of a command.
@@ -89,6 +98,8 @@ impl Sheet {
     /// Starts a snapshot and gives its index.
     pub fn snapshot(&mut self, owner: Owner, values: Counts) -> usize {
         self.records += 1 + values.len();
+        let typed = self.claimed.take().filter(|typed| typed.command == owner.command);
+        let slept = typed.as_ref().and_then(|typed| typed.slept);
         self.facts.counters.push(Snapshot {
             file: self.file.clone(),
             owner,
@@ -97,9 +108,24 @@ impl Sheet {
             totals: Default::default(),
             queues: Default::default(),
             recycled_pct: None,
-            when: When { before: self.stamp, ..When::default() },
+            when: When { before: self.stamp, after: None, slept },
+            is_from_diff: self.in_diff,
+            is_increment: typed.map(|typed| typed.is_increment),
         });
         self.facts.counters.len() - 1
+    }
+
+    /// Starts a snapshot of counters that are the host's and no interface's.
+    pub fn host_snapshot(&mut self, command: Command, values: Counts) -> usize {
+        self.claim(command);
+        self.close();
+        self.snapshot(Owner::new(command, None), values)
+    }
+
+    /// Adds to the snapshot with this index. Of two values for one name, the first stays.
+    pub fn count(&mut self, index: usize, name: String, value: u64) {
+        self.records += 1;
+        self.facts.counters[index].values.entry(name).or_insert(value);
     }
 
     /// Notes a time that the text gave, for the snapshots on both sides of it.

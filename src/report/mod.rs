@@ -3,6 +3,7 @@
 pub mod calibrate;
 pub mod compare;
 pub mod corpus;
+pub mod diagnose;
 pub mod explain;
 pub mod format;
 pub mod html;

@@ -38,6 +38,8 @@ pub(super) type Written = BTreeMap<usize, (Value, Place)>;
 pub(super) struct Layer {
     pub source: Arc<Source>,
     role: Role,
+    /// Whether it has nothing but comments and its version.
+    pub is_empty: bool,
     pub extends: Option<(String, Place)>,
     pub name: Option<String>,
     pub description: String,
@@ -59,6 +61,7 @@ impl Layer {
         let mut layer = Self {
             source: Arc::clone(&source),
             role,
+            is_empty: items.iter().all(|item| normal_name(&item.name) == "version"),
             extends: None,
             name: None,
             description: String::new(),

@@ -83,6 +83,12 @@ impl Locator {
             }
             layers.push(Layer::parse(parent, self.role)?);
         }
+        for layer in layers.iter().filter(|layer| layer.is_empty) {
+            if let Home::Disk(path) = &layer.source.home {
+                let text = format!("{} is empty, so it sets and checks nothing", path.display());
+                self.warnings.add(WarningCode::FileEmpty, text);
+            }
+        }
         if let Some(root) = self.builtin(builtin::ROOT)
             && !layers.iter().any(|layer| same_file(&layer.source, &root))
         {

@@ -152,6 +152,15 @@ impl Scenario {
         self.stack.get(catalog::position(key)).1
     }
 
+    /// Whether the user or their files set this key, and not a default or a built-in scenario.
+    pub(crate) fn is_given(&self, key: &Key) -> bool {
+        match self.origin(key) {
+            Origin::Override => true,
+            Origin::File(place) => place.source.home != source::Home::Builtin,
+            Origin::Default | Origin::Driver(_) | Origin::Derived(_) => false,
+        }
+    }
+
     /// The keys that were changed after the files were read.
     pub(crate) fn overridden(&self) -> Vec<&'static Key> {
         all_keys().filter(|key| matches!(self.origin(key), Origin::Override)).collect()

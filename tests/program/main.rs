@@ -3,6 +3,7 @@
 mod bad_input;
 mod calibrate;
 mod compare;
+mod diagnose;
 mod docs;
 mod explain;
 mod import;

@@ -1,6 +1,6 @@
 //! A sweep's folder: stopping, going on, reuse, and what it refuses.
 
-use crate::site::{Site, assert_has};
+use crate::site::{Site, assert_has, warns};
 
 const SWEEP: &str = "sweep host.toml --vary nic.rx_ring=512..4096:x2";
 const JOURNAL: &str = "out/replications.jsonl";
@@ -140,4 +140,70 @@ fn results_of_another_model_or_format_or_program_are_refused() {
     }
     std::fs::remove_file(site.path(JOURNAL)).unwrap();
     site.refuses(sweep, "a results.csv with no replications.jsonl");
+}
+
+#[test]
+fn a_record_that_was_changed_is_simulated_again() {
+    let site = Site::new();
+    let sweep = format!("{SWEEP} --out out");
+    site.run(&sweep, 0);
+    let results = site.results("out");
+    for (from, to) in [
+        ("\"settled\":", "\"settled\": "),
+        ("\"drift\":", "\"drift\":1"),
+        (",\"sum\":\"", ",\"sun\":\""),
+    ] {
+        let journal = site.read(JOURNAL);
+        let (before, after) = journal.rsplit_once(from).unwrap();
+        site.write(JOURNAL, format!("{before}{to}{after}"));
+        let resumed = site.json(&sweep, 0);
+        assert_eq!((&resumed["simulated"], warns(&resumed, "journal_damaged")), (&1.into(), true));
+        assert_eq!(site.results("out"), results);
+    }
+    assert!(!warns(&site.json(&sweep, 0), "journal_damaged"));
+}
+
+#[test]
+fn a_shard_overwrites_neither_a_finished_sweep_nor_another_shard() {
+    let site = Site::new();
+    site.run(&format!("{SWEEP} --out out"), 0);
+    let (results, files) = (site.results("out"), site.files("out"));
+    site.refuses(&format!("{SWEEP} --shard 0/2 --out out"), "a finished sweep");
+    assert_eq!((site.results("out"), site.files("out")), (results, files));
+    site.run(&format!("{SWEEP} --shard 0/2 --out part"), 0);
+    site.refuses(&format!("{SWEEP} --shard 1/2 --out part"), "the finished shard 0/2");
+    assert_eq!(site.json(&format!("{SWEEP} --shard 0/2 --out part"), 0)["simulated"], 0);
+}
+
+#[test]
+fn drafts_of_a_process_that_was_killed_are_cleared_away() {
+    let site = Site::new();
+    for command in [SWEEP, "run host.toml"] {
+        site.run(&format!("{command} --no-range --out out"), 0);
+        let files = site.files("out");
+        site.write("out/.rxsim-a1B2c3", "half a plot");
+        site.run(&format!("{command} --no-range --out out"), 0);
+        assert_eq!(site.files("out"), files);
+    }
+}
+
+#[test]
+fn odd_input_to_a_sweep_is_named() {
+    let site = Site::new();
+    site.write("empty.toml", "# nothing is left\n");
+    site.write("child.toml", "extends = 'empty.toml'\nrun.warmup = '1ms'\nrun.duration = '1ms'\n");
+    assert_has(&site.run("sweep child.toml --no-range", 0).err, "empty.toml is empty");
+    for values in ["1,024", "8,192", "1..2,048:x2"] {
+        site.refuses(&format!("sweep host.toml --vary app.release_batch={values}"), "ambiguous");
+    }
+    site.run("sweep host.toml --vary 'app.release_batch=1,128,8, 192' --dry-run", 0);
+    site.write("long.toml", format!("name = '{}'\nextends = 'host.toml'\n", "𝄞".repeat(90)));
+    site.run("sweep long.toml --no-range --shard 0/1000", 0);
+
+    site.run("sweep host.toml --no-range --out out", 0);
+    let header = site.results("out").lines().next().unwrap().to_owned();
+    for row in ["1".repeat(2 << 20), format!("\"{}", "1\n".repeat(1 << 20))] {
+        site.write("big.csv", format!("{header}\n{row}"));
+        site.refuses("sweep host.toml --baseline big.csv", "longer than the limit of 1MiB");
+    }
 }

@@ -84,10 +84,13 @@ impl Gates {
 }
 
 pub fn folder(options: &Options, sweep: &Sweep) -> PathBuf {
-    options.folder(&match sweep.shard {
-        Shard::WHOLE => format!("sweep-{}", sweep.name),
-        Shard { index, count } => format!("sweep-{}-{index}-of-{count}", sweep.name),
-    })
+    let named = |name: &str| match sweep.shard {
+        Shard::WHOLE => format!("sweep-{name}"),
+        Shard { index, count } => format!("sweep-{name}-{index}-of-{count}"),
+    };
+    // A name that fits stays whole, so that sweeps which differ only in its end keep apart.
+    let whole = Some(named(&sweep.name)).filter(|name| name.len() <= common::FOLDER_NAME_MAX);
+    options.folder(&whole.unwrap_or_else(|| named(&common::shortened(&sweep.name))))
 }
 
 /// Has `work` fill the folder, and then reports.

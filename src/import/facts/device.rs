@@ -23,6 +23,12 @@ pub enum Command {
     Sysctl,
     KernelConfig,
     PoolStatistics,
+    Pause,
+    Lscpu,
+    Softnet,
+    Nstat,
+    Interrupts,
+    Sockets,
 }
 
 impl Command {
@@ -41,6 +47,12 @@ impl Command {
             Self::Sysctl => "sysctl",
             Self::KernelConfig => "kernel config",
             Self::PoolStatistics => "page-pool-stats-get",
+            Self::Pause => "ethtool -a",
+            Self::Lscpu => "lscpu",
+            Self::Softnet => "/proc/net/softnet_stat",
+            Self::Nstat => "nstat",
+            Self::Interrupts => "/proc/interrupts",
+            Self::Sockets => "ss",
         }
     }
 }
@@ -113,6 +125,12 @@ pub struct Snapshot {
     pub recycled_pct: Option<f64>,
     #[serde(skip)]
     pub when: When,
+    /// It is one side of a diff, so a counter that it lacks did not move.
+    #[serde(skip)]
+    pub is_from_diff: bool,
+    /// Whether it counts from the snapshot before it, if the command was seen.
+    #[serde(skip)]
+    pub is_increment: Option<bool>,
 }
 
 /// What the text around a snapshot says about its time, in seconds.
@@ -120,8 +138,15 @@ pub struct Snapshot {
 pub struct When {
     pub before: Option<f64>,
     pub after: Option<f64>,
-    /// A `sleep` since the previous snapshot, on the same command line.
-    pub slept: Option<f64>,
+    pub slept: Option<Slept>,
+}
+
+/// What `sleep` commands took since the previous snapshot.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Slept {
+    pub seconds: f64,
+    /// The commands were on lines of their own, so typing them took time too.
+    pub is_loose: bool,
 }
 
 /// The last snapshot of an owner less the first.

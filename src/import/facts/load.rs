@@ -6,6 +6,9 @@ use serde::Serialize;
 
 use crate::import::number::tidy;
 
+/// A core counts as full from this percentage on.
+pub const FULL_PCT: f64 = 90.0;
+
 /// One run of a benchmark.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Run {
@@ -32,6 +35,22 @@ pub struct Run {
     /// Under load, so with queueing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rtt_us: Option<f64>,
+    /// The least that the tool sampled, which is under load too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_rtt_us: Option<f64>,
+    /// The rate that each stream was held to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paced_bits_per_second: Option<f64>,
+    /// What `SO_RCVBUF` and `SO_SNDBUF` gave, if they were set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub socket_buffer: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub congestion: Option<String>,
+    /// What tells it from other processes that print to the same terminal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(skip)]
+    pub is_servers: Option<bool>,
     /// Of the receiving process; 100 is one core.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub receiver_cpu_pct: Option<f64>,
@@ -44,6 +63,14 @@ pub struct Run {
 }
 
 impl Run {
+    /// Whether a core of the receiver was full, as far as the report tells.
+    pub fn is_receiver_full(&self) -> bool {
+        let cores = self.receiver_cpus.iter().filter_map(|cpu| cpu.busy);
+        let process =
+            self.receiver_cpu_pct.map(|pct| pct / self.streams.unwrap_or(1).max(1) as f64);
+        cores.chain(process).any(|pct| pct >= FULL_PCT)
+    }
+
     pub(in crate::import) fn set_rate(&mut self, bits_per_second: f64) {
         self.bits_per_second = Some(bits_per_second);
         self.throughput_gbps = Some(bits_per_second / 1e9);

@@ -4,12 +4,16 @@
 
 mod device;
 mod load;
+mod sockets;
 mod tracing;
 
 use serde::Serialize;
 
+use super::signs::Reading;
+
 pub use device::*;
 pub use load::*;
+pub use sockets::*;
 pub use tracing::*;
 
 /// Everything read, in the order of the input.
@@ -37,6 +41,11 @@ pub struct Facts {
     pub lock_contention: Vec<Contention>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ftrace: Vec<Trace>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sockets: Vec<SocketDump>,
+    /// The chosen interface's and the host's counters of loss, and of what leads to it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub signs: Vec<Reading>,
 }
 
 impl Facts {
@@ -56,5 +65,14 @@ impl Facts {
         self.syscalls.extend(other.syscalls);
         self.lock_contention.extend(other.lock_contention);
         self.ftrace.extend(other.ftrace);
+        self.sockets.extend(other.sockets);
+    }
+
+    /// The sockets that `is_wanted` picks, from the last dump that has any.
+    pub fn last_sockets(&self, is_wanted: fn(&Socket) -> bool) -> Option<(&str, Vec<&Socket>)> {
+        self.sockets.iter().rev().find_map(|dump| {
+            let wanted: Vec<&Socket> = dump.sockets.iter().filter(|one| is_wanted(one)).collect();
+            (!wanted.is_empty()).then_some((dump.file.as_str(), wanted))
+        })
     }
 }

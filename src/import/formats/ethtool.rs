@@ -1,4 +1,4 @@
-//! `ethtool -k`, `-c`, `-i` and the link's speed. Their labels are unique, so headings are optional.
+//! `ethtool -k`, `-c`, `-i`, `-a` and the link's speed. Their labels are unique, so headings are optional.
 
 use serde_json::Value;
 
@@ -15,6 +15,7 @@ const HEADINGS: &[(&str, Command)] = &[
     ("Offload parameters for", Command::Features),
     ("Coalesce parameters for", Command::Coalesce),
     ("Settings for", Command::Speed),
+    ("Pause parameters for", Command::Pause),
 ];
 
 /// ethtool's label, which without the colon is its JSON key, and the name that it is kept under.
@@ -56,6 +57,10 @@ impl Reader for Ethtool {
         } else if at.has("Speed:") {
             let speed = at.take(|word| integer(word.strip_suffix("Mb/s")?))?;
             sheet.put(Command::Speed, "speed_mbps", speed);
+        } else if at.has("Autonegotiate:") {
+            pause(at, sheet)?;
+        } else if let Some((name, text)) = at.attempt(|at| about_driver(at, sheet)) {
+            sheet.put(Command::Driver, name, excerpt(text));
         } else {
             let name = driver(at)?;
             sheet.put(Command::Driver, "driver", name);
@@ -68,6 +73,31 @@ impl Reader for Ethtool {
 fn other_direction(at: &mut Cursor) -> Option<Value> {
     at.phrase("TX:")?;
     at.take(switch)
+}
+
+/// Whether the NIC sends pause frames. What was negotiated wins over what was asked for.
+fn pause(at: &mut Cursor, sheet: &mut Sheet) -> Option<()> {
+    at.take(switch)?;
+    let mut sends = None;
+    for label in ["RX:", "TX:", "RX negotiated:", "TX negotiated:"] {
+        let state = at.attempt(|at| at.phrase(label).and_then(|()| at.take(switch)));
+        sends = state.filter(|_| label.starts_with("TX")).or(sends);
+    }
+    if sends.is_none() {
+        sheet.warn("`ethtool -a` has no `TX:` line, so it is left out");
+    }
+    sheet.put(Command::Pause, "tx", sends);
+    Some(())
+}
+
+/// The lines under `driver:` that name the kernel and the slot.
+fn about_driver<'a>(at: &mut Cursor<'a>, sheet: &mut Sheet) -> Option<(&'static str, &'a str)> {
+    let labels = [("version:", "version"), ("bus-info:", "bus_info")];
+    let (_, name) = labels.into_iter().find(|(label, _)| at.has(label))?;
+    sheet
+        .block()
+        .filter(|block| block.command == Command::Driver && !block.values.contains_key(name))?;
+    Some((name, at.take_if(|word| word.starts_with(|c: char| c.is_ascii_digit()))?))
 }
 
 /// Prose says "driver:" too, so the name must have the line to itself or the version after it.

@@ -35,6 +35,7 @@ const ONLY_RING: [&str; 8] = [
 pub fn read(object: &Object, sheet: &mut Sheet) -> Option<()> {
     let interface = object.get("ifname").and_then(Value::as_str).and_then(interface_name);
     let (command, values) = features(object)
+        .or_else(|| pause(object))
         .or_else(|| coalescing(object))
         .or_else(|| sizes(object, sheet))
         .or_else(|| identity(object))
@@ -67,6 +68,12 @@ fn features(object: &Object) -> Found {
         }
     }
     found(Command::Features, values)
+}
+
+fn pause(object: &Object) -> Found {
+    object.get("autonegotiate")?;
+    let sends = object.get("negotiated").and_then(|both| both.get("tx")).or(object.get("tx"));
+    found(Command::Pause, vec![("tx".to_owned(), sends?.as_bool()?.into())])
 }
 
 fn coalescing(object: &Object) -> Found {
@@ -115,7 +122,11 @@ fn sizes(object: &Object, sheet: &mut Sheet) -> Found {
 
 fn identity(object: &Object) -> Found {
     if let Some(driver) = object.get("driver").and_then(Value::as_str) {
-        let values = vec![("driver".to_owned(), driver.into())];
+        let mut values = vec![("driver".to_owned(), driver.into())];
+        for (key, name) in [("version", "version"), ("bus-info", "bus_info")] {
+            let text = object.get(key).and_then(Value::as_str);
+            values.extend(text.map(|text| (name.to_owned(), excerpt(text).into())));
+        }
         return is_driver_name(driver).then_some((Command::Driver, values));
     }
     object.get("ifname")?;
@@ -136,10 +147,8 @@ fn statistics(object: &Object, interface: &Option<String>, sheet: &mut Sheet) ->
     let counts_packets = |name: &String| name.starts_with("rx_") || name == "FramesReceivedOK";
     values.keys().any(counts_packets).then_some(())?;
     let typed = sheet.claim(Command::Statistics);
-    let slept = typed.as_ref().and_then(|typed| typed.slept);
     let interface = interface.clone().or(typed.and_then(|typed| typed.interface));
     let index = sheet.snapshot(Owner::new(Command::Statistics, interface), values);
     sheet.facts.counters[index].incomplete = is_cut(object);
-    sheet.facts.counters[index].when.slept = slept;
     Some((Command::Statistics, Vec::new()))
 }

@@ -10,6 +10,7 @@ use crate::import::facts::{Command, Counts, Owner};
 use crate::import::limits::NAME_MAX;
 use crate::import::number::{integer, is_digits};
 use crate::import::sheet::Sheet;
+use crate::import::signs::is_sign;
 
 const COLUMNS_MAX: usize = 16;
 
@@ -29,10 +30,15 @@ impl Reader for EthtoolStats {
             return Some(());
         }
         let continues = sheet.is_active(Format::EthtoolStats);
-        let expected = continues || sheet.typed.iter().any(|t| t.command == Command::Statistics);
+        let expected = continues
+            || sheet.in_diff && at.word().contains('_')
+            || sheet.typed.iter().any(|t| t.command == Command::Statistics);
         let (name, has_colon) = name(at, expected)?;
         let Some(first) = at.take(integer) else {
-            if has_colon && at.word().starts_with(|c: char| c.is_ascii_digit()) {
+            let is_row = at.word().starts_with(|c: char| c.is_ascii_digit()) || is_sign(&name);
+            if has_colon && at.starts_line() && is_row {
+                sheet.warn(format!("the counter {name} has no value, and is left out"));
+            } else if has_colon && is_row {
                 sheet.warn(format!("cannot read `{}` as the counter {name}", excerpt(at.word())));
             }
             return None;
@@ -56,9 +62,7 @@ impl Reader for EthtoolStats {
             return Some(());
         }
         for (index, value) in self.open.clone().zip(values) {
-            sheet.records += 1;
-            // Some drivers print a name twice.
-            sheet.facts.counters[index].values.entry(name.clone()).or_insert(value);
+            sheet.count(index, name.clone(), value);
         }
         Some(())
     }
@@ -66,18 +70,14 @@ impl Reader for EthtoolStats {
 
 impl EthtoolStats {
     fn start(&mut self, name: &str, columns: usize, continues: bool, sheet: &mut Sheet) {
-        let last = sheet.facts.counters.get(self.open.start).filter(|_| continues);
+        let last = sheet.facts.counters.get(self.open.start).filter(|_| continues || sheet.in_diff);
         let last = last.filter(|_| !self.open.is_empty()).and_then(|s| s.owner.interface.clone());
-        let (interface, slept) = match sheet.claim(Command::Statistics) {
-            Some(typed) => (typed.interface, typed.slept),
-            None => (last, None),
-        };
+        let interface = sheet.claim(Command::Statistics).map_or(last, |typed| typed.interface);
         let start = sheet.facts.counters.len();
         for column in 1..=columns {
             let column = (columns > 1).then_some(column);
             let owner = Owner { column, ..Owner::new(Command::Statistics, interface.clone()) };
-            let index = sheet.snapshot(owner, Counts::new());
-            sheet.facts.counters[index].when.slept = slept;
+            sheet.snapshot(owner, Counts::new());
         }
         if columns > 1 {
             sheet.warn(format!(
@@ -104,6 +104,7 @@ fn name(at: &mut Cursor, expected: bool) -> Option<(String, bool)> {
     // With nothing to announce them, only names that no other tool prints will do.
     let underscored = name.contains('_');
     let typical = queue.is_some()
+        || (underscored && is_sign(name))
         || (underscored && (name.contains("rx") || name.contains("tx") || name.contains("tpa_")));
     let plausible = underscored || name.starts_with(|c: char| c.is_ascii_lowercase());
     // Coalescing has labels of the same shape.

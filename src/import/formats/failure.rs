@@ -1,11 +1,11 @@
 //! Error messages that were pasted in place of output, or in the middle of it.
 
-use super::Format;
+use super::{Format, sysctl};
 use crate::import::clean::excerpt;
 use crate::import::facts::Command;
 use crate::import::sheet::Sheet;
 
-const COMPLAINTS: [&str; 21] = [
+const COMPLAINTS: [&str; 23] = [
     "netlink error",
     "Netlink error",
     "bad command line",
@@ -27,6 +27,8 @@ const COMPLAINTS: [&str; 21] = [
     "has no samples",
     "perf_event_paranoid setting",
     "failed to open",
+    "Invalid argument",
+    "Read-only file system",
 ];
 
 /// Warns if the line is a tool's complaint.
@@ -40,6 +42,7 @@ pub fn check(line: &str, sheet: &mut Sheet) {
     if line.starts_with(['"', '{']) {
         return;
     }
+    sysctl::withdraw(message, sheet);
     let just_typed = sheet.is_active(Format::Prompt) && sheet.typed.len() == 1;
     // Bare `ethtool WORD` may have been prose.
     let typed = sheet.typed.pop_front_if(|typed| just_typed && typed.command != Command::Speed);

@@ -1,17 +1,37 @@
-//! The summary that iperf3 prints without `-J`.
+//! What iperf3 prints without `-J`.
 
+use super::iperf3_command::{self, TIMESTAMPS};
+use super::iperf3_json::{BOTH_WAYS, NOT_TCP, ip_version, outside_model};
 use super::{Format, Reader};
+use crate::import::clean::excerpt;
 use crate::import::cursor::Cursor;
 use crate::import::facts::Run;
 use crate::import::number::{decimal, integer, is_digits, percent};
 use crate::import::sheet::Sheet;
 
+/// Of processes that print at once, and of one's streams.
+const TITLES_MAX: usize = 256;
+const STREAMS_MAX: usize = 1024;
+/// How far the rounded rates of all streams may be from their rounded sum.
+const ROUNDING: f64 = 0.01;
+
 #[derive(Default)]
 pub struct Iperf3 {
+    /// One for each title, since processes that share a terminal mix their lines.
+    reports: Vec<Report>,
+}
+
+#[derive(Default)]
+struct Report {
     run: Run,
+    connections: u64,
     /// The receivers' rows so far. `[SUM]` replaces them, and is never added to them.
-    streams: Vec<u64>,
+    streams: Vec<(u64, f64)>,
     summed: bool,
+    has_rows: bool,
+    has_summary: bool,
+    /// Why the run is not one that rxsim models.
+    foreign: Option<&'static str>,
 }
 
 struct Row {
@@ -20,48 +40,154 @@ struct Row {
     seconds: f64,
     bits_per_second: f64,
     retransmits: Option<u64>,
-    received: bool,
+    /// `None` for one interval of the run.
+    received: Option<bool>,
+    foreign: Option<&'static str>,
 }
 
 impl Reader for Iperf3 {
     fn read(&mut self, at: &mut Cursor, sheet: &mut Sheet) -> Option<()> {
-        if at.has("[ ID]") {
-            self.finish(sheet);
+        if let Some(run) = at.attempt(|at| iperf3_command::read(at, sheet)) {
+            let report = self.report(run.title.as_deref(), sheet);
+            report.close(sheet);
+            report.run = run;
             return Some(());
         }
-        if at.has("CPU Utilization:") {
-            return self.cpu(at);
+        let mut ahead = *at;
+        let title = ahead.take(|word| word.strip_suffix(':'));
+        let title = title.filter(|_| at.starts_line() && !ahead.starts_line());
+        let is_known = self.reports.iter().any(|one| one.run.title.as_deref() == title);
+        let starts_well = ahead.word().starts_with('[') || ahead.word() == "Connecting";
+        let title = title.filter(|_| is_known || starts_well);
+        if title.is_some() {
+            *at = ahead;
         }
-        let row = row(at)?;
-        let repeats = row.stream.is_some_and(|id| self.summed || self.streams.contains(&id));
-        if repeats || !sheet.is_active(Format::Iperf3) || self.streams.len() > 1024 {
-            self.finish(sheet);
-        }
-        if row.received {
-            self.summed |= row.stream.is_none();
-            self.streams.extend(row.stream);
-            self.run.set_rate(row.bits_per_second);
-            self.run.seconds = Some(row.seconds).filter(|seconds| *seconds > 0.0);
-        } else {
-            self.run.retransmits = row.retransmits;
-        }
-        Some(())
+        at.word().starts_with(['[', 'A', 'C', 'S', 'T', 's']).then_some(())?;
+        let report = self.report(title, sheet);
+        at.attempt(|at| report.heading(at, sheet)).or_else(|| report.row(at, sheet))
     }
 
     fn finish(&mut self, sheet: &mut Sheet) {
-        let Self { run, streams, summed } = std::mem::take(self);
-        if streams.len() > 1 && !summed {
-            sheet.warn("iperf3's summary has several streams and no [SUM] row, and is left out");
-        } else if run.bits_per_second.is_some_and(|rate| rate > 0.0) {
-            // Rows of single streams are often left out above a sum.
-            let streams = (!summed).then_some(1);
-            sheet.records += 1;
-            sheet.facts.runs.push(Run { file: sheet.file.clone(), tool: "iperf3", streams, ..run });
-        }
+        self.reports.drain(..).for_each(|mut report| report.close(sheet));
     }
 }
 
 impl Iperf3 {
+    fn report(&mut self, title: Option<&str>, sheet: &mut Sheet) -> &mut Report {
+        let title = title.map(excerpt);
+        let known = self.reports.iter().position(|one| one.run.title == title);
+        let index = known.unwrap_or_else(|| {
+            if self.reports.len() == TITLES_MAX {
+                self.finish(sheet);
+            }
+            self.reports.push(Report { run: Run { title, ..Run::default() }, ..Report::default() });
+            self.reports.len() - 1
+        });
+        &mut self.reports[index]
+    }
+}
+
+impl Report {
+    /// The lines around the table, most of which need `-V`.
+    fn heading(&mut self, at: &mut Cursor, sheet: &mut Sheet) -> Option<()> {
+        let is_servers = at.has("Accepted connection from");
+        if is_servers || at.has("Connecting to host") {
+            if self.has_rows {
+                self.close(sheet);
+            }
+            self.run.is_servers = Some(is_servers);
+        } else if at.has("[ ID]") || at.has("[ ID][Role]") {
+            if self.has_summary {
+                self.close(sheet);
+            }
+        } else if at.has("CPU Utilization:") {
+            self.cpu(at)?;
+        } else if at.has("TCP MSS:") {
+            let mss = at.take(integer)?;
+            let mss = if at.has("(default)") { mss } else { mss.saturating_sub(TIMESTAMPS) };
+            self.run.mss = Some(mss).filter(|mss| *mss > 0);
+        } else if at.has("Target Bitrate:") {
+            let rate = at.take(decimal).filter(|rate| *rate > 0.0);
+            self.run.paced_bits_per_second =
+                iperf3_command::least(self.run.paced_bits_per_second, rate);
+        } else if at.has("Starting Test: protocol:") {
+            self.foreign = self.foreign.or((at.take_any()? != "TCP,").then_some(NOT_TCP));
+            self.run.streams = Some(at.take(integer)?);
+            at.phrase("streams,")?;
+            self.run.read_size = at.take(integer);
+        } else if at.has("snd_tcp_congestion") {
+            self.run.congestion = at.take_any().map(excerpt);
+        } else {
+            label(at)?;
+            at.phrase("local")?;
+            let address = at.take_any()?;
+            at.phrase("port")?;
+            self.run.ip = Some(ip_version(address));
+            self.connections += 1;
+        }
+        Some(())
+    }
+
+    fn row(&mut self, at: &mut Cursor, sheet: &mut Sheet) -> Option<()> {
+        let (stream, is_both_ways) = label(at)?;
+        let Some(row) = at.attempt(|at| row(at, stream)) else {
+            if at.word().contains('-') && at.word().starts_with(|c: char| c.is_ascii_digit()) {
+                sheet.warn("a row of iperf3 is damaged, and is left out");
+            }
+            return None;
+        };
+        let is_known = |id| self.summed || self.streams.iter().any(|(known, _)| *known == id);
+        let is_another = row.received.is_none()
+            || row.stream.is_some_and(is_known)
+            || !sheet.is_active(Format::Iperf3)
+            || self.streams.len() > STREAMS_MAX;
+        if self.has_summary && is_another {
+            self.close(sheet);
+        }
+        self.has_rows = true;
+        self.has_summary |= row.received.is_some();
+        self.foreign = self.foreign.or(row.foreign).or(is_both_ways.then_some(BOTH_WAYS));
+        match row.received {
+            Some(true) => {
+                self.summed |= row.stream.is_none();
+                self.streams.extend(row.stream.map(|id| (id, row.bits_per_second)));
+                self.run.set_rate(row.bits_per_second);
+                self.run.seconds = Some(row.seconds).filter(|seconds| *seconds > 0.0);
+            }
+            Some(false) => self.run.retransmits = row.retransmits,
+            None => {}
+        }
+        Some(())
+    }
+
+    fn close(&mut self, sheet: &mut Sheet) {
+        let next = Self {
+            run: Run { title: self.run.title.clone(), ..Run::default() },
+            ..Self::default()
+        };
+        let Self { run, connections, streams, summed, has_rows, foreign, .. } =
+            std::mem::replace(self, next);
+        let stated = Some(connections).filter(|count| *count > 0).max(run.streams);
+        let rate = run.bits_per_second.filter(|rate| *rate > 0.0);
+        if let Some(reason) = foreign {
+            outside_model(reason, sheet);
+        } else if !summed && !streams.is_empty() && (streams.len() > 1 || stated > Some(1)) {
+            sheet.warn("iperf3's summary has several streams and no [SUM] row, and is left out");
+        } else if let Some(rate) = rate {
+            // Rows of single streams are often left out above a sum.
+            let listed: f64 = streams.iter().map(|(_, rate)| rate).sum();
+            let is_whole = (listed - rate).abs() <= ROUNDING * rate;
+            let streams = is_whole.then_some(streams.len() as u64).or(stated);
+            if streams.is_none() {
+                sheet.warn("iperf3's [SUM] is of more streams than are shown, so it gives no number of flows");
+            }
+            sheet.records += 1;
+            sheet.facts.runs.push(Run { file: sheet.file.clone(), tool: "iperf3", streams, ..run });
+        } else if has_rows {
+            sheet.warn("an iperf3 run has no `receiver` row with a rate, and is left out; include its summary");
+        }
+    }
+
     /// `local/sender 75.4% (0.7%u/74.7%s), remote/receiver 64.3% (0.7%u/63.5%s)`.
     fn cpu(&mut self, at: &mut Cursor) -> Option<()> {
         while let Some(side) = at.take_if(|w| w.starts_with("local/") || w.starts_with("remote/")) {
@@ -77,24 +203,34 @@ impl Iperf3 {
     }
 }
 
-/// `[  5]   0.00-10.00  sec  27.4 GBytes  23.5 Gbits/sec   12   sender`.
-fn row(at: &mut Cursor) -> Option<Row> {
-    at.word().starts_with('[').then_some(())?;
-    let stream = if at.has("[SUM]") {
-        None
-    } else {
-        at.skip(1);
-        Some(at.take(|word| integer(word.strip_suffix(']').filter(|id| is_digits(id))?))?)
-    };
+/// `[  5]` or `[SUM]`, and whether a role such as `[TX-C]` follows.
+fn label(at: &mut Cursor) -> Option<(Option<u64>, bool)> {
+    at.word().starts_with('[').then(|| at.skip(1))?;
+    let (id, role) = at.take(|word| word.split_once(']'))?;
+    let stream = if id == "SUM" { None } else { Some(integer(id).filter(|_| is_digits(id))?) };
+    (role.is_empty() || role.contains("X-")).then_some((stream, !role.is_empty()))
+}
+
+/// `0.00-10.00  sec  27.4 GBytes  23.5 Gbits/sec   12   sender`.
+fn row(at: &mut Cursor, stream: Option<u64>) -> Option<Row> {
     let (start, end) = at.take(|word| word.split_once('-'))?;
     at.phrase("sec")?;
     at.take(decimal)?;
     at.take_if(|word| word.ends_with("Bytes"))?;
     let rate = at.take(decimal)? * at.take(rate_unit)?;
+    // UDP's jitter and lost datagrams.
+    let is_udp = at.attempt(|at| at.take(decimal).and_then(|_| at.phrase("ms"))).is_some();
+    while is_udp && at.take_if(|word| word.contains('/') || word.ends_with("%)")).is_some() {}
     let retransmits = at.take(integer);
-    let received = at.take_if(|word| matches!(word, "sender" | "receiver"))? == "receiver";
-    let seconds = decimal(end)? - decimal(start)?;
-    Some(Row { stream, seconds, bits_per_second: rate.round(), retransmits, received })
+    let role = at.take_if(|word| matches!(word, "sender" | "receiver"));
+    Some(Row {
+        stream,
+        seconds: decimal(end)? - decimal(start)?,
+        bits_per_second: rate.round(),
+        retransmits,
+        received: role.map(|role| role == "receiver"),
+        foreign: is_udp.then_some(NOT_TCP),
+    })
 }
 
 /// iperf3's bits are decimal and its bytes binary.

@@ -2,24 +2,38 @@
 
 use serde_json::Value;
 
+use super::iperf3_command::{TIMESTAMPS, least, skips_copy};
 use super::loose_json::Object;
 use crate::import::clean::excerpt;
 use crate::import::facts::Run;
 use crate::import::sheet::Sheet;
 
 /// In the order that iperf3 writes them, which `jq -S` does not keep.
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 17] = [
     "connected",
     "connecting_to",
     "accepted_connection",
     "tcp_mss_default",
     "tcp_mss",
+    "target_bitrate",
+    "fq_rate",
+    "sock_bufsize",
     "test_start",
+    "fqrate",
+    "min_rtt",
     "mean_rtt",
     "sum_sent",
     "sum_received",
     "cpu_utilization_percent",
+    "sender_tcp_congestion",
+    "title",
 ];
+pub const NOT_TCP: &str = "is not TCP but UDP or SCTP";
+pub const BOTH_WAYS: &str = "sends both ways (--bidir)";
+
+pub fn outside_model(reason: &str, sheet: &mut Sheet) {
+    sheet.warn(format!("an iperf3 run that {reason} is outside the model"));
+}
 
 /// The report being read. Its parts may arrive as separate fragments.
 #[derive(Default)]
@@ -36,6 +50,8 @@ pub struct Iperf3Json {
     /// The CPU use of the host that wrote the report, and of the other.
     cpu: [Option<f64>; 2],
     rtts: Vec<f64>,
+    /// That of the next report.
+    title: Option<String>,
 }
 
 impl Iperf3Json {
@@ -44,13 +60,30 @@ impl Iperf3Json {
         for (key, value) in KEYS.into_iter().filter_map(|key| Some((key, object.get(key)?))) {
             match key {
                 "connected" if value.is_array() => {
+                    let title = self.title.take();
                     self.close(sheet);
-                    self.started = true;
+                    (self.started, self.run.title) = (true, title);
                     self.run.ip = value[0]["remote_host"].as_str().map(ip_version);
                 }
                 "connecting_to" => self.is_client = Some(true),
                 "accepted_connection" => self.is_client = Some(false),
-                "tcp_mss_default" | "tcp_mss" => self.run.mss = value.as_u64().filter(|n| *n > 0),
+                "tcp_mss_default" => self.run.mss = value.as_u64().filter(|n| *n > 0),
+                "tcp_mss" => self.run.mss = value.as_u64().and_then(|n| n.checked_sub(TIMESTAMPS)),
+                "target_bitrate" | "fq_rate" | "fqrate" => {
+                    self.run.paced_bits_per_second =
+                        least(self.run.paced_bits_per_second, positive(value));
+                }
+                "sock_bufsize" => {
+                    // The kernel doubles what is asked for.
+                    let asked = value.as_u64().filter(|size| *size > 0);
+                    let actual = object.get("rcvbuf_actual").and_then(Value::as_u64);
+                    self.run.socket_buffer =
+                        asked.map(|size| actual.unwrap_or(size.saturating_mul(2)));
+                }
+                "min_rtt" => self.run.min_rtt_us = least(self.run.min_rtt_us, positive(value)),
+                "sender_tcp_congestion" => self.run.congestion = value.as_str().map(excerpt),
+                // It comes before the parts that would end the report before this one.
+                "title" if object.contains_key("start") => self.title = value.as_str().map(excerpt),
                 "test_start" => self.test_start(value, sheet),
                 "mean_rtt" => self.rtts.extend(positive(value).filter(|_| self.rtts.len() < 4096)),
                 "sum_sent" => {
@@ -94,9 +127,12 @@ impl Iperf3Json {
         self.run.read_size = test["blksize"].as_u64();
         self.reverse = test["reverse"].as_u64().map(|reverse| reverse != 0);
         if test["protocol"].as_str().is_some_and(|protocol| protocol != "TCP") {
-            self.foreign = Some("is not TCP");
+            self.foreign = Some(NOT_TCP);
         } else if test["bidir"].as_u64().is_some_and(|both| both != 0) {
-            self.foreign = Some("sends both ways");
+            self.foreign = Some(BOTH_WAYS);
+        }
+        if test["skip_rx_copy"] == true || test["skip_rx_copy"] == 1 {
+            skips_copy(sheet);
         }
     }
 
@@ -106,7 +142,7 @@ impl Iperf3Json {
         }
         let report = std::mem::take(self);
         if let Some(reason) = report.foreign {
-            return sheet.warn(format!("an iperf3 run that {reason} is outside the model"));
+            return outside_model(reason, sheet);
         }
         let mut run = Run { file: sheet.file.clone(), tool: "iperf3", ..report.run };
         if run.bits_per_second.is_none() {
@@ -129,6 +165,7 @@ impl Iperf3Json {
                 sheet.warn("iperf3 does not say which side received; its CPU use is left out")
             }
         }
+        run.is_servers = report.is_client.map(|is_client| !is_client);
         let rtts = report.rtts;
         run.rtt_us = (!rtts.is_empty()).then(|| rtts.iter().sum::<f64>() / rtts.len() as f64);
         sheet.records += 1;
@@ -141,6 +178,6 @@ fn positive(value: &Value) -> Option<f64> {
 }
 
 /// A dual-stack server shows an IPv4 peer as `::ffff:192.0.2.1`.
-fn ip_version(address: &str) -> &'static str {
+pub fn ip_version(address: &str) -> &'static str {
     if address.contains(':') && !address.contains('.') { "ipv6" } else { "ipv4" }
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::iperf3_json::Iperf3Json;
 use super::perf_stat::Tally;
 use super::ynl::Ynl;
-use super::{Format, Reader, ethtool_json, ip_link, loose_json};
+use super::{Format, Reader, ethtool_json, ip_link, loose_json, lscpu, mpstat, nstat};
 use crate::import::cursor::Cursor;
 use crate::import::sheet::Sheet;
 
@@ -24,8 +24,11 @@ impl Reader for Json {
             self.perf_stat.close(sheet);
         }
         self.visit(&document.value, sheet);
-        if document.cut {
+        // A dump is a list, so a pool that stands alone has lost the start of it.
+        if document.cut || !document.value.is_array() {
             self.ynl.mark_cut();
+        }
+        if document.cut {
             sheet.warn("JSON is cut off or has lines left out; only what is there was read");
         }
         at.skip(document.length);
@@ -46,6 +49,9 @@ impl Json {
             Value::Object(object) => {
                 let taken = ip_link::read_json(object, sheet)
                     .or_else(|| self.ynl.read(object, sheet))
+                    .or_else(|| mpstat::read_json(object, sheet))
+                    .or_else(|| nstat::read_json(object, sheet))
+                    .or_else(|| lscpu::read_json(object, sheet))
                     .or_else(|| self.perf_stat.read_json(object, sheet))
                     .or_else(|| ethtool_json::read(object, sheet));
                 if taken.is_none() {

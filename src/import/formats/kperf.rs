@@ -1,12 +1,13 @@
-//! kperf's client, which reports on the source and then on the target of each connection.
+//! kperf's client, which reports on the source and then on the target, with a row for each connection.
 
 use std::collections::BTreeMap;
 
 use super::Reader;
 use crate::import::cursor::Cursor;
 use crate::import::facts::{CpuUse, Run};
-use crate::import::number::{decimal, integer, percent, tidy};
+use crate::import::number::{decimal, integer, percent, ratio, tidy};
 use crate::import::sheet::Sheet;
+use crate::warning::WarningCode;
 
 /// kperf's labels, and mpstat's names for the same.
 const SHARES: [(&str, &str); 6] = [
@@ -18,16 +19,26 @@ const SHARES: [(&str, &str); 6] = [
     ("sirq:", "soft"),
 ];
 
+/// Traffic the other way is worth a warning from this share on.
+const BOTH_WAYS: f64 = 0.05;
+
 /// One end, summed over the connections.
 #[derive(Default)]
 struct End {
-    headings: u64,
+    /// How many rows gave a rate: received, and sent.
+    rows: [u64; 2],
     sent_gbps: Option<f64>,
     received_gbps: Option<f64>,
     seconds: Option<f64>,
     retransmits: Option<u64>,
-    rtt_us: Option<f64>,
+    rtts_us: Vec<f64>,
     cpus: BTreeMap<u32, CpuUse>,
+}
+
+impl End {
+    fn shown(&self) -> u64 {
+        self.rows[0].max(self.rows[1])
+    }
 }
 
 #[derive(Default)]
@@ -48,20 +59,22 @@ impl Reader for Kperf {
             }
             self.connections += 1;
         } else if let Some(end) = ["== Source", "== Target"].iter().position(|one| at.has(one)) {
-            if self.ends[end].headings >= self.connections.max(1) {
+            if self.ends[end].shown() >= self.connections.max(1) {
                 self.finish(sheet);
             }
-            self.ends[end].headings += 1;
             self.current = Some(end);
         } else if let Some((sent, gbps, seconds)) = at.attempt(rate) {
             let end = self.end(sheet)?;
             let total = if sent { &mut end.sent_gbps } else { &mut end.received_gbps };
             *total = Some(tidy(total.unwrap_or(0.0) + gbps));
             end.seconds = seconds.or(end.seconds);
-        } else if let Some((retransmits, rtt)) = at.attempt(tcp) {
+            end.rows[usize::from(sent)] += 1;
+        } else if at.has("TCP retrans reord rtt rttvar d_ce snd_wnd cwnd") {
             let end = self.end(sheet)?;
-            end.retransmits = Some(end.retransmits.unwrap_or(0).saturating_add(retransmits));
-            end.rtt_us = Some(rtt as f64);
+            while let Some((retransmits, rtt)) = at.attempt(tcp) {
+                end.retransmits = Some(end.retransmits.unwrap_or(0).saturating_add(retransmits));
+                end.rtts_us.push(rtt as f64);
+            }
         } else {
             let (cpu, row) = cpu(at)?;
             // Both rows show the same CPU when the application shares the interrupt's.
@@ -73,7 +86,7 @@ impl Reader for Kperf {
 
     fn finish(&mut self, sheet: &mut Sheet) {
         let Self { ends: [source, target], connections, .. } = std::mem::take(self);
-        let reports = source.headings.max(target.headings);
+        let reports = source.shown().max(target.shown());
         if reports < connections && reports > 0 {
             return sheet.warn(format!(
                 "kperf made {connections} connections and {reports} are shown; the run is left out"
@@ -84,9 +97,21 @@ impl Reader for Kperf {
         let backward = gbps(source.received_gbps).max(gbps(target.sent_gbps));
         let (sender, receiver) =
             if backward > forward { (target, source) } else { (source, target) };
-        let whole = |end: &End, rate: Option<f64>| rate.filter(|_| end.headings == reports);
-        let received = whole(&receiver, receiver.received_gbps);
-        let Some(rate) = received.or(whole(&sender, sender.sent_gbps)) else { return };
+        let received = receiver.received_gbps.filter(|_| receiver.rows[0] == reports);
+        let Some(rate) = received.or(sender.sent_gbps.filter(|_| sender.rows[1] == reports)) else {
+            if reports > 0 {
+                sheet.warn("kperf's rows are cut off, and the run is left out");
+            }
+            return;
+        };
+        if forward.min(backward) > BOTH_WAYS * rate {
+            let text = format!(
+                "kperf also carried {} Gbit/s the other way, which is not used",
+                forward.min(backward)
+            );
+            sheet.warnings.add(WarningCode::InputUnused, text);
+        }
+        let rtts = &sender.rtts_us;
         if receiver.cpus.is_empty() && !sender.cpus.is_empty() {
             sheet.warn("kperf's CPU rows are the sender's; the receiver's half is missing");
         }
@@ -97,9 +122,10 @@ impl Reader for Kperf {
             throughput_gbps: Some(rate),
             bits_per_second: Some((rate * 1e9).round()),
             seconds: if received.is_some() { receiver.seconds } else { sender.seconds },
-            streams: (connections > 0).then_some(connections),
+            streams: (connections > 0 || reports > 1).then_some(reports),
             retransmits: sender.retransmits,
-            rtt_us: sender.rtt_us,
+            rtt_us: ratio(rtts.iter().sum(), rtts.len() as f64),
+            min_rtt_us: rtts.iter().copied().reduce(f64::min).filter(|rtt| *rtt > 0.0),
             receiver_cpus: receiver.cpus.into_values().collect(),
             sender_cpus: sender.cpus.into_values().collect(),
             ..Run::default()
@@ -129,20 +155,19 @@ fn rate(at: &mut Cursor) -> Option<(bool, f64, Option<f64>)> {
     Some((sent, gbps, (micros > 0).then_some(micros as f64 / 1e6)))
 }
 
-/// The retransmissions and the RTT, from the row under their names.
+/// The retransmissions and the RTT, from a row of seven numbers after the log's prefix.
 fn tcp(at: &mut Cursor) -> Option<(u64, u64)> {
-    at.phrase("TCP retrans reord rtt")?;
-    for _ in 0..8 {
-        at.take_if(|word| integer(word).is_none());
+    for _ in 0..3 {
+        at.take_if(|word| word.ends_with(':') || word.len() == 1 && integer(word).is_none());
     }
-    let retransmits = at.take(integer)?;
-    at.take(integer)?;
-    Some((retransmits, at.take(integer)?))
+    let row: Vec<u64> = (0..7).map(|_| at.take(integer)).collect::<Option<_>>()?;
+    Some((row[0], row[2]))
 }
 
 /// `net CPU 3: usr: 0.10% sys: 0.20% idle:60.00% ...`.
 fn cpu(at: &mut Cursor) -> Option<(u32, CpuUse)> {
-    at.take_if(|word| matches!(word, "net" | "app"))?;
+    // Without `--pin-off`, one row stands for both.
+    at.take_if(|word| matches!(word, "net" | "app"));
     at.word().starts_with("CPU").then(|| at.skip(3))?;
     let cpu = at.take(|word| word.strip_suffix(':')?.parse().ok())?;
     let mut shares = BTreeMap::new();

@@ -148,7 +148,11 @@ impl Parser<'_> {
             "null" | "None" | "nan" | "NaN" | "inf" => Value::Null,
             number => match number.parse::<u64>() {
                 Ok(whole) => whole.into(),
-                Err(_) => number.parse().ok().filter(|n: &f64| n.abs() < 1e30)?.into(),
+                // Tools that rewrite JSON may give a count as `1.0` or `1e3`.
+                Err(_) => match number.parse().ok().filter(|n: &f64| n.abs() < 1e30)? {
+                    whole if whole == (whole as u64) as f64 => (whole as u64).into(),
+                    other => other.into(),
+                },
             },
         };
         self.at += length;

@@ -7,19 +7,25 @@ mod ethtool_stats;
 pub mod failure;
 mod folded;
 mod ftrace;
+mod interrupts;
 mod ip_link;
 mod iperf3;
+mod iperf3_command;
 mod iperf3_json;
 mod json;
 mod kperf;
 mod loose_json;
+mod lscpu;
 mod mpstat;
+mod nstat;
 mod perf_lock;
 mod perf_report;
 mod perf_row;
 mod perf_stat;
 mod perf_trace;
 mod prompt;
+mod softnet;
+mod ss;
 mod sysctl;
 mod timestamp;
 mod ynl;
@@ -51,6 +57,8 @@ macro_rules! formats {
 
 // In the order of asking: where two could take a word, the stricter comes first.
 formats! {
+    softnet::Softnet,
+    ss::Ss,
     perf_report::PerfReport,
     prompt::Prompt,
     json::Json,
@@ -58,6 +66,9 @@ formats! {
     ethtool_sizes::EthtoolSizes,
     ethtool::Ethtool,
     sysctl::Sysctl,
+    nstat::Nstat,
+    interrupts::Interrupts,
+    lscpu::Lscpu,
     iperf3::Iperf3,
     kperf::Kperf,
     zcrx_bench::ZcrxBench,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::loose_json::Object;
 use super::timestamp::time_of_day;
 use super::{Format, Reader};
 use crate::import::cursor::Cursor;
@@ -11,6 +12,8 @@ use crate::import::sheet::Sheet;
 
 const COLUMNS: [&str; 10] =
     ["usr", "nice", "sys", "iowait", "irq", "soft", "steal", "guest", "gnice", "idle"];
+
+const DAMAGED: &str = "a row of mpstat does not fit its heading, and is left out";
 
 /// What starts a row.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -52,19 +55,13 @@ impl Reader for Mpstat {
         let values: Vec<f64> = std::iter::from_fn(|| at.take(share)).take(32).collect();
         if values.len() != self.columns.len() {
             if values.len() > 1 {
-                sheet.warn("a row of mpstat does not fit its heading, and is left out");
+                sheet.warn(DAMAGED);
             }
             return None;
         }
         self.enter(label, label == Label::None && self.sums.contains_key(&cpu), sheet);
-        let (rows, sums) = self.sums.entry(cpu).or_default();
-        sheet.records += usize::from(*rows == 0);
-        *rows += 1;
-        for (name, value) in self.columns.iter().zip(values) {
-            if let Some(name) = name {
-                *sums.entry(name).or_default() += value;
-            }
-        }
+        let named = self.columns.clone().into_iter().zip(values);
+        self.add(cpu, named.filter_map(|(name, value)| Some((name?, value))), sheet);
         Some(())
     }
 
@@ -89,6 +86,18 @@ impl Reader for Mpstat {
 }
 
 impl Mpstat {
+    fn add(
+        &mut self,
+        cpu: Option<u32>,
+        shares: impl Iterator<Item = (&'static str, f64)>,
+        sheet: &mut Sheet,
+    ) {
+        let (rows, sums) = self.sums.entry(cpu).or_default();
+        sheet.records += usize::from(*rows == 0);
+        *rows += 1;
+        shares.for_each(|(name, value)| *sums.entry(name).or_default() += value);
+    }
+
     fn heading(&mut self, at: &mut Cursor, label: Label, sheet: &mut Sheet) -> Option<()> {
         let mut columns = Vec::new();
         while let Some(name) = at.take(|word| word.strip_prefix('%')) {
@@ -137,4 +146,24 @@ fn label(at: &mut Cursor) -> Label {
         "平均値:",
     ];
     if words.iter().any(|word| at.has(word)) { Label::Average } else { Label::None }
+}
+
+/// `mpstat -o JSON`, which has a list of CPUs for each interval and no average.
+pub fn read_json(object: &Object, sheet: &mut Sheet) -> Option<()> {
+    let intervals = object.get("statistics")?.as_array()?;
+    let mut table = Mpstat { label: Label::Average, ..Mpstat::default() };
+    for row in intervals.iter().filter_map(|one| one["cpu-load"].as_array()).flatten() {
+        // Older versions write the number bare, and `all` as -1.
+        let cpu = match row["cpu"].to_string().trim_matches('"') {
+            "all" | "-1" | "-1.0" => Some(None),
+            number => number.parse().ok().map(Some),
+        };
+        let share =
+            |name| Some((name, row[name].as_f64().filter(|pct| (0.0..=101.0).contains(pct))?));
+        match cpu.filter(|_| ["usr", "idle"].into_iter().all(|name| share(name).is_some())) {
+            Some(cpu) => table.add(cpu, COLUMNS.into_iter().filter_map(share), sheet),
+            None => sheet.warn(DAMAGED),
+        }
+    }
+    (!table.sums.is_empty()).then(|| table.finish(sheet))
 }

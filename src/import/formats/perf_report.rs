@@ -19,6 +19,10 @@ const STACK_COUNTS_MAX: usize = 16;
 /// What tells rows apart: symbol, command, object, thread and CPU.
 type RowKey = (String, Option<String>, Option<String>, Option<u64>, Option<u32>);
 
+fn key(row: &ProfileRow) -> RowKey {
+    (row.symbol.clone(), row.command.clone(), row.object.clone(), row.thread, row.cpu)
+}
+
 #[derive(Default)]
 pub struct PerfReport {
     profile: Profile,
@@ -31,6 +35,10 @@ pub struct PerfReport {
     /// Whether this is a screen of `perf top`, which the next screen replaces.
     is_screen: bool,
     damaged_rows: u64,
+    /// The share by which the last row was sorted.
+    last_share: Option<f64>,
+    /// The first row after the last place where shares rose again.
+    restart: Option<usize>,
 }
 
 impl Reader for PerfReport {
@@ -49,7 +57,14 @@ impl Reader for PerfReport {
     }
 
     fn finish(&mut self, sheet: &mut Sheet) {
-        let Self { mut profile, columns, only_symbol, damaged_rows, .. } = std::mem::take(self);
+        let Self { mut profile, columns, only_symbol, damaged_rows, restart, .. } =
+            std::mem::take(self);
+        if restart.is_some() {
+            sheet.warn(
+                "a profile's shares rise again partway down, and were read as one; if they are two, \
+                 give each its header or its own file",
+            );
+        }
         if damaged_rows > 0 {
             sheet.warn(format!("{damaged_rows} rows of a profile are damaged, and are left out"));
         }
@@ -83,6 +98,15 @@ impl PerfReport {
         if !self.profile.rows.is_empty() {
             self.finish(sheet);
         }
+    }
+
+    /// Ends the profile before the row `start`, and begins one with no header there.
+    fn split(&mut self, start: usize, sheet: &mut Sheet) {
+        let (rows, columns) = (self.profile.rows.split_off(start), self.columns.clone());
+        self.restart = None;
+        self.finish(sheet);
+        self.index = rows.iter().map(key).zip(0..).collect();
+        (self.profile.rows, self.columns) = (rows, columns);
     }
 
     fn header(&mut self, at: &mut Cursor, sheet: &mut Sheet) -> Option<()> {
@@ -156,10 +180,19 @@ impl PerfReport {
     fn row(&mut self, at: &mut Cursor, sheet: &mut Sheet) -> Option<()> {
         let mut row = perf_row::row(at, &self.columns, self.only_symbol.as_deref())?;
         row.command = row.command.or_else(|| self.only_command.clone());
-        let key =
-            (row.symbol.clone(), row.command.clone(), row.object.clone(), row.thread, row.cpu);
+        // perf sorts by the first share. Rows that rise again and name a symbol anew are another profile.
+        let share = row.children_pct.unwrap_or(row.self_pct);
+        if self.last_share.is_some_and(|last| share > last) {
+            self.restart = Some(self.profile.rows.len());
+        }
+        if let Some(start) = self.restart
+            && self.index.get(&key(&row)).is_some_and(|known| *known < start)
+        {
+            self.split(start, sheet);
+        }
+        self.last_share = Some(share);
         let rows = &mut self.profile.rows;
-        self.last_row = *self.index.entry(key).or_insert(rows.len());
+        self.last_row = *self.index.entry(key(&row)).or_insert(rows.len());
         if let Some(known) = rows.get_mut(self.last_row) {
             // Static functions of one name, or rows sorted by a column that is not kept.
             known.self_pct = tidy(known.self_pct + row.self_pct);

@@ -14,7 +14,8 @@ fn iperf3_gives_the_receivers_figures() {
     );
     assert_eq!(
         result["settings"],
-        json!({"link.ip": "ipv6", "traffic.flows": 2, "app.read_size": 262144})
+        json!({"link.mtu": 9000, "link.ip": "ipv6", "link.rtt": "220us", "traffic.flows": 2,
+            "app.read_size": 262144})
     );
     assert_eq!(result["runs"][0]["rtt_us"], 220.0);
 }

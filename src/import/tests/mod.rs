@@ -1,7 +1,10 @@
 //! Tests of the readers, on fixtures and on damaged copies of them.
 
 mod counters;
+mod faults;
 mod formats;
+mod host;
+mod losses;
 mod mutation;
 mod pastes;
 mod settings;

@@ -18,10 +18,11 @@ fn ethtool_text() {
     assert_eq!(
         result["settings"],
         json!({"link.rate": "100Gbps", "nic.driver": "mlx5", "nic.queues": 6, "nic.rx_ring": 1536,
-            "nic.rx_buf_len": 8192, "nic.header_split": true, "nic.gro": "hw", "nic.rx_usecs": "24us"})
+            "nic.rx_buf_len": 8192, "nic.header_split": true, "nic.gro": "hw", "nic.rx_usecs": "24us",
+            "kernel.version": "6.12"})
     );
     assert_eq!(result["parameters"][1]["values"]["rx_max"], 8192);
-    assert_eq!(result["warnings"], json!([]));
+    assert_warns(&result, "rx-frames");
 }
 
 #[test]
@@ -106,10 +107,12 @@ fn channels_are_never_a_ring() {
 }
 
 #[test]
-fn a_command_that_sets_a_value_is_not_evidence() {
+fn a_command_that_a_driver_may_refuse_is_named_and_sets_nothing() {
     let text = "2: e1: <UP> mtu 1500 qdisc mq\n# ip link set e1 gro_max_size 185000\n\
-        # ethtool -G e1 rx 4096\n# sysctl -w net.core.skb_defer_max=0\n";
+        # ethtool -G e1 rx 4096\n";
     assert_eq!(read(text)["settings"], json!({"link.mtu": 1500}));
+    assert_warns(&read(text), "`ethtool -G` is not used");
+    assert_warns(&read(text), "`ip link set` is not used");
 }
 
 #[test]

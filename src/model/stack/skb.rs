@@ -42,6 +42,7 @@ impl Skb {
             self.segments.append(next.segments);
             self.arrived = (self.arrived.0.min(next.arrived.0), self.arrived.1.max(next.arrived.1));
             self.space += next.space;
+            self.larger_heads += next.larger_heads;
             self.frags += next.frags;
             self.push |= next.push;
         }

@@ -30,7 +30,7 @@ impl Socket {
         if let Some(tail) = self.backlog.back_mut() {
             env.sched.charge(Op::Coalesce, 1);
             if tail.try_coalesce(&skb, self.frags_max) {
-                self.backlog_len += skb.space;
+                self.backlog_len += skb.space + skb.larger_heads;
                 return env.memory.put_emptied_head(self.route.queue, skb.heads, env.sched);
             }
         }

@@ -13,6 +13,7 @@ mod refill;
 mod rig;
 mod servers;
 mod small_packets;
+mod stress;
 
 pub use rig::Rig;
 

@@ -9,7 +9,7 @@ use crate::import::facts::{EventUnit, Profile};
 use crate::import::{self, Recording, Setting};
 use crate::model::Metric;
 use crate::scenario::keys;
-use crate::scenario::{KEYS, Key, Kind, Origin, Scenario, Value, builtin, find_key};
+use crate::scenario::{KEYS, Key, Kind, Origin, Scenario, Value, find_key};
 use crate::units::{Bytes, Rate, Time};
 use crate::warning::{WarningCode, Warnings};
 
@@ -69,7 +69,7 @@ impl Run {
         assignments: &[(&str, &str)],
     ) -> Result<Self> {
         let Recording { name, evidence, result, .. } = recording;
-        let (mut settings, mut warnings) = (evidence.settings, evidence.warnings);
+        let (mut settings, mut warnings) = (evidence.settings_over(base), evidence.warnings);
         if !evidence.facts.ftrace.is_empty() {
             warnings.add(
                 WarningCode::InputUnused,
@@ -129,21 +129,23 @@ impl Run {
             Some(gbps) => missing.push(format!(
                 "its throughput of {gbps} Gbit/s is outside the model's 1 Mbit/s to 3.2 Tbit/s"
             )),
-            None => missing.push(
-                "it has no throughput; add one report of iperf3 or kperf, or write as in \
-                 `throughput_gbps=94.1` after its file"
-                    .to_owned(),
-            ),
+            None => {
+                // What could not be read is the likeliest reason.
+                let codes = [WarningCode::InputUnread, WarningCode::InputConflict];
+                let reasons = self.warnings.entries().filter(|(code, _)| codes.contains(code));
+                let reasons: String = reasons.map(|(_, text)| format!("\n  {text}")).collect();
+                missing.push(format!(
+                    "it has no throughput; add one report of iperf3 or kperf, or write as in \
+                     `throughput_gbps=94.1` after its file{reasons}"
+                ));
+            }
         }
         if missing.is_empty() { Ok(()) } else { Err(Error::new(missing.join("\nalso, "))) }
     }
 
     /// Whether the user or their files gave the clock, and not a built-in host.
     pub fn knows_clock(&self) -> bool {
-        match self.scenario.origin(keys::host::clock) {
-            Origin::Override => true,
-            origin => file_of(origin).is_some_and(|file| !builtin::scenarios().contains(&&*file)),
-        }
+        self.scenario.is_given(keys::host::clock)
     }
 
     pub fn throughput(&self) -> f64 {

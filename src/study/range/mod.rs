@@ -24,8 +24,11 @@ pub fn parse_sampled(key: &Key, text: &str) -> Result<Vec<Value>, String> {
 }
 
 fn read(key: &Key, text: &str, sampled: bool) -> Result<Vec<Value>, String> {
-    let mut values = Vec::new();
-    for item in split(text)?.into_iter().map(str::trim) {
+    let (items, mut values) = (split(text)?, Vec::new());
+    if unbounded(key.kind).is_some() {
+        items.windows(2).try_for_each(|pair| refuse_one_number(pair[0], pair[1]))?;
+    }
+    for item in items.into_iter().map(str::trim) {
         match item.split_once("..").filter(|_| unbounded(key.kind).is_some()) {
             Some((low, rest)) => values.extend(expand(key, low, rest, sampled)?),
             None if item.is_empty() => return Err("a value is missing from the list".to_owned()),
@@ -55,6 +58,23 @@ fn split(text: &str) -> Result<Vec<&str>, String> {
     }
     items.push(&text[start..]);
     if open { Err("a `[` is not closed".to_owned()) } else { Ok(items) }
+}
+
+/// `1,024`, `0,05` and `8,192` are likelier one number than two.
+fn refuse_one_number(before: &str, after: &str) -> Result<(), String> {
+    let is_other = |c: char| !c.is_ascii_digit();
+    let head = before.rsplit(is_other).next().unwrap_or("");
+    let tail = after.split(is_other).next().unwrap_or("");
+    let is_power = |digits: &str| digits.parse().is_ok_and(u64::is_power_of_two);
+    let is_padded = tail.len() > 1 && tail.starts_with('0');
+    let is_round = tail.len() == 3 && !is_power(tail) && is_power(&format!("{head}{tail}"));
+    if (1..=3).contains(&head.len()) && (is_padded || is_round) {
+        return Err(format!(
+            "`{head},{tail}` is ambiguous, since it may be one number or two; write one with no \
+             comma, or two with a space after the comma"
+        ));
+    }
+    Ok(())
 }
 
 fn unbracketed(item: &str) -> &str {

@@ -4,10 +4,10 @@ use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::Sweep;
 use super::journal::{Header, Journal};
 use super::manifest::{self, Manifest};
 use super::source::Appraisal;
+use super::{Shard, Sweep};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::study::record::Record;
@@ -55,6 +55,8 @@ impl Folder {
         }
         let journal = Journal::open(&path.join(JOURNAL), &header)?;
         let appraisals = Journal::open(&path.join(APPRAISALS), &header)?;
+        warnings.extend(journal.damage().map(|text| (WarningCode::JournalDamaged, text)));
+        files::remove_drafts(path, true);
         Ok(Self { path: path.to_owned(), warnings, journal, appraisals, _lock: lock })
     }
 
@@ -76,6 +78,16 @@ impl Folder {
             Header::read(&path.join(JOURNAL)).map_err(|cause| refuse(cause.to_string()))?;
         if let Some(origin) = header.obsolete() {
             return Err(holds(&format!("results of {origin}")));
+        }
+        if sweep.shard != Shard::WHOLE && path.join(RESULTS).exists() {
+            let finished = match Manifest::read(&path.join(MANIFEST)).map(|found| found.shard) {
+                Ok(shard) if shard == sweep.shard => None,
+                Ok(Shard::WHOLE) | Err(_) => Some("a finished sweep".to_owned()),
+                Ok(shard) => Some(format!("the finished shard {shard}")),
+            };
+            if let Some(what) = finished {
+                return Err(holds(&format!("{what}, which shard {} would overwrite", sweep.shard)));
+            }
         }
         match manifest::changes(&header.settings, sweep).first() {
             Some([key, then, now]) => Err(holds(&format!(

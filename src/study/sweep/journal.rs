@@ -1,7 +1,7 @@
 //! The file to which each replication is added as it finishes.
 //!
-//! The first line is a header and every other line a record, all in JSON. A line that a crash or a
-//! full disk cut short does not parse, so it is passed over and its replication is run again.
+//! The first line is a header and every other line a record, all in JSON. Each record ends with a
+//! checksum. One that was cut short or changed is passed over, and its replication is run again.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
@@ -25,6 +25,7 @@ use crate::study::record::Record;
 
 /// Far more than any line takes. It bounds the memory that a damaged file can claim.
 const LINE_MAX: u64 = 1 << 20;
+const ENDING_LENGTH: usize = r#","sum":"0123456789abcdef"}"#.len();
 
 /// Says whose results the journal holds.
 #[derive(Serialize, Deserialize)]
@@ -104,13 +105,30 @@ struct Line<T> {
 fn encode(id: Id, entry: &impl Serialize) -> serde_json::Result<Vec<u8>> {
     let id = format!("{:032x}", u128::from_be_bytes(id.0));
     let mut line = serde_json::to_vec(&Line { id, entry })?;
-    line.push(b'\n');
+    line.pop();
+    line.extend(ending(&line).bytes().chain([b'\n']));
     Ok(line)
 }
 
+/// The last field of a record and its closing brace, given all that comes before.
+fn ending(body: &[u8]) -> String {
+    let digest = Sha256::digest(body);
+    format!(",\"sum\":\"{:016x}\"}}", u64::from_be_bytes(std::array::from_fn(|at| digest[at])))
+}
+
 fn decode<T: DeserializeOwned>(line: &[u8]) -> Option<(Id, T)> {
+    let line = line.trim_ascii();
+    let (body, found) = line.split_at(line.len().checked_sub(ENDING_LENGTH)?);
+    (found == ending(body).as_bytes()).then_some(())?;
     let Line { id, entry } = serde_json::from_slice(line).ok()?;
     Some((Id(u128::from_str_radix(&id, 16).ok()?.to_be_bytes()), entry))
+}
+
+/// Whose record a damaged line was, if it is whole enough to have been one.
+fn claimed_id(line: &[u8]) -> Option<Id> {
+    let digits = line.strip_prefix(br#"{"id":""#)?.get(..32)?;
+    let id = u128::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?;
+    line.trim_ascii().ends_with(b"}").then_some(Id(id.to_be_bytes()))
 }
 
 fn next_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<usize> {
@@ -152,6 +170,8 @@ pub fn ids(path: &Path) -> Result<HashSet<Id>> {
 pub struct Journal<T> {
     path: PathBuf,
     state: Mutex<State>,
+    /// Damaged lines that no later record makes up for.
+    damaged: usize,
     entries: PhantomData<T>,
 }
 
@@ -183,13 +203,22 @@ impl<T: Serialize + DeserializeOwned> Journal<T> {
             file.write_all(b"\n").map_err(fail)?;
             end += 1;
         }
-        let mut places = HashMap::new();
+        let (mut places, mut damaged) = (HashMap::new(), Vec::new());
         scan(path, |offset, line| {
-            places.extend(decode::<T>(line).map(|(id, _)| (id, (offset, line.len() as u32))));
+            match decode::<T>(line) {
+                Some((id, _)) => drop(places.insert(id, (offset, line.len() as u32))),
+                None => damaged.extend(claimed_id(line)),
+            }
             Ok(())
         })?;
+        let damaged = damaged.iter().filter(|id| !places.contains_key(id)).count();
         let state = Mutex::new(State { file, places, end });
-        Ok(Self { path: path.to_owned(), state, entries: PhantomData })
+        Ok(Self { path: path.to_owned(), state, damaged, entries: PhantomData })
+    }
+
+    pub fn damage(&self) -> Option<String> {
+        let (count, path) = (self.damaged, self.path.display());
+        (count > 0).then(|| format!("{path} had damaged records ({count}), which were not used"))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -106,3 +106,11 @@ impl Sweep {
         driver.unwrap_or(&self.base).with_values(&changes)
     }
 }
+
+/// Opens a journal as a sweep that goes on does.
+#[cfg(fuzzing)]
+pub fn fuzz_journal(path: &std::path::Path) {
+    if let Ok(header) = journal::Header::read(path) {
+        let _ = (header.obsolete(), journal::Journal::<super::record::Record>::open(path, &header));
+    }
+}

@@ -21,6 +21,7 @@ use crate::units::numerals::Decimal;
 
 /// Room for the most points that a sweep can have.
 const SIZE_MAX: Bytes = Bytes::gib(4);
+const ROW_MAX: Bytes = Bytes::mib(1);
 /// The header must end within this much of the file's start.
 const HEAD_MAX: u64 = 1 << 16;
 
@@ -90,12 +91,25 @@ fn read_table(path: &Path, wanted: &[Metric]) -> Result<Saved> {
         }
         let mut format = csv::ReaderBuilder::new();
         format.delimiter(delimiter).has_headers(false).flexible(true);
-        let rows = format.from_reader(reader).into_byte_records().map(|row| {
-            let row = row.map_err(|cause| Error::io("read", path, &cause.into()))?;
-            let line = row.position().map_or(0, csv::Position::line) + title_lines;
-            let mut row = StringRecord::from_byte_record_lossy(row);
-            row.trim();
-            Ok((line, row))
+        let mut table = format.from_reader(reader.take(0));
+        let rows = std::iter::from_fn(move || {
+            let (mut row, line) = (csv::ByteRecord::new(), table.position().line() + title_lines);
+            table.get_mut().set_limit(ROW_MAX.0);
+            match table.read_byte_record(&mut row) {
+                Err(cause) => Some(Err(Error::io("read", path, &cause.into()))),
+                Ok(_) if table.get_ref().limit() == 0 => Some(Err(Error::new(format!(
+                    "{}, line {line}: the row is longer than the limit of {ROW_MAX}, or a quote \
+                     is not closed",
+                    path.display()
+                )))),
+                Ok(false) => None,
+                Ok(true) => {
+                    let line = row.position().map_or(0, csv::Position::line) + title_lines;
+                    let mut row = StringRecord::from_byte_record_lossy(row);
+                    row.trim();
+                    Some(Ok((line, row)))
+                }
+            }
         });
         Ok(rows.filter(|row| !matches!(row, Ok((_, row)) if row.as_slice().is_empty())))
     };

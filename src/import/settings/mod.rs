@@ -1,13 +1,17 @@
 //! From parameters to scenario keys.
 
+mod host;
+mod traffic;
+
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use serde_json::Value;
 
 use super::evidence::Setting;
-use super::facts::{Command, Run};
+use super::facts::Command;
 use super::interfaces::{Found, Selection};
+use super::irqs::Irqs;
 use super::warnings::Warnings;
 use crate::error::Result;
 use crate::scenario::{KEYS, Key, Scenario, builtin, keys};
@@ -20,6 +24,7 @@ const DIRECT: &[(Command, &str, &Key, &str)] = &[
     (Command::Ring, "rx", keys::nic::rx_ring, ""),
     (Command::Ring, "rx_buf_len", keys::nic::rx_buf_len, "B"),
     (Command::Ring, "data_split", keys::nic::header_split, ""),
+    (Command::Pause, "tx", keys::link::pause_frames, ""),
     (Command::Sysfs, "llc_bytes", keys::host::llc_size, "B"),
     (Command::Sysctl, "net.core.netdev_budget", keys::kernel::netdev_budget, ""),
     (Command::Sysctl, "net.core.netdev_budget_usecs", keys::kernel::netdev_budget_usecs, "us"),
@@ -58,9 +63,27 @@ const DRIVERS: &[(&str, &str)] = &[
     ("ena", "ena"),
 ];
 
-pub fn derive(selection: &Selection, warnings: &mut Warnings) -> Result<Vec<Setting>> {
+/// Intel's older drivers, and the values of `rx-usecs` that select an adaptive mode on each.
+const MODES: &[(&str, &[u64])] = &[
+    ("ixgbe", &[1]),
+    ("ixgbevf", &[1]),
+    ("igb", &[1, 3]),
+    ("igbvf", &[1, 3]),
+    ("igc", &[1, 3]),
+    ("e1000", &[1, 3, 4]),
+    ("e1000e", &[1, 3, 4]),
+];
+
+/// The settings, and the keys among them that are only estimates.
+pub fn derive(
+    selection: &Selection,
+    irqs: Option<&Irqs>,
+    warnings: &mut Warnings,
+) -> Result<(Vec<Setting>, Vec<&'static Key>)> {
     let scenario = Scenario::load(builtin::ROOT)?;
-    let mut draft = Draft { selection, warnings, scenario, settings: Vec::new() };
+    let mut draft =
+        Draft { selection, warnings, scenario, settings: Vec::new(), estimates: Vec::new() };
+    draft.processor();
     draft.direct();
     draft.driver();
     draft.page_pools();
@@ -68,12 +91,15 @@ pub fn derive(selection: &Selection, warnings: &mut Warnings) -> Result<Vec<Sett
     draft.gro();
     draft.coalescing();
     draft.socket_buffer();
-    draft.runs();
+    draft.kernel_version();
+    draft.irq_cores(irqs);
+    draft.traffic();
     draft.gro_max_size();
     draft.clock();
     draft.outside_model();
+    draft.unused();
     draft.settings.sort_by_key(|one| KEYS.iter().position(|key| key.name == one.key.name));
-    Ok(draft.settings)
+    Ok((draft.settings, draft.estimates))
 }
 
 struct Draft<'a, 'b> {
@@ -82,6 +108,7 @@ struct Draft<'a, 'b> {
     /// With the settings so far, which proves that they load.
     scenario: Scenario,
     settings: Vec<Setting>,
+    estimates: Vec<&'static Key>,
 }
 
 impl<'a> Draft<'a, '_> {
@@ -104,6 +131,7 @@ impl<'a> Draft<'a, '_> {
         match self.scenario.with_text(key, &text) {
             Ok(scenario) => {
                 self.settings.retain(|one| one.key != key);
+                self.estimates.retain(|known| *known != key);
                 self.settings.push(Setting { key, value: scenario.value(key).clone(), origin });
                 self.scenario = scenario;
             }
@@ -114,6 +142,16 @@ impl<'a> Draft<'a, '_> {
                     .add(WarningCode::InputUnused, format!("{key} = {text} is left out: {cause}"));
             }
         }
+    }
+
+    /// Sets a key to a value that the input only suggests.
+    fn estimate(&mut self, key: &'static Key, text: impl Display, origin: String) {
+        self.set(key, text, origin);
+        self.estimates.push(key);
+    }
+
+    fn is_set(&self, key: &Key) -> bool {
+        self.settings.iter().any(|one| one.key == key)
     }
 
     fn direct(&mut self) {
@@ -160,7 +198,10 @@ impl<'a> Draft<'a, '_> {
                 "some page pools serve devmem and some zcrx; set app.api yourself",
             ),
         }
-        if !dump.incomplete && !queues.is_empty() {
+        if dump.incomplete && !queues.is_empty() {
+            let text = "the list of page pools is cut, so it gives no number of queues";
+            self.warnings.add(WarningCode::InputIncomplete, text);
+        } else if !queues.is_empty() {
             self.set(keys::nic::queues, queues.len(), origin("distinct NAPI ids"));
         }
     }
@@ -202,7 +243,18 @@ impl<'a> Draft<'a, '_> {
 
     fn coalescing(&mut self) {
         let adaptive = self.selection.get(Command::Coalesce, "adaptive_rx", self.warnings);
+        let driver = self.get(Command::Driver, "driver").and_then(|found| found.value.as_str());
+        let is_mode = |usecs: u64| {
+            MODES.iter().any(|(name, modes)| Some(*name) == driver && modes.contains(&usecs))
+        };
         match (adaptive, self.number(Command::Coalesce, "rx_usecs")) {
+            (_, Some((usecs, origin))) if is_mode(usecs) => {
+                self.set(
+                    keys::nic::rx_usecs,
+                    "adaptive",
+                    format!("{origin}; {usecs} selects a mode"),
+                );
+            }
             (Some(Found { value: Value::Bool(true), origin }), usecs) => {
                 if let Some((usecs, _)) = usecs {
                     self.warnings.add(
@@ -216,6 +268,12 @@ impl<'a> Draft<'a, '_> {
             }
             // Off, or `n/a` from a driver that cannot adapt.
             (Some(_), Some((usecs, origin))) => {
+                if driver.is_none() && matches!(usecs, 1 | 3) {
+                    self.warnings.add(WarningCode::Assumed, format!(
+                        "rx-usecs {usecs} is taken as a time, though on ixgbe, igb and e1000e it may mean \
+                         adaptive; `ethtool -i` tells"
+                    ));
+                }
                 self.set(keys::nic::rx_usecs, format!("{usecs}us"), origin)
             }
             (None, Some(_)) => {
@@ -239,27 +297,6 @@ impl<'a> Draft<'a, '_> {
         }
     }
 
-    fn runs(&mut self) {
-        self.agreed(keys::traffic::flows, "streams", |run| run.streams.map(|n| n.to_string()));
-        self.agreed(keys::app::read_size, "block size", |run| {
-            run.read_size.map(|n| format!("{n}B"))
-        });
-        self.agreed(keys::link::ip, "addresses", |run| run.ip.map(str::to_owned));
-    }
-
-    /// Sets a key if all the runs that give it agree. Runs are peers, so none overrides another.
-    fn agreed(&mut self, key: &'static Key, what: &str, value: impl Fn(&Run) -> Option<String>) {
-        let mut given = self.selection.facts.runs.iter().filter_map(|run| Some((value(run)?, run)));
-        let Some((first, run)) = given.next() else { return };
-        match given.find(|(other, _)| *other != first) {
-            Some((other, _)) => self.warnings.add(
-                WarningCode::InputConflict,
-                format!("conflict: the runs give {key} as {first} and as {other}; it is left out"),
-            ),
-            None => self.set(key, first, format!("{}: {what}, in {}", run.tool, run.file)),
-        }
-    }
-
     /// Since Linux 6.3, IPv4 has a limit of its own.
     fn gro_max_size(&mut self) {
         let general = self.number(Command::IpLink, "gro_max_size");
@@ -280,20 +317,38 @@ impl<'a> Draft<'a, '_> {
         }
     }
 
-    fn clock(&mut self) {
-        let stats = &self.selection.facts.perf_stat;
-        let mut clocks = stats.iter().rev().filter_map(|stat| Some((stat.clock_ghz?, &stat.file)));
-        let Some((clock, file)) = clocks.next() else { return };
-        if let Some((other, _)) = clocks.find(|(other, _)| (other - clock).abs() > 0.02 * clock) {
-            self.warnings.add(
-                WarningCode::InputConflict,
-                format!(
-                    "conflict: perf stat gives clocks of {other} and {clock} GHz; using the last"
-                ),
+    /// Names what would move a prediction, and sets nothing.
+    fn unused(&mut self) {
+        let mut texts = Vec::new();
+        let own = self.scenario.settings().sender.send_buffer.0;
+        let wmem = self
+            .get(Command::Sysctl, "net.ipv4.tcp_wmem")
+            .and_then(|found| found.value[2].as_u64());
+        if let Some(bytes) = wmem.filter(|bytes| *bytes != own) {
+            texts.push(format!("net.ipv4.tcp_wmem is not used; if the sender has the same, set sender.send_buffer={bytes}B"));
+        }
+        if let Some((0, _)) = self.number(Command::Sysctl, "net.ipv4.tcp_timestamps") {
+            texts.push(
+                "net.ipv4.tcp_timestamps=0 is not used; the model's segments carry timestamps"
+                    .to_owned(),
             );
         }
-        let origin = format!("perf stat: cycles over task-clock, in {file}");
-        self.set(keys::host::clock, format!("{clock}GHz"), origin);
+        let is_timed = self.scenario.settings().nic.rx_usecs.is_some_and(|time| time.0 > 0);
+        if let Some((frames @ 1.., _)) =
+            self.number(Command::Coalesce, "rx_frames").filter(|_| is_timed)
+        {
+            texts.push(format!(
+                "rx-frames {frames} is not used; the model moderates interrupts by time alone"
+            ));
+        }
+        let profiles = &self.selection.facts.profiles;
+        if profiles.windows(2).any(|pair| pair[0].event == pair[1].event) {
+            texts.push(format!(
+                "there are {} profiles, which are kept apart; calibrate takes one for each run",
+                profiles.len()
+            ));
+        }
+        texts.into_iter().for_each(|text| self.warnings.add(WarningCode::InputUnused, text));
     }
 
     fn outside_model(&mut self) {
