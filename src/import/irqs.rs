@@ -66,8 +66,17 @@ impl Irqs {
         let rank = |(name, queues): &(&String, &BTreeMap<u64, Irq>)| {
             (is_named(name), total(queues) as u64)
         };
-        let (device, queues) = devices.iter().max_by_key(rank)?;
-        if devices.len() > 1 && !is_named(device) {
+        // Some drivers name their interrupts after themselves, as `mlx5_comp0` and `virtio1-input.0`.
+        let driver = selection.get(Command::Driver, "driver", warnings);
+        let family = driver.and_then(|found| found.value.as_str()?.split('_').next());
+        let fits = |name: &str| is_named(name) || family.is_none_or(|one| name.starts_with(one));
+        let fitting: Vec<_> = devices.iter().filter(|(name, _)| fits(name)).collect();
+        let Some((device, queues)) = fitting.iter().copied().max_by_key(rank) else {
+            let text = "/proc/interrupts is not used, since it lists no queue of this interface";
+            warnings.add(WarningCode::InputUnused, text);
+            return None;
+        };
+        if fitting.len() > 1 && !is_named(device) {
             let text = format!("/proc/interrupts lists several NICs; using the busiest, {device}");
             warnings.add(WarningCode::Assumed, text);
         }

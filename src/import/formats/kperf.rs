@@ -31,6 +31,7 @@ struct End {
     received_gbps: Option<f64>,
     seconds: Option<f64>,
     retransmits: Option<u64>,
+    has_tcp_rows: bool,
     rtts_us: Vec<f64>,
     cpus: BTreeMap<u32, CpuUse>,
 }
@@ -71,6 +72,7 @@ impl Reader for Kperf {
             end.rows[usize::from(sent)] += 1;
         } else if at.has("TCP retrans reord rtt rttvar d_ce snd_wnd cwnd") {
             let end = self.end(sheet)?;
+            end.has_tcp_rows = true;
             while let Some((retransmits, rtt)) = at.attempt(tcp) {
                 end.retransmits = Some(end.retransmits.unwrap_or(0).saturating_add(retransmits));
                 end.rtts_us.push(rtt as f64);
@@ -112,6 +114,12 @@ impl Reader for Kperf {
             sheet.warnings.add(WarningCode::InputUnused, text);
         }
         let rtts = &sender.rtts_us;
+        let is_whole = rtts.len() as u64 == reports;
+        if sender.has_tcp_rows && !is_whole {
+            sheet.warn(
+                "kperf's TCP rows are damaged or cut off, so its retransmissions are left out",
+            );
+        }
         if receiver.cpus.is_empty() && !sender.cpus.is_empty() {
             sheet.warn("kperf's CPU rows are the sender's; the receiver's half is missing");
         }
@@ -123,7 +131,7 @@ impl Reader for Kperf {
             bits_per_second: Some((rate * 1e9).round()),
             seconds: if received.is_some() { receiver.seconds } else { sender.seconds },
             streams: (connections > 0 || reports > 1).then_some(reports),
-            retransmits: sender.retransmits,
+            retransmits: sender.retransmits.filter(|_| is_whole),
             rtt_us: ratio(rtts.iter().sum(), rtts.len() as f64),
             min_rtt_us: rtts.iter().copied().reduce(f64::min).filter(|rtt| *rtt > 0.0),
             receiver_cpus: receiver.cpus.into_values().collect(),

@@ -23,6 +23,7 @@ fn kperf_lists_all_connections_under_one_heading() {
     assert_eq!(two["measured"]["cpu.softirq_pct"], 102.0);
     let resent = text("kperf-two-flows.txt").replacen("   0     0  71", "  50     0  71", 1);
     assert_eq!(read(resent)["runs"][0]["retransmits"], 50);
+    assert_warns(&read(text("kperf-two-flows.txt").replacen("0  71", "?  71", 1)), "TCP rows");
     let cut: String = text("kperf-two-flows.txt")
         .lines()
         .filter(|line| !line.contains("x 50."))

@@ -31,6 +31,8 @@ fn lscpu_gives_one_caches_size_in_every_version() {
 fn interrupts_give_each_queues_core_by_the_heading() {
     let once = fixture("interrupts");
     assert_eq!(read(once)["settings"], json!({ "nic.queues": 2, "nic.irq_cores": [1, 4] }));
+    assert_warns(&read(format!("driver: ice\n{once}")), "no queue of this interface");
+    assert_eq!(read(format!("driver: mlx5_core\n{once}"))["settings"]["nic.queues"], 2);
     let moved = once
         .replace("          5     700000", "       5005     700000")
         .replace("650000", "655000");

@@ -8,16 +8,25 @@ use crate::scenario::choices::Pattern;
 use crate::scenario::keys;
 use crate::study::diagnose::symptoms::Symptoms;
 
-/// Autotuning keeps a buffer at over four times the data in flight, unless something caps it.
+/// A window is a quarter to nine tenths of its buffer, by how well packets fill their pages.
 const WINDOW_SHARE: f64 = 0.25;
 /// A socket whose unread data takes this share of its buffer has a reader that is behind.
 const UNREAD_SHARE: f64 = 0.15;
+/// So has one that would take this many seconds to read it, beyond a few round trips.
+const UNREAD_TIME: f64 = 2e-3;
+const EMPTY_SHARE: f64 = 0.01;
 const LINK_FULL: f64 = 0.97;
 /// Fewer retransmissions a second than this are TCP's own probing.
 const RETRANSMITS_MIN: f64 = 1.0;
 
 pub fn unread(symptoms: &Symptoms) -> Option<String> {
-    let (socket, share) = symptoms.fullest().filter(|(_, share)| *share >= UNREAD_SHARE)?;
+    let (socket, share) = symptoms.fullest()?;
+    let settings = symptoms.settings();
+    let each = symptoms.gbps().map(|gbps| gbps * 1e9 / 8.0 / settings.traffic.flows as f64);
+    let usual = each.map(|rate| rate * (UNREAD_TIME + 4.0 * settings.link.rtt.secs()));
+    let is_old =
+        usual.is_some_and(|bytes| share >= EMPTY_SHARE && socket.get("recv_q") > Some(bytes));
+    (share >= UNREAD_SHARE || is_old).then_some(())?;
     Some(format!(
         "{} has a Recv-Q of {}, {:.0}% of its buffer",
         socket.local,
@@ -68,7 +77,7 @@ pub fn reader(cause: &mut Cause, symptoms: &Symptoms) {
         symptoms.risen(Sign::ZeroWindow).map(|one| format!("{}: a socket filled up", one.quote())),
     );
     cause.suspect(1.0, waited(symptoms, "rwnd_limited"));
-    let is_empty = symptoms.fullest().is_some_and(|(_, share)| share < 0.01);
+    let is_empty = symptoms.fullest().is_some_and(|(_, share)| share < EMPTY_SHARE);
     cause.weigh(-2.0, is_empty.then(|| "every Recv-Q is nearly empty".to_owned()));
     cause.weigh(-2.0, full_link(symptoms));
 }
@@ -108,6 +117,11 @@ pub fn window(cause: &mut Cause, symptoms: &Symptoms) {
     cause.explains(symptoms, Sign::Socket, 0.7);
     cause.hint(symptoms, Sign::Pruned, 1.0, "skbs outgrew a socket's buffer");
     cause.weigh(-2.5, unread(symptoms));
+    // Autotuning sizes a buffer to whatever flow it sees, so one that loss holds back looks the same.
+    cause.weigh(
+        -1.5,
+        resent(symptoms).map(|text| format!("{text}, and loss keeps a window small too")),
+    );
     cause.weigh(-2.0, full_core(symptoms));
     cause.weigh(-4.0, full_link(symptoms));
 }
@@ -142,9 +156,13 @@ pub fn offered(cause: &mut Cause, symptoms: &Symptoms) {
     cause.weigh(-3.0, loses(symptoms));
 }
 
+fn resent(symptoms: &Symptoms) -> Option<String> {
+    let rate = symptoms.measured(Metric::Retransmits).filter(|rate| *rate >= RETRANSMITS_MIN)?;
+    Some(format!("the sender retransmits {rate:.0} segments a second"))
+}
+
 pub fn path(cause: &mut Cause, symptoms: &Symptoms) {
-    let resent = symptoms.measured(Metric::Retransmits).filter(|rate| *rate >= RETRANSMITS_MIN);
-    let resent = resent.map(|rate| format!("the sender retransmits {rate:.0} segments a second"));
+    let resent = resent(symptoms);
     let counted =
         [Sign::OutOfOrder, Sign::Retransmit].into_iter().find_map(|sign| symptoms.risen(sign));
     let counted = counted.filter(|one| one.per_second.is_none_or(|rate| rate >= RETRANSMITS_MIN));
