@@ -11,7 +11,7 @@ use super::symptoms::Symptoms;
 use crate::import::signs::{self, Sign};
 use crate::model::{Bottleneck, Metric, Metrics};
 use crate::scenario::choices::Pattern;
-use crate::scenario::{Key, Scenario, keys};
+use crate::scenario::{Key, Scenario, find_key, keys};
 use crate::study::prediction::{Prediction, simulate};
 use crate::study::uncertainty::Range;
 
@@ -185,9 +185,12 @@ fn guesses(kind: Kind, symptoms: &Symptoms) -> Vec<Changes> {
         Kind::RxRing => {
             let late = cross(
                 each(keys::host::softirq_delay, ["300us", "1ms", "3ms"]),
-                &each(keys::host::softirq_delay_interval, ["10ms", "50ms"]),
+                &each(keys::host::softirq_delay_interval, ["4ms", "15ms", "50ms"]),
             );
-            cross([vec![Vec::new()], late].concat(), &loads)
+            let usecs = ["200us", "400us", "800us"]
+                .into_iter()
+                .filter(|_| !symptoms.knows(keys::nic::rx_usecs));
+            cross([vec![Vec::new()], late, each(keys::nic::rx_usecs, usecs)].concat(), &loads)
         }
         Kind::Memory => {
             let size = symptoms.provided_bytes().map(|bytes| format!("{}KiB", bytes / 1024));
@@ -213,12 +216,18 @@ fn guesses(kind: Kind, symptoms: &Symptoms) -> Vec<Changes> {
             );
             cross(slow, &loads)
         }
-        Kind::SoftirqCpu => clocks(),
+        Kind::SoftirqCpu => {
+            // Firewall rules, tunnels and BPF programs add cycles to each skb.
+            let cycles = (0..12).map(|step| (3000.0 * 1.6f64.powi(step)).round());
+            let hooks = find_key("costs.tcp_v4_rcv").map_or(Vec::new(), |key| each(key, cycles));
+            [clocks(), hooks].concat()
+        }
         Kind::SharedCpu => cross(clocks(), &each(keys::app::placement, ["same"])),
         Kind::SlowReader => {
             // The cycles for each byte with which the readers' cores would be full, less some for the read itself.
             let full = gbps.map_or(1.0, |gbps| {
-                settings.host.clock.0 * settings.traffic.flows as f64 / (gbps * 1e9 / 8.0)
+                settings.host.clock.0 * settings.traffic.flows.min(settings.nic.queues) as f64
+                    / (gbps * 1e9 / 8.0)
             });
             each(
                 keys::app::work_per_byte,

@@ -67,7 +67,11 @@ pub fn of(kind: Kind, symptoms: &Symptoms) -> Option<Remedy> {
             let remedy = Remedy::new(format!("Spread the data over {flows} connections, each with a reader and a core of its own"));
             let is_iperf3 = symptoms.run().is_some_and(|run| run.tool == "iperf3");
             let remedy = if is_iperf3 { remedy.by(format!("iperf3 -c $RECEIVER -P {flows}  # 3.16 or later")) } else { remedy };
-            remedy.sets(keys::traffic::flows, flows)
+            // The cores after those of the interrupts.
+            let first = symptoms.settings().nic.irq_cores.iter().flatten().max().map_or(0, |core| core + 1);
+            let first = first.max(symptoms.settings().nic.queues);
+            let cores = format!("{first}-{}", first + flows - 1);
+            remedy.sets(keys::traffic::flows, flows).sets(keys::app::placement, cores)
         }
         Kind::TcpWindow => window(symptoms),
         Kind::Sender => Remedy::new("Send from more cores, or with zero copy").by("iperf3 -c $RECEIVER -Z"),
