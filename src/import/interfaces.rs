@@ -117,7 +117,7 @@ impl<'a> Selection<'a> {
             self.blocks(command).filter_map(|b| Some((b, b.values.get(name)?))).collect();
         let mut known = all.iter().filter(|(_, value)| !value.is_null());
         let &(block, value) = known.next_back().or(all.last())?;
-        if let Some((other, old)) = known.find(|(_, old)| *old != value) {
+        if let Some((other, old)) = known.rfind(|(_, old)| *old != value) {
             warnings.add(WarningCode::InputConflict, format!(
                 "conflict: `{}` gives {name} as {old} in {} and as {value} in {}; using the last",
                 command.name(),

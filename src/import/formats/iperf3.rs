@@ -62,7 +62,8 @@ impl Reader for Iperf3 {
         if title.is_some() {
             *at = ahead;
         }
-        at.word().starts_with(['[', 'A', 'C', 'S', 'T', 's']).then_some(())?;
+        (at.word().starts_with(['[', 'A', 'C', 'S', 'T']) || at.word() == "snd_tcp_congestion")
+            .then_some(())?;
         let report = self.report(title, sheet);
         at.attempt(|at| report.heading(at, sheet)).or_else(|| report.row(at, sheet))
     }
