@@ -71,6 +71,15 @@ fn old_losses_do_not_hide_new_ones_and_ask_for_a_second_snapshot() {
 }
 
 #[test]
+fn duplicates_that_an_empty_socket_drops_do_not_blame_its_reader() {
+    let before = include_str!("../fixtures/import/ss.txt");
+    let after = before.replace("d17", "d57").replace("minrtt:0.25", "minrtt:0.25 rcv_ooopack:900");
+    let paste = format!("1800000000\n{before}1800000002\n{after}");
+    assert_eq!(first(&paste), "slow_reader");
+    assert_eq!(first(&paste.replace("ESTAB 3000000", "ESTAB 0")), "path_loss");
+}
+
+#[test]
 fn a_cause_outside_the_model_is_called_so_and_gets_no_prediction() {
     let site = Site::new();
     site.write("before", "bw_in_allowance_exceeded: 5\n");

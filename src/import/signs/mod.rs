@@ -72,7 +72,9 @@ impl Sign {
                 ("filter", "an XDP program or a steering rule dropped packets before TCP saw them")
             }
             Self::Backlog => ("backlog", "a CPU's backlog queue was full"),
-            Self::Socket => ("socket", "a TCP socket had no room"),
+            Self::Socket => {
+                ("socket", "a TCP socket had no room or, by ss's count, got a duplicate")
+            }
             Self::Listen => ("listen queue", "a listening socket turned connections away"),
             Self::Udp => ("UDP socket", "a UDP socket had no room"),
             _ => ("unknown", "the driver or the stack dropped packets, and does not say why"),

@@ -8,6 +8,8 @@ use crate::scenario::{Key, Scenario, Settings, keys};
 
 /// A loss of less than this share of the packets is a trickle.
 const TRICKLE: f64 = 1e-6;
+/// A socket whose unread data takes less of its buffer is as good as empty.
+const EMPTY_SHARE: f64 = 0.01;
 /// A core runs softirq, or a task, if that takes this percentage of it.
 const PART_PCT: f64 = 12.0;
 
@@ -122,7 +124,9 @@ impl<'a> Symptoms<'a> {
         let has_rises = self.evidence.facts.signs.iter().any(|one| one.is_rise);
         let is_rare =
             loss.packets.is_some_and(|packets| (loss.count as f64) < TRICKLE * packets as f64);
-        if is_rare || has_rises && !loss.is_rise {
+        // A socket's own count includes duplicates, which is what it drops while it has room.
+        let is_duplicate = loss.command == Command::Sockets && self.has_empty_sockets();
+        if is_rare || is_duplicate || has_rises && !loss.is_rise {
             return 1.0;
         }
         // A filter drops on purpose, and the stack drops every frame of a protocol that it lacks.
@@ -195,6 +199,10 @@ impl<'a> Symptoms<'a> {
             Some((*one, one.get("recv_q")? / one.get("skmem_rb").filter(|size| *size > 0.0)?))
         };
         self.receivers.iter().filter_map(share).max_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    pub fn has_empty_sockets(&self) -> bool {
+        self.fullest().is_some_and(|(_, share)| share < EMPTY_SHARE)
     }
 
     /// The rise of a counter over all pools with a memory provider.

@@ -14,7 +14,6 @@ const WINDOW_SHARE: f64 = 0.25;
 const UNREAD_SHARE: f64 = 0.15;
 /// So has one that would take this many seconds to read it, beyond a few round trips.
 const UNREAD_TIME: f64 = 2e-3;
-const EMPTY_SHARE: f64 = 0.01;
 const LINK_FULL: f64 = 0.97;
 /// Fewer retransmissions a second than this are TCP's own probing.
 const RETRANSMITS_MIN: f64 = 1.0;
@@ -24,8 +23,8 @@ pub fn unread(symptoms: &Symptoms) -> Option<String> {
     let settings = symptoms.settings();
     let each = symptoms.gbps().map(|gbps| gbps * 1e9 / 8.0 / settings.traffic.flows as f64);
     let usual = each.map(|rate| rate * (UNREAD_TIME + 4.0 * settings.link.rtt.secs()));
-    let is_old =
-        usual.is_some_and(|bytes| share >= EMPTY_SHARE && socket.get("recv_q") > Some(bytes));
+    let is_old = usual
+        .is_some_and(|bytes| !symptoms.has_empty_sockets() && socket.get("recv_q") > Some(bytes));
     (share >= UNREAD_SHARE || is_old).then_some(())?;
     Some(format!(
         "{} has a Recv-Q of {}, {:.0}% of its buffer",
@@ -77,7 +76,7 @@ pub fn reader(cause: &mut Cause, symptoms: &Symptoms) {
         symptoms.risen(Sign::ZeroWindow).map(|one| format!("{}: a socket filled up", one.quote())),
     );
     cause.suspect(1.0, waited(symptoms, "rwnd_limited"));
-    let is_empty = symptoms.fullest().is_some_and(|(_, share)| share < EMPTY_SHARE);
+    let is_empty = symptoms.has_empty_sockets();
     cause.weigh(-2.0, is_empty.then(|| "every Recv-Q is nearly empty".to_owned()));
     cause.weigh(-2.0, full_link(symptoms));
 }
