@@ -14,7 +14,7 @@ const CAUSES_MAX: usize = 3;
 
 fn share_pct(loss: &Reading) -> Option<f64> {
     let packets = loss.packets.filter(|packets| *packets > 0)? as f64;
-    Some(100.0 * loss.count as f64 / (packets + loss.count as f64))
+    Some(100.0 * (loss.count as f64 / packets).min(1.0))
 }
 
 fn loss(loss: &Reading) -> String {

@@ -80,6 +80,17 @@ fn duplicates_that_an_empty_socket_drops_do_not_blame_its_reader() {
 }
 
 #[test]
+fn shares_are_of_all_that_arrived_and_pauses_are_not_advised_twice() {
+    let paste = "rx_packets: 100\nrx_out_of_buffer: 100\nrx_discards_phy: 800\n";
+    let result = counters_alone(paste);
+    let shares = [0, 1].map(|at| number(&result["losses"][at]["share_pct"]).round());
+    assert_eq!(shares, [80.0, 10.0]);
+    assert_eq!(result["change"]["commands"], json!(["ethtool -A $DEV rx on tx on"]));
+    let pausing = counters_alone(&format!("{paste}tx_pause_ctrl_phy: 5\n"));
+    assert_has(pausing["change"]["text"].as_str().unwrap(), "the switch honours");
+}
+
+#[test]
 fn a_cause_outside_the_model_is_called_so_and_gets_no_prediction() {
     let site = Site::new();
     site.write("before", "bw_in_allowance_exceeded: 5\n");

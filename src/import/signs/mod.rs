@@ -96,7 +96,7 @@ pub struct Reading {
     pub is_rise: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub per_second: Option<f64>,
-    /// The packets that were received meanwhile.
+    /// The packets that arrived meanwhile, the lost ones included.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub packets: Option<u64>,
 }
@@ -163,7 +163,12 @@ pub(super) fn find(selection: &Selection, driver: Option<&str>) -> Vec<Reading> 
         let (values, totals) =
             delta.map_or((&snapshot.values, &snapshot.totals), |one| (&one.values, &one.totals));
         let segments = || values.get("TcpInSegs").copied();
-        for (sign, counter, count) in sort(command, values, driver) {
+        let found = sort(command, values, driver);
+        let losses = found.iter().filter(|(sign, ..)| sign.is_loss());
+        let lost = losses.fold(0u64, |sum, (.., count)| sum.saturating_add(*count));
+        let received = totals.get("rx_packets").map(|packets| packets.saturating_add(lost));
+        let packets = received.max(totals.get("port_packets").copied()).or_else(segments);
+        for (sign, counter, count) in found {
             readings.push(Reading {
                 sign,
                 counter,
@@ -172,7 +177,7 @@ pub(super) fn find(selection: &Selection, driver: Option<&str>) -> Vec<Reading> 
                 count,
                 is_rise: delta.is_some(),
                 per_second: delta.and_then(|delta| ratio(count as f64, delta.seconds?)),
-                packets: totals.get("rx_packets").copied().or_else(segments),
+                packets,
             });
         }
     }

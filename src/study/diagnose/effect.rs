@@ -207,9 +207,7 @@ fn guesses(kind: Kind, symptoms: &Symptoms) -> Vec<Changes> {
                 .map(|part| part * settings.link.rate.0 / 1e9)
                 .into_iter()
                 .chain(gbps.map(|gbps| 1.05 * gbps));
-            let pauses = symptoms.knows(keys::link::pause_frames)
-                && settings.link.pause_frames
-                && symptoms.risen(Sign::Port).is_none();
+            let pauses = symptoms.sends_pauses() && symptoms.risen(Sign::Port).is_none();
             let slow = cross(
                 each(keys::host::pcie_rate, rates.map(|rate| format!("{rate:.1}Gbps"))),
                 &each(keys::link::pause_frames, [pauses]),

@@ -55,7 +55,7 @@ pub fn of(kind: Kind, symptoms: &Symptoms) -> Option<Remedy> {
                 .sets(keys::app::placement, "separate")
         }
         Kind::Memory => memory(symptoms),
-        Kind::PortBuffer if symptoms.knows(keys::link::pause_frames) && symptoms.settings().link.pause_frames => {
+        Kind::PortBuffer if symptoms.sends_pauses() => {
             Remedy::new("Check that the switch honours pause frames, and give the NIC a faster PCIe slot")
                 .sets(keys::host::pcie_rate, "auto")
         }

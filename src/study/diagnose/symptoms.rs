@@ -201,6 +201,11 @@ impl<'a> Symptoms<'a> {
         self.receivers.iter().filter_map(share).max_by(|a, b| a.1.total_cmp(&b.1))
     }
 
+    pub fn sends_pauses(&self) -> bool {
+        let is_on = self.knows(keys::link::pause_frames) && self.settings().link.pause_frames;
+        is_on || self.risen(Sign::PauseSent).is_some()
+    }
+
     pub fn has_empty_sockets(&self) -> bool {
         self.fullest().is_some_and(|(_, share)| share < EMPTY_SHARE)
     }
