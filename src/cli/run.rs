@@ -17,7 +17,7 @@ const TRACE_LENGTH_MAX: Time = Time::from_millis(20);
 const EXAMPLES: &str = "\
 Examples:
   rxsim run talk/devmem-2cpu-hwgro
-  rxsim run talk/devmem-2cpu-hwgro --set nic.gro=sw --set memory.size=128MiB
+  rxsim run talk/devmem-2cpu-hwgro --set nic.gro=sw --set memory.size=128MiB --details
   rxsim run host.toml --uncertain link.rtt=30us..120us
   rxsim run host.toml --json | jq .metrics.throughput_gbps
   rxsim run talk/devmem-2cpu-hwgro --trace --trace-start 500ms --trace-length 200us
@@ -37,6 +37,9 @@ pub struct Args {
     ranges: Ranges,
     #[command(flatten)]
     options: Options,
+    /// Print the CPUs, pages, drops, latency, pool counters, locks and profile too
+    #[arg(long)]
+    details: bool,
     /// Write trace.json for Perfetto, and add a timeline to the report
     #[arg(long)]
     trace: bool,
@@ -98,9 +101,12 @@ pub fn main(args: Args) -> Result<Status> {
     if options.json {
         common::print_json(&report::json::summary(&prediction))?;
     } else {
-        common::print(report::screen(&prediction))?;
+        common::print(report::screen(&prediction, args.details))?;
     }
     options.finish(&warnings, page)?;
+    if !args.details && !options.json {
+        options.note("--details adds the CPUs, pages, drops, latency, locks and profile.");
+    }
     if let Some(folder) = folder.filter(|_| args.trace) {
         options.note(format_args!("Trace:  {}", folder.join("trace.json").display()));
     }

@@ -182,3 +182,23 @@ impl<'a> Deserialize<'a> for Metrics {
         values.map(Self).map_err(|_| de::Error::custom("another number of metrics"))
     }
 }
+
+impl Metric {
+    pub fn more_is_better(self) -> bool {
+        matches!(
+            self,
+            Self::Throughput
+                | Self::Requests | Self::ResponseThroughput | Self::WirePackets
+                | Self::RoiCpu
+                | Self::RoiPower
+                | Self::Aggregate
+                | Self::SkbSegments
+                | Self::ReadFrags
+                | Self::PagesIdle
+                | Self::LinkBusy
+                | Self::Delivered
+                | Self::SlowestFlow
+                | Self::RingCover
+        )
+    }
+}

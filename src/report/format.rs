@@ -44,9 +44,23 @@ pub fn plain(text: &str) -> String {
         .collect()
 }
 
+/// Words on one line, each quoted if a shell would take it for anything else.
+pub fn shell(words: &[String]) -> String {
+    let quote = |word: &String| {
+        let word = plain(word);
+        let is_safe = |c: char| c.is_ascii_alphanumeric() || "_-+=.,:/%".contains(c);
+        // shlex would quote every `=`, which makes each --set harder to read.
+        match !word.is_empty() && word.chars().all(is_safe) {
+            true => word,
+            false => shlex::try_quote(&word).unwrap_or_default().into_owned(),
+        }
+    };
+    Vec::from_iter(words.iter().map(quote)).join(" ")
+}
+
 /// `text` as lines of a terminal.
 pub fn paragraph(text: &str) -> String {
-    wrap(text, 100).join("\n") + "\n"
+    wrap(text, super::screen::WIDTH).join("\n") + "\n"
 }
 
 /// `text` made `plain` and broken between words into lines of at most `width` characters.
@@ -122,6 +136,14 @@ mod tests {
     #[test]
     fn lines_break_between_words() {
         assert_eq!(wrap("one two\nthree  four", 9), ["one two", "three", "four"]);
+    }
+
+    #[test]
+    fn a_shell_reads_words_back_as_they_are() {
+        let words =
+            ["a.b=1", "", "my host.toml", "$(x);`y`", "it's", "a>=1", "~"].map(String::from);
+        assert!(shell(&words).starts_with("a.b=1 '' 'my host.toml' '$(x);`y`'"));
+        assert_eq!(shlex::split(&shell(&words)).unwrap(), words);
     }
 
     #[test]

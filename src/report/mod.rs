@@ -10,6 +10,7 @@ pub mod html;
 pub mod kernel;
 #[cfg(test)]
 mod manual;
+mod next;
 pub mod plan;
 pub mod plot;
 mod range;

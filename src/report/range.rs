@@ -43,17 +43,37 @@ pub fn sentence(effect: &Effect) -> String {
     format!("{unknown} ({range}) alone gives {}. To measure it: {advice}.", alone(effect))
 }
 
-/// The lines of a screen.
-pub fn entries(range: Option<&Range>) -> String {
+/// The lines of a screen, with up to this many `unknowns`.
+pub fn entries(range: Option<&Range>, unknowns: usize) -> String {
     let Some(range) = range else { return String::new() };
     entry("Likely", &headline(range))
-        + &screen::entries("Unknown", range.widest.iter().map(sentence))
+        + &screen::entries("Unknown", range.widest.iter().take(unknowns).map(sentence))
+}
+
+/// For a result that has no range.
+pub const NOISE_ONLY: &str = "The ± is only the simulation's own noise. A real host may differ by \
+    far more, and this result has no likely range to say how much.";
+
+/// How such ranges have fared. The corpus's test holds these words to its scores.
+pub fn record(has_requests: bool) -> &'static str {
+    match has_requests {
+        true => "For servers, such ranges have missed over half of the measured rates.",
+        false => "Such ranges have missed about one measured throughput in five.",
+    }
+}
+
+/// How sure a prediction is, for the top of its page.
+pub fn certainty(range: Option<&Range>) -> String {
+    let Some(range) = range else { return NOISE_ONLY.to_owned() };
+    let record = record(range.high[Metric::Requests] > 0.0);
+    format!("A real host is likely to give {}. {record}", headline(range))
 }
 
 pub fn section(page: &mut Page, range: Option<&Range>) {
-    let Some(range) = range else { return };
-    page.section("How far to trust it").paragraph(&format!("Likely: {}.", headline(range)));
-    range.widest.iter().for_each(|effect| _ = page.paragraph(&sentence(effect)));
+    let unknowns = Vec::from_iter(range.iter().flat_map(|range| &range.widest).map(sentence));
+    if !unknowns.is_empty() {
+        page.section("What widens the range").list(&unknowns);
+    }
 }
 
 /// `{METRIC: [low, high]}`.

@@ -1,10 +1,11 @@
 //! The lines that every command's screen starts with.
 
-use super::format::wrap;
+use super::format::{plain, wrap};
+use super::html::Next;
 use crate::scenario::Scenario;
 use crate::study::prediction::Prediction;
 
-pub const WIDTH: usize = 99;
+pub const WIDTH: usize = 80;
 const LABEL_WIDTH: usize = 12;
 
 /// `text` beside its label, wrapped to the screen.
@@ -19,6 +20,15 @@ pub fn entry(label: &str, text: &str) -> String {
 pub fn entries(label: &str, texts: impl IntoIterator<Item = String>) -> String {
     let labels = std::iter::once(label).chain(std::iter::repeat(""));
     labels.zip(texts).map(|(label, text)| entry(label, &text)).collect()
+}
+
+/// Commands are never wrapped, so that they can be copied.
+pub fn commands(lines: &[String]) -> String {
+    lines.iter().map(|line| format!("{:LABEL_WIDTH$}{}\n", "", plain(line))).collect()
+}
+
+pub fn next(next: &Next) -> String {
+    entry("Next", &next.text) + &commands(&next.commands)
 }
 
 /// The line that names a scenario.

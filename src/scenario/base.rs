@@ -47,6 +47,8 @@ const LATER_DRIVER_KEYS: [&Key; 26] = [
 pub(super) struct Base {
     pub name: String,
     pub description: String,
+    /// What it was loaded by, unless it came as text.
+    pub argument: Option<String>,
     pub values: Written,
     /// By index in `COSTS`.
     pub cost_sources: BTreeMap<usize, String>,
@@ -61,7 +63,7 @@ impl Base {
     pub fn load(name: &str) -> Result<Self> {
         let mut locator = Locator::new(Role::Scenario);
         let source = locator.open(name, &Home::Argument)?;
-        Self::merge(source, locator)
+        Ok(Self { argument: Some(name.to_owned()), ..Self::merge(source, locator)? })
     }
 
     pub fn from_text(text: &str, label: &str) -> Result<Self> {

@@ -166,6 +166,22 @@ impl Scenario {
         all_keys().filter(|key| matches!(self.origin(key), Origin::Override)).collect()
     }
 
+    /// The arguments that give it again: its name or path, and each `--set`.
+    pub(crate) fn arguments(&self) -> Vec<String> {
+        let name = self.stack.base.argument.as_deref().unwrap_or(self.name());
+        let name = if name.starts_with('-') { format!("./{name}") } else { name.to_owned() };
+        let set = |key: &Key| ["--set".to_owned(), format!("{key}={}", self.value(key))];
+        [name].into_iter().chain(self.overridden().into_iter().flat_map(set)).collect()
+    }
+
+    /// The same with each `--uncertain`.
+    pub(crate) fn arguments_with_ranges(&self) -> Vec<String> {
+        let range = |one: &Unknown| {
+            ["--uncertain".to_owned(), format!("{}={}", one.subject.name(), one.span)]
+        };
+        self.arguments().into_iter().chain(self.stack.unknowns.0.iter().flat_map(range)).collect()
+    }
+
     /// Where a cost's numbers come from, if whatever set them last says so.
     pub(crate) fn cost_source(&self, cost: &Cost) -> Option<&str> {
         let index = COSTS.iter().position(|known| known.name == cost.name)?;

@@ -146,8 +146,11 @@ impl Settings {
 
     /// Whether udmabuf's `size_limit_mb` must be raised.
     pub fn exceeds_udmabuf_limit(&self) -> bool {
-        let is_udmabuf = self.app.api == Api::Devmem && self.memory.kind == MemoryKind::Udmabuf;
-        is_udmabuf && self.linux().limits_udmabuf && self.memory.size > UDMABUF_SIZE_LIMIT
+        self.uses_udmabuf() && self.linux().limits_udmabuf && self.memory.size > UDMABUF_SIZE_LIMIT
+    }
+
+    pub fn uses_udmabuf(&self) -> bool {
+        self.app.api == Api::Devmem && self.memory.kind == MemoryKind::Udmabuf
     }
 
     /// A DMA segment of the dmabuf. udmabuf maps each page on its own, and only an IOMMU merges

@@ -246,13 +246,18 @@ fn doubled(resource: Bottleneck) -> &'static str {
 }
 
 impl Limit {
+    /// What the best reliefs gave, if any were tried.
+    pub fn trials(&self) -> Option<String> {
+        let trial =
+            |one: &Relief| format!("{} {}", doubled(one.resource), stats::three_digits(one.gbps));
+        let each = Vec::from_iter(self.reliefs.iter().take(3).map(trial));
+        (!each.is_empty()).then(|| format!("Simulated, in Gbit/s: {}.", each.join(", ")))
+    }
+
     /// The reason for it. `counters` is what they suggest, with their sentence.
     pub fn reason(&self, (suggested, evidence): (Bottleneck, &str)) -> String {
         let figure = |gbps: f64| stats::three_digits(gbps);
-        let each = self.reliefs.iter().take(3);
-        let each: Vec<String> =
-            each.map(|one| format!("{} {}", doubled(one.resource), figure(one.gbps))).collect();
-        let tested = format!("Simulated, in Gbit/s: {}.", each.join(", "));
+        let tested = self.trials().unwrap_or_default();
         let (first, second) = (self.first.name(), self.second.name());
         let both = match (self.second(), self.together) {
             (None, _) => String::new(),

@@ -22,7 +22,7 @@ pub fn screen(comparison: &Comparison, all: bool) -> String {
         )
     });
     let verdicts = (1..comparison.sides.len()).filter_map(|at| text::verdict(comparison, at));
-    let answer = entries("Throughput", verdicts)
+    let answer = entries("Answer", verdicts)
         + &entries("Likely", text::ranges(comparison))
         + &entries("Unknown", text::unknowns(comparison));
     let mut blocks = vec![names.collect::<String>() + &answer];

@@ -1,10 +1,11 @@
 //! The report of `rxsim compare`.
 
 use super::text;
-use crate::report::html::Page;
+use crate::report::html::{Next, Page};
+use crate::report::next;
 use crate::report::plot::{BarSeries, Bars};
-use crate::report::run::diagram;
-use crate::study::compare::{Comparison, Point, Row};
+use crate::report::run::Diagram;
+use crate::study::compare::{Comparison, Kind, Point, Row};
 
 /// A plot shows at most this many functions or points.
 const BARS_MAX: usize = 16;
@@ -19,9 +20,13 @@ pub(super) fn page(comparison: &Comparison, all: bool) -> Page {
             format!("{column}: `{}`{about}", side.name)
         })
         .collect();
-    let mut page = Page::new(&format!("Compared with {}", sides[0].name));
+    let mut page = Page::new(
+        &format!("Compared with {}", sides[0].name),
+        &text::certainty(comparison),
+        next(comparison),
+    );
     for (side, label) in legend.iter().enumerate().skip(1) {
-        let verdict = text::verdict(comparison, side).unwrap_or_else(|| {
+        let verdict = text::headline(comparison, side).unwrap_or_else(|| {
             format!("{} and base have no throughput to compare", text::column(comparison, side))
         });
         page.answer(&verdict, label);
@@ -34,7 +39,7 @@ pub(super) fn page(comparison: &Comparison, all: bool) -> Page {
 
     let ranges = text::ranges(comparison);
     if !ranges.is_empty() {
-        page.section("How far to trust it").paragraph("The likely ranges:").list(&ranges);
+        page.section("The likely ranges").list(&ranges);
         text::unknowns(comparison).iter().for_each(|text| _ = page.paragraph(text));
     }
 
@@ -62,11 +67,27 @@ pub(super) fn page(comparison: &Comparison, all: bool) -> Page {
     for (at, side) in sides.iter().enumerate() {
         if let Some(prediction) = &side.prediction {
             let column = text::column(comparison, at);
-            let plot = diagram(prediction, &format!("{column}: {}", side.name));
+            let plot = Diagram { prediction, title: format!("{column}: {}", side.name) };
             page.plot(&format!("path-{column}"), plot, &prediction.reason);
         }
     }
     page
+}
+
+fn next(comparison: &Comparison) -> Next {
+    let simulated = comparison.sides.iter().filter_map(|side| side.prediction.as_deref());
+    let fastest = simulated.max_by(|a, b| a.throughput_gbps().total_cmp(&b.throughput_gbps()));
+    if comparison.sides.iter().any(|side| side.kind == Kind::Measured) {
+        next::calibrate()
+    } else if let Some(fastest) = fastest {
+        next::explain(
+            "See what else would help the fastest side that was simulated.",
+            &fastest.scenario,
+        )
+    } else {
+        let text = "Read what differs below. `rxsim sweep --baseline` fails a CI job on a loss.";
+        Next { text: text.to_owned(), commands: Vec::new() }
+    }
 }
 
 /// The rows that matter, and the whole table folded away.
@@ -113,7 +134,7 @@ fn throughput(page: &mut Page, comparison: &Comparison) {
         caption += &format!(" These are the {BARS_MAX} points that moved most.");
     }
     if !rows.is_empty() {
-        let plot = bars(comparison, &rows, "Throughput", "Payload (Gbit/s)").plot();
+        let plot = bars(comparison, &rows, "Throughput", "Payload (Gbit/s)");
         page.plot("throughput", plot, &caption);
     }
 }
@@ -132,7 +153,7 @@ fn profile(page: &mut Page, comparison: &Comparison, point: &Point, all: bool) {
             "percent" => "Cycles (%)",
             _ => "Cost (cycles per 4096 B of payload)",
         };
-        page.plot("profile", bars(comparison, &rows, "Cost by function", axis).plot(), "");
+        page.plot("profile", bars(comparison, &rows, "Cost by function", axis), "");
     }
     tables(page, comparison, &point.profile, &text::profile_title(point), all);
 }

@@ -51,20 +51,61 @@ fn value(estimate: &Estimate) -> String {
     }
 }
 
-/// How a side's throughput stands to the base's. `None` if either is unknown.
-pub(super) fn verdict(comparison: &Comparison, side: usize) -> Option<String> {
-    Some(speed(comparison, side)? + &service(comparison, side).unwrap_or_default())
+/// How a side stands to the base. `None` if the throughput of either is unknown.
+pub(super) fn headline(comparison: &Comparison, side: usize) -> Option<String> {
+    service(comparison, side).or_else(|| speed(comparison, side))
 }
 
-/// A server is judged by its requests and their tail, which may move while throughput does not.
+/// The same with the likely range of the change.
+pub(super) fn verdict(comparison: &Comparison, side: usize) -> Option<String> {
+    let parts = [headline(comparison, side)?].into_iter().chain(likely(comparison, side));
+    Some(Vec::from_iter(parts).join("; "))
+}
+
+/// A server is judged by its tail first, which may move while its rate does not.
 fn service(comparison: &Comparison, side: usize) -> Option<String> {
     let [point] = comparison.points.as_slice() else { return None };
-    let pair = |metric: Metric| {
+    let pair = |metric: Metric, unit: &str| {
         let row = point.metrics.iter().find(|row| row.name == metric.name())?;
         let (old, new) = (row.values[0].as_ref()?, row.values[side].as_ref()?);
-        (old.mean > 0.0).then(|| format!("{} against {}", number(new.mean), number(old.mean)))
+        let moved = row.changes[side].filter(Difference::is_significant);
+        let moved = moved.map_or("within the noise".to_owned(), |one| change(&one));
+        let [new_mean, old_mean] = [new.mean, old.mean].map(number);
+        (old.mean > 0.0).then(|| format!("{new_mean} against {old_mean} {unit} ({moved})"))
     };
-    Some(format!("; {} requests/s, p99 {} us", pair(Metric::Requests)?, pair(Metric::LatencyP99)?))
+    let (tail, rate) = (pair(Metric::LatencyP99, "us")?, pair(Metric::Requests, "requests/s")?);
+    Some(format!("{} has a p99 of {tail}, at {rate}", column(comparison, side)))
+}
+
+/// The range of the change that `headline` leads with, if that is beyond the noise.
+fn likely(comparison: &Comparison, side: usize) -> Option<String> {
+    let (metric, name) = match service(comparison, side) {
+        Some(_) => (Metric::LatencyP99, " in p99"),
+        None => (Metric::Throughput, ""),
+    };
+    let row = comparison.points.first()?.metrics.iter().find(|row| row.name == metric.name())?;
+    row.changes[side].filter(Difference::is_significant)?;
+    let (low, high) = comparison.change_range(side, metric)?;
+    let doubt = if low < 0.0 && high > 0.0 { ", so it cannot tell which is faster" } else { "" };
+    Some(format!("likely {low:+.1}% to {high:+.1}%{name}{doubt}"))
+}
+
+pub(super) fn certainty(comparison: &Comparison) -> String {
+    let sides = || 1..comparison.sides.len();
+    let range = |side| {
+        let name = column(comparison, side);
+        Some(format!("On a real host, the change of {name} is {}.", likely(comparison, side)?))
+    };
+    let mut parts: Vec<String> = sides().filter_map(range).collect();
+    if parts.is_empty() {
+        parts.push(
+            "The intervals cover only the noise of the runs, and not the model's error.".into(),
+        );
+    }
+    if sides().any(|side| service(comparison, side).is_some()) {
+        parts.push("For servers, the model's what-ifs do not yet beat guessing.".to_owned());
+    }
+    parts.join(" ")
 }
 
 fn speed(comparison: &Comparison, side: usize) -> Option<String> {
@@ -86,15 +127,7 @@ fn speed(comparison: &Comparison, side: usize) -> Option<String> {
         (Some(percent), None) => format!("{}% ", number(percent.abs())),
         (None, _) => String::new(),
     };
-    let likely = comparison.change_range(side, Metric::Throughput).map(|(low, high)| {
-        let doubt =
-            if low < 0.0 && high > 0.0 { ", so it cannot tell which is faster" } else { "" };
-        format!("; likely {low:+.1}% to {high:+.1}%{doubt}")
-    });
-    Some(format!(
-        "{name} is {size}{direction}: {new} against {old} Gbit/s{}",
-        likely.unwrap_or_default()
-    ))
+    Some(format!("{name} is {size}{direction}: {new} against {old} Gbit/s"))
 }
 
 /// The range of each side that has one.

@@ -7,14 +7,18 @@ use crate::error::Result;
 use crate::files;
 use crate::model::Metric;
 use crate::report::html::Page;
-use crate::report::plot::{Axis, Dot, DotSeries, Plot, Scatter};
+use crate::report::next;
+use crate::report::plot::{Axis, Dot, DotSeries, Figure, Scatter};
 use crate::study::corpus::{Point, Score};
+
+const CERTAINTY: &str = "These scores flatter the model, since its mechanisms were chosen with the \
+    same studies in view.";
 
 /// Writes the page, its plot and the JSON, and returns the page's path.
 pub fn save(result: &Comparison, warnings: &[String], folder: &Path) -> Result<PathBuf> {
     let Comparison { corpus, left_out, fitted } = result;
     let error = tables::percent(Score::of(left_out).all.as_is);
-    let mut page = Page::new(TITLE);
+    let mut page = Page::new(TITLE, CERTAINTY, next::calibrate());
     page.answer(
         &format!("On a study that it was not fitted to, rxsim is {error} off"),
         &verdict(left_out),
@@ -31,7 +35,7 @@ pub fn save(result: &Comparison, warnings: &[String], folder: &Path) -> Result<P
     page.save(folder)
 }
 
-fn agreement(points: &[Point]) -> Plot {
+fn agreement(points: &[Point]) -> impl Figure + use<> {
     let mut hosts: Vec<&String> = points.iter().map(|point| &point.published.scenario).collect();
     hosts.sort_unstable();
     hosts.dedup();
@@ -49,5 +53,4 @@ fn agreement(points: &[Point]) -> Plot {
         series: hosts.into_iter().map(series).collect(),
         diagonal: Some("exact".into()),
     }
-    .plot()
 }

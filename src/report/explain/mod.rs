@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 pub use json::json;
 
 use super::run;
-use super::screen::{bottleneck, entry, title};
+use super::screen::{bottleneck, commands, entry, title};
 use crate::error::Result;
 use crate::files;
 use crate::study::explain::{Explanation, Verdict};
@@ -22,7 +22,7 @@ pub fn screen(explanation: &Explanation, all: bool) -> String {
     answer.extend(text::nothing(explanation).map(|text| entry("First", text)));
     for (label, effect) in text::advice(explanation) {
         answer += &entry(label, &text::summary(explanation, effect));
-        answer.extend(text::commands(effect).iter().map(|line| format!("{:14}{line}\n", "")));
+        answer += &commands(&text::commands(effect));
     }
     let mut blocks = vec![title(&base.scenario), answer];
     let shown = explanation.effects.iter().filter(|one| all || one.verdict == Verdict::Gain);

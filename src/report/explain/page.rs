@@ -3,26 +3,44 @@
 use super::text;
 use crate::model::Metric;
 use crate::report::format::number;
-use crate::report::html::Page;
+use crate::report::html::{Next, Page};
+use crate::report::next;
 use crate::report::plot::{BarSeries, Bars};
 use crate::report::run::{self, sections};
 use crate::study::explain::{Effect, Explanation, Kind, Verdict};
+use crate::study::prediction::Prediction;
 
 /// A plot shows at most this many changes.
 const BARS_MAX: usize = 16;
+const CERTAINTY: &str = "The ± is only the simulation's own noise. Trust the order of large gains \
+    more than their size, which may be a fifth off or more on a real host.";
+
+fn next(base: &Prediction, first: Option<&Effect>) -> Next {
+    let Some(first) = first.filter(|effect| effect.change.symbol.is_none()) else {
+        return next::calibrate();
+    };
+    let changes = first.change.settings.iter().map(|(key, value)| format!("{key}={value}"));
+    let with = vec!["--with".to_owned(), Vec::from_iter(changes).join(",")];
+    Next {
+        text: format!("See the likely range of the gain from `{}`.", text::name(first)),
+        commands: vec![next::command("compare", &[base.scenario.arguments(), with].concat())],
+    }
+}
 
 pub(super) fn page(explanation: &Explanation) -> Page {
     let base = &explanation.base;
-    let mut page = Page::new(&format!("What to change in {}", base.scenario.name()));
-    page.subtitle(base.scenario.description());
-    if let Some(nothing) = text::nothing(explanation) {
-        page.answer(nothing, &base.reason);
-    }
     let advice = text::advice(explanation);
-    for (label, effect) in &advice {
-        let detail = format!("It {}.", text::outcome(explanation, effect));
-        page.answer(&format!("{label}: `{}`", text::name(effect)), &detail);
-    }
+    let title = format!("What to change in {}", base.scenario.name());
+    let mut page =
+        Page::new(&title, CERTAINTY, next(base, advice.first().map(|(_, first)| *first)));
+    page.subtitle(base.scenario.description());
+    match (text::nothing(explanation), advice.first()) {
+        (None, Some((_, first))) => page.answer(
+            &format!("Try `{}` first", text::name(first)),
+            &format!("It {}.", text::outcome(explanation, first)),
+        ),
+        (nothing, _) => page.answer(nothing.unwrap_or_default(), &base.reason),
+    };
     page.figures(&[
         ("Throughput now", run::throughput(base)),
         ("Bottleneck now", base.bottleneck().name().to_owned()),
@@ -30,12 +48,16 @@ pub(super) fn page(explanation: &Explanation) -> Page {
     ])
     .warnings(&explanation.warnings);
 
-    page.section("The ranking").paragraph(&text::method(explanation));
+    let advised = |(label, effect): &(&str, &Effect)| {
+        format!("{label}: `{}` {}.", text::name(effect), text::outcome(explanation, effect))
+    };
+    page.section("The ranking").list(&Vec::from_iter(advice.iter().map(advised)));
     let commands = advice.first().map_or(Vec::new(), |(_, effect)| text::commands(effect));
     if !commands.is_empty() {
         page.paragraph("To make the first change, as root, with the interface's name in `DEV`:");
-        page.preformatted(&commands.join("\n"));
+        page.commands(&commands);
     }
+    page.paragraph(&text::method(explanation));
     let (costs, settings): (Vec<&Effect>, _) =
         explanation.with(Verdict::Gain).partition(|effect| effect.change.kind == Kind::Cost);
     for (stem, title, effects) in [
@@ -43,7 +65,7 @@ pub(super) fn page(explanation: &Explanation) -> Page {
         ("costs", "Functions made twice as fast", costs),
     ] {
         if !effects.is_empty() {
-            page.plot(stem, bars(explanation, title, &effects).plot(), "");
+            page.plot(stem, bars(explanation, title, &effects), "");
         }
     }
     if explanation.with(Verdict::Gain).next().is_some() {

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::format::{Grid, plain};
-use super::plot::Plot;
+use super::plot::{Figure, Plot};
 use crate::error::Result;
 use crate::files;
 use crate::model::MODEL_VERSION;
@@ -19,12 +19,19 @@ use crate::model::MODEL_VERSION;
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
-/// A report. The answer and the warnings come first, and the other parts in the order of the calls.
+/// A table with more columns than this becomes cards on a phone.
+const NARROW_COLUMNS_MAX: usize = 3;
+
+/// A report. It opens with the answer, how sure that is, what to try next, and the warnings.
+/// The other parts follow in the order of the calls.
 #[derive(Clone, Debug, Default)]
 pub struct Page {
     title: String,
     subtitle: String,
     answer: Vec<Markup>,
+    certainty: String,
+    next: Next,
+    figures: Vec<(String, String)>,
     warnings: Vec<String>,
     sections: Vec<String>,
     parts: Vec<Part>,
@@ -32,10 +39,17 @@ pub struct Page {
     scripts: Vec<&'static str>,
 }
 
+/// What to try, and the commands that do it.
+#[derive(Clone, Debug, Default)]
+pub struct Next {
+    pub text: String,
+    pub commands: Vec<String>,
+}
+
 #[derive(Clone, Debug)]
 enum Part {
     Markup(Markup),
-    Plot { stem: String, plot: Plot, caption: String },
+    Plot { stem: String, wide: Plot, narrow: Plot, caption: String },
 }
 
 fn prose(text: &str) -> Markup {
@@ -50,9 +64,25 @@ fn prose(text: &str) -> Markup {
     }
 }
 
+/// Lines for a shell, with a button that copies them.
+fn commands(lines: &[String]) -> Markup {
+    let text = Vec::from_iter(lines.iter().map(|line| plain(line))).join("\n");
+    html! { @if !lines.is_empty() {
+        div.command { pre { (text) } button type="button" aria-live="polite" { "Copy" } }
+    } }
+}
+
 impl Page {
-    pub fn new(title: &str) -> Self {
-        Self { title: plain(title), ..Self::default() }
+    /// `certainty` says how far the answer can be trusted.
+    pub fn new(title: &str, certainty: &str, next: Next) -> Self {
+        let scripts = vec![include_str!("copy.js")];
+        Self {
+            title: plain(title),
+            certainty: certainty.to_owned(),
+            next,
+            scripts,
+            ..Self::default()
+        }
     }
 
     /// Sets the line under the title, such as a scenario's description.
@@ -70,11 +100,9 @@ impl Page {
         self
     }
 
-    /// Adds a row of key figures to the answer, each as its name and its value.
+    /// Adds a row of key figures under the answer, each as its name and its value.
     pub fn figures(&mut self, figures: &[(&str, String)]) -> &mut Self {
-        self.answer.push(html! {
-            dl { @for (name, value) in figures { div { dt { (plain(name)) } dd { (plain(value)) } } } }
-        });
+        self.figures.extend(figures.iter().map(|(name, value)| (plain(name), plain(value))));
         self
     }
 
@@ -107,18 +135,29 @@ impl Page {
         self.markup(html! { ul { @for item in items { li { (prose(item)) } } } })
     }
 
-    /// Adds text that keeps its lines and spaces, such as commands.
-    pub fn preformatted(&mut self, text: &str) -> &mut Self {
-        self.markup(html! { pre { @for line in text.lines() { (plain(line)) "\n" } } })
+    pub fn commands(&mut self, lines: &[String]) -> &mut Self {
+        self.markup(commands(lines))
     }
 
     pub fn table(&mut self, grid: &Grid) -> &mut Self {
-        let numeric: Vec<bool> = grid.columns().map(|(_, right)| right).collect();
+        let columns: Vec<(&str, bool)> = grid.columns().collect();
+        let texts = Vec::from_iter((0..columns.len()).filter(|&at| !columns[at].1));
+        // The column that names a row, and so heads its card.
+        let name = match texts[..] {
+            [at @ 0, ..] => Some(at),
+            [at] if at + 1 == columns.len() => Some(at),
+            _ => None,
+        };
         self.markup(html! {
-            div.scroll { table {
-                thead { tr { @for (text, right) in grid.columns() { th.number[right] { (plain(text)) } } } }
+            div.scroll { table.cards[columns.len() > NARROW_COLUMNS_MAX] {
+                thead { tr { @for (text, right) in &columns { th.number[*right] { (plain(text)) } } } }
                 tbody { @for row in &grid.rows {
-                    tr { @for (cell, right) in row.iter().zip(&numeric) { td.number[*right] { (plain(cell)) } } }
+                    tr { @for (at, (cell, (heading, right))) in row.iter().zip(&columns).enumerate() {
+                        @let is_name = name == Some(at);
+                        td.number[*right].name[is_name] data-label=[(!is_name).then(|| plain(heading))] {
+                            (plain(cell))
+                        }
+                    } }
                 } }
             } }
         })
@@ -127,7 +166,7 @@ impl Page {
     /// Shows a plot, which is also saved as `STEM.svg` and `STEM.png`. `caption` may be empty.
     ///
     /// A stem is made safe as a file name, and gets a number if the page already has it.
-    pub fn plot(&mut self, stem: &str, plot: Plot, caption: &str) -> &mut Self {
+    pub fn plot(&mut self, stem: &str, figure: impl Figure, caption: &str) -> &mut Self {
         let safe = |c: char| if c.is_ascii_alphanumeric() || c == '_' { c } else { '-' };
         let base: String = stem.chars().take(100).map(safe).collect();
         let mut stem = base.clone();
@@ -136,7 +175,8 @@ impl Page {
             count += 1;
             stem = format!("{base}-{count}");
         }
-        self.parts.push(Part::Plot { stem, plot, caption: caption.to_owned() });
+        let [wide, narrow] = [Plot::WIDE, Plot::NARROW].map(|width| figure.plot(width));
+        self.parts.push(Part::Plot { stem, wide, narrow, caption: caption.to_owned() });
         self
     }
 
@@ -213,11 +253,28 @@ impl Page {
     }
 
     fn top(&self) -> Markup {
+        let warning = |text: &str| html! { p.warning { strong { "Warning: " } (prose(text)) } };
+        let shown = if self.warnings.len() > 2 { 1 } else { self.warnings.len() };
+        let (first, others) = self.warnings.split_at(shown);
         html! {
             h1 { (self.title) }
             @if !self.subtitle.is_empty() { p.subtitle { (self.subtitle) } }
-            @if !self.answer.is_empty() { div.answer { @for part in &self.answer { (part) } } }
-            @for warning in &self.warnings { p.warning { strong { "Warning: " } (prose(warning)) } }
+            div.answer {
+                @for part in &self.answer { (part) }
+                p.certainty { strong { "How sure: " } (prose(&self.certainty)) }
+                p.next { strong { "Next: " } (prose(&self.next.text)) }
+                (commands(&self.next.commands))
+            }
+            @if !self.figures.is_empty() {
+                dl { @for (name, value) in &self.figures { div { dt { (name) } dd { (value) } } } }
+            }
+            @for text in first { (warning(text)) }
+            @if !others.is_empty() {
+                details {
+                    summary { (others.len()) " more warnings" }
+                    @for text in others { (warning(text)) }
+                }
+            }
             @if self.sections.len() > 2 {
                 nav { @for (index, title) in self.sections.iter().enumerate() {
                     a href={ "#section-" (index + 1) } { (title) }
@@ -228,7 +285,7 @@ impl Page {
 
     fn plots(&self) -> impl Iterator<Item = (&str, &Plot)> {
         self.parts.iter().filter_map(|part| match part {
-            Part::Plot { stem, plot, .. } => Some((stem.as_str(), plot)),
+            Part::Plot { stem, wide, .. } => Some((stem.as_str(), wide)),
             Part::Markup(_) => None,
         })
     }
@@ -238,9 +295,10 @@ impl Part {
     fn render(&self) -> Result<Markup> {
         Ok(match self {
             Self::Markup(markup) => markup.clone(),
-            Self::Plot { plot, caption, .. } => html! {
+            Self::Plot { wide, narrow, caption, .. } => html! {
                 figure {
-                    div.scroll { (PreEscaped(plot.svg()?)) }
+                    div.wide { (PreEscaped(wide.svg()?)) }
+                    div.narrow { (PreEscaped(narrow.svg()?)) }
                     @if !caption.is_empty() { figcaption { (prose(caption)) } }
                 }
             },

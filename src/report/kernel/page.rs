@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::{METHOD, TITLE, UNCHECKED, tables, verdict};
 use crate::error::Result;
 use crate::files;
-use crate::report::html::Page;
-use crate::report::plot::{self, Axis, Dot, DotSeries, Lines, Plot, Scatter, Series};
+use crate::report::html::{Next, Page};
+use crate::report::plot::{self, Axis, Dot, DotSeries, Figure, Lines, Scatter, Series};
 use crate::study::kernel::servers::Compared;
 use crate::study::kernel::{self, Point, Score, Split};
 
@@ -19,9 +19,13 @@ pub fn save(
 ) -> Result<PathBuf> {
     let error = Score::of(points, Split::HeldOut).short.mean;
     let headline = format!("Short of full rate, rxsim is {error:.0}% off the kernel on average");
-    let mut page = Page::new(TITLE);
+    let next = Next {
+        text: "Run your own scenario on the kernel, from a checkout of rxsim.".to_owned(),
+        commands: vec!["kernel-bench/run capacity-mlx5 --cpu unlimited --seeds 1".to_owned()],
+    };
+    let mut page = Page::new(TITLE, UNCHECKED, next);
     page.answer(&headline, &verdict(points)).warnings(warnings);
-    page.paragraph(METHOD).note(UNCHECKED).table(&tables::scores(points, &Split::ALL));
+    page.paragraph(METHOD).table(&tables::scores(points, &Split::ALL));
     page.plot(
         "kernel-memory",
         against_memory(points),
@@ -35,7 +39,7 @@ pub fn save(
     page.save(folder)
 }
 
-fn against_memory(points: &[Point]) -> Plot {
+fn against_memory(points: &[Point]) -> impl Figure + use<> {
     let rings = kernel::series(points, "picture");
     let series = |who: &str, value: fn(&Point) -> (f64, f64)| {
         let at = |point: &&Point| {
@@ -61,10 +65,9 @@ fn against_memory(points: &[Point]) -> Plot {
         }),
         ..Lines::default()
     }
-    .plot()
 }
 
-fn agreement(points: &[Point]) -> Plot {
+fn agreement(points: &[Point]) -> impl Figure + use<> {
     let series = |split: Split| DotSeries {
         name: split.name().to_owned(),
         dots: (points.iter().filter(|point| point.kernel.split == split))
@@ -79,5 +82,4 @@ fn agreement(points: &[Point]) -> Plot {
         series: Split::ALL.map(series).into(),
         diagonal: Some("exact".into()),
     }
-    .plot()
 }

@@ -18,9 +18,11 @@ const PLOTTED_MAX: usize = 4;
 pub(super) fn page(plan: &Plan) -> Page {
     let (prediction, settings) = (&plan.prediction, text::assignments(&plan.settings()));
     let verdicts = plan.question.targets.iter().map(|target| text::verdict(plan, target) + ".");
-    let verdicts: Vec<String> =
-        verdicts.chain(text::robustness(plan)).chain(text::margin(plan)).collect();
-    let mut page = Page::new(&format!("A plan for {}", prediction.scenario.name()));
+    let verdicts: Vec<String> = verdicts.collect();
+    let certainty =
+        text::robustness(plan).into_iter().chain([range::certainty(prediction.range.as_ref())]);
+    let title = format!("A plan for {}", prediction.scenario.name());
+    let mut page = Page::new(&title, &Vec::from_iter(certainty).join(" "), text::next(plan));
     page.subtitle(prediction.scenario.description());
     match plan.met {
         true => page.answer(&format!("`{settings}`"), &verdicts.join(" ")),
@@ -40,17 +42,14 @@ pub(super) fn page(plan: &Plan) -> Page {
         page.warnings(text::larger(plan).as_slice());
     }
 
-    let commands = text::commands(plan);
-    if !commands.is_empty() {
-        page.section("On the host")
-            .paragraph("As root, with the interface's name in `DEV`:")
-            .preformatted(&commands.join("\n"));
+    if let Some(margin) = text::margin(plan) {
+        page.section("The margin").paragraph(&margin);
     }
     range::section(&mut page, prediction.range.as_ref());
     candidates(&mut page, plan);
     page.section("Where the memory goes").paragraph(&format!("On average: {}.", text::spending(plan))).plot(
         "memory",
-        memory(plan).plot(),
+        memory(plan),
         "Simulated figures are means over time, so the peak needs more than is posted, queued and held.",
     );
     page.table(&text::memory(plan));
@@ -71,7 +70,7 @@ fn candidates(page: &mut Page, plan: &Plan) {
     for (at, axis) in plan.question.axes.iter().enumerate() {
         for metric in plan.question.metrics().into_iter().take(PLOTTED_MAX) {
             let stem = format!("{}-by-{}", metric.name(), axis.key.name);
-            page.plot(&stem, curve(plan, at, metric).plot(), "");
+            page.plot(&stem, curve(plan, at, metric), "");
         }
     }
     page.note(text::CUT_SHORT);

@@ -1,6 +1,7 @@
 //! A plan on one screen of a terminal.
 
 use super::text;
+use crate::report::format::plain;
 use crate::report::range;
 use crate::report::screen::{bottleneck, entry, title};
 use crate::study::plan::{Plan, Trial};
@@ -19,7 +20,7 @@ pub fn screen(plan: &Plan) -> String {
         answer += &entry("Target", &text::verdict(plan, target));
     }
     answer.extend(text::robustness(plan).map(|text| entry("", &text)));
-    answer += &range::entries(prediction.range.as_ref());
+    answer += &range::entries(prediction.range.as_ref(), 2);
     answer += &bottleneck(prediction);
     answer.extend(text::margin(plan).map(|text| entry("Margin", &text)));
     answer += &entry("Memory", &text::spending(plan));
@@ -33,16 +34,9 @@ pub fn screen(plan: &Plan) -> String {
         blocks.push(entry("Note", text::CUT_SHORT));
     }
     blocks.push(text::memory(plan).to_string());
-    if !plan.met {
-        let advice =
-            "`rxsim explain`, with the nearest values in --set, ranks what else to change.";
-        blocks.push(entry("Next", advice));
-    }
-    let commands = text::commands(plan);
-    if !commands.is_empty() {
-        let lines: String = commands.iter().map(|line| format!("  {line}\n")).collect();
-        blocks.push(format!("On the host, as root, with the interface's name in DEV:\n{lines}"));
-    }
+    let next = text::next(plan);
+    let lines: String = next.commands.iter().map(|line| format!("  {}\n", plain(line))).collect();
+    blocks.push(entry("Next", &next.text) + &lines);
     blocks.join("\n")
 }
 

@@ -2,6 +2,8 @@
 
 use crate::model::{Bottleneck, Metric};
 use crate::report::format::{Grid, number, size};
+use crate::report::html::Next;
+use crate::report::next;
 use crate::scenario::choices::Api;
 use crate::scenario::keys;
 use crate::scenario::{Key, Value};
@@ -37,6 +39,19 @@ pub(super) fn bytes_in(plan: &Plan, place: Metric) -> f64 {
 pub(super) fn commands(plan: &Plan) -> Vec<String> {
     let keys: Vec<&Key> = plan.question.axes.iter().map(|axis| axis.key).collect();
     if plan.met { setup(&plan.prediction.scenario, &keys) } else { Vec::new() }
+}
+
+pub(super) fn next(plan: &Plan) -> Next {
+    match plan.met {
+        true => Next {
+            text: "Run this on the host, as root, with the interface's name in `DEV`.".to_owned(),
+            commands: commands(plan),
+        },
+        false => next::explain(
+            "Rank what else to change at the nearest values.",
+            &plan.prediction.scenario,
+        ),
+    }
 }
 
 pub(super) fn holds(plan: &Plan, target: &Expr) -> bool {
@@ -101,11 +116,13 @@ pub(super) fn coverage(plan: &Plan) -> String {
         true => "the answer".to_owned(),
         false => format!("{}", plan.question.sized_value(plan.smallest)),
     };
+    let is_objected = |trial: &Trial| trial.candidate < plan.smallest && trial.objection.is_some();
+    let how = if plan.trials.iter().any(is_objected) { ", or would on a worse host" } else { "" };
     match (plan.met, plan.smallest) {
         (false, _) => format!("Searched {ranges}. All miss."),
         (true, 0) => format!("Searched {ranges}. The very first meets the targets."),
-        (true, 1) => format!("Searched {ranges}. The one before {answer} misses."),
-        (true, before) => format!("Searched {ranges}. All {before} before {answer} miss."),
+        (true, 1) => format!("Searched {ranges}. The one before {answer} misses{how}."),
+        (true, before) => format!("Searched {ranges}. All {before} before {answer} miss{how}."),
     }
 }
 

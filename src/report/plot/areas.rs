@@ -1,7 +1,7 @@
 //! Stacked areas: the parts of a whole over time.
 
 use super::axis::Axis;
-use super::canvas::Plot;
+use super::canvas::{Figure, Plot};
 use super::color::{self, Color};
 use super::frame::{self, Frame};
 use super::legend::{self, Swatch};
@@ -39,11 +39,14 @@ pub struct Areas {
     pub marks: Vec<Guide>,
 }
 
-impl Areas {
-    pub fn plot(&self) -> Plot {
-        let mut plot = Plot::new(&self.title);
+impl Figure for Areas {
+    fn plot(&self, width: f64) -> Plot {
+        let mut plot = Plot::new(&self.title, width);
         let names = self.layers.iter().enumerate();
-        legend::add(&mut plot, names.map(|(at, one)| (Swatch::Block(one.color(at)), &one.name)));
+        legend::add(
+            &mut plot,
+            names.map(|(at, one)| (Swatch::Stamped(at, one.color(at)), &one.name)),
+        );
 
         let samples: Vec<usize> = (0..self.xs.len())
             .step_by(self.xs.len().div_ceil(SAMPLES_MAX).max(1))
@@ -76,6 +79,16 @@ impl Areas {
                 let bottom = frame.area.bottom;
                 outline.extend([(right, last.1), (right, bottom), (first.0, bottom)]);
                 plot.polygon(outline, self.layers[index].color(index), 1.0);
+            }
+        }
+        for at in (1..6).map(|sixth| samples.len() * sixth / 6).filter(|at| *at < samples.len()) {
+            let mut below = frame.area.bottom;
+            for (index, top) in tops.iter().enumerate() {
+                let (x, y) = frame.at(self.xs[samples[at]], top[at]);
+                if below - y >= 10.0 {
+                    plot.stamp(index, (x, below.midpoint(y)), self.layers[index].color(index));
+                }
+                below = y;
             }
         }
         frame.marks(&mut plot, &self.marks);

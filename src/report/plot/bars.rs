@@ -1,7 +1,7 @@
 //! Bars: grouped or stacked, upright or level.
 
 use super::axis::{Axis, Scale};
-use super::canvas::{Align, Area, Plot, Xy};
+use super::canvas::{Align, Area, Figure, Plot, Xy};
 use super::color;
 use super::frame;
 use super::legend::{self, Swatch};
@@ -13,6 +13,7 @@ use crate::report::format;
 const CATEGORIES_MAX: usize = 64;
 const SERIES_MAX: usize = 16;
 const LABEL_WIDTH_MAX: f64 = 380.0;
+const HEADING_HEIGHT: f64 = 16.0;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct BarSeries {
@@ -58,15 +59,15 @@ struct Bar {
     label: Option<f64>,
 }
 
-impl Bars {
-    pub fn plot(&self) -> Plot {
+impl Figure for Bars {
+    fn plot(&self, width: f64) -> Plot {
         let categories = &self.categories[..self.categories.len().min(CATEGORIES_MAX)];
         let series = &self.series[..self.series.len().min(SERIES_MAX)];
-        let mut plot = Plot::new(&self.title);
+        let mut plot = Plot::new(&self.title, width);
         let names = series
             .iter()
             .enumerate()
-            .map(|(at, one)| (Swatch::Block(color::series(at)), &one.name));
+            .map(|(at, one)| (Swatch::Stamped(at, color::series(at)), &one.name));
         legend::add(
             &mut plot,
             names.chain(self.target.iter().map(|one| (Swatch::Dashes, &one.label))),
@@ -81,9 +82,12 @@ impl Bars {
         let target = self.target.as_ref().map(|one| one.value).filter(|value| value.is_finite());
         let axis = Axis::from_zero(&self.axis);
         let ends = bars.iter().flat_map(|bar| axis.band(bar.to, bar.error));
-        let scale = axis.scale(ends.chain(target), 0.1);
+        let scale = axis.scale(ends.chain(target), if plot.is_narrow() { 0.2 } else { 0.1 });
+        // On a phone a level bar has its name above it, which leaves both the whole width.
+        let row_height = 10.0 + 15.0 * abreast;
+        let heading = if self.horizontal && plot.is_narrow() { HEADING_HEIGHT } else { 0.0 };
         let area = if self.horizontal {
-            level_frame(&mut plot, categories, &scale, 10.0 + 15.0 * abreast)
+            level_frame(&mut plot, categories, &scale, row_height + heading)
         } else {
             upright_frame(&mut plot, categories, &scale)
         };
@@ -97,11 +101,16 @@ impl Bars {
             }
         };
 
+        let own = row_height / (row_height + heading);
         for bar in &bars {
-            let half = thickness * 0.47;
-            let body = Area::between(at(bar.place - half, bar.from), at(bar.place + half, bar.to));
-            plot.rect(body, color::series(bar.series));
-            let ends = [-bar.error, bar.error].map(|error| at(bar.place, bar.to + error));
+            let (half, fill) = (thickness * own * 0.47, color::series(bar.series));
+            let place = bar.place.ceil() - (bar.place.ceil() - bar.place) * own;
+            let body = Area::between(at(place - half, bar.from), at(place + half, bar.to));
+            plot.rect(body, fill);
+            if series.len() > 1 && body.width().min(body.height()) >= 10.0 {
+                plot.stamp(bar.series, body.center(), fill);
+            }
+            let ends = [-bar.error, bar.error].map(|error| at(place, bar.to + error));
             plot.whisker(ends[0], ends[1], color::INK);
             if let Some(value) = bar.label {
                 self.write_value(&mut plot, value, ends[usize::from(value >= 0.0)], body);
@@ -124,7 +133,9 @@ impl Bars {
         }
         plot
     }
+}
 
+impl Bars {
     fn bars_of(&self, category: usize, series: &[BarSeries], thickness: f64) -> Vec<Bar> {
         let finite = |values: &[f64]| values.get(category).copied().filter(|one| one.is_finite());
         let middle = category as f64 + 0.5;
@@ -173,14 +184,19 @@ impl Bars {
 fn level_frame(plot: &mut Plot, categories: &[String], scale: &Scale, row_height: f64) -> Area {
     let row_height = row_height.min(4000.0 / categories.len().max(1) as f64);
     let height = row_height * categories.len().max(1) as f64;
-    let left = Plot::MARGIN + Font::LABEL.widest(categories).min(LABEL_WIDTH_MAX) + 10.0;
+    let beside = Font::LABEL.widest(categories).min(LABEL_WIDTH_MAX) + 10.0;
+    let left = Plot::MARGIN + if plot.is_narrow() { 0.0 } else { beside };
     let top = plot.grow(height + 10.0) + 10.0;
-    let area = Area { left, top, right: frame::RIGHT, bottom: top + height };
-    for (index, name) in categories.iter().enumerate() {
-        let at = (left - 10.0, top + row_height * (index as f64 + 0.5));
-        plot.text(&Font::LABEL.fit(name, LABEL_WIDTH_MAX), at, Font::LABEL, Align::Right);
-    }
+    let area = Area { left, top, right: plot.right(), bottom: top + height };
     frame::bottom_axis(plot, area, scale);
+    for (index, name) in categories.iter().enumerate() {
+        let top = top + row_height * index as f64;
+        let (at, room, align) = match plot.is_narrow() {
+            true => ((left + 3.0, top + 10.0), area.width(), Align::Left),
+            false => ((left - 10.0, top + row_height / 2.0), LABEL_WIDTH_MAX, Align::Right),
+        };
+        plot.text(&Font::LABEL.fit(name, room), at, Font::LABEL, align);
+    }
     area
 }
 
@@ -188,7 +204,7 @@ fn level_frame(plot: &mut Plot, categories: &[String], scale: &Scale, row_height
 fn upright_frame(plot: &mut Plot, categories: &[String], scale: &Scale) -> Area {
     let top = plot.grow(frame::HEIGHT + 12.0) + 12.0;
     let bottom = top + frame::HEIGHT;
-    let area = Area { left: frame::left_of(scale), top, right: frame::RIGHT, bottom };
+    let area = Area { left: frame::left_of(plot, scale), top, right: plot.right(), bottom };
     frame::left_axis(plot, area, scale);
     let pitch = area.width() / categories.len().max(1) as f64;
     let font = Font::SMALL.colored(color::INK);

@@ -65,23 +65,46 @@ pub(super) enum Shape {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Plot {
     pub(super) title: String,
+    pub width: f64,
     /// Grows as parts are added below each other.
     pub(super) height: f64,
     pub(super) shapes: Vec<Shape>,
 }
 
+/// Whatever can be laid out at either width.
+pub trait Figure {
+    fn plot(&self, width: f64) -> Plot;
+}
+
 impl Plot {
-    pub const WIDTH: f64 = 880.0;
+    /// The width in files and on a desktop, and that on a phone.
+    pub const WIDE: f64 = 880.0;
+    pub const NARROW: f64 = 356.0;
     pub const MARGIN: f64 = 16.0;
 
     /// A picture that holds only its title.
-    pub fn new(title: &str) -> Self {
-        let mut plot = Self { title: format::plain(title), height: 10.0, shapes: Vec::new() };
-        for line in Font::TITLE.wrap(title, Self::WIDTH - 2.0 * Self::MARGIN, 2) {
+    pub fn new(title: &str, width: f64) -> Self {
+        let mut plot =
+            Self { title: format::plain(title), width, height: 10.0, shapes: Vec::new() };
+        for line in Font::TITLE.wrap(title, width - 2.0 * Self::MARGIN, 4) {
             let top = plot.grow(22.0);
             plot.text(&line, (Self::MARGIN, top + 11.0), Font::TITLE, Align::Left);
         }
         plot
+    }
+
+    pub fn is_narrow(&self) -> bool {
+        self.width < Self::WIDE
+    }
+
+    /// Where data ends, which leaves room for half of the last tick's label.
+    pub(super) fn right(&self) -> f64 {
+        self.width - if self.is_narrow() { 14.0 } else { 36.0 }
+    }
+
+    /// The most room that a label beside the data may take.
+    pub(super) fn label_room(&self) -> f64 {
+        (0.3 * self.width).min(200.0)
     }
 
     /// Adds `height` at the bottom, and returns where the new room starts.
@@ -90,11 +113,12 @@ impl Plot {
         self.height - height
     }
 
-    /// Adds a line of small print at the bottom.
+    /// Adds small print at the bottom.
     pub fn footnote(&mut self, text: &str) {
-        let top = self.grow(22.0);
-        let text = Font::SMALL.fit(text, Self::WIDTH - 2.0 * Self::MARGIN);
-        self.text(&text, (Self::MARGIN, top + 8.0), Font::SMALL, Align::Left);
+        for line in Font::SMALL.wrap(text, self.width - 2.0 * Self::MARGIN, 3) {
+            let top = self.grow(18.0);
+            self.text(&line, (Self::MARGIN, top + 7.0), Font::SMALL, Align::Left);
+        }
     }
 
     pub fn rect(&mut self, area: Area, color: Color) {
@@ -129,21 +153,30 @@ impl Plot {
     }
 
     pub fn text(&mut self, text: &str, at: Xy, font: Font, align: Align) {
-        let text = font.fit(text, Self::WIDTH);
+        let text = font.fit(text, self.width);
         if !text.is_empty() {
             self.shapes.push(Shape::Text { text, at, font, align });
         }
     }
 
     /// The marker of the series at `index`. Its shape is a second cue beside its colour.
-    pub(super) fn marker(&mut self, index: usize, (x, y): Xy) {
-        let color = color::series(index);
-        let corners: &[Xy] = match index % 5 {
+    pub(super) fn marker(&mut self, index: usize, at: Xy) {
+        self.symbol(index, at, color::series(index));
+    }
+
+    /// The same shape on a patch of `fill`.
+    pub(super) fn stamp(&mut self, index: usize, at: Xy, fill: Color) {
+        self.symbol(index, at, color::text_on(fill));
+    }
+
+    fn symbol(&mut self, index: usize, (x, y): Xy, color: Color) {
+        let corners: &[Xy] = match index % 6 {
             0 => return self.shapes.push(Shape::Disc { center: (x, y), radius: 4.0, color }),
             1 => &[(-3.5, -3.5), (3.5, -3.5), (3.5, 3.5), (-3.5, 3.5)],
             2 => &[(0.0, -5.0), (5.0, 4.0), (-5.0, 4.0)],
             3 => &[(0.0, -5.0), (5.0, 0.0), (0.0, 5.0), (-5.0, 0.0)],
-            _ => &[(0.0, 5.0), (5.0, -4.0), (-5.0, -4.0)],
+            4 => &[(0.0, 5.0), (5.0, -4.0), (-5.0, -4.0)],
+            _ => &[(-5.0, -4.0), (5.0, 4.0), (5.0, -4.0), (-5.0, 4.0)],
         };
         self.polygon(corners.iter().map(|(dx, dy)| (x + dx, y + dy)).collect(), color, 1.0);
     }

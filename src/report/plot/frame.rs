@@ -8,9 +8,6 @@ use super::text::Font;
 
 /// The usual height of the data's rectangle.
 pub(super) const HEIGHT: f64 = 290.0;
-/// Leaves room for half of the last tick's label.
-pub(super) const RIGHT: f64 = Plot::WIDTH - 36.0;
-const LABEL_WIDTH_MAX: f64 = 200.0;
 
 /// Two scales laid over an area.
 pub(super) struct Frame {
@@ -23,7 +20,7 @@ impl Frame {
     /// Adds an empty frame at the bottom of `plot`.
     pub fn new(plot: &mut Plot, x: Scale, y: Scale, height: f64) -> Self {
         let top = plot.grow(height + 12.0) + 12.0;
-        let area = Area { left: left_of(&y), top, right: RIGHT, bottom: top + height };
+        let area = Area { left: left_of(plot, &y), top, right: plot.right(), bottom: top + height };
         left_axis(plot, area, &y);
         bottom_axis(plot, area, &x);
         Self { area, x, y }
@@ -46,9 +43,9 @@ impl Frame {
         for mark in marks.iter().filter(|mark| mark.value.is_finite()) {
             let (x, _) = self.at(mark.value, 0.0);
             plot.dashed((x, self.area.top), (x, self.area.bottom), color::INK);
-            let label = Font::SMALL.fit(&mark.label, 2.0 * LABEL_WIDTH_MAX);
+            let label = Font::SMALL.fit(&mark.label, 2.0 * plot.label_room());
             let half = Font::SMALL.width(&label) / 2.0 + 4.0;
-            let at = (x.clamp(half, Plot::WIDTH - half), self.area.top - 7.0);
+            let at = (x.clamp(half, plot.width - half), self.area.top - 7.0);
             plot.text(&label, at, Font::SMALL, Align::Center);
         }
     }
@@ -59,10 +56,10 @@ impl Frame {
 }
 
 /// Where an area must start to leave room for this scale on its left.
-pub(super) fn left_of(scale: &Scale) -> f64 {
+pub(super) fn left_of(plot: &Plot, scale: &Scale) -> f64 {
     let labels = Font::SMALL.widest(scale.ticks.iter().map(|(_, label)| label));
     // The least width lines up the plots of a page that share an x axis.
-    Plot::MARGIN + 30.0 + labels.clamp(34.0, LABEL_WIDTH_MAX)
+    Plot::MARGIN + 30.0 + labels.clamp(34.0, plot.label_room())
 }
 
 pub(super) fn left_axis(plot: &mut Plot, area: Area, scale: &Scale) {
@@ -71,7 +68,7 @@ pub(super) fn left_axis(plot: &mut Plot, area: Area, scale: &Scale) {
         let y = area.bottom - scale.share(*value) * area.height();
         if y <= free_below {
             plot.line(&[(area.left, y), (area.right, y)], color::RULE, 1.0);
-            let label = Font::SMALL.fit(label, LABEL_WIDTH_MAX);
+            let label = Font::SMALL.fit(label, plot.label_room());
             plot.text(&label, (area.left - 8.0, y), Font::SMALL, Align::Right);
             free_below = y - 16.0;
         }
@@ -90,9 +87,9 @@ pub(super) fn bottom_axis(plot: &mut Plot, area: Area, scale: &Scale) {
     let mut free_from = 0.0;
     for (value, label) in &scale.ticks {
         let x = area.left + scale.share(*value) * area.width();
-        let label = Font::SMALL.fit(label, LABEL_WIDTH_MAX);
+        let label = Font::SMALL.fit(label, plot.label_room());
         let half = Font::SMALL.width(&label) / 2.0;
-        let middle = x.clamp(half + 2.0, Plot::WIDTH - half - 2.0);
+        let middle = x.clamp(half + 2.0, plot.width - half - 2.0);
         if middle - half >= free_from {
             plot.line(&[(x, area.top), (x, area.bottom + 4.0)], color::RULE, 1.0);
             plot.text(&label, (middle, area.bottom + 14.0), Font::SMALL, Align::Center);
@@ -105,6 +102,7 @@ pub(super) fn bottom_axis(plot: &mut Plot, area: Area, scale: &Scale) {
 
 pub(super) fn bottom_title(plot: &mut Plot, area: Area, title: &str) {
     let top = plot.grow(if title.is_empty() { 8.0 } else { 30.0 });
-    let title = Font::LABEL.fit(title, area.width());
-    plot.text(&title, (area.center().0, top + 11.0), Font::LABEL, Align::Center);
+    let title = Font::LABEL.fit(title, plot.width - 8.0);
+    let middle = area.center().0.min(plot.width - 4.0 - Font::LABEL.width(&title) / 2.0);
+    plot.text(&title, (middle, top + 11.0), Font::LABEL, Align::Center);
 }

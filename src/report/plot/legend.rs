@@ -11,8 +11,8 @@ const ROW_HEIGHT: f64 = 20.0;
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Swatch {
     Block(Color),
-    /// The line of the series at this position.
-    Line(usize),
+    /// A block with the marker of the series at this position.
+    Stamped(usize, Color),
     /// The marker of the series at this position.
     Marker(usize),
     Dashes,
@@ -23,18 +23,20 @@ pub(super) enum Swatch {
 /// Adds rows for the entries that have a name.
 pub(super) fn add<T: AsRef<str>>(plot: &mut Plot, entries: impl IntoIterator<Item = (Swatch, T)>) {
     let mut entries = entries.into_iter().filter(|(_, name)| !name.as_ref().is_empty());
-    let (mut x, mut y) = (Plot::WIDTH, 0.0);
+    let (mut x, mut y) = (plot.width, 0.0);
     for (swatch, name) in entries.by_ref().take(ENTRIES_MAX) {
-        let name = Font::LABEL.fit(name.as_ref(), Plot::WIDTH - 80.0);
+        let name = Font::LABEL.fit(name.as_ref(), plot.width - 2.0 * Plot::MARGIN - 24.0);
         let width = 24.0 + Font::LABEL.width(&name);
-        if x + width > Plot::WIDTH - Plot::MARGIN {
+        if x + width > plot.width - Plot::MARGIN {
             (x, y) = (Plot::MARGIN, plot.grow(ROW_HEIGHT) + 12.0);
         }
+        let block = Area::between((x + 1.0, y - 7.0), (x + 19.0, y + 7.0));
         match swatch {
-            Swatch::Block(color) => {
-                plot.rect(Area::between((x + 3.0, y - 6.0), (x + 17.0, y + 6.0)), color);
+            Swatch::Block(color) => plot.rect(block, color),
+            Swatch::Stamped(index, color) => {
+                plot.rect(block, color);
+                plot.stamp(index, block.center(), color);
             }
-            Swatch::Line(index) => plot.line(&[(x, y), (x + 18.0, y)], color::series(index), 2.5),
             Swatch::Marker(index) => plot.marker(index, (x + 11.0, y)),
             Swatch::Dashes => plot.dashed((x, y), (x + 20.0, y), color::INK),
             Swatch::Pointer => pointer(plot, (x + 11.0, y + 3.0)),

@@ -1,7 +1,7 @@
 //! Lines with markers and error bands.
 
 use super::axis::Axis;
-use super::canvas::{Plot, Xy};
+use super::canvas::{Figure, Plot, Xy};
 use super::color;
 use super::frame::{self, Frame};
 use super::legend::{self, Swatch};
@@ -56,15 +56,12 @@ pub struct Lines {
     pub short: bool,
 }
 
-impl Lines {
-    pub fn plot(&self) -> Plot {
-        let marked = self.measured.is_empty()
-            && self.series.iter().all(|series| series.points.len() <= MARKERS_MAX);
-        let swatch = if marked { Swatch::Marker } else { Swatch::Line };
-        let lines = self.series.iter().enumerate().map(|(index, one)| (swatch(index), &one.name));
-        let dots = self.measured.iter().enumerate();
-        let names = lines.chain(dots.map(|(index, one)| (Swatch::Marker(index), &one.name)));
-        let mut plot = Plot::new(&self.title);
+impl Figure for Lines {
+    fn plot(&self, width: f64) -> Plot {
+        let marked = self.series.iter().all(|series| series.points.len() <= MARKERS_MAX);
+        let all = self.series.iter().chain(&self.measured).enumerate();
+        let names = all.map(|(index, one)| (Swatch::Marker(index), &one.name));
+        let mut plot = Plot::new(&self.title, width);
         legend::add(
             &mut plot,
             names.chain(self.target.iter().map(|one| (Swatch::Dashes, &one.label))),
@@ -75,7 +72,7 @@ impl Lines {
         let ys = points()
             .flat_map(|point| self.y.band(point.y, point.error))
             .chain(self.target.iter().map(|target| target.value));
-        let padding = if marked || !self.measured.is_empty() { 0.03 } else { 0.0 };
+        let padding = if marked { 0.03 } else { 0.0 };
         let (x, y) = (self.x.scale(xs, padding), self.y.scale(ys, 0.06));
         Frame::make_room_for(&mut plot, &self.marks);
         let frame = Frame::new(&mut plot, x, y, if self.short { 150.0 } else { frame::HEIGHT });
@@ -88,10 +85,15 @@ impl Lines {
             points.retain(|point| self.x.accepts(point.x));
             points.sort_by(|a, b| a.x.total_cmp(&b.x));
             for stretch in points.split(|point| !self.y.accepts(point.y)) {
-                draw_stretch(&mut plot, &frame, index, stretch, marked);
+                let line = draw_stretch(&mut plot, &frame, index, stretch, marked);
+                // A few markers tell dense lines apart without their colour.
+                let stride = if marked { 1 } else { line.len().div_ceil(6).max(1) };
+                if marked || self.series.len() > 1 {
+                    line.into_iter().step_by(stride).for_each(|point| plot.marker(index, point));
+                }
             }
         }
-        for (index, series) in self.measured.iter().enumerate() {
+        for (index, series) in (self.series.len()..).zip(&self.measured) {
             let is_shown = |point: &&Point| self.x.accepts(point.x) && self.y.accepts(point.y);
             for point in series.points.iter().filter(is_shown) {
                 let [at, low, high] =
@@ -109,8 +111,14 @@ impl Lines {
     }
 }
 
-/// Draws points that have no gap between them.
-fn draw_stretch(plot: &mut Plot, frame: &Frame, index: usize, points: &[Point], marked: bool) {
+/// Draws points that have no gap between them, and returns their line.
+fn draw_stretch(
+    plot: &mut Plot,
+    frame: &Frame,
+    index: usize,
+    points: &[Point],
+    marked: bool,
+) -> Vec<Xy> {
     let color = color::series(index);
     let edge = |side: f64| {
         let error = |point: &Point| if point.error.is_finite() { point.error } else { 0.0 };
@@ -123,9 +131,7 @@ fn draw_stretch(plot: &mut Plot, frame: &Frame, index: usize, points: &[Point], 
         plot.polygon(upper.into_iter().chain(lower.into_iter().rev()).collect(), color, 0.2);
     }
     plot.line(&middle, color, if marked { 2.0 } else { 1.5 });
-    if marked {
-        middle.into_iter().for_each(|point| plot.marker(index, point));
-    }
+    middle
 }
 
 /// Keeps the highest and the lowest point in each column of pixels, which is all that shows.

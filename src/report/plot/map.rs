@@ -1,7 +1,7 @@
 //! Grids of coloured cells: a heat map, and a map of which bottleneck rules where.
 
 use super::axis::Axis;
-use super::canvas::{Align, Area, Plot};
+use super::canvas::{Align, Area, Figure, Plot};
 use super::color::{self, Color};
 use super::frame;
 use super::legend::{self, Swatch};
@@ -11,7 +11,6 @@ use crate::report::format;
 
 /// More columns or rows than this are skipped evenly.
 const SIDE_MAX: usize = 128;
-const LABEL_WIDTH_MAX: f64 = 200.0;
 
 /// An axis of evenly spaced cells.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,8 +27,8 @@ pub struct HeatMap {
     pub y: Labels,
     /// What the colour shows, with its unit.
     pub value: String,
-    /// `cells[y][x]`.
-    pub cells: Vec<Vec<f64>>,
+    /// `cells[y][x]`, each a value or a word for why it has none.
+    pub cells: Vec<Vec<Result<f64, &'static str>>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -44,14 +43,24 @@ pub struct BottleneckMap {
 /// A cell's colour, and the texts for it, of which the first that fits is written.
 type Cell = (Color, Vec<String>);
 
-impl HeatMap {
-    pub fn plot(&self) -> Plot {
-        let mut plot = Plot::new(&self.title);
-        let scale = Axis::linear("").scale(self.cells.iter().flatten().copied(), 0.0);
-        let area = grid(&mut plot, &self.x, &self.y, Plot::WIDTH - 116.0, |x, y| {
-            let value = *self.cells.get(y)?.get(x).filter(|value| value.is_finite())?;
-            Some((color::viridis(scale.share(value)), vec![format::number(value)]))
-        });
+impl Figure for HeatMap {
+    fn plot(&self, width: f64) -> Plot {
+        let mut plot = Plot::new(&self.title, width);
+        let scale = Axis::linear("").scale(self.cells.iter().flatten().flatten().copied(), 0.0);
+        // On a phone the cells have no room to spare for a colour bar.
+        let right = if plot.is_narrow() { plot.right() } else { width - 116.0 };
+        let area =
+            grid(&mut plot, &self.x, &self.y, right, |x, y| match *self.cells.get(y)?.get(x)? {
+                Ok(value) if !value.is_finite() => None,
+                Ok(value) => {
+                    Some((color::viridis(scale.share(value)), vec![format::number(value)]))
+                }
+                Err(word) => Some((color::PALE, vec![word.to_owned(), "✕".to_owned()])),
+            });
+        if plot.is_narrow() {
+            plot.footnote(&self.value);
+            return plot;
+        }
 
         const STEPS: u32 = 48;
         let (left, right) = (area.right + 14.0, area.right + 30.0);
@@ -66,14 +75,14 @@ impl HeatMap {
             plot.text(label, (right + 5.0, level(scale.share(*value))), Font::SMALL, Align::Left);
         }
         let title = Font::LABEL.fit(&self.value, area.height() + 50.0);
-        plot.text(&title, (Plot::WIDTH - 20.0, area.center().1), Font::LABEL, Align::Upward);
+        plot.text(&title, (plot.width - 20.0, area.center().1), Font::LABEL, Align::Upward);
         plot
     }
 }
 
-impl BottleneckMap {
-    pub fn plot(&self) -> Plot {
-        let mut plot = Plot::new(&self.title);
+impl Figure for BottleneckMap {
+    fn plot(&self, width: f64) -> Plot {
+        let mut plot = Plot::new(&self.title, width);
         let present = Bottleneck::ALL
             .into_iter()
             .filter(|one| self.cells.iter().flatten().any(|cell| *cell == Some(*one)));
@@ -81,7 +90,8 @@ impl BottleneckMap {
             (Swatch::Block(color::bottleneck(one)), format!("{} ({})", one.name(), letter(one)))
         };
         legend::add(&mut plot, present.map(entry));
-        grid(&mut plot, &self.x, &self.y, frame::RIGHT, |x, y| {
+        let right = plot.right();
+        grid(&mut plot, &self.x, &self.y, right, |x, y| {
             let one = (*self.cells.get(y)?.get(x)?)?;
             Some((color::bottleneck(one), vec![one.name().to_owned(), letter(one).to_string()]))
         });
@@ -124,8 +134,9 @@ fn grid(
         let count = axis.labels.len();
         (0..count).step_by(count.div_ceil(SIDE_MAX).max(1)).collect::<Vec<usize>>()
     });
+    let room = plot.label_room();
     let widest = |axis: &Labels, shown: &[usize]| {
-        Font::SMALL.widest(shown.iter().map(|&index| &axis.labels[index])).min(LABEL_WIDTH_MAX)
+        Font::SMALL.widest(shown.iter().map(|&index| &axis.labels[index])).min(room)
     };
     let height = (rows.len() as f64 * 38.0).clamp(150.0, 480.0);
     let top = plot.grow(height + 36.0) + 12.0;
@@ -155,12 +166,12 @@ fn grid(
     }
 
     for (row, &index) in rows.iter().enumerate().step_by((15.0 / height).ceil() as usize) {
-        let label = Font::SMALL.fit(&y.labels[index], LABEL_WIDTH_MAX);
+        let label = Font::SMALL.fit(&y.labels[index], room);
         plot.text(&label, (area.left - 8.0, place(0, row).center().1), Font::SMALL, Align::Right);
     }
     let stride = ((widest(x, &columns) + 8.0) / width).ceil() as usize;
     for (column, &index) in columns.iter().enumerate().step_by(stride) {
-        let label = Font::SMALL.fit(&x.labels[index], LABEL_WIDTH_MAX);
+        let label = Font::SMALL.fit(&x.labels[index], room);
         let at = (place(column, 0).center().0, area.bottom + 13.0);
         plot.text(&label, at, Font::SMALL, Align::Center);
     }

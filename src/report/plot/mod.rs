@@ -1,4 +1,4 @@
-//! Plots. Describe one with plain data, call its `plot`, and give the result to a page or save it.
+//! Plots. Describe one with plain data, and give it to a page.
 //!
 //! A value that is not finite counts as missing. Any text may come from a user.
 
@@ -21,7 +21,7 @@ mod timeline;
 pub use areas::{Areas, Layer};
 pub use axis::Axis;
 pub use bars::{BarSeries, Bars};
-pub use canvas::{Align, Area, Plot};
+pub use canvas::{Align, Area, Figure, Plot};
 pub use lines::{Guide, Lines, Point, Series};
 pub use map::{BottleneckMap, HeatMap, Labels};
 pub use scatter::{Dot, DotSeries, Scatter};

@@ -46,7 +46,7 @@ impl Plot {
         // plotters' own first line has the doubled size and no name for a screen reader.
         let shapes = drawn.split_once('\n').map_or("", |(_, rest)| rest);
         let svg = html! {
-            svg xmlns="http://www.w3.org/2000/svg" width=(Self::WIDTH) height=(self.height.ceil())
+            svg xmlns="http://www.w3.org/2000/svg" width=(self.width) height=(self.height.ceil())
                 viewBox={ "0 0 " (width) " " (height) } stroke-linejoin="round"
                 role="img" aria-label=(self.title) {
                 (maud::PreEscaped(shapes.trim_end().trim_end_matches("</svg>")))
@@ -75,7 +75,7 @@ impl Plot {
     }
 
     fn pixels(&self) -> (u32, u32) {
-        let (width, height) = pixel((Self::WIDTH, self.height.ceil()));
+        let (width, height) = pixel((self.width, self.height.ceil()));
         (width.unsigned_abs(), height.unsigned_abs())
     }
 

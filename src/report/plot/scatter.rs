@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::axis::Axis;
-use super::canvas::{Align, Area, Plot, Xy};
+use super::canvas::{Align, Area, Figure, Plot, Xy};
 use super::color;
 use super::frame::{self, Frame};
 use super::legend::{self, Swatch};
@@ -39,9 +39,9 @@ pub struct Scatter {
     pub diagonal: Option<String>,
 }
 
-impl Scatter {
-    pub fn plot(&self) -> Plot {
-        let mut plot = Plot::new(&self.title);
+impl Figure for Scatter {
+    fn plot(&self, width: f64) -> Plot {
+        let mut plot = Plot::new(&self.title, width);
         let names = self.series.iter().enumerate().map(|(at, one)| (Swatch::Marker(at), &one.name));
         legend::add(
             &mut plot,
@@ -105,7 +105,7 @@ fn place_labels(plot: &mut Plot, frame: Area, dots: &[(Xy, &str)], mut taken: Ve
         let free = [0.0, 13.0, -13.0]
             .into_iter()
             .flat_map(|dy| [1.0, -1.0].map(|side| around((x + side * (half + 9.0), y + dy), half)))
-            .filter(|place| place.left > frame.left && place.right < Plot::WIDTH)
+            .filter(|place| place.left > frame.left && place.right < plot.width)
             .find(|place| !taken.iter().any(|other| other.overlaps(*place)));
         if let Some(place) = free {
             plot.text(&label, place.center(), Font::SMALL, Align::Center);

@@ -5,6 +5,10 @@ use crate::units::Time;
 
 /// One plot of each kind from the same values, with `text` wherever text goes.
 fn every_kind(values: &[f64], text: &str) -> Vec<Plot> {
+    [Plot::WIDE, Plot::NARROW].into_iter().flat_map(|width| at_width(values, text, width)).collect()
+}
+
+fn at_width(values: &[f64], text: &str, width: f64) -> Vec<Plot> {
     let name = || text.to_owned();
     let guide = || Guide { value: values.first().copied().unwrap_or(1.0), label: name() };
     let labels = || Labels { title: name(), labels: vec![name(); values.len().min(300)] };
@@ -18,25 +22,29 @@ fn every_kind(values: &[f64], text: &str) -> Vec<Plot> {
         let (target, marks) = (Some(guide()), vec![guide()]);
         plots.push(
             Lines { title: name(), x: x(), y: y(), series, target, marks, ..Lines::default() }
-                .plot(),
+                .plot(width),
         );
         let series = vec![DotSeries { name: name(), dots }];
-        plots
-            .push(Scatter { title: name(), x: x(), y: y(), series, diagonal: Some(name()) }.plot());
+        plots.push(
+            Scatter { title: name(), x: x(), y: y(), series, diagonal: Some(name()) }.plot(width),
+        );
     }
     for (horizontal, stacked) in [(false, false), (false, true), (true, false), (true, true)] {
         let one = BarSeries { name: name(), values: values.to_vec(), errors: values.to_vec() };
         let (categories, series, target) = (labels().labels, vec![one; 2], Some(guide()));
         let bars =
             Bars { title: name(), axis: name(), categories, series, horizontal, stacked, target };
-        plots.push(bars.plot());
+        plots.push(bars.plot(width));
     }
     let layers = vec![Layer { name: name(), values: values.to_vec(), spare: false }; 2];
-    plots.push(Areas { title: name(), xs: values.to_vec(), layers, ..Areas::default() }.plot());
-    let cells = vec![values.to_vec(); 2];
-    plots.push(HeatMap { title: name(), x: labels(), y: labels(), value: name(), cells }.plot());
+    plots
+        .push(Areas { title: name(), xs: values.to_vec(), layers, ..Areas::default() }.plot(width));
+    let cells = vec![values.iter().copied().map(Ok).chain([Err("stall")]).collect(); 2];
+    plots.push(
+        HeatMap { title: name(), x: labels(), y: labels(), value: name(), cells }.plot(width),
+    );
     let cells = vec![Bottleneck::ALL.map(Some).to_vec()];
-    plots.push(BottleneckMap { title: name(), x: labels(), y: labels(), cells }.plot());
+    plots.push(BottleneckMap { title: name(), x: labels(), y: labels(), cells }.plot(width));
     plots
 }
 
@@ -58,7 +66,7 @@ fn assert_on_the_canvas(plot: &Plot) {
         };
         for (x, y) in points {
             assert!(
-                (0.0..=Plot::WIDTH).contains(&x) && (0.0..=plot.height).contains(&y),
+                (0.0..=plot.width).contains(&x) && (0.0..=plot.height).contains(&y),
                 "{shape:?}"
             );
         }
@@ -107,7 +115,7 @@ fn text_stays_text() {
 fn saving_leaves_an_svg_and_a_png() {
     let folder = tempfile::tempdir().unwrap();
     for values in [&[][..], &[0.0], &[1.0, 1.0, f64::MAX]] {
-        for plot in every_kind(values, "name").iter().step_by(2) {
+        for plot in every_kind(values, "name").iter().step_by(3) {
             plot.save(folder.path(), "plot").unwrap();
         }
     }
@@ -142,7 +150,7 @@ fn an_error_band_does_not_pull_an_axis_below_zero() {
     let lines = |y_axis: Axis| {
         let points = vec![Point { x: 1.0, y, error }, Point::new(2.0, y)];
         let series = vec![Series { points, ..Series::default() }];
-        Lines { y: y_axis, series, ..Lines::default() }.plot()
+        Lines { y: y_axis, series, ..Lines::default() }.plot(Plot::WIDE)
     };
     let dots = vec![Dot { x: 1.0, y, error, label: String::new() }];
     let series = vec![DotSeries { dots, ..DotSeries::default() }];
@@ -150,7 +158,12 @@ fn an_error_band_does_not_pull_an_axis_below_zero() {
     let series = vec![BarSeries { errors: vec![error], ..BarSeries::new("", [y]) }];
     let bars = Bars { categories: vec!["one".to_owned()], series, ..Bars::default() };
     let goes_below = |plot: &Plot| texts(plot).iter().any(|text| text.starts_with('-'));
-    let plots = [lines(Axis::from_zero("")), scatter.plot(), bars.plot(), lines(Axis::linear(""))];
+    let plots = [
+        lines(Axis::from_zero("")),
+        scatter.plot(Plot::WIDE),
+        bars.plot(Plot::WIDE),
+        lines(Axis::linear("")),
+    ];
     assert_eq!(plots.each_ref().map(goes_below), [false, false, false, true]);
 }
 
@@ -179,7 +192,7 @@ fn the_timeline_finds_and_marks_contention() {
     let window = Timeline::busiest_window(&trace, nanos(1000));
     assert!(window.0 < nanos(50_000) && nanos(50_040) < window.1);
 
-    let plot = Timeline { title: String::new(), trace: &trace, window }.plot();
+    let plot = Timeline { title: String::new(), trace: &trace, window }.plot(Plot::WIDE);
     assert_on_the_canvas(&plot);
     for text in ["CPU 0", "CPU 1", "header lock", "recvmsg"] {
         assert!(texts(&plot).contains(&text), "{text}");
@@ -190,5 +203,7 @@ fn the_timeline_finds_and_marks_contention() {
 
     let trace = Trace::default();
     let window = Timeline::busiest_window(&trace, Time::ZERO);
-    assert_on_the_canvas(&Timeline { title: String::new(), trace: &trace, window }.plot());
+    assert_on_the_canvas(
+        &Timeline { title: String::new(), trace: &trace, window }.plot(Plot::WIDE),
+    );
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::axis::Axis;
-use super::canvas::{Align, Area, Plot};
+use super::canvas::{Align, Area, Figure, Plot};
 use super::color::{self, Color};
 use super::frame;
 use super::legend::{self, Swatch};
@@ -14,7 +14,7 @@ use crate::units::Time;
 /// More CPUs or locks than these are left out, and the plot says so.
 const CORES_MAX: usize = 6;
 const LOCKS_MAX: usize = 6;
-const LEFT: f64 = 130.0;
+const LEFT: f64 = 104.0;
 const CORE_LANE: f64 = 68.0;
 const LOCK_LANE: f64 = 42.0;
 const SPINNING: Color = color::VERMILION;
@@ -67,8 +67,10 @@ impl Timeline<'_> {
         let start = best_middle.saturating_sub(Time(length.0 / 2)).max(earliest);
         (start, Time(start.0.saturating_add(length.0)))
     }
+}
 
-    pub fn plot(&self) -> Plot {
+impl Figure for Timeline<'_> {
+    fn plot(&self, width: f64) -> Plot {
         let (start, end) = self.window;
         let mut steps: Vec<&StepSpan> =
             self.trace.steps.iter().filter(|step| step.end > start && step.start < end).collect();
@@ -91,7 +93,7 @@ impl Timeline<'_> {
             holders.iter().chain(all_cores.difference(&holders)).copied().take(CORES_MAX).collect();
         cores.sort_unstable();
 
-        let mut plot = Plot::new(&self.title);
+        let mut plot = Plot::new(&self.title, width);
         let names = (cores.iter().enumerate()).map(|(lane, core)| {
             (Swatch::Block(lane_color(lane)), format!("CPU {core} holds a lock"))
         });
@@ -102,7 +104,7 @@ impl Timeline<'_> {
         legend::add(&mut plot, names.chain(signs));
         let height = (CORE_LANE * cores.len() as f64 + LOCK_LANE * locks.len() as f64).max(40.0);
         let top = plot.grow(height + 10.0) + 10.0;
-        let area = Area { left: LEFT, top, right: frame::RIGHT, bottom: top + height };
+        let area = Area { left: LEFT, top, right: plot.right(), bottom: top + height };
         let axis =
             Axis::linear(format!("Time (µs, from {:.3} ms into the run)", start.secs() * 1e3));
         let scale = axis.scale([0.0, end.saturating_sub(start).micros()], 0.0);
@@ -184,7 +186,7 @@ impl Lane<'_> {
                 self.plot.text(label, (body.center().0, self.top + 14.0), font, Align::Center);
             } else if let Some(row) =
                 rows_free_from.iter().position(|free| *free <= body.center().0)
-                && body.center().0 + width + 4.0 < Plot::WIDTH
+                && body.center().0 + width + 4.0 < self.plot.width
             {
                 let (x, y) = (body.center().0, self.top + 46.0 + 12.0 * row as f64);
                 // A line down to the second row must not cross a name in the first.

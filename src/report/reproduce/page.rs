@@ -6,38 +6,42 @@ use super::{tables, verdict};
 use crate::error::Result;
 use crate::files;
 use crate::model::{Metric, Trace};
-use crate::report::html::Page;
+use crate::report::html::{Next, Page};
+use crate::report::next;
 use crate::report::plot::{
-    Axis, BarSeries, Bars, Dot, DotSeries, Lines, Plot, Point, Scatter, Series, Timeline,
+    Axis, BarSeries, Bars, Dot, DotSeries, Figure, Lines, Point, Scatter, Series, Timeline,
 };
 use crate::study::reproduce::{Comparison, CurveResult, Reproduction};
 use crate::units::Time;
 
 const THROUGHPUT: &str = "Throughput (Gbit/s)";
+const CERTAINTY: &str = "A figure marked `fitted` was tuned to its measurement, and proves little. \
+    Judge the model by those marked `predicted` or `left out`.";
 const TIMELINE_LENGTH: Time = Time::from_micros(3);
 
 /// Writes the page, its plots and the JSON, and returns the page's path.
 pub fn save(results: &[Reproduction], warnings: &[String], folder: &Path) -> Result<PathBuf> {
     let mut page = match results {
-        [result] => {
-            let mut page = Page::new(&result.case.title);
-            let conclusion = result.case.conclusion.as_ref();
-            let headline = conclusion.map_or_else(|| headline(results), |own| own.headline.clone());
-            page.answer(&headline, &verdict(result));
-            page
-        }
+        [result] => match &result.case.conclusion {
+            Some(own) => {
+                let commands = own.command.clone().into_iter().collect();
+                let next = Next { text: own.advice.clone(), commands };
+                let mut page = Page::new(&result.case.title, &own.certainty, next);
+                page.answer(&own.headline, &own.measured);
+                page
+            }
+            None => {
+                let mut page = Page::new(&result.case.title, CERTAINTY, next::calibrate());
+                page.answer(&headline(results), &verdict(result));
+                page
+            }
+        },
         _ => {
-            let mut page = Page::new("Published measurements beside the predictions");
-            page.answer(
-                &headline(results),
-                "Each case says which of its figures were fitted, predicted or left unchecked.",
-            );
-            page.list(
-                &results
-                    .iter()
-                    .map(|result| format!("{}: {}", result.case.title, verdict(result)))
-                    .collect::<Vec<_>>(),
-            );
+            let title = "Published measurements beside the predictions";
+            let mut page = Page::new(title, CERTAINTY, next::calibrate());
+            let line =
+                |result: &Reproduction| format!("{}: {}", result.case.title, verdict(result));
+            page.answer(&headline(results), "").list(&Vec::from_iter(results.iter().map(line)));
             page
         }
     };
@@ -48,11 +52,9 @@ pub fn save(results: &[Reproduction], warnings: &[String], folder: &Path) -> Res
 }
 
 fn headline(results: &[Reproduction]) -> String {
-    match results.iter().map(Reproduction::score).map(|(met, targets)| targets - met).sum() {
-        0 => "Every target is met".to_owned(),
-        1 => "One target is missed".to_owned(),
-        missed => format!("{missed} targets are missed"),
-    }
+    let (met, targets) = (results.iter().map(Reproduction::score))
+        .fold((0, 0), |sum, (met, targets)| (sum.0 + met, sum.1 + targets));
+    format!("rxsim meets {met} of the {targets} targets that the measurements set")
 }
 
 fn section(page: &mut Page, result: &Reproduction) {
@@ -60,7 +62,7 @@ fn section(page: &mut Page, result: &Reproduction) {
     let stem = |part: &str| format!("{}-{part}", case.name);
     page.section(&case.title);
     if let Some(conclusion) = &case.conclusion {
-        page.list(&conclusion.parts());
+        page.paragraph(&conclusion.explanation).paragraph(&verdict(result));
     }
     page.paragraph(&case.about).note(&case.citation);
     if !case.points.is_empty() {
@@ -101,7 +103,7 @@ fn section(page: &mut Page, result: &Reproduction) {
     }
 }
 
-fn throughput(result: &Reproduction) -> Plot {
+fn throughput(result: &Reproduction) -> impl Figure + use<> {
     let names: Vec<String> = result.case.points.iter().map(|point| point.name.clone()).collect();
     let series = |name: &str, of: &[Comparison], value: fn(&Comparison) -> f64| {
         let at = |point: &String| {
@@ -139,10 +141,9 @@ fn throughput(result: &Reproduction) -> Plot {
         horizontal: true,
         ..Bars::default()
     }
-    .plot()
 }
 
-fn functions(lines: &[Comparison]) -> Plot {
+fn functions(lines: &[Comparison]) -> impl Figure + use<> {
     let dot = |line: &Comparison| Dot {
         x: line.measured,
         y: line.predicted,
@@ -156,10 +157,9 @@ fn functions(lines: &[Comparison]) -> Plot {
         series: vec![DotSeries { name: String::new(), dots: lines.iter().map(dot).collect() }],
         diagonal: Some("exact".into()),
     }
-    .plot()
 }
 
-fn losses(result: &Reproduction) -> Plot {
+fn losses(result: &Reproduction) -> impl Figure + use<> {
     let parts = result.losses.iter().take(1).flat_map(|loss| &loss.parts);
     Bars {
         title: "Where the lost throughput goes".into(),
@@ -173,10 +173,9 @@ fn losses(result: &Reproduction) -> Plot {
         horizontal: true,
         ..Bars::default()
     }
-    .plot()
 }
 
-fn curve(curve: &CurveResult) -> Plot {
+fn curve(curve: &CurveResult) -> impl Figure + use<> {
     let ticks: Vec<(f64, String)> = curve
         .values
         .iter()
@@ -197,14 +196,12 @@ fn curve(curve: &CurveResult) -> Plot {
         y: Axis::linear(if curve.losses.is_empty() { THROUGHPUT } else { "Throughput lost (%)" }),
         ..Lines::default()
     }
-    .plot()
 }
 
-fn timeline(trace: &Trace, point: &str) -> Plot {
+fn timeline<'a>(trace: &'a Trace, point: &str) -> Timeline<'a> {
     Timeline {
         title: point.to_owned(),
         trace,
         window: Timeline::busiest_window(trace, TIMELINE_LENGTH),
     }
-    .plot()
 }

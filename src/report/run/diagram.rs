@@ -1,21 +1,21 @@
-//! The receive path as boxes and arrows, with its rates and its bottleneck.
+//! The receive path as boxes and arrows, with its rates, its pages, its losses and its bottleneck.
 
-use super::tables::{count, cpu, pages};
+use super::tables::{PLACES, count, cpu, pages};
 use super::typical;
 use crate::model::{Bottleneck, Metric};
 use crate::report::format::{number, size};
-use crate::report::plot::{Align, Area, Font, Plot, color};
+use crate::report::plot::{Align, Area, Figure, Font, Plot, color};
 use crate::scenario::choices::{Api, Gro, MemoryKind};
 use crate::scenario::costs::Op;
 use crate::study::prediction::Prediction;
 use crate::units::PAGE_SIZE;
 
 const BOX_WIDTH: f64 = 216.0;
-const BOX_HEIGHT: f64 = 88.0;
-const COLUMN_GAP: f64 = (Plot::WIDTH - 2.0 * Plot::MARGIN - 3.0 * BOX_WIDTH) / 2.0;
+const BOX_HEIGHT: f64 = 98.0;
+const COLUMN_GAP: f64 = (Plot::WIDE - 2.0 * Plot::MARGIN - 3.0 * BOX_WIDTH) / 2.0;
 const ROW_GAP: f64 = 52.0;
 
-/// The boxes, row by row as they are drawn.
+/// The boxes, row by row as they are drawn on a wide screen.
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
     Sender,
@@ -30,6 +30,9 @@ enum Stage {
 }
 
 use Stage::*;
+
+/// The order in which a packet meets them, and then its page.
+const PATH: [Stage; 9] = [Sender, Link, Nic, Ring, Napi, Socket, App, Pools, Memory];
 
 /// The boxes that are at fault.
 fn culprits(bottleneck: Bottleneck) -> &'static [Stage] {
@@ -46,24 +49,59 @@ fn culprits(bottleneck: Bottleneck) -> &'static [Stage] {
     }
 }
 
-/// Draws the receive path of `prediction` under `title`.
-pub fn diagram(prediction: &Prediction, title: &str) -> Plot {
-    let mut plot = Plot::new(title);
-    let top = plot.grow(3.0 * BOX_HEIGHT + 2.0 * ROW_GAP + 32.0) + 16.0;
-    let place = |stage: Stage| {
-        let left = Plot::MARGIN + f64::from(stage as u8 % 3) * (BOX_WIDTH + COLUMN_GAP);
-        let top = top + f64::from(stage as u8 / 3) * (BOX_HEIGHT + ROW_GAP);
-        Area::between((left, top), (left + BOX_WIDTH, top + BOX_HEIGHT))
-    };
-    let tag = if prediction.bottleneck() == Bottleneck::Stall { "STALLED" } else { "BOTTLENECK" };
-    for stage in [Sender, Link, Nic, Socket, Napi, Ring, App, Pools, Memory] {
-        let tag = culprits(prediction.bottleneck()).contains(&stage).then_some(tag);
-        draw_box(&mut plot, place(stage), describe(prediction, stage), tag);
+pub struct Diagram<'a> {
+    pub prediction: &'a Prediction,
+    pub title: String,
+}
+
+impl Figure for Diagram<'_> {
+    fn plot(&self, width: f64) -> Plot {
+        let mut plot = Plot::new(&self.title, width);
+        let (is_narrow, rows) = (plot.is_narrow(), if plot.is_narrow() { 9.0 } else { 3.0 });
+        let top = plot.grow(rows * (BOX_HEIGHT + ROW_GAP) - ROW_GAP + 36.0) + 16.0;
+        let order = |stage: Stage| PATH.iter().position(|one| *one == stage).unwrap_or(0);
+        let place = |stage: Stage| {
+            let (column, row, width) = match is_narrow {
+                true => (0, order(stage), width - 2.0 * Plot::MARGIN),
+                false => (stage as usize % 3, stage as usize / 3, BOX_WIDTH),
+            };
+            let left = Plot::MARGIN + column as f64 * (BOX_WIDTH + COLUMN_GAP);
+            let top = top + row as f64 * (BOX_HEIGHT + ROW_GAP);
+            Area::between((left, top), (left + width, top + BOX_HEIGHT))
+        };
+        PATH.into_iter()
+            .for_each(|stage| draw_box(&mut plot, place(stage), self.prediction, stage));
+        for (from, to, rate, unit) in rates(self.prediction) {
+            if is_narrow && order(from).abs_diff(order(to)) > 1 {
+                let [from, to] = [from, to].map(|stage| describe(self.prediction, stage).0);
+                plot.footnote(&format!("{from} → {to}: {} {unit}", number(rate)));
+            } else {
+                draw_arrow(&mut plot, place(from), place(to), &number(rate), unit);
+            }
+        }
+        plot
     }
-    for (from, to, rate, unit) in rates(prediction) {
-        draw_arrow(&mut plot, place(from), place(to), &number(rate), unit);
+}
+
+/// The pages that wait at a stage, and what they wait as.
+fn waiting(stage: Stage) -> Option<(Metric, &'static str)> {
+    match stage {
+        Ring => Some((Metric::PagesPosted, "posted")),
+        Socket => Some((Metric::PagesQueued, "queued")),
+        App => Some((Metric::PagesHeld, "held")),
+        Memory => Some((Metric::PagesIdle, "idle")),
+        Sender | Link | Nic | Napi | Pools => None,
     }
-    plot
+}
+
+fn lost(stage: Stage) -> Option<Metric> {
+    match stage {
+        Link => Some(Metric::DropsWire),
+        Nic => Some(Metric::DropsPort),
+        Ring => Some(Metric::DropsNoBuffer),
+        Socket => Some(Metric::DropsSocket),
+        Sender | Napi | App | Pools | Memory => None,
+    }
 }
 
 /// Each arrow with its rate and unit.
@@ -97,8 +135,8 @@ fn rates(prediction: &Prediction) -> [(Stage, Stage, f64, &'static str); 10] {
     ]
 }
 
-/// A box's name and its three lines.
-fn describe(prediction: &Prediction, stage: Stage) -> [String; 4] {
+/// A box's name, and up to three lines. Where pages wait, their bar takes the third.
+fn describe(prediction: &Prediction, stage: Stage) -> (&'static str, Vec<String>) {
     let settings = prediction.scenario.settings();
     let mean = |metric| prediction.means[metric];
     let shown = |metric| number(mean(metric));
@@ -106,108 +144,146 @@ fn describe(prediction: &Prediction, stage: Stage) -> [String; 4] {
     let (nic, copying) = (&settings.nic, settings.app.api == Api::Copy);
     let gpu = !copying && settings.memory.kind == MemoryKind::Gpu;
     match stage {
-        Sender => [
-            "Sender".to_owned(),
-            count(settings.traffic.flows as usize, "flow"),
-            format!("CPU {}% (unmeasured)", shown(Metric::SenderCpu)),
-            format!("{} retransmits/s", shown(Metric::Retransmits)),
-        ],
-        Link => [
-            "Link".to_owned(),
-            format!("{} Gbit/s, MTU {}", settings.link.rate.gbps(), settings.link.mtu),
-            match mean(Metric::DropsWire) {
-                0.0 => format!("RTT {}", settings.link.rtt),
-                lost => format!("RTT {}, {} lost/s", settings.link.rtt, number(lost)),
-            },
-            format!("busy {}% of the time", shown(Metric::LinkBusy)),
-        ],
-        Nic => [
-            if gpu { "NIC and PCIe" } else { "NIC" }.to_owned(),
-            format!("{}, {}", nic.driver, count(nic.queues as usize, "queue")),
-            match nic.gro {
-                Gro::Hardware => format!("HW GRO: {} segments", shown(Metric::Aggregate)),
-                Gro::Software | Gro::Off => "no HW GRO".to_owned(),
-            },
-            match mean(Metric::DropsPort) {
-                0.0 => format!("{} interrupts/s", shown(Metric::Interrupts)),
-                drops => format!("{} drops/s at the port", number(drops)),
-            },
-        ],
-        Ring => [
-            "RX ring".to_owned(),
-            format!("{} entries", nic.rx_ring),
-            format!("{} posted", pages(mean(Metric::PagesPosted))),
-            format!("{} drops/s", shown(Metric::DropsNoBuffer)),
-        ],
-        Napi => [
-            "NAPI and GRO".to_owned(),
-            format!("CPU {}", cpu(mean(Metric::CpuSoftirq))),
-            format!("{} segments in an skb", shown(Metric::SkbSegments)),
-            format!("{} time squeezes/s", shown(Metric::TimeSqueeze)),
-        ],
-        Socket => [
-            "TCP socket".to_owned(),
-            format!("receive buffer {}", size(mean(Metric::Rcvbuf))),
-            format!("{} queued", pages(mean(Metric::PagesQueued))),
-            format!("{} drops/s", shown(Metric::DropsSocket)),
-        ],
-        App => [
+        Sender => (
+            "Sender",
+            vec![
+                count(settings.traffic.flows as usize, "flow"),
+                format!("CPU {}% (unmeasured)", shown(Metric::SenderCpu)),
+                format!("{} retransmits/s", shown(Metric::Retransmits)),
+            ],
+        ),
+        Link => (
+            "Link",
+            vec![
+                format!("{} Gbit/s, MTU {}", settings.link.rate.gbps(), settings.link.mtu),
+                format!("RTT {}", settings.link.rtt),
+                format!("busy {}% of the time", shown(Metric::LinkBusy)),
+            ],
+        ),
+        Nic => (
+            if gpu { "NIC and PCIe" } else { "NIC" },
+            vec![
+                format!("{}, {}", nic.driver, count(nic.queues as usize, "queue")),
+                match nic.gro {
+                    Gro::Hardware => format!("HW GRO: {} segments", shown(Metric::Aggregate)),
+                    Gro::Software | Gro::Off => "no HW GRO".to_owned(),
+                },
+                format!("{} interrupts/s", shown(Metric::Interrupts)),
+            ],
+        ),
+        Ring => (
+            "RX ring",
+            vec![
+                format!("{} entries", nic.rx_ring),
+                match (mean(Metric::DropsNoBuffer), mean(Metric::DropsNoMemory)) {
+                    (0.0, _) => "drops nothing".to_owned(),
+                    (_, 0.0) => "is refilled too late".to_owned(),
+                    (all, short) => format!("{:.0}% of drops lack memory", 100.0 * short / all),
+                },
+            ],
+        ),
+        Napi => (
+            "NAPI and GRO",
+            vec![
+                format!("CPU {}", cpu(mean(Metric::CpuSoftirq))),
+                format!("{} segments in an skb", shown(Metric::SkbSegments)),
+                format!("{} time squeezes/s", shown(Metric::TimeSqueeze)),
+            ],
+        ),
+        Socket => (
+            "TCP socket",
+            vec![
+                format!("receive buffer {}", size(mean(Metric::Rcvbuf))),
+                if mean(Metric::DropsSocket) > 0.0 { "overflows" } else { "drops nothing" }
+                    .to_owned(),
+            ],
+        ),
+        App => (
             match settings.app.api {
                 Api::Copy => "App (copy)",
                 Api::Devmem => "App (devmem)",
                 Api::Zcrx => "App (zcrx)",
-            }
-            .to_owned(),
-            format!("CPU {}", cpu(mean(Metric::CpuApp))),
-            format!("{} reads/s", shown(Metric::ReadCalls)),
-            format!("{} held", pages(mean(Metric::PagesHeld))),
-        ],
-        Pools => [
-            "Page pools".to_owned(),
-            format!(
-                "{} locks/s",
-                sum([Metric::PayloadLockAcquisitions, Metric::HeaderLockAcquisitions])
-            ),
-            format!(
-                "{} hand-offs/s",
-                sum([Metric::PayloadLockHandoffs, Metric::HeaderLockHandoffs])
-            ),
-            format!(
-                "spinning {}% of a core",
-                sum([Metric::PayloadLockWait, Metric::HeaderLockWait])
-            ),
-        ],
-        Memory => [
-            "Memory".to_owned(),
-            match (copying, gpu) {
-                (true, _) => "the page allocator".to_owned(),
-                (_, true) => format!("{} on a GPU", size(settings.memory.size.0 as f64)),
-                _ => format!("{} for zero copy", size(settings.memory.size.0 as f64)),
             },
-            format!("peak in use {}", size(mean(Metric::MemoryPeak))),
-            format!("{}% of all cycles", shown(Metric::ProviderCycles)),
-        ],
+            vec![
+                format!("CPU {}", cpu(mean(Metric::CpuApp))),
+                format!("{} reads/s", shown(Metric::ReadCalls)),
+            ],
+        ),
+        Pools => (
+            "Page pools",
+            vec![
+                format!(
+                    "{} locks/s",
+                    sum([Metric::PayloadLockAcquisitions, Metric::HeaderLockAcquisitions])
+                ),
+                format!(
+                    "{} hand-offs/s",
+                    sum([Metric::PayloadLockHandoffs, Metric::HeaderLockHandoffs])
+                ),
+                format!(
+                    "spinning {}% of a core",
+                    sum([Metric::PayloadLockWait, Metric::HeaderLockWait])
+                ),
+            ],
+        ),
+        Memory => (
+            match (copying, gpu) {
+                (true, _) => "Page allocator",
+                (_, true) => "GPU memory",
+                _ => "Zero-copy memory",
+            },
+            vec![
+                match copying {
+                    true => format!("peak {}", size(mean(Metric::MemoryPeak))),
+                    false => format!(
+                        "peak {} of {}",
+                        size(mean(Metric::MemoryPeak)),
+                        settings.memory.size
+                    ),
+                },
+                format!("{}% of all cycles", shown(Metric::ProviderCycles)),
+            ],
+        ),
     }
 }
 
-fn draw_box(plot: &mut Plot, area: Area, [name, lines @ ..]: [String; 4], tag: Option<&str>) {
-    match tag {
-        Some(tag) => {
-            plot.framed(area, color::tint(color::VERMILION, 0.1), color::VERMILION, 3.0);
-            let font = Font { size: 10.0, bold: true, color: color::WHITE };
-            let corner = (area.right - font.width(tag) - 14.0, area.top - 9.0);
-            let badge = Area::between(corner, (area.right, area.top + 9.0));
-            plot.rect(badge, color::VERMILION);
-            plot.text(tag, badge.center(), font, Align::Center);
-        }
-        None => plot.framed(area, color::PALE, color::GREY, 1.0),
+fn draw_box(plot: &mut Plot, area: Area, prediction: &Prediction, stage: Stage) {
+    let (bottleneck, means) = (prediction.bottleneck(), &prediction.means);
+    if prediction.limit.both().any(|one| culprits(one).contains(&stage)) {
+        plot.framed(area, color::tint(color::VERMILION, 0.1), color::VERMILION, 3.0);
+        let tag = if bottleneck == Bottleneck::Stall { "STALLED" } else { "BOTTLENECK" };
+        draw_badge(plot, (area.right, area.top), tag, color::VERMILION);
+    } else {
+        plot.framed(area, color::PALE, color::GREY, 1.0);
     }
-    let left = area.left + 12.0;
-    plot.text(&name, (left, area.top + 18.0), Font { size: 13.0, ..Font::TITLE }, Align::Left);
+    let ((name, lines), left) = (describe(prediction, stage), area.left + 12.0);
+    plot.text(name, (left, area.top + 18.0), Font { size: 13.0, ..Font::TITLE }, Align::Left);
     for (row, line) in (0..).zip(lines) {
         let at = (left, area.top + 38.0 + 17.0 * f64::from(row));
-        plot.text(&Font::LABEL.fit(&line, BOX_WIDTH - 20.0), at, Font::LABEL, Align::Left);
+        plot.text(&Font::LABEL.fit(&line, area.width() - 20.0), at, Font::LABEL, Align::Left);
     }
+    if let Some((place, verb)) = waiting(stage) {
+        let all: f64 = PLACES.iter().map(|(_, place)| means[*place]).sum();
+        let bar = Area::between((left - 4.0, area.top + 67.0), (area.right - 8.0, area.top + 86.0));
+        plot.framed(bar, color::WHITE, color::SKY, 1.0);
+        let right = bar.left + bar.width() * means[place] / all.max(1.0);
+        plot.rect(Area { right, ..bar }, color::tint(color::SKY, 0.6));
+        let text = format!("{} {verb}", pages(means[place]));
+        plot.text(&text, (left, bar.center().1), Font::LABEL, Align::Left);
+    }
+    if let Some(rate) = lost(stage).map(|metric| means[metric]).filter(|rate| *rate > 0.0) {
+        let text = format!("✕ {} packets/s lost", number(rate));
+        draw_badge(plot, (area.right, area.bottom + 1.0), &text, color::INK);
+    }
+}
+
+/// A label on a box's edge, which ends at this point.
+fn draw_badge(plot: &mut Plot, (right, middle): (f64, f64), text: &str, fill: color::Color) {
+    let font = Font { size: 10.5, bold: true, color: color::WHITE };
+    let badge =
+        Area::between((right - font.width(text) - 14.0, middle - 9.0), (right, middle + 9.0));
+    plot.rect(badge, fill);
+    plot.text(text, badge.center(), font, Align::Center);
 }
 
 /// Joins two neighbours, or a box and the one above and to the right of it.

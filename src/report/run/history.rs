@@ -1,7 +1,7 @@
 //! Plots of one replication's course over time.
 
 use crate::model::Sample;
-use crate::report::plot::{Areas, Axis, Guide, Layer, Lines, Plot, Point, Series};
+use crate::report::plot::{Areas, Axis, Guide, Layer, Lines, Point, Series};
 use crate::units::{Bytes, PAGE_SIZE, Time};
 
 const TIME_AXIS: &str = "Time (ms)";
@@ -21,7 +21,7 @@ pub(super) struct History<'a> {
 }
 
 impl History<'_> {
-    pub fn pages(&self) -> Plot {
+    pub fn pages(&self) -> Areas {
         let places: [Reading; 4] = [
             ("posted in RX rings", |sample| sample.pages.posted),
             ("queued at sockets", |sample| sample.pages.queued),
@@ -33,18 +33,17 @@ impl History<'_> {
             name: name.to_owned(),
             values: self.samples.iter().map(|one| read(one) * PAGE_SIZE.0 as f64 / MIB).collect(),
         };
-        let areas = Areas {
+        Areas {
             title: "Where the payload pages are".to_owned(),
             x: Axis::from_zero(TIME_AXIS),
             y: "Memory (MiB)".to_owned(),
             xs: self.samples.iter().map(|sample| millis(sample.time)).collect(),
             layers: places.map(layer).to_vec(),
             marks: self.marks(),
-        };
-        areas.plot()
+        }
     }
 
-    pub fn throughput(&self) -> Plot {
+    pub fn throughput(&self) -> Lines {
         self.lines(
             "Throughput",
             Axis::from_zero("Payload (Gbit/s)"),
@@ -52,7 +51,7 @@ impl History<'_> {
         )
     }
 
-    pub fn windows(&self) -> Plot {
+    pub fn windows(&self) -> Lines {
         let readings: [Reading; 2] = [
             ("congestion window", |sample| sample.cwnd / MIB),
             ("advertised window", |sample| sample.rwnd / MIB),
@@ -64,7 +63,7 @@ impl History<'_> {
         self.lines("TCP windows, summed over flows", axis("Window (MiB)"), &readings)
     }
 
-    pub fn drops(&self) -> Plot {
+    pub fn drops(&self) -> Lines {
         self.lines(
             "Drops at the NIC and at sockets",
             Axis::from_zero("Drops (packets/s)"),
@@ -72,7 +71,7 @@ impl History<'_> {
         )
     }
 
-    fn lines(&self, title: &str, y: Axis, readings: &[Reading]) -> Plot {
+    fn lines(&self, title: &str, y: Axis, readings: &[Reading]) -> Lines {
         let series = |(name, read): &Reading| Series {
             name: (*name).to_owned(),
             points: self
@@ -81,7 +80,7 @@ impl History<'_> {
                 .map(|one| Point::new(millis(one.time), read(one)))
                 .collect(),
         };
-        let lines = Lines {
+        Lines {
             title: title.to_owned(),
             x: Axis::from_zero(TIME_AXIS),
             y,
@@ -89,8 +88,7 @@ impl History<'_> {
             marks: self.marks(),
             short: true,
             ..Lines::default()
-        };
-        lines.plot()
+        }
     }
 
     fn marks(&self) -> Vec<Guide> {

@@ -1,6 +1,6 @@
 //! One prediction, as a screen, as JSON, as a page and in other tools' formats.
 //!
-//! Other reports reuse `diagram`, `sections` and `tables`.
+//! Other reports reuse `Diagram`, `sections` and `tables`.
 
 pub mod chrome;
 mod diagram;
@@ -16,7 +16,7 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-pub use diagram::diagram;
+pub use diagram::Diagram;
 pub use screen::screen;
 
 use super::format::number;

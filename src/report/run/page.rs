@@ -4,7 +4,7 @@ use super::{basis, sections, tables, throughput};
 use crate::model::{Bottleneck, Metric, Outcome};
 use crate::report::format::{number, size};
 use crate::report::html::Page;
-use crate::report::range;
+use crate::report::{next, range};
 use crate::study::prediction::Prediction;
 
 pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -> Page {
@@ -12,17 +12,23 @@ pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -
     let headline = match prediction.bottleneck() {
         Bottleneck::Stall if prediction.throughput_gbps() == 0.0 => "Stalled".to_owned(),
         Bottleneck::Stall => format!("Stalled, with {} on average", throughput(prediction)),
+        _ if super::has_requests(prediction) => format!(
+            "{} requests/s with a p99 of {}, limited by `{}`",
+            number(means[Metric::Requests]),
+            tables::micros(means[Metric::LatencyP99]),
+            prediction.limit
+        ),
         _ => format!("{}, limited by `{}`", throughput(prediction), prediction.limit),
-    };
-    let headline = match super::has_requests(prediction) {
-        true => format!("{} requests/s in {headline}", number(means[Metric::Requests])),
-        false => headline,
     };
     let cost = match super::cycles_per_request(prediction) {
         Some(cycles) => ("Cycles per request", cycles),
         None => ("Cycles per page", means[Metric::CyclesPerPage]),
     };
-    let mut page = Page::new(scenario.name());
+    let mut page = Page::new(
+        scenario.name(),
+        &range::certainty(prediction.range.as_ref()),
+        next::after(prediction),
+    );
     page.subtitle(scenario.description())
         .answer(&headline, &prediction.reason)
         .figures(&[
@@ -32,16 +38,16 @@ pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -
             ("Drops", format!("{}/s", number(means.drops()))),
             ("Latency, p99", tables::micros(means[Metric::LatencyP99])),
         ])
-        .warnings(&prediction.warnings)
-        .note(&format!(
-            "Throughput: {}. The typical replication is the one nearest the mean.",
-            basis(prediction)
-        ));
+        .warnings(&prediction.warnings);
     if prediction.throughput_gbps() == 0.0 {
         page.note("Nothing was read after the warm-up. The plots over time show what came before.");
     }
-    range::section(&mut page, prediction.range.as_ref());
     sections::path(&mut page, prediction);
+    page.note(&format!(
+        "Throughput: {}. The typical replication is the one nearest the mean.",
+        basis(prediction)
+    ));
+    range::section(&mut page, prediction.range.as_ref());
     sections::history(&mut page, prediction, recording);
     sections::cpu(&mut page, prediction);
     sections::queues_and_flows(&mut page, prediction);

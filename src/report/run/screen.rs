@@ -3,28 +3,33 @@
 use super::{basis, has_requests, latency_gap, tables, throughput, typical};
 use crate::model::{CoreUse, Metric};
 use crate::report::format::number;
-use crate::report::range;
-use crate::report::screen::{bottleneck, entry, title};
+use crate::report::screen::{self, bottleneck, entry, title};
+use crate::report::{next, range};
 use crate::study::prediction::Prediction;
 
 const CORES_MAX: usize = 4;
 const PROFILE_ROWS: usize = 8;
 
-/// What `rxsim run` prints.
-pub fn screen(prediction: &Prediction) -> String {
-    let (scenario, outcome) = (&prediction.scenario, typical(prediction));
-    let mean = |metric| number(prediction.means[metric]);
+/// What `rxsim run` prints. Without `details` it fits a terminal of 24 lines.
+pub fn screen(prediction: &Prediction, details: bool) -> String {
+    let mut answer =
+        entry("Throughput", &format!("{} ({})", throughput(prediction), basis(prediction)));
+    if has_requests(prediction) {
+        let rate = number(prediction.means[Metric::Requests]);
+        let p99 = tables::micros(prediction.means[Metric::LatencyP99]);
+        answer += &entry("Requests", &format!("{rate}/s, with a p99 of {p99}"));
+    }
+    answer += &range::entries(prediction.range.as_ref(), if details { 2 } else { 1 });
+    answer += &bottleneck(prediction);
+    answer += &screen::next(&next::after(prediction));
+    let mut blocks = vec![title(&prediction.scenario), answer];
+    blocks.extend(details.then(|| self::details(prediction)));
+    blocks.join("\n")
+}
 
-    let answer = [
-        entry("Throughput", &format!("{} ({})", throughput(prediction), basis(prediction))),
-        if has_requests(prediction) {
-            entry("Requests", &tables::request_summary(prediction))
-        } else {
-            String::new()
-        },
-        range::entries(prediction.range.as_ref()),
-        bottleneck(prediction),
-    ];
+fn details(prediction: &Prediction) -> String {
+    let outcome = typical(prediction);
+    let mean = |metric| number(prediction.means[metric]);
 
     let mut cores = tables::cores(prediction, CORES_MAX).to_string();
     if outcome.cores.len() > CORES_MAX {
@@ -51,6 +56,9 @@ pub fn screen(prediction: &Prediction) -> String {
         0.0 => entry("CPU", &cpu),
         empty => entry("CPU", &format!("{cpu}; {} in empty busy polls", tables::cpu(empty))),
     };
+    if has_requests(prediction) {
+        facts += &entry("Responses", &tables::request_summary(prediction));
+    }
     if outcome.queues.len() > 1 {
         facts += &entry("Queues", &tables::queue_summary(prediction));
     }
@@ -68,8 +76,6 @@ pub fn screen(prediction: &Prediction) -> String {
     facts += &entry("Unmeasured", &format!("{unmeasured} (no measurement backs these)"));
 
     let mut blocks = vec![
-        title(scenario),
-        answer.concat(),
         facts,
         cores,
         tables::pools(prediction).to_string(),

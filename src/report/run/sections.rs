@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::history::History;
-use super::{diagram, tables, typical};
+use super::{Diagram, tables, typical};
 use crate::model::{Context, CoreUse, Metric, Outcome, Trace};
 use crate::report::format::Grid;
 use crate::report::html::Page;
@@ -24,8 +24,9 @@ const CLOSE_UP_LENGTH: Time = Time::from_nanos(500);
 pub fn path(page: &mut Page, prediction: &Prediction) {
     page.section("The receive path").plot(
         "path",
-        diagram(prediction, "Rates along the path"),
-        "Means over the replications. 100% of CPU is one core. The arrows at the page pools are \
+        Diagram { prediction, title: "Where pages wait, and where packets are lost".to_owned() },
+        "Means over the replications. A bar is a place's share of all pages, and ✕ marks a loss. \
+         100% of CPU is one core. The arrows at the page pools are \
          for payload, and a fetch is an empty pool going to its provider for more.",
     );
 }
@@ -74,12 +75,12 @@ pub fn cpu(page: &mut Page, prediction: &Prediction) {
         "{}The typical replication. iowait is idle time, so it is only in the table.",
         shown_of(cores.len(), all.len(), "busiest", "cores")
     );
-    page.section("CPU").plot("cpu-cores", by_core.plot(), &caption);
+    page.section("CPU").plot("cpu-cores", by_core, &caption);
     long_table(page, "Cores", &tables::cores(prediction, ROWS_MAX));
 
     page.plot(
         "cpu-functions",
-        by_function(prediction).plot(),
+        by_function(prediction),
         "A name in brackets is a remainder: functions too small for the top of a real profile.",
     );
     page.folded("The whole profile", |page| {
@@ -117,7 +118,7 @@ fn by_function(prediction: &Prediction) -> Bars {
         BarSeries::new(context.name(), symbols.iter().map(|(_, sums)| sums[context as usize]))
     };
     Bars {
-        title: "The dearest functions".to_owned(),
+        title: "The most costly functions".to_owned(),
         axis: if per_page { "Cost (cycles per 4096 B of payload)" } else { "Cycles (%)" }
             .to_owned(),
         categories: symbols.iter().map(|(symbol, _)| (*symbol).to_owned()).collect(),
@@ -149,7 +150,7 @@ pub fn queues_and_flows(page: &mut Page, prediction: &Prediction) {
         };
         let shown = shown_of(queues.len(), outcome.queues.len(), "busiest", "queues");
         page.paragraph(&format!("Queues: {}.", tables::queue_summary(prediction)));
-        page.plot("queues", bars.plot(), &format!("{shown}The typical replication."));
+        page.plot("queues", bars, &format!("{shown}The typical replication."));
         long_table(page, "Queues", &tables::queues(prediction, ROWS_MAX));
     }
     if outcome.flows.len() > 1 {
@@ -180,7 +181,7 @@ pub fn locks(page: &mut Page, prediction: &Prediction) {
     };
     let caption = "A hand-off follows another CPU's acquisition, and moves the lock's cache line. \
                    A contended acquisition has to spin.";
-    page.section("Locks").plot("locks", bars.plot(), caption).table(&tables::locks(prediction));
+    page.section("Locks").plot("locks", bars, caption).table(&tables::locks(prediction));
 }
 
 /// The most contended few microseconds of `trace`.
@@ -189,13 +190,13 @@ pub fn timeline(page: &mut Page, trace: &Trace) {
     let title = format!("The CPUs and the locks for {} µs", TIMELINE_LENGTH.micros());
     page.section("Timeline").plot(
         "timeline",
-        Timeline { title, trace, window }.plot(),
+        Timeline { title, trace, window },
         "The stretch of the trace with the most contention. Open `trace.json` in Perfetto for all of it.",
     );
     if trace.locks.iter().any(|lock| lock.granted > lock.requested) {
         let window = Timeline::busiest_window(trace, CLOSE_UP_LENGTH);
         let title = "Waiting for a lock, close up".to_owned();
-        page.plot("timeline-close-up", Timeline { title, trace, window }.plot(), "");
+        page.plot("timeline-close-up", Timeline { title, trace, window }, "");
     }
 }
 
@@ -215,7 +216,7 @@ pub fn latency(page: &mut Page, prediction: &Prediction) {
     let gap =
         super::latency_gap(prediction).map(|gap| format!(" Latency {gap}.")).unwrap_or_default();
     let caption = format!("Means over the replications, with their 95% intervals.{gap}");
-    page.section("Latency").plot("latency", bars.plot(), &caption);
+    page.section("Latency").plot("latency", bars, &caption);
 }
 
 pub fn metrics(page: &mut Page, prediction: &Prediction) {

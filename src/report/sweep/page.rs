@@ -3,13 +3,14 @@
 use super::{explorer, plots, text};
 use crate::model::Metric;
 use crate::report::format::Grid;
-use crate::report::html::Page;
+use crate::report::html::{Next, Page};
 use crate::report::range;
-use crate::study::sweep::{Summary, Sweep};
+use crate::study::sweep::{Row, Status, Summary, Sweep};
 
 pub fn build(sweep: &Sweep, summary: &Summary) -> Page {
     let design = &sweep.design;
-    let mut page = Page::new(&format!("Sweep of {}", sweep.name));
+    let mut page =
+        Page::new(&format!("Sweep of {}", sweep.name), &certainty(summary), next(sweep, summary));
     page.subtitle(&sweep.description).warnings(&summary.warnings);
     let (best, tally) = (text::best(design, summary), text::tally(summary));
     match (text::gate(summary), best.split_once(" at ")) {
@@ -17,11 +18,6 @@ pub fn build(sweep: &Sweep, summary: &Summary) -> Page {
         (None, Some((figure, place))) => page.answer(figure, &format!("At {place} {tally}")),
         (None, None) => page.answer(&best, ""),
     };
-    page.figures(&[
-        ("Points", summary.rows.len().to_string()),
-        ("Replications", summary.replications.to_string()),
-        ("Design", design.sample.map_or_else(|| "grid".to_owned(), |sample| sample.to_string())),
-    ]);
 
     if !summary.verdicts.is_empty() {
         page.section("Checks");
@@ -35,13 +31,6 @@ pub fn build(sweep: &Sweep, summary: &Summary) -> Page {
             page.heading("Changed since the baseline").list(&text::changes(summary));
         }
     }
-    if let Some(likely) = summary.best().and_then(|row| row.likely.as_ref()) {
-        let ends = range::ends(Metric::Throughput, likely.ends[0]);
-        page.section("How far to trust it")
-            .paragraph(&format!("The best point is likely to give {ends} Gbit/s."));
-        text::unknowns(design, summary).iter().for_each(|text| _ = page.paragraph(text));
-    }
-    plots::add(&mut page, design, summary);
     if let [row] = summary.rows.as_slice() {
         let mut grid = Grid::new(["Metric", ">Value", "Meaning"]);
         for (&metric, &estimate) in summary.metrics.iter().zip(&row.estimates) {
@@ -49,13 +38,48 @@ pub fn build(sweep: &Sweep, summary: &Summary) -> Page {
         }
         page.section("Metrics").table(&grid);
     } else {
-        explorer::add(page.section("Explore"), design, summary);
-        let (grid, note) = text::table(design, summary);
-        page.section("Points");
-        if let Some(note) = note {
-            page.note(&note);
-        }
-        page.table(&grid);
+        explorer::add(&mut page, sweep, summary);
     }
+    let unknowns = text::unknowns(design, summary);
+    if !unknowns.is_empty() {
+        page.section("What widens the ranges").list(&unknowns);
+    }
+    plots::add(&mut page, design, summary);
     page
+}
+
+fn certainty(summary: &Summary) -> String {
+    let best = match summary.best().map(|row| &row.likely) {
+        Some(Some(likely)) => format!(
+            "On a real host, the best point is likely to give {} Gbit/s. {}",
+            range::ends(Metric::Throughput, likely.ends[0]),
+            range::record(summary.metrics[..summary.shown].contains(&Metric::Requests))
+        ),
+        Some(None) => range::NOISE_ONLY.to_owned(),
+        None => "No point has a figure to be sure of.".to_owned(),
+    };
+    let is_steep = |row: &&Row| {
+        row.status == Status::Ok && row.likely.as_ref().is_some_and(|one| one.cliff.is_some())
+    };
+    match summary.rows.iter().filter(is_steep).count() {
+        0 => best,
+        steep => format!(
+            "{best} Near a cliff, and so less sure: {}.",
+            text::counted(steep as u64, "point")
+        ),
+    }
+}
+
+fn next(sweep: &Sweep, summary: &Summary) -> Next {
+    let miss = summary.verdicts.iter().flat_map(|verdict| &verdict.misses).next();
+    let miss = miss.and_then(|miss| summary.rows.iter().find(|row| row.point == miss.point));
+    let (text, row) = match (miss, summary.rows.as_slice()) {
+        (Some(row), _) => ("Run the worst miss by itself, to see what limits it.", Some(row)),
+        (None, [row]) => ("Run the point by itself, for its whole report.", Some(row)),
+        (None, _) => ("Give a target below, to find the cheapest point that meets it.", None),
+    };
+    Next {
+        text: text.to_owned(),
+        commands: Vec::from_iter(row.map(|row| explorer::rerun(sweep, row))),
+    }
 }

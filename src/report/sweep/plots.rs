@@ -6,7 +6,7 @@ use crate::report::html::Page;
 use crate::report::plot::{
     self, BottleneckMap, Dot, DotSeries, HeatMap, Labels, Lines, Point, Scatter, Series,
 };
-use crate::study::sweep::{Design, Row, Summary};
+use crate::study::sweep::{Design, Row, Status, Summary};
 
 const METRICS_MAX: usize = 4;
 const AXES_MAX: usize = 6;
@@ -131,8 +131,14 @@ impl<'a> Plotter<'a> {
             let line = each.map(|each| (each, index * (count - 1) / (kept - 1).max(1)));
             let points =
                 self.placements[x].positions.iter().enumerate().map(|(step, &position)| {
-                    let (y, error) = estimate(self.row(line.into_iter().chain([(x, step)])), at);
-                    Point { x: position, y, error }
+                    let row = self.row(line.into_iter().chain([(x, step)]));
+                    // The mean of runs that stalled and runs that did not is no result.
+                    let (y, error) = estimate(row, at);
+                    Point {
+                        x: position,
+                        y: if row.status == Status::Ok { y } else { f64::NAN },
+                        error,
+                    }
                 });
             let name = line.map(|(each, step)| {
                 format!(
@@ -145,20 +151,24 @@ impl<'a> Plotter<'a> {
         });
         let title = self.title(at, x) + &self.held(&[x, each.unwrap_or(x)]);
         let (x_axis, y_axis) = self.sides(at, x);
-        let (plot, mut caption) = if self.placements[x].ordered {
+        let mut caption =
+            "The bands and bars are the simulation's noise, as 95% intervals.".to_owned();
+        if self.summary.count(Status::Stalled) > 0 {
+            caption += " Points that stall are left out.";
+        }
+        if kept < count {
+            caption += &format!(" {kept} of {count} series are drawn.");
+        }
+        if self.placements[x].ordered {
             let lines =
                 Lines { title, x: x_axis, y: y_axis, series: series.collect(), ..Lines::default() };
-            (lines.plot(), "Bands are 95% intervals.".to_owned())
+            page.plot(&self.file(at, x), lines, &caption);
         } else {
             let series = series.enumerate().map(|(index, one)| side_by_side(one, index, kept));
             let dots =
                 Scatter { title, x: x_axis, y: y_axis, series: series.collect(), diagonal: None };
-            (dots.plot(), "Bars are 95% intervals.".to_owned())
-        };
-        if kept < count {
-            caption += &format!(" {kept} of {count} series are drawn.");
+            page.plot(&self.file(at, x), dots, &caption);
         }
-        page.plot(&self.file(at, x), plot, &caption);
     }
 
     /// The title's ending, the sides and the cells of a map with the first axis across.
@@ -201,16 +211,20 @@ impl<'a> Plotter<'a> {
 
     fn heat_map(&self, page: &mut Page, at: usize) {
         let metric = self.summary.metrics[at];
-        let (held, x, y, cells) = self.map(|row| estimate(row, at).0);
+        let (held, x, y, cells) = self.map(|row| match row.status {
+            Status::Ok => Ok(row.estimates[at].0),
+            Status::Stalled => Err("stall"),
+            Status::Invalid => Err("invalid"),
+        });
         let title = format!("Mean {}{held}", metric.name());
         let map = HeatMap { title, x, y, value: titled(metric), cells };
-        page.plot(&stem(&format!("{}-map", metric.name())), map.plot(), "");
+        page.plot(&stem(&format!("{}-map", metric.name())), map, "");
     }
 
     fn bottleneck_map(&self, page: &mut Page) {
         let (held, x, y, cells) = self.map(|row| row.bottleneck);
         let map = BottleneckMap { title: format!("What limits throughput{held}"), x, y, cells };
-        page.plot(&format!("{BOTTLENECK}-map"), map.plot(), "");
+        page.plot(&format!("{BOTTLENECK}-map"), map, "");
     }
 
     fn position(&self, row: &Row, axis: usize) -> f64 {
@@ -236,7 +250,7 @@ impl<'a> Plotter<'a> {
         let dots =
             Scatter { title: self.title(at, x), x: x_axis, y: y_axis, series, diagonal: None };
         let caption = "Every point of the sample, by its bottleneck. Bars are 95% intervals.";
-        page.plot(&self.file(at, x), dots.plot(), caption);
+        page.plot(&self.file(at, x), dots, caption);
     }
 
     fn bottleneck_dots(&self, page: &mut Page, x: usize, y: usize) {
@@ -244,7 +258,7 @@ impl<'a> Plotter<'a> {
         let [x, y] = [x, y].map(|axis| self.placements[axis].plot_axis(&self.design.axes[axis]));
         let dots =
             Scatter { title: "What limits throughput".to_owned(), x, y, series, diagonal: None };
-        page.plot(&format!("{BOTTLENECK}-map"), dots.plot(), "");
+        page.plot(&format!("{BOTTLENECK}-map"), dots, "");
     }
 }
 

@@ -28,7 +28,7 @@ pub(super) fn estimate(metric: Metric, (mean, ci95): (f64, f64)) -> String {
     }
 }
 
-fn limit(row: &Row) -> String {
+pub(super) fn limit(row: &Row) -> String {
     let first = row.bottleneck.map_or(row.status.name(), |bottleneck| bottleneck.name());
     row.second_bottleneck.map_or(first.to_owned(), |second| format!("{first} + {}", second.name()))
 }

@@ -2,6 +2,7 @@
 //!
 //! `$DEV` is the interface.
 
+use super::buffer;
 use crate::linux::TCP_RMEM_DEFAULT;
 use crate::scenario::choices::{Channels, Gro, Ip, Since, SplitRule, Steering};
 use crate::scenario::{KEYS, Key, Origin, Scenario, Settings, keys};
@@ -16,8 +17,11 @@ const FIRST_PORT: u64 = 5201;
 const RULES_MAX: u64 = 16;
 
 /// The commands for `keys`, for those that matter most, and for those that a stock host has otherwise.
+///
+/// What no command sets, the application's buffer above all, follows as comments.
 pub fn setup(scenario: &Scenario, keys: &[&Key]) -> Vec<String> {
-    commands(scenario.settings(), |key| {
+    let settings = scenario.settings();
+    let mut lines = commands(settings, |key| {
         let is_kernels =
             matches!(scenario.origin(key), Origin::Derived(_)) && key.section() == "kernel";
         let is_drivers =
@@ -25,7 +29,16 @@ pub fn setup(scenario: &Scenario, keys: &[&Key]) -> Vec<String> {
         let is_changed =
             key.parse(key.default).is_ok_and(|default| default != *scenario.value(key));
         ALWAYS.contains(&key) || keys.contains(&key) || is_changed && !is_kernels && !is_drivers
-    })
+    });
+    lines.extend(buffer::instructions(settings));
+    let has_none = |key: &&&Key| {
+        **key != keys::memory::size && commands(settings, |other| other == **key).is_empty()
+    };
+    lines.extend(keys.iter().filter(has_none).map(|key| {
+        let place = if key.section() == "app" { "in the application" } else { "by other means" };
+        format!("# Set {key}={} {place}, since no command does", scenario.value(key))
+    }));
+    lines
 }
 
 /// The commands that set the keys that are `wanted`.
@@ -67,6 +80,9 @@ pub fn commands(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<Strin
     );
     if steers {
         lines.extend(steering(settings));
+    }
+    if wanted(keys::memory::size) && settings.uses_udmabuf() {
+        lines.push("modprobe udmabuf".to_owned());
     }
     lines.extend(KEYS.iter().filter(|key| wanted(key)).filter_map(|key| tunable(settings, key)));
     lines.dedup();

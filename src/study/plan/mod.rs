@@ -3,6 +3,7 @@
 //! Throughput is not monotonic in any size, so nothing is bisected. Candidates are tried in order,
 //! and every one before the answer is shown to miss.
 
+mod buffer;
 mod candidates;
 mod commands;
 pub mod host;

@@ -176,3 +176,24 @@ fn what_a_driver_cannot_do_is_said() {
         ""
     );
 }
+
+#[test]
+fn the_commands_cover_the_whole_answer() {
+    let devmem = lines("app.api=devmem memory.size=96MiB nic.queues=2");
+    let steps = [
+        "modprobe udmabuf",
+        "echo 96",
+        "ftruncate to 100663296",
+        "size = 100663296",
+        "queues 1 to 2",
+    ];
+    assert_in_order(&devmem, &steps);
+    let zcrx = lines("app.api=zcrx memory.size=96MiB nic.queues=2");
+    assert_in_order(&zcrx, &["ulimit -l", "mmap 50331648", "IORING_REGISTER_ZCRX_IFQ"]);
+    assert!(!zcrx.contains("udmabuf") && !lines("app.api=copy").contains("buffer"));
+
+    let host = Scenario::from_toml("app.release_batch = 64").unwrap();
+    let rest = setup(&host, &[keys::app::release_batch, keys::nic::rx_ring]).join("\n");
+    assert!(rest.contains("# Set app.release_batch=64 in the application"), "{rest}");
+    assert!(!rest.contains("# Set nic.rx_ring"), "{rest}");
+}

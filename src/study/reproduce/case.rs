@@ -84,6 +84,8 @@ pub struct Conclusion {
     pub explanation: String,
     pub certainty: String,
     pub advice: String,
+    /// Simulates that advice.
+    pub command: Option<String>,
 }
 
 impl Conclusion {

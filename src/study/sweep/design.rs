@@ -73,6 +73,11 @@ impl Axis {
     }
 
     /// The values at one step, as a user would type them.
+    /// Each key with its value at one step.
+    pub fn at(&self, step: usize) -> impl Iterator<Item = (&'static Key, &Value)> {
+        self.keys.iter().zip(&self.columns).map(move |(key, column)| (*key, &column[step]))
+    }
+
     pub fn label(&self, step: usize) -> String {
         self.columns.iter().map(|column| column[step].to_string()).collect::<Vec<_>>().join(" / ")
     }

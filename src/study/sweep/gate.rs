@@ -53,22 +53,7 @@ impl Tolerance {
 
     /// How much worse a `rise` makes the metric.
     pub(super) fn loss(self, rise: f64) -> f64 {
-        let more_is_better = matches!(
-            self.metric,
-            Metric::Throughput
-                | Metric::WirePackets
-                | Metric::RoiCpu
-                | Metric::RoiPower
-                | Metric::Aggregate
-                | Metric::SkbSegments
-                | Metric::ReadFrags
-                | Metric::PagesIdle
-                | Metric::LinkBusy
-                | Metric::Delivered
-                | Metric::SlowestFlow
-                | Metric::RingCover
-        );
-        if more_is_better { -rise } else { rise }
+        if self.metric.more_is_better() { -rise } else { rise }
     }
 
     /// `None` if the `noise` of the rise reaches to both sides of the tolerance.

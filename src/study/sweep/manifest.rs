@@ -64,6 +64,8 @@ pub struct Manifest {
     pub model_version: u32,
     pub name: String,
     description: String,
+    #[serde(default)]
+    arguments: Vec<String>,
     pub shard: Shard,
     /// The rows of `results.csv`, by which a file that was cut short is known.
     pub points: usize,
@@ -109,6 +111,7 @@ impl Manifest {
             model_version: MODEL_VERSION,
             name: sweep.name.clone(),
             description: sweep.description.clone(),
+            arguments: sweep.arguments.clone(),
             shard: sweep.shard,
             points: sweep.points().len(),
             axes: axes.collect(),
@@ -172,6 +175,7 @@ impl Manifest {
         Ok(Sweep {
             name: self.name.clone(),
             description: self.description.clone(),
+            arguments: self.arguments.clone(),
             precision: self.precision,
             has_ranges: self.uncertain.is_some(),
             drivers,

@@ -47,6 +47,8 @@ const FORMAT_VERSION: u32 = 1;
 pub struct Sweep {
     pub name: String,
     pub description: String,
+    /// What names the base on a command line.
+    pub arguments: Vec<String>,
     pub design: Design,
     pub precision: Option<Precision>,
     pub checks: Vec<Check>,
@@ -74,6 +76,7 @@ impl Sweep {
         Ok(Self {
             name: base.name().to_owned(),
             description: base.description().to_owned(),
+            arguments: base.arguments_with_ranges(),
             drivers: drivers.collect(),
             design,
             precision: None,

@@ -53,6 +53,8 @@ pub struct Point<'a> {
     pub records: Vec<Record>,
     /// Why it stalled or is invalid.
     pub message: String,
+    /// What relieving each suspect gave.
+    pub trials: Option<String>,
     pub warnings: Warnings,
 }
 
@@ -74,6 +76,7 @@ impl<'a> Point<'a> {
             range: None,
             records: Vec::new(),
             message,
+            trials: None,
             warnings: Warnings::default(),
         }
     }
@@ -130,6 +133,7 @@ impl<'a> Point<'a> {
         Ok(Self {
             bottleneck: Some(limit.first),
             second_bottleneck: limit.second(),
+            trials: limit.trials(),
             range,
             ..point
         })

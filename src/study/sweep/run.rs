@@ -60,13 +60,13 @@ pub(super) fn pass(plan: Plan, simulate: bool, progress: &(dyn Fn() + Sync)) -> 
             let rulings = rulings.transpose()?.unwrap_or_default();
             let row = results::row(design, &point);
             // They may be many, and nothing else needs them.
-            point.records = Vec::new();
+            let replications = std::mem::take(&mut point.records).len();
             progress();
-            Ok((row, point, rulings))
+            Ok((row, point, replications, rulings))
         });
-        for (row, point, rulings) in finished.collect::<Result<Vec<_>>>()? {
+        for (row, point, replications, rulings) in finished.collect::<Result<Vec<_>>>()? {
             writer.write(&row)?;
-            summary.add(&point);
+            summary.add(&point, replications);
             let (of_checks, of_baseline) = summary.verdicts.split_at_mut(checks.len());
             checks.iter().zip(of_checks).for_each(|(check, verdict)| check.judge(&point, verdict));
             of_baseline.iter_mut().zip(rulings).for_each(|(verdict, ruling)| verdict.count(ruling));

@@ -11,7 +11,9 @@ use crate::study::uncertainty::Effect;
 use crate::warning::{WarningCode, Warnings};
 
 /// How many estimates are kept over all points. A large sweep keeps fewer metrics.
-const ESTIMATES_MAX: usize = 150_000;
+const ESTIMATES_MAX: usize = 100_000;
+/// A sweep with more points than this keeps no evidence for their bottlenecks.
+const EXPLAINED_MAX: usize = 5_000;
 /// The metrics that are kept first, after those that were asked for.
 const HEADLINE: [Metric; 6] = [
     Metric::CpuTotal,
@@ -31,11 +33,14 @@ pub struct Row {
     pub estimates: Box<[(f64, f64)]>,
     pub second_bottleneck: Option<Bottleneck>,
     pub likely: Option<Box<Likely>>,
+    /// Why it stalled or is invalid, and what relieving each suspect gave.
+    pub evidence: Box<str>,
+    pub replications: u32,
 }
 
 /// What is kept of a point's range.
 pub struct Likely {
-    /// For each of the metrics that are shown.
+    /// For each of `Summary::metrics`.
     pub ends: Vec<(f64, f64)>,
     pub widest: Vec<Effect>,
     pub cliff: Option<String>,
@@ -57,6 +62,7 @@ pub struct Summary {
     pub simulated: u64,
     pub warnings: Warnings,
     repeated: Vec<Repeated>,
+    is_explained: bool,
 }
 
 /// The points' warnings of one code.
@@ -91,11 +97,14 @@ impl Summary {
             simulated: 0,
             warnings: Warnings::default(),
             repeated: Vec::new(),
+            is_explained: points <= EXPLAINED_MAX,
         }
     }
 
-    pub(super) fn add(&mut self, point: &Point) {
+    pub(super) fn add(&mut self, point: &Point, replications: usize) {
         let status = point.status();
+        let evidence = [point.message.as_str(), point.trials.as_deref().unwrap_or("")];
+        let evidence = if self.is_explained { evidence.join(" ") } else { String::new() };
         let metrics = if status == Status::Invalid { &[] } else { self.metrics.as_slice() };
         self.rows.push(Row {
             point: point.index,
@@ -103,8 +112,10 @@ impl Summary {
             bottleneck: point.bottleneck,
             estimates: metrics.iter().map(|&one| (point.means[one], point.ci95[one])).collect(),
             second_bottleneck: point.second_bottleneck,
+            evidence: evidence.trim().into(),
+            replications: replications as u32,
             likely: point.range.as_ref().map(|range| {
-                let ends = self.metrics[..self.shown].iter().map(|&one| range.ends(one)).collect();
+                let ends = self.metrics.iter().map(|&one| range.ends(one)).collect();
                 Box::new(Likely { ends, widest: range.widest.clone(), cliff: range.cliff.clone() })
             }),
         });

@@ -1,0 +1,41 @@
+// The sweep's points, and how their figures read.
+// Text goes into the page only as text nodes, since labels come from the user.
+const data = JSON.parse(document.getElementById("sweep-data").textContent);
+const { axes, metrics, limits } = data;
+const points = limits.map((_, point) => point);
+
+const named = (list, name) => list.find((one) => one.name === name);
+const position = (axis, point) => axis.values[axis.steps[point]][0];
+const label = (axis, point) => axis.values[axis.steps[point]][1];
+const place = (point) => axes.map((axis) => `${axis.name}=${label(axis, point)}`).join(" ");
+const causes = (point) => limits[point].split(" + ");
+const isInvalid = (point) => limits[point] === "invalid";
+const stalls = (point) => causes(point)[0] === "stall";
+const ran = (point) => !isInvalid(point) && !stalls(point);
+
+const titled = (metric) => (metric.unit ? `${metric.name} (${metric.unit})` : metric.name);
+function number(value, metric, digits = 4) {
+  if (metric?.unit === "B" && value >= 1024) return `${number(value / 2 ** 20, null, digits)} MiB`;
+  const notation = Math.abs(value) >= 1e5 ? "compact" : "standard";
+  return value.toLocaleString("en", { maximumSignificantDigits: digits, notation }).replace(/B$/, "G");
+}
+const amount = (value, metric) => `${number(value, metric)} ${metric.unit === "B" && value >= 1024 ? "" : metric.unit}`.trim();
+
+// The mean of runs that stalled and runs that did not is no result, so it is not shown as one.
+function estimate(metric, point) {
+  if (!ran(point)) return isInvalid(point) ? "invalid" : "stalls";
+  return `${number(metric.means[point], metric)} ± ${number(metric.ci95[point], metric)}`;
+}
+const likely = (metric, point) => metric.ranges?.[point]?.map((end) => number(end, metric, 3)).join(" to ") ?? "";
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node[name] = value;
+    else node.setAttribute(name, value);
+  }
+  for (const child of children.flat(2)) if (child) node.append(child);
+  return node;
+}
+const element = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+const shape = (tag, attributes, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);

@@ -1,0 +1,169 @@
+"""Changes the controls of a sweep's page, and holds what it shows against results.csv."""
+
+import csv
+import json
+
+import pytest
+
+MIB = 2**20
+KEYS = ["nic.rx_ring", "memory.size", "app.release_batch"]
+TABLE = """() => [...document.querySelectorAll("#points tbody tr")].map((row) =>
+  Object.fromEntries([...row.cells].map((cell) => [cell.dataset.label, cell.textContent])))"""
+
+
+def results(site, kind="sweep"):
+    with site.report(kind).with_name("results.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def place(row):
+    """The same for a row of the file and one of the page."""
+    texts = [row[key] for key in KEYS]
+    return tuple(int(text.removesuffix("MiB")) * (MIB if "MiB" in text else 1) for text in texts)
+
+
+def label(row):
+    ring, memory, batch = place(row)
+    return f"nic.rx_ring={ring} memory.size={memory // MIB}MiB app.release_batch={batch}"
+
+
+def pick(page, name, value):
+    page.locator(f"[id='pick-{name}']").select_option(value)
+
+
+def meeting(rows, target, column="throughput_gbps"):
+    return [row for row in rows if row["status"] == "ok" and float(row[column]) >= target]
+
+
+def by_memory(row):
+    ring, memory, batch = place(row)
+    return memory, ring, batch
+
+
+def test_every_row_is_that_of_the_file(visit, site):
+    shown = {place(row): row for row in visit("sweep").evaluate(TABLE)}
+    rows = results(site)
+    assert len(shown) == len(rows) == 60
+    assert {row["status"] for row in rows} == {"ok", "stalled"}
+    for row in rows:
+        own = shown[place(row)]
+        limits = [row["bottleneck"], row["second_bottleneck"]]
+        assert own["bottleneck"] == " + ".join(filter(None, limits))
+        if row["status"] == "stalled":
+            assert own["throughput_gbps"] == "stalls"
+            continue
+        mean = float(own["throughput_gbps"].split()[0])
+        assert mean == pytest.approx(float(row["throughput_gbps"]), rel=1e-3)
+        low, _, high, *cliff = own["likely"].split()
+        ends = [float(row[f"throughput_gbps_{end}"]) for end in ["low", "high"]]
+        assert [float(low), float(high)] == pytest.approx(ends, rel=6e-3)
+        assert bool(cliff) == (row["cliff"] == "true")
+
+
+@pytest.mark.parametrize("target", [30, 75, 100, 110])
+def test_a_target_marks_its_points_and_the_cheapest(visit, site, target):
+    page = visit("sweep")
+    page.locator("#pick-target").press_sequentially(str(target))
+    met = meeting(results(site), target)
+    rows = page.evaluate(TABLE)
+    assert {place(row) for row in rows if row["target"] != "misses"} == set(map(place, met))
+    safe = meeting(met, target, "throughput_gbps_low")
+    sure = [row for row in rows if row["target"] in ("✓ meets", "★ cheapest")]
+    assert set(map(place, sure)) == set(map(place, safe))
+
+    cheapest = min(met, key=by_memory)
+    assert [place(row) for row in rows if "★" in row["target"]] == [place(cheapest)]
+    assert page.locator("#verdict").inner_text().startswith(f"{len(met)} of 60 points meet it")
+    named = [cheapest] + ([min(safe, key=by_memory)] if safe else [])
+    links = page.locator("#verdict button").all_text_contents()
+    assert links == list(dict.fromkeys(map(label, named)))
+
+    pick(page, "by", "nic.rx_ring")
+    assert page.locator("#point h3").inner_text() == label(min(met, key=place))
+
+
+def test_another_metric_is_a_bound_from_above_in_its_own_unit(visit, site):
+    page = visit("sweep")
+    pick(page, "metric", "memory.peak_bytes")
+    page.fill("#pick-target", "20 MiB")
+    pick(page, "only", "meet")
+    ran = meeting(results(site), 0)
+    small = {place(row) for row in ran if float(row["memory.peak_bytes"]) <= 20 * MIB}
+    assert 0 < len(small) < len(ran)
+    assert set(map(place, page.evaluate(TABLE))) == small
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [("1,100", "is no value"), ("110G", "is no value"), ("<b>", "“<b>”"), ("500", "None of the 60")],
+)
+def test_a_target_that_nothing_meets_says_why(visit, text, verdict):
+    page = visit("sweep")
+    page.fill("#pick-target", text)
+    assert verdict in page.locator("#verdict").inner_text()
+    assert page.locator("#points tr.meets").count() == 0
+
+
+def test_it_sorts_and_filters_by_keyboard_and_the_url_keeps_the_view(visit, site):
+    page = visit("sweep", width=390)
+    page.fill("#pick-target", "60")
+    page.locator("[id='pick-app.release_batch']").focus()
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("ArrowDown")
+    pick(page, "limit", "rx_ring")
+    page.locator("#sort-throughput_gbps").focus()
+    page.keyboard.press("Enter")
+    page.keyboard.press("Enter")
+    page.locator("nav a").last.click()
+
+    rows = [row for row in results(site) if row["app.release_batch"] == "128"]
+    rows = [row for row in rows if "rx_ring" in (row["bottleneck"], row["second_bottleneck"])]
+    rows.sort(key=lambda row: -float(row["throughput_gbps"]))
+    assert len(rows) > 3
+    assert list(map(place, page.evaluate(TABLE))) == list(map(place, rows))
+
+    again = visit("sweep", view="#" + page.url.partition("#")[2])
+    assert again.evaluate(TABLE) == page.evaluate(TABLE)
+    assert again.input_value("#pick-target") == "60"
+
+
+def test_a_url_that_names_nothing_gives_the_plain_view(visit):
+    view = "#metric=x&sort=-y&point=999&only=constructor&nic.rx_ring=7&limit=z&x=1&by=2&rows=no"
+    assert visit("sweep", view=view).evaluate(TABLE) == visit("sweep").evaluate(TABLE)
+
+
+def test_a_miss_leads_to_its_limit_and_its_remedy(visit):
+    page = visit("sweep", view="#target=110&nic.rx_ring=1024&memory.size=64MiB")
+    page.locator("#points tbody button").first.click()
+    assert "twice the ring" in page.locator("#point-limit").inner_text()
+    assert page.locator("#point-remedy").inner_text().endswith(": nic.rx_ring=2048.")
+
+
+def test_the_chart_has_a_cross_for_each_stall_and_a_click_opens_a_point(visit, site):
+    page = visit("sweep", view="#point=1&x=memory.size&each=nic.rx_ring")
+    rows = [row for row in results(site) if row["app.release_batch"] == "1"]
+
+    def marks(kind):
+        paths = page.locator(f"#chart > svg .{kind}").all()
+        return sum(path.get_attribute("d").count("M") for path in paths)
+
+    assert marks("stall") == sum(row["status"] == "stalled" for row in rows) > 0
+    assert marks("range") == marks("solid") == len(meeting(rows, 0))
+    page.locator("#chart > svg").click(position={"x": 90, "y": 310})
+    assert "stall" in page.locator("#point-limit").inner_text()
+
+
+@pytest.mark.parametrize(("name", "point"), [("sweep", 20), ("gate", 1), ("gate", 4), ("sample", 77)])
+def test_a_points_command_gives_its_row_again(visit, site, name, point):
+    command = visit(name, view=f"#point={point}").locator("#point pre").inner_text()
+    again = json.loads(site.shell(f"{command} --json"))
+    row = results(site, name)[point - 1]
+    assert again["metrics"]["throughput_gbps"] == float(row["throughput_gbps"])
+    assert again["bottleneck"] == row["bottleneck"]
+
+
+def test_a_large_sample_shows_more_on_request(visit, site):
+    page = visit("sample")
+    assert len(page.evaluate(TABLE)) == 100
+    page.click("#more")
+    assert len(page.evaluate(TABLE)) == len(results(site, "sample")) > 100
