@@ -11,7 +11,7 @@ Examples:
   rxsim explain host.toml --set run.duration=200ms --all
   rxsim explain host.toml --json | jq '.changes[0].settings'
 
-It simulates each plausible change of setting, and each dear function at half its cost, and ranks
+It simulates each plausible change of setting, and each costly function at half its cost, and ranks
 them by throughput. If the link or the offered load is the limit, it ranks by the CPU saved. For
 a scenario that stalls, it lists the changes that end the stall.
 

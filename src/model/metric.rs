@@ -188,7 +188,9 @@ impl Metric {
         matches!(
             self,
             Self::Throughput
-                | Self::Requests | Self::ResponseThroughput | Self::WirePackets
+                | Self::Requests
+                | Self::ResponseThroughput
+                | Self::WirePackets
                 | Self::RoiCpu
                 | Self::RoiPower
                 | Self::Aggregate

@@ -93,10 +93,16 @@ impl Prediction {
             warnings.add(WarningCode::Stalled, text);
         }
         basis.doubt(&mut warnings);
+        // The reason quotes the means, which stand beside it, wherever they bear the verdict out.
+        let overall = Outcome { metrics: means.clone(), ..outcomes[typical].clone() };
+        let reason = match model::diagnose(settings, &overall) {
+            (own, reason) if own == bottleneck => reason,
+            _ => model::diagnose(settings, &outcomes[typical]).1,
+        };
         Self {
             scenario: scenario.clone(),
             profile: mean_profile(&outcomes),
-            reason: model::diagnose(settings, &outcomes[typical]).1,
+            reason,
             outcomes,
             records,
             means,

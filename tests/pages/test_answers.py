@@ -29,7 +29,9 @@ def test_a_plans_commands_say_how_to_get_its_buffer(visit, site):
     plan = json.loads(site.report("plan").with_name("plan.json").read_text())
     commands = visit("plan").locator(".answer pre").inner_text()
     assert commands.splitlines() == plan["commands"]
-    assert f"UDMABUF_CREATE on /dev/udmabuf with size = {plan['settings']['memory.size']}" in commands
+    assert (
+        f"UDMABUF_CREATE on /dev/udmabuf with size = {plan['settings']['memory.size']}" in commands
+    )
 
 
 def test_the_dragon_opens_with_its_cause_and_its_cure(visit):

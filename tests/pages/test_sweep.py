@@ -95,7 +95,12 @@ def test_another_metric_is_a_bound_from_above_in_its_own_unit(visit, site):
 
 @pytest.mark.parametrize(
     ("text", "verdict"),
-    [("1,100", "is no value"), ("110G", "is no value"), ("<b>", "“<b>”"), ("500", "None of the 60")],
+    [
+        ("1,100", "is no value"),
+        ("110G", "is no value"),
+        ("<b>", "“<b>”"),
+        ("500", "None of the 60"),
+    ],
 )
 def test_a_target_that_nothing_meets_says_why(visit, text, verdict):
     page = visit("sweep")
@@ -153,7 +158,9 @@ def test_the_chart_has_a_cross_for_each_stall_and_a_click_opens_a_point(visit, s
     assert "stall" in page.locator("#point-limit").inner_text()
 
 
-@pytest.mark.parametrize(("name", "point"), [("sweep", 20), ("gate", 1), ("gate", 4), ("sample", 77)])
+@pytest.mark.parametrize(
+    ("name", "point"), [("sweep", 20), ("gate", 1), ("gate", 4), ("sample", 77)]
+)
 def test_a_points_command_gives_its_row_again(visit, site, name, point):
     command = visit(name, view=f"#point={point}").locator("#point pre").inner_text()
     again = json.loads(site.shell(f"{command} --json"))

@@ -8,6 +8,8 @@ use std::process::{Command, Output};
 use serde_json::Value;
 use tempfile::tempdir;
 
+use crate::site::{Site, assert_has};
+
 const DRAGON: &str = "talk/devmem-2cpu-hwgro";
 
 /// A short run of `scenario` in `folder`.
@@ -242,4 +244,30 @@ fn a_trace_window_is_bounded() {
     assert!(refuse(folder.path(), "--trace --trace-start 6ms").contains("ends at 6ms"));
     assert!(refuse(folder.path(), "--trace-start 1ms").contains("--trace"));
     assert!(files(folder.path()).is_empty());
+}
+
+#[test]
+fn the_screen_fits_a_terminal_and_details_give_the_rest() {
+    let site = Site::new();
+    let short = "--set app.hold=1ms --set run.duration=50ms --set run.replications=2";
+    for more in ["", "--set nic.rx_ring=512", "--set memory.size=16MiB"] {
+        let line = format!("run talk/devmem-2cpu-swgro {short} {more}");
+        let printed = site.run(&line, 0);
+        let text = printed.out + &printed.err;
+        let rows: usize = text.lines().map(|line| line.chars().count().div_ceil(80).max(1)).sum();
+        assert!(rows <= 24, "{text}");
+        ["Throughput", "Likely", "Bottleneck", "Next"]
+            .iter()
+            .for_each(|part| assert_has(&text, part));
+        assert!(!text.contains("alloc_fast"));
+        assert_has(&site.run(&format!("{line} --details"), 0).out, "alloc_fast");
+    }
+}
+
+#[test]
+fn the_reason_quotes_the_mean_of_the_drops() {
+    let line = "run talk/devmem-2cpu-swgro --set app.hold=1ms --set nic.rx_ring=1024 --no-range";
+    let result = Site::new().json(&format!("{line} --set run.duration=200ms"), 0);
+    let drops = result["metrics"]["drops.no_buffer"].as_f64().unwrap();
+    assert_has(result["reason"].as_str().unwrap(), &format!("drops {drops:.0} packets"));
 }

@@ -52,15 +52,19 @@ pub fn studies(corpus: &Corpus, points: &[Point]) -> Grid {
     grid
 }
 
-/// The same for the points with loss on the wire or with requests, and for all others.
-pub fn kinds(points: &[Point]) -> Grid {
-    let kind = |Point { published, .. }: &Point| match published.metric() {
+/// A point's row in the table of `kinds`.
+pub fn kind(Point { published, .. }: &Point) -> usize {
+    match published.metric() {
         _ if published.has_wire_loss() => 1,
         _ if published.is_plain() => 0,
         Ok(Metric::LatencyP99) => 4,
         Ok(Metric::CpuTotal) => 3,
         _ => 2,
-    };
+    }
+}
+
+/// The same for the points with loss on the wire or with requests, and for all others.
+pub fn kinds(points: &[Point]) -> Grid {
     let mut grid = Grid::new([
         "traffic",
         ">points",

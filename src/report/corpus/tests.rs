@@ -1,7 +1,7 @@
 //! Holds the model to its left-out scores on the corpus, and the manual to those scores.
 
-use super::{tables, verdict};
-use crate::report::manual::{check_sections, markdown};
+use super::tables;
+use crate::report::manual::{check, markdown};
 use crate::scenario::keys;
 use crate::study::corpus::{Corpus, Costs, Score, compare, values_without};
 
@@ -32,17 +32,34 @@ fn the_left_out_scores_are_those_published_and_grow_no_worse() {
         tables::kinds(&points),
         tables::studies(&corpus, &points),
     ];
-    let text = format!("\n{}\n", grids.map(|grid| markdown(&grid)).join("\n"));
-    check_sections("docs/accuracy.md", &[("corpus", text)]);
-    check_sections("README.md", &[("corpus", format!("{}\n", verdict(&points)))]);
+    let all = Score::of(&points);
+    let score = Score::of(points.iter().filter(|point| point.published.is_plain()));
+    let rates = Score::of(points.iter().filter(|point| tables::kind(point) == 2)).all;
+    let figures = [
+        ("corpus.as_is", all.all.as_is),
+        ("corpus.direction", all.direction_pct),
+        ("corpus.held", all.throughput.ranges.held),
+        ("corpus.half_width", all.throughput.ranges.half_width),
+        ("corpus.anchored", all.throughput.anchored),
+        ("corpus.unchanged", all.throughput.nothing_changes),
+        ("cpu.anchored", all.cpu.anchored),
+        ("cpu.unchanged", all.cpu.nothing_changes),
+        ("streams.anchored", score.throughput.anchored),
+        ("streams.unchanged", score.throughput.nothing_changes),
+        ("requests.anchored", rates.anchored),
+        ("requests.unchanged", rates.nothing_changes),
+    ];
+    check(&figures.map(|(name, value)| (name, tables::percent(value))));
+    check(&[("corpus", markdown(&grids)), ("corpus.points", all.all.points.to_string())]);
+
+    // The pages say that ranges miss one throughput in five, and over half of servers' rates.
+    assert!(all.throughput.ranges.held.unwrap() <= 83.0 && rates.ranges.held.unwrap() < 50.0);
 
     // With requests and loss, these miss their targets of 18%, 18%, 88% and 80%, as the page says.
-    let all = Score::of(&points);
     assert!(all.all.as_is.unwrap() <= 22.0 && all.throughput.anchored.unwrap() <= 22.5, "{all:?}");
     assert!(all.direction_pct.unwrap() >= 87.5, "{all:?}");
     assert!(all.throughput.ranges.held.unwrap() >= 78.0, "{all:?}");
 
-    let score = Score::of(points.iter().filter(|point| point.published.is_plain()));
     assert!(score.throughput.anchored.unwrap() <= 18.0, "{score:?}");
     assert!(score.direction_pct.unwrap() >= 88.0, "{score:?}");
     assert!(score.throughput.ranges.held.unwrap() >= 80.0, "{score:?}");

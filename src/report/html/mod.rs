@@ -153,8 +153,7 @@ impl Page {
                 thead { tr { @for (text, right) in &columns { th.number[*right] { (plain(text)) } } } }
                 tbody { @for row in &grid.rows {
                     tr { @for (at, (cell, (heading, right))) in row.iter().zip(&columns).enumerate() {
-                        @let is_name = name == Some(at);
-                        td.number[*right].name[is_name] data-label=[(!is_name).then(|| plain(heading))] {
+                        td.number[*right].name[name == Some(at)] data-label=(plain(heading)) {
                             (plain(cell))
                         }
                     } }

@@ -1,7 +1,7 @@
 //! Holds the model to the kernel's held-out points, and the manual to the errors there.
 
-use super::{tables, verdict};
-use crate::report::manual::{check_sections, markdown};
+use super::tables;
+use crate::report::manual::{check, markdown, percent};
 use crate::study::kernel::servers::{self, FIGURES, Served, TARGET_PCT};
 use crate::study::kernel::{Recorded, Score, Split, compare, load};
 
@@ -20,11 +20,18 @@ fn the_held_out_errors_are_those_published_and_grow_no_worse() {
     let mut recorded = load().unwrap();
     recorded.retain(|one| one.split == Split::HeldOut);
     let points = compare(recorded, &[], || ()).unwrap();
-    let table = markdown(&tables::scores(&points, &[Split::HeldOut]));
-    check_sections("docs/kernel-bench.md", &[("kernel", format!("\n{table}\n"))]);
-    check_sections("README.md", &[("kernel", format!("{}\n", verdict(&points)))]);
-
     let score = Score::of(&points, Split::HeldOut);
+    check(&[
+        ("kernel", markdown(&[tables::scores(&points, &[Split::HeldOut])])),
+        ("kernel.points", score.points.to_string()),
+        ("kernel.full", percent(score.full.mean)),
+        ("kernel.short", percent(score.short.mean)),
+        ("kernel.short_median", percent(score.short.median)),
+        ("kernel.seeds", percent(score.spread.mean)),
+        ("kernel.memory", percent(score.knee.mean)),
+        ("kernel.stalls", percent(score.stall_error_pct())),
+    ]);
+
     assert!(score.short.mean <= 25.0 && score.short.median <= 12.0, "{score:?}");
     // These three miss their targets of 2%, 5% and 4%, as the page says.
     assert!(score.full.mean <= 4.1, "{score:?}");
@@ -37,8 +44,11 @@ fn servers_and_loss_are_within_their_target_of_the_kernel() {
     let mut recorded = Served::load().unwrap();
     recorded.retain(|one| one.split == Split::HeldOut);
     let points = servers::compare(recorded, &[], || ()).unwrap();
-    let table = markdown(&tables::servers(&points, Split::HeldOut));
-    check_sections("docs/kernel-bench.md", &[("kernel servers", format!("\n{table}\n"))]);
+    let targets = FIGURES.iter().filter(|figure| figure.has_target);
+    let worst =
+        targets.map(|figure| figure.score(&points, Split::HeldOut).0.mean).fold(0.0, f64::max);
+    let table = markdown(&[tables::servers(&points, Split::HeldOut)]);
+    check(&[("servers", table), ("servers.worst", percent(worst))]);
     for figure in FIGURES.iter().filter(|figure| figure.has_target) {
         let (errors, _) = figure.score(&points, Split::HeldOut);
         assert!(errors.count >= 5 && errors.mean <= TARGET_PCT, "{}: {errors:?}", figure.name);

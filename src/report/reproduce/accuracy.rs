@@ -1,14 +1,15 @@
 //! Keeps the accuracy page equal to what the cases give, and holds the model to its targets.
 //!
-//! A change that moves any published figure fails here until the page is written again, with
+//! A change that moves a published figure fails here until the page is written again, with
 //! `RXSIM_BLESS=1`, so that it shows in review. A new miss must be listed here by name.
 
-use super::{tables, verdict};
-use crate::report::manual::{check_sections, markdown};
+use super::tables;
+use crate::report::format::Grid;
+use crate::report::manual::{check, markdown, percent};
 use crate::study::reproduce::case::{Case, metric, names};
 use crate::study::reproduce::{Reproduction, mean_error_pct, reproduce};
 
-/// The targets that are missed, as case and a part of the row. The page explains each.
+/// The targets that are missed, as case and a part of the row.
 const KNOWN_MISSES: &[(&str, &str)] = &[
     ("talk", "devmem-1cpu-swgro: throughput_gbps"),
     ("talk", "devmem-1cpu-swgro: cycles_per_page"),
@@ -31,31 +32,22 @@ const KNOWN_MISSES: &[(&str, &str)] = &[
     ("small-ring", "Ring 128 against 1024"),
 ];
 
-fn figures(result: &Reproduction) -> String {
-    let Case { citation, about, conclusion, .. } = &result.case;
-    let mut text = "\n".to_owned();
-    if let Some(conclusion) = conclusion {
-        text +=
-            &format!("**{}.**\n\n- {}\n\n", conclusion.headline, conclusion.parts().join("\n- "));
-    }
-    text += &format!("{citation}.\n\n{about}\n\n{}\n\n", verdict(result));
-    for (title, mut grid) in tables::all(result) {
-        let rows = grid.rows.len();
-        if title.starts_with("Functions") {
-            grid.rows.retain(|row| row.concat().contains("MISSED"));
-            text += &format!(
-                "{title}: {} of {rows} are within 25%. The others:\n\n",
-                rows - grid.rows.len()
-            );
-        } else {
-            text += &format!("{title}:\n\n");
-        }
-        text += &(markdown(&grid) + "\n");
-    }
-    text + &tables::worded_findings(result)
-        .iter()
-        .map(|line| format!("{line}\n\n"))
-        .collect::<String>()
+/// A case's row in the table of all of them.
+fn summary(result: &Reproduction) -> [String; 5] {
+    let (met, targets) = result.score();
+    let error = |fitted| {
+        let own =
+            Vec::from_iter(result.comparisons.iter().filter(|one| one.fitted == fitted).cloned());
+        mean_error_pct(&own).map(percent).unwrap_or_default()
+    };
+    let Case { name, title, citation, .. } = &result.case;
+    [
+        format!("`{name}`: {title}"),
+        format!("{met} of {targets}"),
+        error(true),
+        error(false),
+        citation.clone(),
+    ]
 }
 
 fn misses(result: &Reproduction) -> Vec<String> {
@@ -73,7 +65,8 @@ fn misses(result: &Reproduction) -> Vec<String> {
 
 #[test]
 fn the_accuracy_page_is_current_and_no_target_is_newly_missed() {
-    let (mut sections, mut missed) = (Vec::new(), Vec::new());
+    let mut cases = Grid::new(["Case", ">Targets met", ">Fitted", ">Predicted", "Source"]);
+    let mut missed = Vec::new();
     for name in names() {
         let mut case = Case::load(name).unwrap();
         case.columns.iter().for_each(|column| _ = metric(column).unwrap());
@@ -82,13 +75,16 @@ fn the_accuracy_page_is_current_and_no_target_is_newly_missed() {
         let result = reproduce(case, &[]).unwrap();
         missed.extend(misses(&result).into_iter().map(|miss| (name, miss)));
         if name == "talk" {
+            let left_out = mean_error_pct(&result.left_out).unwrap();
+            let runs = markdown(&[tables::throughput(&result)]);
+            check(&[("talk", runs), ("talk.left_out", percent(left_out))]);
             assert!(mean_error_pct(&result.comparisons).unwrap() <= 4.0);
             // The target is 8%, and the figure lies on it.
-            assert!(mean_error_pct(&result.left_out).unwrap() <= 8.5);
+            assert!(left_out <= 8.5);
         }
-        sections.push((name, figures(&result)));
+        cases.row(summary(&result));
     }
-    check_sections("docs/accuracy.md", &sections);
+    check(&[("cases", markdown(&[cases]))]);
     let missed: Vec<(&str, &str)> =
         missed.iter().map(|(case, miss)| (*case, miss.as_str())).collect();
     assert_eq!(missed, KNOWN_MISSES);

@@ -62,7 +62,8 @@ fn section(page: &mut Page, result: &Reproduction) {
     let stem = |part: &str| format!("{}-{part}", case.name);
     page.section(&case.title);
     if let Some(conclusion) = &case.conclusion {
-        page.paragraph(&conclusion.explanation).paragraph(&verdict(result));
+        conclusion.explanation.lines().for_each(|text| _ = page.paragraph(text));
+        page.paragraph(&verdict(result));
     }
     page.paragraph(&case.about).note(&case.citation);
     if !case.points.is_empty() {

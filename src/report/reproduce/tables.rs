@@ -55,7 +55,7 @@ fn trimmed(mut grid: Grid) -> Grid {
     grid
 }
 
-fn throughput(result: &Reproduction) -> Grid {
+pub fn throughput(result: &Reproduction) -> Grid {
     let mut grid = Grid::new([
         "run",
         ">measured",

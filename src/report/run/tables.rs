@@ -121,7 +121,7 @@ pub fn locks(prediction: &Prediction) -> Grid {
     by_pool(prediction, "lock", &headings)
 }
 
-/// The `limit` dearest functions.
+/// The `limit` most costly functions.
 pub fn profile(prediction: &Prediction, limit: usize) -> Grid {
     let mut grid = Grid::new([">Overhead", ">cycles/page", "context", "symbol"]);
     for row in prediction.profile.iter().take(limit) {

@@ -104,7 +104,7 @@ impl Price {
 pub struct Prices {
     /// All local prices, and the remote ones above zero.
     pub all: Vec<Price>,
-    /// How much dearer than the given costs this host is in general.
+    /// How much more costly than the given costs this host is in general.
     pub factor: f64,
     /// `app.work_per_byte`, if the profiles show it.
     pub work: Option<(&'static Key, f64)>,
@@ -119,7 +119,7 @@ fn compare(samples: &[Sample], predictions: &[Prediction], cost: &Cost) -> Optio
     pairs.reduce(|a, b| (a.0 + b.0, a.1 + b.1))
 }
 
-/// The median over symbols, so that one dear function does not speak for the host.
+/// The median over symbols, so that one costly function does not speak for the host.
 fn host_factor(samples: &[Sample], predictions: &[Prediction]) -> f64 {
     let total = |prediction: &Prediction| prediction.means[Metric::CyclesPerPage];
     let least = VOTE_MIN * predictions.iter().map(total).sum::<f64>();
@@ -209,7 +209,7 @@ impl Prices {
             if determined && price.basis == Basis::Shared {
                 price.basis = Basis::Profile;
             } else if price.after < price.before {
-                // It was too dear to be missing from the profile.
+                // It was too costly to be missing from the profile.
                 price.basis = Basis::Shared;
             } else if price.basis == Basis::Unlisted {
                 price.after = price.before;

@@ -22,7 +22,7 @@ const HELD_BACK: f64 = 1.25;
 const FULL_CORE: f64 = 0.9;
 /// A reader with less than this share of the time that a full core would give it was waiting.
 const READER_MIN: f64 = 0.5;
-/// Without a measure of its CPU, a receiver that would have to be this much dearer is not believed.
+/// Without a measure of its CPU, a receiver that would have to be this much more costly is not believed.
 const SLOWDOWN_MAX: f64 = 10.0;
 /// A change in scale below this is not worth another fit.
 const SETTLED: f64 = 0.015;
@@ -65,7 +65,7 @@ fn busiest_pct(prediction: &Prediction) -> f64 {
     prediction.outcomes[prediction.typical].metrics[Metric::CpuBusiest].max(1.0)
 }
 
-/// How much dearer the receiver must be for `prediction` to fall to `measured`, if that tells.
+/// How much more costly the receiver must be for `prediction` to fall to `measured`, if that tells.
 fn slowdown(prediction: &Prediction, measured: f64) -> Option<f64> {
     let ratio = prediction.throughput_gbps() / measured;
     match prediction.bottleneck() {

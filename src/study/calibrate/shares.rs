@@ -22,7 +22,7 @@ pub struct Shares {
     pub lines: BTreeMap<String, f64>,
     /// Functions that the table knows.
     pub mapped: f64,
-    /// The others, the dearest first.
+    /// The others, the most costly first.
     pub unmapped: Vec<(String, f64)>,
     /// Rows that were cut from the profile.
     pub unlisted: f64,

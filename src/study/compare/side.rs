@@ -12,7 +12,7 @@ use crate::study::sweep::saved::Saved;
 use crate::study::uncertainty::{Cases, Detail, Range};
 use crate::warning::{WarningCode, Warnings};
 
-/// How many of a measured profile's dearest functions are kept.
+/// How many of a measured profile's most costly functions are kept.
 const SYMBOLS_MAX: usize = 200;
 
 /// Figures by name, so that those of other releases fit too.
@@ -196,8 +196,8 @@ impl Side {
             }
             let mut sums: Vec<_> = sums.into_iter().filter(|sum| sane(sum.1).is_some()).collect();
             sums.sort_by(|a, b| b.1.total_cmp(&a.1));
-            let dearest = sums.into_iter().take(SYMBOLS_MAX);
-            let percent = dearest.map(|(symbol, sum)| (symbol.to_owned(), Estimate::single(sum)));
+            let costliest = sums.into_iter().take(SYMBOLS_MAX);
+            let percent = costliest.map(|(symbol, sum)| (symbol.to_owned(), Estimate::single(sum)));
             Profile { percent: percent.collect(), ..Profile::default() }
         });
         if profiles.next().is_some() {

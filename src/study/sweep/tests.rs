@@ -214,3 +214,12 @@ proptest! {
         prop_assert_eq!(results::original(&cell), text);
     }
 }
+
+#[test]
+fn fewer_requests_are_a_loss_and_a_shorter_tail_is_none() {
+    let loss = |text: &str| text.parse::<Tolerance>().unwrap().loss(-1.0);
+    assert_eq!(
+        ["requests_per_s=1%", "response_gbps=1%", "latency.p99_us=1%"].map(loss),
+        [1.0, 1.0, -1.0]
+    );
+}

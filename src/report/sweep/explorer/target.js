@@ -52,7 +52,7 @@ function verdict(target) {
   const kept = points.filter(isKept);
   const among = `${kept.length} points${kept.length < points.length ? " that the filters keep" : ""}`;
   const link = (point) => element("button", { class: "link", onclick: () => show(point) }, place(point));
-  const gives = (point) => `, with ${amount(metric.means[point], metric)}`;
+  const gives = (point) => ` with ${amount(metric.means[point], metric)}`;
   if (cheapest === undefined) {
     const gap = (point) => Math.abs(metric.means[point] - target.value);
     const nearest = kept.filter(ran).sort((a, b) => gap(a) - gap(b))[0];
