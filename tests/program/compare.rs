@@ -91,7 +91,7 @@ fn sweeps_are_matched_by_point_and_paired_by_seed() {
     assert_eq!((&new["mean"], &new["paired"]), (&json!(7.5), &json!(false)));
 
     let same = site.run("compare old old", 0).out;
-    assert_has(&same, "within the noise at 3");
+    assert_has(&same, "faster at 0 of 3 points, slower at 0");
     assert!(!same.contains("nic.rx_ring="), "{same}");
 }
 

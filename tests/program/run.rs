@@ -57,9 +57,9 @@ fn files(folder: &Path) -> BTreeMap<String, Vec<u8>> {
 }
 
 #[test]
-fn it_prints_one_screen_and_writes_a_report() {
+fn it_prints_its_details_and_writes_a_report() {
     let folder = tempdir().unwrap();
-    let many = "--set nic.queues=8 --set traffic.flows=32 --set memory.size=1GiB";
+    let many = "--set nic.queues=8 --set traffic.flows=32 --set memory.size=1GiB --details";
     let output = succeed(folder.path(), DRAGON, many);
     let screen = text(&output.stdout);
     for part in
@@ -67,8 +67,9 @@ fn it_prints_one_screen_and_writes_a_report() {
     {
         assert!(screen.contains(part), "{part} is not in\n{screen}");
     }
-    assert!(screen.lines().count() <= 45, "{screen}");
-    assert!(screen.lines().all(|line| line.chars().count() < 100), "{screen}");
+    assert!(screen.lines().count() <= 55, "{screen}");
+    let fits = |line: &str| line.chars().count() < 100 || line.trim().starts_with("rxsim ");
+    assert!(screen.lines().all(fits), "{screen}");
 
     let written = files(&folder.path().join("output/run-talk-devmem-2cpu-hwgro"));
     for name in ["report.html", "result.json", "profile.folded", "perf-report.txt", "queues.png"] {
@@ -178,7 +179,9 @@ fn a_name_or_description_stays_text() {
     for (name, content) in written.iter().filter(|(name, _)| !name.ends_with(".png")) {
         assert!(!text(content).contains(control), "{name}");
         let markup = name.ends_with(".html") || name.ends_with(".svg");
-        assert!(!(markup && text(content).contains("<script")), "{name}");
+        // A page has one script of its own, for the copy button.
+        let scripts = usize::from(name.ends_with(".html"));
+        assert!(!markup || text(content).matches("<script").count() == scripts, "{name}");
     }
 }
 

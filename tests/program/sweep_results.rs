@@ -80,7 +80,7 @@ fn plots_follow_the_axes_and_leave_none_of_an_earlier_sweep() {
                 files.iter().filter_map(|name| name.strip_suffix(ending)).collect();
             assert_eq!(found, plots, "{axes}");
         }
-        assert_has(&site.read("out/report.html"), "id=\"explorer\"");
+        assert_has(&site.read("out/report.html"), "id=\"points\"");
     }
 }
 
