@@ -97,7 +97,7 @@ impl<'a> Host<'a> {
     }
 
     /// A queue that expected nothing sets its timer once a packet or a transmit completion is to come.
-    #[inline]
+    #[inline(always)]
     fn watch_arrivals(&mut self) {
         while let Some(queue) = self.wire.next_expectant_queue() {
             self.driver.watch(queue, &self.wire, &mut self.sched);

@@ -68,7 +68,7 @@ impl Driver {
         self.queues[queue].advance(now, wire);
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn watch(&mut self, queue: QueueId, wire: &Wire, sched: &mut Scheduler) {
         self.queues[queue].watch(wire, sched);
     }

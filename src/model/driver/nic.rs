@@ -97,11 +97,10 @@ impl RxRing {
     /// Lets the driver take packets from the first completion.
     #[inline]
     pub fn complete_with<T>(&mut self, take: impl FnOnce(&mut Packets) -> T) -> T {
-        let mut run = self.completions[0];
-        let taken = take(&mut run);
-        match run.segments.count {
-            0 => drop(self.completions.pop_front()),
-            _ => self.completions[0] = run,
+        let run = &mut self.completions[0];
+        let taken = take(run);
+        if run.segments.count == 0 {
+            self.completions.pop_front();
         }
         taken
     }
@@ -176,7 +175,7 @@ impl RxRing {
     }
 
     /// Completes as many of the arrived segments as there are buffers for.
-    #[inline]
+    #[inline(always)]
     fn complete(&mut self, burst: Burst, arrived: u64, geometry: &Geometry) -> u64 {
         let space = geometry.footprint(1, burst.segments.short).space;
         let count = if space * arrived <= self.posted { arrived } else { self.posted.0 / space.0 };

@@ -1,5 +1,6 @@
 //! One RX queue as its driver sees it: the poll takes packets from the ring, and then refills it.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use super::napi::Napi;
@@ -285,13 +286,16 @@ impl RxQueue {
         Polled { packets: end.packets, again: end.again }
     }
 
-    /// The ring as it is at `now`. The model works that out only when the driver looks.
-    fn ring_at(&self, now: Time, wire: &Wire) -> RxRing {
+    /// The ring's buffers and counters as they are at `now`. The model works that out only when the driver looks.
+    fn ring_at(&self, now: Time, wire: &Wire) -> Cow<'_, RxRing> {
         let arrived = wire.arrivals(self.id).iter().take_while(|burst| burst.arrival <= now);
         let mut arrived: VecDeque<Burst> = arrived.copied().collect();
+        if arrived.is_empty() {
+            return Cow::Borrowed(&self.ring);
+        }
         let mut ring = self.ring.clone();
         ring.advance(now, &self.geometry, &mut arrived, |_, _| ());
-        ring
+        Cow::Owned(ring)
     }
 
     /// The counters at `now`, and the space in the ring that is not yet filled.

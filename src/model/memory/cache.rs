@@ -94,6 +94,10 @@ fn scattered_miss(load: f64) -> f64 {
     let mean = load * WAYS;
     let (mut chance, mut sum) = (libm::exp(-mean), 0.0);
     for (miss, next) in BY_OTHERS.iter().zip(1..) {
+        // Past the mean the terms only shrink, so once one is lost in rounding, all the rest are.
+        if f64::from(next) > mean && sum + chance == sum {
+            break;
+        }
         sum += chance * miss;
         chance *= mean / f64::from(next);
     }

@@ -198,7 +198,7 @@ impl Memory {
     }
 
     /// Returns pages that have lost their last reference, one at a time.
-    #[inline]
+    #[inline(always)]
     fn recycle(
         &mut self,
         queue: QueueId,

@@ -49,7 +49,11 @@ const STEP_MAX: f64 = Time::from_secs(10_000).0 as f64;
 #[derive(Clone, Debug)]
 pub struct Meter {
     prices: [Split<f64>; Op::COUNT],
-    tallies: Vec<Tally>,
+    /// Boxed, so that the one in use can trade places with `active`.
+    #[allow(clippy::vec_box)]
+    tallies: Vec<Box<Tally>>,
+    /// Tally number `current`, which a charge reaches without an index.
+    active: Box<Tally>,
     current: usize,
     /// Picoseconds in the step so far. A float, because a byte can cost a fraction of one.
     spent: f64,
@@ -72,7 +76,8 @@ impl Meter {
     pub fn new(settings: &Settings, cpus: usize) -> Self {
         Self {
             prices: prices(settings),
-            tallies: vec![Tally::EMPTY; cpus * Context::ALL.len()],
+            tallies: vec![Box::new(Tally::EMPTY); cpus * Context::ALL.len()],
+            active: Box::new(Tally::EMPTY),
             current: 0,
             spent: 0.0,
         }
@@ -81,44 +86,49 @@ impl Meter {
     /// Charges what follows to this CPU and context.
     #[inline]
     pub fn enter(&mut self, cpu: CpuId, context: Context) {
-        self.current = cpu.index() * Context::ALL.len() + context as usize;
+        let next = cpu.index() * Context::ALL.len() + context as usize;
+        if next != self.current {
+            std::mem::swap(&mut self.active, &mut self.tallies[self.current]);
+            std::mem::swap(&mut self.active, &mut self.tallies[next]);
+            self.current = next;
+        }
     }
 
     #[inline]
     pub fn charge(&mut self, op: Op, count: u64) {
-        self.tallies[self.current].counts[op as usize].all += count;
+        self.active.counts[op as usize].all += count;
         self.spent += count as i64 as f64 * self.prices[op as usize].all;
     }
 
     /// Charges only the remote price.
     #[inline]
     pub fn surcharge(&mut self, op: Op, count: u64) {
-        self.tallies[self.current].counts[op as usize].remote += count;
+        self.active.counts[op as usize].remote += count;
         self.spent += count as i64 as f64 * self.prices[op as usize].remote;
     }
 
     /// Counts work done under a lock, and returns its picoseconds: the lock decides when they pass.
     #[inline]
     pub fn charge_locked(&mut self, op: Op, count: u64) -> f64 {
-        self.tallies[self.current].counts[op as usize].all += count;
+        self.active.counts[op as usize].all += count;
         count as i64 as f64 * self.prices[op as usize].all
     }
 
     /// Records what sharing a lock added to a step that is already under way.
     #[inline]
     pub fn record_contention(&mut self, handoffs: u64, spin: Time) {
-        let tally = &mut self.tallies[self.current];
+        let tally = &mut self.active;
         tally.counts[Op::PoolLock as usize].remote += handoffs;
         tally.spin += spin;
     }
 
     pub fn work(&mut self, time: Time) {
-        self.tallies[self.current].user += time;
+        self.active.user += time;
         self.spent += time.0 as f64;
     }
 
     pub fn busy_loop(&mut self, time: Time) {
-        self.tallies[self.current].busy_loop += time;
+        self.active.busy_loop += time;
         self.spent += time.0 as f64;
     }
 
@@ -153,7 +163,8 @@ impl Meter {
     }
 
     pub fn tally(&self, cpu: CpuId, context: Context) -> &Tally {
-        &self.tallies[cpu.index() * Context::ALL.len() + context as usize]
+        let index = cpu.index() * Context::ALL.len() + context as usize;
+        if index == self.current { &self.active } else { &self.tallies[index] }
     }
 
     /// All the picoseconds in a tally.
@@ -166,7 +177,7 @@ impl Meter {
     }
 
     pub fn reset(&mut self) {
-        self.tallies.fill(Tally::EMPTY);
+        self.tallies.iter_mut().chain([&mut self.active]).for_each(|tally| **tally = Tally::EMPTY);
         self.spent = 0.0;
     }
 }

@@ -135,7 +135,7 @@ impl Link {
     }
 
     /// The next packet that started by `now`.
-    #[inline]
+    #[inline(always)]
     pub fn next_burst(&mut self, now: Time) -> Option<Burst> {
         loop {
             while let Some((piece, is_dropped)) = self.port.next_piece() {

@@ -128,7 +128,7 @@ impl Wire {
     }
 
     /// Puts on the wire all that the senders have started by now.
-    #[inline]
+    #[inline(never)]
     pub fn fetch_bursts(&mut self, now: Time) {
         while let Some(burst) = self.link.next_burst(now) {
             let queue = self.queues[burst.flow];
