@@ -3,6 +3,7 @@
 //! Every speed is a ratio of two measurements from this one run, so that it carries over to other
 //! machines. `cargo bench -- packets` runs only the part of that name.
 
+mod kernel;
 mod packets;
 mod program;
 
@@ -35,5 +36,9 @@ fn main() {
         if chosen.is_empty() || chosen.iter().any(|chosen| chosen == name) {
             part();
         }
+    }
+    // It may have to build two kernels first, so it runs only when it is named.
+    if chosen.iter().any(|chosen| chosen == "kernel") {
+        kernel::side_by_side();
     }
 }

@@ -25,7 +25,13 @@ const TALK_RUNS: [&str; 8] = [
 ];
 const DRAGON: &str = "nic.header_buffers=page nic.dummy_recycle=locked kernel.skb_defer_max=0";
 
-fn cpu_seconds(work: impl FnOnce()) -> f64 {
+/// `changes` are words of `KEY=VALUE`.
+pub fn scenario(name: &str, changes: &str) -> Scenario {
+    let changes = changes.split_whitespace().filter_map(|change| change.split_once('='));
+    changes.fold(Scenario::load(name).unwrap(), |host, (key, value)| host.with(key, value).unwrap())
+}
+
+pub fn cpu_seconds(work: impl FnOnce()) -> f64 {
     let start = ProcessTime::now();
     work();
     start.elapsed().as_secs_f64()
@@ -59,12 +65,7 @@ impl Run {
     fn new(name: &str, changes: &str, simulated_seconds: f64) -> Self {
         let changes =
             format!("{changes} run.replications=1 run.warmup=0s run.duration={simulated_seconds}s");
-        let scenario = changes
-            .split_whitespace()
-            .filter_map(|change| change.split_once('='))
-            .fold(Scenario::load(name).unwrap(), |scenario, (key, value)| {
-                scenario.with(key, value).unwrap()
-            });
+        let scenario = scenario(name, &changes);
         Self { scenario, simulated_seconds, packets: 0.0, cpu_seconds: f64::INFINITY }
     }
 
@@ -98,7 +99,7 @@ pub fn against_baseline() {
             run.speed() / 1e6,
             run.simulated_seconds / run.cpu_seconds
         );
-        report(&what, run.speed() / operations, "", Target::AtLeast(1.0));
+        report(&what, run.speed() / operations, "", Target::AtLeast(2.0));
     }
 }
 
@@ -106,19 +107,31 @@ pub fn scaling() {
     for name in ["talk/devmem-2cpu-swgro", "talk/devmem-2cpu-hwgro"] {
         // Each queue has the memory that the one had.
         let many = "nic.queues=64 traffic.flows=256 memory.size=4GiB";
+        // One queue gets the ring and the allocator that let so many flows keep it busy.
+        let flows =
+            "traffic.flows=256 memory.size=4GiB kernel.devmem_allocator=freelist nic.rx_ring=8128";
         let mut runs = [
             Run::new(name, "", 1.0),
             Run::new(name, many, 1.0),
+            Run::new(name, "nic.queues=64 traffic.flows=64 memory.size=4GiB", 1.0),
+            Run::new(name, flows, 1.0),
             Run::new(name, "nic.rx_ring=40960 memory.size=640MiB", 1.0),
             Run::new(name, "", 10.0),
         ];
         for _ in 0..TRIES {
             runs.iter_mut().for_each(Run::measure);
         }
-        let [one, many, large, long] = runs;
+        let [one, many, queues, flows, large, long] = runs;
         println!("Against a second of {name}");
         let cost = |run: &Run| one.speed() / run.speed();
-        report("a packet with 64 queues and 256 flows", cost(&many), "x", Target::AtMost(3.0));
+        report(
+            "a packet with 64 queues, and a flow on each",
+            cost(&queues),
+            "x",
+            Target::AtMost(2.5),
+        );
+        report("a packet with 256 flows on one queue", cost(&flows), "x", Target::AtMost(2.5));
+        report("a packet with 64 queues and 256 flows", cost(&many), "x", Target::AtMost(2.5));
         report(
             "a packet with ten times the ring and memory",
             cost(&large),
@@ -140,7 +153,19 @@ pub fn requests() {
     ] {
         let changes = format!("traffic.flows=10000 traffic.requests_per_s=1M {changes}");
         let mut run = Run::new("servers/kv-cache", &changes, 1.0);
-        (0..3).for_each(|_| run.measure());
+        (0..2).for_each(|_| run.measure());
         report(what, run.cpu_seconds / run.simulated_seconds, "x", Target::AtMost(5.0));
     }
+    let mut runs = [1000, 10_000].map(|flows| {
+        let changes = format!("traffic.flows={flows} traffic.requests_per_s={}", 100 * flows);
+        Run::new("servers/kv-cache", &changes, 0.5)
+    });
+    (0..2).for_each(|_| runs.iter_mut().for_each(Run::measure));
+    let growth = runs[1].cpu_seconds / runs[0].cpu_seconds;
+    report(
+        "that load against a tenth of the connections and requests",
+        growth,
+        "x",
+        Target::AtMost(12.0),
+    );
 }

@@ -1,4 +1,4 @@
-//! The whole program's memory, and how a sweep uses a second core.
+//! The whole program's memory, and the time of its sweeps.
 
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -13,11 +13,20 @@ struct Usage {
     peak_mb: f64,
 }
 
-/// Runs `rxsim` with these arguments in an empty folder.
 fn rxsim(arguments: &str) -> Usage {
+    usage(env!("CARGO_BIN_EXE_rxsim"), arguments)
+}
+
+/// The fastest of three tries.
+fn fastest(run: impl Fn() -> Usage) -> Usage {
+    (0..3).map(|_| run()).min_by(|a, b| a.wall_seconds.total_cmp(&b.wall_seconds)).unwrap()
+}
+
+/// Runs a program with these arguments in an empty folder.
+fn usage(program: &str, arguments: &str) -> Usage {
     let folder = tempfile::tempdir().unwrap();
     let start = Instant::now();
-    let used = Command::new(env!("CARGO_BIN_EXE_rxsim"))
+    let used = Command::new(program)
         .args(arguments.split_whitespace())
         .arg("--quiet")
         .current_dir(&folder)
@@ -44,11 +53,8 @@ pub fn memory() {
 
 pub fn sweeps() {
     println!("Sweeps");
-    let fastest = |jobs| {
-        let tries = (0..3).map(|_| rxsim(&format!("sweep capacity --jobs {jobs}")));
-        tries.min_by(|a, b| a.wall_seconds.total_cmp(&b.wall_seconds)).unwrap()
-    };
-    let (one, two) = (fastest(1).wall_seconds, fastest(2));
+    let one = fastest(|| rxsim("sweep capacity --jobs 1")).wall_seconds;
+    let two = fastest(|| rxsim("sweep capacity --jobs 2"));
     let what =
         format!("capacity on two cores ({:.1} s) against one ({one:.1} s)", two.wall_seconds);
     report(&what, one / two.wall_seconds, "x", Target::AtLeast(1.8));
@@ -60,10 +66,28 @@ pub fn sweeps() {
         Target::AtLeast(1.8),
     );
 
-    let large = rxsim(
-        "sweep talk/devmem-2cpu-hwgro --vary app.release_batch=1..1000:1 --vary run.seed=1..100:1 \
-         --set run.replications=1 --set run.warmup=0s --set run.duration=1ms --no-range",
-    );
+    if let Ok(first) = std::env::var("RXSIM_FIRST") {
+        let before = fastest(|| usage(&first, "sweep capacity --jobs 1")).wall_seconds;
+        let bare = fastest(|| rxsim("sweep capacity --jobs 1 --no-range")).wall_seconds;
+        let what = format!("--no-range ({bare:.1} s) against the first release ({before:.1} s)");
+        report(&what, bare / before, "x", Target::AtMost(0.33));
+        report("with ranges against the same", one / before, "x", Target::AtMost(2.0));
+    } else {
+        println!("  RXSIM_FIRST names no build of the first release, so none is timed");
+    }
+
+    let [small, large] = [10, 100].map(|seeds| {
+        rxsim(&format!(
+            "sweep talk/devmem-2cpu-hwgro --vary app.release_batch=1..1000:1 --vary run.seed=1..{seeds}:1 \
+             --set run.replications=1 --set run.warmup=0s --set run.duration=1ms --no-range"
+        ))
+    });
     let what = format!("peak memory for 100,000 points of 1 ms ({:.0} s)", large.wall_seconds);
-    report(&what, large.peak_mb, "MB", Target::AtMost(200.0));
+    report(&what, large.peak_mb, "MB", Target::AtMost(60.0));
+    report(
+        "their CPU against a tenth of them",
+        large.cpu_seconds / small.cpu_seconds,
+        "x",
+        Target::AtMost(11.0),
+    );
 }

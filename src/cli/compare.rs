@@ -124,7 +124,7 @@ pub fn main(args: Args) -> Result<Status> {
 
     let progress = options.progress(pending.len() as u64).with_message("sides");
     let sides = progress.wrap_iter(pending.into_iter()).map(|side| match side {
-        Source::Scenario(name, scenario) => Side::predicted(&name, predict(&scenario)),
+        Source::Scenario(name, scenario) => Side::predicted(&name, predict(&scenario).tested()),
         Source::Ready(side) => side,
     });
     let mut sides: Vec<Side> = sides.collect();

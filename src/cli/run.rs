@@ -85,7 +85,7 @@ pub fn main(args: Args) -> Result<Status> {
     let spinner = options.progress(1).with_style(ProgressStyle::default_spinner());
     spinner.set_message("simulating");
     spinner.enable_steady_tick(Duration::from_millis(100));
-    let prediction = predict(&scenario);
+    let prediction = predict(&scenario).tested();
     let prediction = if args.ranges.no_range { prediction } else { prediction.with_range() };
     let window = traced(std::cmp::max_by_key(first, prediction.window(), |one| one.end()))?;
     let mut warnings = prediction.warnings().to_vec();

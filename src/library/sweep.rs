@@ -1,12 +1,15 @@
 use std::ops::Range;
+use std::sync::Arc;
 use std::{fmt, vec};
 
 use rayon::prelude::*;
 
 use super::{Setting, spelled};
 use crate::error::Result;
+use crate::study::prediction::predict_among;
+use crate::study::runs::Runs;
 use crate::study::sweep::{self as study, axes};
-use crate::{Error, Prediction, Scenario, predict};
+use crate::{Error, Prediction, Scenario};
 
 /// Enough points at a time to keep the threads busy, and few enough to hold.
 const BATCH_PER_THREAD: usize = 4;
@@ -34,12 +37,18 @@ pub fn sweep(scenario: &Scenario, vary: &[&str]) -> Result<Sweep> {
     let given = given.collect::<Result<Vec<_>>>()?;
     let axes = axes::join(&scenario.sweep().axes, &given, &scenario.overridden());
     let study = study::Sweep::new(scenario.clone(), &axes, None, &[])?;
-    Ok(Sweep { waiting: 0..study.design.len(), study, ready: Vec::new().into_iter() })
+    Ok(Sweep {
+        waiting: 0..study.design.len(),
+        study,
+        runs: Arc::default(),
+        ready: Vec::new().into_iter(),
+    })
 }
 
 /// The points of a [`sweep`], in order.
 pub struct Sweep {
     study: study::Sweep,
+    runs: Arc<Runs>,
     waiting: Range<usize>,
     ready: vec::IntoIter<SweepPoint>,
 }
@@ -72,7 +81,10 @@ impl Iterator for Sweep {
             let batch: Vec<usize> = self.waiting.by_ref().take(size).collect();
             let point = |index: usize| SweepPoint {
                 settings: spelled(self.study.design.values(index)),
-                prediction: self.study.scenario(index).map(|scenario| predict(&scenario)),
+                prediction: self
+                    .study
+                    .scenario(index)
+                    .map(|scenario| predict_among(&self.runs, &scenario).tested()),
             };
             self.ready = batch.into_par_iter().map(point).collect::<Vec<_>>().into_iter();
         }

@@ -63,6 +63,10 @@ impl<'a> Host<'a> {
         Self { settings, geometry, topology, sched, wire, memory, stack, driver, apps }
     }
 
+    pub fn settings(&self) -> &'a Settings {
+        self.settings
+    }
+
     pub fn view(&self) -> View<'_> {
         let Self { settings, geometry, topology, sched, wire, memory, stack, driver, apps } = self;
         View { settings, geometry, topology, sched, wire, memory, stack, driver, apps }

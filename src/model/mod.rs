@@ -28,6 +28,7 @@ mod memory;
 mod metric;
 mod observe;
 mod outcome;
+mod reuse;
 mod sched;
 mod stack;
 #[cfg(test)]
@@ -40,13 +41,14 @@ pub use diagnosis::{PROVIDER_NOTABLE, core_limit, diagnose};
 pub use metric::{Metric, Metrics};
 pub use observe::{SPIN_SYMBOL, USER_SYMBOL, Window, drift, has_settled};
 pub use outcome::*;
+pub use reuse::kin;
 pub use sched::cycles_for_a_return;
 
 use crate::engine::Stream;
 use crate::scenario::Settings;
 
 /// Rises whenever a change to the model or the built-in costs moves results.
-pub const MODEL_VERSION: u32 = 6;
+pub const MODEL_VERSION: u32 = 7;
 
 /// Simulates one replication. The same arguments always give the same outcome.
 pub fn run(settings: &Settings, replication: u64, probe: Probe) -> Outcome {

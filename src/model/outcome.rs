@@ -2,6 +2,7 @@
 
 use super::metric::Metrics;
 use super::observe::Window;
+use super::reuse::Course;
 use crate::scenario::costs::Op;
 use crate::units::Time;
 
@@ -13,6 +14,7 @@ pub struct Outcome {
     pub stall: Option<String>,
     /// What was measured, after any extensions.
     pub window: Window,
+    pub course: Course,
     /// Throughput in Gbit/s in each tenth of the measurement, to see whether it had settled.
     pub tenths: [f64; 10],
     /// Packets that the NIC dropped in the warm-up, from which TCP may not have recovered.

@@ -42,5 +42,5 @@ pub fn title(scenario: &Scenario) -> String {
 
 /// The line that names a prediction's bottleneck, with its evidence.
 pub fn bottleneck(prediction: &Prediction) -> String {
-    entry("Bottleneck", &format!("{}: {}", prediction.limit, prediction.reason))
+    entry("Bottleneck", &format!("{}: {}", prediction.limit(), prediction.reason()))
 }

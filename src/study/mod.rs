@@ -15,6 +15,7 @@ pub mod prediction;
 pub mod range;
 pub mod record;
 pub mod reproduce;
+pub mod runs;
 pub mod stats;
 pub mod sweep;
 pub mod uncertainty;

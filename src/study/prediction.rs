@@ -1,13 +1,16 @@
 //! A scenario's replications, run and summed up.
 
 use std::collections::BTreeMap;
+use std::ops;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
 use super::limit::Limit;
 use super::record::{self, Basis, Record};
+use super::runs::Runs;
 use super::uncertainty::Range;
-use crate::model::{self, Bottleneck, Metric, Metrics, Outcome, Probe, ProfileRow, Window};
+use crate::model::{self, Bottleneck, Metric, Metrics, Outcome, ProfileRow, Window};
 use crate::scenario::Scenario;
 use crate::scenario::costs::Cost;
 use crate::warning::{WarningCode, Warnings};
@@ -21,31 +24,51 @@ pub struct Prediction {
     pub(crate) records: Vec<Record>,
     pub(crate) means: Metrics,
     pub(crate) ci95: Metrics,
-    pub(crate) limit: Limit,
+    /// Empty until it is asked for, since that may take further runs.
+    verdict: OnceLock<Verdict>,
+    runs: Arc<Runs>,
     pub(crate) range: Option<Range>,
     /// The replication nearest the mean among those with the commonest evidence. Details come from it.
     pub(crate) typical: usize,
-    pub(crate) reason: String,
+    /// What the counters alone say.
+    evidence: Verdict,
     /// Means over the replications, the most costly first.
     pub(crate) profile: Vec<ProfileRow>,
     pub(crate) warnings: Warnings,
 }
 
+#[derive(Clone, Debug)]
+struct Verdict {
+    limit: Limit,
+    reason: String,
+}
+
 /// Simulates every replication of `scenario`, in parallel on rayon's current pool.
 ///
-/// Where more than one resource may be the bottleneck, each is relieved in a further run.
+/// Where more than one resource may be the bottleneck, each is relieved in a further run. That
+/// happens when the bottleneck or its reason is first asked for.
 pub fn predict(scenario: &Scenario) -> Prediction {
-    simulate(scenario).tested()
+    predict_among(&Arc::default(), scenario)
+}
+
+/// As `predict`, with the runs of related scenarios to draw on.
+pub fn predict_among(runs: &Arc<Runs>, scenario: &Scenario) -> Prediction {
+    let outcomes = outcomes(runs, scenario, 0..scenario.settings().run.replications);
+    Prediction {
+        verdict: OnceLock::new(),
+        runs: Arc::clone(runs),
+        ..Prediction::new(scenario, outcomes)
+    }
+}
+
+pub fn outcomes(runs: &Runs, scenario: &Scenario, replications: ops::Range<u64>) -> Vec<Outcome> {
+    replications.into_par_iter().map(|one| runs.outcome(scenario.settings(), one)).collect()
 }
 
 /// As `predict`, with the bottleneck that the counters suggest.
 pub fn simulate(scenario: &Scenario) -> Prediction {
-    let settings = scenario.settings();
-    let outcomes = (0..settings.run.replications)
-        .into_par_iter()
-        .map(|replication| model::run(settings, replication, Probe::default()))
-        .collect();
-    Prediction::new(scenario, outcomes)
+    let prediction = predict(scenario);
+    Prediction { verdict: prediction.evidence.clone().into(), ..prediction }
 }
 
 fn mean_profile(outcomes: &[Outcome]) -> Vec<ProfileRow> {
@@ -74,12 +97,13 @@ impl Prediction {
         sums.map(|sum| sum / self.outcomes.len() as f64)
     }
 
-    /// Sums up `outcomes`, of which there must be at least one.
+    /// Sums up `outcomes`, of which there must be at least one. Its bottleneck is untested.
     pub(crate) fn new(scenario: &Scenario, outcomes: Vec<Outcome>) -> Self {
         let settings = scenario.settings();
         let records: Vec<Record> = outcomes.iter().map(|one| Record::of(settings, one)).collect();
         let ((means, ci95), bottleneck) = (record::summarize(&records), record::evidence(&records));
-        let basis = Basis { scenario, records: &records, means: &means, ci95: &ci95 };
+        let runs = Arc::default();
+        let basis = Basis { scenario, records: &records, means: &means, ci95: &ci95, runs: &runs };
         let distance =
             |index: usize| (records[index].metrics[Metric::Throughput] - basis.throughput()).abs();
         let typical = (0..records.len())
@@ -99,15 +123,17 @@ impl Prediction {
             (own, reason) if own == bottleneck => reason,
             _ => model::diagnose(settings, &outcomes[typical]).1,
         };
+        let evidence = Verdict { limit: Limit::untested(bottleneck), reason };
         Self {
             scenario: scenario.clone(),
             profile: mean_profile(&outcomes),
-            reason,
             outcomes,
             records,
             means,
             ci95,
-            limit: Limit::untested(bottleneck),
+            verdict: evidence.clone().into(),
+            evidence,
+            runs,
             range: None,
             typical,
             warnings,
@@ -115,14 +141,35 @@ impl Prediction {
     }
 
     pub(crate) fn basis(&self) -> Basis<'_> {
-        let Self { scenario, records, means, ci95, .. } = self;
-        Basis { scenario, records, means, ci95 }
+        let Self { scenario, records, means, ci95, runs, .. } = self;
+        Basis { scenario, records, means, ci95, runs }
     }
 
-    /// With the bottleneck that relieving each suspect shows.
+    /// With the bottleneck that relieving each suspect shows, found now.
     pub(crate) fn tested(self) -> Self {
+        Self { verdict: self.test().into(), ..self }
+    }
+
+    /// With a bottleneck that is known from elsewhere.
+    pub(crate) fn limited_by(self, limit: &Limit) -> Self {
+        Self { verdict: Verdict { limit: limit.clone(), ..self.evidence.clone() }.into(), ..self }
+    }
+
+    fn test(&self) -> Verdict {
         let limit = Limit::test(self.basis());
-        Self { reason: limit.reason((self.bottleneck(), &self.reason)), limit, ..self }
+        Verdict { reason: limit.reason((self.evidence.limit.first, &self.evidence.reason)), limit }
+    }
+
+    fn verdict(&self) -> &Verdict {
+        // The runs are made outside the lock, since a thread that waits for them takes on other work.
+        self.verdict.get().unwrap_or_else(|| {
+            let verdict = self.test();
+            self.verdict.get_or_init(|| verdict)
+        })
+    }
+
+    pub(crate) fn limit(&self) -> &Limit {
+        &self.verdict().limit
     }
 
     /// The warm-up and the measurement of the typical replication.
@@ -175,17 +222,17 @@ impl Prediction {
 
     /// What limits throughput.
     pub fn bottleneck(&self) -> Bottleneck {
-        self.limit.first
+        self.limit().first
     }
 
     /// What limits together with it, or what a stall is short of.
     pub fn second_bottleneck(&self) -> Option<Bottleneck> {
-        self.limit.second()
+        self.limit().second()
     }
 
     /// The bottleneck in a sentence, with its evidence.
     pub fn reason(&self) -> &str {
-        &self.reason
+        &self.verdict().reason
     }
 
     /// What a real host would refuse in the scenario, and doubts about the result.

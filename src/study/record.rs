@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::runs::Runs;
 use super::stats;
-use crate::model::{self, Bottleneck, Metric, Metrics, Outcome, Probe, Window};
+use crate::model::{self, Bottleneck, Metric, Metrics, Outcome, Window};
 use crate::scenario::{Scenario, Settings};
 use crate::warning::{WarningCode, Warnings};
 
@@ -45,10 +46,6 @@ pub mod by_name {
 }
 
 impl Record {
-    pub fn simulate(settings: &Settings, replication: u64) -> Self {
-        Self::of(settings, &model::run(settings, replication, Probe::default()))
-    }
-
     pub fn of(settings: &Settings, outcome: &Outcome) -> Self {
         let load = |kind| {
             let cores = outcome.cores.iter().filter(|core| model::core_limit(core) == kind);
@@ -92,6 +89,7 @@ pub struct Basis<'a> {
     pub records: &'a [Record],
     pub means: &'a Metrics,
     pub ci95: &'a Metrics,
+    pub runs: &'a Runs,
 }
 
 impl Basis<'_> {

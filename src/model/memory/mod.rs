@@ -94,6 +94,9 @@ impl Pools {
 pub struct Memory {
     queues: PerQueue<Pools>,
     providers: Vec<Provider>,
+    /// The pages that each provider started with, and the fewest that any has had left.
+    /// `None` for the page allocator.
+    stock: Option<(Pages, Pages)>,
     shares: Shares,
     ledger: Ledger,
     header_pages: Provider,
@@ -157,6 +160,7 @@ impl Memory {
         });
         Self {
             queues,
+            stock: providers[0].free().map(|pages| (pages, pages)),
             providers,
             shares: Shares::default(),
             ledger: Ledger::default(),
@@ -281,6 +285,13 @@ impl Memory {
         let free: Pages = self.providers.iter().filter_map(Provider::free).sum();
         let inflight = self.queues.ids().map(|id| self.pool(id, PoolKind::Payload).inflight());
         self.page.space_of(free + inflight.sum()) + self.spare()
+    }
+
+    /// The least `memory.size` that would never have run out so far. `None` if this one has.
+    pub fn size_needed(&self) -> Option<Bytes> {
+        let Some((all, least)) = self.stock else { return Some(Bytes::ZERO) };
+        let each = all - least + Pages(1);
+        (least > Pages::ZERO).then(|| self.page.space_of(each * self.providers.len() as u64))
     }
 
     /// Whether a refill would find no page anywhere.

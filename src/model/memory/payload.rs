@@ -2,6 +2,7 @@
 
 use super::Memory;
 use super::page_pool::Supply;
+use super::provider::Provider;
 use super::tokens::{ShareId, TokenQueue, Tokens};
 use crate::linux::XDP_BULK_QUEUE_SIZE;
 use crate::model::ids::QueueId;
@@ -19,11 +20,17 @@ pub enum Payload {
     Shared(ShareId),
 }
 
+fn note_stock(stock: &mut Option<(Pages, Pages)>, provider: &Provider) {
+    if let Some(((_, least), free)) = stock.as_mut().zip(provider.free()) {
+        *least = free.min(*least);
+    }
+}
+
 impl Memory {
     /// Allocates the whole pages in `space`, as far as the pool has them, and returns their space.
     #[inline]
     pub fn alloc(&mut self, queue: QueueId, space: Bytes, sched: &mut Scheduler) -> Bytes {
-        let Self { queues, providers, shares, ledger, page, refill_batch, .. } = self;
+        let Self { queues, providers, stock, shares, ledger, page, refill_batch, .. } = self;
         let state = &mut queues[queue];
         let got = state.pools[PoolKind::Payload as usize].pages.alloc(page.pages_in(space), || {
             // `io_pp_zc_alloc_netmems` turns to the freelist only if the refill ring yields nothing.
@@ -40,7 +47,9 @@ impl Memory {
             if returned > Pages::ZERO {
                 Supply::Returned(returned)
             } else {
-                providers[state.provider].supply(sched)
+                let supply = providers[state.provider].supply(sched);
+                note_stock(stock, &providers[state.provider]);
+                supply
             }
         });
         let space = page.space_of(got.pages);
@@ -63,6 +72,7 @@ impl Memory {
     pub fn reserve(&mut self, queue: QueueId, wanted: Pages) -> Pages {
         let state = &mut self.queues[queue];
         state.spare = self.providers[state.provider].reserve(wanted);
+        note_stock(&mut self.stock, &self.providers[state.provider]);
         self.ledger.allocate(self.page.space_of(state.spare));
         state.spare
     }
@@ -181,7 +191,7 @@ impl Memory {
         let partial: Bytes = self.queues.iter().map(|state| state.freed).sum();
         let pools = self.queues.ids().map(|queue| self.pool(queue, PoolKind::Payload));
         let in_pools: Pages = pools.map(|pool| pool.cache() + pool.ring()).sum();
-        let free: Pages = self.providers.iter().map(super::Provider::audit).sum();
+        let free: Pages = self.providers.iter().map(Provider::audit).sum();
         let idle = self.page.space_of(in_pools + free) + parked().map(|run| run.space).sum();
         (idle, partial + self.shares.audit(skbs, &tokens))
     }

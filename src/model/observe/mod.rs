@@ -19,7 +19,9 @@ pub use totals::Totals;
 pub use window::{Window, drift, has_settled};
 
 use super::host::{Host, Witness};
+use super::metric::Metric;
 use super::outcome::{Outcome, Probe, Sample, Trace};
+use super::reuse::{Course, set_idle_pages};
 use crate::units::{Bytes, Time};
 use totals::{Census, CensusMean};
 use tracer::Tracer;
@@ -60,12 +62,13 @@ struct Monitor<'a> {
     /// When to look for a stall next, and what had been read at the last look.
     stall_check: (Time, Bytes),
     stall: Option<String>,
+    course: Course,
 }
 
 /// Simulates `host` to the end of its run, or to a stall.
 pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
-    let mut window = Window::first(host.view().settings);
-    let mut extensions = host.view().settings.run.extensions.unwrap_or(0);
+    let settings = host.settings();
+    let mut window = Window::first(settings);
     let per_sample = Time(window.end().0 / SAMPLES);
     let interval = per_sample.clamp(INTERVAL_MIN, INTERVAL_MAX);
     let mut monitor = Monitor {
@@ -81,26 +84,32 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
         census: CensusMean::default(),
         stall_check: (Time::ZERO, Bytes::ZERO),
         stall: None,
+        course: Course { memory: settings.memory.size, ..Course::default() },
     };
 
-    let mut may_halve = window.may_halve(monitor.host.view().settings);
     let (warmup, tenths) = loop {
-        let (warmup, tenths) = monitor.measure(&mut window, std::mem::take(&mut may_halve));
-        if extensions == 0 || monitor.stall.is_some() || has_settled(&tenths) {
+        let (warmup, tenths) = monitor.measure(&mut window);
+        let is_last = monitor.course.extensions == settings.run.extensions.unwrap_or(0);
+        if is_last || monitor.stall.is_some() || has_settled(&tenths) {
             break (warmup, tenths);
         }
-        (window, extensions) = (window.extended(), extensions - 1);
+        window = window.extended();
+        monitor.course.extensions += 1;
     };
 
-    let Monitor { host, series, trace, tracer, mut census, stall, .. } = monitor;
+    let Monitor { host, series, trace, tracer, mut census, stall, course, .. } = monitor;
     let (host, end) = (host.view(), window.end());
     let trace = tracer.map_or(trace, |tracer| tracer.finish(host));
     // A stalled host stays as it is, so its last state counts for the rest of the run.
     let unseen = end.saturating_sub(host.sched.now().max(window.warmup)).0 / interval.0;
     census.add(&Census::of(host), (unseen + 1) as f64);
     let stall = stall.or_else(|| stall::partial(host, end - Time(window.duration.0 / 2)));
-    let measured = measure::measure(host, &warmup, &census, window.duration);
-    Outcome { stall, window, tenths, series, trace, ..measured }
+    let mut measured = measure::measure(host, &warmup, &census, window.duration);
+    let counted = measured.metrics[Metric::PagesIdle];
+    set_idle_pages(&mut measured.metrics, settings);
+    debug_assert!((measured.metrics[Metric::PagesIdle] - counted).abs() < 0.01, "pages are lost");
+    let course = Course { memory_needed: host.memory.size_needed(), ..course };
+    Outcome { stall, window, course, tenths, series, trace, ..measured }
 }
 
 fn gbps(bytes: Bytes, time: Time) -> f64 {
@@ -113,7 +122,7 @@ impl Monitor<'_> {
     }
 
     /// Runs to the window's end. Returns the totals at its start, and the throughput in each tenth.
-    fn measure(&mut self, window: &mut Window, may_halve: bool) -> (Totals, [f64; 10]) {
+    fn measure(&mut self, window: &mut Window) -> (Totals, [f64; 10]) {
         let Window { warmup, duration } = *window;
         self.advance(warmup);
         self.census = CensusMean::default();
@@ -128,9 +137,12 @@ impl Monitor<'_> {
             })
         };
         let early = half(self, 0);
-        if may_halve && self.stall.is_none() && is_steady(&early) && self.has_memory_to_spare() {
-            window.duration = Time(duration.0 / 2);
-            return (start, early);
+        if self.course.extensions == 0 && self.stall.is_none() && is_steady(&early) {
+            self.course.halves_above = Some(self.memory_with_spare());
+            if self.course.halves(self.host.settings()) {
+                (self.course.is_halved, window.duration) = (true, Time(duration.0 / 2));
+                return (start, early);
+            }
         }
         let all = [early, half(self, 10)].concat();
         (start, std::array::from_fn(|index| all[2 * index].midpoint(all[2 * index + 1])))
@@ -138,10 +150,13 @@ impl Monitor<'_> {
 
     /// Memory may fill for a long time at a steady throughput. The peak counts, since what the start
     /// took out of gen_pool comes back scattered, and may slow it much later.
-    fn has_memory_to_spare(&self) -> bool {
+    fn memory_with_spare(&self) -> Bytes {
         let host = self.host.view();
-        !host.settings.app.api.is_zero_copy()
-            || host.memory.ledger().peak() * 2 < host.settings.memory.size
+        if host.settings.app.api.is_zero_copy() {
+            host.memory.ledger().peak() * 2
+        } else {
+            Bytes::ZERO
+        }
     }
 
     fn next_tick(&self) -> Time {

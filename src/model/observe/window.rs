@@ -76,7 +76,7 @@ impl Window {
     }
 
     /// Whether a run that is steady may stop halfway through it.
-    pub(super) fn may_halve(self, settings: &Settings) -> bool {
+    pub(in crate::model) fn may_halve(self, settings: &Settings) -> bool {
         let half = Self { duration: Time(self.duration.0 / 2), ..self };
         settings.run.extensions.is_some() && half.stretched(settings) == half
     }

@@ -10,6 +10,7 @@ mod machine;
 mod properties;
 mod recycling;
 mod refill;
+mod reuse;
 mod rig;
 mod servers;
 mod small_packets;

@@ -68,7 +68,7 @@ pub(super) fn page(comparison: &Comparison, all: bool) -> Page {
         if let Some(prediction) = &side.prediction {
             let column = text::column(comparison, at);
             let plot = Diagram { prediction, title: format!("{column}: {}", side.name) };
-            page.plot(&format!("path-{column}"), plot, &prediction.reason);
+            page.plot(&format!("path-{column}"), plot, prediction.reason());
         }
     }
     page

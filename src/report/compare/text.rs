@@ -23,7 +23,7 @@ pub(super) fn about(comparison: &Comparison, side: usize) -> String {
         Kind::Measured => Some("measured".to_owned()),
     };
     let limit = match comparison.points.as_slice() {
-        [point] => (comparison.sides[side].prediction.as_ref().map(|one| one.limit.to_string()))
+        [point] => (comparison.sides[side].prediction.as_ref().map(|one| one.limit().to_string()))
             .or_else(|| point.bottlenecks[side].clone())
             .map(|name| format!("bottleneck {name}")),
         _ => None,

@@ -39,7 +39,7 @@ pub(super) fn page(explanation: &Explanation) -> Page {
             &format!("Try `{}` first", text::name(first)),
             &format!("It {}.", text::outcome(explanation, first)),
         ),
-        (nothing, _) => page.answer(nothing.unwrap_or_default(), &base.reason),
+        (nothing, _) => page.answer(nothing.unwrap_or_default(), base.reason()),
     };
     page.figures(&[
         ("Throughput now", run::throughput(base)),
@@ -82,7 +82,7 @@ pub(super) fn page(explanation: &Explanation) -> Page {
     sections::path(&mut page, base);
     page.paragraph(&format!(
         "This and the sections below show the scenario as it is. {}",
-        base.reason
+        base.reason()
     ));
     sections::cpu(&mut page, base);
     sections::queues_and_flows(&mut page, base);

@@ -28,12 +28,12 @@ pub(super) fn page(plan: &Plan) -> Page {
         true => page.answer(&format!("`{settings}`"), &verdicts.join(" ")),
         false => page.answer(
             "No candidate meets the targets",
-            &format!("The nearest is `{settings}`. {} {}", verdicts.join(" "), prediction.reason),
+            &format!("The nearest is `{settings}`. {} {}", verdicts.join(" "), prediction.reason()),
         ),
     };
     let mut figures = vec![
         ("Throughput", run::throughput(prediction)),
-        ("Bottleneck", prediction.limit.to_string()),
+        ("Bottleneck", prediction.limit().to_string()),
         ("Peak memory", size(prediction.means[Metric::MemoryPeak])),
     ];
     figures.extend(plan.rule_of_thumb().map(|rule| ("Rule of thumb", size(rule.total()))));

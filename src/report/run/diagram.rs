@@ -249,7 +249,7 @@ fn describe(prediction: &Prediction, stage: Stage) -> (&'static str, Vec<String>
 
 fn draw_box(plot: &mut Plot, area: Area, prediction: &Prediction, stage: Stage) {
     let (bottleneck, means) = (prediction.bottleneck(), &prediction.means);
-    if prediction.limit.both().any(|one| culprits(one).contains(&stage)) {
+    if prediction.limit().both().any(|one| culprits(one).contains(&stage)) {
         plot.framed(area, color::tint(color::VERMILION, 0.1), color::VERMILION, 3.0);
         let tag = if bottleneck == Bottleneck::Stall { "STALLED" } else { "BOTTLENECK" };
         draw_badge(plot, (area.right, area.top), tag, color::VERMILION);

@@ -33,7 +33,7 @@ pub fn summary(prediction: &Prediction) -> Value {
             "retransmits": flow.retransmits,
         })
     });
-    let (window, reliefs) = (prediction.window(), &prediction.limit.reliefs);
+    let (window, reliefs) = (prediction.window(), &prediction.limit().reliefs);
     let mut object = json!({
         "version": 1,
         "model_version": MODEL_VERSION,
@@ -41,8 +41,8 @@ pub fn summary(prediction: &Prediction) -> Value {
         "description": plain(scenario.description()),
         "scenario": keys,
         "bottleneck": prediction.bottleneck().name(),
-        "bottlenecks": bottlenecks(&prediction.limit),
-        "reason": prediction.reason,
+        "bottlenecks": bottlenecks(prediction.limit()),
+        "reason": prediction.reason(),
         "reliefs": Value::from_iter(reliefs.iter().map(|one| (one.resource.name(), one.gbps))),
         "settled": prediction.basis().unsettled().is_none(),
         "window": { "warmup_s": window.warmup.secs(), "duration_s": window.duration.secs() },

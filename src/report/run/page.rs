@@ -16,9 +16,9 @@ pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -
             "{} requests/s with a p99 of {}, limited by `{}`",
             number(means[Metric::Requests]),
             tables::micros(means[Metric::LatencyP99]),
-            prediction.limit
+            prediction.limit()
         ),
-        _ => format!("{}, limited by `{}`", throughput(prediction), prediction.limit),
+        _ => format!("{}, limited by `{}`", throughput(prediction), prediction.limit()),
     };
     let cost = match super::cycles_per_request(prediction) {
         Some(cycles) => ("Cycles per request", cycles),
@@ -30,7 +30,7 @@ pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -
         next::after(prediction),
     );
     page.subtitle(scenario.description())
-        .answer(&headline, &prediction.reason)
+        .answer(&headline, prediction.reason())
         .figures(&[
             ("Receiver CPU", tables::cpu(means[Metric::CpuTotal])),
             (cost.0, number(cost.1)),

@@ -116,7 +116,8 @@ impl Sample {
         if before.bottleneck() == Bottleneck::Stall || before.throughput_gbps() == 0.0 {
             return Err(Error::new(format!(
                 "{}: the scenario delivers nothing that could be fitted: {}",
-                run.name, before.reason
+                run.name,
+                before.reason()
             )));
         }
         let usage = Usage::new(before);

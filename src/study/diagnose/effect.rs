@@ -44,9 +44,6 @@ pub struct Shift {
     pub range: (f64, f64),
 }
 
-const DROPS: [Metric; 4] =
-    [Metric::DropsWire, Metric::DropsPort, Metric::DropsNoBuffer, Metric::DropsSocket];
-
 fn with(scenario: &Scenario, changes: &[(&'static Key, String)]) -> Option<Scenario> {
     let values = changes.iter().map(|(key, text)| Some((*key, key.parse(text).ok()?)));
     scenario.with_values(&values.collect::<Option<Vec<_>>>()?).ok()
@@ -70,9 +67,15 @@ pub fn predict(kind: Kind, remedy: &Remedy, symptoms: &Symptoms) -> Result<Effec
             missing.join(", ")
         ));
     }
-    let mut hosts: Vec<(f64, Changes, Prediction)> = (guesses(kind, symptoms).into_par_iter())
-        .filter_map(|mut assumed| {
-            assumed.retain(|(key, _)| !symptoms.scenario.overridden().contains(key));
+    let (given, mut distinct) = (symptoms.scenario.overridden(), Vec::new());
+    for mut assumed in guesses(kind, symptoms) {
+        assumed.retain(|(key, _)| !given.contains(key));
+        if !distinct.contains(&assumed) {
+            distinct.push(assumed);
+        }
+    }
+    let mut hosts: Vec<(f64, Changes, Prediction)> = (distinct.into_par_iter())
+        .filter_map(|assumed: Changes| {
             let run = RUN
                 .iter()
                 .filter(|(key, _)| !symptoms.knows(key))
@@ -83,7 +86,6 @@ pub fn predict(kind: Kind, remedy: &Remedy, symptoms: &Symptoms) -> Result<Effec
         })
         .collect();
     hosts.sort_by(|a, b| a.0.total_cmp(&b.0));
-    hosts.dedup_by(|a, b| a.1 == b.1);
     hosts.truncate(HOSTS_MAX);
     let Some((_, assumed, before)) = hosts.first() else {
         return Err("no simulated host with these settings shows the same trouble, so part of the cause may lie outside the model".to_owned());
@@ -95,18 +97,19 @@ pub fn predict(kind: Kind, remedy: &Remedy, symptoms: &Symptoms) -> Result<Effec
         .collect::<Option<Vec<_>>>()
         .ok_or("the change does not go with the other settings")?;
     let range = Range::of(after[0].basis());
-    let shift = |metrics: &[Metric]| {
-        let sum = |of: &Metrics| metrics.iter().map(|metric| of[*metric]).sum::<f64>();
-        let each = after.iter().map(|one| sum(&one.means));
-        let range =
-            (each.clone().fold(sum(&range.low), f64::min), each.fold(sum(&range.high), f64::max));
-        Shift { before: sum(&before.means), after: sum(&after[0].means), range }
+    let shift = |figure: fn(&Metrics) -> f64| {
+        let each = after.iter().map(|one| figure(&one.means));
+        let range = (
+            each.clone().fold(figure(&range.low), f64::min),
+            each.fold(figure(&range.high), f64::max),
+        );
+        Shift { before: figure(&before.means), after: figure(&after[0].means), range }
     };
     Ok(Effect {
         assumed: assumed.clone(),
         hosts: hosts.len(),
-        throughput_gbps: shift(&[Metric::Throughput]),
-        drops: shift(&DROPS),
+        throughput_gbps: shift(|of| of[Metric::Throughput]),
+        drops: shift(Metrics::drops),
     })
 }
 

@@ -201,7 +201,7 @@ fn windows(list: &mut List, Settings { sender, kernel, .. }: &Settings, base: &P
     list.one(kind, key, Bytes(in_use.0 / 4), "");
     list.one(Kind::Application, keys::kernel::rcvbuf, "auto", "no SO_RCVBUF");
     list.one(Kind::Host, keys::sender::send_buffer, grown(sender.send_buffer), "on the sender");
-    if base.limit.both().any(|one| one == Bottleneck::TcpWindow) {
+    if base.limit().both().any(|one| one == Bottleneck::TcpWindow) {
         let both = [(key, grown(size)), (keys::sender::send_buffer, grown(sender.send_buffer))];
         list.several(kind, &both, "");
     }

@@ -164,7 +164,7 @@ impl Effect {
         let is_as_before = changed.bottleneck() == record::evidence(&base.records);
         match throughput.exceeds(RETEST_PCT) {
             true if throughput.mean > 0.0 => changed = changed.tested(),
-            false if is_as_before => changed.limit = base.limit.clone(),
+            false if is_as_before => changed = changed.limited_by(base.limit()),
             _ => {}
         }
         let is_loss = |one: &Difference| one.exceeds(GAIN_MIN_PCT) && one.mean < 0.0;

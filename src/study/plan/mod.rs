@@ -23,10 +23,12 @@ pub use memory::RuleOfThumb;
 pub use trial::Trial;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::expr::Expr;
-use super::prediction::{Prediction, predict};
+use super::prediction::{Prediction, predict_among};
 use super::range;
+use super::runs::Runs;
 use super::uncertainty::Range;
 use crate::error::{Error, Result};
 use crate::model::Metric;
@@ -46,6 +48,7 @@ pub struct Question {
     pub has_ranges: bool,
     /// By how many percent the answer is to exceed the smallest that would do.
     pub headroom_pct: f64,
+    pub runs: Arc<Runs>,
 }
 
 /// The answer to a question, or the nearest miss.
@@ -82,6 +85,7 @@ impl Question {
             targets,
             has_ranges: true,
             headroom_pct: 0.0,
+            runs: Arc::default(),
         })
     }
 
@@ -186,7 +190,8 @@ impl Question {
             found = search::run(&self, known, tick);
         }
         let Found { met, smallest, chosen, trials } = found;
-        let (mut prediction, mut failures) = (predict(&self.scenario(chosen)?), Vec::new());
+        let (mut prediction, mut failures) =
+            (predict_among(&self.runs, &self.scenario(chosen)?).tested(), Vec::new());
         let trial = trials.iter().find(|one| one.candidate == chosen).filter(|_| self.has_ranges);
         if let Some(stress) = trial.and_then(|one| Stress::of(&self, one, &BTreeSet::new())) {
             let range = Range::spanning(prediction.basis(), &stress.cases);

@@ -74,7 +74,7 @@ impl Search<'_> {
 
     fn ring_fault(&self, candidate: usize) -> Option<String> {
         let scenario = self.question.scenario(candidate).ok()?;
-        let fault = ring::fault(self.trials[&candidate].sound()?.basis(&scenario)?)?;
+        let fault = ring::fault(self.trials[&candidate].sound()?.basis(self.question, &scenario)?)?;
         Some(format!("with a late softirq {fault}"))
     }
 

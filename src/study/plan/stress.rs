@@ -31,8 +31,9 @@ impl Stress {
     pub fn of(question: &Question, trial: &Trial, excused: &BTreeSet<String>) -> Option<Self> {
         let (scenario, finding) =
             (question.scenario(trial.candidate).ok()?, trial.finding.as_ref().ok()?);
-        let cases =
-            Cases::run(finding.basis(&scenario)?, Detail::Full, |name| excused.contains(name));
+        let cases = Cases::run(finding.basis(question, &scenario)?, Detail::Full, |name| {
+            excused.contains(name)
+        });
         let evidence = record::evidence(&finding.records);
         let failure = |Case { name, is_bound, means, ci95, bottleneck, .. }: &Case| {
             // Where the counters say the same, so would the test of the bottleneck.

@@ -1,15 +1,11 @@
 //! One candidate, simulated only as often as it takes to judge it.
 
-use std::ops::Range;
-
-use rayon::prelude::*;
-
 use super::Question;
 use crate::error::Result;
-use crate::model::{self, Bottleneck, Metric, Metrics, Probe};
+use crate::model::{Bottleneck, Metric, Metrics};
 use crate::scenario::{Key, Scenario, Value};
 use crate::study::expr::{Expr, Reading, Subject};
-use crate::study::prediction::Prediction;
+use crate::study::prediction::{Prediction, outcomes};
 use crate::study::record::{Basis, Record};
 use crate::study::stats;
 
@@ -49,10 +45,7 @@ impl Trial {
     fn run(question: &Question, candidate: usize, first: fn(u64) -> u64) -> Self {
         let finding = question.scenario(candidate).map(|scenario| {
             let all = scenario.settings().run.replications;
-            let simulate = |replications: Range<u64>| {
-                let run = |one| model::run(scenario.settings(), one, Probe::default());
-                replications.into_par_iter().map(run).collect::<Vec<_>>()
-            };
+            let simulate = |replications| outcomes(&question.runs, &scenario, replications);
             let mut prediction = Prediction::new(&scenario, simulate(0..first(all)));
             if first(all) < all {
                 let bound = shortfall_at_least(&question.targets, &prediction);
@@ -86,8 +79,13 @@ impl Trial {
 }
 
 impl Finding {
-    pub(super) fn basis<'a>(&'a self, scenario: &'a Scenario) -> Option<Basis<'a>> {
+    pub(super) fn basis<'a>(
+        &'a self,
+        question: &'a Question,
+        scenario: &'a Scenario,
+    ) -> Option<Basis<'a>> {
         Some(Basis {
+            runs: &question.runs,
             scenario,
             records: &self.records,
             means: &self.means,

@@ -40,8 +40,8 @@ pub fn judge(case: &Case, claim: &Claim, predictions: &[Prediction]) -> Result<F
     let of = &predictions[case.index_of(&claim.of)?];
     let (predicted, holds) = if let Some(words) = &claim.stalls_with {
         (
-            Found::Text(of.reason.clone()),
-            Some(of.bottleneck() == Bottleneck::Stall && of.reason.contains(words)),
+            Found::Text(of.reason().to_owned()),
+            Some(of.bottleneck() == Bottleneck::Stall && of.reason().contains(words)),
         )
     } else if claim.leads.is_empty() {
         figure(

@@ -126,7 +126,7 @@ impl<'a> Point<'a> {
         point.doubt();
 
         let (records, means, ci95) = (&point.records, &point.means, &point.ci95);
-        let basis = Basis { scenario: &scenario, records, means, ci95 };
+        let basis = Basis { scenario: &scenario, records, means, ci95, runs: &source.runs };
         let Appraisal { limit, range } = source.appraise(basis, sweep.has_ranges)?;
         basis.doubt(&mut point.warnings);
         range.iter().for_each(|range| point.warnings.extend(range.warnings().entries()));

@@ -1,5 +1,7 @@
 //! One pass over a sweep's points, in batches so that its memory does not grow with their number.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 
 use super::folder::{Folder, MANIFEST};
@@ -7,10 +9,11 @@ use super::manifest::Manifest;
 use super::point::Point;
 use super::results::{self, Writer};
 use super::source::Source;
-use super::{Baseline, Shard, Summary, Sweep, Verdict};
+use super::{Baseline, Design, Shard, Summary, Sweep, Verdict};
 use crate::error::Result;
 use crate::model::Metric;
 use crate::scenario::choices::Pattern;
+use crate::scenario::keys;
 
 /// Enough points that threads seldom wait at the end of a batch.
 const BATCH_PER_THREAD: usize = 256;
@@ -29,6 +32,22 @@ pub struct Plan<'a> {
 /// Simulates what the folder lacks and writes `results.csv`. `progress` is called for each point.
 pub fn run(plan: Plan, progress: &(dyn Fn() + Sync)) -> Result<Summary> {
     pass(plan, true, progress)
+}
+
+/// Points that differ only in their memory are often one run, so one thread takes them in turn,
+/// unless that would leave others idle.
+fn tasks(design: &Design, batch: &[usize]) -> Vec<Vec<usize>> {
+    let memory = design.axes.iter().position(|axis| axis.keys == [keys::memory::size]);
+    let mut kin: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    for &point in batch {
+        let first =
+            memory.filter(|_| design.sample.is_none()).map(|axis| design.moved(point, axis, 0));
+        kin.entry(first.unwrap_or(point)).or_default().push(point);
+    }
+    match kin.len() >= 2 * rayon::current_num_threads() {
+        true => kin.into_values().collect(),
+        false => batch.iter().map(|&point| vec![point]).collect(),
+    }
 }
 
 pub(super) fn pass(plan: Plan, simulate: bool, progress: &(dyn Fn() + Sync)) -> Result<Summary> {
@@ -54,7 +73,7 @@ pub(super) fn pass(plan: Plan, simulate: bool, progress: &(dyn Fn() + Sync)) -> 
     let source = Source::new(folder, points.len());
     let mut writer = Writer::create(folder, design)?;
     for batch in points.chunks((BATCH_PER_THREAD * rayon::current_num_threads()).min(BATCH_MAX)) {
-        let finished = batch.par_iter().with_max_len(1).map(|&index| {
+        let evaluate = |index: usize| {
             let mut point = Box::new(Point::evaluate(sweep, index, &source, simulate)?);
             let rulings = baseline.map(|baseline| baseline.rule(design, &point, &source));
             let rulings = rulings.transpose()?.unwrap_or_default();
@@ -63,8 +82,13 @@ pub(super) fn pass(plan: Plan, simulate: bool, progress: &(dyn Fn() + Sync)) -> 
             let replications = std::mem::take(&mut point.records).len();
             progress();
             Ok((row, point, replications, rulings))
-        });
-        for (row, point, replications, rulings) in finished.collect::<Result<Vec<_>>>()? {
+        };
+        let tasks = tasks(design, batch).into_par_iter().with_max_len(1);
+        let mut finished = tasks
+            .flat_map_iter(|task| task.into_iter().map(evaluate))
+            .collect::<Result<Vec<_>>>()?;
+        finished.sort_by_key(|(_, point, ..)| point.index);
+        for (row, point, replications, rulings) in finished {
             writer.write(&row)?;
             summary.add(&point, replications);
             let (of_checks, of_baseline) = summary.verdicts.split_at_mut(checks.len());

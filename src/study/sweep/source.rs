@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::scenario::Scenario;
 use crate::study::limit::Limit;
 use crate::study::record::{Basis, Record};
+use crate::study::runs::Runs;
 use crate::study::uncertainty::Range;
 
 /// With more points than this for each thread, a point's replications are not run side by side.
@@ -29,6 +30,7 @@ pub struct Source<'a> {
     /// A thread that waits for a run starts another point on the same stack, so that nesting is
     /// kept to the sweeps that need it to fill the cores.
     has_few_points: bool,
+    pub runs: Runs,
     /// How many replications were asked for, and how many of them the journal lacked.
     pub used: AtomicU64,
     pub simulated: AtomicU64,
@@ -37,7 +39,7 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     pub fn new(folder: &'a Folder, points: usize) -> Self {
         let has_few_points = points <= FEW_POINTS * rayon::current_num_threads();
-        Self { folder, has_few_points, used: 0.into(), simulated: 0.into() }
+        Self { folder, has_few_points, runs: Runs::default(), used: 0.into(), simulated: 0.into() }
     }
 
     pub fn has(&self, scenario: &Scenario, replications: ops::Range<usize>) -> bool {
@@ -58,7 +60,7 @@ impl<'a> Source<'a> {
             self.used.fetch_add(1, Ordering::Relaxed);
             journal.get_or_add(id, || {
                 self.simulated.fetch_add(1, Ordering::Relaxed);
-                Record::simulate(scenario.settings(), replication as u64)
+                self.runs.record(scenario.settings(), replication as u64)
             })
         };
         let wanted = (records.len()..count).into_par_iter();

@@ -8,6 +8,7 @@ use super::journal::{Header, Identity, Journal};
 use super::*;
 use crate::model::{Bottleneck, Metric, Metrics};
 use crate::study::record::Record;
+use crate::study::runs::Runs;
 use crate::units::numerals::Decimal;
 
 fn design(axes: &[&str], sample: Option<Sample>) -> Result<Design> {
@@ -100,7 +101,8 @@ fn a_journal_cut_anywhere_keeps_its_whole_records_and_takes_more() {
         stall: Some("waits\nfor \"pages\"".to_owned()),
         drift: -0.1,
         metrics: Metrics::from_fn(|metric| 1.0 / (3.0 + metric as usize as f64)),
-        ..Record::simulate(base.with_words("run.warmup=0 run.duration=10us").unwrap().settings(), 0)
+        ..Runs::default()
+            .record(base.with_words("run.warmup=0 run.duration=10us").unwrap().settings(), 0)
     };
     let open = || Journal::<Record>::open(&path, &Header::new(&base)).unwrap();
     open().put(id(0), &record).unwrap();

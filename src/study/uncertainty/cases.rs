@@ -75,7 +75,7 @@ impl Runner<'_> {
                     && turns.iter().any(|turn| is_memory(turn) && turn.1 < 0.0) =>
             {
                 let all = (0..settings.run.replications).into_par_iter();
-                all.map(|one| Record::simulate(&settings, one)).collect()
+                all.map(|one| self.basis.runs.record(&settings, one)).collect()
             }
             // It may take long for memory to run out.
             [turn] if is_memory(turn) => vec![Gauge::full(self.basis).measure(&settings, 0)],

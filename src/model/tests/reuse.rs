@@ -1,0 +1,58 @@
+//! A run that stands for other settings gives exactly what simulating those does.
+
+use std::cell::Cell;
+
+use super::{cases, check_each, generator, scenario};
+use crate::model::{Probe, kin, run};
+use crate::scenario::Settings;
+use crate::units::{Bytes, PAGE_SIZE};
+
+/// Runs `settings` and its `variants`, and holds each outcome against every other's settings.
+/// Returns how many of those pairs were one run, and how many were not.
+fn check(settings: &Settings, variants: &[(Bytes, Option<u64>)]) -> [u64; 2] {
+    let variant = |&(memory, extensions): &(Bytes, Option<u64>)| {
+        let mut other = settings.clone();
+        (other.memory.size, other.run.extensions) = (memory, extensions);
+        (kin(&other) == kin(settings)).then(|| (run(&other, 0, Probe::default()), other))
+    };
+    let all = Vec::from_iter(variants.iter().filter_map(variant));
+    let mut counts = [0; 2];
+    for (outcome, own) in &all {
+        for (direct, other) in all.iter().filter(|(_, other)| other != own) {
+            let reused = outcome.under(other);
+            assert!(reused.as_ref().is_none_or(|one| one == direct), "{:?}", direct.course);
+            counts[usize::from(reused.is_none())] += 1;
+        }
+    }
+    counts
+}
+
+#[test]
+fn in_random_scenarios_down_to_the_last_page() {
+    let counts = Cell::new([0; 2]);
+    check_each(cases(120).map(generator::settings), |text| {
+        let host = scenario(text);
+        let (settings, size) = (host.settings(), host.settings().memory.size);
+        let needed = run(settings, 0, Probe::default()).course.memory_needed.unwrap_or(size);
+        let pages = |more: i64| Bytes(needed.0.saturating_add_signed(more * 4096)).max(PAGE_SIZE);
+        let sizes = [size, size * 2, pages(0), pages(1), pages(-1), pages(-70)];
+        let more = check(settings, &sizes.map(|size| (size, None)));
+        counts.set([0, 1].map(|at| counts.get()[at] + more[at]));
+    });
+    assert!(counts.get().iter().all(|count| *count > 100), "{counts:?}");
+}
+
+#[test]
+fn whether_or_not_it_stops_halfway_or_goes_on() {
+    let mut counts = [0; 2];
+    for text in
+        ["app.api=copy", "app.api=devmem", "app.api=zcrx", "run.warmup=3ms link.loss_pct=0.01"]
+    {
+        let host = scenario(text);
+        let extensions = [None, Some(0), Some(1), Some(2)];
+        let variants = [32, 256].map(|size| extensions.map(|count| (Bytes::mib(size), count)));
+        let more = check(host.settings(), &variants.concat());
+        counts = [0, 1].map(|at| counts[at] + more[at]);
+    }
+    assert!(counts.iter().all(|count| *count > 40), "{counts:?}");
+}
