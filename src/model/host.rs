@@ -87,7 +87,10 @@ impl<'a> Host<'a> {
     pub fn run_until(&mut self, end: Time, mut witness: Option<&mut dyn Witness>) {
         while let Some(event) = self.sched.next_event(end) {
             match event {
-                Event::Cpu(cpu) => self.on_cpu_timer(cpu, &mut witness),
+                Event::Cpu(cpu) => {
+                    self.run_cpu(cpu, end, &mut witness);
+                    continue;
+                }
                 Event::Queue(queue) => self.driver.on_timer(queue, &mut self.wire, &mut self.sched),
                 Event::Link => self.wire.on_link_timer(&mut self.sched),
                 Event::Tcp(flow) => self.on_tcp_timer(flow),
@@ -97,6 +100,20 @@ impl<'a> Host<'a> {
             }
             self.watch_arrivals();
             self.wire.watch_senders(&mut self.sched);
+        }
+    }
+
+    /// The CPU's steps, for as long as no other event comes between them. Knowing the CPU spares
+    /// each step the wait for the agenda's answer.
+    #[inline]
+    fn run_cpu(&mut self, cpu: CpuId, end: Time, witness: &mut Option<&mut dyn Witness>) {
+        loop {
+            self.on_cpu_timer(cpu, witness);
+            self.watch_arrivals();
+            self.wire.watch_senders(&mut self.sched);
+            if !self.sched.goes_on_with(cpu, end) {
+                return;
+            }
         }
     }
 
@@ -118,7 +135,7 @@ impl<'a> Host<'a> {
         self.stack.on_tcp_timer(flow, &mut self.sched);
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_cpu_timer(&mut self, cpu: CpuId, witness: &mut Option<&mut dyn Witness>) {
         if !self.sched.finish_step(cpu) {
             return;
@@ -137,7 +154,7 @@ impl<'a> Host<'a> {
     }
 
     /// Lets the owner whose turn it is put the CPU's next step together. False if there is none.
-    #[inline]
+    #[inline(always)]
     fn build_step(&mut self, cpu: CpuId) -> bool {
         let Self { sched, wire, memory, stack, driver, apps, .. } = self;
         let env = &mut Env { sched, memory, wire };

@@ -203,19 +203,14 @@ impl RxQueue {
         self.segments += segments;
         self.napi.count(if self.budget_counts_segments { segments } else { packets }, segments);
 
-        let sched = &mut *env.sched;
-        sched.charge(Op::RxFrag, packets * footprint.frags);
-        sched.charge(Op::RxPacket, packets);
-        env.memory.read_headers(self.id, packets, sched);
-        if per_packet > 1 {
-            sched.charge(Op::RxSegment, segments - packets);
-        }
-        if self.offers_to_gro {
-            sched.charge(Op::GroReceive, packets);
-        }
-        if self.geometry.copies_headers {
-            sched.charge(Op::HeaderCopy, packets);
-        }
+        env.sched.charge_all([
+            (Op::RxFrag, packets * footprint.frags),
+            (Op::RxPacket, packets),
+            (Op::RxMiss, packets * u64::from(env.memory.misses_headers(self.id))),
+            (Op::RxSegment, segments - packets),
+            (Op::GroReceive, packets * u64::from(self.offers_to_gro)),
+            (Op::HeaderCopy, packets * u64::from(self.geometry.copies_headers)),
+        ]);
     }
 
     /// Takes a packet whose buffer goes straight back to the NIC: a copied one, or a bare ACK.
@@ -236,7 +231,7 @@ impl RxQueue {
         self.napi.count(1, 1);
         env.sched.charge(Op::RxPacket, 1);
         env.sched.charge(Op::GroReceive, u64::from(self.offers_to_gro));
-        env.memory.read_headers(self.id, 1, env.sched);
+        env.sched.charge(Op::RxMiss, env.memory.misses_headers(self.id).into());
     }
 
     /// Drops the first packet, and gives its buffers back to the NIC.

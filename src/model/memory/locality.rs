@@ -56,12 +56,10 @@ impl Memory {
         self.bus.count_segments(segments, short);
     }
 
-    /// The driver reads a header for each of `packets`, but none for a segment that the NIC merged.
+    /// Whether the driver must fetch each packet's header from memory.
     #[inline]
-    pub fn read_headers(&self, queue: QueueId, packets: u64, sched: &mut Scheduler) {
-        if self.ddio_node != Some(self.nodes[self.queues[queue].napi_cpu]) {
-            sched.charge(Op::RxMiss, packets);
-        }
+    pub fn misses_headers(&self, queue: QueueId) -> bool {
+        self.ddio_node != Some(self.nodes[self.queues[queue].napi_cpu])
     }
 
     #[inline]

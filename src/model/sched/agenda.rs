@@ -87,6 +87,13 @@ impl Agenda {
         Some((time, event))
     }
 
+    /// The time of the first event, if it is this CPU's.
+    #[inline]
+    pub fn first_if(&self, cpu: CpuId) -> Option<Time> {
+        let (time, id) = self.timers.first();
+        (id == cpu.index()).then_some(time)
+    }
+
     fn take_flow_event(&mut self) -> Event {
         let (_, id) = self.flow_timers.first();
         let event = match id % 2 {

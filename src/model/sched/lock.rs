@@ -144,6 +144,14 @@ impl SpinLock {
     /// Serves every request made up to `now`, in the order of time and then of CPU.
     #[inline]
     fn serve_until(&mut self, now: Time) {
+        // Most often a CPU is alone.
+        if let ([claim], None) = (&self.claims[..], &self.log) {
+            if claim.left > 0 && claim.next <= now {
+                self.serve_one(0);
+                self.serve_undisturbed(0, now);
+            }
+            return;
+        }
         loop {
             let mut first = (Time::NEVER, CpuId::default(), 0);
             let mut rival = Time::NEVER;

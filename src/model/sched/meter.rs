@@ -100,6 +100,17 @@ impl Meter {
         self.spent += count as i64 as f64 * self.prices[op as usize].all;
     }
 
+    /// As `charge` for each in turn, with the sum kept in a register meanwhile.
+    #[inline(always)]
+    pub fn charge_all<const N: usize>(&mut self, charges: [(Op, u64); N]) {
+        let (mut spent, counts) = (self.spent, &mut self.active.counts);
+        for (op, count) in charges {
+            counts[op as usize].all += count;
+            spent += count as i64 as f64 * self.prices[op as usize].all;
+        }
+        self.spent = spent;
+    }
+
     /// Charges only the remote price.
     #[inline]
     pub fn surcharge(&mut self, op: Op, count: u64) {

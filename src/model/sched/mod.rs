@@ -116,6 +116,14 @@ impl Scheduler {
         next.map(|(_, event)| event)
     }
 
+    /// Moves the clock to the next event if that is this CPU's and comes by `end`.
+    #[inline]
+    pub fn goes_on_with(&mut self, cpu: CpuId, end: Time) -> bool {
+        let next = self.agenda.first_if(cpu).filter(|time| *time <= end);
+        self.now = next.unwrap_or(self.now);
+        next.is_some()
+    }
+
     /// A time that has passed stands for the present, and `Time::NEVER` stops the timer.
     #[inline]
     pub fn set_timer(&mut self, event: Event, time: Time) {

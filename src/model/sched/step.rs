@@ -132,6 +132,11 @@ impl Scheduler {
         self.meter.charge(op, count);
     }
 
+    #[inline(always)]
+    pub fn charge_all<const N: usize>(&mut self, charges: [(Op, u64); N]) {
+        self.meter.charge_all(charges);
+    }
+
     /// Charges only the remote price.
     #[inline]
     pub fn surcharge(&mut self, op: Op, count: u64) {

@@ -37,10 +37,10 @@ struct Held {
 
 #[derive(Clone, Debug)]
 pub(super) struct Gro {
-    /// The oldest first. One table stands for the kernel's buckets.
-    held: Vec<Held>,
-    /// Finished, and waiting to go to the stack.
-    ready: Vec<Held>,
+    /// Those that are finished and wait to go to the stack, and then those that are held, the oldest
+    /// first. One table stands for the kernel's buckets, and an skb is finished where it lies.
+    skbs: Vec<Held>,
+    ready: usize,
     ready_segments: u64,
     segments_max: u64,
     frags_max: u64,
@@ -50,8 +50,8 @@ pub(super) struct Gro {
 impl Gro {
     pub(super) fn new(settings: &Settings, geometry: &Geometry) -> Self {
         Self {
-            held: Vec::new(),
-            ready: Vec::new(),
+            skbs: Vec::new(),
+            ready: 0,
             ready_segments: 0,
             segments_max: geometry.gro_segments,
             frags_max: settings.kernel.max_skb_frags,
@@ -61,7 +61,7 @@ impl Gro {
 
     #[inline]
     pub(super) fn holds_any(&self) -> bool {
-        !self.held.is_empty()
+        self.skbs.len() > self.ready
     }
 
     #[inline]
@@ -70,7 +70,7 @@ impl Gro {
     }
 
     pub(super) fn skbs(&self) -> impl Iterator<Item = (FlowId, &Skb)> {
-        self.held.iter().chain(&self.ready).map(|held| (held.flow, &held.skb))
+        self.skbs.iter().map(|held| (held.flow, &held.skb))
     }
 
     /// Takes packets from `run` until a batch is ready, and returns how many.
@@ -84,7 +84,7 @@ impl Gro {
         memory: &mut Memory,
         sched: &mut Scheduler,
     ) -> u64 {
-        // While this is true, the last of `held` is this flow's.
+        // While this is true, the last of `skbs` is this flow's.
         let mut is_held = self.bring_to_end(run.flow);
         let mut packets = 0;
         while packets < budget && run.segments.count > 0 && !self.has_batch() {
@@ -92,7 +92,7 @@ impl Gro {
                 held.skb.segments.end() == run.segments.seq
                     && held.skb.segments.count + run.per_packet <= self.segments_max
             };
-            if !(is_held && self.held.last().is_some_and(accepts)) {
+            if !(is_held && self.skbs.last().is_some_and(accepts)) {
                 if is_held {
                     self.finish_last();
                 }
@@ -106,20 +106,21 @@ impl Gro {
                 self.finish_last();
             }
         }
-        if self.held.len() > GRO_HASH_BUCKETS * MAX_GRO_SKBS {
-            self.evict_oldest();
+        if self.skbs.len() - self.ready > GRO_HASH_BUCKETS * MAX_GRO_SKBS {
+            self.finish(self.ready);
         }
         packets
     }
 
-    /// Moves the flow's skb, if there is one, to the end of `held`.
+    /// Moves the flow's skb, if there is one, to the end of `skbs`.
     #[inline]
     fn bring_to_end(&mut self, flow: FlowId) -> bool {
-        let Some(index) = self.held.iter().rposition(|held| held.flow == flow) else {
+        let held = &mut self.skbs[self.ready..];
+        let Some(index) = held.iter().rposition(|held| held.flow == flow) else {
             return false;
         };
-        if index + 1 < self.held.len() {
-            self.held[index..].rotate_left(1);
+        if index + 1 < held.len() {
+            held[index..].rotate_left(1);
         }
         true
     }
@@ -138,7 +139,7 @@ impl Gro {
             push: false,
             larger_heads: Bytes::ZERO,
         };
-        self.held.push(Held { flow: run.flow, skb, tail_frags: 0, since: now });
+        self.skbs.push(Held { flow: run.flow, skb, tail_frags: 0, since: now });
     }
 
     /// `skb_gro_receive` for as many packets of `run` as go into the last held skb. Returns how many.
@@ -152,7 +153,7 @@ impl Gro {
         memory: &mut Memory,
         sched: &mut Scheduler,
     ) -> u64 {
-        let Some(Held { skb, tail_frags, .. }) = self.held.last_mut() else { return 0 };
+        let Some(Held { skb, tail_frags, .. }) = self.skbs.last_mut() else { return 0 };
         let starts = skb.segments.count == 0;
         // A packet that was copied, or whose frags do not fit, joins the `frag_list` with its header.
         let chains =
@@ -189,36 +190,39 @@ impl Gro {
 
     #[inline]
     fn finish_last(&mut self) {
-        if let Some(held) = self.held.pop() {
-            debug_assert!(held.skb.segments.count > 0);
-            self.ready_segments += held.skb.segments.count;
-            self.ready.push(held);
-        }
+        self.finish(self.skbs.len() - 1);
     }
 
-    #[cold]
-    fn evict_oldest(&mut self) {
-        self.held.rotate_left(1);
-        self.finish_last();
+    #[inline]
+    fn finish(&mut self, index: usize) {
+        debug_assert!(self.skbs[index].skb.segments.count > 0);
+        self.ready_segments += self.skbs[index].skb.segments.count;
+        if index > self.ready {
+            self.skbs[self.ready..=index].rotate_right(1);
+        }
+        self.ready += 1;
     }
 
     /// Finishes the skbs that were started before `cutoff`.
     #[inline]
     pub(super) fn flush(&mut self, cutoff: Time) {
-        if self.holds_any() {
-            for held in self.held.extract_if(.., |held| held.since < cutoff) {
-                self.ready_segments += held.skb.segments.count;
-                self.ready.push(held);
+        for index in self.ready..self.skbs.len() {
+            if self.skbs[index].since < cutoff {
+                self.finish(index);
             }
         }
     }
 
     #[inline]
-    pub(super) fn deliver(&mut self, mut receive: impl FnMut(FlowId, Skb)) {
-        for held in &self.ready {
-            receive(held.flow, held.skb);
+    pub(super) fn deliver(&mut self, mut receive: impl FnMut(FlowId, &Skb)) {
+        for held in &self.skbs[..self.ready] {
+            receive(held.flow, &held.skb);
         }
-        self.ready.clear();
-        self.ready_segments = 0;
+        if self.holds_any() {
+            self.skbs.drain(..self.ready);
+        } else {
+            self.skbs.clear();
+        }
+        (self.ready, self.ready_segments) = (0, 0);
     }
 }

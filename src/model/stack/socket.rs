@@ -211,7 +211,7 @@ impl Socket {
                 return true;
             };
             env.sched.set_label("__release_sock");
-            self.tcp_rcv_established(skb, self.route.distance, env);
+            self.tcp_rcv_established(&skb, self.route.distance, env);
         }
         false
     }

@@ -12,7 +12,7 @@ const BACKLOG_SLACK: Bytes = Bytes::kib(64 + 43);
 
 impl Socket {
     #[inline]
-    pub(super) fn tcp_v4_rcv(&mut self, skb: Skb, env: &mut Env<'_>) {
+    pub(super) fn tcp_v4_rcv(&mut self, skb: &Skb, env: &mut Env<'_>) {
         env.memory.note_skb(skb.segments.count, skb.segments.short, env.sched);
         let distance = self.write(env);
         env.sched.charge_from(Op::SkbDeliver, 1, distance);
@@ -26,10 +26,10 @@ impl Socket {
     }
 
     #[inline]
-    fn add_backlog(&mut self, skb: Skb, env: &mut Env<'_>) {
+    fn add_backlog(&mut self, skb: &Skb, env: &mut Env<'_>) {
         if let Some(tail) = self.backlog.back_mut() {
             env.sched.charge(Op::Coalesce, 1);
-            if tail.try_coalesce(&skb, self.frags_max) {
+            if tail.try_coalesce(skb, self.frags_max) {
                 self.backlog_len += skb.space + skb.larger_heads;
                 return env.memory.put_emptied_head(self.route.queue, skb.heads, env.sched);
             }
@@ -38,14 +38,14 @@ impl Socket {
             return self.drop_skb(skb, env);
         }
         self.backlog_len += skb.truesize(self.head_truesize);
-        self.backlog.push_back(skb);
+        self.backlog.push_back(*skb);
     }
 
     /// `distance` is to the CPU that wrote the socket last or, for the backlog, the skb.
     #[inline]
-    pub(super) fn tcp_rcv_established(&mut self, skb: Skb, distance: u32, env: &mut Env<'_>) {
+    pub(super) fn tcp_rcv_established(&mut self, skb: &Skb, distance: u32, env: &mut Env<'_>) {
         env.sched.charge_from(Op::TcpReceive, 1, distance);
-        if !self.admits(&skb) {
+        if !self.admits(skb) {
             return self.drop_skb(skb, env);
         }
         if self.packets_out > 0 {
@@ -62,12 +62,12 @@ impl Socket {
         self.queue_in_order(skb, env);
         self.autotune.measure_window(self.received, self.window.rcv_wnd(), now);
         self.acks.on_data_in_order(|| self.window.rcv_wnd().0 / self.mss.0, now);
-        self.grow_window(&skb);
+        self.grow_window(skb);
         let had_hole = !self.out_of_order.is_empty();
         while let Some(next) =
             self.out_of_order.pop_front_if(|next| next.segments.seq == self.rcv_nxt)
         {
-            self.queue_in_order(next, env);
+            self.queue_in_order(&next, env);
         }
         self.ack_snd_check(had_hole && self.out_of_order.is_empty(), env);
 
@@ -101,7 +101,7 @@ impl Socket {
 
     /// `tcp_queue_rcv`, for an skb that is already charged to the socket.
     #[inline]
-    fn queue_in_order(&mut self, skb: Skb, env: &mut Env<'_>) {
+    fn queue_in_order(&mut self, skb: &Skb, env: &mut Env<'_>) {
         self.rcv_nxt = skb.segments.end();
         self.received += skb.segments.length(self.mss);
         // A partly read skb is left alone, so that its frags stay where the reader counted them.
@@ -109,17 +109,17 @@ impl Socket {
         if let Some(tail) = self.receive_queue.back_mut() {
             let distance = self.route.fetch(self.route.napi_cpu, env.sched.cpu());
             env.sched.charge_from(Op::Coalesce, 1, distance);
-            if tail_is_whole && tail.try_coalesce(&skb, self.frags_max) {
+            if tail_is_whole && tail.try_coalesce(skb, self.frags_max) {
                 self.rmem -= self.head_truesize;
                 return env.memory.put_emptied_head(self.route.queue, skb.heads, env.sched);
             }
         }
-        self.receive_queue.push_back(skb);
+        self.receive_queue.push_back(*skb);
     }
 
     /// `tcp_data_queue_ofo`. These pages cannot be read or freed until the hole before them is filled.
     #[cold]
-    fn queue_out_of_order(&mut self, skb: Skb, env: &mut Env<'_>) {
+    fn queue_out_of_order(&mut self, skb: &Skb, env: &mut Env<'_>) {
         let seq = skb.segments.seq;
         debug_assert!(seq > self.rcv_nxt, "a segment came twice");
         let place = self.out_of_order.partition_point(|other| other.segments.seq < seq);
@@ -132,13 +132,13 @@ impl Socket {
         self.seen = self.seen.max(skb.segments.sent);
         self.rmem += skb.truesize(self.head_truesize);
         env.sched.charge(Op::Coalesce, u64::from(before.is_some()));
-        if before.is_some_and(|at| self.out_of_order[at].try_coalesce(&skb, self.frags_max)) {
+        if before.is_some_and(|at| self.out_of_order[at].try_coalesce(skb, self.frags_max)) {
             self.rmem -= self.head_truesize;
             env.memory.put_emptied_head(self.route.queue, skb.heads, env.sched);
         } else {
-            self.out_of_order.insert(place, skb);
+            self.out_of_order.insert(place, *skb);
         }
-        self.grow_window(&skb);
+        self.grow_window(skb);
         if let Some(window) = self.autotune.on_hole(self.out_of_order_span()) {
             self.window.make_room_for(window);
         }
@@ -156,10 +156,10 @@ impl Socket {
     }
 
     #[cold]
-    fn drop_skb(&mut self, skb: Skb, env: &mut Env<'_>) {
+    fn drop_skb(&mut self, skb: &Skb, env: &mut Env<'_>) {
         self.stats.drops += skb.segments.count;
         env.wire.on_drop(self.flow, skb.segments);
-        SpentSkb::new(self.route, &skb, None).free(env.memory, env.sched);
+        SpentSkb::new(self.route, skb, None).free(env.memory, env.sched);
     }
 
     /// `__tcp_ack_snd_check`: sends an ACK, or notes when one is due.

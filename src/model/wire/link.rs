@@ -157,7 +157,7 @@ impl Link {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_turn(&mut self, flow: FlowId, start: Time) -> Option<Burst> {
         let peer = &mut self.peers[flow];
         if peer.unsent.count == 0 {

@@ -106,7 +106,7 @@ impl Port {
 
     /// Carries a burst whose `arrival` is the time at which it starts. Returns when the link is free,
     /// and the burst unless it was cut into pieces.
-    #[inline]
+    #[inline(always)]
     pub fn carry(&mut self, burst: Burst) -> (Time, Option<Burst>) {
         let (start, count) = (burst.arrival, burst.segments.count);
         let times = match burst.segments.short {

@@ -134,7 +134,7 @@ impl Sender {
     }
 
     /// The next packet for the link, and whether it ends with PSH. If there is none, the flow waits.
-    #[inline]
+    #[inline(always)]
     pub fn dequeue(&mut self, now: Time) -> Option<(Segments, bool)> {
         if matches!(self.blocked, Limit::None | Limit::NoData) {
             self.write_xmit(now);
