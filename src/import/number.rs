@@ -26,9 +26,10 @@ pub fn grouped(word: &str, marks: &[char]) -> Option<u64> {
 
 /// A number with a decimal point or comma, which is the last mark in it.
 pub fn fraction(word: &str) -> Option<f64> {
+    could_be_number(word).then_some(())?;
     let (whole, _) = word.rsplit_once(['.', ',']).filter(|(_, part)| is_digits(part))?;
     let mark = if word.as_bytes()[whole.len()] == b'.' { Decimal::Point } else { Decimal::Comma };
-    could_be_number(word).then(|| mark.read(word))?
+    mark.read(word)
 }
 
 /// A number that may have a fraction.

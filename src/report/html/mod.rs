@@ -8,6 +8,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use serde::Serialize;
 
 use super::format::{Grid, plain};
 use super::plot::{Figure, Plot};
@@ -193,9 +194,9 @@ impl Page {
     }
 
     /// Embeds `value` for `JSON.parse(document.getElementById(id).textContent)`.
-    pub fn data(&mut self, id: &'static str, value: &serde_json::Value) -> &mut Self {
+    pub fn data(&mut self, id: &'static str, value: &impl Serialize) -> &mut Self {
         // `<` occurs only inside JSON strings, and without it nothing can end the element.
-        let json = value.to_string().replace('<', "\\u003c");
+        let json = serde_json::to_string(value).unwrap_or_default().replace('<', "\\u003c");
         self.markup(html! { script type="application/json" id=(id) { (PreEscaped(json)) } })
     }
 
@@ -239,7 +240,13 @@ impl Page {
                 body {
                     main {
                         (self.top())
-                        @for part in &self.parts { (part.render()?) "\n" }
+                        @for part in &self.parts {
+                            @match part {
+                                Part::Markup(markup) => (markup),
+                                Part::Plot { wide, narrow, caption, .. } => (figure(wide, narrow, caption)?),
+                            }
+                            "\n"
+                        }
                     }
                     footer {
                         "Simulated by rxsim " (env!("CARGO_PKG_VERSION")) ", model version " (MODEL_VERSION) "."
@@ -247,8 +254,9 @@ impl Page {
                     @for source in &self.scripts { script { (PreEscaped(source)) } }
                 }
             }
+            "\n"
         };
-        Ok(page.into_string() + "\n")
+        Ok(page.into_string())
     }
 
     fn top(&self) -> Markup {
@@ -290,17 +298,12 @@ impl Page {
     }
 }
 
-impl Part {
-    fn render(&self) -> Result<Markup> {
-        Ok(match self {
-            Self::Markup(markup) => markup.clone(),
-            Self::Plot { wide, narrow, caption, .. } => html! {
-                figure {
-                    div.wide { (PreEscaped(wide.svg()?)) }
-                    div.narrow { (PreEscaped(narrow.svg()?)) }
-                    @if !caption.is_empty() { figcaption { (prose(caption)) } }
-                }
-            },
-        })
-    }
+fn figure(wide: &Plot, narrow: &Plot, caption: &str) -> Result<Markup> {
+    Ok(html! {
+        figure {
+            div.wide { (PreEscaped(wide.svg()?)) }
+            div.narrow { (PreEscaped(narrow.svg()?)) }
+            @if !caption.is_empty() { figcaption { (prose(caption)) } }
+        }
+    })
 }

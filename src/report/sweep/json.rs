@@ -52,9 +52,9 @@ fn point(design: &Design, summary: &Summary, row: &Row) -> Value {
         "metrics": metrics,
         "ci95": ci95,
     });
-    if let Some(Likely { ends, widest, cliff }) = row.likely.as_deref() {
+    if let Some(Likely { ends, cliff, .. }) = row.likely.as_deref() {
         object["range"] = range::by_name(shown.zip(ends.iter().copied()));
-        object["unknowns"] = range::unknowns(widest);
+        object["unknowns"] = range::unknowns(&summary.widest_at(row));
         object["cliff"] = json!(cliff);
     }
     object

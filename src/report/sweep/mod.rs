@@ -7,6 +7,7 @@ mod markdown;
 mod page;
 mod placement;
 mod plots;
+mod rerun;
 pub mod slurm;
 #[cfg(test)]
 mod tests;

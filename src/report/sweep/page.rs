@@ -1,6 +1,6 @@
 //! A sweep's `report.html`.
 
-use super::{explorer, plots, text};
+use super::{explorer, plots, rerun, text};
 use crate::model::Metric;
 use crate::report::format::Grid;
 use crate::report::html::{Next, Page};
@@ -80,6 +80,6 @@ fn next(sweep: &Sweep, summary: &Summary) -> Next {
     };
     Next {
         text: text.to_owned(),
-        commands: Vec::from_iter(row.map(|row| explorer::rerun(sweep, row))),
+        commands: Vec::from_iter(row.map(|row| rerun::command(sweep, row))),
     }
 }

@@ -43,8 +43,8 @@ fn likely(row: &Row) -> Option<String> {
 /// A sentence for each of the unknowns that widen the ranges most.
 pub(super) fn unknowns(design: &Design, summary: &Summary) -> Vec<String> {
     let sentence = |(effect, point)| match design.axes.is_empty() {
-        true => format!("Unknown: {}", range::sentence(effect)),
-        false => format!("Unknown: at {}, {}", design.label(point), range::sentence(effect)),
+        true => format!("Unknown: {}", range::sentence(&effect)),
+        false => format!("Unknown: at {}, {}", design.label(point), range::sentence(&effect)),
     };
     summary.widest().into_iter().map(sentence).collect()
 }

@@ -7,7 +7,7 @@ use super::Design;
 use super::point::{Point, Status};
 use super::verdict::Verdict;
 use crate::model::{Bottleneck, Metric};
-use crate::study::uncertainty::Effect;
+use crate::study::uncertainty::{Effect, Range};
 use crate::warning::{WarningCode, Warnings};
 
 /// How many estimates are kept over all points. A large sweep keeps fewer metrics.
@@ -41,9 +41,10 @@ pub struct Row {
 /// What is kept of a point's range.
 pub struct Likely {
     /// For each of `Summary::metrics`.
-    pub ends: Vec<(f64, f64)>,
-    pub widest: Vec<Effect>,
-    pub cliff: Option<String>,
+    pub ends: Box<[(f64, f64)]>,
+    /// Each as its place in `Summary::unknowns`, and its ends at this point.
+    widest: Box<[(usize, f64, f64)]>,
+    pub cliff: Option<Box<str>>,
 }
 
 pub struct Summary {
@@ -62,6 +63,8 @@ pub struct Summary {
     pub simulated: u64,
     pub warnings: Warnings,
     repeated: Vec<Repeated>,
+    /// The names and ranges that the points' unknowns have, each once.
+    unknowns: Vec<Effect>,
     is_explained: bool,
 }
 
@@ -97,6 +100,7 @@ impl Summary {
             simulated: 0,
             warnings: Warnings::default(),
             repeated: Vec::new(),
+            unknowns: Vec::new(),
             is_explained: points <= EXPLAINED_MAX,
         }
     }
@@ -105,6 +109,7 @@ impl Summary {
         let status = point.status();
         let evidence = [point.message.as_str(), point.trials.as_deref().unwrap_or("")];
         let evidence = if self.is_explained { evidence.join(" ") } else { String::new() };
+        let likely = point.range.as_ref().map(|range| Box::new(self.likely(range)));
         let metrics = if status == Status::Invalid { &[] } else { self.metrics.as_slice() };
         self.rows.push(Row {
             point: point.index,
@@ -114,10 +119,7 @@ impl Summary {
             second_bottleneck: point.second_bottleneck,
             evidence: evidence.trim().into(),
             replications: replications as u32,
-            likely: point.range.as_ref().map(|range| {
-                let ends = self.metrics.iter().map(|&one| range.ends(one)).collect();
-                Box::new(Likely { ends, widest: range.widest.clone(), cliff: range.cliff.clone() })
-            }),
+            likely,
         });
         let trouble = match status {
             Status::Ok => None,
@@ -135,6 +137,28 @@ impl Summary {
                 }
             }
         }
+    }
+
+    fn likely(&mut self, range: &Range) -> Likely {
+        let place = |effect: &Effect| {
+            let bare = Effect { low: 0.0, high: 0.0, ..effect.clone() };
+            let at = self.unknowns.iter().position(|known| *known == bare).unwrap_or_else(|| {
+                self.unknowns.push(bare);
+                self.unknowns.len() - 1
+            });
+            (at, effect.low, effect.high)
+        };
+        Likely {
+            widest: range.widest.iter().map(place).collect(),
+            ends: self.metrics.iter().map(|&one| range.ends(one)).collect(),
+            cliff: range.cliff.as_deref().map(Box::from),
+        }
+    }
+
+    /// The unknowns that widen a point's range most.
+    pub fn widest_at(&self, row: &Row) -> Vec<Effect> {
+        let each = row.likely.iter().flat_map(|likely| &likely.widest);
+        each.map(|&(at, low, high)| Effect { low, high, ..self.unknowns[at].clone() }).collect()
     }
 
     /// Says each of the points' warnings once.
@@ -190,17 +214,17 @@ impl Summary {
     }
 
     /// The one or two unknowns that widen the ranges most, each with the point where it does.
-    pub fn widest(&self) -> Vec<(&Effect, usize)> {
-        let mut all: Vec<(&Effect, &Row)> = (self.rows.iter())
-            .flat_map(|row| {
-                row.likely.iter().flat_map(|one| &one.widest).map(move |one| (one, row))
-            })
-            .collect();
+    pub fn widest(&self) -> Vec<(Effect, usize)> {
         let weight = |one: &Effect| (one.metric == Metric::Throughput.name(), one.high - one.low);
-        all.sort_by(|a, b| weight(b.0).partial_cmp(&weight(a.0)).unwrap_or(Ordering::Equal));
-        let mut seen = HashSet::new();
-        all.retain(|(effect, _)| seen.insert(effect.how_to_measure()));
-        all.into_iter().take(2).map(|(effect, row)| (effect, row.point)).collect()
+        let mut all: Vec<(Effect, usize)> = Vec::new();
+        for row in &self.rows {
+            all.extend(self.widest_at(row).into_iter().map(|effect| (effect, row.point)));
+            all.sort_by(|a, b| weight(&b.0).partial_cmp(&weight(&a.0)).unwrap_or(Ordering::Equal));
+            let mut seen = HashSet::new();
+            all.retain(|(effect, _)| seen.insert(effect.how_to_measure()));
+            all.truncate(2);
+        }
+        all
     }
 
     pub fn passed(&self) -> bool {

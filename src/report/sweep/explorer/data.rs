@@ -1,0 +1,129 @@
+//! What the page's script is given: columns and not objects, since a name for every number would
+//! triple the size.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::model::{Bottleneck, Metric};
+use crate::report::format::plain;
+use crate::report::next;
+use crate::report::plot::color::{self, Color};
+use crate::report::sweep::placement::Placement;
+use crate::report::sweep::{plots, rerun, text};
+use crate::study::sweep::{Design, Row, Summary, Sweep};
+
+#[derive(Serialize)]
+pub struct Data<'a> {
+    sampled: bool,
+    best: usize,
+    colors: Vec<String>,
+    meanings: BTreeMap<&'static str, &'static str>,
+    command: String,
+    /// These four have an item for each point.
+    endings: Vec<String>,
+    limits: Vec<String>,
+    evidence: Vec<&'a str>,
+    cliffs: Vec<Option<&'a str>>,
+    axes: Vec<AxisData>,
+    metrics: Vec<MetricData>,
+}
+
+#[derive(Serialize)]
+struct AxisData {
+    name: String,
+    log: bool,
+    ordered: bool,
+    /// The axis with the least suits the horizontal best.
+    suits: usize,
+    /// Positions with their labels.
+    ticks: Vec<(f64, String)>,
+    values: Vec<(f64, String)>,
+    sets: Vec<String>,
+    /// Each point's place in `values` and `sets`.
+    steps: Vec<usize>,
+}
+
+#[derive(Serialize)]
+struct MetricData {
+    name: &'static str,
+    unit: &'static str,
+    meaning: &'static str,
+    more_is_better: bool,
+    /// Whole, so that a point meets a target here exactly if it does in `results.csv`.
+    means: Vec<Option<f64>>,
+    ci95: Vec<Option<f64>>,
+    ranges: Option<Vec<Option<[f64; 2]>>>,
+}
+
+fn hex(Color(red, green, blue): Color) -> String {
+    format!("#{red:02x}{green:02x}{blue:02x}")
+}
+
+fn rounded(value: f64, decimals: usize) -> f64 {
+    format!("{value:.decimals$e}").parse().unwrap_or(value)
+}
+
+impl<'a> Data<'a> {
+    pub fn new(sweep: &Sweep, summary: &Summary, rows: &[&'a Row]) -> Self {
+        let best = summary.best().map(|best| best.point);
+        let metric = |(at, metric)| MetricData::new(metric, at, rows, sweep.has_ranges);
+        Self {
+            sampled: sweep.design.sample.is_some(),
+            best: rows.iter().position(|row| Some(row.point) == best).unwrap_or(0),
+            colors: (0..6).map(|index| hex(color::series(index))).collect(),
+            meanings: Bottleneck::ALL.map(|one| (one.name(), next::meaning(one))).into(),
+            command: rerun::stem(sweep),
+            endings: rows.iter().map(|row| rerun::ending(sweep, row)).collect(),
+            limits: rows.iter().map(|row| text::limit(row)).collect(),
+            evidence: rows.iter().map(|row| &*row.evidence).collect(),
+            cliffs: rows.iter().map(|row| row.likely.as_ref()?.cliff.as_deref()).collect(),
+            axes: axes(&sweep.design, rows),
+            metrics: summary.metrics.iter().copied().enumerate().map(metric).collect(),
+        }
+    }
+}
+
+/// Those that have more than one value, in the sweep's order.
+fn axes(design: &Design, rows: &[&Row]) -> Vec<AxisData> {
+    let placements: Vec<Placement> = design.axes.iter().map(Placement::new).collect();
+    let moving = plots::moving(design, &placements);
+    let one = |index: usize| {
+        let suits = moving.iter().position(|other| *other == index)?;
+        let (axis, placement) = (&design.axes[index], &placements[index]);
+        let steps = || rows.iter().map(|row| design.step(row.point, index));
+        let used = Vec::from_iter(steps().collect::<BTreeSet<_>>());
+        let tick = |step: usize| (placement.positions[step], plain(&axis.label(step)));
+        Some(AxisData {
+            name: axis.name(),
+            log: placement.log,
+            ordered: placement.ordered,
+            suits,
+            ticks: placement.ticks(axis).into_iter().map(tick).collect(),
+            values: used.iter().copied().map(tick).collect(),
+            sets: used.iter().map(|&step| rerun::sets(axis, step)).collect(),
+            steps: steps().map(|step| used.partition_point(|&other| other < step)).collect(),
+        })
+    };
+    (0..design.axes.len()).filter_map(one).collect()
+}
+
+impl MetricData {
+    /// `at` is its place among the summary's metrics.
+    fn new(metric: Metric, at: usize, rows: &[&Row], has_ranges: bool) -> Self {
+        let estimates = || rows.iter().map(|row| row.estimates.get(at));
+        let range = |row: &&Row| {
+            let (low, high) = row.likely.as_ref()?.ends[at];
+            Some([rounded(low, 4), rounded(high, 4)])
+        };
+        Self {
+            name: metric.name(),
+            unit: metric.unit(),
+            meaning: metric.meaning(),
+            more_is_better: metric.more_is_better(),
+            means: estimates().map(|one| Some(one?.0)).collect(),
+            ci95: estimates().map(|one| Some(rounded(one?.1, 1))).collect(),
+            ranges: has_ranges.then(|| rows.iter().map(range).collect()),
+        }
+    }
+}
