@@ -76,16 +76,17 @@ pub fn sweeps() {
         println!("  RXSIM_FIRST names no build of the first release, so none is timed");
     }
 
-    let [small, large] = [10, 100].map(|seeds| {
+    let [small, large, ranged] = [(10, "--no-range"), (100, "--no-range"), (100, "")].map(|(seeds, more)| {
         rxsim(&format!(
             "sweep talk/devmem-2cpu-hwgro --vary app.release_batch=1..1000:1 --vary run.seed=1..{seeds}:1 \
-             --set run.replications=1 --set run.warmup=0s --set run.duration=1ms --no-range"
+             --set run.replications=1 --set run.warmup=0s --set run.duration=200us {more}"
         ))
     });
-    let what = format!("peak memory for 100,000 points of 1 ms ({:.0} s)", large.wall_seconds);
+    let what = format!("peak memory for 100,000 short points ({:.0} s)", large.wall_seconds);
     report(&what, large.peak_mb, "MB", Target::AtMost(60.0));
+    report("the same with ranges", ranged.peak_mb, "MB", Target::AtMost(60.0));
     report(
-        "their CPU against a tenth of them",
+        "their CPU without ranges, against a tenth of them",
         large.cpu_seconds / small.cpu_seconds,
         "x",
         Target::AtMost(11.0),

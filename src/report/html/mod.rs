@@ -187,6 +187,13 @@ impl Page {
         self.markup(PreEscaped("</details>".to_owned()))
     }
 
+    /// Shows what `fill` adds only where scripts do not run, as in some viewers of CI artefacts.
+    pub fn without_script(&mut self, fill: impl FnOnce(&mut Self)) -> &mut Self {
+        self.markup(PreEscaped("<noscript>".to_owned()));
+        fill(self);
+        self.markup(PreEscaped("</noscript>".to_owned()))
+    }
+
     /// Adds markup of the caller's own, such as the controls of a script.
     pub fn markup(&mut self, markup: Markup) -> &mut Self {
         self.parts.push(Part::Markup(markup));

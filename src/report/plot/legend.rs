@@ -13,7 +13,8 @@ pub(super) enum Swatch {
     Block(Color),
     /// A block with the marker of the series at this position.
     Stamped(usize, Color),
-    /// The marker of the series at this position.
+    /// The marker of the series at this position, on its line or alone.
+    Line(usize),
     Marker(usize),
     Dashes,
     /// A triangle that points down.
@@ -36,6 +37,10 @@ pub(super) fn add<T: AsRef<str>>(plot: &mut Plot, entries: impl IntoIterator<Ite
             Swatch::Stamped(index, color) => {
                 plot.rect(block, color);
                 plot.stamp(index, block.center(), color);
+            }
+            Swatch::Line(index) => {
+                plot.line(&[(x - 1.0, y), (x + 21.0, y)], color::series(index), 2.0);
+                plot.marker(index, block.center());
             }
             Swatch::Marker(index) => plot.marker(index, (x + 11.0, y)),
             Swatch::Dashes => plot.dashed((x, y), (x + 20.0, y), color::INK),

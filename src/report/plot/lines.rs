@@ -60,7 +60,9 @@ impl Figure for Lines {
     fn plot(&self, width: f64) -> Plot {
         let marked = self.series.iter().all(|series| series.points.len() <= MARKERS_MAX);
         let all = self.series.iter().chain(&self.measured).enumerate();
-        let names = all.map(|(index, one)| (Swatch::Marker(index), &one.name));
+        let swatch =
+            |at| if at < self.series.len() { Swatch::Line(at) } else { Swatch::Marker(at) };
+        let names = all.map(|(index, one)| (swatch(index), &one.name));
         let mut plot = Plot::new(&self.title, width);
         legend::add(
             &mut plot,

@@ -11,6 +11,7 @@ use crate::report::format;
 
 /// More columns or rows than this are skipped evenly.
 const SIDE_MAX: usize = 128;
+const NARROW_SIDE_MAX: usize = 48;
 
 /// An axis of evenly spaced cells.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -130,9 +131,10 @@ fn grid(
     right: f64,
     cell: impl Fn(usize, usize) -> Option<Cell>,
 ) -> Area {
+    let side_max = if plot.is_narrow() { NARROW_SIDE_MAX } else { SIDE_MAX };
     let [columns, rows] = [x, y].map(|axis| {
         let count = axis.labels.len();
-        (0..count).step_by(count.div_ceil(SIDE_MAX).max(1)).collect::<Vec<usize>>()
+        (0..count).step_by(count.div_ceil(side_max).max(1)).collect::<Vec<usize>>()
     });
     let room = plot.label_room();
     let widest = |axis: &Labels, shown: &[usize]| {
@@ -178,7 +180,7 @@ fn grid(
     frame::left_title(plot, area, &y.title);
     frame::bottom_title(plot, area, &x.title);
     if columns.len() < x.labels.len() || rows.len() < y.labels.len() {
-        plot.footnote(&format!("At most {SIDE_MAX} columns and rows are shown, evenly spaced."));
+        plot.footnote(&format!("At most {side_max} columns and rows are shown, evenly spaced."));
     }
     area
 }

@@ -4,6 +4,7 @@ mod data;
 
 use maud::html;
 
+use super::text;
 use crate::model::Metric;
 use crate::report::html::Page;
 use crate::study::sweep::{Design, Row, Summary, Sweep};
@@ -43,6 +44,7 @@ pub fn add(page: &mut Page, sweep: &Sweep, summary: &Summary) {
     });
     page.section("Chart").markup(html! { div #chart {} });
     page.section("Points")
+        .without_script(|page| _ = page.table(&text::table(&sweep.design, summary).0))
         .markup(html! { div #points {} })
         .data("sweep-data", &data::Data::new(sweep, summary, &rows))
         .style(include_str!("style.css"))

@@ -6,7 +6,10 @@ const MULTIPLES = {
 };
 // What takes a host's memory counts first, and the other axes settle ties.
 const COSTLY = ["memory.size", "nic.rx_ring"];
-const weight = (axis) => [...COSTLY, axis.name].findIndex((key) => axis.name.split(" / ").includes(key)) >>> 0;
+function weight(axis) {
+  const place = COSTLY.findIndex((key) => axis.name.split(" / ").includes(key));
+  return place < 0 ? COSTLY.length : place;
+}
 const byCost = axes.filter((axis) => axis.ordered).sort((a, b) => weight(a) - weight(b));
 
 // NaN unless it is a number with the metric's unit, a multiple of that, or none.
