@@ -65,6 +65,9 @@ pub fn record(has_requests: bool) -> &'static str {
 /// How sure a prediction is, for the top of its page.
 pub fn certainty(range: Option<&Range>) -> String {
     let Some(range) = range else { return NOISE_ONLY.to_owned() };
+    if range.high[Metric::Throughput] == 0.0 {
+        return "Nothing is read either with any unknown at an end of its range.".to_owned();
+    }
     let record = record(range.high[Metric::Requests] > 0.0);
     format!("A real host is likely to give {}. {record}", headline(range))
 }

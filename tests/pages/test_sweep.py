@@ -174,3 +174,15 @@ def test_a_large_sample_shows_more_on_request(visit, site):
     assert len(page.evaluate(TABLE)) == 100
     page.click("#more")
     assert len(page.evaluate(TABLE)) == len(results(site, "sample")) > 100
+
+
+def test_without_ranges_a_point_within_its_noise_may_miss(visit, site):
+    page = visit("sample", view="#target=100&only=meet")
+    shown = sum("may miss" in row["target"] for row in page.evaluate(TABLE))
+    met = meeting(results(site, "sample"), 100)
+    margins = [
+        (float(row["throughput_gbps"]) - 100, float(row["throughput_gbps_ci95"])) for row in met
+    ]
+    # The page has intervals to two digits.
+    least, most = (sum(margin < noise * part for margin, noise in margins) for part in [0.95, 1.05])
+    assert 0 < least <= shown <= most < len(met)

@@ -48,8 +48,7 @@ function levelsUpTo(highest) {
 function drawChart(target, metric, axis, series, chosen) {
   const frame = { width: Math.max(chartView.clientWidth, 280), height: 360, left: 62, top: 14, bottom: 310 };
   const goal = target.isSet && metric === target.metric ? target.value : 0;
-  const ends = (point) => metric.ranges?.[point] ?? [-1, 1].map((side) => metric.means[point] + side * metric.ci95[point]);
-  const tops = series.flatMap((one) => one.members.filter(ran)).map((point) => ends(point)[1]);
+  const tops = series.flatMap((one) => one.members.filter(ran)).map((point) => ends(metric, point)[1]);
   const levels = levelsUpTo(tops.reduce((a, b) => Math.max(a, b), goal));
   const across = acrossScale(axis, frame);
   const up = (value) => frame.bottom - (Math.max(value, 0) / levels.at(-1)) * (frame.bottom - frame.top);
@@ -78,7 +77,7 @@ function drawChart(target, metric, axis, series, chosen) {
       const [x, y] = [across(position(axis, point)) + shift, up(ran(point) ? metric.means[point] : 0)];
       if (ran(point)) {
         if (axis.ordered && !data.sampled) paths.line += `${pen}${x},${y}`;
-        paths.range += `M${x},${up(ends(point)[0])}V${up(ends(point)[1])}`;
+        paths.range += `M${x},${up(ends(metric, point)[0])}V${up(ends(metric, point)[1])}`;
         paths[target.isSet && !target.meets(point) ? "hollow" : "solid"] += `M${x},${y}${MARKERS[index % MARKERS.length]}`;
       }
       if (stalls(point)) paths.stall += `M${x},${y}${CROSS}`;

@@ -27,6 +27,8 @@ function estimate(metric, point) {
   return `${number(metric.means[point], metric)} ± ${number(metric.ci95[point], metric)}`;
 }
 const likely = (metric, point) => metric.ranges?.[point]?.map((end) => number(end, metric, 3)).join(" to ") ?? "";
+// The likely range or, in a sweep that has none, the interval of the noise.
+const ends = (metric, point) => metric.ranges?.[point] ?? [-1, 1].map((side) => metric.means[point] + side * metric.ci95[point]);
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {

@@ -26,7 +26,7 @@ function readTarget() {
   const atLeast = view.get("is") === "least" || (view.get("is") !== "most" && metric.more_is_better);
   const reaches = (figure) => (atLeast ? figure >= value : figure <= value);
   const meets = (point) => ran(point) && reaches(metric.means[point]);
-  const holds = (point) => meets(point) && Boolean(metric.ranges?.[point].every(reaches));
+  const holds = (point) => meets(point) && ends(metric, point).every(reaches);
 
   const first = named([...byCost, ...metrics], view.get("by"));
   const costs = [...new Set([first, ...byCost])].filter(Boolean);
@@ -41,7 +41,7 @@ function readTarget() {
 function standing(target, point) {
   if (!target.isSet) return "";
   if (!target.meets(point)) return "misses";
-  const doubt = target.metric.ranges && !target.holds(point) ? ", but may miss" : "";
+  const doubt = target.holds(point) ? "" : ", but may miss";
   return (point === target.cheapest ? "★ cheapest" : "✓ meets") + doubt;
 }
 
@@ -62,7 +62,7 @@ function verdict(target) {
     return [`None of the ${among} meets it.`, nearest !== undefined && [" The nearest is ", link(nearest), gives(nearest), "."]];
   }
   const lead = [`${ranked.length} of ${among} meet it. The cheapest is `, link(cheapest), gives(cheapest), "."];
-  if (!metric.ranges) return lead;
+  if (!metric.ranges) return [lead, safest !== cheapest && ` That is within its noise of a miss: ${estimate(metric, cheapest)}.`];
   if (safest === cheapest) return [lead, " Its whole likely range meets the target."];
   const doubt = ` On a real host it may miss: its likely range is ${likely(metric, cheapest)}.`;
   if (safest === undefined) return [lead, doubt, " No point meets the target across its range."];
