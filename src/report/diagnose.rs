@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::format::{number, plain};
-use super::screen::{entries, entry};
+use super::format::number;
+use super::screen::{commands, entries, entry};
 use crate::import::signs::Reading;
 use crate::model::MODEL_VERSION;
 use crate::scenario::Key;
@@ -70,9 +70,8 @@ fn effect(effect: &Effect) -> String {
     )
 }
 
-/// Commands are never wrapped, so that they can be copied.
 fn command(text: &str) -> String {
-    format!("{:12}$ {}\n", "", plain(text))
+    commands(&[format!("$ {text}")])
 }
 
 pub fn screen(diagnosis: &Diagnosis) -> String {

@@ -72,12 +72,12 @@ impl Axis {
         self.keys.iter().map(|key| key.name).collect::<Vec<_>>().join(" / ")
     }
 
-    /// The values at one step, as a user would type them.
     /// Each key with its value at one step.
     pub fn at(&self, step: usize) -> impl Iterator<Item = (&'static Key, &Value)> {
         self.keys.iter().zip(&self.columns).map(move |(key, column)| (*key, &column[step]))
     }
 
+    /// The values at one step, as a user would type them.
     pub fn label(&self, step: usize) -> String {
         self.columns.iter().map(|column| column[step].to_string()).collect::<Vec<_>>().join(" / ")
     }
@@ -263,10 +263,7 @@ impl Design {
 
     /// Each varied key with its value at a point.
     pub fn values(&self, point: usize) -> impl Iterator<Item = (&'static Key, &Value)> {
-        self.axes.iter().enumerate().flat_map(move |(index, axis)| {
-            let step = self.step(point, index);
-            axis.keys.iter().copied().zip(axis.columns.iter().map(move |column| &column[step]))
-        })
+        self.axes.iter().enumerate().flat_map(move |(index, axis)| axis.at(self.step(point, index)))
     }
 
     /// Every value that the key with this name takes.
