@@ -153,12 +153,14 @@ codes! {
     FileEmpty = "file_empty",
     /// Records of a sweep's journal are damaged, and are simulated again.
     JournalDamaged = "journal_damaged",
-    /// The replications cannot tell whether a point is worse than its baseline.
+    /// The replications cannot tell whether a check, a target or a baseline is met.
     Inconclusive = "inconclusive",
     /// A histogram is scaled to a mean that was set beside it or after it.
     HistogramScaled = "histogram_scaled",
     /// Hardware GRO is on, and the NIC has none.
     NoHwGro = "no_hw_gro",
+    /// The host loses offered traffic, or a queue grows without end. It has no latency.
+    Overloaded = "overloaded",
     /// There were more warnings than are kept.
     Truncated = "truncated",
 }

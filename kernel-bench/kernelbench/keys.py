@@ -223,6 +223,8 @@ RULES: dict[str, list[Rule]] = {
     "driver.no_copybreak_since": [ONLY_DEFAULTS],
     "driver.has_buffer_queues": [ONLY_COMMANDS],
     "driver.dim_usecs": [unused("moderation is fixed")],
+    "driver.patched": [ONLY_WARNS],
+    "driver.mtu_max": [ONLY_WARNS],
     "driver.ring_min": [ONLY_WARNS],
     "driver.ring_max": [ONLY_WARNS],
     "driver.ring_multiple": [],

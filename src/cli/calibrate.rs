@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::common::{self, Options, Overrides, Status};
 use super::import::{Reading, destination};
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::{Single, folder_of};
 use crate::report::calibrate as report;
 use crate::report::format::plain;
 use crate::scenario::{Scenario, Value, builtin, keys};
@@ -51,8 +51,7 @@ pub fn main(args: Args) -> Result<Status> {
     let base = Scenario::load(&args.scenario)?;
     let runs =
         calibrate::read(&base, &args.overrides.changes()?, &args.files, &args.reading.options())?;
-    let target =
-        (!options.json || options.out.is_some()).then(|| target(&args, &base)).transpose()?;
+    let target = options.wants_files().then(|| target(&args, &base)).transpose()?;
 
     options.note(format_args!("Fitting the costs of {}", plain(base.name())));
     let mut calibration = calibrate::calibrate(&base, runs)?;
@@ -62,34 +61,31 @@ pub fn main(args: Args) -> Result<Status> {
         common::print(report::screen(&calibration))?;
     }
     common::warn(&calibration.warnings);
-    if let Some((path, extends)) = target {
+    if let Some((file, extends)) = target {
+        let path = &file.path;
         let driver = calibration.settings.iter_mut().find(|one| one.key == keys::nic::driver);
         if let Some(driver) =
             driver.filter(|one| !builtin::drivers().contains(&&*one.value.to_string()))
         {
-            driver.value = Value::Text(relative(&driver.value.to_string(), &path)?);
+            driver.value = Value::Text(relative(&driver.value.to_string(), path)?);
         }
-        files::write(&path, report::scenario_file(&calibration, &extends))?;
+        file.write(&report::scenario_file(&calibration, &extends), None)?;
         options.note(format_args!("\nScenario: {}", path.display()));
     }
     Ok(Status::Done)
 }
 
 /// The file to write, and its name for the given scenario. It fails before time is spent.
-fn target(args: &Args, base: &Scenario) -> Result<(PathBuf, String)> {
+fn target(args: &Args, base: &Scenario) -> Result<(Single, String)> {
     let name = common::shortened(base.name());
     let ancestors = base.entries().filter_map(|(key, _)| file_of(base.origin(key)));
     let mut inputs = args.files.clone();
     inputs.extend(ancestors.map(PathBuf::from).chain(on_disk(&args.scenario)));
     let path = destination(&args.options.folder(&format!("calibrate-{name}")), &inputs)?;
-    files::check_writable(folder_of(&path))?;
+    let file = Single::open(&path, args.options.replace)?;
     let is_builtin = builtin::scenarios().contains(&args.scenario.as_str());
     let extends = if is_builtin { args.scenario.clone() } else { relative(&args.scenario, &path)? };
-    Ok((path, extends))
-}
-
-fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    Ok((file, extends))
 }
 
 /// The file that `name` stands for, with or without its ending.

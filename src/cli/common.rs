@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::Out;
 use crate::report::format::plain;
+use crate::report::html::PAGE;
 use crate::scenario::uncertain::Unknown;
 use crate::scenario::{self, Key, Scenario, Value};
 
@@ -110,6 +111,10 @@ pub struct Options {
     /// The folder for results, plots and report.html [default: under output/]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Write over files that rxsim did not write, or that were changed since; a sweep also
+    /// discards the folder's results if they are of another scenario
+    #[arg(long)]
+    pub replace: bool,
     /// Threads to simulate on; results do not depend on it [default: one for each core]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub jobs: Option<u16>,
@@ -133,16 +138,20 @@ impl Options {
         self.out.clone().unwrap_or_else(|| Path::new("output").join(safe))
     }
 
-    /// Makes the folder for a command's files before time is spent. `--json` alone writes none.
-    pub fn report_folder(&self, command: &str, name: &str) -> Result<Option<PathBuf>> {
-        let wanted = !self.json || self.out.is_some();
-        wanted.then(|| self.writable_folder(command, name)).transpose()
+    /// Whether the command writes files. `--json` alone writes none.
+    pub fn wants_files(&self) -> bool {
+        !self.json || self.out.is_some()
     }
 
-    /// As `report_folder`, for files that are wanted in any case.
-    pub fn writable_folder(&self, command: &str, name: &str) -> Result<PathBuf> {
-        let folder = self.folder(&format!("{command}-{}", shortened(name)));
-        files::check_writable(&folder).map(|()| folder)
+    /// Makes the folder for a command's page and its JSON before time is spent.
+    pub fn report_folder(&self, command: &str, name: &str) -> Result<Option<Out>> {
+        let (stem, json) = (format!("{command}-{}", shortened(name)), format!("{command}.json"));
+        self.wants_files().then(|| self.open(&stem, &[&json])).transpose()
+    }
+
+    /// The folder for a page and these other files.
+    pub fn open(&self, stem: &str, files: &[&str]) -> Result<Out> {
+        Out::open(&self.folder(stem), self.replace, &[files, &[PAGE]].concat())
     }
 
     /// Prints the warnings, and then where the page is or why it could not be written.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::common::{self, Status};
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::Single;
 use crate::import::{self, Options};
 use crate::units::Time;
 
@@ -33,6 +33,9 @@ pub struct Args {
     /// Write the scenario to this file, as in host.toml, or to scenario.toml in this folder
     #[arg(long, value_name = "PATH")]
     out: Option<PathBuf>,
+    /// Write over a file that rxsim did not write, or that was changed since
+    #[arg(long, requires = "out")]
+    replace: bool,
     #[command(flatten)]
     reading: Reading,
     /// Print no notes; warnings and results remain
@@ -69,7 +72,7 @@ pub fn main(args: Args) -> Result<Status> {
     common::warn(&evidence.warnings);
     if let Some(out) = &args.out {
         let path = destination(out, &args.files)?;
-        files::write(&path, evidence.to_toml())?;
+        Single::open(&path, args.replace)?.write(&evidence.to_toml(), None)?;
         if !args.quiet {
             common::note(format_args!(
                 "wrote {}; its comments list what is still unknown",

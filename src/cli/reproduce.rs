@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::common::{self, Options, Overrides, Status};
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::{Out, Single};
 use crate::report::reproduce as report;
+use crate::scenario::builtin;
 use crate::study::corpus::{self, Corpus, Costs};
 use crate::study::kernel;
 use crate::study::reproduce::case::{self, Case};
@@ -60,7 +61,7 @@ pub fn main(args: Args) -> Result<Status> {
     let cases = names.into_iter().map(Case::load).collect::<Result<Vec<_>>>()?;
     options.start_threads()?;
     if let Some(folder) = &args.refit {
-        return store(refit(&cases[0], folder, |what| note_fit(what, options))?, options);
+        return store(refit(&cases[0], folder, |what| note_fit(what, options))?, folder, options);
     }
 
     let overrides = args.overrides.changes()?;
@@ -93,11 +94,9 @@ pub fn main(args: Args) -> Result<Status> {
 }
 
 /// Where to write the page, if anywhere.
-fn folder(Args { case, options, .. }: &Args) -> Result<Option<PathBuf>> {
+fn folder(Args { case, options, .. }: &Args) -> Result<Option<Out>> {
     let name = case.as_ref().map_or("reproduce".to_owned(), |case| format!("reproduce-{case}"));
-    let folder = (!options.json || options.out.is_some()).then(|| options.folder(&name));
-    folder.as_deref().map(files::check_writable).transpose()?;
-    Ok(folder)
+    options.wants_files().then(|| options.open(&name, &["reproduce.json"])).transpose()
 }
 
 fn warn_of_changes(args: &Args) -> Vec<String> {
@@ -121,7 +120,7 @@ fn compare_with_kernel(args: &Args) -> Result<Status> {
     progress.finish_and_clear();
 
     use crate::report::kernel::{json, save, screen};
-    let page = |warnings: &[String], folder: &Path| save(&points, &servers, warnings, folder);
+    let page = |warnings: &[String], folder: &Out| save(&points, &servers, warnings, folder);
     present(args, folder, (&json(&points, &servers), &screen(&points, &servers)), page)
 }
 
@@ -130,7 +129,11 @@ fn compare_with_corpus(args: &Args) -> Result<Status> {
     options.start_threads()?;
     let corpus = Corpus::load()?;
     if let Some(folder) = &args.refit {
-        return store(corpus::refit(&corpus, folder, |what| note_fit(what, options))?, options);
+        return store(
+            corpus::refit(&corpus, folder, |what| note_fit(what, options))?,
+            folder,
+            options,
+        );
     }
     let (folder, progress) = (folder(args)?, options.progress(2));
     let compare = |costs| corpus::compare(&corpus, costs, &overrides).inspect(|_| progress.inc(1));
@@ -139,16 +142,16 @@ fn compare_with_corpus(args: &Args) -> Result<Status> {
 
     use crate::report::corpus::{Comparison, json, save, screen};
     let result = Comparison { corpus, left_out, fitted };
-    let page = |warnings: &[String], folder: &Path| save(&result, warnings, folder);
+    let page = |warnings: &[String], folder: &Out| save(&result, warnings, folder);
     present(args, folder, (&json(&result), &screen(&result)), page)
 }
 
 /// Prints a result, and saves its page if there is a folder for it.
 fn present(
     args: &Args,
-    folder: Option<PathBuf>,
+    folder: Option<Out>,
     (json, screen): (&serde_json::Value, &str),
-    save: impl Fn(&[String], &Path) -> Result<PathBuf>,
+    save: impl Fn(&[String], &Out) -> Result<PathBuf>,
 ) -> Result<Status> {
     if args.options.json {
         common::print_json(json)?;
@@ -166,12 +169,22 @@ fn note_fit(what: &str, options: &Options) {
     options.note(format_args!("fitting {what}"));
 }
 
-fn store(result: Refit, options: &Options) -> Result<Status> {
+fn store(result: Refit, folder: &Path, options: &Options) -> Result<Status> {
     for (key, value) in &result.values {
         common::print(format_args!("{} = {value}\n", key.name))?;
     }
+    let mut files = Vec::new();
     for (path, text) in &result.files {
-        files::write(path, text)?;
+        // What is built in can be had again, so a copy of it may go.
+        let original =
+            path.strip_prefix(folder).ok().and_then(|name| builtin::text(name.to_str()?));
+        let file = Single::open(path, options.replace)?;
+        file.admit(text, original)?;
+        files.push((file, text, original));
+    }
+    for (file, text, original) in files {
+        file.write(text, original)?;
+        let path = &file.path;
         options.note(format_args!("wrote {}", path.display()));
     }
     options.note("Build rxsim again to compile the new values in.");

@@ -76,10 +76,10 @@ pub fn main(args: Args) -> Result<Status> {
     let traced = |run: Window| args.trace.then(|| args.trace_window(run)).transpose();
     let first = Window::first(scenario.settings());
     traced(first)?;
-    let folder = match args.trace {
-        true => Some(options.writable_folder("run", scenario.name())?),
-        false => options.report_folder("run", scenario.name())?,
-    };
+    let files =
+        Vec::from_iter(report::FILES.into_iter().chain(args.trace.then_some(report::TRACE)));
+    let open = || options.open(&format!("run-{}", common::shortened(scenario.name())), &files);
+    let folder = (args.trace || options.wants_files()).then(open).transpose()?;
     options.start_threads()?;
 
     let spinner = options.progress(1).with_style(ProgressStyle::default_spinner());
@@ -89,7 +89,7 @@ pub fn main(args: Args) -> Result<Status> {
     let prediction = if args.ranges.no_range { prediction } else { prediction.with_range() };
     let window = traced(std::cmp::max_by_key(first, prediction.window(), |one| one.end()))?;
     let mut warnings = prediction.warnings().to_vec();
-    let page = folder.as_deref().map(|folder| {
+    let page = folder.as_ref().map(|folder| {
         spinner.set_message("drawing the report");
         let recording = report::record(&prediction, window);
         warnings.extend(window.and_then(|_| trace_warning(&recording.trace)));
@@ -108,7 +108,7 @@ pub fn main(args: Args) -> Result<Status> {
         options.note("--details adds the CPUs, pages, drops, latency, locks and profile.");
     }
     if let Some(folder) = folder.filter(|_| args.trace) {
-        options.note(format_args!("Trace:  {}", folder.join("trace.json").display()));
+        options.note(format_args!("Trace:  {}", folder.path.join(report::TRACE).display()));
     }
     Ok(Status::Done)
 }

@@ -3,6 +3,7 @@
 use super::clean::printable;
 use super::evidence::Evidence;
 use super::facts::Facts;
+use crate::files::sealed;
 use crate::scenario::{FORMAT_VERSION, Key, builtin, keys};
 
 /// The keys that move a prediction most, and what would tell each.
@@ -60,7 +61,7 @@ impl Evidence {
             &format!("Not learnt, so still as in {}, and what would tell:", builtin::ROOT),
             unknown.chain([costs]),
         );
-        text + &list("Warnings:", self.warnings.iter().cloned())
+        sealed(&(text + &list("Warnings:", self.warnings.iter().cloned())))
     }
 }
 

@@ -24,9 +24,10 @@ type Verdict = (Bottleneck, String);
 /// The bottleneck of one run, and a sentence with the evidence.
 pub fn diagnose(settings: &Settings, outcome: &Outcome) -> Verdict {
     let metrics = &outcome.metrics;
+    let keeps_up = |_: &Verdict| outcome.overload.is_none() || metrics[Metric::WirePackets] == 0.0;
     let (bottleneck, text) = (outcome.stall.clone().map(|cause| (Bottleneck::Stall, cause)))
-        .or_else(|| offered_load(settings, metrics))
-        .or_else(|| offered_requests(settings, metrics))
+        .or_else(|| offered_load(settings, metrics).filter(keeps_up))
+        .or_else(|| offered_requests(settings, metrics).filter(keeps_up))
         .or_else(|| full_way_back(settings, metrics))
         .or_else(|| full_link(settings, metrics))
         .or_else(|| full_sender(settings, metrics))

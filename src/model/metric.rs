@@ -124,6 +124,8 @@ metrics! {
     LatencyP999 "latency.p999_us" "us" "The 99.9th percentile of the time in `latency.p50_us`";
     LatencyReadP99 "latency.read_p99_us" "us" "The 99th percentile of the time from the wire to the application, with `requests` too";
     CpuBusyLoop "cpu.busy_loop_pct" "%" "The part of `cpu.app_pct` in busy polls that found nothing";
+    CpuPerGbps "cpu.per_gbps_pct" "%" "Receiver CPU for each Gbit/s of payload";
+    CpuPerRequest "cpu.per_request_us" "us" "Receiver CPU time for each request that was answered";
 }
 
 impl Metric {
@@ -134,7 +136,7 @@ impl Metric {
     }
 }
 
-/// A finite value for every metric.
+/// A value for every metric. Those of a run are finite, and a wait that has no end is infinite.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Metrics(pub [f64; Metric::COUNT]);
 
@@ -178,12 +180,38 @@ impl Serialize for Metrics {
 
 impl<'a> Deserialize<'a> for Metrics {
     fn deserialize<D: Deserializer<'a>>(from: D) -> Result<Self, D::Error> {
-        let values = Vec::deserialize(from)?.try_into();
+        // JSON holds an infinity as null.
+        let values = Vec::<Option<f64>>::deserialize(from)?.into_iter();
+        let values = Vec::from_iter(values.map(|one| one.unwrap_or(f64::INFINITY))).try_into();
         values.map(Self).map_err(|_| de::Error::custom("another number of metrics"))
     }
 }
 
 impl Metric {
+    /// Whether it is a time that traffic waits, which means nothing unless the traffic arrives.
+    pub fn is_latency(self) -> bool {
+        use Metric::*;
+        matches!(
+            self,
+            LatencyP50 | LatencyP99 | LatencyP999 | LatencyMax | LatencyReadP99 | ClientWait
+        )
+    }
+
+    /// Whether it tells of packets that were lost.
+    pub fn is_loss(self) -> bool {
+        use Metric::*;
+        matches!(
+            self,
+            DropsNoBuffer
+                | DropsNoMemory
+                | DropsSocket
+                | DropsPort
+                | Retransmits
+                | Timeouts
+                | Delivered
+        )
+    }
+
     pub fn more_is_better(self) -> bool {
         matches!(
             self,

@@ -48,7 +48,7 @@ use crate::engine::Stream;
 use crate::scenario::Settings;
 
 /// Rises whenever a change to the model or the built-in costs moves results.
-pub const MODEL_VERSION: u32 = 7;
+pub const MODEL_VERSION: u32 = 8;
 
 /// Simulates one replication. The same arguments always give the same outcome.
 pub fn run(settings: &Settings, replication: u64, probe: Probe) -> Outcome {

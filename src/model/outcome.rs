@@ -12,6 +12,8 @@ pub struct Outcome {
     pub metrics: Metrics,
     /// Who waits for what, if a flow stopped for good.
     pub stall: Option<String>,
+    /// Why the traffic did not arrive, if it did not.
+    pub overload: Option<String>,
     /// What was measured, after any extensions.
     pub window: Window,
     pub course: Course,

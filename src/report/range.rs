@@ -12,6 +12,7 @@ use crate::study::uncertainty::{Effect, Range};
 /// As in `96.1 to 130`.
 pub fn ends(metric: Metric, (low, high): (f64, f64)) -> String {
     let figure = |value: f64| match value {
+        f64::INFINITY => "no limit".to_owned(),
         _ if metric.unit() == "B" => size(value),
         1e-6..1.0 => three_digits(value).to_string(),
         _ => number(value),
@@ -26,8 +27,12 @@ pub fn headline(range: &Range) -> String {
     let requests = match range.ends(Metric::Requests) {
         (_, 0.0) => String::new(),
         rates => {
-            let p99 = ends(Metric::LatencyP99, range.ends(Metric::LatencyP99));
-            format!("; {} requests/s; p99 {p99} us", ends(Metric::Requests, rates))
+            let p99 = match range.ends(Metric::LatencyP99) {
+                (f64::INFINITY, _) => "overloaded throughout".to_owned(),
+                (low, f64::INFINITY) => format!("p99 from {} us, or overloaded", number(low)),
+                both => format!("p99 {} us", ends(Metric::LatencyP99, both)),
+            };
+            format!("; {} requests/s; {p99}", ends(Metric::Requests, rates))
         }
     };
     format!("{gbps} Gbit/s{cliff}; {cpu}% of a core{requests}")
@@ -79,7 +84,7 @@ pub fn section(page: &mut Page, range: Option<&Range>) {
     }
 }
 
-/// `{METRIC: [low, high]}`.
+/// `{METRIC: [low, high]}`. The end of a wait that has none is `null`.
 pub fn by_name(each: impl Iterator<Item = (Metric, (f64, f64))>) -> Value {
     each.map(|(metric, (low, high))| (metric.name(), [low, high])).collect()
 }

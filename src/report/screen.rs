@@ -31,13 +31,21 @@ pub fn next(next: &Next) -> String {
     entry("Next", &next.text) + &commands(&next.commands)
 }
 
-/// The line that names a scenario.
+/// Why a scenario's host cannot exist, if it cannot.
+pub fn impossible(scenario: &Scenario) -> Option<String> {
+    let obstacles = scenario.obstacles();
+    (!obstacles.is_empty())
+        .then(|| format!("This host cannot exist: {}.", obstacles.join("; and ")))
+}
+
+/// The line that names a scenario, after any word that it cannot exist.
 pub fn title(scenario: &Scenario) -> String {
     let text = match scenario.description() {
         "" => scenario.name().to_owned(),
         description => format!("{}: {description}", scenario.name()),
     };
-    wrap(&text, WIDTH).join("\n") + "\n"
+    let lines = impossible(scenario).into_iter().chain([text]).flat_map(|text| wrap(&text, WIDTH));
+    Vec::from_iter(lines).join("\n") + "\n"
 }
 
 /// The line that names a prediction's bottleneck, with its evidence.

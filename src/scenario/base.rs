@@ -14,7 +14,9 @@ use crate::error::{Error, Result};
 use crate::warning::Warnings;
 
 /// The keys that the first release did not save.
-const LATER_DRIVER_KEYS: [&Key; 26] = [
+const LATER_DRIVER_KEYS: [&Key; 28] = [
+    keys::driver::patched,
+    keys::driver::mtu_max,
     keys::nic::numa_node,
     keys::nic::rx_copybreak,
     keys::nic::port_buffer,

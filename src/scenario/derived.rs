@@ -1,7 +1,7 @@
 //! Defaults that follow from other keys. They beat the driver's file, and lose to any explicit value.
 
 use super::catalog::position;
-use super::choices::{HeaderCopySince, KernelVersion};
+use super::choices::{Gro, HeaderCopySince, KernelVersion, SplitRule};
 use super::{Key, Settings, Value, keys};
 use crate::linux::{ETH_HLEN, SKB_DEFER_MAX_7_3, TCP_RMEM_MAX_7_3};
 use crate::units::{Bytes, PAGE_SIZE, Time};
@@ -13,11 +13,32 @@ pub(super) struct Derived {
     pub source: &'static Key,
 }
 
+/// The keys that `defaults` may set.
+pub(super) const KEYS: [&Key; 10] = [
+    keys::kernel::tcp_rmem_max,
+    keys::kernel::skb_defer_max,
+    keys::kernel::devmem_allocator,
+    keys::nic::header_buffers,
+    keys::nic::header_split,
+    keys::nic::rx_copybreak,
+    keys::nic::rx_buf_len,
+    keys::driver::spare_per_entry,
+    keys::pool::recycle,
+    keys::app::prefer_busy_poll,
+];
+
 /// No default here depends on another that is derived.
 pub(super) fn defaults(settings: &Settings) -> Vec<Derived> {
     let Settings { link, nic, driver, app, kernel, .. } = settings;
     let mut found = Vec::new();
-    let mut set = |key, value, source| found.push(Derived { key, value, source });
+    let mut set = |key, value, source| {
+        debug_assert!(KEYS.contains(&key));
+        found.push(Derived { key, value, source });
+    };
+    let wants_split = nic.gro == Gro::Hardware || app.api.is_zero_copy();
+    if driver.split_rule == SplitRule::NeedsHwGro && !driver.patched && !wants_split {
+        set(keys::nic::header_split, Value::Flag(false), keys::nic::gro);
+    }
     if kernel.version == KernelVersion::V7_3 {
         let version = keys::kernel::version;
         set(keys::kernel::tcp_rmem_max, Value::Size(TCP_RMEM_MAX_7_3), version);

@@ -16,6 +16,7 @@ mod kind;
 mod layer;
 mod locate;
 mod machine;
+mod obstacles;
 mod settings;
 mod sizes;
 mod source;
@@ -217,11 +218,16 @@ impl Scenario {
         &self.stack.base.sweep
     }
 
-    /// What a real driver or kernel would refuse in this scenario, and what may not be as meant.
+    /// Why no real host can be like this. Empty if one can.
+    pub(crate) fn obstacles(&self) -> Warnings {
+        obstacles::find(&self.settings)
+    }
+
+    /// The obstacles, and then what may not be as meant.
     pub(crate) fn warnings(&self) -> Warnings {
         let Stack { base, driver, overrides, .. } = &*self.stack;
-        let mut found: Warnings =
-            base.warnings.entries().chain(driver.warnings.entries()).collect();
+        let mut found = self.obstacles();
+        found.extend(base.warnings.entries().chain(driver.warnings.entries()));
         let key = keys::nic::driver;
         if overrides.contains_key(&catalog::position(key)) && base.hides_driver() {
             found.add(

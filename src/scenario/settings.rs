@@ -1,6 +1,6 @@
 //! Every scenario key: its type, default, bounds and meaning.
 //!
-//! The bounds are rxsim's own limits. What a real driver or kernel would refuse is only a warning.
+//! The bounds are rxsim's own limits. What a real driver or kernel would refuse is in `obstacles.rs`.
 
 use super::choices::*;
 use super::costs::Costs;
@@ -33,7 +33,7 @@ keys! {
     host: Host {
         /// The clock of every core, on the receiver and the sender.
         clock: Hertz = "3.73GHz", Kind::Clock(Hertz(1e8), Hertz(1e11));
-        /// The receiver's cores. A scenario that uses more gets a warning.
+        /// The receiver's cores. A scenario that uses more cannot exist.
         cores: u64 = "112", Kind::Count(1, CORE_MAX + 1);
         /// The NUMA nodes among which those cores are divided, in order. With 1, everything is on the NIC's node.
         numa_nodes: u64 = "1", Kind::Count(1, NODES_MAX);
@@ -156,7 +156,8 @@ keys! {
         rx_ring: u64 = "512", RING;
         /// The size of a payload buffer.
         rx_buf_len: Bytes = "4KiB", Kind::Size(Bytes::kib(1), Bytes::mib(1));
-        /// Whether headers go to buffers of their own, as `ethtool -G tcp-data-split`.
+        /// Whether headers go to buffers of their own, as `ethtool -G tcp-data-split`. Where `driver.split_rule` is
+        /// `needs-hw-gro`, it is off by default unless HW GRO or zero copy is on.
         header_split: bool = "true", Kind::Flag;
         /// Where segments are merged. Hardware aggregates pass through software GRO too.
         gro: Gro = "sw", Kind::Choice;
@@ -260,6 +261,11 @@ keys! {
         ntuple_since: Since = "7.3", Kind::Choice;
         /// The version from which the upstream driver binds devmem or zcrx.
         zero_copy_since: Since = "never", Kind::Choice;
+        /// Whether the driver is patched, so that it has zero copy, header split and large buffers in any kernel and GRO mode.
+        /// Its limits on sizes still hold.
+        patched: bool = "false", Kind::Flag;
+        /// The largest MTU that the driver accepts, as `ip -d link` shows it. The default is a common limit of switches.
+        mtu_max: u64 = "9216", Kind::Count(576, 65535);
     }
     pool: Pool {
         /// Slots in each pool's ring; `auto` follows the driver.

@@ -53,7 +53,8 @@ impl<'a> Gauge<'a> {
             let (means, found) = (self.basis.means, &record.metrics);
             record.metrics = Metrics::from_fn(|metric| {
                 let shifted = means[metric] + found[metric] - unchanged[metric];
-                shifted.clamp(0.0, ceiling(settings, metric, means[metric].max(found[metric])))
+                let most = ceiling(settings, metric, means[metric].max(found[metric]));
+                if shifted.is_finite() { shifted.clamp(0.0, most) } else { shifted }
             });
         }
         record
@@ -70,6 +71,7 @@ pub fn ceiling(settings: &Settings, metric: Metric, seen: f64) -> f64 {
         | Metric::CpuApp
         | Metric::CpuSoftirq
         | Metric::CpuBusyLoop
+        | Metric::CpuPerGbps
         | Metric::SenderCpu => f64::MAX,
         _ if metric.unit() == "%" && seen <= 100.0 => 100.0,
         _ => f64::MAX,

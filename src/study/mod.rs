@@ -9,6 +9,7 @@ pub mod expr;
 pub mod fit;
 mod gauge;
 pub mod kernel;
+pub mod lab;
 pub mod limit;
 pub mod plan;
 pub mod prediction;

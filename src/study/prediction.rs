@@ -118,7 +118,7 @@ impl Prediction {
         }
         basis.doubt(&mut warnings);
         // The reason quotes the means, which stand beside it, wherever they bear the verdict out.
-        let overall = Outcome { metrics: means.clone(), ..outcomes[typical].clone() };
+        let overall = Outcome { metrics: record::raw_means(&records), ..outcomes[typical].clone() };
         let reason = match model::diagnose(settings, &overall) {
             (own, reason) if own == bottleneck => reason,
             _ => model::diagnose(settings, &outcomes[typical]).1,
@@ -211,6 +211,8 @@ impl Prediction {
     }
 
     /// The mean of the metric with this name, such as `cpu.total_pct`.
+    ///
+    /// A latency is infinite where the host stalls or is overloaded.
     pub fn metric(&self, name: &str) -> Option<f64> {
         Metric::from_name(name).map(|metric| self.means[metric])
     }
@@ -218,6 +220,16 @@ impl Prediction {
     /// The half-width of that mean's 95% interval.
     pub fn ci95(&self, name: &str) -> Option<f64> {
         Metric::from_name(name).map(|metric| self.ci95[metric])
+    }
+
+    /// Whether a real host can be like the scenario. If not, the first warnings say why.
+    pub fn can_exist(&self) -> bool {
+        self.scenario.obstacles().is_empty()
+    }
+
+    /// Whether the host stalls, loses load, or has a queue that grows without end.
+    pub fn is_overloaded(&self) -> bool {
+        record::trouble(&self.records).is_some()
     }
 
     /// What limits throughput.

@@ -19,6 +19,8 @@ pub struct Record {
     pub bottleneck: Bottleneck,
     /// Who waits for what, if it stalled.
     pub stall: Option<String>,
+    /// Why the traffic did not arrive, if it did not.
+    pub overload: Option<String>,
     pub drift: f64,
     pub settled: bool,
     pub window: Window,
@@ -54,6 +56,7 @@ impl Record {
         Self {
             bottleneck: model::diagnose(settings, outcome).0,
             stall: outcome.stall.clone(),
+            overload: outcome.overload.clone(),
             drift: model::drift(&outcome.tenths),
             settled: model::has_settled(&outcome.tenths),
             window: outcome.window,
@@ -66,14 +69,70 @@ impl Record {
     }
 }
 
+/// The mean of every metric, even of a wait that only the end of the run cut short.
+pub fn raw_means(records: &[Record]) -> Metrics {
+    Metrics::from_fn(|metric| stats::mean(&column(records, metric)))
+}
+
+pub fn column(records: &[Record], metric: Metric) -> Vec<f64> {
+    records.iter().map(|one| one.metrics[metric]).collect()
+}
+
 /// The mean and the half-width of the 95% interval of every metric.
+///
+/// Where the traffic does not arrive, latencies are infinite.
 pub fn summarize(records: &[Record]) -> (Metrics, Metrics) {
-    let column = |metric| records.iter().map(|one| one.metrics[metric]).collect::<Vec<f64>>();
     let t95 = stats::t95(records.len());
-    (
-        Metrics::from_fn(|metric| stats::mean(&column(metric))),
-        Metrics::from_fn(|metric| stats::half_width(&column(metric), t95)),
-    )
+    let mut ci95 = Metrics::from_fn(|metric| stats::half_width(&column(records, metric), t95));
+    let mut means = raw_means(records);
+    if trouble(records).is_some() {
+        for &metric in Metric::ALL.iter().filter(|metric| metric.is_latency()) {
+            (means[metric], ci95[metric]) = (f64::INFINITY, 0.0);
+        }
+    }
+    (means, ci95)
+}
+
+/// Whether a host works.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Ok,
+    /// It loses load, or its queue grows without end.
+    Overloaded,
+    Stalled,
+    /// No real host can be like it. It is simulated all the same.
+    Impossible,
+    /// Its values do not go together, so it is not simulated.
+    Invalid,
+}
+
+impl Status {
+    pub const ALL: [Self; 5] =
+        [Self::Ok, Self::Overloaded, Self::Stalled, Self::Impossible, Self::Invalid];
+
+    pub fn name(self) -> &'static str {
+        ["ok", "overloaded", "stalled", "impossible", "invalid"][self as usize]
+    }
+
+    /// Whether it has a throughput that lasts.
+    pub fn ran(self) -> bool {
+        !matches!(self, Self::Stalled | Self::Invalid)
+    }
+}
+
+/// What keeps a host from working, and why.
+pub type Trouble = (Status, String);
+
+/// A stall or an overload in any of them.
+pub fn trouble(records: &[Record]) -> Option<Trouble> {
+    if let Some(stall) = records.iter().find_map(|one| one.stall.clone()) {
+        return Some((Status::Stalled, stall));
+    }
+    let causes = Vec::from_iter(records.iter().filter_map(|one| one.overload.as_ref()));
+    let (cause, some, all) = (causes.first()?, causes.len(), records.len());
+    let share =
+        if some < all { format!(", in {some} of {all} replications") } else { String::new() };
+    Some((Status::Overloaded, format!("{cause}{share}")))
 }
 
 /// A stall in any of them, else the commonest bottleneck.
@@ -112,8 +171,8 @@ impl Basis<'_> {
             None
         } else if let Some(what) = window.lacks(settings) {
             Some(format!("its {} do not hold {what}", window.duration))
-        } else if self.throughput() == 0.0 {
-            Some("nothing was read in it".to_owned())
+        } else if let Some((_, cause)) = trouble(self.records) {
+            Some(cause)
         } else {
             let largest = drifts.iter().fold(0.0, |most: f64, one| most.max(one.abs()));
             (agree || 2 * moving > drifts.len()).then(|| {
@@ -124,7 +183,14 @@ impl Basis<'_> {
 
     /// Adds what these replications cannot show.
     pub fn doubt(&self, warnings: &mut Warnings) {
-        if let Some(cause) = self.unsettled() {
+        let lacks = self.records[0].window.lacks(self.scenario.settings()).is_some();
+        let overload = trouble(self.records).filter(|(status, _)| *status == Status::Overloaded);
+        if let Some((_, cause)) = &overload {
+            warnings.add(WarningCode::Overloaded, format!("overloaded: {cause}"));
+        }
+        // No longer run mends an overload, though it may well end a silence.
+        let may_help = overload.is_none() || lacks || self.throughput() == 0.0;
+        if let Some(cause) = self.unsettled().filter(|_| may_help) {
             let keys = match self.scenario.settings().run.extensions {
                 Some(_) => "run.extensions",
                 None => "run.warmup or run.duration",

@@ -8,6 +8,7 @@ use std::thread;
 use crate::cli::common::{self, Options, Status};
 use crate::error::{Error, Result};
 use crate::model::Metric;
+use crate::report::html::PAGE;
 use crate::report::sweep::{self as report, json, text};
 use crate::scenario::CheckSpec;
 use crate::study::expr;
@@ -37,9 +38,6 @@ pub struct Gates {
     /// Show and plot this metric beside throughput and those that are checked (repeatable)
     #[arg(long, value_name = "METRIC", value_parser = expr::find_metric)]
     pub metric: Vec<Metric>,
-    /// Discard the folder's results if they are of another scenario or model version
-    #[arg(long)]
-    pub replace: bool,
 }
 
 impl Gates {
@@ -109,8 +107,12 @@ pub fn conduct(
     if gates.baseline.as_ref().is_some_and(own) {
         return Err(Error::new("the results would overwrite their baseline; give another --out"));
     }
-    let folder = Folder::claim(path, &sweep, gates.replace)?;
-    report::clear(&folder)?;
+    let reports = match sweep.shard {
+        Shard::WHOLE => report::files(baseline.is_some() || !sweep.checks.is_empty()),
+        _ => Vec::new(),
+    };
+    let folder = Folder::claim(path, &sweep, options.replace, &reports)?;
+    report::clear(&folder.out)?;
     let bar = options.progress(sweep.points().len() as u64).with_message("points");
     let shared = Arc::new((sweep, folder));
     let finished = unless_interrupted({
@@ -128,7 +130,7 @@ pub fn conduct(
     match finished {
         Ok(Some(summary)) => publish(sweep, &summary, folder, options),
         Ok(None) => {
-            folder.abandon();
+            folder.out.remove_drafts();
             common::note(format_args!("Interrupted. {RESUME}"));
             Ok(Status::Interrupted)
         }
@@ -154,10 +156,10 @@ fn unless_interrupted(
 fn publish(sweep: &Sweep, summary: &Summary, folder: &Folder, options: &Options) -> Result<Status> {
     let whole = sweep.shard == Shard::WHOLE;
     if whole {
-        report::save(sweep, summary, folder)?;
+        report::save(sweep, summary, &folder.out)?;
     }
     if options.json {
-        let object = json::finished(sweep, summary, &folder.path);
+        let object = json::finished(sweep, summary, &folder.out.path);
         let object = object.map_err(|cause| Error::new(format!("cannot write JSON: {cause}")))?;
         common::print(format_args!("{object}\n"))?;
     } else {
@@ -168,9 +170,9 @@ fn publish(sweep: &Sweep, summary: &Summary, folder: &Folder, options: &Options)
         "Simulated {} and reused {}. Wrote {}{}.",
         text::counted(summary.simulated, "replication"),
         summary.replications - summary.simulated,
-        folder.path.join(RESULTS).display(),
+        folder.out.path.join(RESULTS).display(),
         match whole {
-            true => format!(" and {}", folder.path.join(report::PAGE).display()),
+            true => format!(" and {}", folder.out.path.join(PAGE).display()),
             false => "; checks and plots wait for `rxsim merge`".to_owned(),
         }
     ));

@@ -76,7 +76,7 @@ pub fn main(args: Args) -> Result<Status> {
 }
 
 fn dry_run(args: &Args, sweep: &Sweep, folder: PathBuf) -> Result<Status> {
-    if let (Err(refusal), false) = (sweep::Folder::admits(&folder, sweep), args.gates.replace) {
+    if let (Err(refusal), false) = (sweep::Folder::admits(&folder, sweep), args.options.replace) {
         common::warn(&[refusal.to_string()]);
     }
     let estimate = sweep::estimate(sweep, &folder)?;

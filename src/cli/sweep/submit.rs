@@ -16,7 +16,7 @@ use crate::study::sweep::{Folder, Sweep};
 const NOT_FOUND: i32 = 127;
 
 pub fn main(args: &Args, sweep: &Sweep, folder: &Path, shards: usize) -> Result<Status> {
-    if !args.gates.replace {
+    if !args.options.replace {
         // Otherwise only the merge would find out, after all the shards had run.
         Folder::admits(folder, sweep)?;
     }
@@ -51,7 +51,7 @@ fn text(path: io::Result<PathBuf>) -> Result<String> {
 fn jobs(args: &Args, folder: &Path, shards: usize) -> Result<Jobs> {
     let Args { gates, options, .. } = args;
     let mut sweep: Vec<String> =
-        gates.replace.then(|| "--replace".to_owned()).into_iter().collect();
+        options.replace.then(|| "--replace".to_owned()).into_iter().collect();
     let mut merge = sweep.clone();
     sweep.extend(args.vary.iter().map(|axis| format!("--vary={axis}")));
     sweep.extend(args.overrides.set.iter().map(|change| format!("--set={change}")));

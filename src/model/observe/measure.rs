@@ -241,6 +241,8 @@ impl Gauge<'_> {
         let power =
             host.power_idle_w + host.power_core_w * cpu / 100.0 + host.power_gbps_w * throughput;
         self.metrics[Metric::Power] = power;
+        self.metrics[Metric::CpuPerGbps] = ratio(cpu, throughput);
+        self.metrics[Metric::CpuPerRequest] = 1e4 * ratio(cpu, self.metrics[Metric::Requests]);
         self.metrics[Metric::RoiCpu] = ratio(throughput * throughput, cpu);
         self.metrics[Metric::RoiPower] = throughput * throughput / power;
     }

@@ -4,6 +4,7 @@
 
 #[cfg(test)]
 mod audit;
+mod backlog;
 mod measure;
 mod profile;
 mod requests;
@@ -59,6 +60,8 @@ struct Monitor<'a> {
     tracer: Option<Tracer>,
     trace: Trace,
     census: CensusMean,
+    /// The backlog through the measurement, read at every so many ticks.
+    backlog: (Vec<f64>, u64),
     /// When to look for a stall next, and what had been read at the last look.
     stall_check: (Time, Bytes),
     stall: Option<String>,
@@ -82,6 +85,7 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
         tracer: None,
         trace: Trace::default(),
         census: CensusMean::default(),
+        backlog: (Vec::new(), u64::MAX),
         stall_check: (Time::ZERO, Bytes::ZERO),
         stall: None,
         course: Course { memory: settings.memory.size, ..Course::default() },
@@ -97,7 +101,7 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
         monitor.course.extensions += 1;
     };
 
-    let Monitor { host, series, trace, tracer, mut census, stall, course, .. } = monitor;
+    let Monitor { host, series, trace, tracer, mut census, backlog, stall, course, .. } = monitor;
     let (host, end) = (host.view(), window.end());
     let trace = tracer.map_or(trace, |tracer| tracer.finish(host));
     // A stalled host stays as it is, so its last state counts for the rest of the run.
@@ -109,7 +113,8 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
     set_idle_pages(&mut measured.metrics, settings);
     debug_assert!((measured.metrics[Metric::PagesIdle] - counted).abs() < 0.01, "pages are lost");
     let course = Course { memory_needed: host.memory.size_needed(), ..course };
-    Outcome { stall, window, course, tenths, series, trace, ..measured }
+    let overload = backlog::overload(settings, &measured.metrics, window, &backlog.0);
+    Outcome { stall, overload, window, course, tenths, series, trace, ..measured }
 }
 
 fn gbps(bytes: Bytes, time: Time) -> f64 {
@@ -126,6 +131,7 @@ impl Monitor<'_> {
         let Window { warmup, duration } = *window;
         self.advance(warmup);
         self.census = CensusMean::default();
+        self.backlog = (Vec::new(), (duration.0 / self.interval.0 / backlog::READINGS).max(1));
         self.host.restart_latency();
         let start = Totals::of(self.host.view());
         let half = |monitor: &mut Self, first: u64| -> [f64; 10] {
@@ -214,6 +220,9 @@ impl Monitor<'_> {
         self.ticks += 1;
         let census = Census::of(self.host.view());
         self.census.add(&census, 1.0);
+        if self.ticks.is_multiple_of(self.backlog.1) {
+            self.backlog.0.extend(backlog::reading(self.host.view()));
+        }
         if self.ticks_per_sample.is_some_and(|ticks| self.ticks.is_multiple_of(ticks)) {
             self.sample(&census);
         }
@@ -230,7 +239,7 @@ impl Monitor<'_> {
             time: mark.time,
             throughput_gbps: gbps(mark.copied - before.copied, elapsed),
             drops: measure::ratio((mark.drops - before.drops) as f64, elapsed.secs()),
-            cwnd: mss * sockets.ids().map(|flow| host.wire.cwnd(flow)).sum::<u64>() as f64,
+            cwnd: mss * sockets.ids().map(|flow| host.wire.sender(flow).cwnd()).sum::<u64>() as f64,
             rwnd: sockets.iter().map(|socket| socket.rcv_wnd().0 as f64).sum(),
             pages,
         });

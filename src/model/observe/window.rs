@@ -114,7 +114,7 @@ fn segment_time(settings: &Settings) -> Time {
 }
 
 /// The longest time after which the senders or the application repeat themselves.
-fn period(settings @ Settings { traffic, app, .. }: &Settings) -> Option<Time> {
+pub(super) fn period(settings @ Settings { traffic, app, .. }: &Settings) -> Option<Time> {
     let repeats = matches!(traffic.pattern, Pattern::Paced | Pattern::Bursts);
     let pauses = (app.pause > Time::ZERO).then_some(app.pause + app.pause_interval);
     settings.write_interval().filter(|_| repeats).max(pauses).filter(|period| *period > Time::ZERO)

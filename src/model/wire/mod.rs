@@ -9,7 +9,7 @@ mod replies;
 mod sender;
 
 pub use link::LinkStats;
-pub use sender::{Ack, Limit, SenderStats};
+pub use sender::{Ack, Limit, Sender, SenderStats};
 
 use std::collections::VecDeque;
 
@@ -267,8 +267,8 @@ impl Wire {
     }
 
     /// In segments.
-    pub fn cwnd(&self, flow: FlowId) -> u64 {
-        self.link.sender(flow).cwnd()
+    pub fn sender(&self, flow: FlowId) -> &Sender {
+        self.link.sender(flow)
     }
 
     /// Everything up to `now`, with the packets that have started and are not yet fetched.

@@ -1,5 +1,6 @@
 //! A calibration as a scenario, in which each value says what it rests on.
 
+use crate::files::sealed;
 use crate::report::format::plain;
 use crate::scenario::{FORMAT_VERSION, Value};
 use crate::study::calibrate::{Basis, Calibration, Price, ranges};
@@ -51,7 +52,7 @@ pub fn scenario_file(calibration: &Calibration, extends: &str) -> String {
             string(&sources.join("; remote price "))
         ));
     }
-    lines.join("\n") + "\n"
+    sealed(&(lines.join("\n") + "\n"))
 }
 
 fn source(calibration: &Calibration, price: &Price) -> String {

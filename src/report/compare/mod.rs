@@ -4,13 +4,13 @@ mod json;
 mod page;
 mod text;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use json::json;
 
 use super::screen::{entries, entry};
 use crate::error::Result;
-use crate::files;
+use crate::files::Out;
 use crate::study::compare::Comparison;
 
 /// What `rxsim compare` prints. `all` shows the rows that are within the noise too.
@@ -52,7 +52,6 @@ pub fn screen(comparison: &Comparison, all: bool) -> String {
 }
 
 /// Writes `compare.json` and the page in `folder`, and returns the path of the page.
-pub fn save(folder: &Path, comparison: &Comparison, all: bool) -> Result<PathBuf> {
-    files::write(&folder.join("compare.json"), format!("{:#}\n", json(comparison)))?;
-    page::page(comparison, all).save(folder)
+pub fn save(folder: &Out, comparison: &Comparison, all: bool) -> Result<PathBuf> {
+    page::page(comparison, all).attach_json("compare.json", &json(comparison)).save(folder)
 }

@@ -73,8 +73,20 @@ fn service(comparison: &Comparison, side: usize) -> Option<String> {
         let [new_mean, old_mean] = [new.mean, old.mean].map(number);
         (old.mean > 0.0).then(|| format!("{new_mean} against {old_mean} {unit} ({moved})"))
     };
-    let (tail, rate) = (pair(Metric::LatencyP99, "us")?, pair(Metric::Requests, "requests/s")?);
-    Some(format!("{} has a p99 of {tail}, at {rate}", column(comparison, side)))
+    let (name, rate) = (column(comparison, side), pair(Metric::Requests, "requests/s")?);
+    let tails = point.metrics.iter().find(|row| row.name == Metric::LatencyP99.name());
+    // A side that was simulated lacks a p99 only if it is overloaded.
+    let tail = |at: usize| tails.and_then(|row| Some(number(row.values[at].as_ref()?.mean)));
+    Some(match (tail(0), tail(side)) {
+        (None, None) => format!("base and {name} are both overloaded, at {rate}"),
+        (Some(old), None) => {
+            format!("{name} is overloaded, where base has a p99 of {old} us, at {rate}")
+        }
+        (None, Some(new)) => {
+            format!("{name} has a p99 of {new} us, where base is overloaded, at {rate}")
+        }
+        _ => format!("{name} has a p99 of {}, at {rate}", pair(Metric::LatencyP99, "us")?),
+    })
 }
 
 /// The range of the change that `headline` leads with, if that is beyond the noise.

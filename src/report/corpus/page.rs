@@ -1,10 +1,10 @@
 //! The comparison as a page with a plot.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::{Comparison, METHOD, TITLE, tables, verdict};
 use crate::error::Result;
-use crate::files;
+use crate::files::Out;
 use crate::model::Metric;
 use crate::report::html::Page;
 use crate::report::next;
@@ -15,7 +15,7 @@ const CERTAINTY: &str = "These scores flatter the model, since its mechanisms we
     same studies in view.";
 
 /// Writes the page, its plot and the JSON, and returns the page's path.
-pub fn save(result: &Comparison, warnings: &[String], folder: &Path) -> Result<PathBuf> {
+pub fn save(result: &Comparison, warnings: &[String], folder: &Out) -> Result<PathBuf> {
     let Comparison { corpus, left_out, fitted } = result;
     let error = tables::percent(Score::of(left_out).all.as_is);
     let mut page = Page::new(TITLE, CERTAINTY, next::calibrate());
@@ -31,8 +31,7 @@ pub fn save(result: &Comparison, warnings: &[String], folder: &Path) -> Result<P
         page.section(&study.name).paragraph(&study.setup).note(&study.credit);
         page.table(&tables::points(result, &study.name));
     }
-    files::write(&folder.join("reproduce.json"), format!("{:#}\n", super::json(result)))?;
-    page.save(folder)
+    page.attach_json("reproduce.json", &super::json(result)).save(folder)
 }
 
 fn agreement(points: &[Point]) -> impl Figure + use<> {

@@ -4,14 +4,14 @@ mod json;
 mod page;
 mod text;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use json::json;
 
 use super::run;
 use super::screen::{bottleneck, commands, entry, title};
 use crate::error::Result;
-use crate::files;
+use crate::files::Out;
 use crate::study::explain::{Explanation, Verdict};
 
 /// What `rxsim explain` prints. `all` lists the changes that gain nothing too.
@@ -37,7 +37,6 @@ pub fn screen(explanation: &Explanation, all: bool) -> String {
 }
 
 /// Writes `explain.json` and the page in `folder`, and returns the path of the page.
-pub fn save(folder: &Path, explanation: &Explanation) -> Result<PathBuf> {
-    files::write(&folder.join("explain.json"), format!("{:#}\n", json(explanation)))?;
-    page::page(explanation).save(folder)
+pub fn save(folder: &Out, explanation: &Explanation) -> Result<PathBuf> {
+    page::page(explanation).attach_json("explain.json", &json(explanation)).save(folder)
 }

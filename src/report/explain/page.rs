@@ -33,7 +33,7 @@ pub(super) fn page(explanation: &Explanation) -> Page {
     let title = format!("What to change in {}", base.scenario.name());
     let mut page =
         Page::new(&title, CERTAINTY, next(base, advice.first().map(|(_, first)| *first)));
-    page.subtitle(base.scenario.description());
+    page.about(&base.scenario);
     match (text::nothing(explanation), advice.first()) {
         (None, Some((_, first))) => page.answer(
             &format!("Try `{}` first", text::name(first)),

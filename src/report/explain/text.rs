@@ -102,7 +102,15 @@ pub(super) fn outcome(explanation: &Explanation, effect: &Effect) -> String {
         return outcome;
     }
     let (before, after) = (explanation.base.means[Metric::LatencyP99], effect.latency_p99_us);
-    format!("{outcome}; p99 goes from {} to {} us", number(before), number(after))
+    match (before.is_finite(), after.is_finite()) {
+        (true, true) => {
+            format!("{outcome}; p99 goes from {} to {} us", number(before), number(after))
+        }
+        (false, true) => {
+            format!("{outcome}; it ends the overload, with a p99 of {} us", number(after))
+        }
+        (_, false) => format!("{outcome}; the host is overloaded with it"),
+    }
 }
 
 pub(super) fn summary(explanation: &Explanation, effect: &Effect) -> String {

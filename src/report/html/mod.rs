@@ -5,16 +5,20 @@
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use serde::Serialize;
 
 use super::format::{Grid, plain};
 use super::plot::{Figure, Plot};
+use super::screen::impossible;
 use crate::error::Result;
-use crate::files;
+use crate::files::Out;
 use crate::model::MODEL_VERSION;
+use crate::scenario::Scenario;
+
+pub const PAGE: &str = "report.html";
 
 /// Makes the browser refuse anything that is not in the file.
 const POLICY: &str =
@@ -38,6 +42,7 @@ pub struct Page {
     parts: Vec<Part>,
     styles: Vec<&'static str>,
     scripts: Vec<&'static str>,
+    attachments: Vec<(String, Vec<u8>)>,
 }
 
 /// What to try, and the commands that do it.
@@ -90,6 +95,12 @@ impl Page {
     pub fn subtitle(&mut self, text: &str) -> &mut Self {
         self.subtitle = plain(text);
         self
+    }
+
+    /// Describes the scenario, and says ahead of the answer if its host cannot exist.
+    pub fn about(&mut self, scenario: &Scenario) -> &mut Self {
+        self.answer.extend(impossible(scenario).map(|text| html! { p.warning { (prose(&text)) } }));
+        self.subtitle(scenario.description())
     }
 
     /// States the result: a few large words, and a sentence that backs them.
@@ -219,14 +230,25 @@ impl Page {
         self
     }
 
-    /// Writes the plots and then `report.html` in `folder`, and returns the page's path.
-    pub fn save(&self, folder: &Path) -> Result<PathBuf> {
+    /// Adds a file that is saved beside the page.
+    pub fn attach(&mut self, name: &str, content: impl Into<Vec<u8>>) -> &mut Self {
+        self.attachments.push((name.to_owned(), content.into()));
+        self
+    }
+
+    pub fn attach_json(&mut self, name: &str, value: &serde_json::Value) -> &mut Self {
+        self.attach(name, format!("{value:#}\n"))
+    }
+
+    /// Writes the attachments, the plots and then the page, and returns the page's path.
+    pub fn save(&mut self, out: &Out) -> Result<PathBuf> {
+        let mut files = std::mem::take(&mut self.attachments);
         for (stem, plot) in self.plots() {
-            plot.save(folder, stem)?;
+            files.push((format!("{stem}.svg"), plot.svg()?.into()));
+            files.push((format!("{stem}.png"), plot.png()?));
         }
-        let path = folder.join("report.html");
-        files::write(&path, self.render()?)?;
-        Ok(path)
+        files.push((PAGE.to_owned(), self.render()?.into()));
+        out.write(&files).map(|()| out.path.join(PAGE))
     }
 
     pub fn render(&self) -> Result<String> {

@@ -51,7 +51,7 @@ fn plots_are_saved_beside_the_page_under_safe_and_distinct_names() {
     let folder = tempfile::tempdir().unwrap();
     let mut page = blank();
     page.plot("../a", titled("one"), "").plot("../a", titled("two"), "");
-    page.save(folder.path()).unwrap();
+    page.save(&Out::open(folder.path(), false, &[]).unwrap()).unwrap();
     let mut names: Vec<_> =
         folder.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
     names.sort();

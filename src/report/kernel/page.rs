@@ -1,10 +1,10 @@
 //! The comparison as a page with plots.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::{METHOD, TITLE, UNCHECKED, tables, verdict};
 use crate::error::Result;
-use crate::files;
+use crate::files::Out;
 use crate::report::html::{Next, Page};
 use crate::report::plot::{self, Axis, Dot, DotSeries, Figure, Lines, Scatter, Series};
 use crate::study::kernel::servers::Compared;
@@ -15,7 +15,7 @@ pub fn save(
     points: &[Point],
     servers: &[Compared],
     warnings: &[String],
-    folder: &Path,
+    folder: &Out,
 ) -> Result<PathBuf> {
     let error = Score::of(points, Split::HeldOut).short.mean;
     let headline = format!("Short of full rate, rxsim is {error:.0}% off the kernel on average");
@@ -35,8 +35,7 @@ pub fn save(
     page.table(&tables::knees(points));
     Split::ALL.iter().for_each(|&split| _ = page.table(&tables::servers(servers, split)));
     page.folded("Every point, in Gbit/s", |page| _ = page.table(&tables::every_point(points)));
-    files::write(&folder.join("reproduce.json"), format!("{:#}\n", super::json(points, servers)))?;
-    page.save(folder)
+    page.attach_json("reproduce.json", &super::json(points, servers)).save(folder)
 }
 
 fn against_memory(points: &[Point]) -> impl Figure + use<> {

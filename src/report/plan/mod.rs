@@ -5,18 +5,17 @@ mod page;
 mod screen;
 mod text;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use json::json;
 pub use screen::screen;
 pub(super) use text::assignments;
 
 use crate::error::Result;
-use crate::files;
+use crate::files::Out;
 use crate::study::plan::Plan;
 
 /// Writes `plan.json` and the page in `folder`, and returns the path of the page.
-pub fn save(folder: &Path, plan: &Plan) -> Result<PathBuf> {
-    files::write(&folder.join("plan.json"), format!("{:#}\n", json(plan)))?;
-    page::page(plan).save(folder)
+pub fn save(folder: &Out, plan: &Plan) -> Result<PathBuf> {
+    page::page(plan).attach_json("plan.json", &json(plan)).save(folder)
 }

@@ -23,7 +23,7 @@ pub(super) fn page(plan: &Plan) -> Page {
         text::robustness(plan).into_iter().chain([range::certainty(prediction.range.as_ref())]);
     let title = format!("A plan for {}", prediction.scenario.name());
     let mut page = Page::new(&title, &Vec::from_iter(certainty).join(" "), text::next(plan));
-    page.subtitle(prediction.scenario.description());
+    page.about(&prediction.scenario);
     match plan.met {
         true => page.answer(&format!("`{settings}`"), &verdicts.join(" ")),
         false => page.answer(

@@ -1,7 +1,6 @@
 //! Has plotters draw a plot's shapes as SVG and as PNG.
 
 use std::fmt::Display;
-use std::path::Path;
 
 use maud::html;
 use plotters::coord::Shift;
@@ -11,7 +10,6 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use super::canvas::{Align, Plot, Shape, Xy};
 use super::text::{Font, LINE_HEIGHT};
 use crate::error::{Error, Result};
-use crate::files;
 
 /// plotters has whole coordinates only, so everything is drawn at twice its size.
 const SCALE: f64 = 2.0;
@@ -66,12 +64,6 @@ impl Plot {
         encoder.set_compression(png::Compression::Fast);
         encoder.write_header().and_then(|mut png| png.write_image_data(&rgb)).map_err(failure)?;
         Ok(bytes)
-    }
-
-    /// Writes `STEM.svg` and `STEM.png` in `folder`.
-    pub fn save(&self, folder: &Path, stem: &str) -> Result<()> {
-        files::write(&folder.join(format!("{stem}.svg")), self.svg()?)?;
-        files::write(&folder.join(format!("{stem}.png")), self.png()?)
     }
 
     fn pixels(&self) -> (u32, u32) {

@@ -112,16 +112,13 @@ fn text_stays_text() {
 }
 
 #[test]
-fn saving_leaves_an_svg_and_a_png() {
-    let folder = tempfile::tempdir().unwrap();
+fn every_kind_makes_an_svg_and_a_png() {
     for values in [&[][..], &[0.0], &[1.0, 1.0, f64::MAX]] {
         for plot in every_kind(values, "name").iter().step_by(3) {
-            plot.save(folder.path(), "plot").unwrap();
+            assert!(plot.png().unwrap().starts_with(b"\x89PNG"));
+            assert!(plot.svg().unwrap().starts_with("<svg"));
         }
     }
-    assert!(std::fs::read(folder.path().join("plot.png")).unwrap().starts_with(b"\x89PNG"));
-    assert!(std::fs::read(folder.path().join("plot.svg")).unwrap().starts_with(b"<svg"));
-    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
 }
 
 #[test]

@@ -1,10 +1,10 @@
 //! Reproductions as a page with plots.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::{tables, verdict};
 use crate::error::Result;
-use crate::files;
+use crate::files::Out;
 use crate::model::{Metric, Trace};
 use crate::report::html::{Next, Page};
 use crate::report::next;
@@ -20,7 +20,7 @@ const CERTAINTY: &str = "A figure marked `fitted` was tuned to its measurement, 
 const TIMELINE_LENGTH: Time = Time::from_micros(3);
 
 /// Writes the page, its plots and the JSON, and returns the page's path.
-pub fn save(results: &[Reproduction], warnings: &[String], folder: &Path) -> Result<PathBuf> {
+pub fn save(results: &[Reproduction], warnings: &[String], folder: &Out) -> Result<PathBuf> {
     let mut page = match results {
         [result] => match &result.case.conclusion {
             Some(own) => {
@@ -47,8 +47,7 @@ pub fn save(results: &[Reproduction], warnings: &[String], folder: &Path) -> Res
     };
     page.warnings(warnings);
     results.iter().for_each(|result| section(&mut page, result));
-    files::write(&folder.join("reproduce.json"), format!("{:#}\n", super::json(results)))?;
-    page.save(folder)
+    page.attach_json("reproduce.json", &super::json(results)).save(folder)
 }
 
 fn headline(results: &[Reproduction]) -> String {

@@ -8,6 +8,7 @@ use crate::report::format::plain;
 use crate::report::range;
 use crate::study::limit::Limit;
 use crate::study::prediction::Prediction;
+use crate::study::record::summarize;
 
 /// What `run --json` prints.
 pub fn summary(prediction: &Prediction) -> Value {
@@ -40,6 +41,8 @@ pub fn summary(prediction: &Prediction) -> Value {
         "name": plain(scenario.name()),
         "description": plain(scenario.description()),
         "scenario": keys,
+        "can_exist": prediction.can_exist(),
+        "overloaded": prediction.is_overloaded(),
         "bottleneck": prediction.bottleneck().name(),
         "bottlenecks": bottlenecks(prediction.limit()),
         "reason": prediction.reason(),
@@ -69,8 +72,10 @@ pub fn bottlenecks(limit: &Limit) -> Value {
 /// What `result.json` holds: the summary and each replication, so that runs can be paired by seed.
 pub fn saved(prediction: &Prediction) -> Value {
     let mut object = summary(prediction);
-    object["replications"] = (prediction.outcomes.iter())
-        .map(|one| json!({ "metrics": metrics(&one.metrics), "profile": profile(&one.profile) }))
+    object["replications"] = (prediction.outcomes.iter().zip(prediction.records.chunks(1)))
+        .map(|(one, record)| {
+            json!({ "metrics": metrics(&summarize(record).0), "profile": profile(&one.profile) })
+        })
         .collect();
     object
 }

@@ -14,19 +14,27 @@ pub mod tables;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use diagram::Diagram;
 pub use screen::screen;
 
 use super::format::number;
 use crate::error::Result;
-use crate::files;
+use crate::files::Out;
 use crate::model::{self, Metric, Outcome, Probe, Window};
 use crate::scenario::choices::Pattern;
 use crate::study::prediction::Prediction;
+use crate::study::record::{self, Status};
 use crate::study::stats::three_digits;
 use crate::units::Time;
+
+const RESULT: &str = "result.json";
+const FOLDED: &str = "profile.folded";
+const PERF_REPORT: &str = "perf-report.txt";
+pub const TRACE: &str = "trace.json";
+/// What every run writes beside its page and plots.
+pub const FILES: [&str; 3] = [RESULT, FOLDED, PERF_REPORT];
 
 /// The metrics that rest on no measurement.
 pub(super) const UNMEASURED: [Metric; 3] = [Metric::SenderCpu, Metric::Power, Metric::RoiPower];
@@ -63,6 +71,22 @@ pub fn has_requests(prediction: &Prediction) -> bool {
     prediction.scenario.settings().traffic.pattern == Pattern::Requests
 }
 
+const NO_LATENCY: &str = "None is given, since the traffic does not arrive.";
+
+/// As in `a p99 of 127 us`.
+fn tail(prediction: &Prediction) -> String {
+    match prediction.is_overloaded() {
+        true => "no p99".to_owned(),
+        false => format!("a p99 of {}", tables::micros(prediction.means[Metric::LatencyP99])),
+    }
+}
+
+/// The sentence for an overload that is no stall.
+fn overload(prediction: &Prediction) -> Option<String> {
+    let (status, cause) = record::trouble(&prediction.records)?;
+    (status == Status::Overloaded).then(|| format!("It has no latency, since {cause}."))
+}
+
 /// What the interval of `throughput` rests on.
 fn basis(prediction: &Prediction) -> String {
     let each = || prediction.records.iter().map(|one| one.window.duration);
@@ -78,6 +102,9 @@ fn basis(prediction: &Prediction) -> String {
 /// What the latencies say nothing of, if anything.
 fn latency_gap(prediction: &Prediction) -> Option<String> {
     let (means, settings) = (&prediction.means, prediction.scenario.settings());
+    if let Some((status, cause)) = record::trouble(&prediction.records) {
+        return Some(format!("is not given, since the host is {}: {cause}", status.name()));
+    }
     let dropped = means.drops();
     let lost = (dropped > 0.0 && !has_requests(prediction))
         .then(|| format!("{} dropped packets a second", number(dropped)));
@@ -92,18 +119,19 @@ fn latency_gap(prediction: &Prediction) -> Option<String> {
 ///
 /// `recording` is what `record` gave for the same `trace` window.
 pub fn save(
-    folder: &Path,
+    folder: &Out,
     prediction: &Prediction,
     recording: &Outcome,
     trace: Option<(Time, Time)>,
 ) -> Result<PathBuf> {
-    files::write(&folder.join("result.json"), format!("{:#}\n", json::saved(prediction)))?;
-    files::write(&folder.join("profile.folded"), profile::folded(prediction))?;
-    files::write(&folder.join("perf-report.txt"), profile::perf_report(prediction))?;
+    let mut page = page::page(prediction, recording, trace.is_some());
+    page.attach_json(RESULT, &json::saved(prediction))
+        .attach(FOLDED, profile::folded(prediction))
+        .attach(PERF_REPORT, profile::perf_report(prediction));
     if trace.is_some() {
-        files::write(&folder.join("trace.json"), chrome::trace(&recording.trace))?;
+        page.attach(TRACE, chrome::trace(&recording.trace));
     }
-    page::page(prediction, recording, trace.is_some()).save(folder)
+    page.save(folder)
 }
 
 /// Busy polls that found nothing are left out, since they fill whatever time is left.

@@ -13,12 +13,18 @@ pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -
         Bottleneck::Stall if prediction.throughput_gbps() == 0.0 => "Stalled".to_owned(),
         Bottleneck::Stall => format!("Stalled, with {} on average", throughput(prediction)),
         _ if super::has_requests(prediction) => format!(
-            "{} requests/s with a p99 of {}, limited by `{}`",
+            "{} requests/s with {}, limited by `{}`",
             number(means[Metric::Requests]),
-            tables::micros(means[Metric::LatencyP99]),
+            super::tail(prediction),
             prediction.limit()
         ),
         _ => format!("{}, limited by `{}`", throughput(prediction), prediction.limit()),
+    };
+    let (headline, detail) = match super::overload(prediction) {
+        Some(cause) => {
+            (format!("Overloaded: {headline}"), format!("{cause} {}", prediction.reason()))
+        }
+        None => (headline, prediction.reason().to_owned()),
     };
     let cost = match super::cycles_per_request(prediction) {
         Some(cycles) => ("Cycles per request", cycles),
@@ -29,8 +35,8 @@ pub(super) fn page(prediction: &Prediction, recording: &Outcome, traced: bool) -
         &range::certainty(prediction.range.as_ref()),
         next::after(prediction),
     );
-    page.subtitle(scenario.description())
-        .answer(&headline, prediction.reason())
+    page.about(scenario)
+        .answer(&headline, &detail)
         .figures(&[
             ("Receiver CPU", tables::cpu(means[Metric::CpuTotal])),
             (cost.0, number(cost.1)),

@@ -16,9 +16,9 @@ pub fn screen(prediction: &Prediction, details: bool) -> String {
         entry("Throughput", &format!("{} ({})", throughput(prediction), basis(prediction)));
     if has_requests(prediction) {
         let rate = number(prediction.means[Metric::Requests]);
-        let p99 = tables::micros(prediction.means[Metric::LatencyP99]);
-        answer += &entry("Requests", &format!("{rate}/s, with a p99 of {p99}"));
+        answer += &entry("Requests", &format!("{rate}/s, with {}", super::tail(prediction)));
     }
+    answer.extend(super::overload(prediction).map(|cause| entry("Overloaded", &cause)));
     answer += &range::entries(prediction.range.as_ref(), if details { 2 } else { 1 });
     answer += &bottleneck(prediction);
     answer += &screen::next(&next::after(prediction));
@@ -71,7 +71,10 @@ fn details(prediction: &Prediction) -> String {
         .map(|metric| tables::micros(prediction.means[metric]));
     let gap = latency_gap(prediction).map(|gap| format!("; {gap}")).unwrap_or_default();
     let way = if has_requests(prediction) { "request due to response" } else { "wire to app" };
-    facts += &entry("Latency", &format!("p50 {median}, p99 {p99}, max {max} ({way}{gap})"));
+    facts += &match prediction.is_overloaded() {
+        true => entry("Latency", super::NO_LATENCY),
+        false => entry("Latency", &format!("p50 {median}, p99 {p99}, max {max} ({way}{gap})")),
+    };
     let unmeasured = tables::unmeasured_summary(prediction);
     facts += &entry("Unmeasured", &format!("{unmeasured} (no measurement backs these)"));
 

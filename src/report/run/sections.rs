@@ -201,6 +201,10 @@ pub fn timeline(page: &mut Page, trace: &Trace) {
 }
 
 pub fn latency(page: &mut Page, prediction: &Prediction) {
+    if prediction.is_overloaded() {
+        page.section("Latency").paragraph(super::NO_LATENCY);
+        return;
+    }
     let metrics = [Metric::LatencyP50, Metric::LatencyP99, Metric::LatencyMax];
     let bars = Bars {
         title: match super::has_requests(prediction) {

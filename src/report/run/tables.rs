@@ -32,7 +32,7 @@ pub(super) fn pages(pages: f64) -> String {
 /// A latency in microseconds, in the unit that suits it. It is 0 only when nothing arrived.
 pub(super) fn micros(micros: f64) -> String {
     match micros {
-        0.0 => "-".to_owned(),
+        0.0 | f64::INFINITY => "-".to_owned(),
         1e6.. => format!("{} s", number(micros / 1e6)),
         1e3.. => format!("{} ms", number(micros / 1e3)),
         _ => format!("{} us", number(micros)),
@@ -175,12 +175,15 @@ pub(super) fn page_summary(prediction: &Prediction) -> String {
 
 pub(super) fn request_summary(prediction: &Prediction) -> String {
     let shown = |metric| number(prediction.means[metric]);
+    let wait = match prediction.means[Metric::ClientWait] {
+        f64::INFINITY => String::new(),
+        wait => format!("; the mean wait at the client is {} us", number(wait)),
+    };
     format!(
-        "{}/s, with {} packets each and {} Gbit/s of responses; the mean wait at the client is {} us",
+        "{}/s, with {} packets each and {} Gbit/s of responses{wait}",
         shown(Metric::Requests),
         shown(Metric::RequestPackets),
-        shown(Metric::ResponseThroughput),
-        shown(Metric::ClientWait)
+        shown(Metric::ResponseThroughput)
     )
 }
 

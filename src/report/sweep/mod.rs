@@ -13,31 +13,30 @@ pub mod slurm;
 mod tests;
 pub mod text;
 
+use super::html::PAGE;
 use crate::error::{Error, Result};
-use crate::files;
-use crate::study::sweep::{Folder, Summary, Sweep};
+use crate::files::Out;
+use crate::study::sweep::{Summary, Sweep};
 
 const JUNIT: &str = "junit.xml";
 const MARKDOWN: &str = "summary.md";
-pub const PAGE: &str = "report.html";
+
+/// What `save` writes beside the plots.
+pub fn files(is_checked: bool) -> Vec<&'static str> {
+    [MARKDOWN, PAGE].into_iter().chain(is_checked.then_some(JUNIT)).collect()
+}
 
 /// Deletes an earlier sweep's reports, so that none of them can pass for this one's.
-pub fn clear(folder: &Folder) -> Result<()> {
-    let entries =
-        folder.path.read_dir().map_err(|cause| Error::io("read", &folder.path, &cause))?;
-    (entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()))
-        .filter(|name| [JUNIT, MARKDOWN, PAGE].contains(&name.as_str()) || plots::is_plot(name))
-        .try_for_each(|name| folder.remove(&name))
+pub fn clear(out: &Out) -> Result<()> {
+    out.clear(|name| files(true).contains(&name) || plots::is_plot(name))
 }
 
 /// Writes the plots, the page, the Markdown summary and, if anything was checked, JUnit XML.
-pub fn save(sweep: &Sweep, summary: &Summary, folder: &Folder) -> Result<()> {
+pub fn save(sweep: &Sweep, summary: &Summary, out: &Out) -> Result<()> {
+    let mut page = page::build(sweep, summary);
     if !summary.verdicts.is_empty() {
-        let path = folder.path.join(JUNIT);
-        let xml =
-            junit::render(sweep, summary).map_err(|cause| Error::io("write", &path, &cause))?;
-        files::write(&path, xml)?;
+        let xml = junit::render(sweep, summary);
+        page.attach(JUNIT, xml.map_err(|cause| Error::io("write", &out.path.join(JUNIT), &cause))?);
     }
-    files::write(&folder.path.join(MARKDOWN), markdown::render(sweep, summary))?;
-    page::build(sweep, summary).save(&folder.path).map(drop)
+    page.attach(MARKDOWN, markdown::render(sweep, summary)).save(out).map(drop)
 }

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::Estimate;
 use super::side::{Figures, Kind, Profile, Sample, Side, sane};
 use crate::error::{Error, Result};
+use crate::model::Metric;
 use crate::scenario::keys;
 use crate::scenario::{self, find_key};
 use crate::units::Bytes;
@@ -42,7 +43,12 @@ pub(super) fn read(name: &str, result: &Value) -> Result<Side> {
         Some(estimate) => Ok((metric.clone(), estimate)),
         None => Err(refuse(&format!("has {mean} for {metric}, which is not a usable number"))),
     };
-    let metrics: Figures = means.iter().map(figure).collect::<Result<_>>()?;
+    // An overloaded host has no latency.
+    let is_absent = |name: &str, mean: &Value| {
+        mean.is_null() && Metric::from_name(name).is_some_and(Metric::is_latency)
+    };
+    let given = means.iter().filter(|(name, mean)| !is_absent(name, mean));
+    let metrics: Figures = given.map(figure).collect::<Result<_>>()?;
 
     let each: Option<Vec<_>> = replications.iter().map(|one| rows(&one["profile"])).collect();
     let profile = match each.filter(|each| !each.is_empty()) {

@@ -113,8 +113,8 @@ impl Side {
         }
         let (scenario, outcomes) = (&prediction.scenario, &prediction.outcomes);
         let seed = Some(scenario.settings().run.seed);
-        let metrics =
-            Metric::ALL.iter().map(|&one| (one.name().to_owned(), Estimate::of(&prediction, one)));
+        let metrics = (Metric::ALL.iter().filter(|one| prediction.means[**one].is_finite()))
+            .map(|&one| (one.name().to_owned(), Estimate::of(&prediction, one)));
         let profiles: Vec<Vec<_>> =
             outcomes.iter().map(|one| one.profile.iter().map(row).collect()).collect();
         let sample = Sample {

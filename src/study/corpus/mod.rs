@@ -15,7 +15,7 @@ pub use points::{Corpus, Published, Study};
 pub use score::{Errors, Score};
 
 use super::prediction::{Prediction, simulate};
-use super::record::Basis;
+use super::record::{self, Basis};
 use super::reproduce::refit::left_out_values;
 use super::uncertainty::Range;
 use crate::error::Result;
@@ -79,7 +79,7 @@ pub fn compare(
         let range = ranges.as_ref().map(|ranges| ranges[&published.run()].ends(metric));
         Ok(Point {
             published: published.clone(),
-            predicted: scale * prediction.means[metric],
+            predicted: scale * record::raw_means(&prediction.records)[metric],
             bottleneck: prediction.bottleneck(),
             range: range.map(|(low, high)| (scale * low, scale * high)),
         })

@@ -171,6 +171,7 @@ impl Effect {
         let verdict = match goal {
             _ if changed.bottleneck() == Bottleneck::Stall => Verdict::Stall,
             Goal::EndStall if changed.throughput_gbps() > 0.0 => Verdict::Gain,
+            _ if changed.is_overloaded() && !base.is_overloaded() => Verdict::Loss,
             // A receiver that falls behind uses less CPU, and that is no saving.
             Goal::Cpu if throughput.mean < 0.0 && !keeps_up(changed.bottleneck()) => Verdict::Loss,
             _ if is_loss(&gain) || is_loss(&throughput) => Verdict::Loss,

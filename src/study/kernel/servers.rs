@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::model::{Metric, Metrics};
 use crate::scenario::{Key, Scenario, Value, builtin};
 use crate::study::prediction::simulate;
+use crate::study::record::raw_means;
 
 /// One scenario, and the means of what the kernel gave.
 #[derive(Clone, Debug, Deserialize)]
@@ -98,7 +99,7 @@ pub fn compare(
 ) -> Result<Vec<Compared>> {
     let point = |one: Served| {
         let scenario = Scenario::load(&one.scenario)?.with_words(&one.settings)?;
-        let means = simulate(&scenario.with_values(overrides)?).means;
+        let means = raw_means(&simulate(&scenario.with_values(overrides)?).records);
         on_point();
         Ok((one, means))
     };

@@ -131,7 +131,8 @@ fn default_ladder(base: &Scenario, key: &'static Key) -> Vec<Rung> {
     let ring_max = (key == keys::nic::rx_ring).then_some(ring_max);
     ladder.extend([zero, present, ring_max].into_iter().flatten().map(|one| (one, u32::MAX)));
     ladder.retain(|(value, _)| {
-        base.with_values(&[(key, value.clone())]).is_ok_and(|changed| host::accepts(base, &changed))
+        base.with_values(&[(key, value.clone())])
+            .is_ok_and(|changed| host::adds_no_doubt(base, &changed))
     });
     in_order(ladder)
 }

@@ -235,23 +235,12 @@ fn tunable(settings: &Settings, key: &Key) -> Option<String> {
     })
 }
 
-/// Where no command gives the host what the scenario has.
+/// Where no command gives the host what the scenario has, though other means can.
 pub fn gaps(scenario: &Scenario) -> Warnings {
     let settings @ Settings { nic, driver, app, kernel, .. } = scenario.settings();
     let lacks = |since| !kernel.version.has(since);
     let is_set = matches!(scenario.origin(keys::nic::rx_buf_len), Origin::Override);
     let gaps = [
-        (
-            forces_hw_gro(settings),
-            "splits headers only with hardware GRO, so the commands turn that on; plan with nic.gro=hw",
-        ),
-        (
-            app.api.is_zero_copy()
-                && lacks(&driver.zero_copy_since)
-                && driver.zero_copy_since != Since::Never,
-            "binds no devmem or zcrx; plan with kernel.version=7.3",
-        ),
-        (nic.header_split && driver.split_since == Since::Never, "has no header split"),
         (
             !app.api.is_zero_copy() && needs_rules(settings) && lacks(&driver.ntuple_since),
             "cannot steer flows; plan with nic.steering=rss",

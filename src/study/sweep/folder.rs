@@ -1,15 +1,15 @@
 //! A sweep's folder, which one process holds at a time and which keeps to one scenario.
 
-use std::fs::{self, File, TryLockError};
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::fs::{File, TryLockError};
+use std::path::Path;
 
 use super::journal::{Header, Journal};
 use super::manifest::{self, Manifest};
 use super::source::Appraisal;
 use super::{Shard, Sweep};
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::{self, Out};
+use crate::model::MODEL_VERSION;
 use crate::study::record::Record;
 use crate::warning::{WarningCode, Warnings};
 
@@ -17,13 +17,13 @@ pub const RESULTS: &str = "results.csv";
 pub const JOURNAL: &str = "replications.jsonl";
 pub(super) const APPRAISALS: &str = "appraisals.jsonl";
 pub(super) const MANIFEST: &str = "sweep.json";
-/// One name serves, since the lock keeps others out, and so a killed sweep leaves no litter.
-pub(super) const DRAFT: &str = ".results.csv.part";
+/// The journal is last, since it says whose the other files are.
+const STORED: [&str; 4] = [RESULTS, MANIFEST, APPRAISALS, JOURNAL];
 const LOCK: &str = ".lock";
 
 /// A folder that this process may write a sweep to.
 pub struct Folder {
-    pub path: PathBuf,
+    pub out: Out,
     pub warnings: Warnings,
     pub(super) journal: Journal<Record>,
     pub(super) appraisals: Journal<Appraisal>,
@@ -32,35 +32,23 @@ pub struct Folder {
 }
 
 impl Folder {
-    /// Takes the folder. Results that `sweep` cannot go on from are refused, unless `replace`.
-    pub fn claim(path: &Path, sweep: &Sweep, replace: bool) -> Result<Self> {
-        files::create_folder(path)?;
-        let mut warnings = Warnings::default();
-        let lock = lock(path, &mut warnings)?;
-        match Self::admits(path, sweep) {
-            Ok(()) => warnings
-                .extend(other_axes(path, sweep).map(|text| (WarningCode::AxisReplaced, text))),
-            Err(_) if replace => {
-                // The journal goes last, since it says whose the other files are.
-                [RESULTS, MANIFEST, APPRAISALS, JOURNAL]
-                    .iter()
-                    .try_for_each(|name| remove(&path.join(name)))?;
-            }
-            Err(refusal) => return Err(refusal),
-        }
+    /// Takes the folder, for a sweep that is to write these `reports` too.
+    ///
+    /// Results that it cannot go on from are refused, unless `replace`.
+    pub fn claim(path: &Path, sweep: &Sweep, replace: bool, reports: &[&str]) -> Result<Self> {
+        let (out, lock, mut warnings) = take(path, sweep, replace, reports)?;
         let header = Header::new(&sweep.base);
-        // Appraisals are soon made again, so those that are damaged or of another model just go.
+        // Appraisals are soon made again, so those of another model just go.
         if Header::read(&path.join(APPRAISALS)).map_or(true, |found| found.obsolete().is_some()) {
-            remove(&path.join(APPRAISALS))?;
+            out.discard(APPRAISALS)?;
         }
-        let journal = Journal::open(&path.join(JOURNAL), &header)?;
-        let appraisals = Journal::open(&path.join(APPRAISALS), &header)?;
+        let journal = Journal::open(&out, JOURNAL, &header)?;
+        let appraisals = Journal::open(&out, APPRAISALS, &header)?;
         warnings.extend(journal.damage().map(|text| (WarningCode::JournalDamaged, text)));
-        files::remove_drafts(path, true);
-        Ok(Self { path: path.to_owned(), warnings, journal, appraisals, _lock: lock })
+        Ok(Self { out, warnings, journal, appraisals, _lock: lock })
     }
 
-    /// Whether the folder holds nothing but results of this scenario and this model.
+    /// Whether the folder holds nothing but results of this scenario, or of an earlier model.
     pub fn admits(path: &Path, sweep: &Sweep) -> Result<()> {
         let refuse = |cause: String| {
             Error::new(format!(
@@ -68,6 +56,10 @@ impl Folder {
             ))
         };
         let holds = |what: &str| refuse(format!("{} holds {what}", path.display()));
+        let appraisals = path.join(APPRAISALS);
+        if appraisals.exists() && Header::read(&appraisals).is_err() {
+            return Err(files::foreign(&appraisals));
+        }
         if !path.join(JOURNAL).exists() {
             return match path.join(RESULTS).exists() {
                 true => Err(holds(&format!("a {RESULTS} with no {JOURNAL} to go on from"))),
@@ -76,7 +68,11 @@ impl Folder {
         }
         let header =
             Header::read(&path.join(JOURNAL)).map_err(|cause| refuse(cause.to_string()))?;
-        if let Some(origin) = header.obsolete() {
+        let is_same_model = header.model_version == sweep.model_version;
+        if header.model_version < MODEL_VERSION && !is_same_model {
+            return Ok(());
+        }
+        if let Some(origin) = header.obsolete().filter(|_| sweep.can_simulate() || !is_same_model) {
             return Err(holds(&format!("results of {origin}")));
         }
         if sweep.shard != Shard::WHOLE && path.join(RESULTS).exists() {
@@ -96,24 +92,37 @@ impl Folder {
             None => Ok(()),
         }
     }
-
-    /// Deletes a file of an earlier sweep, if it is there.
-    pub fn remove(&self, name: &str) -> Result<()> {
-        remove(&self.path.join(name))
-    }
-
-    /// Clears away the unfinished `results.csv` of a sweep that is about to be stopped.
-    pub fn abandon(&self) {
-        // If it stays, the next sweep writes over it.
-        let _ = self.remove(DRAFT);
-    }
 }
 
-fn remove(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
-        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::io("remove", path, &cause)),
-        _ => Ok(()),
+/// Locks the folder, and clears it of results that `sweep` cannot go on from.
+pub(super) fn take(
+    path: &Path,
+    sweep: &Sweep,
+    replace: bool,
+    reports: &[&str],
+) -> Result<(Out, File, Warnings)> {
+    if !replace {
+        Folder::admits(path, sweep)?;
     }
+    let out = Out::open(path, replace, &[&[RESULTS, MANIFEST], reports].concat())?;
+    let mut warnings = Warnings::default();
+    let lock = lock(path, &mut warnings)?;
+    let stored = Header::read(&path.join(JOURNAL)).map(|header| header.model_version);
+    match (Folder::admits(path, sweep), stored) {
+        (_, Ok(version)) if version < MODEL_VERSION && version != sweep.model_version => {
+            let kept = out.set_aside(&format!("model-{version}"), &STORED)?;
+            let text =
+                format!("the results of model version {version} were moved to {}", kept.display());
+            warnings.add(WarningCode::OtherModel, text);
+        }
+        (Ok(()), _) => {
+            warnings.extend(other_axes(path, sweep).map(|text| (WarningCode::AxisReplaced, text)));
+        }
+        (Err(_), _) if replace => STORED.iter().try_for_each(|name| out.discard(name))?,
+        (Err(refusal), _) => return Err(refusal),
+    }
+    out.remove_drafts();
+    Ok((out, lock, warnings))
 }
 
 fn lock(folder: &Path, warnings: &mut Warnings) -> Result<File> {

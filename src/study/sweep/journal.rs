@@ -17,7 +17,7 @@ use sha2::{Digest, Sha256};
 use super::FORMAT_VERSION;
 use super::manifest::{self, Settings};
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::Out;
 use crate::model::{MODEL_VERSION, Metric};
 use crate::scenario::Scenario;
 use crate::scenario::keys;
@@ -184,15 +184,13 @@ struct State {
 }
 
 impl<T: Serialize + DeserializeOwned> Journal<T> {
-    fn create(path: &Path, header: &Header) -> Result<()> {
-        let line = serde_json::to_string(header);
-        files::write(path, line.map_err(|cause| Error::io("write", path, &cause.into()))? + "\n")
-    }
-
     /// Starts the file with `header`, unless it is there.
-    pub fn open(path: &Path, header: &Header) -> Result<Self> {
+    pub fn open(out: &Out, name: &str, header: &Header) -> Result<Self> {
+        let path = &out.path.join(name);
         if !path.exists() {
-            Self::create(path, header)?;
+            let line = serde_json::to_string(header);
+            let line = line.map_err(|cause| Error::io("write", path, &cause.into()))? + "\n";
+            out.start(name, line.as_bytes())?;
         }
         let fail = |cause| Error::io("write", path, &cause);
         let mut file = File::options().read(true).write(true).open(path).map_err(fail)?;

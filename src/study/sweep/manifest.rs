@@ -6,9 +6,10 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::folder::MANIFEST;
 use super::{FORMAT_VERSION, Precision, Sample, Shard, Sweep};
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::{self, Out};
 use crate::model::MODEL_VERSION;
 use crate::scenario::keys;
 use crate::scenario::{AxisSpec, CheckSpec, Scenario};
@@ -129,9 +130,11 @@ impl Manifest {
         parse_versioned(&files::read_text(path, SIZE_MAX)?, path)
     }
 
-    pub fn write(&self, path: &Path) -> Result<()> {
+    pub fn write(&self, out: &Out) -> Result<()> {
         let text = serde_json::to_string_pretty(self);
-        files::write(path, text.map_err(|cause| Error::io("write", path, &cause.into()))? + "\n")
+        let text =
+            text.map_err(|cause| Error::io("write", &out.path.join(MANIFEST), &cause.into()))?;
+        out.write(&[(MANIFEST.to_owned(), (text + "\n").into())])
     }
 
     /// The first thing that keeps two parts from being of one sweep.
@@ -179,6 +182,7 @@ impl Manifest {
             precision: self.precision,
             has_ranges: self.uncertain.is_some(),
             drivers,
+            model_version: self.model_version,
             ..Sweep::new(load(&self.scenario)?, &axes, sample, &checks)?
         })
     }

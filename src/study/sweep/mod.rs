@@ -38,6 +38,7 @@ pub use summary::{Likely, Row, Summary};
 pub use verdict::{Miss, Verdict};
 
 use crate::error::{Error, Result};
+use crate::model::MODEL_VERSION;
 use crate::scenario::{AxisSpec, CheckSpec, Key, Scenario, Value, keys};
 
 /// The version of what a sweep's folder holds.
@@ -55,6 +56,8 @@ pub struct Sweep {
     pub shard: Shard,
     /// Whether each point gets a likely range.
     pub has_ranges: bool,
+    /// That of its results, which is not this one if they were stored by another release.
+    pub model_version: u32,
     base: Scenario,
     /// The base with each driver that is varied, since a stored base has forgotten which of its
     /// values were only a driver's defaults.
@@ -83,8 +86,14 @@ impl Sweep {
             checks: checks.iter().map(Check::new).collect::<Result<_>>()?,
             shard: Shard::WHOLE,
             has_ranges: true,
+            model_version: MODEL_VERSION,
             base,
         })
+    }
+
+    /// Whether further runs would be of the same model as its results.
+    pub fn can_simulate(&self) -> bool {
+        self.model_version == MODEL_VERSION
     }
 
     /// The numbers of this shard's points.
@@ -113,7 +122,11 @@ impl Sweep {
 /// Opens a journal as a sweep that goes on does.
 #[cfg(fuzzing)]
 pub fn fuzz_journal(path: &std::path::Path) {
-    if let Ok(header) = journal::Header::read(path) {
-        let _ = (header.obsolete(), journal::Journal::<super::record::Record>::open(path, &header));
+    let out = crate::files::Out::open(crate::files::folder_of(path), false, &[]);
+    if let (Ok(header), Ok(out), Some(name)) = (journal::Header::read(path), out, path.file_name())
+    {
+        let name = name.to_string_lossy();
+        let journal = journal::Journal::<super::record::Record>::open(&out, &name, &header);
+        let _ = (header.obsolete(), journal);
     }
 }

@@ -1,12 +1,10 @@
 //! Writing `results.csv`, a row at a time because it may be larger than the memory.
 
-use std::fs::{self, File};
-use std::io;
-
 use super::Design;
-use super::folder::{DRAFT, Folder, RESULTS};
+use super::folder::RESULTS;
 use super::point::{Point, Status};
 use crate::error::{Error, Result};
+use crate::files::{Draft, Out};
 use crate::model::Metric;
 use crate::scenario::Value;
 
@@ -20,46 +18,35 @@ pub const TAIL: [&str; 3] = ["replications", "status", "message"];
 const FORMULA: [char; 4] = ['=', '+', '-', '@'];
 
 /// The file under a draft's name, until it is finished.
-pub struct Writer<'a> {
-    folder: &'a Folder,
-    csv: csv::Writer<File>,
-}
+pub struct Writer(csv::Writer<Draft>);
 
-impl<'a> Writer<'a> {
-    pub fn create(folder: &'a Folder, design: &Design) -> Result<Self> {
-        let file = File::create(folder.path.join(DRAFT)).map_err(|cause| fail(folder, cause))?;
-        let mut header: csv::StringRecord = design.keys().map(|key| key.name).collect();
-        header.push_field(BOTTLENECK);
-        for metric in Metric::ALL {
-            header.extend([metric.name().to_owned(), format!("{}{INTERVAL}", metric.name())]);
-        }
-        header.extend(APPRAISAL.into_iter().chain(TAIL));
-        let mut writer = Self { folder, csv: csv::Writer::from_writer(file) };
-        writer.write(&header)?;
-        Ok(writer)
+impl Writer {
+    pub fn create(out: &Out, header: &csv::StringRecord) -> Result<Self> {
+        let mut writer = Self(csv::Writer::from_writer(out.draft(RESULTS)?));
+        writer.write(header).map(|()| writer)
     }
 
     pub fn write(&mut self, row: &csv::StringRecord) -> Result<()> {
-        self.csv.write_record(row).map_err(|cause| fail(self.folder, cause.into()))
+        self.0.write_record(row).map_err(|cause| self.0.get_ref().failure(&cause.into()))
     }
 
     /// Puts the file in its place, in one step.
-    pub fn finish(mut self) -> Result<()> {
-        let path = &self.folder.path;
-        (self.csv.flush().and_then(|()| self.csv.get_ref().sync_all()))
-            .and_then(|()| fs::rename(path.join(DRAFT), path.join(RESULTS)))
-            .map_err(|cause| fail(self.folder, cause))
+    pub fn finish(self, out: &Out) -> Result<()> {
+        let fail = |cause: csv::IntoInnerError<_>| {
+            Error::io("write", &out.path.join(RESULTS), cause.error())
+        };
+        out.finish(vec![self.0.into_inner().map_err(fail)?])
     }
 }
 
-impl Drop for Writer<'_> {
-    fn drop(&mut self) {
-        self.folder.abandon();
+pub fn header(design: &Design) -> csv::StringRecord {
+    let mut header: csv::StringRecord = design.keys().map(|key| key.name).collect();
+    header.push_field(BOTTLENECK);
+    for metric in Metric::ALL {
+        header.extend([metric.name().to_owned(), format!("{}{INTERVAL}", metric.name())]);
     }
-}
-
-fn fail(folder: &Folder, cause: io::Error) -> Error {
-    Error::io("write", &folder.path.join(RESULTS), &cause)
+    header.extend(APPRAISAL.into_iter().chain(TAIL));
+    header
 }
 
 pub fn row(design: &Design, point: &Point) -> csv::StringRecord {

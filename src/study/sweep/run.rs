@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::folder::{Folder, MANIFEST};
+use super::folder::Folder;
 use super::manifest::Manifest;
 use super::point::Point;
 use super::results::{self, Writer};
@@ -71,7 +71,7 @@ pub(super) fn pass(plan: Plan, simulate: bool, progress: &(dyn Fn() + Sync)) -> 
     }
 
     let source = Source::new(folder, points.len());
-    let mut writer = Writer::create(folder, design)?;
+    let mut writer = Writer::create(&folder.out, &results::header(design))?;
     for batch in points.chunks((BATCH_PER_THREAD * rayon::current_num_threads()).min(BATCH_MAX)) {
         let evaluate = |index: usize| {
             let mut point = Box::new(Point::evaluate(sweep, index, &source, simulate)?);
@@ -97,8 +97,8 @@ pub(super) fn pass(plan: Plan, simulate: bool, progress: &(dyn Fn() + Sync)) -> 
         }
     }
     folder.journal.sync()?;
-    writer.finish()?;
-    Manifest::new(sweep).write(&folder.path.join(MANIFEST))?;
+    writer.finish(&folder.out)?;
+    Manifest::new(sweep).write(&folder.out)?;
     summary.simulated = source.simulated.into_inner();
     summary.replications = source.used.into_inner();
     summary.finish(design);

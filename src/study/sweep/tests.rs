@@ -104,7 +104,9 @@ fn a_journal_cut_anywhere_keeps_its_whole_records_and_takes_more() {
         ..Runs::default()
             .record(base.with_words("run.warmup=0 run.duration=10us").unwrap().settings(), 0)
     };
-    let open = || Journal::<Record>::open(&path, &Header::new(&base)).unwrap();
+    let out = crate::files::Out::open(path.parent().unwrap(), false, &[]).unwrap();
+    let name = path.file_name().unwrap().to_str().unwrap();
+    let open = || Journal::<Record>::open(&out, name, &Header::new(&base)).unwrap();
     open().put(id(0), &record).unwrap();
     let first = fs::read(&path).unwrap().len();
     open().put(id(1), &record).unwrap();

@@ -74,9 +74,10 @@ impl Range {
         let high = |metric| {
             let most = seen(metric).map(|(mean, _)| mean).fold(0.0, f64::max);
             let high = seen(metric).map(|(mean, ci95)| mean + ci95).fold(0.0, f64::max);
-            high.min(ceiling(settings, metric, most))
+            high.min(ceiling(settings, metric, most)).max(most)
         };
-        let low = |metric| seen(metric).map(|(mean, ci95)| mean - ci95).fold(f64::MAX, f64::min);
+        let low =
+            |metric| seen(metric).map(|(mean, ci95)| mean - ci95).fold(f64::INFINITY, f64::min);
         let mut widest = effects(basis, &cases.all, Metric::Throughput);
         if widest.is_empty() {
             widest = effects(basis, &cases.all, Metric::CpuTotal);
@@ -186,5 +187,5 @@ pub fn ratio(
         up += moves().fold(0.0, f64::max).powi(2);
     }
     let ends = ((estimate - down.sqrt()).max(0.0), estimate + up.sqrt());
-    ends.1.is_finite().then_some(ends)
+    (ends.1.is_finite() && base.0[metric].is_finite()).then_some(ends)
 }

@@ -105,13 +105,21 @@ impl Client {
         self.written
     }
 
-    /// A backlog counts at its mean rate.
-    pub fn offered(&self, now: Time) -> f64 {
-        let waiting = match self.arrivals {
+    /// The requests that are due and not yet written. They count at their mean rate.
+    fn waiting(&self, now: Time) -> u64 {
+        match self.arrivals {
             Arrivals::Open { next, interval } if next <= now => (now - next).0 / interval.0 + 1,
             _ => 0,
-        };
-        self.written.0 as f64 + waiting as f64 * self.mean.0 as f64
+        }
+    }
+
+    pub fn offered(&self, now: Time) -> f64 {
+        self.written.0 as f64 + self.waiting(now) as f64 * self.mean.0 as f64
+    }
+
+    /// The requests that are due and have no response.
+    pub fn owed(&self, now: Time) -> u64 {
+        self.unanswered.len() as u64 + self.waiting(now)
     }
 
     /// The size of the response to the next request, if the server has `read` all of that.

@@ -188,6 +188,11 @@ impl Sender {
         stats
     }
 
+    /// `None` unless it is a client.
+    pub fn requests_owed(&self, now: Time) -> Option<u64> {
+        self.buffer.requests_owed(now)
+    }
+
     pub fn offered(&self, now: Time) -> f64 {
         self.buffer.offered(now)
     }

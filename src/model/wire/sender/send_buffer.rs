@@ -89,6 +89,10 @@ impl SendBuffer {
         self.source.next_write()
     }
 
+    pub fn requests_owed(&self, now: Time) -> Option<u64> {
+        if let Source::Requests(client) = &self.source { Some(client.owed(now)) } else { None }
+    }
+
     pub fn offered(&self, now: Time) -> f64 {
         self.source.offered(now)
     }
