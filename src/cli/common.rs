@@ -12,6 +12,8 @@ use crate::report::format::plain;
 use crate::report::html::PAGE;
 use crate::scenario::uncertain::Unknown;
 use crate::scenario::{self, Key, Scenario, Value};
+use crate::study::judge::Rules;
+use crate::study::lab::Until;
 
 /// The most bytes in the name of a folder, on any usual file system.
 pub const FOLDER_NAME_MAX: usize = 255;
@@ -90,6 +92,30 @@ impl Ranges {
                 "--uncertain: {key} is {how}, so its range must be in percent, as in {key}=-10%..+10%"
             ))),
             None => Ok(()),
+        }
+    }
+}
+
+/// The options of every command that says whether something is met.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Judging {
+    /// It must also hold across the likely errors of the costs and the other unknowns
+    #[arg(long)]
+    pub strict: bool,
+    /// Let pass what stays undecided, in place of exiting 1
+    #[arg(long)]
+    pub allow_inconclusive: bool,
+    /// Where replications stop being added to decide something [default: 50]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(3..=1000))]
+    pub max_replications: Option<u16>,
+}
+
+impl Judging {
+    pub fn rules(&self) -> Rules {
+        Rules {
+            is_strict: self.strict,
+            allows_inconclusive: self.allow_inconclusive,
+            replications_max: self.max_replications.map_or(Until::MOST, usize::from),
         }
     }
 }

@@ -31,13 +31,11 @@ pub fn main(Args { parts, gates, options }: Args) -> Result<Status> {
     options.start_threads()?;
     let (parts, mut sweep) = Parts::open(&parts)?;
     sweep.checks.extend(gates.checks()?);
-    let baseline = gates.baseline(&sweep)?;
     let folder = conduct::folder(&options, &sweep);
     if parts.include(&folder) {
         let name = folder.display();
         return Err(Error::new(format!("{name} is one of the parts; give another --out")));
     }
-    conduct::conduct(sweep, baseline, &folder, &gates, &options, move |plan, progress| {
-        parts.merge(plan, progress)
-    })
+    let gates = gates.open(&sweep, &folder)?;
+    conduct::conduct(sweep, gates, Some(parts), &folder, &options)
 }

@@ -1,11 +1,10 @@
 //! `rxsim plan`.
 
-use super::common::{self, Options, Overrides, Ranges, Status};
+use super::common::{self, Judging, Options, Overrides, Ranges, Status};
 use crate::error::{Error, Result};
 use crate::report::plan as report;
 use crate::study::expr::{self, Expr};
 use crate::study::plan::{self, Question, Wish};
-use crate::warning::WarningCode;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -16,9 +15,8 @@ Examples:
   rxsim plan host.toml --target 'throughput_gbps>=80' --minimize memory.size \\
       --uncertain app.hold=1ms..3ms --headroom 20%
 
-A target must hold at the worse end of its 95% interval, and across what the scenario does not
-know. A ring must outlast host.softirq_delay. Candidates are tried from the smallest up. If none
-meets the targets, it shows the nearest and exits with 1.
+Targets are judged as a sweep's checks are. A ring must outlast host.softirq_delay. Candidates are
+tried from the smallest up. If none is all that was asked for, it shows the nearest and exits with 1.
 
 It writes report.html, its plots and plan.json in output/plan-NAME. With --json it writes files
 only if --out asks for them.";
@@ -40,9 +38,8 @@ pub struct Args {
     /// the first key
     #[arg(long, value_name = "PERCENT", value_parser = expr::percentage)]
     headroom: Option<f64>,
-    /// Exit 1 also if the answer misses a target within the likely range, or lacks its headroom
-    #[arg(long)]
-    strict: bool,
+    #[command(flatten)]
+    judging: Judging,
     #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
@@ -66,7 +63,8 @@ pub fn main(args: Args) -> Result<Status> {
     args.ranges.refuse_bounds(wishes.iter().map(|(key, _)| *key), "minimized")?;
     let base = args.ranges.apply(&args.overrides.load(&args.scenario)?)?;
     let question = Question {
-        has_ranges: !args.ranges.no_range,
+        has_ranges: !args.ranges.no_range || args.judging.strict,
+        rules: args.judging.rules(),
         headroom_pct: args.headroom.unwrap_or(0.0),
         ..Question::new(base, targets, &wishes)?
     };
@@ -85,8 +83,5 @@ pub fn main(args: Args) -> Result<Status> {
         common::print(report::screen(&plan))?;
     }
     options.finish(&plan.warnings, folder.map(|folder| report::save(&folder, &plan)))?;
-    let is_short =
-        |code: &_| matches!(code, WarningCode::RangeMissed | WarningCode::HeadroomMissed);
-    let passes = plan.met && !(args.strict && plan.warnings.codes().iter().any(is_short));
-    Ok(if passes { Status::Done } else { Status::Missed })
+    Ok(if plan.met { Status::Done } else { Status::Missed })
 }

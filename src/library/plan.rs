@@ -46,7 +46,8 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Whether every target holds, at the worse end of its 95% interval.
+    /// Whether every target is met: the host can exist, its traffic arrives, it holds within the
+    /// scenario's bounds, and the replications decide that.
     pub fn is_met(&self) -> bool {
         self.is_met
     }

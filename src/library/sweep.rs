@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use super::{Setting, spelled};
 use crate::error::Result;
+use crate::study::lab::Lab;
 use crate::study::prediction::predict_among;
-use crate::study::runs::Runs;
 use crate::study::sweep::{self as study, axes};
 use crate::{Error, Prediction, Scenario};
 
@@ -40,7 +40,7 @@ pub fn sweep(scenario: &Scenario, vary: &[&str]) -> Result<Sweep> {
     Ok(Sweep {
         waiting: 0..study.design.len(),
         study,
-        runs: Arc::default(),
+        lab: Arc::default(),
         ready: Vec::new().into_iter(),
     })
 }
@@ -48,7 +48,7 @@ pub fn sweep(scenario: &Scenario, vary: &[&str]) -> Result<Sweep> {
 /// The points of a [`sweep`], in order.
 pub struct Sweep {
     study: study::Sweep,
-    runs: Arc<Runs>,
+    lab: Arc<Lab>,
     waiting: Range<usize>,
     ready: vec::IntoIter<SweepPoint>,
 }
@@ -84,7 +84,7 @@ impl Iterator for Sweep {
                 prediction: self
                     .study
                     .scenario(index)
-                    .map(|scenario| predict_among(&self.runs, &scenario).tested()),
+                    .map(|scenario| predict_among(&self.lab, &scenario).tested()),
             };
             self.ready = batch.into_par_iter().map(point).collect::<Vec<_>>().into_iter();
         }

@@ -7,6 +7,7 @@ pub mod diagnose;
 pub mod explain;
 pub mod format;
 pub mod html;
+mod judge;
 pub mod kernel;
 #[cfg(test)]
 mod manual;

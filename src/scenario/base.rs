@@ -51,6 +51,8 @@ pub(super) struct Base {
     pub description: String,
     /// What it was loaded by, unless it came as text.
     pub argument: Option<String>,
+    /// The built-in scenarios that it is or extends, the nearest first.
+    pub lineage: Vec<String>,
     pub values: Written,
     /// By index in `COSTS`.
     pub cost_sources: BTreeMap<usize, String>,
@@ -85,6 +87,8 @@ impl Base {
         let file_name = file_name.replace(char::is_control, " ").trim().to_owned();
         let layers = locator.chain(source)?;
         let mut base = Self { warnings: locator.warnings, ..Self::default() };
+        let builtin = layers.iter().filter(|layer| layer.source.home == Home::Builtin);
+        base.lineage = builtin.map(|layer| layer.source.label.clone()).collect();
         for layer in layers.into_iter().rev() {
             base.name = layer.name.unwrap_or_else(|| file_name.clone());
             base.description = layer.description;

@@ -124,6 +124,13 @@ impl Scenario {
         Self::resolve(stack)
     }
 
+    pub(crate) fn with_costs(&self, costs: &costs::Costs) -> Result<Self> {
+        let each = cost_keys().zip(&costs.0).flat_map(|((_, keys), price)| {
+            keys.iter().zip([price.cycles.0, price.remote.0].map(Value::Number))
+        });
+        self.with_values(&Vec::from_iter(each))
+    }
+
     /// The file's `name`, or else the built-in name or the file's name without folder and ending.
     pub fn name(&self) -> &str {
         &self.stack.base.name
@@ -160,6 +167,34 @@ impl Scenario {
             Origin::File(place) => place.source.home != source::Home::Builtin,
             Origin::Default | Origin::Driver(_) | Origin::Derived(_) => false,
         }
+    }
+
+    /// Whether the value comes with rxsim, so that another release may have another.
+    pub(crate) fn is_built_in(&self, key: &Key) -> bool {
+        match self.origin(key) {
+            Origin::Driver(place) => place.source.home == source::Home::Builtin,
+            _ => !self.is_given(key),
+        }
+    }
+
+    /// The built-in scenarios that it is or extends, the nearest first.
+    pub(crate) fn lineage(&self) -> &[String] {
+        &self.stack.base.lineage
+    }
+
+    /// The keys that follow other keys here, each with its value where nothing derives one.
+    pub(crate) fn followers(&self) -> Vec<(&'static Key, Value)> {
+        let follows = |key: &&Key| !matches!(self.origin(key), Origin::File(_) | Origin::Override);
+        let underived = |key| (key, self.stack.underived(catalog::position(key)).0.clone());
+        derived::KEYS.into_iter().filter(follows).map(underived).collect()
+    }
+
+    /// A scenario that was read from `to_toml`, with its `followers` following again.
+    pub(crate) fn with_followers(&self, followers: Vec<(&'static Key, Value)>) -> Result<Self> {
+        let soft = followers.into_iter().map(|(key, value)| (catalog::position(key), value));
+        let mut stack = Stack::clone(&self.stack);
+        stack.soft = Arc::new(soft.collect());
+        Self::resolve(stack)
     }
 
     /// The keys that were changed after the files were read.

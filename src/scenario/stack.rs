@@ -47,6 +47,8 @@ pub(super) struct Stack {
     pub overrides: BTreeMap<usize, Value>,
     /// Those that were given after the files were read.
     pub unknowns: Unknowns,
+    /// Keys that the files spell out though they are only defaults, each with its value if not derived.
+    pub soft: Arc<BTreeMap<usize, Value>>,
     derived: BTreeMap<usize, (Value, &'static Key)>,
 }
 
@@ -58,6 +60,7 @@ impl Stack {
             driver,
             overrides: BTreeMap::new(),
             unknowns: Unknowns::default(),
+            soft: Arc::default(),
             derived: BTreeMap::new(),
         })
     }
@@ -70,13 +73,26 @@ impl Stack {
                 && place.source.home == Home::Builtin
                 && place.source.label == builtin::ROOT
         };
-        let in_file = self.base.values.get(&position).filter(|(_, place)| !yields(place));
+        let in_file = self
+            .base
+            .values
+            .get(&position)
+            .filter(|(_, place)| !yields(place) && !self.soft.contains_key(&position));
         if let Some(value) = self.overrides.get(&position) {
             (value, Origin::Override)
         } else if let Some((value, place)) = in_file {
             (value, Origin::File(place))
         } else if let Some((value, source)) = self.derived.get(&position) {
             (value, Origin::Derived(source))
+        } else {
+            self.underived(position)
+        }
+    }
+
+    /// What the key is if nothing sets it or derives it.
+    pub fn underived(&self, position: usize) -> (&Value, Origin<'_>) {
+        if let Some(value) = self.soft.get(&position) {
+            (value, Origin::Default)
         } else if let Some((value, place)) = self.driver.values.get(&position) {
             (value, Origin::Driver(place))
         } else {

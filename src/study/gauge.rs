@@ -40,7 +40,7 @@ impl<'a> Gauge<'a> {
         if has_waits || window.end() >= full || window.end().0 as f64 * runs as f64 > spent {
             return None;
         }
-        let unchanged = basis.runs.record(&window.imposed_on(settings), 0).metrics;
+        let unchanged = basis.lab.record(&window.imposed_on(settings), 0).metrics;
         let gap = (unchanged[Metric::Throughput] - basis.throughput()).abs();
         let agrees = gap <= AGREEMENT * basis.throughput() + basis.ci95[Metric::Throughput];
         agrees.then_some(Self { basis, window, unchanged: Some(unchanged) })
@@ -48,7 +48,7 @@ impl<'a> Gauge<'a> {
 
     /// One replication of `settings`. What a short one changes is added to the means.
     pub fn measure(&self, settings: &Settings, replication: u64) -> Record {
-        let mut record = self.basis.runs.record(&self.window.imposed_on(settings), replication);
+        let mut record = self.basis.lab.record(&self.window.imposed_on(settings), replication);
         if let Some(unchanged) = &self.unchanged {
             let (means, found) = (self.basis.means, &record.metrics);
             record.metrics = Metrics::from_fn(|metric| {

@@ -57,6 +57,10 @@ impl Limit {
         Self { first, second: first, reliefs: Vec::new(), together: None }
     }
 
+    pub fn stored(first: Bottleneck, second: Option<Bottleneck>) -> Self {
+        Self { second: second.unwrap_or(first), ..Self::untested(first) }
+    }
+
     pub fn second(&self) -> Option<Bottleneck> {
         (self.second != self.first).then_some(self.second)
     }

@@ -6,9 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
+use super::lab::Lab;
 use super::limit::Limit;
 use super::record::{self, Basis, Record};
-use super::runs::Runs;
 use super::uncertainty::Range;
 use crate::model::{self, Bottleneck, Metric, Metrics, Outcome, ProfileRow, Window};
 use crate::scenario::Scenario;
@@ -26,7 +26,7 @@ pub struct Prediction {
     pub(crate) ci95: Metrics,
     /// Empty until it is asked for, since that may take further runs.
     verdict: OnceLock<Verdict>,
-    runs: Arc<Runs>,
+    lab: Arc<Lab>,
     pub(crate) range: Option<Range>,
     /// The replication nearest the mean among those with the commonest evidence. Details come from it.
     pub(crate) typical: usize,
@@ -52,17 +52,17 @@ pub fn predict(scenario: &Scenario) -> Prediction {
 }
 
 /// As `predict`, with the runs of related scenarios to draw on.
-pub fn predict_among(runs: &Arc<Runs>, scenario: &Scenario) -> Prediction {
-    let outcomes = outcomes(runs, scenario, 0..scenario.settings().run.replications);
+pub fn predict_among(lab: &Arc<Lab>, scenario: &Scenario) -> Prediction {
+    let outcomes = outcomes(lab, scenario, 0..scenario.settings().run.replications);
     Prediction {
         verdict: OnceLock::new(),
-        runs: Arc::clone(runs),
+        lab: Arc::clone(lab),
         ..Prediction::new(scenario, outcomes)
     }
 }
 
-pub fn outcomes(runs: &Runs, scenario: &Scenario, replications: ops::Range<u64>) -> Vec<Outcome> {
-    replications.into_par_iter().map(|one| runs.outcome(scenario.settings(), one)).collect()
+pub fn outcomes(lab: &Lab, scenario: &Scenario, replications: ops::Range<u64>) -> Vec<Outcome> {
+    replications.into_par_iter().map(|one| lab.outcome(scenario.settings(), one)).collect()
 }
 
 /// As `predict`, with the bottleneck that the counters suggest.
@@ -102,8 +102,8 @@ impl Prediction {
         let settings = scenario.settings();
         let records: Vec<Record> = outcomes.iter().map(|one| Record::of(settings, one)).collect();
         let ((means, ci95), bottleneck) = (record::summarize(&records), record::evidence(&records));
-        let runs = Arc::default();
-        let basis = Basis { scenario, records: &records, means: &means, ci95: &ci95, runs: &runs };
+        let lab = Arc::default();
+        let basis = Basis { scenario, records: &records, means: &means, ci95: &ci95, lab: &lab };
         let distance =
             |index: usize| (records[index].metrics[Metric::Throughput] - basis.throughput()).abs();
         let typical = (0..records.len())
@@ -133,7 +133,7 @@ impl Prediction {
             ci95,
             verdict: evidence.clone().into(),
             evidence,
-            runs,
+            lab,
             range: None,
             typical,
             warnings,
@@ -141,8 +141,8 @@ impl Prediction {
     }
 
     pub(crate) fn basis(&self) -> Basis<'_> {
-        let Self { scenario, records, means, ci95, runs, .. } = self;
-        Basis { scenario, records, means, ci95, runs }
+        let Self { scenario, records, means, ci95, lab, .. } = self;
+        Basis { scenario, records, means, ci95, lab }
     }
 
     /// With the bottleneck that relieving each suspect shows, found now.

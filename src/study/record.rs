@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::runs::Runs;
+use super::lab::Lab;
 use super::stats;
 use crate::model::{self, Bottleneck, Metric, Metrics, Outcome, Window};
 use crate::scenario::{Scenario, Settings};
@@ -148,7 +148,7 @@ pub struct Basis<'a> {
     pub records: &'a [Record],
     pub means: &'a Metrics,
     pub ci95: &'a Metrics,
-    pub runs: &'a Runs,
+    pub lab: &'a Lab,
 }
 
 impl Basis<'_> {

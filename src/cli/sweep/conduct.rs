@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::thread;
 
-use crate::cli::common::{self, Options, Status};
+use crate::cli::common::{self, Judging, Options, Status};
 use crate::error::{Error, Result};
+use crate::files::Out;
 use crate::model::Metric;
 use crate::report::html::PAGE;
 use crate::report::sweep::{self as report, json, text};
 use crate::scenario::CheckSpec;
 use crate::study::expr;
-use crate::study::sweep::{
-    Baseline, Check, Folder, Gate, Plan, RESULTS, Shard, Summary, Sweep, Tolerance,
-};
+use crate::study::judge::Allowance;
+use crate::study::sweep::{self, Baseline, Check, Folder, Parts, RESULTS, Shard, Summary, Sweep};
 
 #[derive(clap::Args)]
 pub struct Gates {
@@ -25,26 +25,18 @@ pub struct Gates {
     /// Exit 1 if a point is worse than in this earlier sweep: its folder, or its results.csv
     #[arg(long, value_name = "DIR")]
     pub baseline: Option<PathBuf>,
-    /// How much worse than the baseline throughput, or another metric, may be
-    /// (repeatable) [default: 2%]
+    /// How much worse than the baseline the rates may be, or a metric; METRIC=none lets it go
+    /// (repeatable) [default: 2%, and 25% for p99 and 5% for CPU per Gbit/s or request]
     #[arg(long, value_name = "[METRIC=]PERCENT", requires = "baseline")]
-    pub tolerance: Vec<Tolerance>,
-    /// Exit 1 also if it stays inconclusive whether a point is worse than the baseline
-    #[arg(long)]
-    pub strict: bool,
-    /// Where --precision and --baseline stop adding replications [default: 50]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(3..=1000))]
-    pub max_replications: Option<u16>,
+    pub tolerance: Vec<Allowance>,
+    #[command(flatten)]
+    pub judging: Judging,
     /// Show and plot this metric beside throughput and those that are checked (repeatable)
     #[arg(long, value_name = "METRIC", value_parser = expr::find_metric)]
     pub metric: Vec<Metric>,
 }
 
 impl Gates {
-    pub fn replications_max(&self) -> u16 {
-        self.max_replications.unwrap_or(50)
-    }
-
     pub fn checks(&self) -> Result<Vec<Check>> {
         let check = |text: &String| {
             let mut words = text.split_whitespace();
@@ -62,22 +54,29 @@ impl Gates {
     }
 
     /// Reads the baseline, and makes sure that it and every check can cover some point.
-    pub fn baseline(&self, sweep: &Sweep) -> Result<Option<Baseline>> {
+    pub fn open(&self, sweep: &Sweep, out: &Path) -> Result<sweep::Gates> {
         if self.baseline.is_some() && sweep.shard != Shard::WHOLE {
             return Err(Error::new("a shard is not checked; give --baseline to `rxsim merge`"));
         }
-        if self.max_replications.is_some() && self.baseline.is_none() && sweep.precision.is_none() {
-            return Err(Error::new("--max-replications needs --precision or --baseline"));
+        let decides =
+            self.baseline.is_some() || sweep.precision.is_some() || !sweep.checks.is_empty();
+        if self.judging.max_replications.is_some() && !decides {
+            return Err(Error::new("--max-replications needs a check, --precision or --baseline"));
         }
-        let gate = Gate {
-            tolerances: self.tolerance.clone(),
-            pairs_max: self.replications_max().into(),
-            is_strict: self.strict,
+        let is_own = |baseline: &PathBuf| {
+            let real = |path: &Path| path.canonicalize().ok();
+            real(baseline)
+                .is_some_and(|it| [real(out), real(&out.join(RESULTS))].contains(&Some(it)))
         };
-        let read = |path| Baseline::read(path, gate, sweep);
+        if self.baseline.as_ref().is_some_and(is_own) {
+            return Err(Error::new(
+                "the results would overwrite their baseline; give another --out",
+            ));
+        }
+        let read = |path| Baseline::read(path, &self.tolerance, sweep);
         let baseline = self.baseline.as_deref().map(read).transpose()?;
         sweep.validate(baseline.as_ref())?;
-        Ok(baseline)
+        Ok(sweep::Gates { baseline, rules: self.judging.rules(), metrics: self.metric.clone() })
     }
 }
 
@@ -91,44 +90,42 @@ pub fn folder(options: &Options, sweep: &Sweep) -> PathBuf {
     options.folder(&whole.unwrap_or_else(|| named(&common::shortened(&sweep.name))))
 }
 
-/// Has `work` fill the folder, and then reports.
+/// Fills the folder at `path`, from the `parts` if there are any, and then reports.
 pub fn conduct(
     sweep: Sweep,
-    baseline: Option<Baseline>,
+    gates: sweep::Gates,
+    parts: Option<Parts>,
     path: &Path,
-    gates: &Gates,
     options: &Options,
-    work: impl FnOnce(Plan, &(dyn Fn() + Sync)) -> Result<Summary> + Send + 'static,
 ) -> Result<Status> {
-    let own = |baseline: &PathBuf| {
-        let real = |path: &Path| path.canonicalize().ok();
-        real(baseline).is_some_and(|it| [real(path), real(&path.join(RESULTS))].contains(&Some(it)))
-    };
-    if gates.baseline.as_ref().is_some_and(own) {
-        return Err(Error::new("the results would overwrite their baseline; give another --out"));
-    }
     let reports = match sweep.shard {
-        Shard::WHOLE => report::files(baseline.is_some() || !sweep.checks.is_empty()),
+        Shard::WHOLE => report::files(gates.baseline.is_some() || !sweep.checks.is_empty()),
         _ => Vec::new(),
     };
+    if let Some(parts) = parts.as_ref().filter(|_| !sweep.can_simulate()) {
+        let merged = parts.join(&sweep, &gates, path, options.replace, &reports)?;
+        report::clear(&merged.out)?;
+        return publish(&sweep, &merged.summary, &merged.out, options);
+    }
     let folder = Folder::claim(path, &sweep, options.replace, &reports)?;
     report::clear(&folder.out)?;
     let bar = options.progress(sweep.points().len() as u64).with_message("points");
     let shared = Arc::new((sweep, folder));
     let finished = unless_interrupted({
-        let (shared, bar, metrics) = (Arc::clone(&shared), bar.clone(), gates.metric.clone());
+        let (shared, bar) = (Arc::clone(&shared), bar.clone());
         move || {
-            let (sweep, folder) = &*shared;
-            work(Plan { sweep, folder, baseline: baseline.as_ref(), metrics: &metrics }, &|| {
-                bar.inc(1)
-            })
+            let ((sweep, folder), progress) = (&*shared, || bar.inc(1));
+            match parts {
+                Some(parts) => parts.merge(sweep, folder, &gates, &progress),
+                None => sweep::run(sweep, folder, &gates, &progress),
+            }
         }
     });
     bar.finish_and_clear();
     let (sweep, folder) = &*shared;
     const RESUME: &str = "What had finished is kept, and the same command goes on from there.";
     match finished {
-        Ok(Some(summary)) => publish(sweep, &summary, folder, options),
+        Ok(Some(summary)) => publish(sweep, &summary, &folder.out, options),
         Ok(None) => {
             folder.out.remove_drafts();
             common::note(format_args!("Interrupted. {RESUME}"));
@@ -153,13 +150,13 @@ fn unless_interrupted(
     ending.map(|ending| ending.unwrap_or_else(|bug| panic::resume_unwind(bug))).transpose()
 }
 
-fn publish(sweep: &Sweep, summary: &Summary, folder: &Folder, options: &Options) -> Result<Status> {
+fn publish(sweep: &Sweep, summary: &Summary, out: &Out, options: &Options) -> Result<Status> {
     let whole = sweep.shard == Shard::WHOLE;
     if whole {
-        report::save(sweep, summary, &folder.out)?;
+        report::save(sweep, summary, out)?;
     }
     if options.json {
-        let object = json::finished(sweep, summary, &folder.out.path);
+        let object = json::finished(sweep, summary, &out.path);
         let object = object.map_err(|cause| Error::new(format!("cannot write JSON: {cause}")))?;
         common::print(format_args!("{object}\n"))?;
     } else {
@@ -170,13 +167,13 @@ fn publish(sweep: &Sweep, summary: &Summary, folder: &Folder, options: &Options)
         "Simulated {} and reused {}. Wrote {}{}.",
         text::counted(summary.simulated, "replication"),
         summary.replications - summary.simulated,
-        folder.out.path.join(RESULTS).display(),
+        out.path.join(RESULTS).display(),
         match whole {
-            true => format!(" and {}", folder.out.path.join(PAGE).display()),
+            true => format!(" and {}", out.path.join(PAGE).display()),
             false => "; checks and plots wait for `rxsim merge`".to_owned(),
         }
     ));
-    match summary.verdicts.iter().find(|verdict| verdict.covered == 0) {
+    match summary.tallies.iter().find(|tally| tally.covered == 0) {
         Some(idle) => Err(Error::new(format!("the check `{}` matches no point", idle.name))),
         None if summary.passed() => Ok(Status::Done),
         None => Ok(Status::Missed),

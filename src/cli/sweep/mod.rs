@@ -19,7 +19,7 @@ Examples:
   rxsim sweep talk/devmem-2cpu-hwgro --vary nic.rx_ring=512..4096:x2 --vary nic.gro=sw,hw
   rxsim sweep host.toml --vary memory.size=16MiB..256MiB --vary app.hold=0..2ms --sample sobol:64
   rxsim sweep host.toml --check 'throughput_gbps >= 100 where nic.rx_ring >= 2048'
-  rxsim sweep host.toml --baseline output/before --tolerance 3% --strict --out output/after
+  rxsim sweep host.toml --baseline output/before --tolerance 3% --out output/after
   rxsim sweep capacity --shard 0/4 --out part-0
   rxsim sweep capacity --slurm 8
 
@@ -64,15 +64,15 @@ pub struct Args {
 pub fn main(args: Args) -> Result<Status> {
     args.options.start_threads()?;
     let sweep = args.sweep()?;
-    let baseline = args.gates.baseline(&sweep)?;
     let folder = conduct::folder(&args.options, &sweep);
+    let gates = args.gates.open(&sweep, &folder)?;
     if let Some(shards) = args.slurm {
         return submit::main(&args, &sweep, &folder, shards.into());
     }
     if args.dry_run {
         return dry_run(&args, &sweep, folder);
     }
-    conduct::conduct(sweep, baseline, &folder, &args.gates, &args.options, sweep::run)
+    conduct::conduct(sweep, gates, None, &folder, &args.options)
 }
 
 fn dry_run(args: &Args, sweep: &Sweep, folder: PathBuf) -> Result<Status> {
@@ -105,7 +105,7 @@ impl Args {
         sweep.shard = self.shard.unwrap_or(Shard::WHOLE);
         self.ranges.refuse_bounds(sweep.design.keys(), "varied")?;
         sweep.has_ranges = !self.ranges.no_range;
-        let replications_max = self.gates.replications_max();
+        let replications_max = self.gates.judging.rules().replications_max as u16;
         sweep.precision = self.precision.map(|percent| Precision { percent, replications_max });
         Ok(sweep)
     }

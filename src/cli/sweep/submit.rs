@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::{env, path};
 
 use super::Args;
-use crate::cli::common::{self, Status};
+use crate::cli::common::{self, Judging, Status};
 use crate::error::{Error, Result};
 use crate::report::sweep::json;
 use crate::report::sweep::slurm::Jobs;
@@ -20,7 +20,7 @@ pub fn main(args: &Args, sweep: &Sweep, folder: &Path, shards: usize) -> Result<
         // Otherwise only the merge would find out, after all the shards had run.
         Folder::admits(folder, sweep)?;
     }
-    let jobs = jobs(args, folder, shards.min(sweep.design.len()))?;
+    let jobs = jobs(args, folder, shards.min(sweep.design.len()), !sweep.checks.is_empty())?;
     let script = jobs.script()?;
     let printed = if args.dry_run { String::new() } else { submit(&script)? };
     let numbers = printed.trim().split_once('\n');
@@ -48,7 +48,7 @@ fn text(path: io::Result<PathBuf>) -> Result<String> {
         .map_err(|path| Error::new(format!("the path {} is not UTF-8", path.display())))
 }
 
-fn jobs(args: &Args, folder: &Path, shards: usize) -> Result<Jobs> {
+fn jobs(args: &Args, folder: &Path, shards: usize, has_checks: bool) -> Result<Jobs> {
     let Args { gates, options, .. } = args;
     let mut sweep: Vec<String> =
         options.replace.then(|| "--replace".to_owned()).into_iter().collect();
@@ -60,20 +60,18 @@ fn jobs(args: &Args, folder: &Path, shards: usize) -> Result<Jobs> {
     sweep.extend(gates.check.iter().map(|check| format!("--check={check}")));
     sweep.extend(args.sample.map(|sample| format!("--sample={sample}")));
     sweep.extend(options.jobs.map(|jobs| format!("--jobs={jobs}")));
-    if let Some(percent) = args.precision {
-        sweep.push(format!("--precision={percent}%"));
-        sweep.push(format!("--max-replications={}", gates.replications_max()));
-    }
+    sweep.extend(args.precision.map(|percent| format!("--precision={percent}%")));
+    let Judging { strict, allow_inconclusive, max_replications } = gates.judging;
+    let limit = max_replications.map(|count| format!("--max-replications={count}"));
+    sweep.extend(limit.clone().filter(|_| args.precision.is_some() || has_checks));
     sweep.extend(["--".to_owned(), args.scenario.clone()]);
     if let Some(baseline) = &gates.baseline {
         merge.push(format!("--baseline={}", text(path::absolute(baseline))?));
-        merge.extend(gates.max_replications.map(|count| format!("--max-replications={count}")));
-        merge.extend(gates.strict.then(|| "--strict".to_owned()));
     }
-    let tolerances = gates.tolerance.iter();
-    merge.extend(
-        tolerances.map(|one| format!("--tolerance={}={}%", one.metric.name(), one.percent)),
-    );
+    merge.extend(limit);
+    merge.extend(strict.then(|| "--strict".to_owned()));
+    merge.extend(allow_inconclusive.then(|| "--allow-inconclusive".to_owned()));
+    merge.extend(gates.tolerance.iter().map(|one| format!("--tolerance={one}")));
     merge.extend(gates.metric.iter().map(|metric| format!("--metric={}", metric.name())));
     Ok(Jobs {
         program: text(env::current_exe())?,

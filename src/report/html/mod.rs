@@ -33,6 +33,8 @@ const NARROW_COLUMNS_MAX: usize = 3;
 pub struct Page {
     title: String,
     subtitle: String,
+    /// That of results which another release stored.
+    stored_by: Option<u32>,
     answer: Vec<Markup>,
     certainty: String,
     next: Next,
@@ -94,6 +96,11 @@ impl Page {
     /// Sets the line under the title, such as a scenario's description.
     pub fn subtitle(&mut self, text: &str) -> &mut Self {
         self.subtitle = plain(text);
+        self
+    }
+
+    pub fn of_model(&mut self, version: u32) -> &mut Self {
+        self.stored_by = Some(version).filter(|version| *version != MODEL_VERSION);
         self
     }
 
@@ -278,7 +285,11 @@ impl Page {
                         }
                     }
                     footer {
-                        "Simulated by rxsim " (env!("CARGO_PKG_VERSION")) ", model version " (MODEL_VERSION) "."
+                        "Simulated by rxsim "
+                        @match self.stored_by {
+                            Some(version) => { "with model version " (version) ", and shown as it was stored." }
+                            None => { (env!("CARGO_PKG_VERSION")) ", model version " (MODEL_VERSION) "." }
+                        }
                     }
                     @for source in &self.scripts { script { (PreEscaped(source)) } }
                 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::text;
 use crate::model::{MODEL_VERSION, Metric, Metrics};
 use crate::report::format::plain;
+use crate::report::judge::objection;
 use crate::report::range;
 use crate::report::run::json::{bottlenecks, metrics};
 use crate::study::plan::{Edge, Plan, Trial};
@@ -12,8 +13,14 @@ use crate::study::plan::{Edge, Plan, Trial};
 /// What `plan --json` prints, and `plan.json` holds.
 pub fn json(plan: &Plan) -> Value {
     let (question, prediction) = (&plan.question, &plan.prediction);
-    let targets = (question.targets.iter())
-        .map(|target| json!({ "target": target.to_string(), "met": text::holds(plan, target) }));
+    let targets = question.targets.iter().zip(&plan.rulings).map(|(target, ruling)| {
+        json!({
+            "target": target.to_string(),
+            "met": ruling.passes(question.rules),
+            "outcome": ruling.name(),
+            "message": ruling.objection().map(objection),
+        })
+    });
     let places = text::PLACES
         .map(|(name, place, _)| (format!("{name}_bytes"), text::bytes_in(plan, place).round()));
     let peak = ("peak_bytes".to_owned(), prediction.means[Metric::MemoryPeak].round());
@@ -87,9 +94,9 @@ fn trial(plan: &Plan, trial: &Trial) -> Value {
         "settings": settings(plan, trial.candidate),
         "status": text::status(trial),
         "objection": trial.objection,
-        "bottleneck": finding.map(|one| one.bottleneck.name()),
-        "replications": finding.map_or(0, |one| one.records.len()),
-        "metrics": finding.map(|one| named(&one.means)),
-        "ci95": finding.and_then(|one| one.ci95.as_ref()).map(named),
+        "bottleneck": finding.map(|one| one.bottleneck().name()),
+        "replications": finding.map_or(0, |one| one.estimate.count()),
+        "metrics": finding.map(|one| named(&one.estimate.means)),
+        "ci95": finding.and_then(|one| one.ci95()).map(named),
     })
 }

@@ -17,8 +17,7 @@ const PLOTTED_MAX: usize = 4;
 
 pub(super) fn page(plan: &Plan) -> Page {
     let (prediction, settings) = (&plan.prediction, text::assignments(&plan.settings()));
-    let verdicts = plan.question.targets.iter().map(|target| text::verdict(plan, target) + ".");
-    let verdicts: Vec<String> = verdicts.collect();
+    let verdicts = Vec::from_iter(text::verdicts(plan).map(|text| text + "."));
     let certainty =
         text::robustness(plan).into_iter().chain([range::certainty(prediction.range.as_ref())]);
     let title = format!("A plan for {}", prediction.scenario.name());
@@ -27,7 +26,7 @@ pub(super) fn page(plan: &Plan) -> Page {
     match plan.met {
         true => page.answer(&format!("`{settings}`"), &verdicts.join(" ")),
         false => page.answer(
-            "No candidate meets the targets",
+            text::refusal(plan),
             &format!("The nearest is `{settings}`. {} {}", verdicts.join(" "), prediction.reason()),
         ),
     };
@@ -93,8 +92,8 @@ fn curve(plan: &Plan, at: usize, metric: Metric) -> Lines {
         let finding = trial.finding.as_ref().ok()?;
         Some(Point {
             x: place(plan.question.position(trial.candidate, at)),
-            y: finding.means[metric],
-            error: finding.ci95.as_ref().map_or(0.0, |ci95| ci95[metric]),
+            y: finding.estimate.means[metric],
+            error: finding.ci95().map_or(0.0, |ci95| ci95[metric]),
         })
     };
     let count = axis.values.len();

@@ -14,11 +14,11 @@ pub fn screen(plan: &Plan) -> String {
     let (prediction, settings) = (&plan.prediction, text::assignments(&plan.settings()));
     let mut answer = match plan.met {
         true => entry("Answer", &settings),
-        false => entry("Answer", "No candidate meets the targets.") + &entry("Nearest", &settings),
+        false => {
+            entry("Answer", &format!("{}.", text::refusal(plan))) + &entry("Nearest", &settings)
+        }
     };
-    for target in &plan.question.targets {
-        answer += &entry("Target", &text::verdict(plan, target));
-    }
+    answer.extend(text::verdicts(plan).map(|text| entry("Target", &text)));
     answer.extend(text::robustness(plan).map(|text| entry("", &text)));
     answer += &range::entries(prediction.range.as_ref(), 2);
     answer += &bottleneck(prediction);
@@ -30,7 +30,7 @@ pub fn screen(plan: &Plan) -> String {
     let near = neighbours(plan);
     let mut blocks =
         vec![title(&prediction.scenario), answer, text::trials(plan, &near).to_string()];
-    if near.iter().flat_map(|trial| &trial.finding).any(|finding| finding.ci95.is_none()) {
+    if near.iter().flat_map(|trial| &trial.finding).any(|finding| finding.ci95().is_none()) {
         blocks.push(entry("Note", text::CUT_SHORT));
     }
     blocks.push(text::memory(plan).to_string());

@@ -1,14 +1,16 @@
 //! A plan's sentences and tables, for the terminal and the page alike.
 
-use crate::model::{Bottleneck, Metric};
+use crate::model::Metric;
 use crate::report::format::{Grid, number, size};
 use crate::report::html::Next;
-use crate::report::next;
+use crate::report::{judge, next};
 use crate::scenario::choices::Api;
 use crate::scenario::keys;
 use crate::scenario::{Key, Value};
-use crate::study::expr::{Expr, Reading};
+use crate::study::expr::Expr;
+use crate::study::judge::Ruling;
 use crate::study::plan::{Edge, Plan, Trial, setup};
+use crate::study::record::Status;
 use crate::units::PAGE_SIZE;
 
 /// Where payload memory can be, and what that means.
@@ -54,9 +56,17 @@ pub(super) fn next(plan: &Plan) -> Next {
     }
 }
 
-pub(super) fn holds(plan: &Plan, target: &Expr) -> bool {
-    plan.prediction.bottleneck() != Bottleneck::Stall
-        && target.holds(&plan.prediction, Reading::Pessimistic)
+/// What no candidate does, where there is no answer.
+pub(super) fn refusal(plan: &Plan) -> &'static str {
+    match Ruling::worst(&plan.rulings) {
+        Ruling::Missed(_) if plan.has_candidate => {
+            "No candidate meets the targets across the likely errors"
+        }
+        Ruling::Missed(why) if why.status == Status::Impossible => "No candidate can exist",
+        _ if plan.lacks_headroom() => "No candidate has the headroom",
+        Ruling::Open(_) => "No candidate is shown to meet the targets",
+        _ => "No candidate meets the targets",
+    }
 }
 
 /// A metric's value with enough digits to lay beside a target.
@@ -70,6 +80,7 @@ fn figure(metric: Metric, value: f64) -> String {
 
 fn estimate(metric: Metric, mean: f64, ci95: Option<f64>) -> String {
     match ci95 {
+        _ if mean.is_infinite() => "-".to_owned(),
         Some(ci95) if metric.unit() != "B" && (1.0..1e4).contains(&mean) => {
             format!("{mean:.2} ± {ci95:.2}")
         }
@@ -86,21 +97,33 @@ pub(super) fn reached(plan: &Plan, metric: Metric) -> String {
     if matches!(unit, "" | "B") { text } else { format!("{text} {unit}") }
 }
 
-/// Whether a target is met, and by which figures.
-pub(super) fn verdict(plan: &Plan, target: &Expr) -> String {
+/// Whether each target is met, and by which figures.
+pub(super) fn verdicts(plan: &Plan) -> impl Iterator<Item = String> {
+    plan.question
+        .targets
+        .iter()
+        .zip(&plan.rulings)
+        .map(|(target, ruling)| verdict(plan, target, ruling))
+}
+
+fn verdict(plan: &Plan, target: &Expr, ruling: &Ruling) -> String {
     let metrics = target.metrics();
     let figures = metrics.iter().map(|&metric| match metrics.len() {
         1 => reached(plan, metric),
         _ => format!("{} {}", metric.name(), reached(plan, metric)),
     });
-    let verdict = match holds(plan, target) {
-        true => "met",
-        false if plan.prediction.bottleneck() == Bottleneck::Stall => "missed by a stall",
-        false if target.holds(&plan.prediction, Reading::Mean) => "missed within the interval",
-        false => "missed",
+    let word = match ruling {
+        Ruling::Met => "met",
+        Ruling::Missed(why) if why.status == Status::Stalled && why.case.is_none() => {
+            "missed by a stall"
+        }
+        Ruling::Missed(why) if why.status == Status::Ok && why.case.is_none() => "missed",
+        Ruling::Missed(why) | Ruling::Open(why) => {
+            return format!("{target}: {}, {}", ruling.name(), judge::objection(why));
+        }
     };
-    let parts: Vec<String> = [format!("{target}: {verdict}")].into_iter().chain(figures).collect();
-    parts.join(", ")
+    let figures = figures.filter(|_| !plan.prediction.is_overloaded());
+    Vec::from_iter([format!("{target}: {word}")].into_iter().chain(figures)).join(", ")
 }
 
 /// What was searched.
@@ -118,7 +141,7 @@ pub(super) fn coverage(plan: &Plan) -> String {
     };
     let is_objected = |trial: &Trial| trial.candidate < plan.smallest && trial.objection.is_some();
     let how = if plan.trials.iter().any(is_objected) { ", or would on a worse host" } else { "" };
-    match (plan.met, plan.smallest) {
+    match (plan.has_candidate, plan.smallest) {
         (false, _) => format!("Searched {ranges}. All miss."),
         (true, 0) => format!("Searched {ranges}. The very first meets the targets."),
         (true, 1) => format!("Searched {ranges}. The one before {answer} misses{how}."),
@@ -183,7 +206,7 @@ pub(super) fn larger(plan: &Plan) -> Option<String> {
         let cause = trial.finding.as_ref().map_or(String::new(), |one| match one.missed {
             // Among several targets, the bottleneck does not tell which one is missed.
             Some(at) if targets.len() > 1 => targets[at].to_string(),
-            _ => one.bottleneck.name().to_owned(),
+            _ => one.bottleneck().name().to_owned(),
         });
         format!("{} ({cause})", assignments(&values))
     };
@@ -241,7 +264,7 @@ pub(super) fn memory(plan: &Plan) -> Grid {
 
 pub(super) fn status(trial: &Trial) -> &'static str {
     match &trial.finding {
-        Err(_) => "invalid",
+        Err((status, _)) => status.name(),
         Ok(_) if trial.meets() => "met",
         Ok(_) => "missed",
     }
@@ -258,8 +281,8 @@ pub(super) fn trials(plan: &Plan, trials: &[&Trial]) -> Grid {
         let values = plan.question.values(trial.candidate);
         let figures = metrics.iter().map(|&metric| {
             finding.map_or("-".to_owned(), |one| {
-                let ci95 = one.ci95.as_ref().filter(|_| one.records.len() > 1);
-                estimate(metric, one.means[metric], ci95.map(|ci95| ci95[metric]))
+                let ci95 = one.ci95().filter(|_| one.estimate.count() > 1);
+                estimate(metric, one.estimate.means[metric], ci95.map(|ci95| ci95[metric]))
             })
         });
         let mark = match (trial.candidate == plan.chosen, plan.met) {
@@ -267,8 +290,15 @@ pub(super) fn trials(plan: &Plan, trials: &[&Trial]) -> Grid {
             (true, false) => " (the nearest)",
             (false, _) => "",
         };
-        let bottleneck = finding.map_or("-", |one| one.bottleneck.name());
-        let why = trial.objection.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
+        let bottleneck = finding.map_or("-", |one| one.bottleneck().name());
+        let trouble =
+            finding.and_then(|one| one.estimate.trouble()).filter(|(status, _)| status.ran());
+        let why = trial
+            .objection
+            .as_deref()
+            .or(trouble.map(|(status, _)| status.name()))
+            .map(|why| format!(": {why}"))
+            .unwrap_or_default();
         let words = [bottleneck.to_owned(), format!("{}{why}{mark}", status(trial))];
         grid.row(values.iter().map(|(_, value)| value.to_string()).chain(figures).chain(words));
     }

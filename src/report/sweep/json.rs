@@ -5,9 +5,9 @@ use std::path::Path;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use crate::model::{MODEL_VERSION, Metric};
+use crate::model::Metric;
 use crate::report::range;
-use crate::study::sweep::{Design, Estimate, Likely, Miss, RESULTS, Row, Summary, Sweep, Verdict};
+use crate::study::sweep::{Design, Estimate, Likely, Miss, RESULTS, Row, Summary, Sweep, Tally};
 
 const VERSION: u32 = 1;
 
@@ -60,11 +60,13 @@ fn point(design: &Design, summary: &Summary, row: &Row) -> Value {
     object
 }
 
-fn check(design: &Design, verdict: &Verdict) -> Value {
-    let miss = |miss: &Miss| {
+fn check(design: &Design, tally: &Tally) -> Value {
+    let miss = |Miss { point, why: miss }: &Miss| {
         let (metrics, ci95) = estimates(miss.found.iter().copied());
         json!({
-            "settings": settings(design, miss.point),
+            "settings": settings(design, *point),
+            "with": miss.case,
+            "message": miss.message,
             "status": miss.status.name(),
             "metrics": metrics,
             "ci95": ci95,
@@ -75,17 +77,17 @@ fn check(design: &Design, verdict: &Verdict) -> Value {
         })
     };
     json!({
-        "name": verdict.name,
-        "passed": verdict.passed(),
-        "covered": verdict.covered,
-        "missed": verdict.missed,
-        "misses": verdict.misses.iter().map(miss).collect::<Vec<_>>(),
-        "outcome": match verdict.passed() {
-            _ if verdict.is_inconclusive() => "inconclusive",
+        "name": tally.name,
+        "passed": tally.passed(),
+        "covered": tally.covered,
+        "missed": tally.missed,
+        "misses": tally.misses.iter().map(miss).collect::<Vec<_>>(),
+        "outcome": match tally.passed() {
+            _ if tally.is_inconclusive() => "inconclusive",
             true => "passed",
             false => "missed",
         },
-        "undecided": verdict.doubts.iter().map(miss).collect::<Vec<_>>(),
+        "undecided": tally.doubts.iter().map(miss).collect::<Vec<_>>(),
     })
 }
 
@@ -93,14 +95,14 @@ pub fn finished(sweep: &Sweep, summary: &Summary, folder: &Path) -> serde_json::
     let design = &sweep.design;
     let head = json!({
         "version": VERSION,
-        "model_version": MODEL_VERSION,
+        "model_version": sweep.model_version,
         "name": sweep.name,
         "shard": sweep.shard,
         "results": folder.join(RESULTS).to_string_lossy(),
         "replications": summary.replications,
         "simulated": summary.simulated,
         "passed": summary.passed(),
-        "checks": summary.verdicts.iter().map(|one| check(design, one)).collect::<Vec<_>>(),
+        "checks": summary.tallies.iter().map(|one| check(design, one)).collect::<Vec<_>>(),
         "best": summary.best().map(|row| point(design, summary, row)),
         "warnings": *summary.warnings,
         "warning_codes": summary.warnings.code_names(),

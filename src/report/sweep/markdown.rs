@@ -46,16 +46,16 @@ pub fn render(sweep: &Sweep, summary: &Summary) -> String {
     let gate = text::gate(summary).map(|gate| format!(": {gate}")).unwrap_or_default();
     let mut blocks = vec![
         format!("## Sweep of {}{gate}", escape(&sweep.name)),
-        escape(&format!("{} {}", text::best(design, summary), text::tally(summary))),
+        escape(&format!("{} {}", text::best(design, summary), text::census(summary))),
     ];
     if !sweep.description.is_empty() {
         blocks.push(format!("Scenario: {}", escape(&sweep.description)));
     }
     blocks.extend(text::unmeasured(summary));
     blocks.extend(text::unknowns(design, summary).iter().map(|text| escape(text)));
-    for verdict in &summary.verdicts {
-        blocks.push(format!("**Check {}**: {}", escape(&verdict.name), text::outcome(verdict)));
-        blocks.push(list(&text::misses(design, verdict)));
+    for tally in &summary.tallies {
+        blocks.push(format!("**Check {}**: {}", escape(&tally.name), text::outcome(tally)));
+        blocks.push(list(&text::misses(design, tally)));
     }
     for (heading, items) in
         [("Changed since the baseline", &*text::changes(summary)), ("Warnings", &*summary.warnings)]

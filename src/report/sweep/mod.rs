@@ -34,7 +34,7 @@ pub fn clear(out: &Out) -> Result<()> {
 /// Writes the plots, the page, the Markdown summary and, if anything was checked, JUnit XML.
 pub fn save(sweep: &Sweep, summary: &Summary, out: &Out) -> Result<()> {
     let mut page = page::build(sweep, summary);
-    if !summary.verdicts.is_empty() {
+    if !summary.tallies.is_empty() {
         let xml = junit::render(sweep, summary);
         page.attach(JUNIT, xml.map_err(|cause| Error::io("write", &out.path.join(JUNIT), &cause))?);
     }

@@ -4,27 +4,27 @@ use super::{explorer, plots, rerun, text};
 use crate::model::Metric;
 use crate::report::format::Grid;
 use crate::report::html::{Next, Page};
-use crate::report::range;
-use crate::study::sweep::{Row, Status, Summary, Sweep};
+use crate::report::{judge, range};
+use crate::study::sweep::{Row, Summary, Sweep};
 
 pub fn build(sweep: &Sweep, summary: &Summary) -> Page {
     let design = &sweep.design;
     let mut page =
         Page::new(&format!("Sweep of {}", sweep.name), &certainty(summary), next(sweep, summary));
-    page.subtitle(&sweep.description).warnings(&summary.warnings);
-    let (best, tally) = (text::best(design, summary), text::tally(summary));
+    page.subtitle(&sweep.description).warnings(&summary.warnings).of_model(sweep.model_version);
+    let (best, tally) = (text::best(design, summary), text::census(summary));
     match (text::gate(summary), best.split_once(" at ")) {
         (Some(gate), _) => page.answer(&gate, &format!("{best} {tally}")),
         (None, Some((figure, place))) => page.answer(figure, &format!("At {place} {tally}")),
         (None, None) => page.answer(&best, ""),
     };
 
-    if !summary.verdicts.is_empty() {
+    if !summary.tallies.is_empty() {
         page.section("Checks");
-        for verdict in &summary.verdicts {
-            page.paragraph(&format!("`{}`: {}", verdict.name, text::outcome(verdict)));
-            if verdict.missed + verdict.undecided > 0 {
-                page.list(&text::misses(design, verdict));
+        for tally in &summary.tallies {
+            page.paragraph(&format!("`{}`: {}", tally.name, text::outcome(tally)));
+            if tally.missed + tally.undecided > 0 {
+                page.list(&text::misses(design, tally));
             }
         }
         if !summary.changes.is_empty() {
@@ -34,7 +34,11 @@ pub fn build(sweep: &Sweep, summary: &Summary) -> Page {
     if let [row] = summary.rows.as_slice() {
         let mut grid = Grid::new(["Metric", ">Value", "Meaning"]);
         for (&metric, &estimate) in summary.metrics.iter().zip(&row.estimates) {
-            grid.row([&plots::titled(metric), &text::estimate(metric, estimate), metric.meaning()]);
+            grid.row([
+                &plots::titled(metric),
+                &judge::estimate(metric, estimate),
+                metric.meaning(),
+            ]);
         }
         page.section("Metrics").table(&grid);
     } else {
@@ -58,9 +62,8 @@ fn certainty(summary: &Summary) -> String {
         Some(None) => range::NOISE_ONLY.to_owned(),
         None => "No point has a figure to be sure of.".to_owned(),
     };
-    let is_steep = |row: &&Row| {
-        row.status == Status::Ok && row.likely.as_ref().is_some_and(|one| one.cliff.is_some())
-    };
+    let is_steep =
+        |row: &&Row| row.status.ran() && row.likely.as_ref().is_some_and(|one| one.cliff.is_some());
     match summary.rows.iter().filter(is_steep).count() {
         0 => best,
         steep => format!(
@@ -71,7 +74,7 @@ fn certainty(summary: &Summary) -> String {
 }
 
 fn next(sweep: &Sweep, summary: &Summary) -> Next {
-    let miss = summary.verdicts.iter().flat_map(|verdict| &verdict.misses).next();
+    let miss = summary.tallies.iter().flat_map(|tally| &tally.misses).next();
     let miss = miss.and_then(|miss| summary.rows.iter().find(|row| row.point == miss.point));
     let (text, row) = match (miss, summary.rows.as_slice()) {
         (Some(row), _) => ("Run the worst miss by itself, to see what limits it.", Some(row)),

@@ -134,11 +134,7 @@ impl<'a> Plotter<'a> {
                     let row = self.row(line.into_iter().chain([(x, step)]));
                     // The mean of runs that stalled and runs that did not is no result.
                     let (y, error) = estimate(row, at);
-                    Point {
-                        x: position,
-                        y: if row.status == Status::Ok { y } else { f64::NAN },
-                        error,
-                    }
+                    Point { x: position, y: if row.status.ran() { y } else { f64::NAN }, error }
                 });
             let name = line.map(|(each, step)| {
                 format!(
@@ -155,6 +151,9 @@ impl<'a> Plotter<'a> {
             "The bands and bars are the simulation's noise, as 95% intervals.".to_owned();
         if self.summary.count(Status::Stalled) > 0 {
             caption += " Points that stall are left out.";
+        }
+        if self.summary.count(Status::Impossible) > 0 {
+            caption += " Some points cannot exist; the table says which.";
         }
         if kept < count {
             caption += &format!(" {kept} of {count} series are drawn.");
@@ -212,9 +211,9 @@ impl<'a> Plotter<'a> {
     fn heat_map(&self, page: &mut Page, at: usize) {
         let metric = self.summary.metrics[at];
         let (held, x, y, cells) = self.map(|row| match row.status {
-            Status::Ok => Ok(row.estimates[at].0),
             Status::Stalled => Err("stall"),
             Status::Invalid => Err("invalid"),
+            _ => Some(row.estimates[at].0).filter(|mean| mean.is_finite()).ok_or("overload"),
         });
         let title = format!("Mean {}{held}", metric.name());
         let map = HeatMap { title, x, y, value: titled(metric), cells };

@@ -2,10 +2,11 @@
 
 use crate::model::Metric;
 use crate::report::format::{self, Grid, plain};
+use crate::report::judge::{estimate, objection};
 use crate::report::range;
 use crate::report::run::UNMEASURED;
 use crate::report::screen::WIDTH;
-use crate::study::sweep::{Design, Estimate, Miss, Row, Shard, Status, Summary, Sweep, Verdict};
+use crate::study::sweep::{Design, Estimate, Miss, Row, Shard, Status, Summary, Sweep, Tally};
 
 /// A sweep with more points than this shows only its best and its worst.
 const ROWS_MAX: usize = 64;
@@ -19,18 +20,19 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-pub(super) fn estimate(metric: Metric, (mean, ci95): (f64, f64)) -> String {
-    match (metric.unit(), mean.abs()) {
-        ("B", _) => format!("{} ± {}", format::size(mean), format::size(ci95)),
-        (_, 10.0..1e4) => format!("{mean:.1} ± {ci95:.1}"),
-        (_, 0.1..10.0) => format!("{mean:.2} ± {ci95:.2}"),
-        _ => format!("{} ± {}", format::number(mean), format::number(ci95)),
-    }
-}
-
 pub(super) fn limit(row: &Row) -> String {
     let first = row.bottleneck.map_or(row.status.name(), |bottleneck| bottleneck.name());
     row.second_bottleneck.map_or(first.to_owned(), |second| format!("{first} + {}", second.name()))
+}
+
+/// The same with a word on a point that has figures and does not work.
+fn standing(row: &Row) -> String {
+    match row.status {
+        Status::Overloaded | Status::Impossible => {
+            format!("{} ({})", limit(row), row.status.name())
+        }
+        _ => limit(row),
+    }
 }
 
 /// The range of a point's throughput.
@@ -63,14 +65,14 @@ pub(super) fn table(design: &Design, summary: &Summary) -> (Grid, Option<String>
             row.estimates.get(at).map_or_else(|| "-".to_owned(), |&one| estimate(metric, one))
         });
         let likely = has_ranges.then(|| likely(row).unwrap_or_else(|| "-".to_owned()));
-        grid.row(values.chain(estimates).chain(likely).chain([limit(row)]));
+        grid.row(values.chain(estimates).chain(likely).chain([standing(row)]));
     };
     if summary.rows.len() <= ROWS_MAX {
         summary.rows.iter().for_each(add);
         return (grid, None);
     }
     let mut ranked = summary.ranked();
-    ranked.extend(summary.rows.iter().filter(|row| row.status != Status::Ok));
+    ranked.extend(summary.rows.iter().filter(|row| !row.status.ran()));
     ranked[..BEST_ROWS].iter().chain(&ranked[ranked.len() - WORST_ROWS..]).for_each(|row| add(row));
     grid.rows.insert(BEST_ROWS, vec!["...".to_owned(); grid.headings.len()]);
     let note = format!(
@@ -93,7 +95,7 @@ pub(super) fn best(design: &Design, summary: &Summary) -> String {
         return "No point gave a throughput.".to_owned();
     };
     let throughput = estimate(Metric::Throughput, row.estimates[0]);
-    let limit = limit(row);
+    let limit = standing(row);
     if design.axes.is_empty() {
         return format!("{throughput} Gbit/s, limited by {limit}.");
     }
@@ -101,18 +103,23 @@ pub(super) fn best(design: &Design, summary: &Summary) -> String {
 }
 
 /// How many points each bottleneck rules, and how many are invalid.
-pub(super) fn tally(summary: &Summary) -> String {
+pub(super) fn census(summary: &Summary) -> String {
     let invalid = Some(("invalid", summary.count(Status::Invalid))).filter(|(_, count)| *count > 0);
     let counts = summary.bottlenecks().into_iter().map(|(one, count)| (one.name(), count));
     let parts: Vec<String> =
         counts.chain(invalid).map(|(name, count)| format!("{name} {count}")).collect();
-    format!("Points by bottleneck: {}.", parts.join(", "))
+    let troubles = [(Status::Overloaded, "Overloaded"), (Status::Impossible, "Cannot exist")];
+    let troubles = troubles.map(|(status, words)| match summary.count(status) {
+        0 => String::new(),
+        count => format!(" {words}: {count}."),
+    });
+    format!("Points by bottleneck: {}.{}", parts.join(", "), troubles.concat())
 }
 
 /// `passed at 12 points`, or what went wrong.
-pub(super) fn outcome(verdict: &Verdict) -> String {
-    let covered = counted(verdict.covered as u64, "point");
-    match (verdict.covered, verdict.missed, verdict.undecided) {
+pub(super) fn outcome(tally: &Tally) -> String {
+    let covered = counted(tally.covered as u64, "point");
+    match (tally.covered, tally.missed, tally.undecided) {
         (0, ..) => "matches no point".to_owned(),
         (_, 0, 0) => format!("passed at {covered}"),
         (_, 0, open) => format!("inconclusive at {open} of {covered}"),
@@ -121,40 +128,19 @@ pub(super) fn outcome(verdict: &Verdict) -> String {
     }
 }
 
-fn miss(design: &Design, miss: &Miss) -> String {
-    let label = design.label(miss.point);
-    if miss.status != Status::Ok {
-        return format!("{label}: {}: {}", miss.status.name(), miss.message);
-    }
-    let found = miss.found.iter().map(|&(metric, now)| {
-        let text = format!("{} is {}", metric.name(), estimate(metric, now));
-        match miss.before {
-            Some(before) if before.0 >= 1e-6 => {
-                let change = (now.0 / before.0 - 1.0) * 100.0;
-                format!("{text}, and was {} ({change:+.1}%)", estimate(metric, before))
-            }
-            Some(before) => format!("{text}, and was {}", estimate(metric, before)),
-            None => text,
-        }
-    });
-    let limit = miss.bottleneck.map(|bottleneck| format!("bottleneck {}", bottleneck.name()));
-    let paired = miss.paired.map(|one| {
-        let (scale, unit) = if one.before >= 1e-6 { (100.0 / one.before, "%") } else { (1.0, "") };
-        let (rise, ci99) = (one.rise * scale, one.ci99 * scale);
-        format!("{} pairs give {rise:+.1}{unit} ± {ci99:.1}{unit}", one.pairs)
-    });
-    format!("{label}: {}", found.chain(paired).chain(limit).collect::<Vec<_>>().join("; "))
+fn miss(design: &Design, Miss { point, why }: &Miss) -> String {
+    format!("{}: {}", design.label(*point), objection(why))
 }
 
 /// A line for each of the worst `limit` points that missed, and one that counts the rest.
-pub(super) fn misses_up_to(design: &Design, verdict: &Verdict, limit: usize) -> Vec<String> {
-    let doubts = verdict.doubts.iter().map(|one| format!("inconclusive: {}", miss(design, one)));
-    let lines = verdict.misses.iter().map(|one| miss(design, one)).chain(doubts);
-    with_rest(lines.take(limit).collect(), verdict.missed + verdict.undecided)
+pub(super) fn misses_up_to(design: &Design, tally: &Tally, limit: usize) -> Vec<String> {
+    let doubts = tally.doubts.iter().map(|one| format!("inconclusive: {}", miss(design, one)));
+    let lines = tally.misses.iter().map(|one| miss(design, one)).chain(doubts);
+    with_rest(lines.take(limit).collect(), tally.missed + tally.undecided)
 }
 
-pub(super) fn misses(design: &Design, verdict: &Verdict) -> Vec<String> {
-    misses_up_to(design, verdict, LISTED_MAX)
+pub(super) fn misses(design: &Design, tally: &Tally) -> Vec<String> {
+    misses_up_to(design, tally, LISTED_MAX)
 }
 
 /// The keys that differ from the baseline's, which are the suspects when it is missed.
@@ -173,15 +159,15 @@ fn with_rest(mut lines: Vec<String>, total: usize) -> Vec<String> {
 
 /// How the checks and the baseline came out, in a few words. `None` if there were none.
 pub(super) fn gate(summary: &Summary) -> Option<String> {
-    let open = summary.verdicts.iter().filter(|verdict| verdict.is_inconclusive()).count();
-    let failed = summary.verdicts.iter().filter(|one| !one.passed() && !one.is_inconclusive());
-    let all = counted(summary.verdicts.len() as u64, "check");
+    let open = summary.tallies.iter().filter(|tally| tally.is_inconclusive()).count();
+    let failed = summary.tallies.iter().filter(|one| !one.passed() && !one.is_inconclusive());
+    let all = counted(summary.tallies.len() as u64, "check");
     let text = match (failed.count(), open) {
         (0, 0) => format!("{all} passed"),
         (0, open) => format!("{open} of {all} inconclusive"),
         (failed, _) => format!("{failed} of {all} missed"),
     };
-    (!summary.verdicts.is_empty()).then_some(text)
+    (!summary.tallies.is_empty()).then_some(text)
 }
 
 /// All that goes to standard output.
@@ -190,6 +176,9 @@ pub fn terminal(sweep: &Sweep, summary: &Summary) -> String {
     let mut title = format!("{}: {}", sweep.name, counted(summary.rows.len() as u64, "point"));
     if sweep.shard != Shard::WHOLE {
         title += &format!(" of {}, as shard {}", design.len(), sweep.shard);
+    }
+    if !sweep.can_simulate() {
+        title += &format!(", as model version {} stored them", sweep.model_version);
     }
     if summary.rows.is_empty() {
         return plain(&title) + "\n";
@@ -204,7 +193,7 @@ pub fn terminal(sweep: &Sweep, summary: &Summary) -> String {
     lines.push(String::new());
     lines.extend(grid.to_string().lines().map(str::to_owned));
     if summary.rows.len() > 1 {
-        lines.extend([String::new(), best(design, summary), tally(summary)]);
+        lines.extend([String::new(), best(design, summary), census(summary)]);
     }
     lines.extend(unknowns(design, summary).iter().flat_map(|text| format::wrap(text, WIDTH)));
     let mut list = |heading: String, items: Vec<String>| {
@@ -214,8 +203,8 @@ pub fn terminal(sweep: &Sweep, summary: &Summary) -> String {
     if !summary.changes.is_empty() {
         list("Changed since the baseline:".to_owned(), changes(summary));
     }
-    for verdict in &summary.verdicts {
-        list(format!("Check {}: {}", verdict.name, outcome(verdict)), misses(design, verdict));
+    for tally in &summary.tallies {
+        list(format!("Check {}: {}", tally.name, outcome(tally)), misses(design, tally));
     }
     lines.iter().map(|line| plain(line) + "\n").collect()
 }

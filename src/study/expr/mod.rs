@@ -9,7 +9,6 @@ pub use parse::{find_metric, percentage};
 use std::cmp::Ordering;
 use std::fmt;
 
-use super::prediction::Prediction;
 use crate::model::{Bottleneck, Metric};
 use crate::scenario::{Key, Value};
 
@@ -18,21 +17,8 @@ pub trait Subject {
     fn value(&self, key: &Key) -> &Value;
     /// The mean, and the half-width of its 95% interval.
     fn estimate(&self, metric: Metric) -> (f64, f64);
-    fn verdict(&self) -> Bottleneck;
-}
-
-impl Subject for Prediction {
-    fn value(&self, key: &Key) -> &Value {
-        self.scenario.value(key)
-    }
-
-    fn estimate(&self, metric: Metric) -> (f64, f64) {
-        (self.means[metric], self.ci95[metric])
-    }
-
-    fn verdict(&self) -> Bottleneck {
-        self.bottleneck()
-    }
+    /// Whether this limits it, alone or together with another.
+    fn is_limited_by(&self, bottleneck: Bottleneck) -> bool;
 }
 
 /// Which value of a metric is compared.
@@ -41,6 +27,8 @@ pub enum Reading {
     Mean,
     /// The end of the 95% interval that is worse for the comparison.
     Pessimistic,
+    /// The better end.
+    Optimistic,
 }
 
 /// Comparisons of metrics, keys and `bottleneck` with constants, joined by `and` and `or`.
@@ -147,22 +135,28 @@ impl Node {
             Self::Any(parts) => parts.iter().map(of).fold(f64::MAX, f64::min),
             Self::Metric(metric, operator, threshold) => {
                 let (mean, ci95) = subject.estimate(*metric);
-                let margin = if reading == Reading::Pessimistic { ci95.abs() } else { 0.0 };
-                let worst = match operator {
-                    Operator::Less | Operator::AtMost => mean + margin,
-                    Operator::AtLeast | Operator::Greater => mean - margin,
-                    Operator::Equal => mean + margin.copysign(mean - threshold),
-                    Operator::Unequal => threshold.max(mean - margin).min(mean + margin),
+                let margin = if reading == Reading::Mean { 0.0 } else { ci95.abs() };
+                // No metric is negative, so one that was seen above zero is above it on average.
+                let least = if mean > 0.0 { f64::MIN_POSITIVE } else { f64::NEG_INFINITY };
+                let (low, high) = ((mean - margin).max(least), mean + margin);
+                let (nearest, furthest) =
+                    (threshold.max(low).min(high), if mean < *threshold { low } else { high });
+                let (worst, best) = match operator {
+                    Operator::Less | Operator::AtMost => (high, low),
+                    Operator::AtLeast | Operator::Greater => (low, high),
+                    Operator::Equal => (furthest, nearest),
+                    Operator::Unequal => (nearest, furthest),
                 };
+                let read = if reading == Reading::Optimistic { best } else { worst };
                 let scale = if *threshold == 0.0 { 1.0 } else { threshold.abs() };
-                let gap = ((worst - threshold).abs() / scale).clamp(f64::MIN_POSITIVE, 1e300);
-                gap * unless(operator.accepts(worst.partial_cmp(threshold)))
+                let gap = ((read - threshold).abs() / scale).clamp(f64::MIN_POSITIVE, 1e300);
+                gap * unless(operator.accepts(read.partial_cmp(threshold)))
             }
             Self::Key(key, operator, constant) => {
                 unless(operator.accepts(order(subject.value(key), constant)))
             }
             Self::Bottleneck(operator, named) => {
-                unless(operator.accepts((subject.verdict() == *named).then_some(Ordering::Equal)))
+                unless(operator.accepts(subject.is_limited_by(*named).then_some(Ordering::Equal)))
             }
         }
     }

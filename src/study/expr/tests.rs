@@ -22,8 +22,8 @@ impl Subject for Sample {
         (100.0, 5.0)
     }
 
-    fn verdict(&self) -> Bottleneck {
-        Bottleneck::AppCpu
+    fn is_limited_by(&self, bottleneck: Bottleneck) -> bool {
+        bottleneck == Bottleneck::AppCpu
     }
 }
 

@@ -9,3 +9,7 @@ pub fn each<T: Send, R: Send>(
 ) -> Vec<R> {
     Vec::from_iter(items).into_par_iter().with_max_len(1).map(work).collect()
 }
+
+pub fn threads() -> usize {
+    rayon::current_num_threads()
+}

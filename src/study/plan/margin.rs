@@ -29,8 +29,9 @@ impl Plan {
         let size = question.size(self.chosen).filter(|size| self.met && *size > 0.0)?;
         let mut line = self.along(axis);
         line.retain(|trial| trial.candidate <= self.chosen && trial.finding.is_ok());
-        let gbps =
-            |trial: &Trial| trial.finding.as_ref().map_or(0.0, |one| one.means[Metric::Throughput]);
+        let gbps = |trial: &Trial| {
+            trial.finding.as_ref().map_or(0.0, |one| one.estimate.means[Metric::Throughput])
+        };
         let edge = |trial: &Trial| {
             let below_pct = 100.0 * (1.0 - question.size(trial.candidate)? / size);
             Some(Edge {
@@ -44,7 +45,7 @@ impl Plan {
         let last = line.get(miss.map_or(0, |at| at + 1))?;
         let has_fallen = |trial: &&&Trial| {
             let factor = question.size(trial.candidate).zip(question.size(last.candidate));
-            trial.finding.as_ref().is_ok_and(|one| one.bottleneck == Bottleneck::Stall)
+            trial.finding.as_ref().is_ok_and(|one| one.bottleneck() == Bottleneck::Stall)
                 || gbps(trial) < gbps(last)
                     && factor
                         .is_some_and(|(low, high)| is_cliff(gbps(last), gbps(trial), low / high))

@@ -26,9 +26,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::expr::Expr;
+use super::judge::{self, Figures, Judge, Objection, Rules, Ruling};
+use super::lab::{Estimate, Lab};
 use super::prediction::{Prediction, predict_among};
 use super::range;
-use super::runs::Runs;
 use super::uncertainty::Range;
 use crate::error::{Error, Result};
 use crate::model::Metric;
@@ -44,17 +45,23 @@ pub struct Question {
     pub targets: Vec<Expr>,
     /// The first matters most, and each later one only settles ties.
     pub axes: Vec<Axis>,
-    /// Whether the targets must hold across what the scenario does not know.
+    /// Whether the answer is to withstand the likely errors, as far as a candidate can.
     pub has_ranges: bool,
     /// By how many percent the answer is to exceed the smallest that would do.
     pub headroom_pct: f64,
-    pub runs: Arc<Runs>,
+    pub rules: Rules,
+    pub lab: Arc<Lab>,
 }
 
 /// The answer to a question, or the nearest miss.
 pub struct Plan {
     pub question: Question,
+    /// Whether the answer is all that was asked for.
     pub met: bool,
+    /// Whether a candidate meets the targets, if need be without headroom and likely errors.
+    pub has_candidate: bool,
+    /// On each target, for the chosen candidate.
+    pub rulings: Vec<Ruling>,
     /// The number of the candidate that is the answer, or that comes nearest.
     pub chosen: usize,
     /// The same before headroom.
@@ -85,8 +92,13 @@ impl Question {
             targets,
             has_ranges: true,
             headroom_pct: 0.0,
-            runs: Arc::default(),
+            rules: Rules::default(),
+            lab: Arc::default(),
         })
+    }
+
+    fn judge(&self) -> Judge<'_> {
+        Judge { lab: &self.lab, rules: self.rules }
     }
 
     /// The axis that headroom and the distance to a cliff are about: memory, or else the first.
@@ -189,18 +201,55 @@ impl Question {
         if let Some(known) = self.refine(&found) {
             found = search::run(&self, known, tick);
         }
-        let Found { met, smallest, chosen, trials } = found;
-        let (mut prediction, mut failures) =
-            (predict_among(&self.runs, &self.scenario(chosen)?).tested(), Vec::new());
-        let trial = trials.iter().find(|one| one.candidate == chosen).filter(|_| self.has_ranges);
-        if let Some(stress) = trial.and_then(|one| Stress::of(&self, one, &BTreeSet::new())) {
+        let Found { met: has_candidate, smallest, chosen, trials } = found;
+        let finding = trials.iter().find(|one| one.candidate == chosen).map(|one| &one.finding);
+        let mut scenario = self.scenario(chosen)?;
+        let mut rulings = match finding {
+            Some(Ok(finding)) => finding.rulings.clone(),
+            _ => Vec::from_iter(
+                judge::impossibility(&scenario).map(Objection::of).map(Ruling::Missed),
+            ),
+        };
+        rulings.resize(self.targets.len(), Ruling::worst(&rulings));
+        let finding = finding.and_then(|one| one.as_ref().ok());
+        // The figures that are shown are those that were judged.
+        let count = finding.map_or(0, |one| one.estimate.count() as u64);
+        if count > scenario.settings().run.replications {
+            scenario = scenario.with_values(&[(keys::run::replications, Value::Count(count))])?;
+        }
+        let mut prediction = predict_among(&self.lab, &scenario).tested();
+        let mut failures =
+            Vec::from_iter(rulings.iter().filter_map(|one| one.objection()?.case.clone()));
+        if let Some(finding) = finding.filter(|_| self.has_ranges) {
+            let stress = Stress::of(&self, finding, &BTreeSet::new());
+            for (target, ruling) in self.targets.iter().zip(&mut rulings) {
+                self.judge().across(
+                    target,
+                    &finding.estimate,
+                    &finding.limit,
+                    &stress.cases,
+                    ruling,
+                );
+            }
             let range = Range::spanning(prediction.basis(), &stress.cases);
             prediction = prediction.spanning(range);
-            failures.extend(stress.failures.into_iter().map(|failure| failure.name));
+            failures.extend(stress.failures);
         }
-        let warnings = Warnings::default();
-        let mut plan =
-            Plan { question: self, met, chosen, smallest, failures, prediction, trials, warnings };
+        failures.dedup();
+        let met = has_candidate && rulings.iter().all(|one| one.passes(self.rules));
+        let mut plan = Plan {
+            question: self,
+            met,
+            has_candidate,
+            rulings,
+            chosen,
+            smallest,
+            failures,
+            prediction,
+            trials,
+            warnings: Warnings::default(),
+        };
+        plan.met &= !plan.lacks_headroom();
         plan.warnings = plan.doubts();
         Ok(plan)
     }
@@ -228,7 +277,10 @@ impl Plan {
     /// The value of `metric` at which the targets tip, with all else as in the chosen candidate.
     pub fn threshold(&self, metric: Metric) -> Option<f64> {
         let mut naming = self.question.targets.iter().filter(|one| one.metrics().contains(&metric));
-        naming.find_map(|target| trial::threshold(target, &self.prediction, metric))
+        let Prediction { scenario, records, .. } = &self.prediction;
+        let figures =
+            Figures::of(&Estimate::new(scenario, records.clone()), self.prediction.limit());
+        naming.find_map(|target| trial::threshold(target, &figures, metric))
     }
 
     /// At the throughput that a target asks for, or else at the one that is reached.
@@ -240,6 +292,11 @@ impl Plan {
     /// `None` if the unknowns were not tried.
     pub fn holds_across_ranges(&self) -> Option<bool> {
         self.question.has_ranges.then_some(self.met && self.failures.is_empty())
+    }
+
+    pub fn lacks_headroom(&self) -> bool {
+        self.has_candidate
+            && self.question.with_headroom(self.smallest) > self.question.size(self.chosen)
     }
 
     fn doubt_answer(&self, doubts: &mut Warnings) {
@@ -258,7 +315,7 @@ impl Plan {
             );
             doubts.add(WarningCode::RingTooShort, text);
         }
-        if question.with_headroom(self.smallest) > question.size(self.chosen) {
+        if self.lacks_headroom() {
             let (percent, least) = (question.headroom_pct, question.sized_value(self.smallest));
             let text = format!(
                 "no candidate that meets the targets is {percent}% above {least}; list larger ones"
@@ -274,15 +331,21 @@ impl Plan {
         let stands = |code| !(self.met && code == WarningCode::UdmabufLimit);
         let mut doubts: Warnings =
             self.prediction.warnings.entries().filter(|(code, _)| stands(*code)).collect();
-        if self.met {
+        if self.has_candidate {
             self.doubt_answer(&mut doubts);
         }
+        if let Ruling::Open(why) = Ruling::worst(&self.rulings) {
+            doubts.add(
+                WarningCode::Inconclusive,
+                format!("a target is inconclusive: {}", why.message),
+            );
+        }
         let mut invalid = self.trials.iter().filter_map(|trial| trial.finding.as_ref().err());
-        if let Some(first) = invalid.next() {
+        if let Some((_, first)) = invalid.next() {
             let count = 1 + invalid.count();
             doubts.add(
                 WarningCode::InvalidPoint,
-                format!("{count} of the candidates cannot run; the first: {first}"),
+                format!("{count} of the candidates cannot run or cannot exist; the first: {first}"),
             );
         }
         for axis in &self.question.axes {

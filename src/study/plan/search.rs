@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rayon::prelude::*;
-
 use super::stress::{self, Stress};
 use super::{Question, Trial, ring};
 use crate::model::Metric;
 use crate::scenario::keys;
 use crate::scenario::uncertain::Subject;
+use crate::study::judge::Ruling;
+use crate::study::lab;
+use crate::study::record::Status;
 
 /// Above the answer, this many of each key's next values are tried...
 const LARGER_NEXT: usize = 4;
@@ -43,13 +44,18 @@ pub(super) fn run(question: &Question, known: Vec<Trial>, tick: &(dyn Fn() + Syn
     let cover = (!plans_ring).then_some(0.0);
     let trials = known.into_iter().map(|one| (one.candidate, one)).collect();
     let mut search = Search { question, tick, trials, cover, excused: BTreeSet::new() };
-    let Some(first) = search.first_estimate() else {
+    let Some(first) = search.first_estimate().or_else(|| search.least_short()) else {
         let mut trials: Vec<Trial> = search.trials.into_values().collect();
         let chosen = nearest(question, &mut trials);
+        // Judging it in full may have shown that it does meet the targets.
+        if trials[chosen].sound().is_some() {
+            return run(question, trials, tick);
+        }
         return Found { met: false, smallest: chosen, chosen, trials };
     };
-    let (met, smallest) =
-        if question.has_ranges { search.first_across_ranges(first) } else { (true, first) };
+    let met = search.under_conditions(first) == 0.0;
+    let smallest =
+        if met && question.has_ranges { search.first_across_ranges(first) } else { first };
     let chosen = if met { search.with_headroom(smallest) } else { smallest };
     let larger = if met { larger(question, chosen) } else { Vec::new() };
     search.attempt(&larger);
@@ -61,20 +67,23 @@ pub(super) fn run(question: &Question, known: Vec<Trial>, tick: &(dyn Fn() + Syn
 
 impl Search<'_> {
     fn attempt(&mut self, candidates: &[usize]) {
-        let untried = candidates.par_iter().filter(|one| !self.trials.contains_key(one));
-        let trials = untried.map(|&one| (one, Trial::quick(self.question, one)));
-        let trials: Vec<_> = trials.inspect(|_| (self.tick)()).collect();
+        let untried = candidates.iter().filter(|one| !self.trials.contains_key(one));
+        let trials = lab::each(untried, |&one| {
+            let trial = Trial::quick(self.question, one);
+            (self.tick)();
+            (one, trial)
+        });
         self.trials.extend(trials);
     }
 
     /// How long the ring of a candidate lasts, if its estimate meets the targets.
     fn lasts(&self, candidate: usize) -> Option<f64> {
-        Some(self.trials[&candidate].sound()?.means[Metric::RingCover])
+        Some(self.trials[&candidate].sound()?.estimate.means[Metric::RingCover])
     }
 
     fn ring_fault(&self, candidate: usize) -> Option<String> {
-        let scenario = self.question.scenario(candidate).ok()?;
-        let fault = ring::fault(self.trials[&candidate].sound()?.basis(self.question, &scenario)?)?;
+        let fault =
+            ring::fault(self.trials[&candidate].sound()?.estimate.basis(&self.question.lab))?;
         Some(format!("with a late softirq {fault}"))
     }
 
@@ -82,13 +91,39 @@ impl Search<'_> {
         self.trials.entry(candidate).and_modify(|trial| trial.objection = objection);
     }
 
-    /// The first of `candidates` whose estimate and ring will do, and that `accepts` takes.
+    /// Has the judge try a sound candidate's conditions, and returns by how much it then misses.
+    fn under_conditions(&mut self, candidate: usize) -> f64 {
+        let Some(Trial { finding: Ok(finding), objection, .. }) = self.trials.get_mut(&candidate)
+        else {
+            return f64::INFINITY;
+        };
+        let shortfall = finding.under_conditions(self.question);
+        let worst = Ruling::worst(&finding.rulings);
+        let why = worst.objection().filter(|_| shortfall > 0.0);
+        *objection = why.map(|why| {
+            why.case.as_ref().map_or(why.message.clone(), |case| format!("with {case}"))
+        });
+        shortfall
+    }
+
+    /// The first sound candidate that misses under the judge's conditions by as little as any.
+    fn least_short(&mut self) -> Option<usize> {
+        let sound = Vec::from_iter(
+            self.trials.values().filter(|one| one.sound().is_some()).map(|one| one.candidate),
+        );
+        let each = Vec::from_iter(sound.into_iter().map(|one| (one, self.under_conditions(one))));
+        let least = each.iter().map(|one| one.1).reduce(f64::min)?;
+        let tie = if least == 0.0 { 0.0 } else { TIE };
+        each.iter().find(|one| one.1 <= least + tie).map(|one| one.0)
+    }
+
+    /// The first of `candidates` that the judge passes, whose ring will do, and that `accepts` takes.
     fn first(
         &mut self,
         candidates: &[usize],
         mut accepts: impl FnMut(&mut Self, usize) -> bool,
     ) -> Option<usize> {
-        for batch in candidates.chunks(rayon::current_num_threads()) {
+        for batch in candidates.chunks(lab::threads()) {
             self.attempt(batch);
             for &candidate in batch {
                 let Some(lasts) = self.lasts(candidate) else { continue };
@@ -98,7 +133,7 @@ impl Search<'_> {
                 };
                 let survives = fault.is_none();
                 self.object(candidate, fault);
-                if survives && accepts(self, candidate) {
+                if survives && self.under_conditions(candidate) == 0.0 && accepts(self, candidate) {
                     return Some(candidate);
                 }
             }
@@ -130,43 +165,37 @@ impl Search<'_> {
         Some(format!("{key}={}", question.sized_value(dip)))
     }
 
-    /// Runs a candidate's cases, and notes any objection. Returns by how much it misses its bounds.
-    fn stress(&mut self, candidate: usize) -> f64 {
-        let stress = Stress::of(self.question, &self.trials[&candidate], &self.excused);
-        let objection = stress.as_ref().and_then(|one| one.objection(&self.excused));
+    /// Whether a candidate withstands the likely errors that are not excused. It notes any objection.
+    fn withstands(&mut self, candidate: usize) -> bool {
+        let stress = self.trials[&candidate]
+            .sound()
+            .map(|one| Stress::of(self.question, one, &self.excused));
+        let mut failures = stress.into_iter().flat_map(|stress| stress.failures);
         let objection =
-            objection.map(|failure| failure.name.clone()).or_else(|| self.dip(candidate));
+            failures.find(|name| !self.excused.contains(name)).or_else(|| self.dip(candidate));
         self.object(candidate, objection.map(|case| format!("with {case}")));
-        stress.map_or(0.0, |one| one.bounds_shortfall())
+        self.trials[&candidate].meets()
     }
 
-    /// Whether any candidate meets the bounds, and the answer or else the nearest miss.
-    fn first_across_ranges(&mut self, first: usize) -> (bool, usize) {
-        let stress = Stress::of(self.question, &self.trials[&first], &self.excused);
+    /// The first candidate from `first` on that withstands them, or else `first`.
+    fn first_across_ranges(&mut self, first: usize) -> usize {
+        let stress =
+            self.trials[&first].sound().map(|one| Stress::of(self.question, one, &self.excused));
         let Some(stress) =
             stress.filter(|one| !one.failures.is_empty() || self.dip(first).is_some())
         else {
-            return (true, first);
+            return first;
         };
         let references = references(self.question, first);
         self.attempt(&references);
-        let references = references.iter().map(|one| &self.trials[one]);
-        let references = Vec::from_iter(references.filter(|one| one.sound().is_some()));
+        let references =
+            Vec::from_iter(references.iter().filter_map(|one| self.trials[one].sound()));
         self.excused = stress::excuses(self.question, &stress, &references);
-
-        let mut nearest = (f64::INFINITY, first);
-        let found =
-            self.first(&Vec::from_iter(first..self.question.candidates()), |search, candidate| {
-                let shortfall = search.stress(candidate);
-                if shortfall < nearest.0 - TIE || shortfall == 0.0 && nearest.0 > 0.0 {
-                    nearest = (shortfall, candidate);
-                }
-                search.trials[&candidate].meets()
-            });
-        if found.is_none() && nearest.0 == 0.0 {
-            self.object(nearest.1, None);
-        }
-        (found.is_some() || nearest.0 == 0.0, found.unwrap_or(nearest.1))
+        let rest = Vec::from_iter(first..self.question.candidates());
+        self.first(&rest, Self::withstands).unwrap_or_else(|| {
+            self.object(first, None);
+            first
+        })
     }
 
     /// The first candidate with that much to spare, or else the one with the most.
@@ -180,12 +209,7 @@ impl Search<'_> {
         line.rotate_left(enough);
         let ample = line.len() - enough;
         line[ample..].reverse();
-        let found = self.first(&line, |search, candidate| {
-            if question.has_ranges {
-                search.stress(candidate);
-            }
-            search.trials[&candidate].meets()
-        });
+        let found = self.first(&line, |search, one| !question.has_ranges || search.withstands(one));
         found.unwrap_or(smallest)
     }
 }
@@ -221,7 +245,7 @@ fn larger(question: &Question, answer: usize) -> Vec<usize> {
 /// The first candidate that misses by as little as any does. `trials` has every candidate.
 fn nearest(question: &Question, trials: &mut [Trial]) -> usize {
     let settle = |trial: &mut Trial| {
-        if trial.finding.as_ref().is_ok_and(|finding| finding.ci95.is_none()) {
+        if trial.finding.as_ref().is_ok_and(|finding| !finding.is_judged) {
             *trial = Trial::whole(question, trial.candidate);
         }
         trial.shortfall()
@@ -238,5 +262,11 @@ fn nearest(question: &Question, trials: &mut [Trial]) -> usize {
     let is_near = |shortfall: f64| shortfall.is_finite() && shortfall <= least + TIE;
     let near = trials.iter_mut().position(|one| is_near(one.shortfall()) && is_near(settle(one)));
     // If all stall, the largest says most about why.
-    near.or_else(|| trials.iter().rposition(|one| one.finding.is_ok())).unwrap_or(0)
+    let simulated = near.or_else(|| trials.iter().rposition(|one| one.finding.is_ok()));
+    simulated.inspect(|&at| _ = settle(&mut trials[at])).unwrap_or_else(|| {
+        trials
+            .iter()
+            .position(|one| matches!(one.finding, Err((Status::Impossible, _))))
+            .unwrap_or(0)
+    })
 }

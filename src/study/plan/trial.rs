@@ -1,65 +1,66 @@
 //! One candidate, simulated only as often as it takes to judge it.
 
 use super::Question;
-use crate::error::Result;
 use crate::model::{Bottleneck, Metric, Metrics};
-use crate::scenario::{Key, Scenario, Value};
-use crate::study::expr::{Expr, Reading, Subject};
-use crate::study::prediction::{Prediction, outcomes};
-use crate::study::record::{Basis, Record};
+use crate::study::expr::{Expr, Reading};
+use crate::study::judge::{self, Figures, Ruling};
+use crate::study::lab::Estimate;
+use crate::study::limit::Limit;
+use crate::study::record::{self, Status, Trouble};
 use crate::study::stats;
+
+/// An overloaded candidate is further off than any that works.
+const OVERLOADED: f64 = 1e6;
 
 /// A candidate that was tried.
 #[derive(Clone, Debug)]
 pub struct Trial {
     pub candidate: usize,
-    /// An error if its values do not go together.
-    pub finding: Result<Finding>,
+    /// An error if it cannot exist, or its values do not go together.
+    pub finding: Result<Finding, Trouble>,
     /// Why it will not do, though its estimate meets the targets.
     pub objection: Option<String>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Finding {
-    pub means: Metrics,
-    /// `None` if the first replications proved a miss, and the others were not run.
-    pub ci95: Option<Metrics>,
-    pub records: Vec<Record>,
-    pub bottleneck: Bottleneck,
-    /// The position of the first target that it is known to miss.
+    pub estimate: Estimate,
+    pub limit: Limit,
+    /// False if its first replications missed, so that it was not judged.
+    pub is_judged: bool,
+    /// The position of the first target that it does not meet.
     pub missed: Option<usize>,
-    /// 0 if it meets the targets, and infinite for a stall. Without `ci95` it is a lower bound.
+    /// 0 if it meets the targets, and infinite for a stall. Unless judged it is a lower bound.
     pub(super) shortfall: f64,
+    /// On each target: at its own values, and under the judge's conditions too once those have run.
+    pub(super) rulings: Vec<Ruling>,
+    has_conditions: bool,
 }
 
 impl Trial {
-    /// Stops at a miss that the remaining replications could not turn into a pass.
+    /// Stops at a miss that the scenario's remaining replications could not turn into a pass.
     pub(super) fn quick(question: &Question, candidate: usize) -> Self {
-        Self::run(question, candidate, enough_to_miss)
+        Self::run(question, candidate, true)
     }
 
     pub(super) fn whole(question: &Question, candidate: usize) -> Self {
-        Self::run(question, candidate, |all| all)
+        Self::run(question, candidate, false)
     }
 
-    fn run(question: &Question, candidate: usize, first: fn(u64) -> u64) -> Self {
-        let finding = question.scenario(candidate).map(|scenario| {
+    fn run(question: &Question, candidate: usize, may_stop: bool) -> Self {
+        let scenario =
+            question.scenario(candidate).map_err(|cause| (Status::Invalid, cause.to_string()));
+        let finding = scenario.and_then(|scenario| {
+            judge::impossibility(&scenario).map_or(Ok(()), Err)?;
             let all = scenario.settings().run.replications;
-            let simulate = |replications| outcomes(&question.runs, &scenario, replications);
-            let mut prediction = Prediction::new(&scenario, simulate(0..first(all)));
-            if first(all) < all {
-                let bound = shortfall_at_least(&question.targets, &prediction);
-                if bound > 0.0 {
-                    let finding = Finding::new(question, prediction, Reading::Mean);
-                    return Finding { ci95: None, shortfall: bound, ..finding };
+            let mut estimate = question.lab.first(&scenario, enough_to_miss(all) as usize);
+            for count in [estimate.count(), all as usize] {
+                question.lab.extend(&mut estimate, count);
+                if may_stop && let Some(finding) = Finding::early(question, &estimate) {
+                    return Ok(finding);
                 }
-                prediction.outcomes.extend(simulate(first(all)..all));
-                prediction = Prediction::new(&scenario, prediction.outcomes);
             }
-            if question.targets.iter().any(Expr::names_bottleneck) {
-                prediction = prediction.tested();
-            }
-            Finding::new(question, prediction, Reading::Pessimistic)
+            Ok(Finding::judged(question, estimate))
         });
         Self { candidate, finding, objection: None }
     }
@@ -79,30 +80,77 @@ impl Trial {
 }
 
 impl Finding {
-    pub(super) fn basis<'a>(
-        &'a self,
-        question: &'a Question,
-        scenario: &'a Scenario,
-    ) -> Option<Basis<'a>> {
-        Some(Basis {
-            runs: &question.runs,
-            scenario,
-            records: &self.records,
-            means: &self.means,
-            ci95: self.ci95.as_ref()?,
+    /// `None` unless the means miss a target, whatever bottleneck further runs may show.
+    fn early(question: &Question, estimate: &Estimate) -> Option<Self> {
+        let limit = Limit::untested(record::evidence(&estimate.records));
+        let figures = Figures::of(estimate, &limit);
+        let gap = |target: &Expr| match target.names_bottleneck() {
+            true => 0.0,
+            false => target.shortfall(&figures, Reading::Mean),
+        };
+        let shortfall = trouble(estimate).unwrap_or_else(|| question.targets.iter().map(gap).sum());
+        (shortfall > 0.0).then(|| Self {
+            estimate: estimate.clone(),
+            missed: question.targets.iter().position(|target| gap(target) > 0.0),
+            limit,
+            is_judged: false,
+            shortfall,
+            rulings: Vec::new(),
+            has_conditions: false,
         })
     }
 
-    fn new(question: &Question, prediction: Prediction, reading: Reading) -> Self {
+    fn judged(question: &Question, mut estimate: Estimate) -> Self {
+        let (judge, targets) = (question.judge(), Vec::from_iter(&question.targets));
+        let limit = judge.limit_for(&targets, &estimate);
+        let rulings = judge.as_given(&targets, &mut estimate, &limit);
         Self {
-            missed: question.targets.iter().position(|one| !one.holds(&prediction, reading)),
-            shortfall: shortfall(&question.targets, &prediction, reading),
-            bottleneck: prediction.bottleneck(),
-            records: prediction.records,
-            means: prediction.means,
-            ci95: Some(prediction.ci95),
+            missed: rulings.iter().position(|ruling| !ruling.passes(judge.rules)),
+            shortfall: trouble(&estimate).unwrap_or_else(|| shortfall(question, &rulings)),
+            estimate,
+            limit,
+            is_judged: true,
+            rulings,
+            has_conditions: false,
         }
     }
+
+    /// Tries the bounds and a late softirq, and returns by how much it then misses.
+    pub(super) fn under_conditions(&mut self, question: &Question) -> f64 {
+        if !std::mem::replace(&mut self.has_conditions, true) {
+            let targets = Vec::from_iter(&question.targets);
+            question.judge().under_conditions(
+                &targets,
+                &self.estimate,
+                &self.limit,
+                &mut self.rulings,
+            );
+        }
+        shortfall(question, &self.rulings)
+    }
+
+    /// `None` unless the scenario's own number of replications was run.
+    pub fn ci95(&self) -> Option<&Metrics> {
+        let Estimate { scenario, records, ci95, .. } = &self.estimate;
+        (records.len() as u64 >= scenario.settings().run.replications).then_some(ci95)
+    }
+
+    pub fn bottleneck(&self) -> Bottleneck {
+        self.limit.first
+    }
+}
+
+/// The shortfall of a host that stalls or is overloaded.
+fn trouble(estimate: &Estimate) -> Option<f64> {
+    let missing = 1.0 - estimate.means[Metric::Delivered] / 100.0;
+    estimate
+        .trouble()
+        .map(|(status, _)| if status.ran() { OVERLOADED + missing } else { f64::INFINITY })
+}
+
+fn shortfall(question: &Question, rulings: &[Ruling]) -> f64 {
+    let failed = rulings.iter().filter(|ruling| !ruling.passes(question.rules));
+    failed.filter_map(Ruling::objection).map(|why| why.shortfall.max(f64::MIN_POSITIVE)).sum()
 }
 
 /// The least k for which the mean of any k of `all` values lies inside the 95% interval of them all.
@@ -115,38 +163,12 @@ pub(super) fn enough_to_miss(all: u64) -> u64 {
     (1..all).find(|k| t95 * t95 * *k as f64 > ((all - k) * (all - 1)) as f64).unwrap_or(all)
 }
 
-pub(super) fn shortfall(targets: &[Expr], subject: &impl Subject, reading: Reading) -> f64 {
-    match subject.verdict() {
-        Bottleneck::Stall => f64::INFINITY,
-        _ => targets.iter().map(|target| target.shortfall(subject, reading)).sum(),
-    }
-}
-
-/// What the first replications prove. Later ones may change any bottleneck but a stall.
-fn shortfall_at_least(targets: &[Expr], first: &Prediction) -> f64 {
-    if first.bottleneck() == Bottleneck::Stall {
-        return f64::INFINITY;
-    }
-    let under = |verdict| {
-        let subject =
-            Supposed { scenario: &first.scenario, means: &first.means, ci95: &first.ci95, verdict };
-        shortfall(targets, &subject, Reading::Mean)
-    };
-    Bottleneck::ALL.into_iter().map(under).fold(f64::INFINITY, f64::min)
-}
-
 /// Where `target` tips as `metric` grows, if it holds at one extreme and not at the other.
-pub(super) fn threshold(target: &Expr, at: &Prediction, metric: Metric) -> Option<f64> {
+pub(super) fn threshold(target: &Expr, at: &Figures, metric: Metric) -> Option<f64> {
     let holds = |bits: u64| {
-        let mut means = at.means.clone();
-        means[metric] = f64::from_bits(bits);
-        let subject = Supposed {
-            scenario: &at.scenario,
-            means: &means,
-            ci95: &at.ci95,
-            verdict: at.bottleneck(),
-        };
-        target.holds(&subject, Reading::Mean)
+        let mut figures = at.clone();
+        figures.means[metric] = f64::from_bits(bits);
+        target.holds(&figures, Reading::Mean)
     };
     // Positive floats are ordered as their bits are, so this ends on the constant as it was typed.
     let (mut low, mut high) = (1e-12f64.to_bits(), 1e18f64.to_bits());
@@ -156,26 +178,4 @@ pub(super) fn threshold(target: &Expr, at: &Prediction, metric: Metric) -> Optio
         *(if holds(middle) == below { &mut low } else { &mut high }) = middle;
     }
     Some(f64::from_bits(if below { low } else { high }))
-}
-
-/// A result that was not simulated as it stands.
-pub(super) struct Supposed<'a> {
-    pub scenario: &'a Scenario,
-    pub means: &'a Metrics,
-    pub ci95: &'a Metrics,
-    pub verdict: Bottleneck,
-}
-
-impl Subject for Supposed<'_> {
-    fn value(&self, key: &Key) -> &Value {
-        self.scenario.value(key)
-    }
-
-    fn estimate(&self, metric: Metric) -> (f64, f64) {
-        (self.means[metric], self.ci95[metric])
-    }
-
-    fn verdict(&self) -> Bottleneck {
-        self.verdict
-    }
 }

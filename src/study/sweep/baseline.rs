@@ -3,51 +3,49 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::gate::{Gate, Paired, ROUNDING, Tolerance};
-use super::point::{Point, Status};
+use super::point::Point;
 use super::saved::{self, SavedPoint};
-use super::source::Source;
-use super::verdict::{Miss, Ruling, Verdict};
-use super::{Design, Sweep, manifest, replications};
+use super::{Design, Sweep, heritage, manifest, replications};
 use crate::error::{Error, Result};
-use crate::model::{MODEL_VERSION, Metric};
-use crate::scenario::Scenario;
+use crate::model::Metric;
 use crate::study::expr::Subject;
-use crate::study::record::{self, Record};
+use crate::study::judge::{Allowance, Judge, Ruling, Stored, Tolerance};
+use crate::study::lab::Estimate;
+use crate::study::record::{Status, Trouble};
 use crate::warning::{WarningCode, Warnings};
 
-/// Fewer pairs than this too easily lack the replication in which a host collapses.
-const PAIRS_MIN: usize = 5;
 /// No sweep runs more, so a row that claims more was edited.
 const REPLICATIONS_MAX: u64 = 1000;
+const ABSENT: &str = "the baseline lacks this point; make the baseline again with it";
 
 pub struct Baseline {
     name: String,
-    gate: Gate,
+    pub(super) tolerances: Vec<Tolerance>,
     /// With their rows, by the values of the sweep's keys in the sweep's order.
     points: HashMap<Vec<String>, (usize, SavedPoint)>,
-    /// What made it, if this release can simulate that again.
-    origin: Option<Sweep>,
+    origin: Origin,
     /// The keys whose values differ from the baseline's: name, then, now.
     pub changes: Vec<[String; 3]>,
     pub warnings: Warnings,
 }
 
+enum Origin {
+    /// Only its figures are known.
+    Unknown,
+    /// The sweep that made it, whose points are its rows.
+    SameModel(Sweep),
+    /// Its hosts, numbered as the present sweep's points. Its figures do not count.
+    OtherModel(Sweep),
+}
+
 impl Baseline {
-    pub fn read(path: &Path, given: Gate, sweep: &Sweep) -> Result<Self> {
-        let mut tolerances = vec![Tolerance::DEFAULT];
-        for &tolerance in &given.tolerances {
-            match tolerances.iter_mut().find(|earlier| earlier.metric == tolerance.metric) {
-                Some(earlier) => *earlier = tolerance,
-                None => tolerances.push(tolerance),
-            }
-        }
-        let wanted: Vec<Metric> = tolerances.iter().map(|tolerance| tolerance.metric).collect();
-        let saved = saved::read(path, &wanted)?;
-        let name = format!("the baseline {}", path.display());
-        if let Some(metric) = wanted.iter().find(|metric| !saved.metrics.contains(metric)) {
-            return Err(Error::new(format!("{name} has no column {}", metric.name())));
-        }
+    pub fn read(path: &Path, given: &[Allowance], sweep: &Sweep) -> Result<Self> {
+        let mut tolerances = Tolerance::all(sweep.traffic(), given);
+        // Release 0.1 stored CPU for each byte only in cycles.
+        let wanted = tolerances.iter().map(|one| one.metric).chain([Metric::CyclesPerPage]);
+        let saved = saved::read(path, &Vec::from_iter(wanted))?;
+        let (name, mut warnings) =
+            (format!("the baseline {}", path.display()), Warnings::default());
 
         let keys: Vec<&str> = sweep.design.keys().map(|key| key.name).collect();
         let order: Option<Vec<usize>> =
@@ -59,48 +57,60 @@ impl Baseline {
                 keys.join(", ")
             )));
         };
-        let origin = replications::origin(path, saved.points.len());
+
+        let mut changes = manifest::changes(&saved.settings, sweep);
+        let stored =
+            saved.model_version.and_then(|_| replications::origin(path, saved.points.len()));
+        let origin = match (saved.model_version.filter(|one| *one != sweep.model_version), stored) {
+            (None, stored) => stored.map_or(Origin::Unknown, Origin::SameModel),
+            (Some(version), Some(stored)) if sweep.can_simulate() => {
+                let before = heritage::upgraded(&stored, &saved.settings, sweep)?;
+                changes = manifest::changes(&manifest::settings(&before.base), sweep);
+                let text = format!(
+                    "{name} is of model version {version}, so its scenario was run again, with the \
+                     built-in values of this release"
+                );
+                warnings.add(WarningCode::OtherModel, text);
+                Origin::OtherModel(before)
+            }
+            (Some(version), _) => {
+                return Err(Error::new(format!(
+                    "{name} is of model version {version}, and cannot be run again under version {}; \
+                     make it again",
+                    sweep.model_version
+                )));
+            }
+        };
+        if !matches!(origin, Origin::OtherModel(_)) {
+            tolerances = with_columns(tolerances, given, &saved.metrics)
+                .map_err(|metric| Error::new(format!("{name} has no column {}", metric.name())))?;
+        }
+
+        let column =
+            |one: &Tolerance| saved.metrics.iter().position(|metric| *metric == one.metric);
+        let columns = Vec::from_iter(tolerances.iter().filter_map(column));
         let mut points = HashMap::new();
         for (row, mut point) in saved.points.into_iter().enumerate() {
             let found = std::mem::take(&mut point.values);
             let values: Vec<String> = order.iter().map(|&at| found[at].clone()).collect();
+            point.estimates =
+                columns.iter().filter_map(|&at| point.estimates.get(at).copied()).collect();
             if points.insert(values, (row, point)).is_some() {
                 return Err(Error::new(format!("{name} has two rows for [{}]", found.join(", "))));
             }
         }
-
-        let changes = manifest::changes(&saved.settings, sweep);
-        let gate = Gate { tolerances, ..given };
-        let mut baseline =
-            Self { name, gate, points, origin, changes, warnings: Warnings::default() };
-        baseline.warnings = baseline.doubts(saved.model_version, &sweep.design);
+        let mut baseline = Self { name, tolerances, points, origin, changes, warnings };
+        baseline
+            .warnings
+            .extend(baseline.gap(&sweep.design).map(|text| (WarningCode::PointsUnmatched, text)));
         Ok(baseline)
     }
 
-    fn doubts(&self, model_version: Option<u32>, design: &Design) -> Warnings {
-        let (name, mut doubts) = (&self.name, Warnings::default());
-        if let Some(version) = model_version.filter(|version| *version != MODEL_VERSION) {
-            doubts.add(
-                WarningCode::OtherModel,
-                format!(
-                    "{name} is of model version {version}, and this is version {MODEL_VERSION}; \
-                 a difference may come from the model, so make the baseline again"
-                ),
-            );
-        }
+    fn gap(&self, design: &Design) -> Option<String> {
         let mut absent = (0..design.len()).filter(|&point| self.find(design, point).is_none());
-        if let Some(first) = absent.next() {
-            doubts.add(
-                WarningCode::PointsUnmatched,
-                format!(
-                    "{name} lacks {} of the {} points, such as {}; they are not compared",
-                    absent.count() + 1,
-                    design.len(),
-                    design.label(first)
-                ),
-            );
-        }
-        doubts
+        let first = design.label(absent.next()?);
+        let (name, count) = (&self.name, absent.count() + 1);
+        Some(format!("{name} lacks {count} of the {} points, such as {first}", design.len()))
     }
 
     fn find(&self, design: &Design, point: usize) -> Option<&(usize, SavedPoint)> {
@@ -109,130 +119,88 @@ impl Baseline {
     }
 
     pub(super) fn validate(&self, design: &Design) -> Result<()> {
+        if self.tolerances.is_empty() {
+            return Err(Error::new(format!(
+                "--tolerance leaves no metric to hold to {}",
+                self.name
+            )));
+        }
         if (0..design.len()).any(|point| self.find(design, point).is_some()) {
             return Ok(());
         }
         Err(Error::new(format!("{} has none of this sweep's points", self.name)))
     }
 
-    pub(super) fn metrics(&self) -> impl Iterator<Item = Metric> {
-        self.gate.tolerances.iter().map(|tolerance| tolerance.metric)
-    }
-
-    /// One for each tolerance.
-    pub(super) fn verdicts(&self) -> impl Iterator<Item = Verdict> {
-        self.gate.tolerances.iter().map(|Tolerance { metric, percent }| {
-            let name = format!("{} at most {percent}% worse than the baseline", metric.name());
-            Verdict::new(name, self.gate.is_strict)
+    /// What each tolerance asks.
+    pub(super) fn names(&self) -> impl Iterator<Item = String> {
+        self.tolerances.iter().map(|Tolerance { metric, percent }| {
+            format!("{} at most {percent}% worse than the baseline", metric.name())
         })
     }
 
-    /// One for each tolerance, or none if the baseline lacks the point.
+    /// One for each tolerance. `now` has the point's replications, or else why it has none that count.
     pub(super) fn rule(
         &self,
         design: &Design,
         point: &Point,
-        source: &Source,
-    ) -> Result<Vec<Ruling>> {
-        let Some((row, saved)) = self.find(design, point.index) else { return Ok(Vec::new()) };
-        let tolerances = &self.gate.tolerances;
-        // A point that did not run before cannot have become worse.
-        if saved.status != Status::Ok {
-            return Ok(tolerances.iter().map(|_| Ruling::Passed).collect());
-        }
-        let mut answers: Vec<Answer> = (tolerances.iter().zip(&saved.estimates))
-            .map(|(&tolerance, &before)| Answer::of_means(tolerance, before, point))
-            .collect();
-        let lacks_noise = saved.replications.min(point.records.len() as u64) < 2;
-        let is_open = |one: &Answer| !one.is_same && (lacks_noise || one.is_exceeded.is_none());
-        if let (Status::Ok, Some(now)) = (point.status(), &point.scenario)
-            && answers.iter().any(is_open)
-            && let Some(before) = self.scenario(*row)
-        {
-            let mut old = Vec::new();
-            source.extend(&mut old, &before, saved.replications.min(REPLICATIONS_MAX) as usize)?;
-            if self.reproduces(saved, &old) {
-                let open = answers.iter_mut().filter(|one| is_open(one)).collect();
-                self.pair(open, [(&before, old), (now, point.records.clone())], source)?;
-            }
-        }
-        Ok(answers.into_iter().map(|answer| answer.ruling(point)).collect())
-    }
-
-    fn scenario(&self, row: usize) -> Option<Scenario> {
-        let origin = self.origin.as_ref()?;
-        origin.scenario(origin.points().nth(row)?).ok()
-    }
-
-    /// A row that was edited or moved is not what its scenario gives.
-    fn reproduces(&self, saved: &SavedPoint, records: &[Record]) -> bool {
-        let means = record::summarize(records).0;
-        (self.metrics().zip(&saved.estimates))
-            .all(|(metric, (mean, _))| agree(*mean, means[metric]))
-    }
-
-    /// Adds pairs of replications until every answer is known, or there are as many as allowed.
-    fn pair(
-        &self,
-        mut open: Vec<&mut Answer>,
-        [(before, mut old), (now, mut new)]: [(&Scenario, Vec<Record>); 2],
-        source: &Source,
-    ) -> Result<()> {
-        let mut pairs = PAIRS_MIN.min(self.gate.pairs_max).max(old.len()).max(new.len());
-        loop {
-            source.extend(&mut old, before, pairs)?;
-            source.extend(&mut new, now, pairs)?;
-            for answer in &mut open {
-                let paired @ Paired { before, rise, ci99, .. } =
-                    Paired::new(answer.tolerance.metric, &old, &new);
-                answer.is_exceeded = answer.tolerance.is_exceeded(before, rise, ci99);
-                answer.paired = Some(paired);
-            }
-            open.retain(|answer| answer.is_exceeded.is_none());
-            if open.is_empty() || pairs >= self.gate.pairs_max {
-                return Ok(());
-            }
-            pairs = (pairs + pairs.div_ceil(2)).min(self.gate.pairs_max);
-        }
-    }
-}
-
-fn agree(saved: f64, found: f64) -> bool {
-    (saved - found).abs() <= ROUNDING * saved.abs()
-}
-
-/// What is known so far of one tolerance at one point.
-struct Answer {
-    tolerance: Tolerance,
-    before: (f64, f64),
-    /// Whether the replications gave what they gave before.
-    is_same: bool,
-    is_exceeded: Option<bool>,
-    paired: Option<Paired>,
-}
-
-impl Answer {
-    fn of_means(tolerance: Tolerance, before: (f64, f64), point: &Point) -> Self {
-        let now = point.estimate(tolerance.metric);
-        let is_same = agree(before.0, now.0) && agree(before.1, now.1);
-        let is_exceeded = match point.status() {
-            Status::Ok if is_same => Some(false),
-            Status::Ok => tolerance.is_exceeded(before.0, now.0 - before.0, before.1.hypot(now.1)),
-            _ => Some(true),
+        now: Result<(Judge<'_>, &Estimate), Option<&Trouble>>,
+    ) -> Vec<Ruling> {
+        let tolerances = &self.tolerances;
+        let Some((row, saved)) = self.find(design, point.index) else {
+            return vec![Ruling::open(ABSENT); tolerances.len()];
         };
-        Self { tolerance, before, is_same, is_exceeded, paired: None }
+        let replications = saved.replications.clamp(1, REPLICATIONS_MAX) as usize;
+        let stored = Stored { status: saved.status, replications, estimates: &saved.estimates };
+        let (judge, now) = match now {
+            Ok(now) => now,
+            Err(trouble) => {
+                let figures =
+                    Vec::from_iter(tolerances.iter().map(|one| point.estimate(one.metric)));
+                let now = Stored {
+                    status: point.status,
+                    replications: point.replications,
+                    estimates: &figures,
+                };
+                return stored.rule(tolerances, &now, trouble);
+            }
+        };
+        let before = match &self.origin {
+            Origin::Unknown => None,
+            Origin::SameModel(origin) => {
+                origin.points().nth(*row).and_then(|at| origin.scenario(at).ok())
+            }
+            Origin::OtherModel(hosts) => hosts.scenario(point.index).ok(),
+        };
+        let counts =
+            !matches!(self.origin, Origin::OtherModel(_)) || saved.status == Status::Invalid;
+        judge.no_worse(tolerances, (before.as_ref(), counts.then_some(&stored)), now)
     }
+}
 
-    fn ruling(self, point: &Point) -> Ruling {
-        let Self { tolerance, before, paired, .. } = self;
-        let rise = paired.map_or(point.means[tolerance.metric] - before.0, |paired| paired.rise);
-        let loss = tolerance.loss(rise) / before.0.abs().max(ROUNDING);
-        let mut miss = Miss::new(point, &[tolerance.metric], loss);
-        (miss.before, miss.paired) = (Some(before), paired);
-        match self.is_exceeded {
-            Some(false) => Ruling::Passed,
-            Some(true) => Ruling::Missed(miss),
-            None => Ruling::Undecided(miss),
-        }
+/// The tolerances that a file with these columns can serve. The error is a metric that it must have.
+fn with_columns(
+    all: Vec<Tolerance>,
+    given: &[Allowance],
+    columns: &[Metric],
+) -> Result<Vec<Tolerance>, Metric> {
+    let mut kept: Vec<Tolerance> = Vec::new();
+    for one @ Tolerance { metric, .. } in all {
+        let is_named =
+            given.iter().any(|it| matches!(it, Allowance::Of(named, _) if *named == metric));
+        let stand_in = match metric {
+            _ if columns.contains(&metric) => Some(metric),
+            _ if is_named => return Err(metric),
+            Metric::CpuPerGbps | Metric::CpuPerRequest
+                if columns.contains(&Metric::CyclesPerPage) =>
+            {
+                Some(Metric::CyclesPerPage)
+            }
+            // Throughput shows what these would.
+            Metric::Requests | Metric::Delivered => None,
+            _ => return Err(metric),
+        };
+        let is_new = |metric: &Metric| kept.iter().all(|other| other.metric != *metric);
+        kept.extend(stand_in.filter(is_new).map(|metric| Tolerance { metric, ..one }));
     }
+    Ok(kept)
 }

@@ -5,8 +5,7 @@ use std::fmt;
 use rayon::prelude::*;
 
 use super::Sweep;
-use super::point::{Point, Status};
-use super::verdict::{Miss, Ruling, Verdict};
+use super::point::Point;
 use crate::error::{Error, Result};
 use crate::scenario::CheckSpec;
 use crate::study::expr::{Expr, Reading};
@@ -37,20 +36,11 @@ impl Check {
     }
 
     /// A point without results is covered unless its keys alone rule it out.
-    fn covers(&self, point: &Point) -> bool {
+    pub(super) fn covers(&self, point: &Point) -> bool {
         self.filter.as_ref().is_none_or(|filter| {
-            let unknown = point.status() == Status::Invalid && !filter.is_about_keys();
+            let unknown = point.limit.is_none() && !filter.is_about_keys();
             unknown || filter.holds(point, Reading::Mean)
         })
-    }
-
-    pub(super) fn judge(&self, point: &Point, verdict: &mut Verdict) {
-        if self.covers(point) {
-            let shortfall = self.expect.shortfall(point, Reading::Mean);
-            let missed = shortfall > 0.0 || point.status() != Status::Ok;
-            let miss = missed.then(|| Miss::new(point, &self.expect.metrics(), shortfall));
-            verdict.count(miss.map_or(Ruling::Passed, Ruling::Missed));
-        }
     }
 }
 

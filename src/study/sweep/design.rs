@@ -18,6 +18,7 @@ const KEYS_MAX: usize = 32;
 const SOBOL_MAX: usize = 1 << 16;
 
 /// One key, or several that move together.
+#[derive(Clone)]
 pub struct Axis {
     pub keys: Vec<&'static Key>,
     /// The values of each key. All are of one length, which is never zero.
@@ -193,6 +194,7 @@ impl fmt::Display for Shard {
 }
 
 /// The points of a sweep, numbered from 0. In a grid the last axis moves fastest.
+#[derive(Clone)]
 pub struct Design {
     pub axes: Vec<Axis>,
     pub sample: Option<Sample>,

@@ -2,6 +2,7 @@
 
 use std::fs::{File, TryLockError};
 use std::path::Path;
+use std::sync::Arc;
 
 use super::journal::{Header, Journal};
 use super::manifest::{self, Manifest};
@@ -25,7 +26,7 @@ const LOCK: &str = ".lock";
 pub struct Folder {
     pub out: Out,
     pub warnings: Warnings,
-    pub(super) journal: Journal<Record>,
+    pub(super) journal: Arc<Journal<Record>>,
     pub(super) appraisals: Journal<Appraisal>,
     /// The kernel lets go of it when the process ends, however it ends.
     _lock: File,
@@ -42,7 +43,7 @@ impl Folder {
         if Header::read(&path.join(APPRAISALS)).map_or(true, |found| found.obsolete().is_some()) {
             out.discard(APPRAISALS)?;
         }
-        let journal = Journal::open(&out, JOURNAL, &header)?;
+        let journal = Arc::new(Journal::open(&out, JOURNAL, &header)?);
         let appraisals = Journal::open(&out, APPRAISALS, &header)?;
         warnings.extend(journal.damage().map(|text| (WarningCode::JournalDamaged, text)));
         Ok(Self { out, warnings, journal, appraisals, _lock: lock })

@@ -7,12 +7,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::folder::MANIFEST;
+use super::heritage::Heritage;
 use super::{FORMAT_VERSION, Precision, Sample, Shard, Sweep};
 use crate::error::{Error, Result};
 use crate::files::{self, Out};
-use crate::model::MODEL_VERSION;
 use crate::scenario::keys;
-use crate::scenario::{AxisSpec, CheckSpec, Scenario};
+use crate::scenario::{AxisSpec, CheckSpec, Scenario, find_key};
 use crate::units::Bytes;
 
 const SIZE_MAX: Bytes = Bytes::mib(64);
@@ -59,6 +59,20 @@ pub fn parse_versioned<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T
     }
 }
 
+pub fn write(out: &Out, manifest: &impl Serialize) -> Result<()> {
+    let text = serde_json::to_string_pretty(manifest);
+    let text = text.map_err(|cause| Error::io("write", &out.path.join(MANIFEST), &cause.into()))?;
+    out.write(&[(MANIFEST.to_owned(), (text + "\n").into())])
+}
+
+/// A shard's manifest with all its fields as they are, but for the whole sweep of `points`.
+pub fn made_whole(path: &Path, points: usize) -> Result<serde_json::Value> {
+    let mut manifest: serde_json::Value =
+        parse_versioned(&files::read_text(path, SIZE_MAX)?, path)?;
+    (manifest["shard"], manifest["points"]) = (serde_json::json!(Shard::WHOLE), points.into());
+    Ok(manifest)
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     version: u32,
@@ -81,6 +95,12 @@ pub struct Manifest {
     scenario: String,
     /// The same with each driver that is varied.
     drivers: BTreeMap<String, String>,
+    /// For the base, under no name, and for each of those: the keys that follow others, with their
+    /// values where nothing derives one.
+    #[serde(default)]
+    followers: BTreeMap<String, Settings>,
+    /// `None` in release 0.1.
+    pub heritage: Option<Heritage>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -107,9 +127,17 @@ impl Manifest {
             filter: check.filter.as_ref().map(ToString::to_string),
         });
         let drivers = sweep.drivers.iter().map(|(name, base)| (name.to_string(), base.to_toml()));
+        let bases = sweep.drivers.iter().map(|(name, base)| (name.to_string(), base));
+        let bases = bases.chain([(String::new(), &sweep.base)]);
+        let followers = |base: &Scenario| {
+            base.followers()
+                .iter()
+                .map(|(key, one)| (key.name.to_owned(), one.to_string()))
+                .collect()
+        };
         Self {
             version: FORMAT_VERSION,
-            model_version: MODEL_VERSION,
+            model_version: sweep.model_version,
             name: sweep.name.clone(),
             description: sweep.description.clone(),
             arguments: sweep.arguments.clone(),
@@ -123,18 +151,13 @@ impl Manifest {
             uncertain: sweep.has_ranges.then(|| unknowns(&sweep.base)),
             scenario: sweep.base.to_toml(),
             drivers: drivers.collect(),
+            followers: bases.map(|(name, base)| (name, followers(base))).collect(),
+            heritage: sweep.heritage.clone(),
         }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
         parse_versioned(&files::read_text(path, SIZE_MAX)?, path)
-    }
-
-    pub fn write(&self, out: &Out) -> Result<()> {
-        let text = serde_json::to_string_pretty(self);
-        let text =
-            text.map_err(|cause| Error::io("write", &out.path.join(MANIFEST), &cause.into()))?;
-        out.write(&[(MANIFEST.to_owned(), (text + "\n").into())])
     }
 
     /// The first thing that keeps two parts from being of one sweep.
@@ -157,7 +180,16 @@ impl Manifest {
     pub fn sweep(&self, path: &Path) -> Result<Sweep> {
         let place = path.display().to_string();
         let fail = |cause| Error::new(format!("{place} is damaged: {cause}"));
-        let load = |text| Scenario::from_toml(text).map_err(|cause| fail(cause.to_string()));
+        let load = |name: &str, text| {
+            let follower = |(key, value): (&String, &String)| {
+                let key = find_key(key).ok()?;
+                Some((key, key.parse(value).ok()?))
+            };
+            let followers = self.followers.get(name).into_iter().flatten().filter_map(follower);
+            let scenario =
+                Scenario::from_toml(text).and_then(|it| it.with_followers(followers.collect()));
+            scenario.map_err(|cause| fail(cause.to_string()))
+        };
         let axes: Vec<AxisSpec> = (self.axes.iter().cloned())
             .map(|StoredAxis { keys, values }| AxisSpec { keys, values, place: place.clone() })
             .collect();
@@ -173,7 +205,7 @@ impl Manifest {
             self.sample.map(|sample| sample.to_string().parse()).transpose().map_err(fail)?;
         let driver = keys::nic::driver;
         let drivers = (self.drivers.iter())
-            .map(|(name, text)| Ok((driver.parse(name).map_err(fail)?, load(text)?)))
+            .map(|(name, text)| Ok((driver.parse(name).map_err(fail)?, load(name, text)?)))
             .collect::<Result<_>>()?;
         Ok(Sweep {
             name: self.name.clone(),
@@ -183,7 +215,8 @@ impl Manifest {
             has_ranges: self.uncertain.is_some(),
             drivers,
             model_version: self.model_version,
-            ..Sweep::new(load(&self.scenario)?, &axes, sample, &checks)?
+            heritage: self.heritage.clone(),
+            ..Sweep::new(load("", &self.scenario)?, &axes, sample, &checks)?
         })
     }
 }

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use super::folder::{APPRAISALS, JOURNAL, MANIFEST};
 use super::journal::Header;
 use super::manifest::Manifest;
-use super::run::{self, Plan};
-use super::{Summary, Sweep};
+use super::run::{self, Gates};
+use super::{Folder, Summary, Sweep};
 use crate::error::{Error, Result};
 
 /// How many missing shards a message lists.
 const LISTED_MAX: usize = 20;
 
-/// Folders that hold each shard of one sweep exactly once.
-pub struct Parts(Vec<PathBuf>);
+/// Folders that hold each shard of one sweep exactly once, in the order of the shards.
+pub struct Parts(pub(super) Vec<PathBuf>);
 
 impl Parts {
     /// Also gives the whole sweep. Refuses gaps, duplicates and parts of different sweeps.
@@ -46,7 +46,8 @@ impl Parts {
                 listed.join(", ")
             )));
         }
-        Ok((Self(folders.to_vec()), reference.sweep(&first.join(MANIFEST))?))
+        let ordered = holders.into_iter().flatten().map(Path::to_owned);
+        Ok((Self(ordered.collect()), reference.sweep(&first.join(MANIFEST))?))
     }
 
     /// Whether `folder` is one of the parts, under any name.
@@ -56,11 +57,17 @@ impl Parts {
     }
 
     /// Gathers the replications, and then does what the whole sweep would.
-    pub fn merge(&self, plan: Plan, progress: &(dyn Fn() + Sync)) -> Result<Summary> {
-        self.0.iter().try_for_each(|part| plan.folder.journal.import(&part.join(JOURNAL)))?;
+    pub fn merge(
+        &self,
+        sweep: &Sweep,
+        folder: &Folder,
+        gates: &Gates,
+        progress: &(dyn Fn() + Sync),
+    ) -> Result<Summary> {
+        self.0.iter().try_for_each(|part| folder.journal.import(&part.join(JOURNAL)))?;
         let appraisals = self.0.iter().map(|part| part.join(APPRAISALS)).filter(|one| one.exists());
-        appraisals.into_iter().try_for_each(|path| plan.folder.appraisals.import(&path))?;
-        run::pass(plan, false, progress)
+        appraisals.into_iter().try_for_each(|path| folder.appraisals.import(&path))?;
+        run::pass(sweep, folder, gates, true, progress)
     }
 }
 
@@ -73,10 +80,13 @@ fn read_part(folder: &Path) -> Result<Manifest> {
     if !folder.join(MANIFEST).exists() {
         return Err(Error::new(format!("the shard in {name} has not finished; run it again")));
     }
-    if let Some(origin) = Header::read(&folder.join(JOURNAL))?.obsolete() {
+    let manifest = Manifest::read(&folder.join(MANIFEST))?;
+    let version = Header::read(&folder.join(JOURNAL))?.model_version;
+    if version != manifest.model_version {
         return Err(Error::new(format!(
-            "{name} holds results of {origin}; merge with the release that made them"
+            "{name} mixes results of model version {version} and of version {}; run its shard again",
+            manifest.model_version
         )));
     }
-    Manifest::read(&folder.join(MANIFEST))
+    Ok(manifest)
 }

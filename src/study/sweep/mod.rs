@@ -10,7 +10,7 @@ mod check;
 mod design;
 mod estimate;
 mod folder;
-mod gate;
+mod heritage;
 mod journal;
 mod manifest;
 mod merge;
@@ -20,26 +20,30 @@ mod results;
 mod run;
 pub mod saved;
 mod source;
+mod stored;
 mod summary;
+mod tally;
 #[cfg(test)]
 mod tests;
-mod verdict;
 
 pub use baseline::Baseline;
 pub use check::Check;
 pub use design::{Axis, Design, Sample, Shard};
 pub use estimate::{Estimate, estimate};
 pub use folder::{Folder, JOURNAL, RESULTS};
-pub use gate::{Gate, Tolerance};
 pub use merge::Parts;
-pub use point::{Precision, Status};
-pub use run::{Plan, run};
+pub use point::Precision;
+pub use run::{Gates, run};
 pub use summary::{Likely, Row, Summary};
-pub use verdict::{Miss, Verdict};
+pub use tally::{Miss, Tally};
+
+pub use super::record::Status;
 
 use crate::error::{Error, Result};
 use crate::model::MODEL_VERSION;
+use crate::scenario::choices::Pattern;
 use crate::scenario::{AxisSpec, CheckSpec, Key, Scenario, Value, keys};
+use heritage::Heritage;
 
 /// The version of what a sweep's folder holds.
 const FORMAT_VERSION: u32 = 1;
@@ -58,6 +62,7 @@ pub struct Sweep {
     pub has_ranges: bool,
     /// That of its results, which is not this one if they were stored by another release.
     pub model_version: u32,
+    heritage: Option<Heritage>,
     base: Scenario,
     /// The base with each driver that is varied, since a stored base has forgotten which of its
     /// values were only a driver's defaults.
@@ -87,6 +92,7 @@ impl Sweep {
             shard: Shard::WHOLE,
             has_ranges: true,
             model_version: MODEL_VERSION,
+            heritage: Some(Heritage::of(&base)),
             base,
         })
     }
@@ -94,6 +100,14 @@ impl Sweep {
     /// Whether further runs would be of the same model as its results.
     pub fn can_simulate(&self) -> bool {
         self.model_version == MODEL_VERSION
+    }
+
+    /// Whether some of its points have streams, and whether some have requests.
+    pub fn traffic(&self) -> [bool; 2] {
+        let traffic = &self.base.settings().traffic;
+        let is_mixed = self.design.keys().any(|key| key == keys::traffic::pattern);
+        let serves = traffic.pattern == Pattern::Requests;
+        [is_mixed || !serves || traffic.bulk_flows > 0, is_mixed || serves]
     }
 
     /// The numbers of this shard's points.

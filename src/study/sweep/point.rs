@@ -8,12 +8,12 @@ use crate::error::{Error, Result};
 use crate::model::{Bottleneck, Metric, Metrics};
 use crate::scenario::{Key, Scenario, Value};
 use crate::study::expr::Subject;
-use crate::study::record::{self, Basis, Record};
+use crate::study::judge::{self, Envelope};
+use crate::study::lab::{Estimate, Until};
+use crate::study::limit::Limit;
+use crate::study::record::Status;
 use crate::study::uncertainty::Range;
 use crate::warning::{WarningCode, Warnings};
-
-/// Two values can lie close together by chance too easily to stop at.
-const PRECISION_START: u64 = 3;
 
 /// Replicate until throughput's interval is this narrow.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,19 +23,15 @@ pub struct Precision {
     pub replications_max: u16,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
-    Ok,
-    Stalled,
-    /// The point's values do not go together, so it was not simulated.
-    Invalid,
-}
+impl Precision {
+    fn until(self) -> Until {
+        Until::at_most(self.replications_max.into())
+    }
 
-impl Status {
-    pub const ALL: [Self; 3] = [Self::Ok, Self::Stalled, Self::Invalid];
-
-    pub fn name(self) -> &'static str {
-        ["ok", "stalled", "invalid"][self as usize]
+    /// A point that stalls has no throughput to be precise about.
+    fn is_reached(self, estimate: &Estimate) -> bool {
+        let (mean, ci95) = (estimate.means[Metric::Throughput], estimate.ci95[Metric::Throughput]);
+        ci95 <= mean * self.percent / 100.0 || estimate.trouble().is_some_and(|it| !it.0.ran())
     }
 }
 
@@ -44,17 +40,16 @@ pub struct Point<'a> {
     sweep: &'a Sweep,
     /// `None` if the point is invalid.
     pub scenario: Option<Scenario>,
-    /// `None` until it has been simulated.
-    pub bottleneck: Option<Bottleneck>,
-    pub second_bottleneck: Option<Bottleneck>,
+    pub status: Status,
+    /// Why its status is not `Ok`.
+    pub message: String,
+    /// `None` until it has results.
+    pub limit: Option<Limit>,
     pub means: Metrics,
     pub ci95: Metrics,
+    pub replications: usize,
     pub range: Option<Range>,
-    pub records: Vec<Record>,
-    /// Why it stalled or is invalid.
-    pub message: String,
-    /// What relieving each suspect gave.
-    pub trials: Option<String>,
+    pub envelope: Option<Envelope>,
     pub warnings: Warnings,
 }
 
@@ -69,91 +64,84 @@ impl<'a> Point<'a> {
             index,
             sweep,
             scenario,
-            bottleneck: None,
-            second_bottleneck: None,
+            status: Status::Invalid,
+            message,
+            limit: None,
             means: Metrics::default(),
             ci95: Metrics::default(),
+            replications: 0,
             range: None,
-            records: Vec::new(),
-            message,
-            trials: None,
+            envelope: None,
             warnings: Warnings::default(),
-        }
-    }
-
-    pub fn status(&self) -> Status {
-        match self.bottleneck {
-            None => Status::Invalid,
-            Some(Bottleneck::Stall) => Status::Stalled,
-            Some(_) => Status::Ok,
         }
     }
 
     /// How many replications it gets at the least.
     pub fn replications_min(sweep: &Sweep, scenario: &Scenario) -> u64 {
-        let floor = if sweep.precision.is_some() { PRECISION_START } else { 1 };
+        let floor = sweep.precision.map_or(1, |precision| precision.until().least as u64);
         scenario.settings().run.replications.max(floor)
     }
 
-    /// Without `may_simulate`, a replication that the journal lacks is an error.
+    /// The point with its results, and their replications unless it is invalid.
+    ///
+    /// If `is_stored`, it is an error that the journal lacks them.
     pub fn evaluate(
         sweep: &'a Sweep,
         index: usize,
         source: &Source,
-        may_simulate: bool,
-    ) -> Result<Self> {
-        let mut point = Self::new(sweep, index);
-        let Some(scenario) = point.scenario.clone() else { return Ok(point) };
-        let mut wanted = Self::replications_min(sweep, &scenario) as usize;
-        while point.records.len() < wanted {
-            if !may_simulate && !source.has(&scenario, point.records.len()..wanted) {
-                return Err(Error::new(format!(
-                    "the parts lack a replication of {}; run the command of its shard again",
-                    sweep.design.label(index)
-                )));
-            }
-            source.extend(&mut point.records, &scenario, wanted)?;
-            (point.means, point.ci95) = record::summarize(&point.records);
-            point.bottleneck = Some(record::evidence(&point.records));
-            if let Some(precision) = point.unmet_precision() {
-                // The steps depend on the results alone, so any run of the sweep stops at the same count.
-                wanted = (wanted + wanted.div_ceil(2)).min(precision.replications_max.into());
+        is_stored: bool,
+    ) -> Result<(Self, Option<Estimate>)> {
+        let point = Self::new(sweep, index);
+        let Some(scenario) = &point.scenario else { return Ok((point, None)) };
+        let least = Self::replications_min(sweep, scenario);
+        if is_stored && !source.has(scenario, least) {
+            return Err(Error::new(format!(
+                "the parts lack a replication of {}; run the command of its shard again",
+                sweep.design.label(index)
+            )));
+        }
+        let (mut estimate, mut warnings) =
+            (source.lab.first(scenario, least as usize), scenario.warnings());
+        if let Some(precision @ Precision { percent, .. }) = sweep.precision {
+            let is_reached = |[one]: [&Estimate; 1]| precision.is_reached(one).then_some(());
+            if source.lab.decide([&mut estimate], precision.until(), is_reached).is_none() {
+                let text = format!(
+                    "{} replications did not reach a precision of {percent}%; \
+                     raise --max-replications or run.duration",
+                    estimate.count()
+                );
+                warnings.add(WarningCode::PrecisionMissed, text);
             }
         }
-        let stall = point.records.iter().find_map(|record| record.stall.as_deref());
-        point.message = stall.map(one_line).unwrap_or_default();
-        point.warnings = scenario.warnings();
-        point.doubt();
-
-        let (records, means, ci95) = (&point.records, &point.means, &point.ci95);
-        let basis = Basis { scenario: &scenario, records, means, ci95, runs: &source.runs };
-        let Appraisal { limit, range } = source.appraise(basis, sweep.has_ranges)?;
-        basis.doubt(&mut point.warnings);
-        range.iter().for_each(|range| point.warnings.extend(range.warnings().entries()));
-        Ok(Self {
-            bottleneck: Some(limit.first),
-            second_bottleneck: limit.second(),
-            trials: limit.trials(),
+        source.check()?;
+        let Appraisal { limit, range, envelope } = source.appraise(&estimate, sweep.has_ranges)?;
+        estimate.basis(&source.lab).doubt(&mut warnings);
+        range.iter().for_each(|range| warnings.extend(range.warnings().entries()));
+        // A stall comes first, since it leaves no figure to show.
+        let trouble =
+            estimate.trouble().filter(|it| !it.0.ran()).or_else(|| judge::trouble(&estimate));
+        let (status, message) = trouble.unwrap_or((Status::Ok, String::new()));
+        let point = Self {
+            status,
+            message: one_line(&message),
+            limit: Some(limit),
+            means: estimate.means.clone(),
+            ci95: estimate.ci95.clone(),
+            replications: estimate.count(),
             range,
+            envelope: Some(envelope),
+            warnings,
             ..point
-        })
+        };
+        Ok((point, Some(estimate)))
     }
 
-    fn unmet_precision(&self) -> Option<Precision> {
-        let (mean, ci95) = self.estimate(Metric::Throughput);
-        let unmet = |precision: &Precision| ci95 > mean * precision.percent / 100.0;
-        self.sweep.precision.filter(|precision| self.status() == Status::Ok && unmet(precision))
+    pub fn bottleneck(&self) -> Option<Bottleneck> {
+        self.limit.as_ref().map(|limit| limit.first)
     }
 
-    fn doubt(&mut self) {
-        if let Some(Precision { percent, .. }) = self.unmet_precision() {
-            let text = format!(
-                "{} replications did not reach a precision of {percent}%; \
-                 raise --max-replications or run.duration",
-                self.records.len()
-            );
-            self.warnings.add(WarningCode::PrecisionMissed, text);
-        }
+    pub fn second_bottleneck(&self) -> Option<Bottleneck> {
+        self.limit.as_ref()?.second()
     }
 }
 
@@ -169,8 +157,8 @@ impl Subject for Point<'_> {
         (self.means[metric], self.ci95[metric])
     }
 
-    fn verdict(&self) -> Bottleneck {
-        self.bottleneck.unwrap_or(Bottleneck::Stall)
+    fn is_limited_by(&self, bottleneck: Bottleneck) -> bool {
+        self.limit.iter().flat_map(Limit::both).any(|one| one == bottleneck)
     }
 }
 

@@ -5,11 +5,10 @@ use std::path::Path;
 
 use super::Sweep;
 use super::folder::{JOURNAL, MANIFEST};
-use super::gate::ROUNDING;
 use super::journal::{self, Header, Identity};
 use super::manifest::Manifest;
 use super::saved::Saved;
-use crate::model::MODEL_VERSION;
+use crate::study::judge::ROUNDING;
 use crate::study::stats;
 
 /// The most numbers that are kept in memory.
@@ -26,10 +25,10 @@ fn folder(path: &Path) -> Option<&Path> {
     if path.is_dir() { Some(path) } else { path.parent() }
 }
 
-/// The sweep that left results with this many rows at `path`, if it is of this model.
+/// The sweep that left results with this many rows at `path`.
 pub(super) fn origin(path: &Path, rows: usize) -> Option<Sweep> {
     let manifest = folder(path)?.join(MANIFEST);
-    let stored = Manifest::read(&manifest).ok().filter(|one| one.model_version == MODEL_VERSION)?;
+    let stored = Manifest::read(&manifest).ok()?;
     let sweep = Sweep { shard: stored.shard, ..stored.sweep(&manifest).ok()? };
     (sweep.points().len() == rows).then_some(sweep)
 }
@@ -72,7 +71,8 @@ pub fn read(path: &Path, saved: &Saved) -> Option<Vec<Series>> {
         .iter()
         .zip(&saved.points)
         .flat_map(|(one, point)| one.values.iter().zip(&point.estimates));
-    let agree = pairs
-        .all(|(values, (mean, _))| (stats::mean(values) - mean).abs() <= ROUNDING * mean.abs());
+    let agree = pairs.all(|(values, (mean, _))| {
+        mean.is_infinite() || (stats::mean(values) - mean).abs() <= ROUNDING * mean.abs()
+    });
     agree.then_some(all)
 }

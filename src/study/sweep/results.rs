@@ -1,8 +1,9 @@
 //! Writing `results.csv`, a row at a time because it may be larger than the memory.
 
 use super::Design;
+use super::Status;
 use super::folder::RESULTS;
-use super::point::{Point, Status};
+use super::point::Point;
 use crate::error::{Error, Result};
 use crate::files::{Draft, Out};
 use crate::model::Metric;
@@ -11,7 +12,7 @@ use crate::scenario::Value;
 pub const BOTTLENECK: &str = "bottleneck";
 pub const INTERVAL: &str = "_ci95";
 /// The columns after the metrics, and the last ones.
-const APPRAISAL: [&str; 5] =
+pub const APPRAISAL: [&str; 5] =
     ["throughput_gbps_low", "throughput_gbps_high", "unknowns", "cliff", "second_bottleneck"];
 pub const TAIL: [&str; 3] = ["replications", "status", "message"];
 /// A spreadsheet runs a cell that starts with one of these as a formula.
@@ -52,12 +53,13 @@ pub fn header(design: &Design) -> csv::StringRecord {
 pub fn row(design: &Design, point: &Point) -> csv::StringRecord {
     let mut row: csv::StringRecord =
         design.values(point.index).map(|(_, value)| cell(value)).collect();
-    row.push_field(point.bottleneck.map_or("", |bottleneck| bottleneck.name()));
-    let status = point.status();
+    row.push_field(point.bottleneck().map_or("", |bottleneck| bottleneck.name()));
+    let status = point.status;
     for &metric in Metric::ALL {
         // Adding zero turns -0 into 0.
         row.extend([point.means[metric], point.ci95[metric]].map(|number| match status {
             Status::Invalid => String::new(),
+            _ if point.means[metric].is_infinite() => String::new(),
             _ => (number + 0.0).to_string(),
         }));
     }
@@ -67,8 +69,8 @@ pub fn row(design: &Design, point: &Point) -> csv::StringRecord {
             Vec::from_iter(range.widest.iter().map(|one| one.unknown.as_str())).join(" ");
         [low.to_string(), high.to_string(), unknowns, range.cliff.is_some().to_string()]
     }));
-    row.push_field(point.second_bottleneck.map_or("", |bottleneck| bottleneck.name()));
-    row.extend([point.records.len().to_string(), status.name().to_owned(), inert(&point.message)]);
+    row.push_field(point.second_bottleneck().map_or("", |bottleneck| bottleneck.name()));
+    row.extend([point.replications.to_string(), status.name().to_owned(), inert(&point.message)]);
     row
 }
 

@@ -1,37 +1,101 @@
 //! One pass over a sweep's points, in batches so that its memory does not grow with their number.
 
 use std::collections::BTreeMap;
-
-use rayon::prelude::*;
+use std::sync::atomic::Ordering;
 
 use super::folder::Folder;
-use super::manifest::Manifest;
+use super::manifest::{self, Manifest};
 use super::point::Point;
 use super::results::{self, Writer};
 use super::source::Source;
-use super::{Baseline, Design, Shard, Summary, Sweep, Verdict};
+use super::{Baseline, Design, Shard, Summary, Sweep, Tally};
 use crate::error::Result;
 use crate::model::Metric;
-use crate::scenario::choices::Pattern;
 use crate::scenario::keys;
+use crate::study::judge::{Judge, Objection, Rules, Ruling};
+use crate::study::lab::{self, Estimate};
+use crate::study::uncertainty::{Cases, Detail};
 
 /// Enough points that threads seldom wait at the end of a batch.
 const BATCH_PER_THREAD: usize = 256;
 const BATCH_MAX: usize = 4096;
 
-/// A sweep, where it goes and what it is held against.
-#[derive(Clone, Copy)]
-pub struct Plan<'a> {
-    pub sweep: &'a Sweep,
-    pub folder: &'a Folder,
-    pub baseline: Option<&'a Baseline>,
+/// What a sweep is held against, and what it shows.
+pub struct Gates {
+    pub baseline: Option<Baseline>,
+    pub rules: Rules,
     /// Metrics to show beside throughput and those that are checked.
-    pub metrics: &'a [Metric],
+    pub metrics: Vec<Metric>,
+}
+
+/// For each check and then each tolerance, the ruling on a point that it covers.
+pub(super) type Rulings = Vec<Option<Ruling>>;
+
+impl Gates {
+    /// A summary with no points yet, which has room for the metrics that are `known`.
+    pub(super) fn summary(&self, sweep: &Sweep, known: &[Metric]) -> Summary {
+        // A shard may hold none of the points that a check covers, so checks wait for the merge.
+        let checks = if sweep.shard == Shard::WHOLE { sweep.checks.as_slice() } else { &[] };
+        let held = self.baseline.iter().flat_map(|baseline| &baseline.tolerances);
+        let asked =
+            ([Metric::Requests, Metric::LatencyP99].into_iter().filter(|_| sweep.traffic()[1]))
+                .chain(self.metrics.iter().copied())
+                .chain(checks.iter().flat_map(|check| check.expect.metrics()))
+                .chain(held.map(|tolerance| tolerance.metric));
+        let mut summary = Summary::new(sweep.points().len(), asked, known);
+        let names = checks
+            .iter()
+            .map(ToString::to_string)
+            .chain(self.baseline.iter().flat_map(Baseline::names));
+        summary.tallies.extend(names.map(|name| Tally::new(name, self.rules)));
+        if let Some(baseline) = &self.baseline {
+            summary.changes.clone_from(&baseline.changes);
+            summary.warnings.extend(baseline.warnings.entries());
+        }
+        summary
+    }
+
+    /// A shard judges too, so that its journal has the runs which the merge will ask for.
+    fn rule(
+        &self,
+        sweep: &Sweep,
+        point: &Point,
+        estimate: Option<Estimate>,
+        source: &Source,
+    ) -> Rulings {
+        let judge = Judge { lab: &source.lab, rules: self.rules };
+        let covers = Vec::from_iter(sweep.checks.iter().map(|check| check.covers(point)));
+        let targets = sweep.checks.iter().zip(&covers).filter(|(_, covers)| **covers);
+        let targets = Vec::from_iter(targets.map(|(check, _)| &check.expect));
+        let trouble = (point.status, point.message.clone());
+        let mut found = match (&estimate, &point.limit) {
+            _ if targets.is_empty() => Vec::new(),
+            (Some(own), Some(limit)) => {
+                let cases = || Cases::run(own.basis(judge.lab), Detail::Affordable, |_| false);
+                judge.rule(&targets, &mut own.clone(), limit, cases)
+            }
+            _ => vec![Ruling::Missed(Objection::of(trouble.clone())); targets.len()],
+        }
+        .into_iter();
+        let now = estimate.as_ref().map(|estimate| (judge, estimate)).ok_or(Some(&trouble));
+        let held =
+            self.baseline.iter().flat_map(|baseline| baseline.rule(&sweep.design, point, now));
+        covers
+            .iter()
+            .map(|&covers| covers.then(|| found.next()).flatten())
+            .chain(held.map(Some))
+            .collect()
+    }
 }
 
 /// Simulates what the folder lacks and writes `results.csv`. `progress` is called for each point.
-pub fn run(plan: Plan, progress: &(dyn Fn() + Sync)) -> Result<Summary> {
-    pass(plan, true, progress)
+pub fn run(
+    sweep: &Sweep,
+    folder: &Folder,
+    gates: &Gates,
+    progress: &(dyn Fn() + Sync),
+) -> Result<Summary> {
+    pass(sweep, folder, gates, false, progress)
 }
 
 /// Points that differ only in their memory are often one run, so one thread takes them in turn,
@@ -44,63 +108,49 @@ fn tasks(design: &Design, batch: &[usize]) -> Vec<Vec<usize>> {
             memory.filter(|_| design.sample.is_none()).map(|axis| design.moved(point, axis, 0));
         kin.entry(first.unwrap_or(point)).or_default().push(point);
     }
-    match kin.len() >= 2 * rayon::current_num_threads() {
+    match kin.len() >= 2 * lab::threads() {
         true => kin.into_values().collect(),
         false => batch.iter().map(|&point| vec![point]).collect(),
     }
 }
 
-pub(super) fn pass(plan: Plan, simulate: bool, progress: &(dyn Fn() + Sync)) -> Result<Summary> {
-    let Plan { sweep, folder, baseline, metrics } = plan;
-    let design = &sweep.design;
-    // A shard may hold none of the points that a check covers, so checks wait for the merge.
-    let checks = if sweep.shard == Shard::WHOLE { sweep.checks.as_slice() } else { &[] };
-    let serves = sweep.base.settings().traffic.pattern == Pattern::Requests;
-    let asked = ([Metric::Requests, Metric::LatencyP99].into_iter().filter(|_| serves))
-        .chain(metrics.iter().copied())
-        .chain(checks.iter().flat_map(|check| check.expect.metrics()))
-        .chain(baseline.into_iter().flat_map(Baseline::metrics));
-    let points: Vec<usize> = sweep.points().collect();
-    let mut summary = Summary::new(points.len(), asked);
-    summary.verdicts.extend(checks.iter().map(|check| Verdict::new(check.to_string(), false)));
-    summary.warnings.clone_from(&folder.warnings);
-    if let Some(baseline) = baseline {
-        summary.verdicts.extend(baseline.verdicts());
-        summary.changes.clone_from(&baseline.changes);
-        summary.warnings.extend(baseline.warnings.entries());
-    }
+/// If `is_stored`, the journal must have each point's own replications.
+pub(super) fn pass(
+    sweep: &Sweep,
+    folder: &Folder,
+    gates: &Gates,
+    is_stored: bool,
+    progress: &(dyn Fn() + Sync),
+) -> Result<Summary> {
+    let (design, points) = (&sweep.design, Vec::from_iter(sweep.points()));
+    let mut summary = gates.summary(sweep, Metric::ALL);
+    summary.warnings.extend(folder.warnings.entries());
 
     let source = Source::new(folder, points.len());
     let mut writer = Writer::create(&folder.out, &results::header(design))?;
-    for batch in points.chunks((BATCH_PER_THREAD * rayon::current_num_threads()).min(BATCH_MAX)) {
+    for batch in points.chunks((BATCH_PER_THREAD * lab::threads()).min(BATCH_MAX)) {
         let evaluate = |index: usize| {
-            let mut point = Box::new(Point::evaluate(sweep, index, &source, simulate)?);
-            let rulings = baseline.map(|baseline| baseline.rule(design, &point, &source));
-            let rulings = rulings.transpose()?.unwrap_or_default();
-            let row = results::row(design, &point);
-            // They may be many, and nothing else needs them.
-            let replications = std::mem::take(&mut point.records).len();
+            source.check()?;
+            let (point, estimate) = Point::evaluate(sweep, index, &source, is_stored)?;
+            let rulings = gates.rule(sweep, &point, estimate, &source);
             progress();
-            Ok((row, point, replications, rulings))
+            Ok((results::row(design, &point), Box::new(point), rulings))
         };
-        let tasks = tasks(design, batch).into_par_iter().with_max_len(1);
-        let mut finished = tasks
-            .flat_map_iter(|task| task.into_iter().map(evaluate))
-            .collect::<Result<Vec<_>>>()?;
-        finished.sort_by_key(|(_, point, ..)| point.index);
-        for (row, point, replications, rulings) in finished {
+        let finished =
+            lab::each(tasks(design, batch), |task| Vec::from_iter(task.into_iter().map(evaluate)));
+        let mut finished = finished.into_iter().flatten().collect::<Result<Vec<_>>>()?;
+        finished.sort_by_key(|(_, point, _)| point.index);
+        for (row, point, rulings) in finished {
             writer.write(&row)?;
-            summary.add(&point, replications);
-            let (of_checks, of_baseline) = summary.verdicts.split_at_mut(checks.len());
-            checks.iter().zip(of_checks).for_each(|(check, verdict)| check.judge(&point, verdict));
-            of_baseline.iter_mut().zip(rulings).for_each(|(verdict, ruling)| verdict.count(ruling));
+            summary.add(&point, rulings);
         }
     }
+    source.check()?;
     folder.journal.sync()?;
     writer.finish(&folder.out)?;
-    Manifest::new(sweep).write(&folder.out)?;
-    summary.simulated = source.simulated.into_inner();
-    summary.replications = source.used.into_inner();
+    manifest::write(&folder.out, &Manifest::new(sweep))?;
+    summary.simulated = source.store.simulated.load(Ordering::Relaxed);
+    summary.replications = source.store.used.load(Ordering::Relaxed);
     summary.finish(design);
     Ok(summary)
 }

@@ -8,10 +8,10 @@ use std::path::Path;
 use csv::StringRecord;
 use encoding_rs_io::DecodeReaderBytes;
 
+use super::Status;
 use super::folder::{JOURNAL, MANIFEST, RESULTS};
 use super::manifest::Manifest;
-use super::point::Status;
-use super::results::{self, BOTTLENECK, INTERVAL, TAIL};
+use super::results::{self, APPRAISAL, BOTTLENECK, INTERVAL, TAIL};
 use crate::error::{Error, Result};
 use crate::model::{Bottleneck, Metric};
 use crate::scenario;
@@ -48,7 +48,13 @@ pub struct SavedPoint {
     pub bottleneck: Option<Bottleneck>,
     pub replications: u64,
     /// The mean and the 95% half-width of each of `Saved::metrics`. Empty if the point is invalid.
+    ///
+    /// The latencies of a host that stalled or was overloaded are infinite.
     pub estimates: Vec<(f64, f64)>,
+    pub second_bottleneck: Option<Bottleneck>,
+    /// The likely range of throughput.
+    pub likely: Option<(f64, f64)>,
+    pub message: Box<str>,
 }
 
 /// Reads a sweep's folder or a `results.csv`, and keeps the `wanted` metrics.
@@ -179,6 +185,8 @@ struct Columns {
     bottleneck: usize,
     replications: usize,
     status: usize,
+    /// Those of the likely range, the second bottleneck and the message, which a file may lack.
+    optional: [Option<usize>; 4],
     /// `None` if no number shows which it is.
     decimal: Option<Decimal>,
 }
@@ -208,6 +216,7 @@ impl Columns {
             bottleneck: need(BOTTLENECK)?,
             replications: need(TAIL[0])?,
             status: need(TAIL[1])?,
+            optional: [APPRAISAL[0], APPRAISAL[1], APPRAISAL[4], TAIL[2]].map(find),
             decimal: None,
             names,
         })
@@ -260,17 +269,33 @@ impl Columns {
         let status = Status::ALL.into_iter().find(|status| status.name() == word(self.status));
         let status = status.ok_or_else(|| {
             let found = word(self.status);
-            format!("the status is `{found}`, not ok, stalled or invalid, so the file was cut short or edited")
+            format!("the status is `{found}`, which no sweep writes, so the file was cut short or edited")
         })?;
         let metrics = if status == Status::Invalid { &[] } else { self.metrics.as_slice() };
+        let estimate = |&(metric, mean, ci95): &(Metric, usize, usize)| {
+            let is_absent =
+                status == Status::Stalled || status != Status::Ok && word(mean).is_empty();
+            match metric.is_latency() && is_absent {
+                true => Ok((f64::INFINITY, 0.0)),
+                false => Ok((self.number(row, mean)?, self.number(row, ci95)?)),
+            }
+        };
+        let [low, high, second, message] = self.optional;
         Ok(SavedPoint {
             values: self.keys.iter().map(|&at| self.value(row, at)).collect::<Result<_, _>>()?,
             status,
             bottleneck: Bottleneck::from_name(&word(self.bottleneck)),
             replications: self.number(row, self.replications)? as u64,
-            estimates: (metrics.iter())
-                .map(|&(_, mean, ci95)| Ok((self.number(row, mean)?, self.number(row, ci95)?)))
-                .collect::<Result<_, String>>()?,
+            estimates: metrics.iter().map(estimate).collect::<Result<_, String>>()?,
+            second_bottleneck: second.and_then(|at| Bottleneck::from_name(&word(at))),
+            likely: low.zip(high).and_then(|(low, high)| {
+                self.number(row, low).ok().zip(self.number(row, high).ok())
+            }),
+            message: message
+                .and_then(|at| row.get(at))
+                .map(results::original)
+                .unwrap_or_default()
+                .into(),
         })
     }
 }

@@ -2,17 +2,18 @@
 
 use std::ops;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Folder;
-use super::journal::Identity;
-use crate::error::Result;
+use super::journal::{Identity, Journal};
+use crate::error::{Error, Result};
 use crate::scenario::Scenario;
+use crate::study::judge::Envelope;
+use crate::study::lab::{self, Estimate, Lab, Store};
 use crate::study::limit::Limit;
-use crate::study::record::{Basis, Record};
-use crate::study::runs::Runs;
+use crate::study::record::Record;
 use crate::study::uncertainty::Range;
 
 /// With more points than this for each thread, a point's replications are not run side by side.
@@ -23,59 +24,83 @@ const FEW_POINTS: usize = 32;
 pub struct Appraisal {
     pub limit: Limit,
     pub range: Option<Range>,
+    pub envelope: Envelope,
 }
 
 pub struct Source<'a> {
     folder: &'a Folder,
+    pub lab: Lab,
+    pub store: Arc<Journaled>,
+}
+
+pub struct Journaled {
+    journal: Arc<Journal<Record>>,
     /// A thread that waits for a run starts another point on the same stack, so that nesting is
     /// kept to the sweeps that need it to fill the cores.
     has_few_points: bool,
-    pub runs: Runs,
     /// How many replications were asked for, and how many of them the journal lacked.
     pub used: AtomicU64,
     pub simulated: AtomicU64,
+    failure: OnceLock<Error>,
+}
+
+impl Store for Journaled {
+    fn records(
+        &self,
+        scenario: &Scenario,
+        replications: ops::Range<u64>,
+        simulate: &(dyn Fn(u64) -> Record + Sync),
+    ) -> Vec<Record> {
+        let identity = Identity::new(scenario);
+        let fetch = |replication: u64| {
+            let (id, note) = (identity.of(replication), |cause| drop(self.failure.set(cause)));
+            self.used.fetch_add(1, Ordering::Relaxed);
+            self.journal.get(id).map_err(note).ok().flatten().unwrap_or_else(|| {
+                self.simulated.fetch_add(1, Ordering::Relaxed);
+                let record = simulate(replication);
+                self.journal.put(id, &record).unwrap_or_else(note);
+                record
+            })
+        };
+        if self.has_few_points {
+            lab::each(replications, fetch)
+        } else {
+            replications.map(fetch).collect()
+        }
+    }
 }
 
 impl<'a> Source<'a> {
     pub fn new(folder: &'a Folder, points: usize) -> Self {
-        let has_few_points = points <= FEW_POINTS * rayon::current_num_threads();
-        Self { folder, has_few_points, runs: Runs::default(), used: 0.into(), simulated: 0.into() }
+        let store = Arc::new(Journaled {
+            journal: Arc::clone(&folder.journal),
+            has_few_points: points <= FEW_POINTS * lab::threads(),
+            used: 0.into(),
+            simulated: 0.into(),
+            failure: OnceLock::new(),
+        });
+        Self { folder, lab: Lab::keeping(store.clone()), store }
     }
 
-    pub fn has(&self, scenario: &Scenario, replications: ops::Range<usize>) -> bool {
+    /// An error once the journal could not be read or written.
+    pub fn check(&self) -> Result<()> {
+        self.store.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    pub fn has(&self, scenario: &Scenario, count: u64) -> bool {
         let identity = Identity::new(scenario);
-        replications.into_iter().all(|one| self.folder.journal.has(identity.of(one as u64)))
+        (0..count).all(|one| self.folder.journal.has(identity.of(one)))
     }
 
-    /// Adds to `records` until there are `count`.
-    pub fn extend(
-        &self,
-        records: &mut Vec<Record>,
-        scenario: &Scenario,
-        count: usize,
-    ) -> Result<()> {
-        let (journal, identity) = (&self.folder.journal, Identity::new(scenario));
-        let fetch = |replication: usize| {
-            let id = identity.of(replication as u64);
-            self.used.fetch_add(1, Ordering::Relaxed);
-            journal.get_or_add(id, || {
-                self.simulated.fetch_add(1, Ordering::Relaxed);
-                self.runs.record(scenario.settings(), replication as u64)
-            })
-        };
-        let wanted = (records.len()..count).into_par_iter();
-        let wanted = wanted.with_min_len(if self.has_few_points { 1 } else { count.max(1) });
-        records.extend(wanted.map(fetch).collect::<Result<Vec<_>>>()?);
-        Ok(())
-    }
-
-    pub fn appraise(&self, basis: Basis<'_>, with_range: bool) -> Result<Appraisal> {
-        let unknowns = with_range.then(|| super::manifest::unknowns(basis.scenario));
-        let id =
-            Identity::new(basis.scenario).named(&format!("{} {unknowns:?}", basis.records.len()));
+    pub fn appraise(&self, estimate: &Estimate, with_range: bool) -> Result<Appraisal> {
+        let (basis, unknowns) =
+            (estimate.basis(&self.lab), super::manifest::unknowns(&estimate.scenario));
+        let id = Identity::new(basis.scenario)
+            .named(&format!("{} {with_range} {unknowns:?}", estimate.count()));
         self.folder.appraisals.get_or_add(id, || Appraisal {
             limit: Limit::test(basis),
             range: with_range.then(|| Range::of(basis)),
+            envelope: Envelope::of(&self.lab, estimate),
         })
     }
 }

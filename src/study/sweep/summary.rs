@@ -3,10 +3,12 @@
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
-use super::Design;
-use super::point::{Point, Status};
-use super::verdict::Verdict;
+use super::point::Point;
+use super::run::Rulings;
+use super::{Design, Status, Tally};
 use crate::model::{Bottleneck, Metric};
+use crate::study::judge::Envelope;
+use crate::study::limit::Limit;
 use crate::study::uncertainty::{Effect, Range};
 use crate::warning::{WarningCode, Warnings};
 
@@ -33,18 +35,26 @@ pub struct Row {
     pub estimates: Box<[(f64, f64)]>,
     pub second_bottleneck: Option<Bottleneck>,
     pub likely: Option<Box<Likely>>,
-    /// Why it stalled or is invalid, and what relieving each suspect gave.
+    /// `None` if its intervals alone say what it meets.
+    pub envelope: Option<Box<Envelope>>,
+    /// Why it is not `Ok`, and what relieving each suspect gave.
     pub evidence: Box<str>,
     pub replications: u32,
 }
 
 /// What is kept of a point's range.
 pub struct Likely {
-    /// For each of `Summary::metrics`.
+    /// For each of `Summary::metrics`, or for throughput alone.
     pub ends: Box<[(f64, f64)]>,
     /// Each as its place in `Summary::unknowns`, and its ends at this point.
     widest: Box<[(usize, f64, f64)]>,
     pub cliff: Option<Box<str>>,
+}
+
+impl Likely {
+    pub(super) fn of_throughput(ends: (f64, f64)) -> Self {
+        Self { ends: [ends].into(), widest: [].into(), cliff: None }
+    }
 }
 
 pub struct Summary {
@@ -54,10 +64,10 @@ pub struct Summary {
     pub shown: usize,
     pub rows: Vec<Row>,
     /// The checks, then the baseline's tolerances.
-    pub verdicts: Vec<Verdict>,
+    pub tallies: Vec<Tally>,
     /// The keys whose values differ from the baseline's: name, then, now.
     pub changes: Vec<[String; 3]>,
-    /// With those that were added to settle a baseline.
+    /// With those that were added to settle a check or a baseline.
     pub replications: u64,
     /// Those of the replications that were not in the folder already.
     pub simulated: u64,
@@ -77,7 +87,11 @@ struct Repeated {
 }
 
 impl Summary {
-    pub(super) fn new(points: usize, asked: impl Iterator<Item = Metric>) -> Self {
+    pub(super) fn new(
+        points: usize,
+        asked: impl Iterator<Item = Metric>,
+        known: &[Metric],
+    ) -> Self {
         let mut metrics = vec![Metric::Throughput];
         let mut add = |more: &mut dyn Iterator<Item = Metric>| {
             for metric in more {
@@ -88,13 +102,13 @@ impl Summary {
             metrics.len()
         };
         let shown = add(&mut { asked });
-        add(&mut HEADLINE.iter().chain(Metric::ALL).copied());
+        add(&mut HEADLINE.iter().filter(|one| known.contains(one)).chain(known).copied());
         metrics.truncate(shown.max(ESTIMATES_MAX / points.max(1)));
         Self {
             metrics,
             shown,
             rows: Vec::with_capacity(points),
-            verdicts: Vec::new(),
+            tallies: Vec::new(),
             changes: Vec::new(),
             replications: 0,
             simulated: 0,
@@ -105,24 +119,34 @@ impl Summary {
         }
     }
 
-    pub(super) fn add(&mut self, point: &Point, replications: usize) {
-        let status = point.status();
-        let evidence = [point.message.as_str(), point.trials.as_deref().unwrap_or("")];
+    pub(super) fn add(&mut self, point: &Point, rulings: Rulings) {
+        for (tally, ruling) in self.tallies.iter_mut().zip(rulings) {
+            ruling.into_iter().for_each(|ruling| tally.count(point.index, ruling));
+        }
+        let (status, trials) = (point.status, point.limit.as_ref().and_then(Limit::trials));
+        let evidence = [point.message.as_str(), trials.as_deref().unwrap_or("")];
         let evidence = if self.is_explained { evidence.join(" ") } else { String::new() };
         let likely = point.range.as_ref().map(|range| Box::new(self.likely(range)));
         let metrics = if status == Status::Invalid { &[] } else { self.metrics.as_slice() };
         self.rows.push(Row {
             point: point.index,
             status,
-            bottleneck: point.bottleneck,
+            bottleneck: point.bottleneck(),
             estimates: metrics.iter().map(|&one| (point.means[one], point.ci95[one])).collect(),
-            second_bottleneck: point.second_bottleneck,
+            second_bottleneck: point.second_bottleneck(),
             evidence: evidence.trim().into(),
-            replications: replications as u32,
+            replications: point.replications as u32,
+            envelope: point
+                .envelope
+                .as_ref()
+                .filter(|_| status == Status::Ok)
+                .and_then(|it| it.about(metrics))
+                .map(Box::new),
             likely,
         });
         let trouble = match status {
-            Status::Ok => None,
+            // The point's own warnings say so.
+            Status::Ok | Status::Overloaded | Status::Impossible => None,
             Status::Stalled => Some(WarningCode::Stalled),
             Status::Invalid => Some(WarningCode::InvalidPoint),
         };
@@ -163,13 +187,16 @@ impl Summary {
 
     /// Says each of the points' warnings once.
     pub(super) fn finish(&mut self, design: &Design) {
-        for Verdict { name, undecided, .. } in self.verdicts.iter().filter(|one| one.undecided > 0)
-        {
+        for Tally { name, undecided, doubts, .. } in &self.tallies {
+            let Some(first) = doubts.first() else { continue };
             let text = format!(
-                "`{name}` is inconclusive at {undecided} of its points; raise --max-replications \
-                 or run.duration, and give the baseline as a folder of this model version"
+                "`{name}` is inconclusive at {undecided} of its points: {}",
+                first.why.message
             );
-            self.warnings.add(WarningCode::Inconclusive, text);
+            // Tolerances that are open for one reason need say it only once.
+            if !self.warnings.iter().any(|known| known.ends_with(&first.why.message)) {
+                self.warnings.add(WarningCode::Inconclusive, text);
+            }
         }
         for Repeated { code, first, point, count } in std::mem::take(&mut self.repeated) {
             let label = design.label(point);
@@ -193,15 +220,18 @@ impl Summary {
 
     /// The points that ran, by falling throughput.
     pub fn ranked(&self) -> Vec<&Row> {
-        let mut rows: Vec<&Row> = self.rows.iter().filter(|row| row.status == Status::Ok).collect();
+        let mut rows: Vec<&Row> = self.rows.iter().filter(|row| row.status.ran()).collect();
         rows.sort_by(|a, b| b.estimates[0].0.total_cmp(&a.estimates[0].0));
         rows
     }
 
-    /// The first point with the highest throughput.
+    /// The first point with the highest throughput, among those that can exist if any can.
     pub fn best(&self) -> Option<&Row> {
-        let rows = self.rows.iter().filter(|row| row.status == Status::Ok);
-        rows.min_by(|a, b| b.estimates[0].0.total_cmp(&a.estimates[0].0))
+        let is_unreal = |row: &Row| row.status == Status::Impossible;
+        let rows = self.rows.iter().filter(|row| row.status.ran());
+        rows.min_by(|a, b| {
+            is_unreal(a).cmp(&is_unreal(b)).then(b.estimates[0].0.total_cmp(&a.estimates[0].0))
+        })
     }
 
     /// Each bottleneck that rules somewhere with its number of points, the commonest first.
@@ -228,6 +258,6 @@ impl Summary {
     }
 
     pub fn passed(&self) -> bool {
-        self.verdicts.iter().all(Verdict::passed)
+        self.tallies.iter().all(Tally::passed)
     }
 }

@@ -7,8 +7,8 @@ use proptest::test_runner::RngSeed;
 use super::journal::{Header, Identity, Journal};
 use super::*;
 use crate::model::{Bottleneck, Metric, Metrics};
+use crate::study::lab::Lab;
 use crate::study::record::Record;
-use crate::study::runs::Runs;
 use crate::units::numerals::Decimal;
 
 fn design(axes: &[&str], sample: Option<Sample>) -> Result<Design> {
@@ -101,7 +101,7 @@ fn a_journal_cut_anywhere_keeps_its_whole_records_and_takes_more() {
         stall: Some("waits\nfor \"pages\"".to_owned()),
         drift: -0.1,
         metrics: Metrics::from_fn(|metric| 1.0 / (3.0 + metric as usize as f64)),
-        ..Runs::default()
+        ..Lab::default()
             .record(base.with_words("run.warmup=0 run.duration=10us").unwrap().settings(), 0)
     };
     let out = crate::files::Out::open(path.parent().unwrap(), false, &[]).unwrap();
@@ -213,7 +213,7 @@ proptest! {
     #[test]
     fn text_in_a_cell_is_never_a_formula_and_reads_back(text in "[-=+@;\" a1]{0,8}") {
         let cell = results::inert(&text);
-        let runs = |part: &str| part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
+        let lab = |part: &str| part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
         prop_assert!(!cell.split(';').any(runs), "{}", cell);
         prop_assert_eq!(results::original(&cell), text);
     }

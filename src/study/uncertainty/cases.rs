@@ -12,7 +12,7 @@ use crate::model::{Bottleneck, Metric, Metrics};
 use crate::scenario::keys;
 use crate::scenario::uncertain::{Span, Subject};
 use crate::study::gauge::Gauge;
-use crate::study::record::{self, Basis, Record};
+use crate::study::record::{self, Basis, Record, Trouble};
 
 /// What short runs may take, as a share of the replications' time.
 const TIME_SHARE: f64 = 0.3;
@@ -40,6 +40,7 @@ pub struct Case {
     pub means: Metrics,
     pub ci95: Metrics,
     pub bottleneck: Bottleneck,
+    pub trouble: Option<Trouble>,
 }
 
 pub struct Cases {
@@ -75,7 +76,7 @@ impl Runner<'_> {
                     && turns.iter().any(|turn| is_memory(turn) && turn.1 < 0.0) =>
             {
                 let all = (0..settings.run.replications).into_par_iter();
-                all.map(|one| self.basis.runs.record(&settings, one)).collect()
+                all.map(|one| self.basis.lab.record(&settings, one)).collect()
             }
             // It may take long for memory to run out.
             [turn] if is_memory(turn) => vec![Gauge::full(self.basis).measure(&settings, 0)],
@@ -89,6 +90,7 @@ impl Runner<'_> {
             means,
             ci95,
             bottleneck: record::evidence(&records),
+            trouble: record::trouble(&records),
         })
     }
 

@@ -31,6 +31,21 @@ impl Dial {
         dials.filter(|dial| dial.can_matter(basis)).collect()
     }
 
+    /// The likely errors among them, with the costs as one.
+    pub fn likely(basis: Basis<'_>) -> Vec<Self> {
+        merged(Self::all(basis)).into_iter().filter(|dial| !dial.has_bounds()).collect()
+    }
+
+    /// `scenario` with this dial at one end.
+    pub fn scenario_at(&self, scenario: &Scenario, end: f64) -> Result<Scenario> {
+        match self.subject {
+            Subject::Key(key) => {
+                scenario.with_values(self.value(scenario, end).map(|it| (key, it)).as_slice())
+            }
+            Subject::Costs(_) => scenario.with_costs(&turned(scenario, &[(self, end)])?.costs),
+        }
+    }
+
     /// Those of -1 and 1 at which it differs from the scenario.
     pub fn ends(&self) -> impl Iterator<Item = f64> {
         [-1.0, 1.0].into_iter().filter(|end| match self.span {

@@ -9,7 +9,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 pub use cases::{Case, Cases, Detail, shares};
-pub use dial::factor;
+pub use dial::{Dial, factor};
 
 use super::gauge::ceiling;
 use super::record::Basis;

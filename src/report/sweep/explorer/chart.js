@@ -47,11 +47,12 @@ function levelsUpTo(highest) {
 
 function drawChart(target, metric, axis, series, chosen) {
   const frame = { width: Math.max(chartView.clientWidth, 280), height: 360, left: 62, top: 14, bottom: 310 };
+  const shown = (point) => has(metric, point);
   const goal = target.isSet && metric === target.metric ? target.value : 0;
-  const tops = series.flatMap((one) => one.members.filter(ran)).map((point) => ends(metric, point)[1]);
+  const tops = series.flatMap((one) => one.members.filter(shown)).map((point) => ends(metric, point).findLast(Number.isFinite));
   const levels = levelsUpTo(tops.reduce((a, b) => Math.max(a, b), goal));
   const across = acrossScale(axis, frame);
-  const up = (value) => frame.bottom - (Math.max(value, 0) / levels.at(-1)) * (frame.bottom - frame.top);
+  const up = (value) => frame.bottom - Math.min(Math.max(value, 0) / levels.at(-1), 1) * (frame.bottom - frame.top);
   const text = (x, y, anchor, content) => shape("text", { x, y, "text-anchor": anchor }, content);
   const rule = (level, kind) => shape("path", { class: kind, d: `M${frame.left},${up(level)}H${frame.width}` });
   const parts = [text((frame.left + frame.width) / 2, frame.height - 8, "middle", axis.name)];
@@ -74,15 +75,15 @@ function drawChart(target, metric, axis, series, chosen) {
     const paths = { line: "", range: "", stall: "", hollow: "", solid: "" };
     let pen = "M";
     for (const point of members.sort((a, b) => position(axis, a) - position(axis, b))) {
-      const [x, y] = [across(position(axis, point)) + shift, up(ran(point) ? metric.means[point] : 0)];
-      if (ran(point)) {
+      const [x, y] = [across(position(axis, point)) + shift, up(shown(point) ? metric.means[point] : 0)];
+      if (shown(point)) {
         if (axis.ordered && !data.sampled) paths.line += `${pen}${x},${y}`;
         paths.range += `M${x},${up(ends(metric, point)[0])}V${up(ends(metric, point)[1])}`;
         paths[target.isSet && !target.meets(point) ? "hollow" : "solid"] += `M${x},${y}${MARKERS[index % MARKERS.length]}`;
       }
-      if (stalls(point)) paths.stall += `M${x},${y}${CROSS}`;
+      if (!shown(point) && !isInvalid(point)) paths.stall += `M${x},${y}${CROSS}`;
       if (!isInvalid(point)) dots.push({ point, x, y });
-      pen = ran(point) ? "L" : "M";
+      pen = shown(point) ? "L" : "M";
     }
     for (const [kind, d] of Object.entries(paths)) parts.push(shape("path", { class: kind, d, color }));
   });
@@ -122,7 +123,7 @@ function renderChart(target, chosen) {
     drawChart(target, metric, x, series, chosen),
     element("p", { class: "note" },
       metric.ranges ? "A bar is the likely range on a real host." : "A bar is the simulation's noise.",
-      " ✕ is a stall.", target.isSet && " A hollow point misses the target, and ★ is the cheapest that meets it.",
+      " ✕ is a stall or an overload.", target.isSet && " A hollow point misses the target, and ★ is the cheapest that meets it.",
       " Choose a point here or in the table."),
   );
 }

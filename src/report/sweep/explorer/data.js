@@ -2,6 +2,10 @@
 // Text goes into the page only as text nodes, since labels come from the user.
 const data = JSON.parse(document.getElementById("sweep-data").textContent);
 const { axes, metrics, limits } = data;
+// JSON holds an infinity as null.
+for (const metric of metrics) {
+  for (const both of [...(metric.ranges ?? []), ...Object.values(metric.judged)]) both?.forEach((end, at) => (both[at] = end ?? Infinity));
+}
 const points = limits.map((_, point) => point);
 
 const named = (list, name) => list.find((one) => one.name === name);
@@ -12,9 +16,12 @@ const causes = (point) => limits[point].split(" + ");
 const isInvalid = (point) => limits[point] === "invalid";
 const stalls = (point) => causes(point)[0] === "stall";
 const ran = (point) => !isInvalid(point) && !stalls(point);
+// An overloaded point has no latency.
+const has = (metric, point) => ran(point) && metric.means[point] !== null;
 
 const titled = (metric) => (metric.unit ? `${metric.name} (${metric.unit})` : metric.name);
 function number(value, metric, digits = 4) {
+  if (value === Infinity) return "no limit";
   if (metric?.unit === "B" && value >= 1024) return `${number(value / 2 ** 20, null, digits)} MiB`;
   const notation = Math.abs(value) >= 1e5 ? "compact" : "standard";
   return value.toLocaleString("en", { maximumSignificantDigits: digits, notation }).replace(/B$/, "G");
@@ -23,12 +30,15 @@ const amount = (value, metric) => `${number(value, metric)} ${metric.unit === "B
 
 // The mean of runs that stalled and runs that did not is no result, so it is not shown as one.
 function estimate(metric, point) {
-  if (!ran(point)) return isInvalid(point) ? "invalid" : "stalls";
+  if (!has(metric, point)) return isInvalid(point) ? "invalid" : stalls(point) ? "stalls" : "overloaded";
   return `${number(metric.means[point], metric)} ± ${number(metric.ci95[point], metric)}`;
 }
-const likely = (metric, point) => metric.ranges?.[point]?.map((end) => number(end, metric, 3)).join(" to ") ?? "";
+const likely = (metric, point) => (metric.means[point] === null ? null : metric.ranges?.[point])?.map((end) => number(end, metric, 3)).join(" to ") ?? "";
+const noise = (metric, point) => [-1, 1].map((side) => Math.max(metric.means[point] + side * metric.ci95[point], 0));
 // The likely range or, in a sweep that has none, the interval of the noise.
-const ends = (metric, point) => metric.ranges?.[point] ?? [-1, 1].map((side) => metric.means[point] + side * metric.ci95[point]);
+const ends = (metric, point) => metric.ranges?.[point] ?? noise(metric, point);
+// What rxsim's judge found across the noise, the scenario's bounds and a late softirq.
+const judged = (metric, point) => metric.judged[point] ?? noise(metric, point);
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {

@@ -11,7 +11,8 @@ use crate::report::next;
 use crate::report::plot::color::{self, Color};
 use crate::report::sweep::placement::Placement;
 use crate::report::sweep::{plots, rerun, text};
-use crate::study::sweep::{Design, Row, Summary, Sweep};
+use crate::study::judge::Envelope;
+use crate::study::sweep::{Design, Row, Status, Summary, Sweep};
 
 #[derive(Serialize)]
 pub struct Data<'a> {
@@ -20,10 +21,12 @@ pub struct Data<'a> {
     colors: Vec<String>,
     meanings: BTreeMap<&'static str, &'static str>,
     command: String,
-    /// These four have an item for each point.
+    /// These five have an item for each point.
     endings: Vec<String>,
     limits: Vec<String>,
     evidence: Vec<&'a str>,
+    /// Why a point meets no target.
+    bars: Vec<Option<&'a str>>,
     cliffs: Vec<Option<&'a str>>,
     axes: Vec<AxisData>,
     metrics: Vec<MetricData>,
@@ -54,6 +57,16 @@ struct MetricData {
     means: Vec<Option<f64>>,
     ci95: Vec<Option<f64>>,
     ranges: Option<Vec<Option<[f64; 2]>>>,
+    /// By point, the ends that the judge holds a target against, where they are not the interval's.
+    judged: BTreeMap<usize, [f64; 2]>,
+}
+
+fn bar(row: &Row) -> Option<&str> {
+    match (row.status, row.envelope.as_deref()) {
+        (Status::Ok, Some(Envelope::Barred(cause))) => Some(cause),
+        (Status::Ok, _) => None,
+        (status, _) => Some(status.name()),
+    }
 }
 
 fn hex(Color(red, green, blue): Color) -> String {
@@ -77,6 +90,7 @@ impl<'a> Data<'a> {
             endings: rows.iter().map(|row| rerun::ending(sweep, row)).collect(),
             limits: rows.iter().map(|row| text::limit(row)).collect(),
             evidence: rows.iter().map(|row| &*row.evidence).collect(),
+            bars: rows.iter().map(|row| bar(row)).collect(),
             cliffs: rows.iter().map(|row| row.likely.as_ref()?.cliff.as_deref()).collect(),
             axes: axes(&sweep.design, rows),
             metrics: summary.metrics.iter().copied().enumerate().map(metric).collect(),
@@ -113,7 +127,7 @@ impl MetricData {
     fn new(metric: Metric, at: usize, rows: &[&Row], has_ranges: bool) -> Self {
         let estimates = || rows.iter().map(|row| row.estimates.get(at));
         let range = |row: &&Row| {
-            let (low, high) = row.likely.as_ref()?.ends[at];
+            let &(low, high) = row.likely.as_ref()?.ends.get(at)?;
             Some([rounded(low, 4), rounded(high, 4)])
         };
         Self {
@@ -122,8 +136,12 @@ impl MetricData {
             meaning: metric.meaning(),
             more_is_better: metric.more_is_better(),
             means: estimates().map(|one| Some(one?.0)).collect(),
-            ci95: estimates().map(|one| Some(rounded(one?.1, 1))).collect(),
+            ci95: estimates().map(|one| Some(rounded(one?.1, 4))).collect(),
             ranges: has_ranges.then(|| rows.iter().map(range).collect()),
+            judged: (0..)
+                .zip(rows)
+                .filter_map(|(at, row)| Some((at, row.envelope.as_ref()?.ends(metric)?.into())))
+                .collect(),
         }
     }
 }

@@ -35,6 +35,7 @@ function renderPoint(target, point) {
     element("h3", {}, place(point)),
     line("point-value", titled(metric), estimate(metric, point), range, target.isSet && ` (${standing(target, point)})`),
     line("point-limit", "Bottleneck", element("code", {}, limits[point]), ` ${meanings.join(" ")} ${data.evidence[point]}`),
+    data.bars[point] && ran(point) && line("point-bar", "It meets no target", `${data.bars[point]}.`),
     data.cliffs[point] && line("point-cliff", "Near a cliff", `${data.cliffs[point]}.`),
     better && line("point-remedy", "One change that meets the target", better.join(", or ") || "none in this sweep", "."),
     element("div", { class: "command" },

@@ -23,7 +23,7 @@ function columnsOf(target) {
     name: one.name,
     title: titled(one),
     text: (point) => estimate(one, point),
-    rank: (point) => (ran(point) ? one.means[point] : null),
+    rank: (point) => (has(one, point) ? one.means[point] : null),
   });
   const rank = new Map(target.ranked.map((point, place) => [point, place]));
   const cliff = (point) => (data.cliffs[point] && ran(point) ? " (cliff)" : "");

@@ -25,22 +25,30 @@ function readTarget() {
   const value = parseTarget(text, metric);
   const atLeast = view.get("is") === "least" || (view.get("is") !== "most" && metric.more_is_better);
   const reaches = (figure) => (atLeast ? figure >= value : figure <= value);
-  const meets = (point) => ran(point) && reaches(metric.means[point]);
+  const meets = (point) => !data.bars[point] && judged(metric, point).every(reaches);
+  const isOpen = (point) => !data.bars[point] && !meets(point) && !metric.judged[point] && noise(metric, point).some(reaches);
   const holds = (point) => meets(point) && ends(metric, point).every(reaches);
 
   const first = named([...byCost, ...metrics], view.get("by"));
   const costs = [...new Set([first, ...byCost])].filter(Boolean);
-  const cost = (one, point) => (one.means ? one.means[point] : position(one, point));
+  const cost = (one, point) => (one.means ? (one.means[point] ?? Number.MAX_VALUE) : position(one, point));
   const order = (a, b) => costs.reduce((gap, one) => gap || cost(one, a) - cost(one, b), 0);
   const ranked = points.filter((point) => isKept(point) && meets(point)).sort(order);
   const [cheapest, safest] = [ranked[0], ranked.find(holds)];
-  return { metric, text, value, isSet: Number.isFinite(value), atLeast, meets, holds, costs, ranked, cheapest, safest };
+  return { metric, text, value, isSet: Number.isFinite(value), atLeast, reaches, meets, isOpen, holds, costs, ranked, cheapest, safest };
+}
+
+// Why a point misses although its mean does not.
+function excuse({ metric, reaches }, point) {
+  if (!ran(point) || (has(metric, point) && !reaches(metric.means[point]))) return "";
+  return ` (${data.bars[point]?.split(":")[0] ?? "within its bounds, or with a late softirq"})`;
 }
 
 // A point's standing in words, after a sign that needs no colour.
 function standing(target, point) {
   if (!target.isSet) return "";
-  if (!target.meets(point)) return "misses";
+  if (target.isOpen(point)) return "undecided";
+  if (!target.meets(point)) return `misses${excuse(target, point)}`;
   const doubt = target.holds(point) ? "" : ", but may miss";
   return (point === target.cheapest ? "★ cheapest" : "✓ meets") + doubt;
 }
@@ -56,13 +64,15 @@ function verdict(target) {
   const among = `${kept.length} points${kept.length < points.length ? " that the filters keep" : ""}`;
   const link = (point) => element("button", { class: "link", onclick: () => show(point) }, place(point));
   const gives = (point) => ` with ${amount(metric.means[point], metric)}`;
+  const count = kept.filter(target.isOpen).length;
+  const open = count > 0 && ` At ${count} the noise leaves it open; --check adds the replications that decide it.`;
   if (cheapest === undefined) {
     const gap = (point) => Math.abs(metric.means[point] - target.value);
-    const nearest = kept.filter(ran).sort((a, b) => gap(a) - gap(b))[0];
-    return [`None of the ${among} meets it.`, nearest !== undefined && [" The nearest is ", link(nearest), gives(nearest), "."]];
+    const nearest = kept.filter((point) => has(metric, point)).sort((a, b) => gap(a) - gap(b))[0];
+    return [`None of the ${among} meets it.`, nearest !== undefined && [" The nearest is ", link(nearest), gives(nearest), excuse(target, nearest), "."], open];
   }
-  const lead = [`${ranked.length} of ${among} meet it. The cheapest is `, link(cheapest), gives(cheapest), "."];
-  if (!metric.ranges) return [lead, safest !== cheapest && ` That is within its noise of a miss: ${estimate(metric, cheapest)}.`];
+  const lead = [`${ranked.length} of ${among} meet it. The cheapest is `, link(cheapest), gives(cheapest), ".", open];
+  if (!metric.ranges?.[cheapest]) return lead;
   if (safest === cheapest) return [lead, " Its whole likely range meets the target."];
   const doubt = ` On a real host it may miss: its likely range is ${likely(metric, cheapest)}.`;
   if (safest === undefined) return [lead, doubt, " No point meets the target across its range."];

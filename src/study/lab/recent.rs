@@ -1,12 +1,11 @@
-//! The runs behind one answer, of which none is simulated twice while it is remembered.
+//! The latest runs, so that none of them is simulated twice.
 //!
 //! Sweeps and plans try many sizes of memory that is never used up, and one point's relief is often
-//! the next point. What is remembered changes only the time that an answer takes.
+//! the next point.
 
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::record::Record;
 use crate::model::{self, Outcome, Probe, Window};
 use crate::scenario::Settings;
 use crate::units::Time;
@@ -25,15 +24,9 @@ struct Kept {
 
 /// The one that was used last is at the back.
 #[derive(Default)]
-pub struct Runs(Mutex<VecDeque<Box<Kept>>>);
+pub struct Recent(Mutex<VecDeque<Box<Kept>>>);
 
-impl std::fmt::Debug for Runs {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Runs").finish_non_exhaustive()
-    }
-}
-
-impl Runs {
+impl Recent {
     pub fn outcome(&self, settings: &Settings, replication: u64) -> Outcome {
         let simulate = || model::run(settings, replication, Probe::default());
         if Window::first(settings).end() < LENGTH_MIN || settings.traffic.flows > FLOWS_MAX {
@@ -49,10 +42,6 @@ impl Runs {
             all.push_back(Box::new(Kept { replication, kin, outcome: outcome.clone() }));
             outcome
         })
-    }
-
-    pub fn record(&self, settings: &Settings, replication: u64) -> Record {
-        Record::of(settings, &self.outcome(settings, replication))
     }
 
     fn recall(&self, settings: &Settings, kin: &Settings, replication: u64) -> Option<Outcome> {
@@ -77,7 +66,7 @@ mod tests {
 
     #[test]
     fn memory_that_is_never_used_up_is_simulated_once() {
-        let runs = Runs::default();
+        let runs = Recent::default();
         let host = Scenario::load("talk/devmem-2cpu-swgro").unwrap();
         let kept = |words: &str, replication| {
             let host =
