@@ -403,3 +403,32 @@ fn a_real_kernels_profile_predicts_its_cost_at_another_read_size() {
     let cycles = item(&other["runs"][0]["errors"], "metric", "cycles_per_page");
     assert_near(&cycles["before"], number(&cycles["measured"]), 0.25);
 }
+
+#[test]
+fn a_nominal_speed_does_not_replace_the_users_link_rate() {
+    let lab = Lab::new();
+    let fixture = |file| fs::read_to_string(format!("tests/fixtures/calibrate/{file}")).unwrap();
+    lab.write("veth.toml", &fixture("veth.toml"));
+    lab.write("run/iperf3.json", &fixture("32k/iperf3.json"));
+    let calibrate = |host: &str| {
+        lab.write("run/host.txt", host);
+        let short = "--set run.duration=5ms --set run.warmup=5ms";
+        let result = lab.json(&format!("calibrate veth.toml run --out fitted.toml {short}"));
+        let rate = lab.json("run fitted.toml --no-range")["scenario"]["link.rate"].clone();
+        (rate, result["warnings"].to_string())
+    };
+    let speed = "$ ethtool veth0\nSettings for veth0:\n\tSpeed: 10000Mb/s\n";
+    let veth = format!("{speed}{}", fixture("32k/host.txt"));
+    let (rate, warnings) = calibrate(&veth);
+    assert_eq!(rate, "200Gbps");
+    assert!(warnings.contains("veth is a virtual device"), "{warnings}");
+
+    // Without its driver, nothing shows that the speed is a wire's.
+    let fast = veth.replace("10000Mb/s", "25000Mb/s");
+    let unknown = fast.replace("veth0", "eth0").replace("driver: veth", "");
+    assert_eq!(calibrate(&unknown).0, "200Gbps");
+
+    let (rate, warnings) = calibrate(&fast.replace("driver: veth", "driver: ixgbe"));
+    assert_eq!(rate, "25Gbps");
+    assert!(warnings.contains("`--set link.rate=200Gbps` keeps that"), "{warnings}");
+}

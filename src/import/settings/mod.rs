@@ -1,6 +1,7 @@
 //! From parameters to scenario keys.
 
 mod host;
+mod link;
 mod nic;
 mod traffic;
 
@@ -17,7 +18,6 @@ use crate::warning::WarningCode;
 
 /// Parameters that are a key's value as they stand, given their unit.
 const DIRECT: &[(Command, &str, &Key, &str)] = &[
-    (Command::Speed, "speed_mbps", keys::link::rate, "Mbps"),
     (Command::IpLink, "mtu", keys::link::mtu, ""),
     (Command::Ring, "rx", keys::nic::rx_ring, ""),
     (Command::Ring, "rx_buf_len", keys::nic::rx_buf_len, "B"),
@@ -59,6 +59,7 @@ pub fn derive(
     let mut draft =
         Draft { selection, warnings, scenario, settings: Vec::new(), estimates: Vec::new() };
     draft.processor();
+    draft.link_rate();
     draft.direct();
     draft.driver();
     draft.page_pools();

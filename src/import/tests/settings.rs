@@ -159,3 +159,18 @@ fn a_value_that_would_not_load_is_left_out() {
     assert_warns(&result, "nic.rx_ring = 0 is left out");
     assert_warns(&result, "power of two");
 }
+
+#[test]
+fn a_nominal_speed_is_no_link_rate() {
+    let speed = |name: &str| format!("Settings for {name}:\nSpeed: 10000Mb/s\n");
+    let iperf3 = "[  5]   0.00-10.00  sec  29.1 GBytes  25.0 Gbits/sec                  receiver\n";
+    for (text, cause) in [
+        (speed("eth0") + "driver: virtio_net\nversion: 1.0.0\n", "virtio_net is a virtual device"),
+        (speed("veth1a2b"), "veth1a2b is a virtual device"),
+        (speed("eth0") + iperf3, "iperf3 measured more"),
+    ] {
+        let result = read(&text);
+        assert!(result["settings"]["link.rate"].is_null(), "{text}");
+        assert_warns(&result, cause);
+    }
+}

@@ -69,7 +69,8 @@ impl Run {
         assignments: &[(&str, &str)],
     ) -> Result<Self> {
         let Recording { name, evidence, result, .. } = recording;
-        let (mut settings, mut warnings) = (evidence.settings_over(base), evidence.warnings);
+        let recorded = evidence.settings_over(base);
+        let (mut settings, mut warnings) = (recorded.clone(), evidence.warnings);
         if !evidence.facts.ftrace.is_empty() {
             warnings.add(
                 WarningCode::InputUnused,
@@ -107,6 +108,9 @@ impl Run {
         let last: BTreeMap<&str, Setting> =
             settings.into_iter().map(|one| (one.key.name, one)).collect();
         let settings: Vec<Setting> = last.into_values().collect();
+        for one in recorded.iter().filter(|one| settings.contains(one)) {
+            warn_if_replaced(base, one, &mut warnings);
+        }
         let scenario = base.with_values(&changes(&settings))?;
         let run = Self { name, scenario, settings, measured, profile, warnings };
         run.check()?;
@@ -157,6 +161,21 @@ impl Run {
         let of = |metric| self.measured.get(&metric).copied();
         let sum = || Some(of(Metric::CpuApp)? + of(Metric::CpuSoftirq)?);
         of(Metric::CpuTotal).or_else(sum).filter(|pct| *pct > 0.0)
+    }
+}
+
+/// A recording wins over the user's own value, but never unseen.
+fn warn_if_replaced(base: &Scenario, recorded: &Setting, warnings: &mut Warnings) {
+    let Setting { key, value, origin } = recorded;
+    let own = base.value(key);
+    if base.is_given(key) && own != value {
+        warnings.add(
+            WarningCode::InputConflict,
+            format!(
+                "{key} is {value} as recorded ({origin}), and not the scenario's {own}; \
+                 `--set {key}={own}` keeps that"
+            ),
+        );
     }
 }
 
