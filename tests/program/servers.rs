@@ -36,3 +36,22 @@ fn the_storage_node_holds_what_littles_law_says() {
     let held = metrics["pages.held"].as_f64().unwrap();
     assert!((held / (80e3 * 32.0 * 1.4875e-3) - 1.0).abs() < 0.05, "{held}");
 }
+
+#[test]
+fn one_output_of_bpftrace_gives_sizes_and_times_that_are_saved_with_the_scenario() {
+    let show = |arguments: &[&str]| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_rxsim"));
+        let done = command.args(["show", "--toml"]).args(arguments).assert().success();
+        String::from_utf8(done.get_output().stdout.clone()).unwrap()
+    };
+    let [sizes, times] = ["traffic.request_distribution", "app.hold_distribution"]
+        .map(|key| format!("--set={key}=tests/fixtures/histograms/bpftrace.txt"));
+    let saved = show(&["servers/kv-cache", &sizes, &times]);
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("saved.toml");
+    std::fs::write(&path, &saved).unwrap();
+    for text in [saved, show(&[path.to_str().unwrap()])] {
+        assert!(text.contains("\"1B:10 512B..1023B:60 2KiB..4095B:30\""), "{text}");
+        assert!(text.contains("\"0us..50us:75 50us..100us:25\""), "{text}");
+    }
+}

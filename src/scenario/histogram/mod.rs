@@ -2,9 +2,18 @@
 //!
 //! A scenario keeps the bins and not the file's name, so that it can be saved and run elsewhere.
 
+mod cell;
+mod columns;
+mod counts;
+mod prometheus;
+mod rows;
+mod span;
 mod table;
 #[cfg(test)]
 mod tests;
+mod totals;
+mod tracer;
+mod words;
 
 use std::fmt;
 use std::path::Path;
@@ -27,14 +36,10 @@ pub enum Measure {
 
 impl Measure {
     /// In bytes or picoseconds.
-    fn read(self, text: &str) -> Result<u64, String> {
-        let (amount, max) = match self {
-            Self::Size => (text.parse::<Bytes>()?.0, SIZE_MAX.0),
-            Self::Time => (text.parse::<Time>()?.0, TIME_MAX.0),
-        };
-        match amount <= max {
-            true => Ok(amount),
-            false => Err(format!("{} is above the limit of {}", quote(text), self.value(max))),
+    fn amount(self, text: &str) -> Result<u64, String> {
+        match self {
+            Self::Size => Ok(text.parse::<Bytes>()?.0),
+            Self::Time => Ok(text.parse::<Time>()?.0),
         }
     }
 
@@ -61,16 +66,33 @@ struct Bin {
 }
 
 impl Bin {
-    fn new(measure: Measure, low: &str, high: &str, count: f64) -> Result<Self, String> {
-        let bin = Self { low: measure.read(low)?, high: measure.read(high)?, count };
-        if bin.low > bin.high {
-            Err(format!("the bin from {} to {} runs backward", quote(low), quote(high)))
-        } else if !(0.0..=1e18).contains(&count) {
-            Err(format!("the count {count} is not between 0 and 1e18"))
+    fn new(measure: Measure, low: u64, high: u64, count: f64) -> Result<Self, String> {
+        let max = if measure == Measure::Size { SIZE_MAX.0 } else { TIME_MAX.0 };
+        let [from, to, limit] = [low, high, max].map(|amount| measure.value(amount));
+        if low > high {
+            Err(format!("the bin from {from} to {to} runs backward"))
+        } else if high > max {
+            Err(format!("{to} is above the limit of {limit}"))
         } else {
-            Ok(bin)
+            Ok(Self { low, high, count: check_count(count)? })
         }
     }
+}
+
+fn check_count(count: f64) -> Result<f64, String> {
+    match (0.0..=1e18).contains(&count) {
+        true => Ok(count),
+        false => Err(format!("the count {count} is not between 0 and 1e18")),
+    }
+}
+
+/// Why a bin from `low` up is refused: any end that was guessed for it would set the mean.
+fn open_end(measure: Measure, low: u64) -> String {
+    format!(
+        "the bin from {} up has no upper end, so the mean is unknown; write the largest {measure} \
+         as its end",
+        measure.value(low)
+    )
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -99,9 +121,16 @@ impl Histogram {
         if !Path::new(text).is_file() {
             return Err(format!("{} is neither a known word nor a file", quote(text)));
         }
-        let table = files::read_text(Path::new(text), FILE_SIZE_MAX).map_err(|e| e.to_string())?;
-        let histogram = table::bins(&table, measure).and_then(|bins| Self::new(measure, bins));
-        histogram.map_err(|cause| format!("{text}: {cause}"))
+        let file = files::read_text(Path::new(text), FILE_SIZE_MAX).map_err(|e| e.to_string())?;
+        Self::of_file(&file, measure).map_err(|cause| format!("{text}: {cause}"))
+    }
+
+    fn of_file(text: &str, measure: Measure) -> Result<Self, String> {
+        if text.trim_start().starts_with('{') {
+            return Err("JSON is not read; give CSV, or the text that the tool prints".to_owned());
+        }
+        let printed = tracer::bins(text, measure).or_else(|| prometheus::bins(text, measure));
+        Self::new(measure, printed.unwrap_or_else(|| table::bins(text, measure))?)
     }
 
     fn new(measure: Measure, mut bins: Vec<Bin>) -> Result<Self, String> {
@@ -152,7 +181,7 @@ fn inline_bin(word: &str, measure: Measure) -> Result<Bin, String> {
     let (span, count) = parts
         .ok_or_else(|| format!("{} is neither VALUE:COUNT nor LOW..HIGH:COUNT", quote(word)))?;
     let (low, high) = span.split_once("..").unwrap_or((span, span));
-    Bin::new(measure, low, high, count)
+    Bin::new(measure, measure.amount(low)?, measure.amount(high)?, count)
 }
 
 impl fmt::Display for Histogram {
