@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Plants a loss of 0, 2 and 10% in sweeps, and counts what `--baseline` makes of it.
+"""Counts what `--baseline` makes of built-in hosts that are unchanged, slower, or slower to answer.
 
-Usage: scripts/check_gates.py [SWEEPS]
+Usage: scripts/check_gates.py [TRIALS_PER_HOST]
 RXSIM names the program. Each sweep has other seeds than its baseline, so even no change is noisy.
 """
 
@@ -14,50 +14,57 @@ from collections import Counter
 from typing import Any
 
 RXSIM = os.environ.get("RXSIM", "rxsim")
-RUN = ["run.warmup=100ms", "run.duration=100ms", "run.replications=3"]
-# The clock plants the loss, since a core limits each of these.
-CLOCK_GHZ = 3.73
-HOSTS = {
-    "steady": ["talk/devmem-2cpu-swgro"],
-    "noisy": ["talk/devmem-1cpu-hwgro", "--set=app.release_batch=128"],
-    "very noisy": ["talk/devmem-1cpu-swgro", "--set=memory.size=40MiB"],
-}
-# A mean of this many replications stands for the truth.
-MANY = 300
+RUN = ["run.warmup=30ms", "run.duration=50ms", "run.replications=3"]
+HASHED = "nic.queues=4 traffic.flows=4 link.mtu=9000"
+POISSON = "traffic.pattern=poisson traffic.offered=20Gbps"
+# A host with its settings, what takes 10% of its rate away, and what at least doubles its p99.
+HOSTS = [
+    ("hosts/spr-idpf", "", "host.clock=3.33GHz", "app.pause=12ms app.pause_interval=20ms"),
+    ("hosts/skx-mlx5", "", "host.clock=3.04GHz", ""),
+    ("hosts/epyc-mlx5", "", "host.clock=3.28GHz", ""),
+    ("hosts/icx-mlx5", HASHED, "host.clock=2.95GHz", ""),
+    ("hosts/icx-mlx5", POISSON, "link.rate=19.1Gbps", "nic.rx_usecs=300us"),
+    ("hosts/gpu-400g", "", "link.rate=360Gbps", "nic.rx_usecs=200us"),
+    ("talk/devmem-2cpu-hwgro", "", "host.clock=3.33GHz", ""),
+    ("talk/zcrx-2cpu-swgro", "", "host.clock=3.33GHz", ""),
+    ("servers/kv-cache", "", "traffic.requests_per_s=360k", "link.rtt=180us"),
+    ("servers/storage-zcrx", "", "traffic.requests_per_s=72k", "link.rtt=250us"),
+]
 
 
-def sweep(host: list[str], settings: list[str], *more: str) -> Any:
-    words = [RXSIM, "sweep", *host, "--json", "--quiet", "--no-range", "--replace", *more]
-    words += [f"--set={setting}" for setting in RUN + settings]
-    return json.loads(subprocess.run(words, capture_output=True, check=False).stdout)
+def sweep(host: str, words: str, *more: str) -> Any:
+    line = [RXSIM, "sweep", host, "--json", "--quiet", "--no-range", "--replace", *more]
+    line += ["--metric=latency.p99_us"] + [f"--set={word}" for word in RUN + words.split()]
+    return json.loads(subprocess.run(line, capture_output=True, check=False).stdout)
 
 
-def truth(host: list[str], clock: float, folder: str) -> tuple[float, float]:
-    """The mean throughput, and the standard deviation of one replication."""
-    settings = [f"host.clock={clock:.4f}GHz", f"run.replications={MANY}", "run.seed=999999"]
-    point = sweep(host, settings, f"--out={folder}/truth")["points"][0]
-    return point["metrics"]["throughput_gbps"], point["ci95"]["throughput_gbps"] * MANY**0.5 / 1.97
+def outcome(result: Any) -> str:
+    if result["passed"]:
+        return "passed"
+    return "missed" if any(one["missed"] for one in result["checks"]) else "inconclusive"
 
 
-def main(count: int = 40) -> int:
-    wrong = 0
+def main(trials: int = 20) -> int:
+    totals: dict[str, Counter[str]] = {kind: Counter() for kind in ("unchanged", "loss", "tail")}
     with tempfile.TemporaryDirectory() as folder:
-        for name, host in HOSTS.items():
-            mean, deviation = truth(host, CLOCK_GHZ, folder)
-            print(f"{name}: a replication varies by {100 * deviation / mean:.1f}%")
-            for loss in (0, 2, 10):
-                clock = CLOCK_GHZ * (1 - loss / 100)
-                outcomes: Counter[str] = Counter()
-                for seed in range(count):
-                    before = f"{folder}/{name}-{seed}"
-                    sweep(host, [f"run.seed={seed}"], f"--out={before}")
-                    changed = [f"host.clock={clock:.4f}GHz", f"run.seed={count + seed}"]
-                    after = sweep(host, changed, f"--baseline={before}", f"--out={folder}/after")
-                    outcomes[after["checks"][0]["outcome"]] += 1
-                real = 100 * (1 - truth(host, clock, folder)[0] / mean)
-                print(f"  planted {loss}%, in truth {real:.1f}%: {dict(outcomes)}", flush=True)
-                wrong += {0: outcomes["missed"], 10: outcomes["passed"]}.get(loss, 0)
-    return int(wrong > 0.05 * 2 * count * len(HOSTS))
+        before, after = f"{folder}/before", f"--out={folder}/after"
+        for host, words, loss, tail in HOSTS:
+            for seed in range(trials):
+                old = sweep(host, f"{words} run.seed={seed}", f"--out={before}")
+                for kind, change in {"unchanged": "", "loss": loss, "tail": tail}.items():
+                    if kind != "unchanged" and not change:
+                        continue
+                    changed = f"{words} {change} run.seed={trials + seed}"
+                    new = sweep(host, changed, f"--baseline={before}", after)
+                    totals[kind][outcome(new)] += 1
+                    if seed == 0 and change:
+                        metric = "throughput_gbps" if kind == "loss" else "latency.p99_us"
+                        figures = [one["points"][0]["metrics"][metric] for one in (old, new)]
+                        print(f"{host} {change}: {metric} goes from {figures[0]} to {figures[1]}")
+    for kind, outcomes in totals.items():
+        print(f"{kind}: {dict(outcomes)}")
+    alarms = totals["unchanged"].total() - totals["unchanged"]["passed"]
+    return int(alarms + totals["loss"]["passed"] + totals["tail"]["passed"] > 0)
 
 
 if __name__ == "__main__":

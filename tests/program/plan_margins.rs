@@ -67,7 +67,7 @@ fn headroom_is_added_and_the_cliff_and_the_memory_are_accounted_for() {
         plan["memory_use"]
     );
     assert!(warns(
-        &site.json(&format!("plan {HOST} {MEMORY} --headroom 900%"), 0),
+        &site.json(&format!("plan {HOST} {MEMORY} --headroom 900%"), 1),
         "headroom_missed"
     ));
     site.refuses(

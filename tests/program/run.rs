@@ -152,8 +152,10 @@ fn a_stall_is_a_result() {
     let written = files(folder.path());
     assert!(text(&written["path.svg"]).contains("STALLED"));
     for name in ["report.html", "result.json", "perf-report.txt", "profile.folded"] {
-        // JSON writes NaN as null, which only a sentence may be.
-        let is_sentence = |line: &&str| line.contains("\"cliff\"") || line.contains("_note\"");
+        // JSON writes NaN as null, which only a sentence or a wait may be.
+        let is_sentence = |line: &&str| {
+            ["\"cliff\"", "\"latency", "_wait_us\""].iter().any(|field| line.contains(field))
+        };
         for line in text(&written[name]).lines().filter(|line| !is_sentence(line)) {
             assert!(!line.contains("NaN") && !line.contains(": null"), "{line}");
         }

@@ -46,7 +46,8 @@ fn a_file_of_version_1_opens() {
     assert_eq!(shown["cost_sources"]["tcp_recvmsg_dmabuf"], "a profile");
     assert_eq!(shown["sweep"][1]["values"], json!(["1", "128"]));
     assert_eq!(shown["checks"][0]["where"], "nic.rx_ring >= 2048");
-    assert_eq!(shown["warnings"], json!([]));
+    // Its mlx5 binds devmem on 6.14, which only a patched one can.
+    assert_eq!(shown["warning_codes"], json!(["driver_lacks"]));
 }
 
 #[test]

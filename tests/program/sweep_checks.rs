@@ -71,7 +71,14 @@ fn a_baseline_catches_what_got_worse_and_names_what_changed() {
     let printed = site.run(&slower, 1);
     assert_has(&printed.out, "MISSED at 1 of 2 points\n  traffic.offered=20Gbps");
     assert_has(&printed.out, "link.rate was 200Gbps and is 10Gbps");
-    site.run(&format!("{slower} --tolerance 70%"), 0);
+    // No tolerance lets a host pass that loses half of its load.
+    assert_has(&site.run(&format!("{slower} --tolerance 70%"), 1).out, "overloaded");
+    let costly = format!("{PACED} --set host.clock=3GHz --baseline before --out costly");
+    assert_has(
+        &site.run(&costly, 1).out,
+        "cpu.per_gbps_pct at most 5% worse than the baseline: MISSED",
+    );
+    site.run(&format!("{costly} --tolerance 40%"), 0);
     site.run(&format!("{PACED} --baseline slower/results.csv --out same"), 0);
     let hungry = format!("{PACED} --set host.power_idle_w=900 --baseline before --out hungry");
     site.run(&hungry, 0);
@@ -89,8 +96,13 @@ fn a_baseline_that_does_not_fit_says_why() {
     site.refuses(&format!("{PACED} --baseline absent"), "cannot read absent");
     site.refuses(&format!("{PACED} --baseline host.toml"), "not a sweep's results.csv");
     assert_has(
-        &site.run(&against("--vary traffic.offered=1G,5G"), 0).err,
+        &site.run(&against("--set traffic.pattern=paced --vary traffic.offered=1G,5G"), 1).err,
         "lacks 1 of the 2 points",
+    );
+
+    site.run(
+        &against("--set traffic.pattern=paced --vary traffic.offered=1G,5G --allow-inconclusive"),
+        0,
     );
 
     let same = format!("{PACED} --baseline before --out same");

@@ -28,15 +28,13 @@ fn pairs_find_a_loss_that_the_intervals_hide_and_the_results_stay_as_they_are() 
     assert!(number(&check["misses"][0]["paired"]["pairs"]) >= 5.0);
     site.run(&format!("{slower} --out alone"), 0);
     assert_eq!(site.results("after"), site.results("alone"));
-    site.run(
-        &format!("{NOISY} --set host.clock=4.5GHz --baseline before --strict --out faster"),
-        0,
-    );
+    let faster = "--set host.clock=4.5GHz --tolerance latency.p99_us=none";
+    site.run(&format!("{NOISY} {faster} --baseline before --out faster"), 0);
 }
 
 #[test]
 fn no_change_passes_without_another_run() {
-    let same = site().json(&format!("{NOISY} --baseline before --strict --out after"), 0);
+    let same = site().json(&format!("{NOISY} --baseline before --out after"), 0);
     assert_eq!(
         (&same["checks"][0]["outcome"], &same["replications"]),
         (&"passed".into(), &4.into())
@@ -44,17 +42,40 @@ fn no_change_passes_without_another_run() {
 }
 
 #[test]
-fn what_stays_open_is_inconclusive_and_fails_only_if_strict() {
+fn other_seeds_are_no_change() {
+    site().run(&format!("{NOISY} --set run.seed=5 --baseline before --strict --out after"), 0);
+}
+
+#[test]
+fn what_stays_open_exits_1_unless_that_is_allowed() {
     let site = site();
     fs::copy(site.path("before/results.csv"), site.path("lone.csv")).unwrap();
-    for line in [
-        format!("{NOISY} --set run.seed=5 --baseline before --max-replications 6 --out a"),
-        format!("{NOISY} --set host.clock=3.5GHz --baseline lone.csv --out b"),
+    let mean = number(
+        &site.json(&format!("{NOISY} --set run.replications=8 --out all"), 0)["best"]["metrics"]["throughput_gbps"],
+    );
+    for (line, remedy) in [
+        (
+            format!("{NOISY} --check 'throughput_gbps >= {}' --max-replications 8", mean - 5.0),
+            "--max-replications ",
+        ),
+        (format!("{NOISY} --set run.seed=5 --baseline lone.csv --out b"), "give the folder"),
     ] {
-        let result = site.json(&line, 0);
+        let result = site.json(&line, 1);
         assert!(result["checks"][0]["outcome"] == "inconclusive" && warns(&result, "inconclusive"));
-        assert_has(&site.run(&format!("{line} --strict"), 1).out, "inconclusive at 1 of 1");
+        assert_has(result["checks"][0]["undecided"][0]["message"].as_str().unwrap(), remedy);
+        assert_has(
+            &site.run(&format!("{line} --allow-inconclusive"), 0).out,
+            "inconclusive at 1 of 1",
+        );
     }
-    assert_has(&site.read("a/junit.xml"), "<failure");
+    assert_has(&site.read("b/junit.xml"), "<skipped");
     site.refuses("sweep host.toml --max-replications 9", "--precision or --baseline");
+}
+
+#[test]
+fn replications_are_added_until_a_check_is_decided() {
+    let site = site();
+    let result = site.json(&format!("{NOISY} --check 'throughput_gbps >= 40' --out after"), 0);
+    assert!(number(&result["replications"]) > 4.0);
+    assert_eq!(site.results("after"), site.results("before"));
 }

@@ -3,6 +3,7 @@
 use crate::site::{Site, assert_has, warns};
 
 const SWEEP: &str = "sweep host.toml --vary nic.rx_ring=512..4096:x2";
+const UNFINISHED: [&str; 4] = [".lock", ".rxsim.sha256", "appraisals.jsonl", "replications.jsonl"];
 const JOURNAL: &str = "out/replications.jsonl";
 
 #[cfg(unix)]
@@ -50,7 +51,7 @@ mod signals {
         let child = started(&site, ENDLESS, 4);
         site.shell(&format!("kill -INT {}", child.id()), 0);
         assert_has(&expect(child.wait_with_output().unwrap(), 130).err, "the same command goes on");
-        assert_eq!(site.files("out"), [".lock", "appraisals.jsonl", "replications.jsonl"]);
+        assert_eq!(site.files("out"), UNFINISHED);
         let finished = site.json("sweep host.toml --vary run.duration=5ms,6ms --out out", 0);
         assert_eq!(finished["simulated"], 0);
     }
@@ -74,7 +75,7 @@ mod signals {
         let full =
             site.shell(&format!("trap '' XFSZ; ulimit -f 48; exec \"$0\" {sweep} --out out"), 2);
         assert_has(&full.err, "cannot write out/replications.jsonl");
-        assert_eq!(site.files("out"), [".lock", "appraisals.jsonl", "replications.jsonl"]);
+        assert_eq!(site.files("out"), UNFINISHED);
         let resumed = site.json(&format!("{sweep} --out out"), 0);
         assert!((1..80).contains(&resumed["simulated"].as_u64().unwrap()));
         site.run(&format!("{sweep} --out unbroken"), 0);
@@ -105,7 +106,8 @@ fn files_that_were_cut_short_are_made_whole() {
     site.write("out/results.csv", &results[..results.len() / 2]);
     site.write("out/sweep.json", "{");
     site.write(JOURNAL, &journal[..journal.len() - 100]);
-    assert_eq!(site.json(&sweep, 0)["simulated"], 1);
+    site.refuses(&sweep, "out/results.csv was not written by rxsim, or has been changed");
+    assert_eq!(site.json(&format!("{sweep} --replace"), 0)["simulated"], 1);
     assert_eq!(site.results("out"), results);
 }
 
@@ -181,7 +183,7 @@ fn drafts_of_a_process_that_was_killed_are_cleared_away() {
     for command in [SWEEP, "run host.toml"] {
         site.run(&format!("{command} --no-range --out out"), 0);
         let files = site.files("out");
-        site.write("out/.rxsim-a1B2c3", "half a plot");
+        site.write("out/.rxsim-draft-a1B2c3.part", "half a plot");
         site.run(&format!("{command} --no-range --out out"), 0);
         assert_eq!(site.files("out"), files);
     }

@@ -55,9 +55,9 @@ fn traffic_that_never_arrives_shows_and_can_be_checked() {
     let result = site.json(&format!("run {over}"), 0);
     assert_eq!(result["bottleneck"], "link");
     assert!((23.0..26.0).contains(&number(&result["metrics"]["delivered_pct"])));
-    assert_has(result["latency_note"].as_str().unwrap(), "did not arrive");
+    assert_has(result["latency_note"].as_str().unwrap(), "does not arrive");
     site.run(&format!("sweep {over} --check 'delivered_pct >= 99'"), 1);
-    site.run(&format!("sweep {over} --check 'flows.slowest_gbps > 9 and cpu.busiest_pct < 50'"), 0);
+    site.run(&format!("sweep {over} --check 'flows.slowest_gbps > 9 and cpu.busiest_pct < 50'"), 1);
 }
 
 #[test]

@@ -55,5 +55,8 @@ fn plots_are_saved_beside_the_page_under_safe_and_distinct_names() {
     let mut names: Vec<_> =
         folder.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
     names.sort();
-    assert_eq!(names, ["---a-2.png", "---a-2.svg", "---a.png", "---a.svg", "report.html"]);
+    assert_eq!(
+        names,
+        ["---a-2.png", "---a-2.svg", "---a.png", "---a.svg", ".rxsim.sha256", "report.html"]
+    );
 }

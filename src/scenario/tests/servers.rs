@@ -45,7 +45,7 @@ fn a_request_rate_counts_in_thousands() {
 #[test]
 fn a_histogram_is_found_beside_its_scenario_sets_the_mean_and_is_saved_with_it() {
     let folder = folder(&[
-        ("base.toml", "app.hold = '9ms'\napp.api = 'devmem'"),
+        ("base.toml", "app.hold = '9ms'\napp.api = 'devmem'\ndriver.patched = true"),
         ("mine/host.toml", "extends = '../base.toml'\napp.hold_distribution = 'holds.csv'"),
         ("mine/holds.csv", "\u{feff}hold_ms,count\n1,3\n5,1\n"),
     ]);

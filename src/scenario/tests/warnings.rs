@@ -76,7 +76,9 @@ fn each_limit_is_named_once_it_is_passed() {
         ("", "link.mtu", "9216", "9217", "9216"),
     ];
     for (setup, key, fine, past, part) in cases {
-        let warnings = |text| scenario(setup).with(key, text).unwrap().warnings();
+        // What upstream drivers lack is tested below.
+        let patched = scenario(setup).with("driver.patched", "true").unwrap();
+        let warnings = |text| patched.with(key, text).unwrap().warnings();
         assert_eq!(*warnings(fine), [""; 0], "{key} = {fine}");
         let [warning] = warnings(past).to_vec().try_into().expect("one warning");
         assert_mentions(warning, &[part]);
@@ -91,4 +93,45 @@ fn a_segment_that_no_skb_can_hold_is_noted() {
         warnings.iter().any(|warning| warning.contains("needs 18 buffers"))
     };
     assert_eq!([noted("17460"), noted("17461")], [false, true]);
+}
+
+#[test]
+fn a_host_exists_only_with_its_cores_and_what_its_driver_has_in_its_kernel() {
+    let obstacles = |words: &str| scenario("").with_words(words).unwrap().obstacles().join("\n");
+    let mlx5 = "nic.driver=mlx5 nic.gro=hw app.api=devmem";
+    for (words, part) in [
+        ("app.api=zcrx".to_owned(), "upstream idpf binds no devmem or zcrx; set driver.patched"),
+        (format!("{mlx5} kernel.version=6.14"), "set kernel.version=7.3"),
+        (format!("{mlx5} kernel.version=7.3 nic.gro=sw"), "only with hardware GRO"),
+        (format!("{mlx5} driver.patched=true nic.rx_ring=16384"), "maximum of 8192"),
+        ("nic.driver=mlx5 nic.header_split=on".to_owned(), "only with hardware GRO"),
+        ("nic.driver=mlx5 nic.rx_buf_len=8KiB".to_owned(), "above a page"),
+        ("nic.driver=bnxt nic.gro=hw nic.header_split=off".to_owned(), "splits headers for"),
+        ("nic.driver=ice nic.header_split=on".to_owned(), "splits no headers in this kernel"),
+        ("nic.driver=ena nic.header_split=on driver.patched=true".to_owned(), "no header split"),
+        ("nic.driver=gve nic.rx_ring=1000".to_owned(), "is refused"),
+        ("host.cores=4 app.placement=4".to_owned(), "app.placement names core 4"),
+        ("host.cores=4 nic.irq_cores=7".to_owned(), "nic.irq_cores names core 7"),
+    ] {
+        assert_mentions(obstacles(&words), &[part]);
+    }
+    for words in [
+        &format!("{mlx5} kernel.version=7.3 nic.rx_buf_len=32KiB"),
+        "nic.driver=mlx5 nic.gro=hw kernel.version=6.12",
+        "app.api=devmem driver.patched=true memory.size=1GiB nic.rx_ring=1000",
+        "link.mtu=9600 driver.mtu_max=9978",
+    ] {
+        assert_eq!(obstacles(words), "", "{words}");
+    }
+}
+
+#[test]
+fn every_built_in_scenario_and_driver_can_exist() {
+    use crate::scenario::{Scenario, builtin};
+    for name in builtin::scenarios() {
+        assert_eq!(*Scenario::load(name).unwrap().obstacles(), [""; 0], "{name}");
+    }
+    for name in builtin::drivers() {
+        assert_eq!(*scenario("").with("nic.driver", name).unwrap().obstacles(), [""; 0], "{name}");
+    }
 }

@@ -179,7 +179,7 @@ impl Judge<'_> {
         let until = Until::believable(self.rules.replications_max, now.scenario.settings());
         self.lab.decide([&mut now.clone()], until, |[now]| {
             rulings = stored.against(tolerances, now);
-            (rulings.iter().any(Ruling::is_missed) || !rulings.iter().any(is_open)).then_some(())
+            (!rulings.iter().any(is_open)).then_some(())
         });
         if has_conditions {
             rulings.iter_mut().for_each(|one| one.worsen(Ruling::open(UNPAIRED)));
@@ -224,7 +224,7 @@ impl Judge<'_> {
             },
         );
         for [old, Condition { name, scenario: new }] in bounded.chain(likely) {
-            if rulings.iter().any(Ruling::is_missed) {
+            if rulings.iter().all(Ruling::is_missed) {
                 break;
             }
             let found = match (old.scenario, new) {
@@ -244,7 +244,7 @@ impl Judge<'_> {
         rulings
     }
 
-    /// Adds pairs of replications on the same seeds, until each tolerance is decided or one is missed.
+    /// Adds pairs of replications on the same seeds, until each tolerance is decided.
     fn pair(&self, tolerances: &[Tolerance], before: &Scenario, mut now: Estimate) -> Vec<Ruling> {
         if before.settings() == now.scenario.settings() {
             let trouble = now.trouble();
@@ -258,7 +258,7 @@ impl Judge<'_> {
             let of_status = by_status(arrival(old.trouble().as_ref()), now.trouble().as_ref());
             let rule = |&one: &Tolerance| combine(of_status.clone(), one, || paired(one, old, now));
             rulings = tolerances.iter().map(rule).collect();
-            (rulings.iter().any(Ruling::is_missed) || !rulings.iter().any(is_open)).then_some(())
+            (!rulings.iter().any(is_open)).then_some(())
         });
         rulings
     }
@@ -266,7 +266,7 @@ impl Judge<'_> {
 
 fn paired(tolerance: Tolerance, old: &Estimate, now: &Estimate) -> Ruling {
     let metric = tolerance.metric;
-    let paired @ Paired { pairs, before, rise, ci99 } = Paired::new(metric, old, now);
+    let paired @ Paired { pairs, before, rise, ci99 } = Paired::new(tolerance, old, now);
     let [old_figure, figure] = [old, now].map(|one| (one.means[metric], one.ci95[metric]));
     let objection = Objection {
         paired: Some(paired),

@@ -58,7 +58,7 @@ impl Envelope {
             conditions::corners(&estimate.scenario).filter(|all| all.len() <= CORNERS_MAX);
         for corner in corners.ok_or("only --check combines more than three bounds")? {
             let Condition { name, scenario } = corner.of(&estimate.scenario);
-            let there = scenario.map_err(|(_, cause)| cause).map(|one| lab.estimate(&one));
+            let there = scenario.map_err(|(_, cause)| cause).map(|one| lab.in_passing(&one));
             there.and_then(|one| add(&one)).map_err(|cause| format!("with {name}: {cause}"))?;
         }
         let wider =

@@ -32,13 +32,15 @@ pub struct Tolerance {
 /// What one `--tolerance` says.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Allowance {
-    /// For the rates. The other defaults are raised to it.
+    /// For the rates. The defaults for times are raised to match it.
     General(f64),
     /// `None` lets the metric go.
     Of(Metric, Option<f64>),
 }
 
 /// The mean rise of a metric from each replication of the baseline to that with the same seed.
+///
+/// For a time it is the geometric mean.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Paired {
     pub pairs: usize,
@@ -49,11 +51,28 @@ pub struct Paired {
 }
 
 impl Paired {
-    pub(super) fn new(metric: Metric, before: &Estimate, now: &Estimate) -> Self {
+    pub(super) fn new(
+        Tolerance { metric, percent }: Tolerance,
+        before: &Estimate,
+        now: &Estimate,
+    ) -> Self {
         let (old, new) = (column(&before.records, metric), column(&now.records, metric));
-        let rises = Vec::from_iter(old.iter().zip(new).map(|(old, new)| new - old));
-        let ci99 = stats::half_width(&rises, stats::t(CONFIDENCE_AGAIN, rises.len()));
-        Self { pairs: rises.len(), before: stats::mean(&old), rise: stats::mean(&rises), ci99 }
+        let (pairs, before) = (old.len(), stats::mean(&old));
+        let interval = |change: fn(f64, f64) -> f64| {
+            let each = Vec::from_iter(old.iter().zip(&new).map(|(old, new)| change(*old, *new)));
+            (stats::mean(&each), stats::half_width(&each, stats::t(CONFIDENCE_AGAIN, pairs)))
+        };
+        // A time can grow a hundredfold in one replication, which would drown the others in a sum.
+        let is_time =
+            metric.is_latency() || matches!(metric, Metric::CpuPerGbps | Metric::CpuPerRequest);
+        if !is_time || old.iter().chain(&new).any(|value| *value <= 0.0) {
+            let (rise, ci99) = interval(|old, new| new - old);
+            return Self { pairs, before, rise, ci99 };
+        }
+        let (log, width) = interval(|old, new| libm::log(new / old));
+        let toward_tolerance = width.copysign(libm::log1p(percent / 100.0) - log);
+        let [rise, end] = [log, log + toward_tolerance].map(|log| before * libm::expm1(log));
+        Self { pairs, before, rise, ci99: (end - rise).abs() }
     }
 }
 
@@ -65,9 +84,12 @@ impl Tolerance {
             Allowance::Of(..) => None,
         });
         let apply = DEFAULTS.iter().filter(|(.., kinds)| kinds[0] && has[0] || kinds[1] && has[1]);
-        let mut all = Vec::from_iter(apply.map(|&(metric, own, _)| {
-            let least = if metric.more_is_better() { 0.0 } else { own };
-            Self { metric, percent: general.map_or(own, |general| general.max(least)) }
+        let mut all = Vec::from_iter(apply.filter_map(|&(metric, own, _)| {
+            // A rate that falls by half takes twice the time, and one that may end has no limit.
+            let as_time = |loss: f64| (100.0 * loss / (100.0 - loss).max(0.0)).round().max(own);
+            let percent =
+                general.map_or(own, |it| if metric.more_is_better() { it } else { as_time(it) });
+            percent.is_finite().then_some(Self { metric, percent })
         }));
         for one in given {
             let Allowance::Of(metric, percent) = *one else { continue };
@@ -116,5 +138,55 @@ impl fmt::Display for Allowance {
             Self::Of(metric, Some(percent)) => write!(f, "{}={percent}%", metric.name()),
             Self::Of(metric, None) => write!(f, "{}=none", metric.name()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn held(has: [bool; 2], given: &str) -> Vec<Tolerance> {
+        Tolerance::all(
+            has,
+            &Vec::from_iter(given.split_whitespace().map(|one| one.parse().unwrap())),
+        )
+    }
+
+    #[test]
+    fn a_regression_is_beyond_both_the_tolerance_and_the_intervals() {
+        let throughput = Tolerance { metric: Metric::Throughput, percent: 2.0 };
+        assert_eq!(throughput.is_exceeded(100.0, -6.5, 5.0), None);
+        assert_eq!(throughput.is_exceeded(100.0, 2.0, 5.0), None);
+        assert_eq!(throughput.is_exceeded(100.0, -8.0, 5.0), Some(true));
+        assert_eq!(throughput.is_exceeded(100.0, 3.0, 5.0), Some(false));
+        assert_eq!(throughput.is_exceeded(100.0, -2.0, 0.0), Some(false));
+        let latency = Tolerance { metric: Metric::LatencyP99, percent: 10.0 };
+        assert_eq!(latency.is_exceeded(100.0, -50.0, 0.0), Some(false));
+        assert_eq!(latency.is_exceeded(100.0, 50.0, 0.0), Some(true));
+        assert!("0.05".parse::<Allowance>().unwrap_err().contains("2%"));
+    }
+
+    #[test]
+    fn fewer_requests_are_a_loss_and_a_shorter_tail_is_none() {
+        let loss = |metric| Tolerance { metric, percent: 1.0 }.loss(-1.0);
+        let metrics = [Metric::Requests, Metric::ResponseThroughput, Metric::LatencyP99];
+        assert_eq!(metrics.map(loss), [1.0, 1.0, -1.0]);
+    }
+
+    #[test]
+    fn the_defaults_follow_the_traffic_and_yield_to_what_is_given() {
+        let words = |has, given| {
+            let word = |one: &Tolerance| format!("{}={}", one.metric.name(), one.percent);
+            Vec::from_iter(held(has, given).iter().map(word)).join(" ")
+        };
+        assert_eq!(
+            words([true, false], ""),
+            "throughput_gbps=2 delivered_pct=2 latency.p99_us=25 cpu.per_gbps_pct=5"
+        );
+        assert_eq!(
+            words([false, true], "10% delivered_pct=none requests_per_s=1% power_w=3%"),
+            "throughput_gbps=10 requests_per_s=1 latency.p99_us=25 cpu.per_request_us=11 power_w=3"
+        );
+        assert_eq!(words([true, false], "100%"), "throughput_gbps=100 delivered_pct=100");
     }
 }

@@ -66,6 +66,15 @@ impl Lab {
         self.first(scenario, scenario.settings().run.replications as usize)
     }
 
+    /// The same, without a trace in the store.
+    pub fn in_passing(&self, scenario: &Scenario) -> Estimate {
+        let settings = scenario.settings();
+        Estimate::new(
+            scenario,
+            each(0..settings.run.replications, |one| self.record(settings, one)),
+        )
+    }
+
     /// The first `count` replications, of which there must be one.
     pub fn first(&self, scenario: &Scenario, count: usize) -> Estimate {
         Estimate::new(scenario, self.records(scenario, 0..count as u64))

@@ -264,9 +264,12 @@ fn nearest(question: &Question, trials: &mut [Trial]) -> usize {
     // If all stall, the largest says most about why.
     let simulated = near.or_else(|| trials.iter().rposition(|one| one.finding.is_ok()));
     simulated.inspect(|&at| _ = settle(&mut trials[at])).unwrap_or_else(|| {
-        trials
-            .iter()
-            .position(|one| matches!(one.finding, Err((Status::Impossible, _))))
-            .unwrap_or(0)
+        // None can exist. The host's own values then say most.
+        let is_own = |one: &&Trial| {
+            question.values(one.candidate).iter().all(|(key, it)| question.base.value(key) == it)
+        };
+        let mut unreal =
+            trials.iter().filter(|one| matches!(one.finding, Err((Status::Impossible, _))));
+        unreal.clone().find(is_own).or(unreal.next()).map_or(0, |one| one.candidate)
     })
 }

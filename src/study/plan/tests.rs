@@ -163,14 +163,8 @@ fn what_a_driver_cannot_do_is_said() {
     let gaps = |words| {
         commands::gaps(&Scenario::from_toml("").unwrap().with_words(words).unwrap()).join("\n")
     };
-    assert_in_order(
-        &gaps("nic.driver=bnxt app.api=devmem kernel.version=6.12"),
-        &["binds no devmem"],
-    );
-    assert_in_order(
-        &gaps("nic.driver=mlx5 nic.header_split=on nic.gro=sw"),
-        &["only with hardware GRO"],
-    );
+    assert_in_order(&gaps("nic.driver=ena nic.queues=2 nic.steering=1"), &["cannot steer"]);
+    assert_in_order(&gaps("nic.driver=mlx5 nic.rx_buf_len=2KiB"), &["takes no rx-buf-len"]);
     assert_eq!(
         gaps("nic.driver=mlx5 app.api=devmem kernel.version=7.3 nic.header_split=on nic.gro=hw"),
         ""

@@ -121,20 +121,6 @@ fn a_journal_cut_anywhere_keeps_its_whole_records_and_takes_more() {
 }
 
 #[test]
-fn a_regression_is_beyond_both_the_tolerance_and_the_intervals() {
-    let throughput: Tolerance = "2%".parse().unwrap();
-    assert_eq!(throughput.is_exceeded(100.0, -6.5, 5.0), None);
-    assert_eq!(throughput.is_exceeded(100.0, 2.0, 5.0), None);
-    assert_eq!(throughput.is_exceeded(100.0, -8.0, 5.0), Some(true));
-    assert_eq!(throughput.is_exceeded(100.0, 3.0, 5.0), Some(false));
-    assert_eq!(throughput.is_exceeded(100.0, -2.0, 0.0), Some(false));
-    let latency: Tolerance = "latency.p99_us=10%".parse().unwrap();
-    assert_eq!(latency.is_exceeded(100.0, -50.0, 0.0), Some(false));
-    assert_eq!(latency.is_exceeded(100.0, 50.0, 0.0), Some(true));
-    assert!("0.05".parse::<Tolerance>().unwrap_err().contains("2%"));
-}
-
-#[test]
 fn a_number_shows_its_decimal_mark_unless_it_reads_both_ways() {
     for (cell, mark, value) in [
         ("1,5", Decimal::Comma, 1.5),
@@ -213,17 +199,20 @@ proptest! {
     #[test]
     fn text_in_a_cell_is_never_a_formula_and_reads_back(text in "[-=+@;\" a1]{0,8}") {
         let cell = results::inert(&text);
-        let lab = |part: &str| part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
+        let runs = |part: &str| part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
         prop_assert!(!cell.split(';').any(runs), "{}", cell);
         prop_assert_eq!(results::original(&cell), text);
     }
 }
 
 #[test]
-fn fewer_requests_are_a_loss_and_a_shorter_tail_is_none() {
-    let loss = |text: &str| text.parse::<Tolerance>().unwrap().loss(-1.0);
-    assert_eq!(
-        ["requests_per_s=1%", "response_gbps=1%", "latency.p99_us=1%"].map(loss),
-        [1.0, 1.0, -1.0]
-    );
+fn every_point_of_a_built_in_sweep_can_exist() {
+    for name in crate::scenario::builtin::scenarios() {
+        let base = Scenario::load(name).unwrap();
+        let sweep = Sweep::new(base.clone(), &base.sweep().axes, None, &[]).unwrap();
+        for point in sweep.points() {
+            let obstacles = sweep.scenario(point).unwrap().obstacles();
+            assert_eq!(*obstacles, [""; 0], "{name} at {}", sweep.design.label(point));
+        }
+    }
 }
