@@ -20,6 +20,9 @@ COMMANDS = {
     "gate": f"sweep 'my host.toml' {SHORT} --vary nic.gro=sw,hw --vary app.hold=1ms "
     "--vary nic.rx_ring,memory.size='1024,4096;32MiB,64MiB' --precision 1% "
     "--max-replications 5 --check 'throughput_gbps >= 110'",
+    "broken": f"sweep hosts/gpu-400g {SHORT} --no-range --set traffic.pattern=paced "
+    "--set app.hold=1ms --uncertain app.hold=1ms..4ms --vary host.cores=8,16 "
+    "--vary traffic.offered=350G,500G --vary nic.rx_ring=64,1024 --vary memory.size=128MiB,512MiB",
     "point": f"sweep {HOST} {SHORT}",
     "run": f"run {HOST} --set app.hold=1ms --set nic.rx_ring=1024 --trace",
     "stall": f"run {HOST} --set app.hold=1ms --set memory.size=16MiB --set nic.rx_ring=2048",

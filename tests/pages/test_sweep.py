@@ -4,6 +4,7 @@ import csv
 import json
 
 import pytest
+from conftest import COMMANDS
 
 MIB = 2**20
 KEYS = ["nic.rx_ring", "memory.size", "app.release_batch"]
@@ -31,8 +32,13 @@ def pick(page, name, value):
     page.locator(f"[id='pick-{name}']").select_option(value)
 
 
-def meeting(rows, target, column="throughput_gbps"):
-    return [row for row in rows if row["status"] == "ok" and float(row[column]) >= target]
+def end(row, side, metric="throughput_gbps"):
+    return float(row[metric]) + side * float(row[f"{metric}_ci95"])
+
+
+def meeting(rows, target):
+    """The points at which the whole interval meets it."""
+    return [row for row in rows if row["status"] == "ok" and max(end(row, -1), 0) >= target]
 
 
 def by_memory(row):
@@ -66,8 +72,8 @@ def test_a_target_marks_its_points_and_the_cheapest(visit, site, target):
     page.locator("#pick-target").press_sequentially(str(target))
     met = meeting(results(site), target)
     rows = page.evaluate(TABLE)
-    assert {place(row) for row in rows if row["target"] != "misses"} == set(map(place, met))
-    safe = meeting(met, target, "throughput_gbps_low")
+    assert {place(row) for row in rows if row["target"][0] in "✓★"} == set(map(place, met))
+    safe = [row for row in met if float(row["throughput_gbps_low"]) >= target]
     sure = [row for row in rows if row["target"] in ("✓ meets", "★ cheapest")]
     assert set(map(place, sure)) == set(map(place, safe))
 
@@ -88,7 +94,7 @@ def test_another_metric_is_a_bound_from_above_in_its_own_unit(visit, site):
     page.fill("#pick-target", "20 MiB")
     pick(page, "only", "meet")
     ran = meeting(results(site), 0)
-    small = {place(row) for row in ran if float(row["memory.peak_bytes"]) <= 20 * MIB}
+    small = {place(row) for row in ran if end(row, 1, "memory.peak_bytes") <= 20 * MIB}
     assert 0 < len(small) < len(ran)
     assert set(map(place, page.evaluate(TABLE))) == small
 
@@ -176,13 +182,23 @@ def test_a_large_sample_shows_more_on_request(visit, site):
     assert len(page.evaluate(TABLE)) == len(results(site, "sample")) > 100
 
 
-def test_without_ranges_a_point_within_its_noise_may_miss(visit, site):
-    page = visit("sample", view="#target=100&only=meet")
-    shown = sum("may miss" in row["target"] for row in page.evaluate(TABLE))
-    met = meeting(results(site, "sample"), 100)
-    margins = [
-        (float(row["throughput_gbps"]) - 100, float(row["throughput_gbps_ci95"])) for row in met
-    ]
-    # The page has intervals to two digits.
-    least, most = (sum(margin < noise * part for margin, noise in margins) for part in [0.95, 1.05])
-    assert 0 < least <= shown <= most < len(met)
+def test_a_point_within_its_noise_is_undecided(visit, site):
+    page = visit("sample", view="#target=100&rows=200")
+    shown = sum(row["target"] == "undecided" for row in page.evaluate(TABLE))
+    ran = meeting(results(site, "sample"), 0)
+    assert 0 < shown == sum(end(row, -1) < 100 <= end(row, 1) for row in ran) < len(ran)
+
+
+@pytest.mark.parametrize(
+    ("view", "check"),
+    [
+        ("metric=throughput_gbps&target=300", "throughput_gbps>=300"),
+        ("metric=drops.no_buffer&target=0", "drops.no_buffer<=0"),
+        ("metric=latency.p99_us&target=1s", "latency.p99_us<=1s"),
+    ],
+)
+def test_the_page_and_a_check_agree_on_broken_hosts(visit, site, view, check):
+    page = visit("broken", view=f"#{view}&only=meet")
+    line = f"rxsim {COMMANDS['broken']} --check '{check}' --out judged --json"
+    [tally] = json.loads(site.shell(line))["checks"]
+    assert 0 < tally["covered"] - tally["missed"] == len(page.evaluate(TABLE)) < 8

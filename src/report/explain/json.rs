@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::text;
 use crate::model::MODEL_VERSION;
 use crate::report::format::plain;
-use crate::report::run::json::{bottlenecks, metrics};
+use crate::report::run::json::metrics;
 use crate::study::explain::{Effect, Explanation};
 
 /// What `explain --json` prints, and `explain.json` holds.
@@ -17,7 +17,6 @@ pub fn json(explanation: &Explanation) -> Value {
         "model_version": MODEL_VERSION,
         "name": plain(base.scenario.name()),
         "bottleneck": base.bottleneck().name(),
-        "bottlenecks": bottlenecks(base.limit()),
         "reason": base.reason(),
         "goal": explanation.goal.name(),
         "changes": Value::from_iter(explanation.effects.iter().map(effect)),

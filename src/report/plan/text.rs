@@ -24,8 +24,8 @@ pub(super) const PLACES: [(&str, Metric, &str); 4] = [
 const MISSES_NAMED: usize = 4;
 
 /// Why a candidate may have no interval.
-pub(super) const CUT_SHORT: &str = "A target must hold at the worse end of its 95% interval. A \
-    figure without one comes from the first replications, which already proved a miss.";
+pub(super) const CUT_SHORT: &str =
+    "A figure without an interval comes from the first replications, which already missed.";
 
 /// As `--set` takes them.
 pub fn assignments(values: &[(&Key, Value)]) -> String {

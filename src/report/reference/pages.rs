@@ -31,7 +31,7 @@ fn keys_page() -> String {
     let mut page = "# Keys\n\n\
         Every key of a [scenario](scenarios.md) except the [costs](costs.md). `rxsim keys WORD` searches them.\n\
         A driver or a host may replace a default, and `rxsim show SCENARIO` gives the values in force.\n\
-        The bounds are rxsim's own limits: what only a real driver or kernel would refuse runs, with a warning.\n"
+        The bounds are rxsim's own limits: a host that [cannot exist](judging.md#the-host-can-exist) still runs.\n"
         .to_owned();
     for (section, keys) in sections() {
         let rows = keys
