@@ -22,7 +22,7 @@ HOSTS = [
     ("hosts/spr-idpf", "", "host.clock=3.33GHz", "app.pause=12ms app.pause_interval=20ms"),
     ("hosts/skx-mlx5", "", "host.clock=3.04GHz", ""),
     ("hosts/epyc-mlx5", "", "host.clock=3.28GHz", ""),
-    ("hosts/icx-mlx5", HASHED, "host.clock=2.95GHz", ""),
+    ("hosts/icx-mlx5", HASHED, "host.clock=2.7GHz", ""),
     ("hosts/icx-mlx5", POISSON, "link.rate=19.1Gbps", "nic.rx_usecs=300us"),
     ("hosts/gpu-400g", "", "link.rate=360Gbps", "nic.rx_usecs=200us"),
     ("talk/devmem-2cpu-hwgro", "", "host.clock=3.33GHz", ""),

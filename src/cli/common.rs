@@ -1,10 +1,10 @@
 //! The options and the output that commands share.
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 
 use crate::error::{Error, Result};
 use crate::files::Out;
@@ -13,7 +13,7 @@ use crate::report::html::PAGE;
 use crate::scenario::uncertain::Unknown;
 use crate::scenario::{self, Key, Scenario, Value};
 use crate::study::judge::Rules;
-use crate::study::lab::Until;
+use crate::study::lab::{self, Until};
 
 /// The most bytes in the name of a folder, on any usual file system.
 pub const FOLDER_NAME_MAX: usize = 255;
@@ -152,10 +152,7 @@ pub struct Options {
 impl Options {
     /// Starts the threads that `--jobs` asks for. Call it once, before anything is simulated.
     pub fn start_threads(&self) -> Result<()> {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(self.jobs.map_or(0, usize::from))
-            .build_global()
-            .map_err(|cause| Error::new(format!("cannot start threads: {cause}")))
+        lab::start_threads(self.jobs.map(usize::from))
     }
 
     /// `--out`, or the folder under `output/` that `name` makes.
@@ -189,13 +186,14 @@ impl Options {
         Ok(())
     }
 
-    /// A bar for `total` steps, which shows only on a terminal.
+    /// A bar for `total` steps.
     pub fn progress(&self, total: u64) -> ProgressBar {
-        if self.quiet || !io::stderr().is_terminal() {
-            return ProgressBar::hidden();
-        }
-        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg} ({eta} left)");
-        ProgressBar::new(total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        super::progress::bar(Some(total), self.quiet)
+    }
+
+    /// For work whose steps are not known ahead.
+    pub fn spinner(&self, message: &'static str) -> ProgressBar {
+        super::progress::bar(None, self.quiet).with_message(message)
     }
 
     /// Tells the user something on standard error, unless `--quiet`.

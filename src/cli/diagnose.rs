@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::common::{self, Overrides, Status};
 use super::import::Reading;
+use super::progress;
 use crate::error::Result;
 use crate::import;
 use crate::report::diagnose as report;
@@ -44,7 +45,11 @@ pub struct Args {
 pub fn main(args: Args) -> Result<Status> {
     let given = args.overrides.changes()?;
     let evidence = import::read_files(&args.files, &args.reading.options())?;
-    let diagnosis = diagnose(&evidence, &given, !args.no_simulation)?;
+    let progress = progress::bar(None, args.quiet).with_message("hosts tried");
+    let tick: &(dyn Fn() + Sync) = &|| progress.inc(1);
+    let diagnosis = diagnose(&evidence, &given, (!args.no_simulation).then_some(tick));
+    progress.finish_and_clear();
+    let diagnosis = diagnosis?;
     if args.json {
         common::print_json(&report::json(&diagnosis))?;
     } else {

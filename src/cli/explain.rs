@@ -39,7 +39,9 @@ pub fn main(args: Args) -> Result<Status> {
     let folder = options.report_folder("explain", scenario.name())?;
     options.start_threads()?;
 
+    let spinner = options.spinner("simulating the host as it is");
     let survey = Survey::new(&scenario, args.all)?;
+    spinner.finish_and_clear();
     let progress = options.progress(survey.changes.len() as u64).with_message("changes");
     let explanation = survey.rank(&|| progress.inc(1));
     progress.finish_and_clear();

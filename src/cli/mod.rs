@@ -11,6 +11,7 @@ mod keys;
 mod list;
 mod merge;
 mod plan;
+mod progress;
 mod reproduce;
 mod run;
 mod schema;

@@ -1,9 +1,5 @@
 //! `rxsim run`.
 
-use std::time::Duration;
-
-use indicatif::ProgressStyle;
-
 use super::common::{self, Options, Overrides, Ranges, Status};
 use crate::error::{Error, Result};
 use crate::model::{Trace, Window};
@@ -82,9 +78,7 @@ pub fn main(args: Args) -> Result<Status> {
     let folder = (args.trace || options.wants_files()).then(open).transpose()?;
     options.start_threads()?;
 
-    let spinner = options.progress(1).with_style(ProgressStyle::default_spinner());
-    spinner.set_message("simulating");
-    spinner.enable_steady_tick(Duration::from_millis(100));
+    let spinner = options.spinner("simulating");
     let prediction = predict(&scenario).tested();
     let prediction = if args.ranges.no_range { prediction } else { prediction.with_range() };
     let window = traced(std::cmp::max_by_key(first, prediction.window(), |one| one.end()))?;

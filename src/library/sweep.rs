@@ -2,11 +2,9 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::{fmt, vec};
 
-use rayon::prelude::*;
-
 use super::{Setting, spelled};
 use crate::error::Result;
-use crate::study::lab::Lab;
+use crate::study::lab::{self, Lab};
 use crate::study::prediction::predict_among;
 use crate::study::sweep::{self as study, axes};
 use crate::{Error, Prediction, Scenario};
@@ -77,7 +75,7 @@ impl Iterator for Sweep {
 
     fn next(&mut self) -> Option<SweepPoint> {
         if self.ready.len() == 0 {
-            let size = BATCH_PER_THREAD * rayon::current_num_threads();
+            let size = BATCH_PER_THREAD * lab::threads();
             let batch: Vec<usize> = self.waiting.by_ref().take(size).collect();
             let point = |index: usize| SweepPoint {
                 settings: spelled(self.study.design.values(index)),
@@ -86,7 +84,7 @@ impl Iterator for Sweep {
                     .scenario(index)
                     .map(|scenario| predict_among(&self.lab, &scenario).tested()),
             };
-            self.ready = batch.into_par_iter().map(point).collect::<Vec<_>>().into_iter();
+            self.ready = lab::each(batch, point).into_iter();
         }
         self.ready.next()
     }

@@ -19,12 +19,13 @@ pub const PROVIDER_NOTABLE: f64 = 10.0;
 const PORT_CURE: &str =
     "DMA is slower than the link, so a larger ring cannot help, and link.pause_frames can.";
 
-type Verdict = (Bottleneck, String);
+type Suspicion = (Bottleneck, String);
 
 /// The bottleneck of one run, and a sentence with the evidence.
-pub fn diagnose(settings: &Settings, outcome: &Outcome) -> Verdict {
+pub fn diagnose(settings: &Settings, outcome: &Outcome) -> Suspicion {
     let metrics = &outcome.metrics;
-    let keeps_up = |_: &Verdict| outcome.overload.is_none() || metrics[Metric::WirePackets] == 0.0;
+    let keeps_up =
+        |_: &Suspicion| outcome.overload.is_none() || metrics[Metric::WirePackets] == 0.0;
     let (bottleneck, text) = (outcome.stall.clone().map(|cause| (Bottleneck::Stall, cause)))
         .or_else(|| offered_load(settings, metrics).filter(keeps_up))
         .or_else(|| offered_requests(settings, metrics).filter(keeps_up))
@@ -48,7 +49,7 @@ pub fn diagnose(settings: &Settings, outcome: &Outcome) -> Verdict {
     }
 }
 
-fn offered_requests(Settings { traffic, .. }: &Settings, metrics: &Metrics) -> Option<Verdict> {
+fn offered_requests(Settings { traffic, .. }: &Settings, metrics: &Metrics) -> Option<Suspicion> {
     let (rate, busiest) = (traffic.requests_per_s?, metrics[Metric::CpuBusiest]);
     // One worker that falls behind hardly shows in the sum.
     let keeps_up =
@@ -59,7 +60,7 @@ fn offered_requests(Settings { traffic, .. }: &Settings, metrics: &Metrics) -> O
     })
 }
 
-fn full_way_back(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
+fn full_way_back(settings: &Settings, metrics: &Metrics) -> Option<Suspicion> {
     let (busy, rate, slot) =
         (metrics[Metric::TxBusy], settings.link.rate, settings.pcie_slot_rate());
     (busy >= FULL).then(|| match slot < rate {
@@ -75,7 +76,7 @@ fn full_way_back(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
 }
 
 /// What is left for requests when nothing is full, unless TCP holds them back.
-fn clients(Settings { traffic, .. }: &Settings, metrics: &Metrics) -> Option<Verdict> {
+fn clients(Settings { traffic, .. }: &Settings, metrics: &Metrics) -> Option<Suspicion> {
     (traffic.pattern == Pattern::Requests && traffic.bulk_flows == 0 && metrics[Metric::SenderIdle] >= 50.0).then(|| {
         let text = format!(
             "The clients keep at most {} requests unanswered (traffic.flows, traffic.depth), and the median one takes {:.0} us; the busiest core is at {:.0}%.",
@@ -87,7 +88,7 @@ fn clients(Settings { traffic, .. }: &Settings, metrics: &Metrics) -> Option<Ver
     })
 }
 
-fn loss_before_ring(settings: &Settings, outcome: &Outcome) -> Option<Verdict> {
+fn loss_before_ring(settings: &Settings, outcome: &Outcome) -> Option<Suspicion> {
     let metrics = &outcome.metrics;
     let (wire, port) = (metrics[Metric::DropsWire], metrics[Metric::DropsPort]);
     let others = metrics[Metric::SenderRwnd].max(metrics[Metric::SenderSndbuf]);
@@ -121,7 +122,7 @@ fn timeouts(metrics: &Metrics) -> String {
     }
 }
 
-fn offered_load(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
+fn offered_load(settings: &Settings, metrics: &Metrics) -> Option<Suspicion> {
     let (offered, idle) = (settings.traffic.offered, metrics[Metric::SenderIdle]);
     let waited =
         metrics[Metric::SenderRwnd] + metrics[Metric::SenderCwnd] + metrics[Metric::SenderSndbuf];
@@ -135,7 +136,7 @@ fn offered_load(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
 }
 
 /// The link, or whatever between it and memory holds it back the most.
-fn full_link(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
+fn full_link(settings: &Settings, metrics: &Metrics) -> Option<Suspicion> {
     let stages = [Metric::LinkBusy, Metric::ChannelsBusy, Metric::IommuBusy];
     let stage = stages.into_iter().rev().max_by(|&a, &b| metrics[a].total_cmp(&metrics[b]))?;
     let (busy, geometry) = (metrics[stage], Geometry::new(settings));
@@ -168,7 +169,7 @@ fn full_link(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
     })
 }
 
-fn full_sender(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
+fn full_sender(settings: &Settings, metrics: &Metrics) -> Option<Suspicion> {
     let busy = metrics[Metric::SenderCpu] / settings.traffic.flows as f64;
     (busy >= FULL).then(|| {
         (
@@ -181,7 +182,7 @@ fn full_sender(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
 }
 
 /// A driver that keeps retrying a failed refill can fill its core, and memory is still the cause.
-fn futile_polls(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
+fn futile_polls(settings: &Settings, metrics: &Metrics) -> Option<Suspicion> {
     let packets = metrics[Metric::WirePackets] / metrics[Metric::Aggregate].max(1.0);
     loss(settings, metrics)
         .filter(|(cause, _)| *cause == Bottleneck::Memory && metrics[Metric::Polls] > packets)
@@ -196,7 +197,7 @@ pub fn core_limit(core: &CoreUse) -> Bottleneck {
     }
 }
 
-fn full_core(settings: &Settings, outcome: &Outcome) -> Option<Verdict> {
+fn full_core(settings: &Settings, outcome: &Outcome) -> Option<Suspicion> {
     let core = outcome.cores.iter().max_by(|a, b| a.load_pct().total_cmp(&b.load_pct()))?;
     if core.load_pct() < CORE_FULL {
         return None;
@@ -221,17 +222,21 @@ fn full_core(settings: &Settings, outcome: &Outcome) -> Option<Verdict> {
     Some((bottleneck, text))
 }
 
+/// Whether a symbol stands for many small functions, as those in brackets do.
+pub fn is_remainder(symbol: &str) -> bool {
+    symbol.starts_with('[') && symbol != USER_SYMBOL
+}
+
 /// Other work if that matters, else the most costly function among the contexts that the core runs.
 fn chief_user(core: &CoreUse, outcome: &Outcome) -> String {
     let other = core.busy_pct[Context::Other as usize];
     if other > 0.0 {
         return format!(", {other:.0} points of that with other work");
     }
-    // A symbol in brackets is a remainder, which would tell the reader nothing.
-    let rows = outcome.profile.iter().filter(|row| {
-        core.busy_pct[row.context as usize] > 0.0
-            && (row.symbol == USER_SYMBOL || !row.symbol.starts_with('['))
-    });
+    let rows = outcome
+        .profile
+        .iter()
+        .filter(|row| core.busy_pct[row.context as usize] > 0.0 && !is_remainder(&row.symbol));
     rows.max_by(|a, b| a.percent.total_cmp(&b.percent))
         .map(|row| {
             let user = match row.symbol.as_str() {
@@ -243,7 +248,7 @@ fn chief_user(core: &CoreUse, outcome: &Outcome) -> String {
         .unwrap_or_default()
 }
 
-fn full_cq(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
+fn full_cq(settings: &Settings, metrics: &Metrics) -> Option<Suspicion> {
     let share = 100.0 * metrics[Metric::CqFull] / metrics[Metric::ReadCalls];
     (share > 50.0).then(|| {
         let text = format!(
@@ -256,7 +261,7 @@ fn full_cq(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
     })
 }
 
-fn loss(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
+fn loss(settings: &Settings, metrics: &Metrics) -> Option<Suspicion> {
     let (drops, starved) = (metrics[Metric::DropsNoBuffer], metrics[Metric::DropsNoMemory]);
     let backed_off = metrics[Metric::SenderCwnd];
     let others = metrics[Metric::SenderRwnd].max(metrics[Metric::SenderSndbuf]);
@@ -281,7 +286,7 @@ fn loss(settings: &Settings, metrics: &Metrics) -> Option<Verdict> {
 }
 
 /// A timeout or CUBIC's slow climb can outlast the measurement, which then sees no drop.
-fn earlier_loss(settings: &Settings, outcome: &Outcome) -> Option<Verdict> {
+fn earlier_loss(settings: &Settings, outcome: &Outcome) -> Option<Suspicion> {
     let (drops, metrics) = (outcome.warmup_drops, &outcome.metrics);
     // A flow that waits for its timeout may be booked under any window.
     let held_back = metrics[Metric::SenderCwnd] >= 50.0
@@ -300,7 +305,7 @@ fn earlier_loss(settings: &Settings, outcome: &Outcome) -> Option<Verdict> {
     Some((bottleneck, text))
 }
 
-fn cause_of_drops(settings: &Settings, drops: f64, starved: f64) -> Verdict {
+fn cause_of_drops(settings: &Settings, drops: f64, starved: f64) -> Suspicion {
     if 2.0 * starved >= drops {
         (Bottleneck::Memory, format!("The {} of memory run out", settings.memory.size))
     } else {
@@ -309,7 +314,7 @@ fn cause_of_drops(settings: &Settings, drops: f64, starved: f64) -> Verdict {
 }
 
 /// What is left when nothing is full and the NIC loses nothing.
-fn window(settings: &Settings, outcome: &Outcome) -> Verdict {
+fn window(settings: &Settings, outcome: &Outcome) -> Suspicion {
     let metrics = &outcome.metrics;
     let rcvbuf = format!(
         "the receive window of a {:.1} MiB buffer",

@@ -37,7 +37,7 @@ mod topology;
 mod wire;
 
 pub use bottleneck::Bottleneck;
-pub use diagnosis::{PROVIDER_NOTABLE, core_limit, diagnose};
+pub use diagnosis::{PROVIDER_NOTABLE, core_limit, diagnose, is_remainder};
 pub use metric::{Metric, Metrics};
 pub use observe::{SPIN_SYMBOL, USER_SYMBOL, Window, drift, has_settled};
 pub use outcome::*;

@@ -4,7 +4,7 @@
 //! pages whatever lies behind them. Nor has a rule for the run's length that never came into play.
 
 use super::geometry::Geometry;
-use super::observe::{Window, has_settled};
+use super::observe::{STOPS, Window, has_settled};
 use super::{Metric, Metrics, Outcome};
 use crate::scenario::Settings;
 use crate::scenario::choices::Api;
@@ -16,16 +16,22 @@ pub struct Course {
     pub memory: Bytes,
     /// The least memory that gives the same run. `None` if it ran out.
     pub memory_needed: Option<Bytes>,
-    /// With more memory than this it could stop halfway. `None` if it was not steady.
-    pub halves_above: Option<Bytes>,
-    pub is_halved: bool,
+    /// For each stop, the memory above which it could end there. `None` if it was not calm there.
+    pub stops_above: [Option<Bytes>; STOPS],
+    /// Whether it looked for such stops at all.
+    pub is_watchful: bool,
+    pub stop: Option<usize>,
     pub extensions: u64,
 }
 
 impl Course {
-    pub(super) fn halves(&self, settings: &Settings) -> bool {
-        Window::first(settings).may_halve(settings)
-            && self.halves_above.is_some_and(|size| settings.memory.size > size)
+    /// The first stop at which a run of `settings` would end, among those that this one reached.
+    pub(super) fn first_stop(&self, settings: &Settings) -> Option<usize> {
+        let ends = |stop: &usize| {
+            self.stops_above[*stop].is_some_and(|size| settings.memory.size > size)
+                && Window::first(settings).at_stop(*stop, settings).is_some()
+        };
+        (0..STOPS).find(ends)
     }
 }
 
@@ -64,12 +70,14 @@ impl Outcome {
         let ends_alike = course.extensions == allowed
             || course.extensions < allowed && has_settled(&self.tenths);
         let is_same = (memory == course.memory || is_enough)
-            && course.is_halved == course.halves(settings)
+            && course.is_watchful == settings.run.extensions.is_some()
+            && course.stop == course.first_stop(settings)
             && ends_alike;
-        is_same.then(|| {
-            let mut outcome = Self { course: Course { memory, ..course }, ..self.clone() };
-            set_idle_pages(&mut outcome.metrics, settings);
-            outcome
-        })
+        if !is_same {
+            return None;
+        }
+        let mut outcome = Self { course: Course { memory, ..course }, ..self.clone() };
+        set_idle_pages(&mut outcome.metrics, settings);
+        Some(outcome)
     }
 }

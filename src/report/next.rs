@@ -3,7 +3,8 @@
 use super::format::shell;
 use super::html::Next;
 use crate::model::Bottleneck::{self, *};
-use crate::scenario::{Key, Scenario, keys};
+use crate::scenario::Scenario;
+use crate::study::change::{Change, host};
 use crate::study::prediction::Prediction;
 
 /// In a sentence, for a reader who has only its name.
@@ -46,36 +47,31 @@ pub fn calibrate() -> Next {
     }
 }
 
-/// A comparison with twice as much of `key`. `None` if a real host would refuse that.
-fn doubling(text: &str, scenario: &Scenario, key: &'static Key) -> Option<Next> {
-    let now = scenario.value(key);
-    let twice = now.like(2.0 * now.number()?);
-    let doubled = scenario.with_values(&[(key, twice.clone())]).ok()?;
-    let with = vec!["--with".to_owned(), format!("{key}={twice}")];
-    // udmabuf's limit can be raised, and a driver's cannot.
-    (key == keys::memory::size || doubled.warnings().len() <= scenario.warnings().len()).then(
-        || {
-            let commands =
-                vec![command("compare", &[scenario.arguments_with_ranges(), with].concat())];
-            Next { text: text.to_owned(), commands }
-        },
-    )
+/// The command that sets a change beside the scenario as it is.
+pub fn compare(text: String, scenario: &Scenario, change: &Change) -> Next {
+    let with = vec!["--with".to_owned(), change.assignments().join(",")];
+    Next {
+        text,
+        commands: vec![command("compare", &[scenario.arguments_with_ranges(), with].concat())],
+    }
 }
 
 pub fn after(prediction: &Prediction) -> Next {
-    let scenario = &prediction.scenario;
-    let double = |text, key| doubling(text, scenario, key);
-    let rank = |text| Some(explain(text, scenario));
-    let next = match prediction.bottleneck() {
-        RxRing => double("Try twice the ring.", keys::nic::rx_ring),
-        Memory => double("Try twice the memory.", keys::memory::size),
-        CompletionQueue => double("Try twice the completion queue.", keys::app::cq_entries),
-        Clients => double("Try more requests under way.", keys::traffic::depth),
-        Sender => double("Send on more flows, and so more cores.", keys::traffic::flows),
-        Stall => rank("Find the changes that end the stall."),
-        Link | OfferedLoad => rank("The receiver keeps up. See which changes would save CPU."),
-        SoftirqCpu | AppCpu | SharedCpu => rank("Rank the changes that take work off that core."),
-        Pcie | TcpWindow | MemoryBandwidth | Iommu | WireLoss | PortBuffer => None,
+    let (scenario, limit) = (&prediction.scenario, prediction.limit());
+    let named = Vec::from_iter(limit.both().take(if limit.together.is_some() { 2 } else { 1 }));
+    let is_a_setting =
+        |one: &Bottleneck| matches!(one, RxRing | Memory | CompletionQueue | Clients | TcpWindow);
+    let relief = Change::doubling(scenario, &prediction.means, &named).filter(|change| {
+        named.iter().all(is_a_setting) && host::accepts(scenario, &change.scenario)
+    });
+    if let Some(change) = relief {
+        return compare(format!("Try {}.", change.note), scenario, &change);
+    }
+    let text = match limit.first {
+        Stall => "Find the changes that end the stall.",
+        Link | OfferedLoad => "The receiver keeps up. See which changes would save CPU.",
+        SoftirqCpu | AppCpu | SharedCpu => "Rank the changes that take work off that core.",
+        _ => "Rank the changes that could help.",
     };
-    next.unwrap_or_else(|| explain("Rank the changes that could help.", scenario))
+    explain(text, scenario)
 }

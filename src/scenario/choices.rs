@@ -55,6 +55,8 @@ impl Pattern {
 }
 
 impl KernelVersion {
+    pub const NEWEST: &str = "7.3";
+
     pub fn has(&self, since: &Since) -> bool {
         match since {
             Since::V6_12 => true,

@@ -388,8 +388,8 @@ keys! {
         /// Simulated time before the measurement starts.
         warmup: Time = "200ms", Kind::Time(Time::ZERO, Time::from_secs(300));
         /// How often a run that has not settled goes on: all so far becomes warm-up, and twice as long is measured.
-        /// Slow traffic and long paths get more time from the start, and a steady run with memory to spare stops
-        /// halfway. Setting `run.warmup` or `run.duration` turns all that `off`, unless this key is set with them.
+        /// Slow traffic and long paths get more time from the start, and a calm run with memory to spare ends
+        /// early. Setting `run.warmup` or `run.duration` turns all that `off`, unless this key is set with them.
         extensions: Option<u64> = "2", Kind::Count(0, 6), or "off";
         /// Runs with different random streams, from which the intervals come.
         replications: u64 = "5", Kind::Count(1, 1000);

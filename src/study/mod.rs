@@ -1,17 +1,17 @@
 //! Questions that take more than one run to answer.
 
+pub mod bottleneck;
 pub mod calibrate;
+pub mod change;
 pub mod compare;
 pub mod corpus;
 pub mod diagnose;
 pub mod explain;
 pub mod expr;
 pub mod fit;
-mod gauge;
 pub mod judge;
 pub mod kernel;
 pub mod lab;
-pub mod limit;
 pub mod plan;
 pub mod prediction;
 pub mod range;

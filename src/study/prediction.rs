@@ -1,13 +1,10 @@
 //! A scenario's replications, run and summed up.
 
 use std::collections::BTreeMap;
-use std::ops;
 use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
-
-use super::lab::Lab;
-use super::limit::Limit;
+use super::bottleneck::Limit;
+use super::lab::{self, Lab};
 use super::record::{self, Basis, Record};
 use super::uncertainty::Range;
 use crate::model::{self, Bottleneck, Metric, Metrics, Outcome, ProfileRow, Window};
@@ -53,16 +50,14 @@ pub fn predict(scenario: &Scenario) -> Prediction {
 
 /// As `predict`, with the runs of related scenarios to draw on.
 pub fn predict_among(lab: &Arc<Lab>, scenario: &Scenario) -> Prediction {
-    let outcomes = outcomes(lab, scenario, 0..scenario.settings().run.replications);
+    let outcomes = lab::each(0..scenario.settings().run.replications, |one| {
+        lab.outcome(scenario.settings(), one)
+    });
     Prediction {
         verdict: OnceLock::new(),
         lab: Arc::clone(lab),
         ..Prediction::new(scenario, outcomes)
     }
-}
-
-pub fn outcomes(lab: &Lab, scenario: &Scenario, replications: ops::Range<u64>) -> Vec<Outcome> {
-    replications.into_par_iter().map(|one| lab.outcome(scenario.settings(), one)).collect()
 }
 
 /// As `predict`, with the bottleneck that the counters suggest.
@@ -140,6 +135,10 @@ impl Prediction {
         }
     }
 
+    pub(crate) fn lab(&self) -> &Lab {
+        &self.lab
+    }
+
     pub(crate) fn basis(&self) -> Basis<'_> {
         let Self { scenario, records, means, ci95, lab, .. } = self;
         Basis { scenario, records, means, ci95, lab }
@@ -148,11 +147,6 @@ impl Prediction {
     /// With the bottleneck that relieving each suspect shows, found now.
     pub(crate) fn tested(self) -> Self {
         Self { verdict: self.test().into(), ..self }
-    }
-
-    /// With a bottleneck that is known from elsewhere.
-    pub(crate) fn limited_by(self, limit: &Limit) -> Self {
-        Self { verdict: Verdict { limit: limit.clone(), ..self.evidence.clone() }.into(), ..self }
     }
 
     fn test(&self) -> Verdict {

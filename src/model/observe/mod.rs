@@ -5,6 +5,7 @@
 #[cfg(test)]
 mod audit;
 mod backlog;
+mod calm;
 mod measure;
 mod profile;
 mod requests;
@@ -17,6 +18,7 @@ mod window;
 pub use audit::audit;
 pub use profile::{SPIN_SYMBOL, USER_SYMBOL};
 pub use totals::Totals;
+pub(super) use window::STOPS;
 pub use window::{Window, drift, has_settled};
 
 use super::host::{Host, Witness};
@@ -24,6 +26,7 @@ use super::metric::Metric;
 use super::outcome::{Outcome, Probe, Sample, Trace};
 use super::reuse::{Course, set_idle_pages};
 use crate::units::{Bytes, Time};
+use calm::{Look, Start};
 use totals::{Census, CensusMean};
 use tracer::Tracer;
 use window::is_steady;
@@ -88,18 +91,15 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
         backlog: (Vec::new(), u64::MAX),
         stall_check: (Time::ZERO, Bytes::ZERO),
         stall: None,
-        course: Course { memory: settings.memory.size, ..Course::default() },
+        course: Course {
+            memory: settings.memory.size,
+            is_watchful: settings.run.extensions.is_some(),
+            ..Course::default()
+        },
     };
 
-    let (warmup, tenths) = loop {
-        let (warmup, tenths) = monitor.measure(&mut window);
-        let is_last = monitor.course.extensions == settings.run.extensions.unwrap_or(0);
-        if is_last || monitor.stall.is_some() || has_settled(&tenths) {
-            break (warmup, tenths);
-        }
-        window = window.extended();
-        monitor.course.extensions += 1;
-    };
+    let early = (0..STOPS - 1).find_map(|stop| monitor.look(stop, &mut window));
+    let (warmup, tenths) = early.unwrap_or_else(|| monitor.measure_until_settled(&mut window));
 
     let Monitor { host, series, trace, tracer, mut census, backlog, stall, course, .. } = monitor;
     let (host, end) = (host.view(), window.end());
@@ -126,32 +126,67 @@ impl Monitor<'_> {
         self.host.view().sched.now()
     }
 
-    /// Runs to the window's end. Returns the totals at its start, and the throughput in each tenth.
-    fn measure(&mut self, window: &mut Window) -> (Totals, [f64; 10]) {
-        let Window { warmup, duration } = *window;
+    /// Runs to the start of a measurement, and forgets what came before.
+    fn begin(&mut self, Window { warmup, duration }: Window) -> Start {
         self.advance(warmup);
         self.census = CensusMean::default();
         self.backlog = (Vec::new(), (duration.0 / self.interval.0 / backlog::READINGS).max(1));
         self.host.restart_latency();
-        let start = Totals::of(self.host.view());
-        let half = |monitor: &mut Self, first: u64| -> [f64; 10] {
-            std::array::from_fn(|index| {
-                let before = monitor.host.view().apps.copied();
-                let share = u128::from(duration.0) * u128::from(first + index as u64 + 1) / 20;
-                monitor.advance(warmup + Time(share as u64));
-                gbps(monitor.host.view().apps.copied() - before, Time(duration.0 / 20))
-            })
-        };
-        let early = half(self, 0);
-        if self.course.extensions == 0 && self.stall.is_none() && is_steady(&early) {
-            self.course.halves_above = Some(self.memory_with_spare());
-            if self.course.halves(self.host.settings()) {
-                (self.course.is_halved, window.duration) = (true, Time(duration.0 / 2));
-                return (start, early);
+        Start::of(self.host.view())
+    }
+
+    /// Runs through a window, and returns the throughput in each tenth of it.
+    fn tenths(&mut self, Window { warmup, duration }: Window) -> [f64; 10] {
+        std::array::from_fn(|index| {
+            let before = self.host.view().apps.copied();
+            self.advance(warmup + Time((u128::from(duration.0) * (index as u128 + 1) / 10) as u64));
+            gbps(self.host.view().apps.copied() - before, Time(duration.0 / 10))
+        })
+    }
+
+    /// Measures a part of the warm-up. If the host is calm in it, that becomes the whole `window`.
+    fn look(&mut self, stop: usize, window: &mut Window) -> Option<(Totals, [f64; 10])> {
+        let settings = self.host.settings();
+        let part = window.at_stop(stop, settings).filter(|_| self.stall.is_none())?;
+        let (start, tenths) = (self.begin(part), self.tenths(part));
+        let (host, census) = (self.host.view(), &self.census);
+        let metrics = &measure::measure(host, &start.totals, census, part.duration).metrics;
+        let works = self.stall.is_none()
+            && backlog::overload(settings, metrics, part, &self.backlog.0).is_none();
+        let look = Look { start: &start, tenths: &tenths, metrics, census };
+        self.course.stops_above[stop] = look.memory_to_stop(host).filter(|_| works);
+        self.course.stop = self.course.first_stop(settings);
+        self.course.stop.map(|_| {
+            *window = part;
+            (start.totals, tenths)
+        })
+    }
+
+    /// Returns the totals at the start of the last measurement, and the throughput in each tenth.
+    fn measure_until_settled(&mut self, window: &mut Window) -> (Totals, [f64; 10]) {
+        let settings = self.host.settings();
+        loop {
+            let (start, half) = (self.begin(*window).totals, Time(window.duration.0 / 2));
+            let early = self.tenths(Window { duration: half, ..*window });
+            if self.course.extensions == 0 && self.stall.is_none() && is_steady(&early) {
+                self.course.stops_above[STOPS - 1] = Some(self.memory_with_spare());
+                self.course.stop = self.course.first_stop(settings);
+                if self.course.stop.is_some() {
+                    window.duration = half;
+                    return (start, early);
+                }
             }
+            let late = self
+                .tenths(Window { warmup: window.warmup + half, duration: window.duration - half });
+            let all = [early, late].concat();
+            let tenths = std::array::from_fn(|index| all[2 * index].midpoint(all[2 * index + 1]));
+            let is_last = self.course.extensions == settings.run.extensions.unwrap_or(0);
+            if is_last || self.stall.is_some() || has_settled(&tenths) {
+                return (start, tenths);
+            }
+            *window = window.extended();
+            self.course.extensions += 1;
         }
-        let all = [early, half(self, 10)].concat();
-        (start, std::array::from_fn(|index| all[2 * index].midpoint(all[2 * index + 1])))
     }
 
     /// Memory may fill for a long time at a steady throughput. The peak counts, since what the start

@@ -83,6 +83,7 @@ impl Census {
 pub struct CensusMean {
     pages: [f64; 5],
     posted: Vec<f64>,
+    least_posted: Vec<f64>,
     weight: f64,
 }
 
@@ -93,12 +94,25 @@ impl CensusMean {
         let pages = self.pages.iter_mut().zip([posted, queued, held, idle, batched]);
         let rings = self.posted.iter_mut().zip(census.posted.iter().map(|space| space.0 as f64));
         pages.chain(rings).for_each(|(sum, value)| *sum += value * weight);
+        self.least_posted.resize(census.posted.len(), f64::MAX);
+        for (least, space) in self.least_posted.iter_mut().zip(census.posted.iter()) {
+            *least = least.min(space.0 as f64);
+        }
         self.weight += weight;
     }
 
     pub fn pages(&self) -> PageCensus {
         let [posted, queued, held, idle, batched] = self.pages.map(|sum| sum / self.weight);
         PageCensus { posted, queued, held, idle, batched }
+    }
+
+    /// The least that any ring was seen to hold, as a share of its mean.
+    pub fn least_posted_share(&self) -> f64 {
+        self.least_posted
+            .iter()
+            .zip(self.posted())
+            .map(|(least, mean)| least / mean)
+            .fold(1.0, f64::min)
     }
 
     /// Bytes, by queue.

@@ -24,6 +24,17 @@ const HOLDS_MIN: u64 = 5;
 /// With fewer periods than this, it must hold a whole number of them.
 const PERIODS_MANY: u64 = 100;
 
+/// Where the looks at a warm-up start and end, in twentieths of it.
+const LOOKS: [(u64, u64); 3] = [(2, 5), (5, 10), (10, 20)];
+/// No look starts sooner, since TCP and interrupt moderation take this long to find their level.
+const LOOK_FROM: Time = Time::from_millis(10);
+/// A look must hold so many requests for its 99th percentile, and so many delays of softirq.
+const LOOK_REQUESTS_MIN: f64 = 10_000.0;
+const LOOK_DELAYS_MIN: u64 = 4;
+
+/// The places at which a run may end early: after each look, and halfway through its measurement.
+pub const STOPS: usize = LOOKS.len() + 1;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Window {
     pub warmup: Time,
@@ -75,10 +86,25 @@ impl Window {
         self.warmup + self.duration
     }
 
-    /// Whether a run that is steady may stop halfway through it.
-    pub(in crate::model) fn may_halve(self, settings: &Settings) -> bool {
-        let half = Self { duration: Time(self.duration.0 / 2), ..self };
-        settings.run.extensions.is_some() && half.stretched(settings) == half
+    /// What a run with this first window has measured if it ends at a stop. `None` if it may not end there.
+    pub(in crate::model) fn at_stop(self, stop: usize, settings: &Settings) -> Option<Self> {
+        let part = |twentieths: u64| Time(self.warmup.0 / 20 * twentieths);
+        let window = match LOOKS.get(stop) {
+            Some(&(start, end)) => Self { warmup: part(start), duration: part(end - start) },
+            None => Self { duration: Time(self.duration.0 / 2), ..self },
+        };
+        let requests = settings.traffic.requests_per_s.map(|rate| rate * window.duration.secs());
+        let is_long_enough = window.warmup >= LOOK_FROM
+            && window.duration < self.duration
+            && (settings.traffic.pattern != Pattern::Requests
+                || requests >= Some(LOOK_REQUESTS_MIN))
+            && settings
+                .host
+                .softirq_delay_interval
+                .is_none_or(|it| it * LOOK_DELAYS_MIN <= window.duration);
+        let is_allowed =
+            settings.run.extensions.is_some() && (stop == LOOKS.len() || is_long_enough);
+        (is_allowed && window.stretched(settings) == window).then_some(window)
     }
 
     /// Twice the measurement, with all that came before as its warm-up.

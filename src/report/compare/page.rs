@@ -1,11 +1,13 @@
 //! The report of `rxsim compare`.
 
 use super::text;
+use crate::model::Metric;
 use crate::report::html::{Next, Page};
 use crate::report::next;
 use crate::report::plot::{BarSeries, Bars};
 use crate::report::run::Diagram;
 use crate::study::compare::{Comparison, Kind, Point, Row};
+use crate::study::prediction::Prediction;
 
 /// A plot shows at most this many functions or points.
 const BARS_MAX: usize = 16;
@@ -76,7 +78,12 @@ pub(super) fn page(comparison: &Comparison, all: bool) -> Page {
 
 fn next(comparison: &Comparison) -> Next {
     let simulated = comparison.sides.iter().filter_map(|side| side.prediction.as_deref());
-    let fastest = simulated.max_by(|a, b| a.throughput_gbps().total_cmp(&b.throughput_gbps()));
+    // Servers that keep up carry the same traffic, and differ in how soon they answer.
+    let merit = |side: &Prediction| match side.metric(Metric::Requests.name()) > Some(0.0) {
+        true => -side.metric(Metric::LatencyP99.name()).unwrap_or(f64::INFINITY),
+        false => side.throughput_gbps(),
+    };
+    let fastest = simulated.max_by(|a, b| merit(a).total_cmp(&merit(b)));
     if comparison.sides.iter().any(|side| side.kind == Kind::Measured) {
         next::calibrate()
     } else if let Some(fastest) = fastest {

@@ -5,6 +5,9 @@ use crate::report::format::{Grid, number};
 use crate::report::range;
 use crate::study::compare::{Comparison, Difference, Estimate, Kind, Point, Row};
 
+/// Figures that differ by less than this percentage are as good as equal.
+const SAME_RATE_PCT: f64 = 1.0;
+
 /// The short name of a side.
 pub(super) fn column(comparison: &Comparison, side: usize) -> String {
     match (side, comparison.sides.len()) {
@@ -53,7 +56,24 @@ fn value(estimate: &Estimate) -> String {
 
 /// How a side stands to the base. `None` if the throughput of either is unknown.
 pub(super) fn headline(comparison: &Comparison, side: usize) -> Option<String> {
-    service(comparison, side).or_else(|| speed(comparison, side))
+    let estimate = service(comparison, side).or_else(|| speed(comparison, side))?;
+    Some(match likely_change(comparison, side) {
+        Some((_, (low, high))) if low < 0.0 && high > 0.0 => {
+            format!("It cannot be told which is faster on a real host. In the model, {estimate}")
+        }
+        _ => estimate + &cpu(comparison, side).unwrap_or_default(),
+    })
+}
+
+/// What became of the CPU, if that moved and the rate did not.
+fn cpu(comparison: &Comparison, side: usize) -> Option<String> {
+    let [point] = comparison.points.as_slice() else { return None };
+    point.throughput()?.changes[side].filter(|change| !change.exceeds(SAME_RATE_PCT))?;
+    let row = point.metrics.iter().find(|row| row.name == Metric::CpuTotal.name())?;
+    let percent = row.changes[side].filter(|change| change.exceeds(SAME_RATE_PCT))?.percent()?;
+    let [old, new] = [0, side].map(|at| row.values[at].as_ref().map(|one| number(one.mean)));
+    let way = if percent < 0.0 { "less" } else { "more" };
+    Some(format!(", with {:.0}% {way} CPU: {}% of a core against {}%", percent.abs(), new?, old?))
 }
 
 /// The same with the likely range of the change.
@@ -90,16 +110,18 @@ fn service(comparison: &Comparison, side: usize) -> Option<String> {
 }
 
 /// The range of the change that `headline` leads with, if that is beyond the noise.
-fn likely(comparison: &Comparison, side: usize) -> Option<String> {
-    let (metric, name) = match service(comparison, side) {
-        Some(_) => (Metric::LatencyP99, " in p99"),
-        None => (Metric::Throughput, ""),
-    };
+fn likely_change(comparison: &Comparison, side: usize) -> Option<(Metric, (f64, f64))> {
+    let metric =
+        if service(comparison, side).is_some() { Metric::LatencyP99 } else { Metric::Throughput };
     let row = comparison.points.first()?.metrics.iter().find(|row| row.name == metric.name())?;
     row.changes[side].filter(Difference::is_significant)?;
-    let (low, high) = comparison.change_range(side, metric)?;
-    let doubt = if low < 0.0 && high > 0.0 { ", so it cannot tell which is faster" } else { "" };
-    Some(format!("likely {low:+.1}% to {high:+.1}%{name}{doubt}"))
+    Some((metric, comparison.change_range(side, metric)?))
+}
+
+fn likely(comparison: &Comparison, side: usize) -> Option<String> {
+    let (metric, (low, high)) = likely_change(comparison, side)?;
+    let name = if metric == Metric::LatencyP99 { " in p99" } else { "" };
+    Some(format!("likely {low:+.1}% to {high:+.1}%{name}"))
 }
 
 pub(super) fn certainty(comparison: &Comparison) -> String {
@@ -131,7 +153,13 @@ fn speed(comparison: &Comparison, side: usize) -> Option<String> {
         return Some(format!("{name} has {new} Gbit/s against {old} ({})", change(&difference)));
     }
     if !difference.is_significant() {
-        return Some(format!("{name} is within the noise of base: {new} against {old} Gbit/s"));
+        return Some(match cpu(comparison, side) {
+            Some(_) => format!("{name} carries the same {new} Gbit/s"),
+            None => format!("{name} is within the noise of base: {new} against {old} Gbit/s"),
+        });
+    }
+    if likely_change(comparison, side).is_some_and(|(_, (low, high))| low < 0.0 && high > 0.0) {
+        return Some(format!("{name} gives {new} against {old} Gbit/s"));
     }
     let direction = if difference.mean > 0.0 { "faster" } else { "slower" };
     let size = match (difference.percent(), difference.ci95_pct()) {

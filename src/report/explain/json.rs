@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::text;
 use crate::model::MODEL_VERSION;
 use crate::report::format::plain;
 use crate::report::run::json::metrics;
@@ -35,13 +34,14 @@ fn effect(effect: &Effect) -> Value {
         "kind": change.kind.name(),
         "settings": Value::from_iter(settings),
         "symbol": change.symbol,
-        "note": Some(change.note).filter(|note| !note.is_empty()),
+        "note": Some(&change.note).filter(|note| !note.is_empty()),
         "verdict": effect.verdict.name(),
+        "replications": effect.replications,
         "gain": effect.gain.mean,
         "gain_ci95": effect.gain.ci95,
         "gain_pct": effect.gain.percent(),
         "metrics": { "throughput_gbps": effect.throughput_gbps, "cpu.total_pct": effect.cpu_pct, "latency.p99_us": effect.latency_p99_us },
         "bottleneck": effect.bottleneck.name(),
-        "commands": text::commands(effect),
+        "commands": effect.change.commands(),
     })
 }

@@ -22,7 +22,7 @@ pub fn screen(explanation: &Explanation, all: bool) -> String {
     answer.extend(text::nothing(explanation).map(|text| entry("First", text)));
     for (label, effect) in text::advice(explanation) {
         answer += &entry(label, &text::summary(explanation, effect));
-        answer += &commands(&text::commands(effect));
+        answer += &commands(&effect.change.commands());
     }
     let mut blocks = vec![title(&base.scenario), answer];
     let shown = explanation.effects.iter().filter(|one| all || one.verdict == Verdict::Gain);

@@ -7,7 +7,8 @@ use crate::report::html::{Next, Page};
 use crate::report::next;
 use crate::report::plot::{BarSeries, Bars};
 use crate::report::run::{self, sections};
-use crate::study::explain::{Effect, Explanation, Kind, Verdict};
+use crate::study::change::Kind;
+use crate::study::explain::{Effect, Explanation, Verdict};
 use crate::study::prediction::Prediction;
 
 /// A plot shows at most this many changes.
@@ -19,12 +20,8 @@ fn next(base: &Prediction, first: Option<&Effect>) -> Next {
     let Some(first) = first.filter(|effect| effect.change.symbol.is_none()) else {
         return next::calibrate();
     };
-    let changes = first.change.settings.iter().map(|(key, value)| format!("{key}={value}"));
-    let with = vec!["--with".to_owned(), Vec::from_iter(changes).join(",")];
-    Next {
-        text: format!("See the likely range of the gain from `{}`.", text::name(first)),
-        commands: vec![next::command("compare", &[base.scenario.arguments(), with].concat())],
-    }
+    let text = format!("See the likely range of the gain from `{}`.", first.change.name());
+    next::compare(text, &base.scenario, &first.change)
 }
 
 pub(super) fn page(explanation: &Explanation) -> Page {
@@ -35,9 +32,13 @@ pub(super) fn page(explanation: &Explanation) -> Page {
         Page::new(&title, CERTAINTY, next(base, advice.first().map(|(_, first)| *first)));
     page.about(&base.scenario);
     match (text::nothing(explanation), advice.first()) {
-        (None, Some((_, first))) => page.answer(
-            &format!("Try `{}` first", text::name(first)),
-            &format!("It {}.", text::outcome(explanation, first)),
+        (_, Some((_, first))) => page.answer(
+            &format!("Try `{}` first", first.change.name()),
+            &format!(
+                "It {}. {}",
+                text::outcome(explanation, first),
+                text::nothing(explanation).unwrap_or_default()
+            ),
         ),
         (nothing, _) => page.answer(nothing.unwrap_or_default(), base.reason()),
     };
@@ -49,10 +50,10 @@ pub(super) fn page(explanation: &Explanation) -> Page {
     .warnings(&explanation.warnings);
 
     let advised = |(label, effect): &(&str, &Effect)| {
-        format!("{label}: `{}` {}.", text::name(effect), text::outcome(explanation, effect))
+        format!("{label}: `{}` {}.", effect.change.name(), text::outcome(explanation, effect))
     };
     page.section("The ranking").list(&Vec::from_iter(advice.iter().map(advised)));
-    let commands = advice.first().map_or(Vec::new(), |(_, effect)| text::commands(effect));
+    let commands = advice.first().map_or(Vec::new(), |(_, effect)| effect.change.commands());
     if !commands.is_empty() {
         page.paragraph("To make the first change, as root, with the interface's name in `DEV`:");
         page.commands(&commands);
@@ -98,9 +99,9 @@ fn bars(explanation: &Explanation, title: &str, effects: &[&Effect]) -> Bars {
     let label = |effect: &&Effect| match (&effect.change.symbol, effect.change.kind) {
         (Some(symbol), _) => symbol.clone(),
         (None, kind @ (Kind::Rewrite | Kind::Kernel | Kind::Patch)) => {
-            format!("{} ({})", text::name(effect), kind.name())
+            format!("{} ({})", effect.change.name(), kind.name())
         }
-        (None, _) => text::name(effect),
+        (None, _) => effect.change.name(),
     };
     Bars {
         title: title.to_owned(),

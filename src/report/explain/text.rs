@@ -2,60 +2,45 @@
 
 use crate::model::Metric;
 use crate::report::format::{Grid, number};
-use crate::report::plan::assignments;
 use crate::report::run::has_requests;
-use crate::study::explain::{Effect, Explanation, Goal, Kind, Verdict};
-use crate::study::plan;
+use crate::study::change::Kind;
+use crate::study::explain::{Effect, Explanation, GROUPS, Goal, Verdict};
 
 /// A mean gain of this percentage is worth a longer look, if its interval is what hides it.
 const PROMISING_PCT: f64 = 2.0;
 
-/// The change as `--set` takes it, or the function that was halved.
-pub(super) fn name(effect: &Effect) -> String {
-    match &effect.change.symbol {
-        Some(symbol) => format!("halve {symbol}"),
-        None => assignments(&effect.change.settings),
+fn name_and_note(Effect { change, .. }: &Effect) -> String {
+    match change.note.as_str() {
+        "" => change.name(),
+        note => format!("{} ({note})", change.name()),
     }
-}
-
-fn name_and_note(effect: &Effect) -> String {
-    match effect.change.note {
-        "" => name(effect),
-        note => format!("{} ({note})", name(effect)),
-    }
-}
-
-pub(super) fn commands(effect: &Effect) -> Vec<String> {
-    let settings = effect.change.scenario.settings();
-    plan::commands(settings, |key| {
-        effect.change.settings.iter().any(|(changed, _)| *changed == key)
-    })
 }
 
 /// The best change of setting, and then any better ones that take a rewrite or kernel work.
 pub(super) fn advice(explanation: &Explanation) -> Vec<(&'static str, &Effect)> {
     let best = |kinds: &[Kind]| {
         let mut gains = explanation.with(Verdict::Gain);
-        // A name in brackets is a remainder, and no function that anybody could set to work on.
-        gains.find(|one| kinds.contains(&one.change.kind) && !name(one).starts_with("halve ["))
+        gains.find(|one| kinds.contains(&one.change.kind) && one.change.is_actionable())
     };
-    let easy = best(&[Kind::Host, Kind::Application]);
+    let easy = best(GROUPS[0]);
     let floor = easy.map_or(f64::MIN, |easy| easy.gain.mean);
     let better = |kinds: &[Kind]| best(kinds).filter(|effect| effect.gain.mean > floor);
-    [
-        ("First", easy),
-        ("Rewrite", better(&[Kind::Rewrite])),
-        ("Kernel work", better(&[Kind::Kernel, Kind::Patch, Kind::Cost])),
-    ]
-    .into_iter()
-    .filter_map(|(label, effect)| Some((label, effect?)))
-    .collect()
+    [("First", easy), ("Rewrite", better(GROUPS[1])), ("Kernel work", better(GROUPS[2]))]
+        .into_iter()
+        .filter_map(|(label, effect)| Some((label, effect?)))
+        .collect()
 }
 
 /// What stands in place of the first change, if no change of setting helps.
 pub(super) fn nothing(explanation: &Explanation) -> Option<&'static str> {
     let helps = explanation.with(Verdict::Gain).any(|one| one.change.kind <= Kind::Application);
     (!helps).then_some(match explanation.goal {
+        _ if !explanation.base.can_exist() => {
+            "No change that was tried gives a host that can exist."
+        }
+        _ if !advice(explanation).is_empty() => {
+            "It takes more than a setting of the host or the application."
+        }
         Goal::Throughput => "No setting that was tried raises throughput beyond the noise.",
         Goal::Cpu => "No setting that was tried saves CPU beyond the noise.",
         Goal::EndStall => "No single setting that was tried ends the stall.",
@@ -178,8 +163,12 @@ pub(super) fn method(explanation: &Explanation) -> String {
              larger run.duration or run.replications would settle them."
         ),
     };
+    let raced = match explanation.effects.iter().filter(|one| one.replications == 1).count() {
+        0 => String::new(),
+        count => format!(" One run put {count} of them out of contention."),
+    };
     format!(
-        "{goal} Each of {} changes was simulated by itself, on the base's seeds, so gains do not add up. \
+        "{goal} Each of {} changes was simulated by itself, on the base's seeds, so gains do not add up.{raced} \
          Helped: {gains}; within the noise: {noise}; hurt: {losses}; stalled: {stalls}.{doubt}",
         explanation.effects.len()
     )

@@ -9,7 +9,6 @@ use std::path::PathBuf;
 
 pub use json::json;
 pub use screen::screen;
-pub(super) use text::assignments;
 
 use crate::error::Result;
 use crate::files::Out;

@@ -7,9 +7,10 @@ use crate::report::{judge, next};
 use crate::scenario::choices::Api;
 use crate::scenario::keys;
 use crate::scenario::{Key, Value};
+use crate::study::change::setup;
 use crate::study::expr::Expr;
 use crate::study::judge::Ruling;
-use crate::study::plan::{Edge, Plan, Trial, setup};
+use crate::study::plan::{Edge, Plan, Trial};
 use crate::study::record::Status;
 use crate::units::PAGE_SIZE;
 
@@ -25,7 +26,7 @@ const MISSES_NAMED: usize = 4;
 
 /// Why a candidate may have no interval.
 pub(super) const CUT_SHORT: &str =
-    "A figure without an interval comes from the first replications, which already missed.";
+    "A figure without an interval comes from a first run, which already missed.";
 
 /// As `--set` takes them.
 pub fn assignments(values: &[(&Key, Value)]) -> String {

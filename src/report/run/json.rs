@@ -6,7 +6,7 @@ use super::{UNMEASURED, latency_gap, typical};
 use crate::model::{Context, CoreUse, MODEL_VERSION, Metric, Metrics, ProfileRow};
 use crate::report::format::plain;
 use crate::report::range;
-use crate::study::limit::Limit;
+use crate::study::bottleneck::Limit;
 use crate::study::prediction::Prediction;
 use crate::study::record::summarize;
 

@@ -22,8 +22,9 @@ pub use screen::screen;
 use super::format::number;
 use crate::error::Result;
 use crate::files::Out;
-use crate::model::{self, Metric, Outcome, Probe, Window};
+use crate::model::{Metric, Outcome, Probe, Window};
 use crate::scenario::choices::Pattern;
+use crate::study::lab;
 use crate::study::prediction::Prediction;
 use crate::study::record::{self, Status};
 use crate::study::stats::three_digits;
@@ -54,7 +55,7 @@ pub fn record(prediction: &Prediction, trace: Option<(Time, Time)>) -> Outcome {
     // A run that stopped halfway goes on to the trace.
     let is_cut = trace.is_some_and(|(_, end)| end > window.end());
     let window = if is_cut { Window::first(settings) } else { window };
-    model::run(&window.imposed_on(settings), prediction.typical as u64, probe)
+    lab::probe(&window.imposed_on(settings), prediction.typical as u64, probe)
 }
 
 /// Throughput with its interval, as in `111.95 ± 0.31 Gbit/s`.

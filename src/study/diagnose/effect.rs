@@ -3,8 +3,6 @@
 //! Counters do not say how late a softirq comes or how long an application holds its buffers. So
 //! several values are tried, and the remedy is applied to those hosts that come nearest the counters.
 
-use rayon::prelude::*;
-
 use super::causes::Kind;
 use super::remedy::Remedy;
 use super::symptoms::Symptoms;
@@ -14,6 +12,7 @@ use crate::scenario::choices::Pattern;
 use crate::scenario::{Key, Scenario, find_key, keys};
 use crate::study::prediction::{Prediction, simulate};
 use crate::study::uncertainty::Range;
+use crate::study::{change, lab};
 
 /// A host whose throughput is further than this factor from the measured one is another host.
 const THROUGHPUT_FACTOR: f64 = 1.35;
@@ -45,12 +44,16 @@ pub struct Shift {
 }
 
 fn with(scenario: &Scenario, changes: &[(&'static Key, String)]) -> Option<Scenario> {
-    let values = changes.iter().map(|(key, text)| Some((*key, key.parse(text).ok()?)));
-    scenario.with_values(&values.collect::<Option<Vec<_>>>()?).ok()
+    scenario.with_values(&change::parse(changes)?).ok()
 }
 
 /// The effect, or why there is none to give.
-pub fn predict(kind: Kind, remedy: &Remedy, symptoms: &Symptoms) -> Result<Effect, String> {
+pub fn predict(
+    kind: Kind,
+    remedy: &Remedy,
+    symptoms: &Symptoms,
+    tick: &(dyn Fn() + Sync),
+) -> Result<Effect, String> {
     if remedy.settings.is_empty() {
         return Err(if kind.is_in_model() {
             "the model cannot make this change to what the files show"
@@ -74,26 +77,27 @@ pub fn predict(kind: Kind, remedy: &Remedy, symptoms: &Symptoms) -> Result<Effec
             distinct.push(assumed);
         }
     }
-    let mut hosts: Vec<(f64, Changes, Prediction)> = (distinct.into_par_iter())
-        .filter_map(|assumed: Changes| {
-            let run = RUN
-                .iter()
-                .filter(|(key, _)| !symptoms.knows(key))
-                .map(|(key, text)| (*key, text.to_string()));
-            let host =
-                simulate(&with(symptoms.scenario, &Vec::from_iter(run.chain(assumed.clone())))?);
-            Some((distance(kind, &host, symptoms)?, assumed, host))
-        })
-        .collect();
+    let mut hosts: Vec<(f64, Changes, Prediction)> = lab::each(distinct, |assumed: Changes| {
+        tick();
+        let run = RUN
+            .iter()
+            .filter(|(key, _)| !symptoms.knows(key))
+            .map(|(key, text)| (*key, text.to_string()));
+        let host = simulate(&with(symptoms.scenario, &Vec::from_iter(run.chain(assumed.clone())))?);
+        Some((distance(kind, &host, symptoms)?, assumed, host))
+    })
+    .into_iter()
+    .flatten()
+    .collect();
     hosts.sort_by(|a, b| a.0.total_cmp(&b.0));
     hosts.truncate(HOSTS_MAX);
     let Some((_, assumed, before)) = hosts.first() else {
         return Err("no simulated host with these settings shows the same trouble, so part of the cause may lie outside the model".to_owned());
     };
-    let changed = hosts
-        .par_iter()
-        .map(|(_, _, host)| Some(simulate(&with(&host.scenario, &remedy.settings)?)));
+    let changed =
+        lab::each(&hosts, |(_, _, host)| Some(simulate(&with(&host.scenario, &remedy.settings)?)));
     let after = changed
+        .into_iter()
         .collect::<Option<Vec<_>>>()
         .ok_or("the change does not go with the other settings")?;
     let range = Range::of(after[0].basis());

@@ -38,11 +38,12 @@ pub struct Diagnosis {
     pub warnings: Warnings,
 }
 
-/// `given` says what the files do not, and wins over them.
+/// `given` says what the files do not, and wins over them. Hosts are simulated only if there is a
+/// `progress`, which is called for each.
 pub fn diagnose(
     evidence: &Evidence,
     given: &[(&'static Key, Value)],
-    simulates: bool,
+    progress: Option<&(dyn Fn() + Sync)>,
 ) -> Result<Diagnosis> {
     let mut scenario = Scenario::from_toml(&evidence.to_toml())?;
     // The names of its counters give a driver away.
@@ -57,9 +58,9 @@ pub fn diagnose(
     let causes = causes::rank(&symptoms);
     let remedy = causes.first().and_then(|cause| {
         let remedy = remedy::of(cause.kind, &symptoms)?;
-        let effect = match simulates {
-            true => effect::predict(cause.kind, &remedy, &symptoms),
-            false => Err("nothing was simulated".to_owned()),
+        let effect = match progress {
+            Some(tick) => effect::predict(cause.kind, &remedy, &symptoms, tick),
+            None => Err("nothing was simulated".to_owned()),
         };
         Some((remedy, effect))
     });

@@ -5,6 +5,7 @@ use super::symptoms::Symptoms;
 use crate::import::facts::Command;
 use crate::scenario::choices::Gro;
 use crate::scenario::{Key, keys};
+use crate::study::change::{self, Change};
 use crate::units::Bytes;
 
 /// The largest ring that is advised where nothing says what the driver allows. Nearly all allow it.
@@ -38,7 +39,16 @@ impl Remedy {
 
 /// `None` if there is nothing to mend.
 pub fn of(kind: Kind, symptoms: &Symptoms) -> Option<Remedy> {
-    let device = symptoms.device();
+    let mut remedy = choose(kind, symptoms)?;
+    let made = change::parse(&remedy.settings)
+        .and_then(|values| Change::new(symptoms.scenario, change::Kind::Host, values, ""));
+    let commands = made.iter().flat_map(Change::commands).chain(remedy.commands);
+    remedy.commands = commands.map(|line| line.replace("$DEV", &symptoms.device())).collect();
+    Some(remedy)
+}
+
+/// Its commands are only those that no key of a scenario stands for.
+fn choose(kind: Kind, symptoms: &Symptoms) -> Option<Remedy> {
     let sysctl = |name: &str, usual: u64| {
         let raised =
             symptoms.evidence.parameter(Command::Sysctl, name).unwrap_or(usual).saturating_mul(8);
@@ -60,7 +70,6 @@ pub fn of(kind: Kind, symptoms: &Symptoms) -> Option<Remedy> {
                 .sets(keys::host::pcie_rate, "auto")
         }
         Kind::PortBuffer => Remedy::new("Turn pause frames on, here and on the switch; a larger ring cannot help")
-            .by(format!("ethtool -A {device} rx on tx on"))
             .sets(keys::link::pause_frames, true),
         Kind::SlowReader => {
             let flows = 2 * symptoms.settings().traffic.flows;
@@ -77,14 +86,14 @@ pub fn of(kind: Kind, symptoms: &Symptoms) -> Option<Remedy> {
         Kind::Sender => Remedy::new("Send from more cores, or with zero copy").by("iperf3 -c $RECEIVER -Z"),
         Kind::Link | Kind::OfferedLoad => return None,
         Kind::WireErrors => Remedy::new("Clean or replace the cable and its optics, and match the FEC mode at both ends")
-            .by(format!("ethtool --show-fec {device}"))
+            .by("ethtool --show-fec $DEV")
             .sets(keys::link::loss_pct, 0),
         Kind::PathLoss => Remedy::new("Look at the switches' drop counters, and pace the sender so that its bursts fit their buffers")
             .by("tc qdisc replace dev $SENDER_DEV root fq maxrate $RATE  # on the sender")
             .sets(keys::link::loss_pct, 0),
         Kind::Backlog => Remedy::new("Lengthen the backlog").by(sysctl("net.core.netdev_max_backlog", 1000)),
         Kind::Allowance => Remedy::new("Take a larger machine type, or spread the load; no setting on this host lifts the limit"),
-        Kind::Mtu => Remedy::new("Give every host on the segment the same MTU").by(format!("ip link set dev {device} mtu $PEER_MTU")),
+        Kind::Mtu => Remedy::new("Give every host on the segment the same MTU").by("ip link set dev $DEV mtu $PEER_MTU"),
         Kind::ListenQueue => Remedy::new("Lengthen the listen queue, in the application's listen() too").by(sysctl("net.core.somaxconn", 4096)),
         Kind::UdpBuffer => Remedy::new("Give UDP sockets larger buffers, by default or with SO_RCVBUF")
             .by(sysctl("net.core.rmem_max", 212_992))
@@ -95,7 +104,7 @@ pub fn of(kind: Kind, symptoms: &Symptoms) -> Option<Remedy> {
 }
 
 fn ring(symptoms: &Symptoms) -> Remedy {
-    let (device, most) = (symptoms.device(), symptoms.ring_max());
+    let most = symptoms.ring_max();
     let ring = symptoms.knows(keys::nic::rx_ring).then_some(symptoms.settings().nic.rx_ring);
     if most.is_some() && ring >= most {
         return more_queues(symptoms);
@@ -106,12 +115,11 @@ fn ring(symptoms: &Symptoms) -> Remedy {
     Remedy::new(format!(
         "Enlarge the ring to {size} entries, which resets the link on most drivers"
     ))
-    .by(format!("ethtool -G {device} rx {size}"))
     .sets(keys::nic::rx_ring, size)
 }
 
 fn more_queues(symptoms: &Symptoms) -> Remedy {
-    let (device, settings) = (symptoms.device(), symptoms.settings());
+    let settings = symptoms.settings();
     let most = symptoms.evidence.parameter(Command::Channels, "combined_max");
     let queues = (2 * settings.nic.queues).min(most.unwrap_or(u64::MAX));
     let is_one_flow = symptoms.knows(keys::traffic::flows) && settings.traffic.flows == 1;
@@ -119,16 +127,15 @@ fn more_queues(symptoms: &Symptoms) -> Remedy {
         if is_one_flow { ", and use several connections, since one takes one queue" } else { "" };
     if !symptoms.knows(keys::nic::queues) {
         return Remedy::new(format!("Spread the load over more queues and cores{flows}"))
-            .by(format!("ethtool -L {device} combined $QUEUES"));
+            .by(change::channels(settings, "$QUEUES"));
     }
     if queues <= settings.nic.queues {
         return Remedy::new(format!(
             "The NIC has no more queues, so spread its packets over more cores with RPS{flows}"
         ))
-        .by(format!("echo $CPU_MASK | tee /sys/class/net/{device}/queues/rx-*/rps_cpus"));
+        .by("echo $CPU_MASK | tee /sys/class/net/$DEV/queues/rx-*/rps_cpus");
     }
     Remedy::new(format!("Spread the load over {queues} queues{flows}"))
-        .by(format!("ethtool -L {device} combined {queues}"))
         .sets(keys::nic::queues, queues)
         .sets(keys::nic::irq_cores, "auto")
         .sets(keys::traffic::flows, settings.traffic.flows.max(queues))
@@ -137,12 +144,9 @@ fn more_queues(symptoms: &Symptoms) -> Remedy {
 fn softirq(symptoms: &Symptoms) -> Remedy {
     let crowded = symptoms.evidence.irqs.as_ref().and_then(|irqs| irqs.most_shared());
     if symptoms.settings().nic.gro == Gro::Off {
-        Remedy::new("Turn GRO on")
-            .by(format!("ethtool -K {} gro on", symptoms.device()))
-            .sets(keys::nic::gro, "sw")
+        Remedy::new("Turn GRO on").sets(keys::nic::gro, "sw")
     } else if let Some((cpu, queues @ 2..)) = crowded {
         Remedy::new(format!("Give each of the {queues} queues on CPU {cpu} a core of its own"))
-            .by("echo $CPU > /proc/irq/$IRQ/smp_affinity_list  # for each queue, with irqbalance stopped")
             .sets(keys::nic::irq_cores, "auto")
     } else {
         more_queues(symptoms)
@@ -163,14 +167,7 @@ fn memory(symptoms: &Symptoms) -> Remedy {
     let remedy = Remedy::new(format!(
         "Have the application bind {megabytes} MiB of zero-copy memory, twice what it has"
     ));
-    let remedy = remedy.sets(keys::memory::size, format!("{megabytes}MiB"));
-    let sized = symptoms.scenario.with_text(keys::memory::size, &format!("{megabytes}MiB"));
-    match sized.is_ok_and(|scenario| scenario.settings().exceeds_udmabuf_limit()) {
-        true => remedy.by(format!(
-            "echo {megabytes} > /sys/module/udmabuf/parameters/size_limit_mb  # for a udmabuf"
-        )),
-        false => remedy,
-    }
+    remedy.sets(keys::memory::size, format!("{megabytes}MiB"))
 }
 
 fn window(symptoms: &Symptoms) -> Remedy {
@@ -184,8 +181,6 @@ fn window(symptoms: &Symptoms) -> Remedy {
     Remedy::new(format!(
         "Let socket buffers grow to {size} at both ends, and set no SO_RCVBUF or SO_SNDBUF"
     ))
-    .by(format!("sysctl -w net.ipv4.tcp_rmem='4096 131072 {}'", size.0))
-    .by(format!("sysctl -w net.ipv4.tcp_wmem='4096 16384 {}'  # on the sender", size.0))
     .sets(keys::kernel::rcvbuf, "auto")
     .sets(keys::kernel::tcp_rmem_max, size)
     .sets(keys::sender::send_buffer, size)

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::conditions::{self, Condition};
 use super::{Figures, trouble};
 use crate::model::{Metric, Metrics, Window};
+use crate::study::bottleneck::Limit;
 use crate::study::lab::{Estimate, Lab};
-use crate::study::limit::Limit;
 use crate::study::record::{self, Basis};
 use crate::units::Time;
 

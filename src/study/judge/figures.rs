@@ -3,9 +3,9 @@
 use super::{Objection, Ruling, conditions};
 use crate::model::{Bottleneck, Metric, Metrics};
 use crate::scenario::{Key, Scenario, Value};
+use crate::study::bottleneck::Limit;
 use crate::study::expr::{Expr, Reading, Subject};
 use crate::study::lab::Estimate;
-use crate::study::limit::Limit;
 use crate::study::record::Status;
 use crate::study::stats;
 

@@ -17,9 +17,9 @@ pub use figures::Figures;
 pub use ruling::{Objection, Ruling};
 pub use tolerance::{Allowance, Paired, ROUNDING, Tolerance};
 
+use super::bottleneck::Limit;
 use super::expr::{Expr, Reading};
 use super::lab::{Estimate, Lab, Until};
-use super::limit::Limit;
 use super::record::{self, Status, Trouble};
 use super::uncertainty::{Case, Cases};
 use crate::scenario::Scenario;

@@ -1,6 +1,7 @@
 //! Runs scenarios, as often as a question needs.
 
 mod estimate;
+mod gauge;
 mod recent;
 mod threads;
 mod until;
@@ -8,11 +9,12 @@ mod until;
 use std::ops::Range;
 
 pub use estimate::Estimate;
-pub use threads::{each, threads};
+pub use gauge::{Gauge, ceiling};
+pub use threads::{alone, each, start_threads, threads};
 pub use until::Until;
 
 use super::record::Record;
-use crate::model::Outcome;
+use crate::model::{self, Outcome, Probe};
 use crate::scenario::{Scenario, Settings};
 use recent::Recent;
 
@@ -38,6 +40,11 @@ impl std::fmt::Debug for Lab {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Lab").finish_non_exhaustive()
     }
+}
+
+/// One run that records its course, and is not remembered.
+pub fn probe(settings: &Settings, replication: u64, probe: Probe) -> Outcome {
+    model::run(settings, replication, probe)
 }
 
 impl Lab {

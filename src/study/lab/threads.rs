@@ -2,6 +2,8 @@
 
 use rayon::prelude::*;
 
+use crate::error::{Error, Result};
+
 /// What `work` makes of each item, in their order. Items may take very different times.
 pub fn each<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
@@ -12,4 +14,18 @@ pub fn each<T: Send, R: Send>(
 
 pub fn threads() -> usize {
     rayon::current_num_threads()
+}
+
+/// Starts so many threads, or one for each core. Call it once, before anything is simulated.
+pub fn start_threads(count: Option<usize>) -> Result<()> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(count.unwrap_or(0));
+    pool.build_global().map_err(|cause| Error::new(format!("cannot start threads: {cause}")))
+}
+
+/// Does `work` with one thread, so that its time is that of one core.
+pub fn alone<R: Send>(work: impl FnOnce() -> R + Send) -> R {
+    match rayon::ThreadPoolBuilder::new().num_threads(1).build() {
+        Ok(pool) => pool.install(work),
+        Err(_) => work(),
+    }
 }

@@ -1,9 +1,10 @@
 //! The values that are tried for each key.
 
+use super::Wish;
 use super::memory::RuleOfThumb;
-use super::{Wish, host};
 use crate::error::{Error, Result};
 use crate::scenario::{Key, Kind, Scenario, Value, keys};
+use crate::study::change::host;
 use crate::units::Bytes;
 
 /// The most combinations in one plan.

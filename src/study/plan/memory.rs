@@ -9,7 +9,7 @@ pub struct RuleOfThumb {
     /// The throughput that it is for.
     pub gbps: f64,
     pub window: f64,
-    /// A buffer for each entry, as the talk counts. A driver may post more or fewer.
+    /// A buffer for each entry, as the talk counts, or what the driver posts if that is more.
     pub ring: f64,
     /// What arrives during the hold time, and a release batch for each flow.
     pub held: f64,
@@ -23,7 +23,8 @@ impl RuleOfThumb {
         (app.api != Api::Copy).then(|| Self {
             gbps,
             window: (2.0 * bytes_per_second * link.rtt.secs()).round(),
-            ring: (nic.queues * nic.rx_ring) as f64 * buffer,
+            ring: ((nic.queues * nic.rx_ring) as f64 * buffer)
+                .max(settings.rings_memory().0 as f64),
             held: (bytes_per_second * app.hold.secs()).round()
                 + (traffic.flows * app.release_batch) as f64 * buffer,
         })

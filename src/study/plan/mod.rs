@@ -3,10 +3,7 @@
 //! Throughput is not monotonic in any size, so nothing is bisected. Candidates are tried in order,
 //! and every one before the answer is shown to miss.
 
-mod buffer;
 mod candidates;
-mod commands;
-pub mod host;
 mod margin;
 mod memory;
 mod ring;
@@ -17,7 +14,6 @@ mod tests;
 mod trial;
 
 pub use candidates::Axis;
-pub use commands::{commands, setup};
 pub use margin::Edge;
 pub use memory::RuleOfThumb;
 pub use trial::Trial;
@@ -25,6 +21,7 @@ pub use trial::Trial;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::change;
 use super::expr::Expr;
 use super::judge::{self, Figures, Judge, Objection, Rules, Ruling};
 use super::lab::{Estimate, Lab};
@@ -322,7 +319,7 @@ impl Plan {
             );
             doubts.add(WarningCode::HeadroomMissed, text);
         }
-        doubts.extend(commands::gaps(scenario).entries());
+        doubts.extend(change::gaps(scenario).entries());
     }
 
     fn doubts(&self) -> Warnings {

@@ -1,8 +1,8 @@
 //! Whether a ring survives a softirq that comes late.
 
 use crate::model::Metric;
-use crate::study::gauge::Gauge;
 use crate::study::judge;
+use crate::study::lab::Gauge;
 use crate::study::record::Basis;
 use crate::study::stats::three_digits;
 
@@ -19,7 +19,6 @@ pub(super) fn fault(basis: Basis<'_>) -> Option<String> {
     }
     // Just before a refill it lasts less than on average.
     let (_, late) = judge::late(basis.scenario)?;
-    let drops = Gauge::full(Basis { scenario: &late, ..basis }).measure(late.settings(), 0).metrics
-        [Metric::DropsNoBuffer];
+    let drops = Gauge::full(basis).measure(late.settings(), 0).metrics[Metric::DropsNoBuffer];
     (drops > 0.0).then(|| "the ring overflows".to_owned())
 }

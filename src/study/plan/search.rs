@@ -53,6 +53,9 @@ pub(super) fn run(question: &Question, known: Vec<Trial>, tick: &(dyn Fn() + Syn
         }
         return Found { met: false, smallest: chosen, chosen, trials };
     };
+    if search.looks_again(first) {
+        return run(question, search.trials.into_values().collect(), tick);
+    }
     let met = search.under_conditions(first) == 0.0;
     let smallest =
         if met && question.has_ranges { search.first_across_ranges(first) } else { first };
@@ -69,11 +72,25 @@ impl Search<'_> {
     fn attempt(&mut self, candidates: &[usize]) {
         let untried = candidates.iter().filter(|one| !self.trials.contains_key(one));
         let trials = lab::each(untried, |&one| {
-            let trial = Trial::quick(self.question, one);
+            let trial = Trial::raced(self.question, one);
             (self.tick)();
             (one, trial)
         });
         self.trials.extend(trials);
+    }
+
+    /// Tries in earnest the candidates just below an answer that had only a glance. True if one will do.
+    fn looks_again(&mut self, answer: usize) -> bool {
+        let question = self.question;
+        let below = (0..question.axes.len()).filter(|&axis| question.position(answer, axis) > 0);
+        let is_glance = |one: &usize| {
+            self.trials.get(one).is_some_and(|it| it.finding.as_ref().is_ok_and(|it| it.is_glance))
+        };
+        let below = below.map(|axis| answer - question.stride(axis)).filter(is_glance);
+        let again = lab::each(below, |one| (one, Trial::quick(question, one)));
+        let is_sound = again.iter().any(|(_, trial)| trial.sound().is_some());
+        self.trials.extend(again);
+        is_sound
     }
 
     /// How long the ring of a candidate lasts, if its estimate meets the targets.

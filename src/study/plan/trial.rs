@@ -1,14 +1,20 @@
 //! One candidate, simulated only as often as it takes to judge it.
 
 use super::Question;
-use crate::model::{Bottleneck, Metric, Metrics};
+use crate::model::{Bottleneck, Metric, Metrics, Window};
+use crate::study::bottleneck::Limit;
 use crate::study::expr::{Expr, Reading};
 use crate::study::judge::{self, Figures, Ruling};
 use crate::study::lab::Estimate;
-use crate::study::limit::Limit;
 use crate::study::record::{self, Status, Trouble};
 use crate::study::stats;
+use crate::units::Time;
 
+/// A glance measures for this part of a run's duration, if that is no shorter than the least.
+const GLANCE_PART: u64 = 5;
+const GLANCE_MIN: Time = Time::from_millis(20);
+/// A candidate that misses by this share of its targets at a glance is out of contention.
+const FAR_OFF: f64 = 0.1;
 /// An overloaded candidate is further off than any that works.
 const OVERLOADED: f64 = 1e6;
 
@@ -28,6 +34,8 @@ pub struct Finding {
     pub limit: Limit,
     /// False if its first replications missed, so that it was not judged.
     pub is_judged: bool,
+    /// Whether it had only one run, and that with a shortened measurement.
+    pub(super) is_glance: bool,
     /// The position of the first target that it does not meet.
     pub missed: Option<usize>,
     /// 0 if it meets the targets, and infinite for a stall. Unless judged it is a lower bound.
@@ -38,6 +46,30 @@ pub struct Finding {
 }
 
 impl Trial {
+    /// Stops after one shortened run if that is far off.
+    pub(super) fn raced(question: &Question, candidate: usize) -> Self {
+        let glance = || {
+            let scenario =
+                question.scenario(candidate).ok().filter(|it| it.obstacles().is_empty())?;
+            let (mut settings, own) =
+                (scenario.settings().clone(), Window::first(scenario.settings()));
+            let duration =
+                Some(Time(own.duration.0 / GLANCE_PART)).filter(|it| *it >= GLANCE_MIN)?;
+            (settings.run.duration, settings.run.extensions) =
+                (duration, settings.run.extensions.and(Some(0)));
+            let estimate = Estimate::new(&scenario, vec![question.lab.record(&settings, 0)]);
+            Finding::early(question, &estimate).filter(|finding| finding.shortfall > FAR_OFF)
+        };
+        match glance() {
+            Some(finding) => Self {
+                candidate,
+                finding: Ok(Finding { is_glance: true, ..finding }),
+                objection: None,
+            },
+            None => Self::quick(question, candidate),
+        }
+    }
+
     /// Stops at a miss that the scenario's remaining replications could not turn into a pass.
     pub(super) fn quick(question: &Question, candidate: usize) -> Self {
         Self::run(question, candidate, true)
@@ -94,6 +126,7 @@ impl Finding {
             missed: question.targets.iter().position(|target| gap(target) > 0.0),
             limit,
             is_judged: false,
+            is_glance: false,
             shortfall,
             rulings: Vec::new(),
             has_conditions: false,
@@ -110,6 +143,7 @@ impl Finding {
             estimate,
             limit,
             is_judged: true,
+            is_glance: false,
             rulings,
             has_conditions: false,
         }
@@ -132,7 +166,8 @@ impl Finding {
     /// `None` unless the scenario's own number of replications was run.
     pub fn ci95(&self) -> Option<&Metrics> {
         let Estimate { scenario, records, ci95, .. } = &self.estimate;
-        (records.len() as u64 >= scenario.settings().run.replications).then_some(ci95)
+        (!self.is_glance && records.len() as u64 >= scenario.settings().run.replications)
+            .then_some(ci95)
     }
 
     pub fn bottleneck(&self) -> Bottleneck {

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use rayon::prelude::*;
-
 use super::Sweep;
 use super::point::Point;
 use crate::error::{Error, Result};
@@ -29,7 +27,7 @@ impl Check {
 
     pub(super) fn validate(&self, sweep: &Sweep) -> Result<()> {
         let covers = |index| self.covers(&Point::new(sweep, index));
-        if (0..sweep.design.len()).into_par_iter().any(covers) {
+        if (0..sweep.design.len()).any(covers) {
             return Ok(());
         }
         Err(Error::new(format!("{}: the check `{self}` matches no point", self.place)))

@@ -4,24 +4,26 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::Instant;
 
-use rayon::prelude::*;
-
 use super::folder::JOURNAL;
 use super::journal::{self, Identity};
 use super::point::Point;
-use super::{Folder, Sweep};
+use super::source::Appraisal;
+use super::{Folder, Sweep, run};
 use crate::error::Result;
-use crate::model::{self, Probe, Window};
+use crate::model::Window;
 use crate::scenario::Scenario;
+use crate::study::lab::{self, Lab};
 use crate::units::Time;
 
-/// How many points are timed, and for how much simulated time at most.
-const TRIALS: usize = 6;
-const TRIAL_LENGTH: Time = Time::from_millis(30);
+/// Points are timed for about this long, or for this share of the whole sweep if that is longer.
+const TRIAL_SECONDS: f64 = 0.3;
+const TRIAL_SHARE: f64 = 0.15;
+const TRIAL_SECONDS_MAX: f64 = 10.0;
+/// No longer run is made for an estimate, and no more replications of one point.
+const RUN_MAX: Time = Time::from_secs(2);
+const REPLICATIONS_TIMED: usize = 5;
 /// Above this many points, the replications of a spread of them stand for all.
 const COUNTED_MAX: usize = 20_000;
-/// About what a point takes with its range, over what its replications take.
-const WITH_RANGES: f64 = 1.5;
 
 pub struct Estimate {
     pub points: usize,
@@ -40,8 +42,8 @@ pub fn estimate(sweep: &Sweep, folder: &Path) -> Result<Estimate> {
     let known = if reusable { journal::ids(&journal)? } else { HashSet::new() };
     let points: Vec<usize> = sweep.points().collect();
 
-    let counted = spread(&points, COUNTED_MAX);
-    let (replications, stored) = (counted.par_iter())
+    let counted = spread(&points, points.len().min(COUNTED_MAX));
+    let (replications, stored) = (counted.iter())
         .filter_map(|&point| sweep.scenario(point).ok())
         .map(|scenario| {
             let count = Point::replications_min(sweep, &scenario);
@@ -50,40 +52,66 @@ pub fn estimate(sweep: &Sweep, folder: &Path) -> Result<Estimate> {
                 |&replication: &u64| identity.iter().any(|it| known.contains(&it.of(replication)));
             (count, (0..count).filter(has).count() as u64)
         })
-        .reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
+        .fold((0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
     let scale = |count: u64| count * points.len() as u64 / counted.len().max(1) as u64;
     let (replications, stored) = (scale(replications), scale(stored));
 
-    let trials = spread(&points, TRIALS).into_iter().filter_map(|point| sweep.scenario(point).ok());
-    let each = crate::study::stats::mean(&trials.map(|one| time(&one)).collect::<Vec<_>>());
-    let threads = rayon::current_num_threads();
-    let further = if sweep.has_ranges { WITH_RANGES } else { 1.0 };
-    let rounds = (replications - stored).div_ceil(threads as u64);
+    let (threads, left) = (lab::threads(), 1.0 - stored as f64 / replications.max(1) as f64);
+    let seconds = lab::alone(|| time(sweep, &counted)) * points.len() as f64 * left;
+    let side_by_side = (threads as u64).min(replications.max(1)) as f64;
     Ok(Estimate {
         points: points.len(),
         replications,
         stored,
-        seconds: each * further * rounds as f64,
+        seconds: seconds / side_by_side,
         threads,
     })
 }
 
-/// At most `count` of the points, from all over the sweep.
-fn spread(points: &[usize], count: usize) -> Vec<usize> {
-    if points.len() <= count {
-        return points.to_vec();
-    }
+/// So many of the items, from all over. Any start of them is spread too.
+fn spread<T: Clone>(items: &[T], count: usize) -> Vec<T> {
     // Steps of the golden ratio keep in time with no axis, as even steps would.
-    let share = |index: usize| (index as f64 * 0.618_033_988_749_895 + 0.5).fract();
-    (0..count).map(|index| points[(share(index) * points.len() as f64) as usize]).collect()
+    let place = |at: &usize| (*at as f64 * 0.618_033_988_749_895 + 0.5).fract();
+    let mut order = Vec::from_iter(0..items.len());
+    order.sort_by(|a, b| place(a).total_cmp(&place(b)));
+    order.into_iter().take(count).map(|at| items[at].clone()).collect()
 }
 
-/// The seconds that one replication takes, from a short one.
-fn time(scenario: &Scenario) -> f64 {
-    let length = Window::first(scenario.settings()).end();
-    let trial = Window { warmup: Time::ZERO, duration: length.min(TRIAL_LENGTH) };
-    let settings = trial.imposed_on(scenario.settings());
-    let start = Instant::now();
-    std::hint::black_box(model::run(&settings, 0, Probe::default()));
-    start.elapsed().as_secs_f64() * length.secs() / settings.run.duration.secs()
+/// The seconds of one thread that a point takes. Points that share their runs are timed together.
+fn time(sweep: &Sweep, points: &[usize]) -> f64 {
+    let (tasks, lab, start) = (run::tasks(&sweep.design, points), Lab::default(), Instant::now());
+    let (mut timed, mut seconds) = (0, 0.0);
+    for task in spread(&tasks, tasks.len()) {
+        for scenario in task.iter().filter_map(|&point| sweep.scenario(point).ok()) {
+            let is_long = Window::first(scenario.settings()).end() > RUN_MAX;
+            seconds +=
+                if is_long { scaled(&scenario, &lab) } else { whole(sweep, &scenario, &lab) };
+        }
+        timed += task.len();
+        let all = seconds * points.len() as f64 / timed as f64;
+        if start.elapsed().as_secs_f64()
+            > (TRIAL_SHARE * all).clamp(TRIAL_SECONDS, TRIAL_SECONDS_MAX)
+        {
+            break;
+        }
+    }
+    seconds / timed.max(1) as f64
+}
+
+/// A point with its bottleneck and its range.
+fn whole(sweep: &Sweep, scenario: &Scenario, lab: &Lab) -> f64 {
+    let (start, count) = (Instant::now(), Point::replications_min(sweep, scenario) as usize);
+    let estimate = lab.first(scenario, count.min(REPLICATIONS_TIMED));
+    let rest = start.elapsed().as_secs_f64() * (count as f64 / estimate.count() as f64 - 1.0);
+    std::hint::black_box(Appraisal::of(lab, &estimate, sweep.has_ranges));
+    start.elapsed().as_secs_f64() + rest
+}
+
+/// A run that is too long to wait for is timed by its start.
+fn scaled(scenario: &Scenario, lab: &Lab) -> f64 {
+    let (settings, start) = (scenario.settings(), Instant::now());
+    let part = Window { warmup: Time::ZERO, duration: Time(RUN_MAX.0 / 10) };
+    std::hint::black_box(lab.record(&part.imposed_on(settings), 0));
+    let length = Window::first(settings).end().secs() * settings.run.replications as f64;
+    start.elapsed().as_secs_f64() * length / part.duration.secs()
 }

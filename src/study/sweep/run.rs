@@ -100,7 +100,7 @@ pub fn run(
 
 /// Points that differ only in their memory are often one run, so one thread takes them in turn,
 /// unless that would leave others idle.
-fn tasks(design: &Design, batch: &[usize]) -> Vec<Vec<usize>> {
+pub(super) fn tasks(design: &Design, batch: &[usize]) -> Vec<Vec<usize>> {
     let memory = design.axes.iter().position(|axis| axis.keys == [keys::memory::size]);
     let mut kin: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     for &point in batch {

@@ -10,9 +10,9 @@ use super::Folder;
 use super::journal::{Identity, Journal};
 use crate::error::{Error, Result};
 use crate::scenario::Scenario;
+use crate::study::bottleneck::Limit;
 use crate::study::judge::Envelope;
 use crate::study::lab::{self, Estimate, Lab, Store};
-use crate::study::limit::Limit;
 use crate::study::record::Record;
 use crate::study::uncertainty::Range;
 
@@ -25,6 +25,17 @@ pub struct Appraisal {
     pub limit: Limit,
     pub range: Option<Range>,
     pub envelope: Envelope,
+}
+
+impl Appraisal {
+    pub fn of(lab: &Lab, estimate: &Estimate, with_range: bool) -> Self {
+        let basis = estimate.basis(lab);
+        Self {
+            limit: Limit::test(basis),
+            range: with_range.then(|| Range::of(basis)),
+            envelope: Envelope::of(lab, estimate),
+        }
+    }
 }
 
 pub struct Source<'a> {
@@ -93,14 +104,9 @@ impl<'a> Source<'a> {
     }
 
     pub fn appraise(&self, estimate: &Estimate, with_range: bool) -> Result<Appraisal> {
-        let (basis, unknowns) =
-            (estimate.basis(&self.lab), super::manifest::unknowns(&estimate.scenario));
-        let id = Identity::new(basis.scenario)
-            .named(&format!("{} {with_range} {unknowns:?}", estimate.count()));
-        self.folder.appraisals.get_or_add(id, || Appraisal {
-            limit: Limit::test(basis),
-            range: with_range.then(|| Range::of(basis)),
-            envelope: Envelope::of(&self.lab, estimate),
-        })
+        let unknowns = super::manifest::unknowns(&estimate.scenario);
+        let name = format!("{} {with_range} {unknowns:?}", estimate.count());
+        let id = Identity::new(&estimate.scenario).named(&name);
+        self.folder.appraisals.get_or_add(id, || Appraisal::of(&self.lab, estimate, with_range))
     }
 }

@@ -15,8 +15,8 @@ use crate::error::{Error, Result};
 use crate::files::{Draft, Out};
 use crate::model::Metric;
 use crate::scenario::{Value, keys};
+use crate::study::bottleneck::Limit;
 use crate::study::judge::{self, Figures, Objection, Ruling};
-use crate::study::limit::Limit;
 use crate::study::record::Trouble;
 
 /// An open loop that carries less than this share of its load is overloaded.

@@ -7,8 +7,8 @@ use super::point::Point;
 use super::run::Rulings;
 use super::{Design, Status, Tally};
 use crate::model::{Bottleneck, Metric};
+use crate::study::bottleneck::Limit;
 use crate::study::judge::Envelope;
-use crate::study::limit::Limit;
 use crate::study::uncertainty::{Effect, Range};
 use crate::warning::{WarningCode, Warnings};
 

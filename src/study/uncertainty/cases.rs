@@ -4,14 +4,12 @@
 //! proportion to its effect. That gives the root of the sum of their squares where effects are linear,
 //! and meets a cliff where there is one. Bounds always go the whole way.
 
-use rayon::prelude::*;
-
 use super::dial::{self, Dial, Turn};
 use crate::error::Result;
 use crate::model::{Bottleneck, Metric, Metrics};
 use crate::scenario::keys;
 use crate::scenario::uncertain::{Span, Subject};
-use crate::study::gauge::Gauge;
+use crate::study::lab::{self, Gauge};
 use crate::study::record::{self, Basis, Record, Trouble};
 
 /// What short runs may take, as a share of the replications' time.
@@ -75,8 +73,7 @@ impl Runner<'_> {
                 || self.detail == Detail::Full
                     && turns.iter().any(|turn| is_memory(turn) && turn.1 < 0.0) =>
             {
-                let all = (0..settings.run.replications).into_par_iter();
-                all.map(|one| self.basis.lab.record(&settings, one)).collect()
+                lab::each(0..settings.run.replications, |one| self.basis.lab.record(&settings, one))
             }
             // It may take long for memory to run out.
             [turn] if is_memory(turn) => vec![Gauge::full(self.basis).measure(&settings, 0)],
@@ -98,7 +95,7 @@ impl Runner<'_> {
         let name =
             |turns: &[Turn]| Vec::from_iter(turns.iter().map(|(dial, end)| dial.label(*end)));
         let run = |turns: &Vec<Turn>| self.case(name(turns).join(" and "), turns);
-        all.par_iter().with_max_len(1).map(run).collect()
+        lab::each(&all, run)
     }
 
     /// Lost throughput. Where that does not move, the CPU and the memory that it takes decide.
@@ -163,9 +160,9 @@ impl Cases {
         let mut singles = cases.all.clone();
         singles.retain(|case| !is_left_out(&case.name));
         cases.add(
-            [1.0, -1.0]
-                .into_par_iter()
-                .filter_map(|sign| runner.together(&singles, sign))
+            lab::each([1.0, -1.0], |sign| runner.together(&singles, sign))
+                .into_iter()
+                .flatten()
                 .collect(),
         );
         let bounds: Vec<&Dial> = dials.iter().filter(|dial| dial.has_bounds()).collect();

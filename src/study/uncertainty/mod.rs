@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use cases::{Case, Cases, Detail, shares};
 pub use dial::{Dial, factor};
 
-use super::gauge::ceiling;
+use super::lab::ceiling;
 use super::record::Basis;
 use super::stats::three_digits;
 use crate::model::{Bottleneck, Metric, Metrics};

@@ -2,6 +2,8 @@
 //!
 //! `$DEV` is the interface.
 
+use std::fmt::Display;
+
 use super::buffer;
 use crate::linux::TCP_RMEM_DEFAULT;
 use crate::scenario::choices::{Channels, Gro, Ip, Since, SplitRule, Steering};
@@ -10,7 +12,13 @@ use crate::units::{Bytes, PAGE_SIZE};
 use crate::warning::{WarningCode, Warnings};
 
 /// The keys whose commands every plan prints, since its answer leans on them most.
-const ALWAYS: [&Key; 4] = [keys::link::mtu, keys::nic::rx_ring, keys::nic::gro, keys::memory::size];
+const ALWAYS: [&Key; 5] = [
+    keys::link::mtu,
+    keys::nic::rx_ring,
+    keys::nic::header_split,
+    keys::nic::gro,
+    keys::memory::size,
+];
 /// iperf3's port. Each further flow is taken to use the next.
 const FIRST_PORT: u64 = 5201;
 /// More rules than this are written as a loop.
@@ -42,7 +50,7 @@ pub fn setup(scenario: &Scenario, keys: &[&Key]) -> Vec<String> {
 }
 
 /// The commands that set the keys that are `wanted`.
-pub fn commands(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<String> {
+pub(super) fn commands(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<String> {
     let Settings { link, nic, driver, app, kernel, .. } = settings;
     let any = |keys: &[&Key]| keys.iter().any(|key| wanted(key));
     let binds = app.api.is_zero_copy();
@@ -51,14 +59,13 @@ pub fn commands(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<Strin
     lines.extend(wanted(keys::link::mtu).then(|| format!("ip link set dev $DEV mtu {}", link.mtu)));
     let steers = any(&[keys::nic::queues, keys::nic::steering]) || binds && wanted(keys::app::api);
     if steers {
-        let kind = if driver.channels == Channels::Rx { "rx" } else { "combined" };
-        lines.push(format!("ethtool -L $DEV {kind} {}", nic.queues + u64::from(binds)));
+        lines.push(channels(settings, nic.queues + u64::from(binds)));
     }
     let splits = wanted(keys::nic::header_split) || binds && wanted(keys::app::api);
     let mut pair = [
         (wanted(keys::nic::gro) || splits && driver.split_rule == SplitRule::NeedsHwGro)
             .then(|| features(settings)),
-        (wanted(keys::nic::rx_ring) || splits).then(|| rings(settings)),
+        (wanted(keys::nic::rx_ring) || splits).then(|| rings(settings, splits)),
     ];
     // Hardware GRO goes on before header split does, and off after it.
     if !nic.header_split {
@@ -84,9 +91,27 @@ pub fn commands(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<Strin
     if wanted(keys::memory::size) && settings.uses_udmabuf() {
         lines.push("modprobe udmabuf".to_owned());
     }
-    lines.extend(KEYS.iter().filter(|key| wanted(key)).filter_map(|key| tunable(settings, key)));
+    // The sender's packets follow GRO's limit, unless they are set apart.
+    let follows = |key: &Key| {
+        key == keys::sender::gso_max_size
+            && settings.sender.gso_max_size.is_none()
+            && wanted(keys::nic::gro_max_size)
+    };
+    lines.extend(
+        KEYS.iter()
+            .filter(|key| wanted(key) || follows(key))
+            .filter_map(|key| tunable(settings, key)),
+    );
     lines.dedup();
     lines
+}
+
+/// The command that gives the NIC so many queues.
+pub fn channels(Settings { driver, .. }: &Settings, count: impl Display) -> String {
+    format!(
+        "ethtool -L $DEV {} {count}",
+        if driver.channels == Channels::Rx { "rx" } else { "combined" }
+    )
 }
 
 fn switch(on: bool) -> &'static str {
@@ -109,12 +134,12 @@ fn features(settings @ Settings { nic, driver, kernel, .. }: &Settings) -> Strin
     }
 }
 
-fn rings(settings @ Settings { nic, driver, app, kernel, .. }: &Settings) -> String {
+fn rings(settings @ Settings { nic, driver, app, kernel, .. }: &Settings, splits: bool) -> String {
     let mut line = format!("ethtool -G $DEV rx {}", nic.rx_ring);
     if driver.has_buffer_queues {
         line += &format!(" rx-mini {0} rx-jumbo {0}", settings.posted_entries());
     }
-    if kernel.version.has(&driver.split_since) {
+    if splits && kernel.version.has(&driver.split_since) {
         let is_auto = !nic.header_split && driver.split_rule == SplitRule::NeverOff;
         line += " tcp-data-split ";
         line += if is_auto { "auto" } else { switch(nic.header_split) };
@@ -183,13 +208,25 @@ fn tunable(settings: &Settings, key: &Key) -> Option<String> {
     let buffers = |name: &str, initial: u64, max: Bytes| {
         format!("sysctl -w net.ipv4.{name}='4096 {} {}'", initial.min(max.0), max.0)
     };
+    let family = if link.ip == Ip::V4 { "_ipv4" } else { "" };
     Some(match key {
         keys::sender::send_buffer => {
             buffers("tcp_wmem", 16384, sender.send_buffer) + "  # on the sender"
         }
         keys::nic::gro_max_size => {
-            let family = if link.ip == Ip::V4 { "_ipv4" } else { "" };
             format!("ip link set dev $DEV gro{family}_max_size {}", nic.gro_max_size.0)
+        }
+        keys::sender::gso_max_size => {
+            let size = sender.gso_max_size.unwrap_or(nic.gro_max_size).0;
+            format!("ip link set dev $DEV gso{family}_max_size {size}  # on the sender")
+        }
+        keys::nic::irq_cores => {
+            let cores =
+                Vec::from_iter((0..nic.queues).map(|queue| settings.irq_core(queue).to_string()));
+            format!(
+                "set -- $IRQS; for cpu in {}; do echo $cpu > /proc/irq/$1/smp_affinity_list; shift; done  # the queues' IRQs, with irqbalance stopped",
+                cores.join(" ")
+            )
         }
         keys::memory::size if settings.exceeds_udmabuf_limit() => {
             let megabytes = memory.size.0.div_ceil(Bytes::mib(1).0);

@@ -1,18 +1,14 @@
 //! Which resource limits throughput, found by doubling each that the counters leave in doubt.
 
 use std::fmt;
-use std::ops::Range;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::gauge::Gauge;
-use super::record::{self, Basis, CORES, by_name};
-use super::stats;
+use super::change::Change;
+use super::lab::{self, Gauge};
+use super::record::{self, Basis, CORES, Record, by_name};
+use super::stats::{self, three_digits};
 use crate::model::{Bottleneck, Metric, PROVIDER_NOTABLE};
-use crate::scenario::Settings;
-use crate::scenario::uncertain::Family;
-use crate::units::{Bytes, Rate, Time};
 
 /// A resource that is busy for less than this percentage of the time has little to give.
 const BUSY: f64 = 85.0;
@@ -31,11 +27,13 @@ const CLOSE: f64 = 0.65;
 const TIME_SHARE: f64 = 0.1;
 
 /// The throughput with twice as much of one resource.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Relief {
     #[serde(with = "by_name")]
     pub resource: Bottleneck,
     pub gbps: f64,
+    /// Why it gives less than before, if it does.
+    pub loss: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -90,50 +88,94 @@ impl Limit {
         let is_noisy = short.is_none() && noise > LEAD * now;
         let replications = if is_noisy { basis.records.len().min(3) as u64 } else { 1 };
         let gauge = short.unwrap_or_else(|| Gauge::full(basis));
-        let over = |resources: &[Bottleneck], replications: Range<u64>| {
-            let mut settings = basis.scenario.settings().clone();
-            resources.iter().for_each(|&one| relieve(&mut settings, one));
-            let run = |one| gauge.measure(&settings, one).metrics[Metric::Throughput];
-            replications.into_par_iter().map(run).collect::<Vec<_>>()
+        let runs = |resources: &[Bottleneck], from: u64, to: u64| {
+            let change = Change::doubling(basis.scenario, basis.means, resources);
+            let run = |change: Change| {
+                lab::each(from..to, |one| gauge.measure(change.scenario.settings(), one))
+            };
+            change.map(run).unwrap_or_default()
         };
-        let with = |resources: &[Bottleneck]| stats::mean(&over(resources, 0..replications));
-        let real = suspects.par_iter().filter(|one| **one != Bottleneck::Stall);
-        self.reliefs =
-            real.map(|&resource| Relief { resource, gbps: over(&[resource], 0..1)[0] }).collect();
+        let gbps = |records: &[Record]| stats::mean(&record::column(records, Metric::Throughput));
+        let mut tried = lab::each(suspects, |&resource| (resource, runs(&[resource], 0, 1)));
+        tried.retain(|(_, records)| !records.is_empty());
         // Only those that noise could put first are worth more runs.
-        let lead = self.reliefs.iter().map(|one| one.gbps).fold(0.0, f64::max) * CLOSE - noise;
-        let close: Vec<&mut Relief> =
-            self.reliefs.iter_mut().filter(|one| one.gbps >= lead).collect();
+        let lead = tried.iter().map(|one| gbps(&one.1)).fold(0.0, f64::max) * CLOSE - noise;
+        let close = Vec::from_iter(tried.iter_mut().filter(|one| gbps(&one.1) >= lead));
         if close.len() > 1 {
-            close.into_par_iter().for_each(|one| {
-                one.gbps =
-                    stats::mean(&[vec![one.gbps], over(&[one.resource], 1..replications)].concat());
+            lab::each(close, |(resource, records)| {
+                records.extend(runs(&[*resource], 1, replications))
             });
         }
-        let own = self.reliefs.iter().find(|one| one.resource == self.first).copied();
+        self.reliefs = Vec::from_iter(tried.iter().map(|(resource, records)| {
+            let loses = gbps(records) < (1.0 - GAIN) * now - noise;
+            Relief {
+                resource: *resource,
+                gbps: gbps(records),
+                loss: loses.then(|| loss(basis, records)),
+            }
+        }));
         self.reliefs.sort_by(|a, b| b.gbps.total_cmp(&a.gbps));
 
-        let (best, is_worth) = (self.reliefs[0], |gbps: f64| gbps > (1.0 + GAIN) * now);
-        let Some(mut first) = own else {
+        let is_worth = |gbps: f64| gbps > (1.0 + GAIN) * now;
+        let Some(best) = self.reliefs.first() else { return };
+        let Some(own) = self.reliefs.iter().find(|one| one.resource == self.first) else {
             self.second = if is_worth(best.gbps) { best.resource } else { self.first };
             return;
         };
-        if best.gbps > (1.0 + LEAD) * first.gbps.max(now) + noise / 2.0 {
-            first = best;
-        }
+        let first =
+            if best.gbps > (1.0 + LEAD) * own.gbps.max(now) + noise / 2.0 { best } else { own };
         (self.first, self.second) = (first.resource, first.resource);
         let Some(next) = self.reliefs.iter().find(|one| one.resource != first.resource) else {
             return;
         };
-        if !is_worth(best.gbps) {
-            self.together =
-                Some(with(&[first.resource, next.resource])).filter(|all| is_worth(*all));
+        if is_worth(best.gbps) {
+            if is_worth(next.gbps) && next.gbps - now >= NEARLY * (first.gbps - now) {
+                self.second = next.resource;
+            }
+            return;
         }
-        if self.together.is_some()
-            || is_worth(next.gbps) && next.gbps - now >= NEARLY * (first.gbps - now)
+        // A larger ring needs the memory to fill it, and more memory needs a ring to hold it.
+        let buffers = [Bottleneck::RxRing, Bottleneck::Memory];
+        let is_zero_copy = basis.scenario.settings().app.api.is_zero_copy();
+        let mut pairs = vec![[first.resource, next.resource]];
+        if is_zero_copy
+            && !buffers.iter().all(|one| pairs[0].contains(one))
+            && buffers.iter().any(|one| suspects.contains(one))
         {
-            self.second = next.resource;
+            pairs.push(buffers);
         }
+        let together = lab::each(pairs, |pair| (pair, gbps(&runs(&pair, 0, replications))));
+        // The cheaper pair is named if it gains nearly as much.
+        let most = together.iter().map(|one| one.1).fold(0.0, f64::max);
+        let is_named = |gbps: f64| is_worth(gbps) && gbps - now >= NEARLY * (most - now);
+        if let Some((pair, gbps)) = together.into_iter().rfind(|one| is_named(one.1)) {
+            ([self.first, self.second], self.together) = (pair, Some(gbps));
+        }
+    }
+}
+
+/// Why runs with more of something gave less.
+fn loss(basis: Basis<'_>, records: &[Record]) -> String {
+    let after = record::raw_means(records);
+    let rises = |metric: Metric, points: f64| after[metric] > basis.means[metric] + points;
+    match record::evidence(records) {
+        Bottleneck::Stall => {
+            "the faster traffic uses up the memory, and the host stalls".to_owned()
+        }
+        _ if rises(Metric::ProviderCycles, PROVIDER_NOTABLE / 2.0) => format!(
+            "more pages overflow the pool's ring, and the provider takes {:.0}% of the cycles",
+            after[Metric::ProviderCycles]
+        ),
+        _ if rises(Metric::DropsNoMemory, 0.0) => {
+            "memory then runs out, and TCP backs off".to_owned()
+        }
+        _ if rises(Metric::DropsNoBuffer, 0.0) => {
+            "the ring then overflows, and TCP backs off".to_owned()
+        }
+        _ if rises(Metric::CacheMiss, 5.0) => {
+            "more of the data has left the cache when it is copied".to_owned()
+        }
+        other => format!("{} then limits", other.name()),
     }
 }
 
@@ -195,86 +237,44 @@ fn suspects(basis: Basis<'_>, named: Bottleneck, busiest_core: Bottleneck) -> Ve
     [named].into_iter().chain(all.into_iter().filter(is_suspect).map(|one| one.0)).collect()
 }
 
-/// Gives `settings` twice as much of a resource.
-fn relieve(settings: &mut Settings, resource: Bottleneck) {
-    let twice = |rate: Rate| Rate(2.0 * rate.0);
-    let buffer = |size: Bytes| (size * 2).min(Bytes::gib(2));
-    let slot = settings.pcie_slot_rate();
-    let Settings { host, link, traffic, sender, nic, memory, app, kernel, costs, .. } = settings;
-    match resource {
-        Bottleneck::Link => link.rate = twice(link.rate),
-        Bottleneck::Pcie => {
-            (host.pcie_rate, memory.pcie_rate) = (Some(twice(slot)), twice(memory.pcie_rate));
-        }
-        Bottleneck::Sender => Family::Sender.scale(costs, 0.5),
-        Bottleneck::TcpWindow => {
-            sender.send_buffer = buffer(sender.send_buffer);
-            kernel.tcp_rmem_max = buffer(kernel.tcp_rmem_max);
-            kernel.rcvbuf = kernel.rcvbuf.map(buffer);
-        }
-        Bottleneck::RxRing => nic.rx_ring *= 2,
-        Bottleneck::Memory => memory.size = memory.size * 2,
-        Bottleneck::CompletionQueue => app.cq_entries *= 2,
-        Bottleneck::SoftirqCpu | Bottleneck::AppCpu | Bottleneck::SharedCpu => {
-            host.clock.0 *= 2.0;
-            app.service_time = Time(app.service_time.0 / 2);
-            // The sender shares the clock, and stays as it was.
-            Family::Sender.scale(costs, 2.0);
-        }
-        Bottleneck::MemoryBandwidth => host.memory_bandwidth = host.memory_bandwidth.map(twice),
-        Bottleneck::Iommu => host.iotlb_miss = Time(host.iotlb_miss.0 / 2),
-        Bottleneck::WireLoss => link.loss_pct /= 2.0,
-        Bottleneck::PortBuffer => nic.port_buffer = nic.port_buffer * 2,
-        Bottleneck::Clients => traffic.depth *= 2,
-        Bottleneck::OfferedLoad | Bottleneck::Stall => {}
-    }
-}
-
-/// What `relieve` gives, as the subject of a sentence.
-fn doubled(resource: Bottleneck) -> &'static str {
-    match resource {
-        Bottleneck::Link => "twice the link's rate",
-        Bottleneck::Pcie => "twice the PCIe rate",
-        Bottleneck::Sender => "a sender twice as fast",
-        Bottleneck::TcpWindow => "twice the socket buffers",
-        Bottleneck::RxRing => "twice the ring",
-        Bottleneck::Memory => "twice the memory",
-        Bottleneck::CompletionQueue => "twice the completion queue",
-        Bottleneck::MemoryBandwidth => "twice the memory bandwidth",
-        Bottleneck::Iommu => "IOTLB misses half as long",
-        Bottleneck::WireLoss => "half the loss",
-        Bottleneck::PortBuffer => "twice the port buffer",
-        Bottleneck::Clients => "twice the requests under way",
-        _ => "twice the clock",
-    }
-}
-
 impl Limit {
     /// What the best reliefs gave, if any were tried.
     pub fn trials(&self) -> Option<String> {
-        let trial =
-            |one: &Relief| format!("{} {}", doubled(one.resource), stats::three_digits(one.gbps));
-        let each = Vec::from_iter(self.reliefs.iter().take(3).map(trial));
-        (!each.is_empty()).then(|| format!("Simulated, in Gbit/s: {}.", each.join(", ")))
+        let shown = || self.reliefs.iter().take(3);
+        let trial = |one: &Relief| format!("{} {}", one.resource.doubled(), three_digits(one.gbps));
+        let each = Vec::from_iter(shown().map(trial));
+        let together = self.together.map(|gbps| {
+            let (first, second, gbps) = (self.first, self.second, three_digits(gbps));
+            format!(
+                " Only both together help: {} and {} give {gbps}.",
+                first.doubled(),
+                second.doubled()
+            )
+        });
+        // A loss needs its reason where it is of what the verdict names.
+        let losses = shown()
+            .filter(|one| self.both().any(|named| named == one.resource))
+            .filter_map(|one| {
+                Some(format!(" With {} alone, {}.", one.resource.doubled(), one.loss.as_ref()?))
+            });
+        let more: String = together.into_iter().chain(losses).collect();
+        (!each.is_empty()).then(|| format!("Simulated, in Gbit/s: {}.{more}", each.join(", ")))
     }
 
     /// The reason for it. `counters` is what they suggest, with their sentence.
     pub fn reason(&self, (suggested, evidence): (Bottleneck, &str)) -> String {
-        let figure = |gbps: f64| stats::three_digits(gbps);
-        let tested = self.trials().unwrap_or_default();
-        let (first, second) = (self.first.name(), self.second.name());
+        let (tested, second) = (self.trials().unwrap_or_default(), self.second.name());
         let both = match (self.second(), self.together) {
-            (None, _) => String::new(),
+            (None, _) | (_, Some(_)) => String::new(),
             _ if self.first == Bottleneck::Stall => format!(" It is short of {second}."),
-            (_, Some(gbps)) => format!(
-                " {first} and {second} limit together: twice as much of both gives {}.",
-                figure(gbps)
-            ),
             _ => format!(" {second} limits as well."),
         };
+        let has_loss =
+            self.reliefs.iter().any(|one| one.resource == self.first && one.loss.is_some());
         if self.first != suggested {
-            format!("Relieving it helps most. {tested}{both} What the counters show: {evidence}")
-        } else if self.second().is_some() && !self.reliefs.is_empty() {
+            let lead = if self.together.is_some() { "" } else { "Relieving it helps most. " };
+            format!("{lead}{tested}{both} What the counters show: {evidence}")
+        } else if (self.second().is_some() || has_loss) && !self.reliefs.is_empty() {
             format!("{evidence} {tested}{both}")
         } else {
             format!("{evidence}{both}")

@@ -2,52 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use super::relief::stuck_rcvbuf;
+use super::{Change, Kind, Values, parse};
 use crate::model::{Bottleneck, Metric};
 use crate::scenario::choices::{
     Api, DevmemAllocator, DummyRecycle, Gro, HeaderBuffers, MemoryKind, Placement, SenderApi,
     Steering,
 };
+use crate::scenario::uncertain::Family;
 use crate::scenario::{Key, Scenario, Settings, Value, cost_keys, keys};
-use crate::study::plan::{RuleOfThumb, host};
+use crate::study::plan::RuleOfThumb;
 use crate::study::prediction::Prediction;
 use crate::units::{Bytes, Time};
 
 /// Halving a function with less than this percentage of the cycles gains too little to be ranked.
 const SHARE_MIN_PCT: f64 = 1.0;
-
-/// What it takes to make a change, the easiest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
-    /// ethtool, sysctl or affinity.
-    Host,
-    Application,
-    /// Another receive API.
-    Rewrite,
-    /// Another release or build of the kernel.
-    Kernel,
-    /// A patch that has been proposed, and is in no release.
-    Patch,
-    /// A function made twice as fast, by whatever means.
-    Cost,
-}
-
-#[derive(Clone, Debug)]
-pub struct Change {
-    pub kind: Kind,
-    pub settings: Vec<(&'static Key, Value)>,
-    /// The function, for a cost that is halved.
-    pub symbol: Option<String>,
-    /// What the settings do not say themselves. It may be empty.
-    pub note: &'static str,
-    /// The base with the change made.
-    pub scenario: Scenario,
-}
-
-impl Kind {
-    pub fn name(self) -> &'static str {
-        ["host", "application", "rewrite", "kernel", "patch", "cost"][self as usize]
-    }
-}
 
 struct List<'a> {
     base: &'a Scenario,
@@ -60,37 +29,31 @@ impl List<'_> {
     }
 
     fn several(&mut self, kind: Kind, texts: &[(&'static Key, String)], note: &'static str) {
-        let parse = |(key, text): &(&'static Key, String)| Some((*key, key.parse(text).ok()?));
         // A value beyond its key's bounds is no plausible change.
-        if let Some(settings) = texts.iter().map(parse).collect() {
+        if let Some(settings) = parse(texts) {
             self.push(kind, settings, None, note);
         }
     }
 
     /// Keeps a change that is one, is new to the list, and that a real host accepts.
-    fn push(
-        &mut self,
-        kind: Kind,
-        mut settings: Vec<(&'static Key, Value)>,
-        symbol: Option<String>,
-        note: &'static str,
-    ) {
+    fn push(&mut self, kind: Kind, mut settings: Values, symbol: Option<String>, note: &str) {
         settings.retain(|(key, value)| self.base.value(key) != value);
-        if !settings.is_empty()
-            && self.changes.iter().all(|known| known.settings != settings)
-            && let Ok(scenario) = self.base.with_values(&settings)
-            && host::accepts(self.base, &scenario)
-        {
-            self.changes.push(Change { kind, settings, symbol, note, scenario });
-        }
+        let change =
+            Change::new(self.base, kind, settings, note).filter(|it| !it.settings.is_empty());
+        let change = change.and_then(|change| change.made_real(self.base));
+        let is_new = |change: &Change| {
+            self.changes.iter().all(|known| known.scenario.settings() != change.scenario.settings())
+        };
+        self.changes.extend(change.filter(is_new).map(|change| Change { symbol, ..change }));
     }
 }
 
 /// `every_cost` also halves the functions that are too cheap to matter.
-pub(super) fn plausible(base: &Prediction, every_cost: bool) -> Vec<Change> {
+pub fn plausible(base: &Prediction, every_cost: bool) -> Vec<Change> {
     let settings = base.scenario.settings();
     let mut list = List { base: &base.scenario, changes: Vec::new() };
-    nic(&mut list, settings);
+    nic(&mut list, settings, base);
+    interrupts(&mut list, settings);
     cores(&mut list, settings, base);
     windows(&mut list, settings, base);
     application(&mut list, settings);
@@ -111,19 +74,23 @@ pub(super) fn plausible(base: &Prediction, every_cost: bool) -> Vec<Change> {
     list.changes
 }
 
-fn nic(list: &mut List, settings @ Settings { link, nic, driver, app, .. }: &Settings) {
+fn nic(list: &mut List, settings: &Settings, base: &Prediction) {
+    let Settings { link, nic, driver, app, .. } = settings;
     list.one(Kind::Host, keys::nic::gro, "sw", "");
     list.one(Kind::Host, keys::nic::gro, "hw", "");
-    list.one(Kind::Host, keys::link::pause_frames, true, "on the switch too");
+    if base.records.iter().any(|one| one.dropped) {
+        list.one(Kind::Host, keys::link::pause_frames, true, "on the switch too");
+    }
     for ring in [nic.rx_ring * 2, nic.rx_ring * 4, nic.rx_ring / 2] {
         list.one(Kind::Host, keys::nic::rx_ring, ring.min(driver.ring_max), "");
     }
     if nic.gro != Gro::Off {
         let (size, note) = match nic.gro_max_size > Bytes::kib(64) {
-            true => (Bytes::kib(64), "no BIG TCP"),
-            false => (Bytes::kib(128), "BIG TCP"),
+            true => (Bytes::kib(64), "no BIG TCP, on the sender too"),
+            false => (Bytes::kib(128), "BIG TCP, on the sender too"),
         };
-        list.one(Kind::Host, keys::nic::gro_max_size, size, note);
+        let both = [keys::nic::gro_max_size, keys::sender::gso_max_size];
+        list.several(Kind::Host, &both.map(|key| (key, size.to_string())), note);
     }
     for usecs in ["adaptive", "8us", "64us"] {
         list.one(Kind::Host, keys::nic::rx_usecs, usecs, "");
@@ -134,17 +101,43 @@ fn nic(list: &mut List, settings @ Settings { link, nic, driver, app, .. }: &Set
         list.one(Kind::Host, keys::link::mtu, mtu, "on the whole path");
     }
     let buffer = (nic.rx_buf_len * 4).min(driver.rx_buf_len_max);
-    match app.api {
-        Api::Copy => list.one(Kind::Host, keys::nic::rx_buf_len, buffer, ""),
-        Api::Zcrx => list.one(Kind::Kernel, keys::nic::rx_buf_len, buffer, "Linux 7.2"),
-        Api::Devmem => list.one(Kind::Kernel, keys::nic::rx_buf_len, buffer, "Linux 7.3"),
-    }
+    // An application asks for larger zero-copy buffers when it binds its memory.
+    let kind = if app.api.is_zero_copy() { Kind::Application } else { Kind::Host };
+    list.one(kind, keys::nic::rx_buf_len, buffer, "");
     list.one(Kind::Kernel, keys::kernel::max_skb_frags, 45, "CONFIG_MAX_SKB_FRAGS");
     if nic.header_split && nic.header_buffers != HeaderBuffers::Copy {
         list.one(Kind::Patch, keys::nic::header_buffers, "packed", "proposed in the talk");
         if nic.gro == Gro::Hardware && nic.dummy_recycle == DummyRecycle::Locked {
             list.one(Kind::Kernel, keys::nic::dummy_recycle, "direct", "as upstream idpf does");
         }
+    }
+}
+
+/// Moves interrupts that share cores: to cores of their own, or to those of the readers.
+fn interrupts(list: &mut List, settings @ Settings { host, nic, app, .. }: &Settings) {
+    let words = |cores: &[u64]| Value::List(cores.to_vec());
+    let readers = if let Placement::Cores(cores) = &app.placement { &cores[..] } else { &[] };
+    let mut own = Vec::from_iter((0..nic.queues).map(|queue| settings.irq_core(queue)));
+    let is_on_readers = own.iter().any(|core| readers.contains(core));
+    own.sort_unstable();
+    own.dedup();
+    if is_on_readers || (own.len() as u64) < nic.queues {
+        let free = (0..host.cores).filter(|core| !readers.contains(core));
+        let free = Vec::from_iter(free.take(nic.queues as usize));
+        list.one(
+            Kind::Host,
+            keys::nic::irq_cores,
+            words(&free),
+            "interrupts on cores of their own",
+        );
+    }
+    if !readers.is_empty() {
+        list.one(
+            Kind::Host,
+            keys::nic::irq_cores,
+            words(readers),
+            "interrupts on the readers' cores",
+        );
     }
 }
 
@@ -195,15 +188,37 @@ fn windows(list: &mut List, Settings { sender, kernel, .. }: &Settings, base: &P
     };
     let kind = if kernel.rcvbuf.is_some() { Kind::Application } else { Kind::Host };
     let grown = |size: Bytes| (size * 4).min(Bytes::gib(1)).max(size).to_string();
-    list.one(kind, key, grown(size), "");
+    // A buffer that nobody waits for gains nothing by growing.
+    let waits_for = |metric| base.means[metric] > 0.0 || base.bottleneck() == Bottleneck::Stall;
+    if waits_for(Metric::SenderRwnd) {
+        list.one(kind, key, grown(size), "");
+    }
+    if let Some(stuck) = stuck_rcvbuf(&base.scenario, &base.means) {
+        list.one(
+            Kind::Application,
+            keys::kernel::rcvbuf,
+            stuck * 2,
+            "by SO_RCVBUF, since autotuning stops short",
+        );
+    }
     // A smaller buffer keeps the queue within memory and the cache, so start from what is in use.
     let in_use = Bytes((base.means[Metric::Rcvbuf] as u64).next_power_of_two()).min(size);
     list.one(kind, key, Bytes(in_use.0 / 4), "");
     list.one(Kind::Application, keys::kernel::rcvbuf, "auto", "no SO_RCVBUF");
-    list.one(Kind::Host, keys::sender::send_buffer, grown(sender.send_buffer), "on the sender");
+    if waits_for(Metric::SenderSndbuf) {
+        list.one(Kind::Host, keys::sender::send_buffer, grown(sender.send_buffer), "on the sender");
+    }
     if base.limit().both().any(|one| one == Bottleneck::TcpWindow) {
         let both = [(key, grown(size)), (keys::sender::send_buffer, grown(sender.send_buffer))];
         list.several(kind, &both, "");
+    }
+    if base.bottleneck() == Bottleneck::Sender {
+        list.one(
+            Kind::Application,
+            keys::traffic::flows,
+            base.scenario.settings().traffic.flows * 2,
+            "so more of the sender's cores",
+        );
     }
     if base.bottleneck() == Bottleneck::Sender && sender.api == SenderApi::Copy {
         list.one(Kind::Application, keys::sender::api, "io_uring", "on the sender");
@@ -225,6 +240,15 @@ fn together(list: &mut List, settings: &Settings, base: &Prediction) {
             );
         }
     }
+    let limits = Vec::from_iter(base.limit().both());
+    if base.limit().together.is_some()
+        && limits.iter().all(|one| {
+            matches!(one, Bottleneck::RxRing | Bottleneck::Memory | Bottleneck::TcpWindow)
+        })
+    {
+        let both = Change::doubling(&base.scenario, &base.means, &limits);
+        both.into_iter().for_each(|both| list.push(Kind::Host, both.settings, None, ""));
+    }
     if app.api != Api::Copy && base.records.iter().any(|one| one.dropped) {
         let ring = text(keys::nic::rx_ring, &(nic.rx_ring * 4).min(driver.ring_max));
         list.several(Kind::Host, &[ring, text(keys::memory::size, &(memory.size * 4))], "");
@@ -238,9 +262,12 @@ fn together(list: &mut List, settings: &Settings, base: &Prediction) {
         );
     }
     if nic.gro != Gro::Off && nic.gro_max_size <= Bytes::kib(64) {
-        let big =
-            [text(keys::nic::gro_max_size, &"180KiB"), text(keys::kernel::max_skb_frags, &45)];
-        list.several(Kind::Kernel, &big, "BIG TCP, with CONFIG_MAX_SKB_FRAGS");
+        let big = [
+            text(keys::nic::gro_max_size, &"180KiB"),
+            text(keys::sender::gso_max_size, &"180KiB"),
+            text(keys::kernel::max_skb_frags, &45),
+        ];
+        list.several(Kind::Kernel, &big, "BIG TCP, on the sender too, with CONFIG_MAX_SKB_FRAGS");
     }
 }
 
@@ -293,7 +320,7 @@ fn devmem(list: &mut List, settings @ Settings { memory, app, kernel, .. }: &Set
     let control = (app.control_size * 4).max(Bytes::kib(64));
     list.one(Kind::Application, keys::app::control_size, control, "");
     list.one(Kind::Application, keys::app::token_ranges, "merged", "");
-    list.one(Kind::Kernel, keys::kernel::devmem_allocator, "freelist", "Linux 7.3");
+    list.one(Kind::Kernel, keys::kernel::devmem_allocator, "freelist", "as in Linux 7.3");
     if memory.kind == MemoryKind::Udmabuf && kernel.devmem_allocator == DevmemAllocator::GenPool {
         let huge = settings.segment_size().max(Bytes::mib(2));
         list.one(Kind::Kernel, keys::memory::segment_size, huge, "huge pages, Linux 7.2");
@@ -320,7 +347,7 @@ fn costs(list: &mut List, base: &Prediction, share_min_pct: f64) {
     shares.retain(|_, share| *share >= share_min_pct);
     let mut symbols: Vec<&str> = shares.into_keys().collect();
     if base.bottleneck() == Bottleneck::Sender {
-        let of_sender = cost_keys().filter(|(cost, _)| cost.name.starts_with("sender_"));
+        let of_sender = cost_keys().filter(|(cost, _)| Family::Sender.has(cost, false));
         symbols.extend(of_sender.map(|(cost, _)| cost.symbol));
     }
     let poll = &base.scenario.settings().driver.poll_symbol;

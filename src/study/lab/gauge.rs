@@ -1,63 +1,65 @@
 //! Runs of a slightly changed scenario, as short as will still stand for the whole.
 
-use super::record::{Basis, Record};
 use crate::model::{Metric, Metrics, Window};
 use crate::scenario::Settings;
+use crate::study::record::{Basis, Record};
 use crate::units::Time;
 
-const LENGTH_MIN: Time = Time::from_millis(30);
+const LENGTH_MIN: Time = Time::from_millis(20);
 /// How near the short run of the unchanged scenario must come to its throughput.
 const AGREEMENT: f64 = 0.05;
 
-/// A window in which changes are measured.
+/// How changes are measured.
 pub struct Gauge<'a> {
     basis: Basis<'a>,
-    window: Window,
-    /// What the unchanged scenario gives in a short window.
-    unchanged: Option<Metrics>,
+    /// A short window, and what the unchanged scenario gives in it.
+    short: Option<(Window, Metrics)>,
 }
 
 impl<'a> Gauge<'a> {
+    /// Runs of the scenario's own length, which are not extended.
     pub fn full(basis: Basis<'a>) -> Self {
-        let first = Window::first(basis.scenario.settings());
-        let longest = basis.records.iter().map(|one| one.window.duration).max();
-        let duration = longest.map_or(first.duration, |longest| longest.min(first.duration));
-        Self { basis, window: Window { duration, ..first }, unchanged: None }
+        Self { basis, short: None }
     }
 
     /// For `runs` that together take about `share` of the time that the replications did.
     ///
-    /// `None` if they would take longer than those, or if a short run shows something else.
+    /// `None` if one would be no shorter than those, or if a short run shows something else.
     pub fn short(basis: Basis<'a>, runs: usize, share: f64) -> Option<Self> {
         let settings = basis.scenario.settings();
-        let full = Self::full(basis).window.end();
+        let longest = basis.records.iter().map(|one| one.window.end()).max()?;
+        let full = longest.min(Window::first(settings).end());
         let spent = full.0 as f64 * basis.records.len() as f64;
         let each = Time((spent * share / runs as f64) as u64).max(LENGTH_MIN);
         let window = Window { warmup: Time(each.0 / 5 * 2), duration: Time(each.0 / 5 * 3) };
         let window = window.stretched(settings);
         // A timeout is longer than the whole of a short run.
-        let has_waits = basis.stalls() > 0 || basis.means[Metric::Timeouts] > 0.0;
-        if has_waits || window.end() >= full || window.end().0 as f64 * runs as f64 > spent {
+        if basis.stalls() > 0 || basis.means[Metric::Timeouts] > 0.0 || window.end() >= full {
             return None;
         }
         let unchanged = basis.lab.record(&window.imposed_on(settings), 0).metrics;
-        let gap = (unchanged[Metric::Throughput] - basis.throughput()).abs();
+        // The hash may deal flows otherwise in the other replications.
+        let own = &basis.records[0].metrics;
+        let gap = (unchanged[Metric::Throughput] - own[Metric::Throughput]).abs();
         let agrees = gap <= AGREEMENT * basis.throughput() + basis.ci95[Metric::Throughput];
-        agrees.then_some(Self { basis, window, unchanged: Some(unchanged) })
+        agrees.then_some(Self { basis, short: Some((window, unchanged)) })
     }
 
     /// One replication of `settings`. What a short one changes is added to the means.
     pub fn measure(&self, settings: &Settings, replication: u64) -> Record {
-        let mut record = self.basis.lab.record(&self.window.imposed_on(settings), replication);
-        if let Some(unchanged) = &self.unchanged {
-            let (means, found) = (self.basis.means, &record.metrics);
-            record.metrics = Metrics::from_fn(|metric| {
-                let shifted = means[metric] + found[metric] - unchanged[metric];
-                let most = ceiling(settings, metric, means[metric].max(found[metric]));
-                if shifted.is_finite() { shifted.clamp(0.0, most) } else { shifted }
-            });
-        }
-        record
+        let Some((window, unchanged)) = &self.short else {
+            let mut settings = settings.clone();
+            settings.run.extensions = settings.run.extensions.and(Some(0));
+            return self.basis.lab.record(&settings, replication);
+        };
+        let record = self.basis.lab.record(&window.imposed_on(settings), replication);
+        let (means, found) = (self.basis.means, &record.metrics);
+        let metrics = Metrics::from_fn(|metric| {
+            let shifted = means[metric] + found[metric] - unchanged[metric];
+            let most = ceiling(settings, metric, means[metric].max(found[metric]));
+            if shifted.is_finite() { shifted.clamp(0.0, most) } else { shifted }
+        });
+        Record { metrics, ..record }
     }
 }
 

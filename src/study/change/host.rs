@@ -9,7 +9,7 @@ pub fn accepts(base: &Scenario, changed: &Scenario) -> bool {
     changed.obstacles().is_empty() && adds_no_doubt(base, changed)
 }
 
-pub(super) fn adds_no_doubt(base: &Scenario, changed: &Scenario) -> bool {
+pub fn adds_no_doubt(base: &Scenario, changed: &Scenario) -> bool {
     let doubts = |scenario: &Scenario| {
         let mut doubts = scenario.warnings();
         doubts.extend(gaps(scenario).entries());
