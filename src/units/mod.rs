@@ -1,10 +1,13 @@
 //! Quantities, each a type of its own so that they cannot be mixed up.
 
 pub mod numerals;
+mod separator;
 mod text;
 
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Mul, Sub, SubAssign};
+
+pub use separator::separator;
 
 /// The size of a page on the simulated host.
 pub const PAGE_SIZE: Bytes = Bytes(4096);

@@ -2,6 +2,8 @@
 
 use std::io::{Cursor, SeekFrom};
 
+use crate::units;
+
 pub(super) struct Row {
     pub line: u64,
     pub cells: Vec<String>,
@@ -23,7 +25,9 @@ pub(super) fn lines(text: &str) -> impl Iterator<Item = (u64, &str)> {
 
 /// The separator, and the rows that are not empty.
 pub(super) fn read(text: &str) -> Result<(u8, Vec<Row>), String> {
-    let separator = separator(text);
+    let data = lines(text).map(|(_, line)| line.trim());
+    let data = data.filter(|line| !is_comment(line) && line.contains(char::is_numeric));
+    let separator = units::separator(data, b",\t;");
     let mut format = csv::ReaderBuilder::new();
     format.delimiter(separator).has_headers(false).flexible(true);
     // Each line is read alone, lest a stray quote swallow the next. A new reader for each is slow.
@@ -42,16 +46,6 @@ pub(super) fn read(text: &str) -> Result<(u8, Vec<Row>), String> {
 
 fn is_comment(line: &str) -> bool {
     line.split_whitespace().next() == Some("#")
-}
-
-/// That of most rows. A comma beside one of the others is a decimal mark.
-fn separator(text: &str) -> u8 {
-    let data = lines(text).filter(|(_, line)| !is_comment(line) && line.contains(char::is_numeric));
-    let own = |line: &str| b";\t,".iter().copied().find(|one| line.contains(char::from(*one)));
-    let votes: Vec<u8> = data.filter_map(|(_, line)| own(line.trim())).collect();
-    let support =
-        |one: &u8| (votes.iter().filter(|vote| *vote == one).count(), votes.last() == Some(one));
-    b";\t,".iter().copied().max_by_key(support).unwrap_or(b',')
 }
 
 fn cells(record: &csv::StringRecord) -> Vec<String> {

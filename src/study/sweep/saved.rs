@@ -165,8 +165,7 @@ fn find_header(path: &Path) -> Result<(u8, u64)> {
     let head = String::from_utf8_lossy(&head).to_lowercase();
     let found = (0..).zip(head.lines()).find_map(|(above, line)| {
         let header = line.split('\r').next().filter(|header| header.contains(INTERVAL))?;
-        let count = |mark: &u8| header.matches(char::from(*mark)).count();
-        Some((b"|\t;,".iter().copied().max_by_key(count)?, above))
+        Some((crate::units::separator([header], b"|\t;,"), above))
     });
     found.ok_or_else(|| {
         Error::new(format!(
