@@ -63,19 +63,13 @@ pub fn paragraph(text: &str) -> String {
     wrap(text, super::screen::WIDTH).join("\n") + "\n"
 }
 
-/// `text` made `plain` and broken between words into lines of at most `width` characters.
+/// `text` made `plain` and broken between words into lines of at most `width` columns.
 pub fn wrap(text: &str, width: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in plain(text).split_whitespace() {
-        match lines.last_mut() {
-            Some(line) if line.chars().count() + word.chars().count() < width => {
-                line.push(' ');
-                line.push_str(word);
-            }
-            _ => lines.push(word.to_owned()),
-        }
-    }
-    lines
+    let words = Vec::from_iter(plain(text).split_whitespace().map(str::to_owned)).join(" ");
+    // A flag or a path must stay whole, to be copied.
+    let whole = textwrap::WordSplitter::NoHyphenation;
+    let options = textwrap::Options::new(width).break_words(false).word_splitter(whole);
+    textwrap::fill(&words, options).lines().map(str::to_owned).collect()
 }
 
 /// Rows under their headings, for the terminal or a page.
