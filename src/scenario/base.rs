@@ -3,47 +3,26 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::catalog::{DEFAULTS, all_keys, is_driver_default, position};
+use super::catalog::{DEFAULTS, lookup, position};
 use super::driver::{self, DriverFile};
 use super::layer::{Role, Written};
 use super::locate::{Locator, builtin_driver};
 use super::source::{Home, Source};
 use super::uncertain::Unknowns;
-use super::{Key, SweepSpec, keys};
+use super::{SweepSpec, keys};
 use crate::error::{Error, Result};
 use crate::warning::Warnings;
 
-/// The keys that the first release did not save.
-const LATER_DRIVER_KEYS: [&Key; 28] = [
-    keys::driver::patched,
-    keys::driver::mtu_max,
-    keys::nic::numa_node,
-    keys::nic::rx_copybreak,
-    keys::nic::port_buffer,
-    keys::driver::stride,
-    keys::driver::has_buffer_queues,
-    keys::driver::recycles_pages,
-    keys::driver::no_copybreak_since,
-    keys::driver::posted_min,
-    keys::driver::refill,
-    keys::driver::refill_retry_below,
-    keys::driver::tx_completion,
-    keys::driver::needs_full_ring,
-    keys::driver::ring_multiple,
-    keys::driver::rounds_ring,
-    keys::driver::fits_buffers_to_mtu,
-    keys::driver::shares_pool_with_headers,
-    keys::driver::header_copy_since,
-    keys::driver::dma_segment_max,
-    keys::driver::channels,
-    keys::driver::split_since,
-    keys::driver::split_rule,
-    keys::driver::has_hds_thresh,
-    keys::driver::rx_buf_len_since,
-    keys::driver::gro_hw_since,
-    keys::driver::ntuple_since,
-    keys::driver::zero_copy_since,
-];
+/// The driver's defaults that every saved scenario of format version 1 spells out. A new key is
+/// never added, since files that were saved before it lack it.
+const SAVED_IN_VERSION_1: &str = "\
+    nic.queues nic.steering nic.irq_cores nic.rx_ring nic.rx_buf_len nic.header_split nic.gro \
+    nic.hw_gro_max_size nic.hw_gro_timeout nic.hw_gro_max_flows nic.hw_gro_merge_frags \
+    nic.gro_max_size nic.header_buffers nic.dummy_recycle nic.rx_usecs driver.poll_symbol \
+    driver.ring_entry driver.posted_per_entry driver.spare_per_entry driver.pool_per_page \
+    driver.refill_unit driver.refill_retry driver.budget_unit driver.header_slot driver.header_size \
+    driver.packing driver.dim_usecs driver.ring_min driver.ring_max driver.rx_buf_len_max \
+    driver.hw_gro_size_max";
 
 #[derive(Debug, Default)]
 pub(super) struct Base {
@@ -132,9 +111,9 @@ impl Base {
         Ok(Arc::clone(drivers.entry(name.to_owned()).or_insert(Arc::new(driver))))
     }
 
-    /// Whether the files set every key that a driver could, as a scenario saved by any release does.
+    /// Whether the files set the driver's keys themselves, as a scenario saved by any release does.
     pub fn hides_driver(&self) -> bool {
-        let is_needed = |key: &Key| is_driver_default(key) && !LATER_DRIVER_KEYS.contains(&key);
-        all_keys().enumerate().all(|(at, key)| !is_needed(key) || self.values.contains_key(&at))
+        let is_set = |name| lookup(name).is_some_and(|(at, _)| self.values.contains_key(&at));
+        SAVED_IN_VERSION_1.split(' ').all(is_set)
     }
 }

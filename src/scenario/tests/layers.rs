@@ -122,11 +122,11 @@ fn a_cost_can_be_written_four_ways() {
 }
 
 #[test]
-fn a_driver_brings_its_own_prices_unless_the_scenario_sets_them() {
-    let price = |text: &str| value(&scenario(text), "costs.driver_segment.cycles");
-    assert_eq!(price("nic.driver = 'idpf'"), "0");
-    assert_ne!(price("nic.driver = 'mlx5'"), "0");
-    assert_eq!(price("nic.driver = 'mlx5'\ncosts.driver_segment = 7"), "7");
+fn a_driver_brings_its_own_costs_unless_the_scenario_sets_them() {
+    let cost = |text: &str| value(&scenario(text), "costs.driver_segment.cycles");
+    assert_eq!(cost("nic.driver = 'idpf'"), "0");
+    assert_ne!(cost("nic.driver = 'mlx5'"), "0");
+    assert_eq!(cost("nic.driver = 'mlx5'\ncosts.driver_segment = 7"), "7");
 }
 
 #[test]
@@ -141,6 +141,12 @@ fn what_the_first_release_saved_opens_without_its_drivers_file() {
         }
     }
     assert_eq!(value(&scenario(&text), "nic.driver"), "gone.toml");
+    // With any of its driver's keys left out, it is no saved scenario and needs the file.
+    for line in
+        text.lines().skip(1).filter(|line| line.starts_with("nic.") || line.starts_with("driver."))
+    {
+        assert!(Scenario::from_toml(&text.replace(line, "")).is_err(), "{line}");
+    }
 }
 
 #[test]
