@@ -90,8 +90,7 @@ fn plain_characters(line: &str) -> String {
             '\u{2010}'..='\u{2015}' | '−' => out.push('-'),
             '…' => out.push_str("..."),
             'µ' | 'μ' => out.push('u'),
-            // A byte that is not UTF-8 is, in these pastes, Latin-1's non-breaking space.
-            '`' | '\u{fffd}' => out.push(' '),
+            '`' => out.push(' '),
             _ if c.is_whitespace() => out.push(' '),
             _ if c.is_control() || is_invisible(c) => {}
             _ => out.push(c),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::counters::LEVELS;
+use super::counters::{LEVELS, Names, add_totals};
 use super::facts::{Command, Counts, Delta, Facts, Owner, Snapshot, Totals};
 use super::number::ratio;
 use super::signs::is_sign;
@@ -12,7 +12,12 @@ use crate::warning::WarningCode;
 
 type Span = (f64, &'static str);
 
-pub fn find(facts: &Facts, interval: Option<Time>, warnings: &mut Warnings) -> Vec<Delta> {
+pub fn find(
+    facts: &Facts,
+    names: &Names,
+    interval: Option<Time>,
+    warnings: &mut Warnings,
+) -> Vec<Delta> {
     let mut series: BTreeMap<&Owner, Vec<&Snapshot>> = BTreeMap::new();
     for snapshot in &facts.counters {
         series.entry(&snapshot.owner).or_default().push(snapshot);
@@ -68,7 +73,7 @@ pub fn find(facts: &Facts, interval: Option<Time>, warnings: &mut Warnings) -> V
                 last.owner.command.name()
             ));
         }
-        deltas.push(delta(last, values, span));
+        deltas.push(delta(last, values, span, names));
     }
     let has_ethtool = facts.counters.iter().any(|one| one.owner.command == Command::Statistics);
     if deltas.is_empty() && (interval.is_some() || (has_ethtool && facts.counters.len() == 1)) {
@@ -198,10 +203,10 @@ fn add(increments: &[&Snapshot]) -> Counts {
     sums
 }
 
-fn delta(last: &Snapshot, values: Counts, span: Option<Span>) -> Delta {
+fn delta(last: &Snapshot, values: Counts, span: Option<Span>, names: &Names) -> Delta {
     // Totals are made anew, since a queue that only one snapshot lists must not count.
     let mut difference = Snapshot { values, ..last.clone() };
-    super::counters::add_totals(&mut difference);
+    add_totals(&mut difference, names);
     let totals: Totals =
         difference.totals.into_iter().filter(|(name, _)| !LEVELS.contains(name)).collect();
     let rate = |(name, count): (&&'static str, &u64)| Some((*name, ratio(*count as f64, span?.0)?));

@@ -1,19 +1,23 @@
 //! All that a set of files says about a host.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::Map;
 
+use super::counters::Names;
+use super::drivers::Driver;
 use super::facts::{Command, Facts};
 use super::interfaces::Selection;
 use super::irqs::Irqs;
+use super::settings::{Bounds, Derived};
 use super::sheet::Sheet;
 use super::warnings::Warnings;
 use super::{counters, deltas, measured, settings, signs};
 use crate::error::{Error, Result};
 use crate::model::Metric;
-use crate::scenario::{Key, Scenario, Value};
+use crate::scenario::{DriverFile, Key, Scenario, Value, keys};
 use crate::units::Time;
 use crate::warning::{self, WarningCode};
 
@@ -21,7 +25,7 @@ const READS: &str = "import reads the output of ethtool, sysctl, ip link, ynl, n
     /proc/net/softnet_stat, /proc/interrupts, iperf3, kperf, mpstat, perf (report, top, stat, trace -s, lock contention), folded stacks and function_graph";
 
 /// What the files may not say themselves.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
     /// Which interface to take, when the files describe several.
     pub interface: Option<String>,
@@ -51,12 +55,17 @@ pub struct Evidence {
     pub measured: BTreeMap<Metric, Measurement>,
     /// The keys of those settings that are only estimates.
     estimates: Vec<&'static Key>,
+    pub(super) ranges: Vec<Bounds>,
     pub facts: Facts,
     /// The chosen interface, its driver's family, and its interrupts.
     pub interface: Option<String>,
     pub driver: Option<&'static str>,
     pub irqs: Option<Irqs>,
+    /// The command that shows when this driver's ring drops packets.
+    pub ring_counters: Command,
     pub warnings: warning::Warnings,
+    /// The options, and the warnings of reading, for `with_driver`.
+    start: (Options, Warnings),
 }
 
 impl Evidence {
@@ -83,28 +92,57 @@ impl Evidence {
             return Err(Error::new(refusals.join("\n")));
         }
         refusals.into_iter().for_each(|refusal| warnings.add(WarningCode::InputUnread, refusal));
-        facts.counters.iter_mut().for_each(counters::add_totals);
-        facts.deltas = deltas::find(&facts, options.interval, &mut warnings);
+        Self::interpret(facts, (options.clone(), warnings), None)
+    }
+
+    /// The same facts under the `[import]` table of the user's own driver, if `given` names one.
+    pub fn with_driver(&self, given: &[(&'static Key, Value)]) -> Result<Cow<'_, Self>> {
+        let name = given.iter().rfind(|(key, _)| *key == keys::nic::driver);
+        // The scenario says why a file does not load.
+        let file = name.and_then(|(_, name)| DriverFile::load(&name.to_string()).ok());
+        let Some((label, text)) = file.and_then(|file| file.for_import) else {
+            return Ok(Cow::Borrowed(self));
+        };
+        let own = Driver::read(&label, &text)?;
+        Self::interpret(self.facts.clone(), self.start.clone(), Some(&own)).map(Cow::Owned)
+    }
+
+    fn interpret(
+        mut facts: Facts,
+        start: (Options, Warnings),
+        own: Option<&Driver>,
+    ) -> Result<Self> {
+        let ((options, mut warnings), names) = (start.clone(), Names::new(own));
+        facts.counters.iter_mut().for_each(|snapshot| counters::add_totals(snapshot, &names));
+        facts.deltas = deltas::find(&facts, &names, options.interval, &mut warnings);
         let selection = Selection::new(&facts, options.interface.as_deref(), &mut warnings)?;
-        let (driver, irqs) =
-            (signs::driver(&selection, &mut warnings), Irqs::find(&selection, &mut warnings));
+        let module = selection.module(&mut warnings);
+        let named = own.or_else(|| Driver::of_module(module?));
+        // Counters may give the driver away, which is enough to read them and too little for a setting.
+        let driver = named.or_else(|| module.is_none().then(|| signs::driver(&selection))?);
+        let irqs = Irqs::find(&selection, &mut warnings);
         let readings = signs::find(&selection, driver);
-        let (settings, estimates) = settings::derive(&selection, irqs.as_ref(), &mut warnings)?;
+        let Derived { settings, estimates, ranges } =
+            settings::derive(&selection, named, irqs.as_ref(), &mut warnings)?;
         let measured =
-            measured::derive(&selection, &settings, &readings, irqs.as_ref(), &mut warnings);
+            measured::derive(&selection, named, &settings, &readings, irqs.as_ref(), &mut warnings);
         signs::warn(&readings, &mut warnings);
-        counters::warn_outside_model(&selection, &mut warnings);
+        counters::warn_outside_model(&selection, &names, &mut warnings);
+        let hides = driver.is_some_and(|driver| driver.hides_ring_drops);
         let interface = selection.interface().map(str::to_owned);
         facts.signs = readings;
         Ok(Self {
             settings,
             measured,
             estimates,
+            ranges,
             facts,
             interface,
-            driver,
+            driver: driver.map(|driver| driver.name),
             irqs,
+            ring_counters: if hides { Command::IpLink } else { Command::Statistics },
             warnings: warnings.finish(),
+            start,
         })
     }
 

@@ -101,6 +101,11 @@ impl<'a> Selection<'a> {
         self.chosen.get(&Command::Statistics).or(self.chosen.values().next()).copied()
     }
 
+    /// The kernel's name for its driver, if `ethtool -i` gives it.
+    pub fn module(&self, warnings: &mut Warnings) -> Option<&'a str> {
+        self.get(Command::Driver, "driver", warnings)?.value.as_str()
+    }
+
     pub fn has_index(&self, ifindex: Option<u64>) -> bool {
         ifindex.is_none() || ifindex == self.ifindex
     }

@@ -2,19 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use super::drivers::tables;
 use super::facts::Command;
 use super::interfaces::Selection;
 use super::warnings::Warnings;
 use crate::warning::WarningCode;
 
-/// What drivers put before a receive queue's number, in lower case.
-const MARKS: [&str; 6] = ["txrx-", "-rx-", "_comp", "-input.", "ntfy-blk", "-fp-"];
-
 /// The device and the queue that an interrupt's name stands for.
 pub fn queue_of(name: &str) -> Option<(String, u64)> {
     let (own, slot) = name.split_once('@').unwrap_or((name, ""));
     let stem = own.trim_end_matches(|c: char| c.is_ascii_digit());
-    let is_queue = MARKS.iter().any(|mark| stem.to_ascii_lowercase().ends_with(mark));
+    let lower = stem.to_ascii_lowercase();
+    let is_queue = tables(None).flat_map(|one| &one.interrupts).any(|mark| lower.ends_with(mark));
     is_queue.then_some((format!("{stem}*{slot}"), own[stem.len()..].parse().ok()?))
 }
 
@@ -67,8 +66,7 @@ impl Irqs {
             (is_named(name), total(queues) as u64)
         };
         // Some drivers name their interrupts after themselves, as `mlx5_comp0` and `virtio1-input.0`.
-        let driver = selection.get(Command::Driver, "driver", warnings);
-        let family = driver.and_then(|found| found.value.as_str()?.split('_').next());
+        let family = selection.module(warnings).and_then(|module| module.split('_').next());
         let fits = |name: &str| is_named(name) || family.is_none_or(|one| name.starts_with(one));
         let fitting: Vec<_> = devices.iter().filter(|(name, _)| fits(name)).collect();
         let Some((device, queues)) = fitting.iter().copied().max_by_key(rank) else {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::drivers::{Driver, Pools};
 use super::evidence::{Measurement, Setting};
 use super::facts::{Command, CpuUse, Delta, PoolRole, Run};
 use super::interfaces::Selection;
@@ -20,6 +21,7 @@ type Figures = Vec<(Metric, Option<f64>)>;
 
 pub fn derive(
     selection: &Selection,
+    driver: Option<&Driver>,
     settings: &[Setting],
     readings: &[Reading],
     irqs: Option<&Irqs>,
@@ -35,10 +37,11 @@ pub fn derive(
     draft.mpstat(selection, is(keys::kernel::threaded_napi, "true"));
     let pools = pools(selection, draft.warnings);
     draft.offer(pools);
-    // `ethtool -S` sums all of a device's pools, except on mlx5.
-    let has_header_pool = is(keys::nic::header_split, "true") || is(keys::nic::driver, "idpf");
-    let only_payload =
-        !has_header_pool || is(keys::nic::driver, "mlx5") || is(keys::nic::driver, "bnxt");
+    // Most drivers sum all of a device's pools, and have one for headers while they split them.
+    let only_payload = match driver.and_then(|driver| driver.pool_counters) {
+        Some(pools) => pools == Pools::Payload,
+        None => !is(keys::nic::header_split, "true"),
+    };
     for command in [Command::Statistics, Command::IpLink] {
         let deltas =
             facts.deltas.iter().filter(|d| d.owner.command == command && selection.owns(&d.owner));
@@ -229,7 +232,7 @@ fn pools(selection: &Selection, warnings: &mut Warnings) -> Option<(Figures, Str
     let listed: BTreeMap<u64, _> = listed.map(|pool| (pool.id, pool)).collect();
     let deltas = facts.deltas.iter().filter(|d| d.owner.pool.is_some() && selection.owns(&d.owner));
     let deltas: Vec<&Delta> = deltas.collect();
-    let mut sums: BTreeMap<Metric, (f64, usize)> = BTreeMap::new();
+    let mut sums: BTreeMap<Metric, (f64, usize, PoolRole)> = BTreeMap::new();
     let mut pools_by_role = [0, 0];
     for delta in &deltas {
         let role = match listed.get(&delta.owner.pool?) {
@@ -247,14 +250,13 @@ fn pools(selection: &Selection, warnings: &mut Warnings) -> Option<(Figures, Str
         };
         pools_by_role[role as usize] += 1;
         for (metric, rate) in of_pool(role, &delta.per_second) {
-            let (sum, pools) = sums.entry(metric).or_default();
+            let (sum, pools, _) = sums.entry(metric).or_insert((0.0, 0, role));
             *sum += rate?;
             *pools += 1;
         }
     }
-    let figures = sums.into_iter().map(|(metric, (sum, pools))| {
-        let role = usize::from(metric.name().starts_with("header"));
-        (metric, (pools == pools_by_role[role]).then_some(sum))
+    let figures = sums.into_iter().map(|(metric, (sum, pools, role))| {
+        (metric, (pools == pools_by_role[role as usize]).then_some(sum))
     });
     Some((figures.collect(), origin(Command::PoolStatistics.name(), &deltas.first()?.file)))
 }

@@ -12,6 +12,7 @@ mod counters;
 mod cursor;
 mod deltas;
 mod diff;
+mod drivers;
 mod evidence;
 pub mod facts;
 mod formats;

@@ -89,6 +89,10 @@ impl Scanner {
                 self.sheet.close();
             } else if !self.offer(&mut at) {
                 self.sheet.elisions += u64::from(is_elision(at.word()));
+                if at.word().contains(char::REPLACEMENT_CHARACTER) {
+                    self.sheet
+                        .warn("words with damaged characters are left out; save the file as UTF-8");
+                }
                 self.unread += at.word().len();
                 at.take_any();
             }

@@ -3,6 +3,7 @@
 use super::clean::printable;
 use super::evidence::Evidence;
 use super::facts::Facts;
+use super::settings::Bounds;
 use crate::files::sealed;
 use crate::scenario::{FORMAT_VERSION, Key, builtin, keys};
 
@@ -47,6 +48,12 @@ impl Evidence {
             }
             let assignment = format!("{field} = {}", setting.value.to_toml());
             text += &format!("{assignment:<30} {}", comment(&setting.origin));
+        }
+        if !self.ranges.is_empty() {
+            text += "\n[uncertain]\n";
+        }
+        for Bounds { key, range, reason } in &self.ranges {
+            text += &format!("{:<30} {}", format!("\"{key}\" = \"{range}\""), comment(reason));
         }
         let measured = self.measured.iter().map(|(metric, one)| {
             format!("{:<32} {:>14.2}   {}", metric.name(), one.value, one.origin)

@@ -3,7 +3,7 @@
 use super::limits::WARNINGS_MAX;
 use crate::warning::{self, WarningCode};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Warnings(warning::Warnings);
 
 impl Warnings {

@@ -46,7 +46,13 @@ pub fn scenarios() -> Vec<&'static str> {
 
 /// The names that `nic.driver` takes, sorted.
 pub fn drivers() -> Vec<&'static str> {
-    toml_names(DRIVERS).into_iter().filter_map(|name| name.strip_prefix(DRIVERS)).collect()
+    names_in(DRIVERS)
+}
+
+/// The names of the TOML files in `folder` itself, sorted. `folder` ends in a slash.
+pub fn names_in(folder: &str) -> Vec<&'static str> {
+    let names = toml_names(folder).into_iter().filter_map(|name| name.strip_prefix(folder));
+    names.filter(|name| !name.contains('/')).collect()
 }
 
 fn toml_names(folder: &str) -> Vec<&'static str> {

@@ -14,6 +14,8 @@ use crate::warning::Warnings;
 #[derive(Debug, Default)]
 pub struct DriverFile {
     pub description: String,
+    /// The name and the text of the nearest of the user's files that has an `[import]` table.
+    pub for_import: Option<(String, String)>,
     pub(super) values: Written,
     /// By index in `COSTS`.
     pub(super) cost_sources: BTreeMap<usize, String>,
@@ -33,6 +35,9 @@ impl DriverFile {
         let layers = locator.chain(source)?;
         let mut driver = Self { warnings: locator.warnings, ..Self::default() };
         for layer in layers.into_iter().rev() {
+            if layer.has_import && layer.source.home != Home::Builtin {
+                driver.for_import = Some((layer.source.label.clone(), layer.source.text.clone()));
+            }
             driver.description = layer.description;
             driver.unknowns.settle(|position| layer.values.contains_key(&position));
             driver.unknowns.0.extend(layer.unknowns);

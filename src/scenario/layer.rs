@@ -48,6 +48,8 @@ pub(super) struct Layer {
     pub cost_sources: BTreeMap<usize, String>,
     pub sweep: SweepSpec,
     pub unknowns: Vec<Unknown>,
+    /// Whether it has a driver's `[import]` table, which holds no keys and is not read here.
+    pub has_import: bool,
 }
 
 impl Layer {
@@ -69,6 +71,7 @@ impl Layer {
             cost_sources: BTreeMap::new(),
             sweep: SweepSpec::default(),
             unknowns: Vec::new(),
+            has_import: false,
         };
         items.iter().try_for_each(|item| layer.read(item))?;
         for (set, (value, place)) in layer.values.clone() {
@@ -87,6 +90,9 @@ impl Layer {
             ("extends", "") => self.extends = Some((item.text()?, item.place.clone())),
             ("name", "") => self.name = Some(item.text()?).filter(|name| !name.is_empty()),
             ("description", "") => self.description = item.text()?,
+            ("import", _) if self.role == Role::Driver && item.name.starts_with(section) => {
+                self.has_import = true;
+            }
             ("sweep" | "check", _) if self.role == Role::Driver => {
                 return Err(not_for_a_driver(item));
             }

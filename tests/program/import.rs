@@ -1,6 +1,7 @@
 //! `rxsim import` and the script that gathers its input, as a user runs them.
 
 use std::fs::{self, File};
+use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
 use serde_json::{Value, json};
@@ -53,6 +54,88 @@ fn the_scenario_names_its_sources_and_runs() {
         "run.replications=1",
     ]);
     assert_eq!(stdout_json(&mut run)["scenario"]["link.mtu"], 9000);
+}
+
+#[test]
+fn a_link_rate_or_ring_that_no_file_gives_has_a_range() {
+    let ranges = |paste: &str| {
+        let scenario: toml::Table = stdout(import(&["-"]).write_stdin(paste)).parse().unwrap();
+        serde_json::to_value(scenario.get("uncertain")).unwrap()
+    };
+    let expected = json!({"link.rate": "1Gbps..400Gbps", "nic.rx_ring": "1024..8192"});
+    assert_eq!(ranges("driver: mlx5_core\n"), expected);
+    let run = "[  5] 0.00-10.00 sec 35.0 GBytes 30.1 Gbits/sec receiver\n";
+    assert_eq!(ranges(run)["link.rate"], "40Gbps..400Gbps");
+    assert_eq!(ranges(&fs::read_to_string(fixture("ethtool")).unwrap()), Value::Null);
+}
+
+#[test]
+fn a_users_driver_file_says_what_its_counters_mean() {
+    let folder = tempfile::tempdir().unwrap();
+    let snapshot =
+        |count| format!("NIC statistics:\n  rx_frames: {count}00\n  q0_starved: {count}\n");
+    let paste = format!("driver: mynic\n{}{}", snapshot(10), snapshot(9010));
+    let diagnose = |table: &str| {
+        fs::write(folder.path().join("my.toml"), format!("extends = 'gve'\n{table}")).unwrap();
+        let mut command = Command::new(PROGRAM);
+        command.current_dir(&folder).write_stdin(paste.clone());
+        command.args(
+            "diagnose - --interval 10s --json --no-simulation --set nic.driver=my.toml".split(' '),
+        );
+        command
+    };
+    assert!(!stdout(&mut diagnose("")).contains("q0_starved"));
+    let table = "[import]\ntotals.rx_packets = ['rx_frames']\n\
+        signs.ethtool = [{ sign = 'ring', counters = ['q#_starved'] }]";
+    let text = stdout(&mut diagnose(table));
+    assert!(text.contains("q0_starved") && !text.contains("no model of the driver"), "{text}");
+    assert_eq!(serde_json::from_str::<Value>(&text).unwrap()["causes"][0]["name"], "rx_ring");
+    assert!(refusal(&mut diagnose(&table.replace("'ring'", "'rnig'"))).contains("line 4"));
+    assert!(
+        refusal(&mut diagnose(&table.replace("rx_packets", "frames"))).contains("unknown total")
+    );
+}
+
+/// The files in `folder` and below it that have this ending and are no tests.
+fn sources(folder: &Path, ending: &str) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let paths =
+        paths.filter(|path| !path.file_stem().unwrap().to_str().unwrap().ends_with("tests"));
+    let each = |path: PathBuf| match path.is_dir() {
+        true => sources(&path, ending),
+        false => Vec::from_iter(path.extension().is_some_and(|own| own == ending).then_some(path)),
+    };
+    paths.flat_map(each).collect()
+}
+
+#[test]
+fn no_code_knows_a_driver_by_name() {
+    // Names of hosts and cases, examples for the reader, and the defaults of two keys.
+    let mentions = [
+        "spr-idpf",
+        "mlx5-zcrx",
+        "capacity-mlx5",
+        "upstream idpf",
+        "mlx5's",
+        "--set nic.driver=mlx5",
+        "driver: String = \"idpf\"",
+        "poll_symbol: String = \"idpf_",
+    ];
+    let mut files = sources(Path::new("scenarios/drivers"), "toml");
+    files.retain(|path| !path.starts_with("scenarios/drivers/common"));
+    let names =
+        Vec::from_iter(files.iter().map(|path| path.file_stem().unwrap().to_str().unwrap()));
+    assert!(names.contains(&"mlx5") && names.contains(&"i40e"));
+    let name = format!("(?i)(^|[^a-z])({})e?([^a-z]|$)", names.join("|"));
+    let name = regex_lite::Regex::new(&name).unwrap();
+    for path in sources(Path::new("src"), "rs") {
+        let text = fs::read_to_string(&path).unwrap();
+        let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        for line in code.lines().filter(|line| !line.trim_start().starts_with("//")) {
+            let rest = mentions.iter().fold(line.to_owned(), |line, one| line.replace(one, ""));
+            assert!(!name.is_match(&rest), "{}: {line}", path.display());
+        }
+    }
 }
 
 #[test]

@@ -1,58 +1,40 @@
 //! The link's rate, from a speed that may be only nominal.
 
 use super::Draft;
+use crate::import::drivers::{COMMON, Speed};
 use crate::import::facts::Command;
 use crate::scenario::keys;
 use crate::warning::WarningCode;
 
-/// Drivers with no wire of their own. They print a constant, mostly 10 Gbit/s, and enforce none.
-const VIRTUAL: &[&str] = &[
-    "veth",
-    "netkit",
-    "tun",
-    "tap",
-    "bridge",
-    "openvswitch",
-    "dummy",
-    "ifb",
-    "netdevsim",
-    "vxlan",
-    "geneve",
-    "wireguard",
-    "virtio_net",
-    "vmxnet3",
-    "vif",
-    "xen-netfront",
-    "hv_netvsc",
-];
-/// How the names of such devices start, for a paste without `ethtool -i`.
-const VIRTUAL_NAMES: &[&str] =
-    &["veth", "tun", "tap", "vnet", "virbr", "docker", "br-", "cali", "lxc"];
-/// Drivers that print the speed of a device below them, or one that a cloud may not grant.
-const INDIRECT: &[&str] = &["gve", "gvnic", "ena", "mana", "macvlan", "ipvlan"];
-
 impl Draft<'_, '_> {
     pub(super) fn link_rate(&mut self) {
         let Some((mbps, origin)) = self.number(Command::Speed, "speed_mbps") else { return };
-        let driver = self.get(Command::Driver, "driver").and_then(|found| found.value.as_str());
+        let module = self.selection.module(self.warnings);
         let rate = format!("{mbps}Mbps");
-        match (self.why_nominal(driver, mbps), driver) {
+        match (self.why_nominal(module, mbps), module.map(|module| self.speed(module))) {
             (Some(cause), _) => self.warnings.add(
                 WarningCode::InputUnused,
                 format!("the speed of {mbps} Mb/s is not taken for link.rate, since {cause}"),
             ),
-            (None, Some(driver)) if !INDIRECT.contains(&driver) => {
-                self.set(keys::link::rate, rate, origin)
-            }
+            (None, Some(Speed::Real)) => self.set(keys::link::rate, rate, origin),
             (None, _) => self.estimate(keys::link::rate, rate, origin),
         }
     }
 
-    fn why_nominal(&self, driver: Option<&str>, mbps: u64) -> Option<String> {
+    fn speed(&self, module: &str) -> Speed {
+        match self.driver {
+            Some(driver) => driver.speed,
+            None if COMMON.nominal_speed.iter().any(|one| one == module) => Speed::Nominal,
+            None if COMMON.indirect_speed.iter().any(|one| one == module) => Speed::Indirect,
+            None => Speed::Real,
+        }
+    }
+
+    fn why_nominal(&self, module: Option<&str>, mbps: u64) -> Option<String> {
         let has_virtual_name =
-            |name: &&str| VIRTUAL_NAMES.iter().any(|start| name.starts_with(start));
-        let device = match driver {
-            Some(driver) => VIRTUAL.contains(&driver).then_some(driver),
+            |name: &&str| COMMON.virtual_names.iter().any(|start| name.starts_with(start));
+        let device = match module {
+            Some(module) => (self.speed(module) == Speed::Nominal).then_some(module),
             None => self.selection.interface().filter(has_virtual_name),
         };
         if let Some(device) = device {

@@ -3,10 +3,14 @@
 mod host;
 mod link;
 mod nic;
+mod ranges;
 mod traffic;
 
 use std::fmt::Display;
 
+pub use ranges::Bounds;
+
+use super::drivers::Driver;
 use super::evidence::Setting;
 use super::facts::Command;
 use super::interfaces::{Found, Selection};
@@ -49,15 +53,22 @@ const OUTSIDE_MODEL: &[(Command, &str, &str)] = &[
         "busy polling is on in reads, which is outside the model",
     ),
 ];
-/// The settings, and the keys among them that are only estimates.
+
+pub struct Derived {
+    pub settings: Vec<Setting>,
+    /// The keys among them that are only estimates.
+    pub estimates: Vec<&'static Key>,
+    pub ranges: Vec<Bounds>,
+}
+
 pub fn derive(
     selection: &Selection,
+    driver: Option<&Driver>,
     irqs: Option<&Irqs>,
     warnings: &mut Warnings,
-) -> Result<(Vec<Setting>, Vec<&'static Key>)> {
-    let scenario = Scenario::load(builtin::ROOT)?;
-    let mut draft =
-        Draft { selection, warnings, scenario, settings: Vec::new(), estimates: Vec::new() };
+) -> Result<Derived> {
+    let (scenario, settings, estimates) = (Scenario::load(builtin::ROOT)?, Vec::new(), Vec::new());
+    let mut draft = Draft { selection, driver, warnings, scenario, settings, estimates };
     draft.processor();
     draft.link_rate();
     draft.direct();
@@ -75,11 +86,12 @@ pub fn derive(
     draft.outside_model();
     draft.unused();
     draft.settings.sort_by_key(|one| KEYS.iter().position(|key| key.name == one.key.name));
-    Ok((draft.settings, draft.estimates))
+    Ok(Derived { ranges: draft.ranges(), settings: draft.settings, estimates: draft.estimates })
 }
 
 struct Draft<'a, 'b> {
     selection: &'a Selection<'a>,
+    driver: Option<&'a Driver>,
     warnings: &'b mut Warnings,
     /// With the settings so far, which proves that they load.
     scenario: Scenario,
@@ -133,8 +145,10 @@ impl<'a> Draft<'a, '_> {
     fn direct(&mut self) {
         for (command, name, key, unit) in DIRECT {
             // A buffer length of zero is the driver's way to say its default.
-            let found = self.get(*command, name).filter(|f| *name != "rx_buf_len" || f.value != 0);
-            if let Some(Found { value, origin }) = found {
+            let is_default = |found: &Found| *key == keys::nic::rx_buf_len && found.value == 0;
+            if let Some(Found { value, origin }) =
+                self.get(*command, name).filter(|found| !is_default(found))
+            {
                 self.set(key, format_args!("{value}{unit}"), origin);
             }
         }

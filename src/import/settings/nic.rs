@@ -5,45 +5,26 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::Draft;
+use crate::import::drivers::{COMMON, Model, tables};
 use crate::import::facts::Command;
 use crate::import::interfaces::Found;
+use crate::scenario::choices::Ip;
 use crate::scenario::{builtin, keys};
 use crate::warning::WarningCode;
-
-/// The kernel's names for the built-in drivers.
-const DRIVERS: &[(&str, &str)] = &[
-    ("idpf", "idpf"),
-    ("mlx5_core", "mlx5"),
-    ("bnxt_en", "bnxt"),
-    ("gve", "gve"),
-    ("gvnic", "gve"),
-    ("ice", "ice"),
-    ("fbnic", "fbnic"),
-    ("ena", "ena"),
-];
-
-/// Intel's older drivers, and the values of `rx-usecs` that select an adaptive mode on each.
-const MODES: &[(&str, &[u64])] = &[
-    ("ixgbe", &[1]),
-    ("ixgbevf", &[1]),
-    ("igb", &[1, 3]),
-    ("igbvf", &[1, 3]),
-    ("igc", &[1, 3]),
-    ("e1000", &[1, 3, 4]),
-    ("e1000e", &[1, 3, 4]),
-];
 
 impl Draft<'_, '_> {
     pub(super) fn driver(&mut self) {
         let Some(Found { value, origin }) = self.get(Command::Driver, "driver") else { return };
-        match DRIVERS.iter().find(|(name, _)| value == name) {
-            Some((_, driver)) => self.set(keys::nic::driver, driver, origin),
-            None => self.warnings.add(
+        match self.driver.map(|driver| (driver.model, driver.name)) {
+            Some((Model::BuiltIn, name)) => self.set(keys::nic::driver, name, origin),
+            Some((Model::Given, _)) => {}
+            Some((Model::None, _)) | None => self.warnings.add(
                 WarningCode::OutsideModel,
                 format!(
-                    "rxsim has no model of the driver {}; nic.driver stays idpf unless you set the \
+                    "rxsim has no model of the driver {}; nic.driver stays {} unless you set the \
                  nearest of {}",
                     value.as_str().unwrap_or_default(),
+                    self.scenario.value(keys::nic::driver),
                     builtin::drivers().join(", ")
                 ),
             ),
@@ -110,10 +91,9 @@ impl Draft<'_, '_> {
 
     pub(super) fn coalescing(&mut self) {
         let adaptive = self.selection.get(Command::Coalesce, "adaptive_rx", self.warnings);
-        let driver = self.get(Command::Driver, "driver").and_then(|found| found.value.as_str());
-        let is_mode = |usecs: u64| {
-            MODES.iter().any(|(name, modes)| Some(*name) == driver && modes.contains(&usecs))
-        };
+        let module = self.selection.module(self.warnings);
+        let modes = tables(self.driver).find_map(|one| one.adaptive_usecs.get(module?));
+        let is_mode = |usecs: u64| modes.is_some_and(|modes| modes.contains(&usecs));
         match (adaptive, self.number(Command::Coalesce, "rx_usecs")) {
             (_, Some((usecs, origin))) if is_mode(usecs) => {
                 self.set(
@@ -135,11 +115,15 @@ impl Draft<'_, '_> {
             }
             // Off, or `n/a` from a driver that cannot adapt.
             (Some(_), Some((usecs, origin))) => {
-                if driver.is_none() && matches!(usecs, 1 | 3) {
-                    self.warnings.add(WarningCode::Assumed, format!(
-                        "rx-usecs {usecs} is taken as a time, though on ixgbe, igb and e1000e it may mean \
-                         adaptive; `ethtool -i` tells"
-                    ));
+                if module.is_none() && COMMON.doubtful_usecs.contains(&usecs) {
+                    self.warnings.add(
+                        WarningCode::Assumed,
+                        format!(
+                            "rx-usecs {usecs} is taken as a time, though on {} it may mean \
+                         adaptive; `ethtool -i` tells",
+                            COMMON.doubtful_on
+                        ),
+                    );
                 }
                 self.set(keys::nic::rx_usecs, format!("{usecs}us"), origin)
             }
@@ -157,8 +141,7 @@ impl Draft<'_, '_> {
     pub(super) fn gro_max_size(&mut self) {
         let general = self.number(Command::IpLink, "gro_max_size");
         let ipv4 = self.number(Command::IpLink, "gro_ipv4_max_size");
-        let ip = self.settings.iter().find(|one| one.key == keys::link::ip);
-        let ip = ip.map(|one| one.value.to_string());
+        let ip = self.is_set(keys::link::ip).then_some(&self.scenario.settings().link.ip);
         if let (Some((six, _)), Some((four, _)), None) = (&general, &ipv4, &ip)
             && six != four
         {
@@ -167,7 +150,7 @@ impl Draft<'_, '_> {
                 format!("GRO's limit is {four} for IPv4 and {six} for IPv6; using IPv4's"),
             );
         }
-        let chosen = if ip.as_deref() == Some("ipv6") { general } else { ipv4.or(general) };
+        let chosen = if ip == Some(&Ip::V6) { general } else { ipv4.or(general) };
         if let Some((size, origin)) = chosen {
             self.set(keys::nic::gro_max_size, format!("{size}B"), origin);
         }

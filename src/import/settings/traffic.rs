@@ -57,7 +57,6 @@ impl Draft<'_, '_> {
             self.set(keys::sender::send_buffer, format_args!("{size}B"), origin);
         }
         self.congestion();
-        self.lossless_ring();
     }
 
     /// A value on which all the runs that give it agree. Runs are peers, so none overrides another.
@@ -121,31 +120,6 @@ impl Draft<'_, '_> {
                 self.estimate(keys::link::rtt, format_args!("{rtt:.0}us"), origin);
             }
             (None, None) => {}
-        }
-    }
-
-    /// On a long path a flight can overflow the built-in ring, which a run that lost nothing rules out.
-    fn lossless_ring(&mut self) {
-        let ([run], settings) = (&self.selection.facts.runs[..], self.scenario.settings()) else {
-            return;
-        };
-        let bytes = run.bits_per_second.unwrap_or(0.0) / 8.0 * settings.link.rtt.secs();
-        let rings =
-            bytes / (settings.link.mtu * settings.nic.queues * settings.posted_entries()) as f64;
-        let is_open = !self.is_set(keys::nic::rx_ring)
-            && self.is_set(keys::link::rtt)
-            && !settings.app.api.is_zero_copy();
-        if is_open && run.retransmits == Some(0) && rings > 2.0 {
-            let ring = settings.driver.ring_max;
-            self.estimate(
-                keys::nic::rx_ring,
-                ring,
-                format!("{}: no retransmissions, in {}", run.tool, run.file),
-            );
-            self.warnings.add(WarningCode::Assumed, format!(
-                "the run lost nothing with more in flight than the built-in ring holds, so nic.rx_ring is taken \
-                 to be the largest, {ring}; `ethtool -g` tells"
-            ));
         }
     }
 

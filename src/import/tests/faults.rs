@@ -37,7 +37,7 @@ fn kperf_lists_all_connections_under_one_heading() {
 fn iperf3s_path_and_limits_become_settings() {
     let long = fault("iperf3-long-path.json");
     assert_eq!(long["settings"]["link.rtt"], "40ms");
-    assert_warns(&long, "lost nothing");
+    assert_eq!(long["settings"].get("nic.rx_ring"), None);
     let paced = &fault("iperf3-paced.json")["settings"];
     assert_eq!(
         (&paced["traffic.pattern"], &paced["traffic.offered"]),

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{assert_warns, fixture, read};
+use crate::import::drivers::{BUILT_IN, COMMON, Driver, Model};
 
 /// The signs that rose, with their rates.
 fn risen(result: &Value) -> Vec<(String, f64)> {
@@ -44,12 +45,27 @@ fn each_drivers_counters_have_their_place() {
         ("virtio_net", "rx_hw_drop_overruns,rx0_hw_drop_overruns", "ring", 10.0),
         ("fbnic", "rde_0_pkt_bdq_drop", "ring", 10.0),
         ("tg3", "rx_missed_errors", "nic", 10.0),
+        ("tg3", "rx_out_of_buffer,rx_overruns", "ring", 10.0),
     ] {
         let result = read(snapshots(driver, &Vec::from_iter(counters.split(','))));
         assert_eq!(risen(&result), [(sign.to_owned(), rate)], "{driver} {counters}");
     }
     let backed_up = read(snapshots("igb", &["rx_no_buffer_count", "rx_missed_errors"]));
     assert_eq!(backed_up["measured"], json!({ "drops.no_buffer": 10.0 }));
+}
+
+#[test]
+fn the_built_in_tables_agree_with_each_other() {
+    for driver in BUILT_IN.iter() {
+        let is_own = |module: &String| Driver::of_module(module).unwrap().name == driver.name;
+        assert!(driver.modules.iter().all(is_own), "{}", driver.name);
+        assert!(driver.model == Model::None || !driver.modules.is_empty(), "{}", driver.name);
+        assert!(
+            driver.totals.keys().all(|total| COMMON.totals.contains_key(total)),
+            "{}",
+            driver.name
+        );
+    }
 }
 
 #[test]

@@ -119,6 +119,7 @@ fn nothing_to_read_is_refused_with_the_cause() {
     assert!(refusal("# ethtool -c e1\nnetlink error: no\n").contains("`ethtool -c` failed"));
     assert!(refusal(b"PERFILE2h\0\0\0").contains("perf report -i"));
     assert!(refusal(b"\x7fELF\x02\0\0").contains("binary"));
+    assert!(refusal(b"net.core.netdev_budget\xa0=\xa0600\n").contains("save the file as UTF-8"));
     assert!(refusal("rx_bytes: 1.2e9\n").contains("cannot read `1.2e9`"));
 }
 

@@ -44,6 +44,7 @@ pub fn diagnose(
     given: &[(&'static Key, Value)],
     simulates: bool,
 ) -> Result<Diagnosis> {
+    let evidence = &*evidence.with_driver(given)?;
     let mut scenario = Scenario::from_toml(&evidence.to_toml())?;
     // The names of its counters give a driver away.
     let driver = evidence

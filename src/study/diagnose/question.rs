@@ -21,9 +21,9 @@ fn twice(command: &str) -> String {
 pub fn first(causes: &[Cause], symptoms: &Symptoms) -> Question {
     let device = symptoms.device();
     let ask = |text, command: String| Question { text, command };
-    let nic = match symptoms.evidence.driver {
+    let nic = match symptoms.evidence.ring_counters {
         // These show a full ring only there.
-        Some("idpf" | "ena") => format!("ip -s link show {device}"),
+        Command::IpLink => format!("ip -s link show {device}"),
         _ => format!("ethtool -S {device}"),
     };
     let old = symptoms.losses().find(|_| symptoms.losses().all(|one| one.per_second.is_none()));

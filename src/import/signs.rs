@@ -1,24 +1,22 @@
 //! Counters of loss, and of what leads to it, under meanings that are the same for every driver.
 
-mod table;
-
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::drivers::{BUILT_IN, COMMON, Driver, Row, tables};
 use super::facts::{Command, Counts, Owner, Snapshot};
 use super::interfaces::Selection;
 use super::number::ratio;
 use super::warnings::Warnings;
 use crate::warning::WarningCode;
-use table::{COUNTERS, DRIVERS};
 
 /// Counters of two commands that are this near each other count the same packets.
 const SAME: f64 = 0.05;
 
 /// The places where packets are lost, along the path, and then signs that count no lost packets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sign {
     Wire,
@@ -129,48 +127,47 @@ fn family(name: &str) -> String {
     family + index
 }
 
-/// Whether the table knows a counter of this name.
-pub fn is_sign(name: &str) -> bool {
-    static KNOWN: LazyLock<BTreeSet<&str>> =
-        LazyLock::new(|| COUNTERS.iter().flat_map(|row| row.3.split(' ')).collect());
-    KNOWN.contains(&*family(name))
+fn counters_of<'a>(
+    tables: impl IntoIterator<Item = &'a Driver>,
+) -> impl Iterator<Item = &'a String> {
+    tables.into_iter().flat_map(|one| one.signs.values().flatten()).flat_map(|row| &row.counters)
 }
 
-/// The family of the NIC's driver, by `ethtool -i` or else by its counters.
-pub(super) fn driver(selection: &Selection, warnings: &mut Warnings) -> Option<&'static str> {
-    let lists = |list: &str, word: &str| list.split(' ').any(|one| one == word);
-    if let Some(name) =
-        selection.get(Command::Driver, "driver", warnings).and_then(|found| found.value.as_str())
-    {
-        return DRIVERS.iter().find(|row| lists(row.1, name)).map(|row| row.0);
-    }
+/// Whether a built-in table knows a counter of this name.
+pub fn is_sign(name: &str) -> bool {
+    static KNOWN: LazyLock<BTreeSet<&String>> =
+        LazyLock::new(|| counters_of(tables(None)).collect());
+    KNOWN.contains(&family(name))
+}
+
+/// The driver that the names of the chosen interface's counters give away.
+pub(super) fn driver(selection: &Selection) -> Option<&'static Driver> {
     let own = selection.facts.counters.iter().filter(|one| selection.owns(&one.owner));
-    let names: BTreeSet<String> =
-        own.flat_map(|one| one.values.keys()).map(|name| family(name)).collect();
-    DRIVERS.iter().find(|row| row.2.split(' ').any(|name| names.contains(name))).map(|row| row.0)
+    Driver::of_counters(&own.flat_map(|one| one.values.keys()).map(|name| family(name)).collect())
 }
 
 /// Every sign that the chosen interface and the host give, at zero too.
-pub(super) fn find(selection: &Selection, driver: Option<&str>) -> Vec<Reading> {
+pub(super) fn find(selection: &Selection, driver: Option<&Driver>) -> Vec<Reading> {
     let facts = selection.facts;
     let own = facts.counters.iter().filter(|one| selection.owns(&one.owner));
     // Of a table's columns, the last.
     let last: BTreeMap<Command, &Snapshot> = own.map(|one| (one.owner.command, one)).collect();
     let delta = |owner: &Owner| facts.deltas.iter().find(|delta| delta.owner == *owner);
-    let mut readings = Vec::new();
+    let (mut readings, mut backed_up) = (Vec::new(), Vec::new());
     for (command, snapshot) in last {
         let delta = delta(&snapshot.owner);
         let (values, totals) =
             delta.map_or((&snapshot.values, &snapshot.totals), |one| (&one.values, &one.totals));
         let segments = || values.get("TcpInSegs").copied();
         let found = sort(command, values, driver);
-        let losses = found.iter().filter(|(sign, ..)| sign.is_loss());
+        let losses = found.iter().filter(|(row, ..)| row.sign.is_loss());
         let lost = losses.fold(0u64, |sum, (.., count)| sum.saturating_add(*count));
         let received = totals.get("rx_packets").map(|packets| packets.saturating_add(lost));
         let packets = received.max(totals.get("port_packets").copied()).or_else(segments);
-        for (sign, counter, count) in found {
+        for (row, counter, count) in found {
+            backed_up.extend(row.backs_up.then_some(readings.len()));
             readings.push(Reading {
-                sign,
+                sign: row.sign,
                 counter,
                 command,
                 file: snapshot.file.clone(),
@@ -183,8 +180,7 @@ pub(super) fn find(selection: &Selection, driver: Option<&str>) -> Vec<Reading> 
     }
     // A FIFO that overflows while packets wait for buffers is backed up from the ring.
     if readings.iter().any(|one| one.sign == Sign::RingEmpty && one.count > 0) {
-        let missed = readings.iter_mut().filter(|one| one.counter.starts_with("rx_missed"));
-        missed.for_each(|one| one.sign = Sign::Ring);
+        backed_up.into_iter().for_each(|at| readings[at].sign = Sign::Ring);
     }
     let all = readings.clone();
     readings.retain(|one| !all.iter().any(|other| repeats(one, other)));
@@ -203,26 +199,33 @@ fn repeats(one: &Reading, other: &Reading) -> bool {
     is_summary(one) > is_summary(other) && is_same && (other.is_rise || !one.is_rise)
 }
 
-/// The table's rows that these values have, each with its counter's name and sum.
-fn sort(command: Command, values: &Counts, driver: Option<&str>) -> Vec<(Sign, String, u64)> {
+/// The rows that these values have, each with its counter's name and sum. A counter has one row.
+fn sort<'a>(
+    command: Command,
+    values: &Counts,
+    driver: Option<&'a Driver>,
+) -> Vec<(&'a Row, String, u64)> {
     let mut families: BTreeMap<String, Vec<(&String, u64)>> = BTreeMap::new();
     for (name, value) in values {
         families.entry(family(name)).or_default().push((name, *value));
     }
+    // A driver's row holds for others too, except for a name that means different things to them.
+    let shared: BTreeSet<_> = counters_of([&COMMON.import]).chain(&COMMON.ambiguous).collect();
+    let is_telling = |name: &String| families.contains_key(name) && !shared.contains(name);
+    let others = BUILT_IN.iter().flat_map(|other| other.rows(command));
+    let others = others.filter(|row| row.counters.iter().any(is_telling));
+    let own = driver.into_iter().flat_map(|own| own.rows(command));
     let mut found = Vec::new();
-    for (_, drivers, sign, names) in COUNTERS.iter().filter(|row| row.0 == command) {
-        if !drivers.is_empty() && !drivers.split(' ').any(|one| Some(one) == driver) {
-            continue;
-        }
+    for row in Vec::from_iter(own.chain(others).chain(COMMON.import.rows(command))) {
         let present: Vec<_> =
-            names.split(' ').filter_map(|name| families.remove_entry(name)).collect();
+            row.counters.iter().filter_map(|name| families.remove_entry(name)).collect();
         let Some((family, members)) = present.first() else { continue };
         let moved: Vec<_> = members.iter().filter(|(_, value)| *value > 0).collect();
         let name = match (&moved[..], &members[..]) {
             ([(name, _)], _) | (_, [(name, _)]) => (*name).clone(),
             _ => family.replace('#', "*"),
         };
-        found.push((*sign, name, members.iter().fold(0u64, |sum, one| sum.saturating_add(one.1))));
+        found.push((row, name, members.iter().fold(0u64, |sum, one| sum.saturating_add(one.1))));
     }
     found
 }
