@@ -1,4 +1,4 @@
-//! The whole program's memory, and the time of its sweeps.
+//! The whole program's memory, and the time of its answers and sweeps.
 
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -51,6 +51,32 @@ pub fn memory() {
     report("the same for ten seconds", long.peak_mb, "MB", Target::AtMost(30.0));
 }
 
+/// CPU time against the build that `RXSIM_BEFORE` names.
+pub fn answers() {
+    println!("Answers, as many times less CPU than an earlier build");
+    let Ok(before) = std::env::var("RXSIM_BEFORE") else {
+        return println!("  RXSIM_BEFORE names no build, so none is timed");
+    };
+    let small = "hosts/spr-idpf";
+    let large = "hosts/spr-idpf --set nic.queues=64 --set traffic.flows=256 --set host.cores=512";
+    let plan = "--target throughput_gbps>=40 --minimize nic.rx_ring";
+    let commands = [
+        ("explain, small", format!("explain {small}"), 8.0),
+        ("explain, 64 queues and 256 flows", format!("explain {large}"), 8.0),
+        ("run, small", format!("run {small}"), 3.0),
+        ("run, 64 queues and 256 flows", format!("run {large}"), 3.0),
+        ("plan, small", format!("plan {small} {plan}"), 3.0),
+        ("plan, 64 queues and 256 flows", format!("plan {large} {plan}"), 3.0),
+        ("sweep capacity", "sweep capacity".to_owned(), 2.0),
+        ("sweep capacity-mlx5", "sweep capacity-mlx5".to_owned(), 2.0),
+    ];
+    for (what, line, target) in commands {
+        let (old, new) = (usage(&before, &line).cpu_seconds, rxsim(&line).cpu_seconds);
+        let what = format!("{what} ({new:.2} s against {old:.2} s)");
+        report(&what, old / new, "x", Target::AtLeast(target));
+    }
+}
+
 pub fn sweeps() {
     println!("Sweeps");
     let one = fastest(|| rxsim("sweep capacity --jobs 1")).wall_seconds;
@@ -65,16 +91,6 @@ pub fn sweeps() {
         "",
         Target::AtLeast(1.8),
     );
-
-    if let Ok(first) = std::env::var("RXSIM_FIRST") {
-        let before = fastest(|| usage(&first, "sweep capacity --jobs 1")).wall_seconds;
-        let bare = fastest(|| rxsim("sweep capacity --jobs 1 --no-range")).wall_seconds;
-        let what = format!("--no-range ({bare:.1} s) against the first release ({before:.1} s)");
-        report(&what, bare / before, "x", Target::AtMost(0.33));
-        report("with ranges against the same", one / before, "x", Target::AtMost(2.0));
-    } else {
-        println!("  RXSIM_FIRST names no build of the first release, so none is timed");
-    }
 
     let [small, large, ranged] = [(10, "--no-range"), (100, "--no-range"), (100, "")].map(|(seeds, more)| {
         rxsim(&format!(

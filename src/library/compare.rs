@@ -1,7 +1,7 @@
 use super::{Setting, spelled};
 use crate::Prediction;
 use crate::model::Metric;
-use crate::study::compare::{self as study, Estimate};
+use crate::study::compare::{self as study, Reading};
 
 /// Tells a real change from noise.
 ///
@@ -23,7 +23,7 @@ use crate::study::compare::{self as study, Estimate};
 pub fn compare(base: &Prediction, other: &Prediction) -> Comparison {
     let changed =
         other.scenario.entries().filter(|(key, value)| base.scenario.value(key) != *value);
-    let rise = |&metric| Difference(Estimate::of(other, metric).minus(&Estimate::of(base, metric)));
+    let rise = |&metric| Difference(Reading::of(other, metric).minus(&Reading::of(base, metric)));
     Comparison { settings: spelled(changed), differences: Metric::ALL.iter().map(rise).collect() }
 }
 

@@ -1,6 +1,6 @@
 use super::{Difference, Setting, spelled};
 use crate::error::Result;
-use crate::study::explain::{Effect, Survey, Verdict};
+use crate::study::explain::{Ranked, Survey, Verdict};
 use crate::{Prediction, Scenario};
 
 /// Simulates each plausible change, as `rxsim explain` does, and keeps those that help.
@@ -19,7 +19,7 @@ use crate::{Prediction, Scenario};
 /// ```
 pub fn explain(scenario: &Scenario) -> Result<Explanation> {
     let found = Survey::new(scenario, false)?.rank(&|| ());
-    let suggestion = |Effect { change, gain, .. }: &Effect| Suggestion {
+    let suggestion = |Ranked { change, gain, .. }: &Ranked| Suggestion {
         settings: spelled(change.settings.iter().map(|(key, value)| (*key, value))),
         kind: change.kind.name(),
         gain: Difference(*gain),

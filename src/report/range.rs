@@ -7,7 +7,7 @@ use super::html::Page;
 use super::screen::{self, entry};
 use crate::model::Metric;
 use crate::study::stats::three_digits;
-use crate::study::uncertainty::{Effect, Range};
+use crate::study::uncertainty::{Influence, Range};
 
 /// As in `96.1 to 130`.
 pub fn ends(metric: Metric, (low, high): (f64, f64)) -> String {
@@ -38,13 +38,13 @@ pub fn headline(range: &Range) -> String {
     format!("{gbps} Gbit/s{cliff}; {cpu}% of a core{requests}")
 }
 
-fn alone(effect: &Effect) -> String {
+fn alone(effect: &Influence) -> String {
     let unit = if effect.metric == Metric::Throughput.name() { " Gbit/s" } else { "% of a core" };
     ends(Metric::Throughput, (effect.low, effect.high)) + unit
 }
 
-pub fn sentence(effect: &Effect) -> String {
-    let (Effect { unknown, range, .. }, advice) = (effect, effect.how_to_measure());
+pub fn sentence(effect: &Influence) -> String {
+    let (Influence { unknown, range, .. }, advice) = (effect, effect.how_to_measure());
     format!("{unknown} ({range}) alone gives {}. To measure it: {advice}.", alone(effect))
 }
 
@@ -89,8 +89,8 @@ pub fn by_name(each: impl Iterator<Item = (Metric, (f64, f64))>) -> Value {
     each.map(|(metric, (low, high))| (metric.name(), [low, high])).collect()
 }
 
-pub fn unknowns(widest: &[Effect]) -> Value {
-    let one = |effect: &Effect| {
+pub fn unknowns(widest: &[Influence]) -> Value {
+    let one = |effect: &Influence| {
         json!({
             "name": effect.unknown,
             "span": effect.range,

@@ -124,7 +124,10 @@ impl Limit {
         };
         let first =
             if best.gbps > (1.0 + LEAD) * own.gbps.max(now) + noise / 2.0 { best } else { own };
-        (self.first, self.second) = (first.resource, first.resource);
+        // A core with time to spare does not limit alone, so what the counters show stays named.
+        let has_time = first.resource.is_cpu() && basis.means[Metric::CpuBusiest] < CORE_FULL;
+        self.first = first.resource;
+        self.second = if has_time && is_worth(own.gbps) { own.resource } else { first.resource };
         let Some(next) = self.reliefs.iter().find(|one| one.resource != first.resource) else {
             return;
         };
@@ -261,8 +264,8 @@ impl Limit {
         (!each.is_empty()).then(|| format!("Simulated, in Gbit/s: {}.{more}", each.join(", ")))
     }
 
-    /// The reason for it. `counters` is what they suggest, with their sentence.
-    pub fn reason(&self, (suggested, evidence): (Bottleneck, &str)) -> String {
+    /// The reason for it, given what the counters suggest and their sentence.
+    pub fn reason(&self, suggested: Bottleneck, evidence: &str, busiest: f64) -> String {
         let (tested, second) = (self.trials().unwrap_or_default(), self.second.name());
         let both = match (self.second(), self.together) {
             (None, _) | (_, Some(_)) => String::new(),
@@ -272,7 +275,13 @@ impl Limit {
         let has_loss =
             self.reliefs.iter().any(|one| one.resource == self.first && one.loss.is_some());
         if self.first != suggested {
-            let lead = if self.together.is_some() { "" } else { "Relieving it helps most. " };
+            let lead = match self.together {
+                Some(_) => "",
+                None if self.first.is_cpu() && busiest < CORE_FULL => {
+                    "The core is not full, but data waits for it, and a faster one helps most. "
+                }
+                None => "Relieving it helps most. ",
+            };
             format!("{lead}{tested}{both} What the counters show: {evidence}")
         } else if (self.second().is_some() || has_loss) && !self.reliefs.is_empty() {
             format!("{evidence} {tested}{both}")

@@ -5,7 +5,7 @@
 
 use super::bottleneck::Limit;
 use super::change::{Change, Kind, catalog};
-use super::compare::{Difference, Estimate as Figure};
+use super::compare::{Difference, Reading};
 use super::lab::{self, Estimate, Gauge};
 use super::prediction::{Prediction, predict};
 use super::record::{self, Record, Status};
@@ -69,12 +69,12 @@ pub struct Explanation {
     pub base: Prediction,
     pub goal: Goal,
     /// The gains first, from the largest down.
-    pub effects: Vec<Effect>,
+    pub effects: Vec<Ranked>,
     pub warnings: Warnings,
 }
 
 /// What one change does.
-pub struct Effect {
+pub struct Ranked {
     pub change: Change,
     pub verdict: Verdict,
     /// In the goal's metric, and positive if it is better.
@@ -99,7 +99,7 @@ impl Goal {
     /// What `changed` gains over `base`, replication by replication.
     fn gain(self, base: &[Record], changed: &[Record]) -> Difference {
         let figure =
-            |records| Figure::of_replications(record::column(records, self.metric()), Some(0));
+            |records| Reading::of_replications(record::column(records, self.metric()), Some(0));
         let rise = figure(changed).minus(&figure(base));
         if self == Self::Cpu { rise.negated() } else { rise }
     }
@@ -175,7 +175,7 @@ impl Survey {
 }
 
 impl Explanation {
-    pub fn with(&self, verdict: Verdict) -> impl Iterator<Item = &Effect> {
+    pub fn with(&self, verdict: Verdict) -> impl Iterator<Item = &Ranked> {
         self.effects.iter().filter(move |effect| effect.verdict == verdict)
     }
 }
@@ -187,7 +187,7 @@ struct Race<'a> {
 
 impl Race<'_> {
     /// What one run says of a change.
-    fn heat(&self, change: Change, short: Option<&Gauge<'_>>) -> Effect {
+    fn heat(&self, change: Change, short: Option<&Gauge<'_>>) -> Ranked {
         let (base, settings) = (self.base, change.scenario.settings());
         // A short run cannot tell whether TCP recovers from a loss, which matters if it might then gain.
         let may_recover =
@@ -214,7 +214,7 @@ impl Race<'_> {
     }
 
     /// What all replications say of it.
-    fn fully(&self, change: Change) -> Effect {
+    fn fully(&self, change: Change) -> Ranked {
         let (base, lab) = (self.base, self.base.lab());
         let changed = lab.estimate(&change.scenario);
         let [throughput, gain] =
@@ -245,8 +245,8 @@ impl Race<'_> {
     }
 
     /// The places of those that had one run, and may be among the best or the best of their kind.
-    fn contenders(&self, effects: &[Effect]) -> Vec<usize> {
-        let promises = |one: &Effect| match one.verdict {
+    fn contenders(&self, effects: &[Ranked]) -> Vec<usize> {
+        let promises = |one: &Ranked| match one.verdict {
             Verdict::Noise => {
                 one.replications == 1
                     && one.gain.percent().is_none_or(|percent| percent >= GAIN_MIN_PCT)
@@ -279,7 +279,7 @@ impl Race<'_> {
         changed: &Estimate,
         throughput: Difference,
         gain: Difference,
-    ) -> Effect {
+    ) -> Ranked {
         let (base, evidence) = (self.base, record::evidence(&changed.records));
         let is_as_before =
             evidence == record::evidence(&base.records) && !throughput.exceeds(RETEST_PCT);
@@ -296,7 +296,7 @@ impl Race<'_> {
             _ if gain.exceeds(GAIN_MIN_PCT) => Verdict::Gain,
             _ => Verdict::Noise,
         };
-        Effect {
+        Ranked {
             change,
             verdict,
             gain,

@@ -22,20 +22,20 @@ pub struct Prediction {
     pub(crate) means: Metrics,
     pub(crate) ci95: Metrics,
     /// Empty until it is asked for, since that may take further runs.
-    verdict: OnceLock<Verdict>,
+    verdict: OnceLock<Reasoned>,
     lab: Arc<Lab>,
     pub(crate) range: Option<Range>,
     /// The replication nearest the mean among those with the commonest evidence. Details come from it.
     pub(crate) typical: usize,
     /// What the counters alone say.
-    evidence: Verdict,
+    evidence: Reasoned,
     /// Means over the replications, the most costly first.
     pub(crate) profile: Vec<ProfileRow>,
     pub(crate) warnings: Warnings,
 }
 
 #[derive(Clone, Debug)]
-struct Verdict {
+struct Reasoned {
     limit: Limit,
     reason: String,
 }
@@ -118,7 +118,7 @@ impl Prediction {
             (own, reason) if own == bottleneck => reason,
             _ => model::diagnose(settings, &outcomes[typical]).1,
         };
-        let evidence = Verdict { limit: Limit::untested(bottleneck), reason };
+        let evidence = Reasoned { limit: Limit::untested(bottleneck), reason };
         Self {
             scenario: scenario.clone(),
             profile: mean_profile(&outcomes),
@@ -149,12 +149,13 @@ impl Prediction {
         Self { verdict: self.test().into(), ..self }
     }
 
-    fn test(&self) -> Verdict {
+    fn test(&self) -> Reasoned {
         let limit = Limit::test(self.basis());
-        Verdict { reason: limit.reason((self.evidence.limit.first, &self.evidence.reason)), limit }
+        let (counters, busiest) = (&self.evidence, self.means[Metric::CpuBusiest]);
+        Reasoned { reason: limit.reason(counters.limit.first, &counters.reason, busiest), limit }
     }
 
-    fn verdict(&self) -> &Verdict {
+    fn verdict(&self) -> &Reasoned {
         // The runs are made outside the lock, since a thread that waits for them takes on other work.
         self.verdict.get().unwrap_or_else(|| {
             let verdict = self.test();

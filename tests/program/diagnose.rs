@@ -123,7 +123,10 @@ fn a_long_path_is_limited_by_its_window_and_fits_no_costs() {
     let site = Site::new();
     site.write("long.json", include_str!("../fixtures/faults/iperf3-long-path.json"));
     site.run("import long.json --out long.toml", 0);
-    let run = site.json("run long.toml --no-range", 0);
+    // The file does not give the ring, so the range must reach what the largest one gives.
+    let unknown = site.json("run long.toml", 0);
+    assert!(number(&unknown["range"]["throughput_gbps"][1]) > 0.5, "{}", unknown["range"]);
+    let run = site.json("run long.toml --no-range --set nic.rx_ring=8128", 0);
     assert_eq!(run["bottleneck"], "tcp_window");
     assert!((0.5..0.7).contains(&number(&run["metrics"]["throughput_gbps"])));
     site.refuses("calibrate long.toml long.json", "the receiver was not the limit");

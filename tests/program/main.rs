@@ -5,6 +5,7 @@ mod calibrate;
 mod compare;
 mod diagnose;
 mod docs;
+mod evidence;
 mod explain;
 mod files;
 mod import;

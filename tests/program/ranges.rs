@@ -110,6 +110,6 @@ fn a_comparison_cancels_what_both_sides_share_and_doubts_what_could_turn_it() {
             .run("compare slow.toml fast.toml --set run.warmup=20ms", 0)
             .out
             .replace("\n           ", ""),
-        "cannot tell",
+        "cannot be told",
     );
 }

@@ -79,7 +79,7 @@ fn dry_run(args: &Args, sweep: &Sweep, folder: PathBuf) -> Result<Status> {
     if let (Err(refusal), false) = (sweep::Folder::admits(&folder, sweep), args.options.replace) {
         common::warn(&[refusal.to_string()]);
     }
-    let estimate = sweep::estimate(sweep, &folder)?;
+    let estimate = sweep::forecast(sweep, &folder)?;
     if args.options.json {
         common::print_json(&json::dry_run(sweep, &estimate))?;
     } else {

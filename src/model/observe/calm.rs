@@ -18,7 +18,7 @@ const RING_LEFT_MIN: f64 = 0.25;
 const SWING_MAX: f64 = 0.1;
 /// Percentages: of time that a sender waits, and of cycles in gen_pool, that count as none.
 const WAITING_MAX: f64 = 1.0;
-const PROVIDER_MAX: f64 = 1.0;
+const PROVIDER_MAX: f64 = 0.1;
 /// Near a full core, a queue of offered work takes long to find its length.
 const OPEN_LOAD_MAX: f64 = 85.0;
 

@@ -24,8 +24,9 @@ const HOLDS_MIN: u64 = 5;
 /// With fewer periods than this, it must hold a whole number of them.
 const PERIODS_MANY: u64 = 100;
 
-/// Where the looks at a warm-up start and end, in twentieths of it.
-const LOOKS: [(u64, u64); 3] = [(2, 5), (5, 10), (10, 20)];
+/// Where the looks at a warm-up start and end, in quarters of it. An earlier one would often see
+/// a level that the host leaves again while its buffers are tuned.
+const LOOKS: [(u64, u64); 2] = [(1, 2), (2, 4)];
 /// No look starts sooner, since TCP and interrupt moderation take this long to find their level.
 const LOOK_FROM: Time = Time::from_millis(10);
 /// A look must hold so many requests for its 99th percentile, and so many delays of softirq.
@@ -88,7 +89,7 @@ impl Window {
 
     /// What a run with this first window has measured if it ends at a stop. `None` if it may not end there.
     pub(in crate::model) fn at_stop(self, stop: usize, settings: &Settings) -> Option<Self> {
-        let part = |twentieths: u64| Time(self.warmup.0 / 20 * twentieths);
+        let part = |quarters: u64| Time(self.warmup.0 / 4 * quarters);
         let window = match LOOKS.get(stop) {
             Some(&(start, end)) => Self { warmup: part(start), duration: part(end - start) },
             None => Self { duration: Time(self.duration.0 / 2), ..self },

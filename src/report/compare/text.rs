@@ -3,7 +3,7 @@
 use crate::model::Metric;
 use crate::report::format::{Grid, number};
 use crate::report::range;
-use crate::study::compare::{Comparison, Difference, Estimate, Kind, Point, Row};
+use crate::study::compare::{Comparison, Difference, Kind, Point, Reading, Row};
 
 /// Figures that differ by less than this percentage are as good as equal.
 const SAME_RATE_PCT: f64 = 1.0;
@@ -47,7 +47,7 @@ fn change(difference: &Difference) -> String {
     }
 }
 
-fn value(estimate: &Estimate) -> String {
+fn value(estimate: &Reading) -> String {
     match estimate.mean.abs() {
         1.0..1e4 => format!("{:.2}", estimate.mean),
         _ => number(estimate.mean),
@@ -261,7 +261,7 @@ pub(super) fn table(comparison: &Comparison, rows: &[Row], title: &str, all: boo
             let moved = difference.as_ref().map(|one| format!("{}{}", noise(one), change(one)));
             cells.extend((side > 0).then(|| moved.unwrap_or_default()));
             cells.push(estimate.as_ref().map_or("-".to_owned(), value));
-            let spread = estimate.as_ref().and_then(Estimate::stddev_pct);
+            let spread = estimate.as_ref().and_then(Reading::stddev_pct);
             cells.push(spread.map_or_else(String::new, |percent| format!("± {percent:.1}%")));
         }
         grid.row(cells.iter().chain([&row.name]));

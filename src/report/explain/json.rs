@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::model::MODEL_VERSION;
 use crate::report::format::plain;
 use crate::report::run::json::metrics;
-use crate::study::explain::{Effect, Explanation};
+use crate::study::explain::{Explanation, Ranked};
 
 /// What `explain --json` prints, and `explain.json` holds.
 pub fn json(explanation: &Explanation) -> Value {
@@ -27,7 +27,7 @@ pub fn json(explanation: &Explanation) -> Value {
     })
 }
 
-fn effect(effect: &Effect) -> Value {
+fn effect(effect: &Ranked) -> Value {
     let change = &effect.change;
     let settings = change.settings.iter().map(|(key, value)| (key.name, value.to_json()));
     json!({

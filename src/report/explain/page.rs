@@ -8,7 +8,7 @@ use crate::report::next;
 use crate::report::plot::{BarSeries, Bars};
 use crate::report::run::{self, sections};
 use crate::study::change::Kind;
-use crate::study::explain::{Effect, Explanation, Verdict};
+use crate::study::explain::{Explanation, Ranked, Verdict};
 use crate::study::prediction::Prediction;
 
 /// A plot shows at most this many changes.
@@ -16,7 +16,7 @@ const BARS_MAX: usize = 16;
 const CERTAINTY: &str = "The ± is only the simulation's own noise. Trust the order of large gains \
     more than their size, which may be a fifth off or more on a real host.";
 
-fn next(base: &Prediction, first: Option<&Effect>) -> Next {
+fn next(base: &Prediction, first: Option<&Ranked>) -> Next {
     let Some(first) = first.filter(|effect| effect.change.symbol.is_none()) else {
         return next::calibrate();
     };
@@ -49,7 +49,7 @@ pub(super) fn page(explanation: &Explanation) -> Page {
     ])
     .warnings(&explanation.warnings);
 
-    let advised = |(label, effect): &(&str, &Effect)| {
+    let advised = |(label, effect): &(&str, &Ranked)| {
         format!("{label}: `{}` {}.", effect.change.name(), text::outcome(explanation, effect))
     };
     page.section("The ranking").list(&Vec::from_iter(advice.iter().map(advised)));
@@ -59,7 +59,7 @@ pub(super) fn page(explanation: &Explanation) -> Page {
         page.commands(&commands);
     }
     page.paragraph(&text::method(explanation));
-    let (costs, settings): (Vec<&Effect>, _) =
+    let (costs, settings): (Vec<&Ranked>, _) =
         explanation.with(Verdict::Gain).partition(|effect| effect.change.kind == Kind::Cost);
     for (stem, title, effects) in [
         ("settings", "Changes of setting", settings),
@@ -93,10 +93,10 @@ pub(super) fn page(explanation: &Explanation) -> Page {
     page
 }
 
-fn bars(explanation: &Explanation, title: &str, effects: &[&Effect]) -> Bars {
+fn bars(explanation: &Explanation, title: &str, effects: &[&Ranked]) -> Bars {
     let shown = || effects.iter().take(BARS_MAX);
     let (values, errors) = shown().map(|effect| text::gain(explanation, effect)).unzip();
-    let label = |effect: &&Effect| match (&effect.change.symbol, effect.change.kind) {
+    let label = |effect: &&Ranked| match (&effect.change.symbol, effect.change.kind) {
         (Some(symbol), _) => symbol.clone(),
         (None, kind @ (Kind::Rewrite | Kind::Kernel | Kind::Patch)) => {
             format!("{} ({})", effect.change.name(), kind.name())

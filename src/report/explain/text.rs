@@ -4,12 +4,12 @@ use crate::model::Metric;
 use crate::report::format::{Grid, number};
 use crate::report::run::has_requests;
 use crate::study::change::Kind;
-use crate::study::explain::{Effect, Explanation, GROUPS, Goal, Verdict};
+use crate::study::explain::{Explanation, GROUPS, Goal, Ranked, Verdict};
 
 /// A mean gain of this percentage is worth a longer look, if its interval is what hides it.
 const PROMISING_PCT: f64 = 2.0;
 
-fn name_and_note(Effect { change, .. }: &Effect) -> String {
+fn name_and_note(Ranked { change, .. }: &Ranked) -> String {
     match change.note.as_str() {
         "" => change.name(),
         note => format!("{} ({note})", change.name()),
@@ -17,7 +17,7 @@ fn name_and_note(Effect { change, .. }: &Effect) -> String {
 }
 
 /// The best change of setting, and then any better ones that take a rewrite or kernel work.
-pub(super) fn advice(explanation: &Explanation) -> Vec<(&'static str, &Effect)> {
+pub(super) fn advice(explanation: &Explanation) -> Vec<(&'static str, &Ranked)> {
     let best = |kinds: &[Kind]| {
         let mut gains = explanation.with(Verdict::Gain);
         gains.find(|one| kinds.contains(&one.change.kind) && one.change.is_actionable())
@@ -48,7 +48,7 @@ pub(super) fn nothing(explanation: &Explanation) -> Option<&'static str> {
 }
 
 /// The gain and the half-width of its interval: in Gbit/s after a stall, and otherwise in percent.
-pub(super) fn gain(explanation: &Explanation, effect: &Effect) -> (f64, f64) {
+pub(super) fn gain(explanation: &Explanation, effect: &Ranked) -> (f64, f64) {
     let gain = &effect.gain;
     match in_percent(explanation) {
         true => (gain.percent().unwrap_or(0.0), gain.ci95_pct().unwrap_or(0.0)),
@@ -69,7 +69,7 @@ pub(super) fn gain_title(explanation: &Explanation) -> &'static str {
 }
 
 /// What a change does, to follow its name.
-pub(super) fn outcome(explanation: &Explanation, effect: &Effect) -> String {
+pub(super) fn outcome(explanation: &Explanation, effect: &Ranked) -> String {
     let (gain, ci95) = gain(explanation, effect);
     let (gbps, limit) = (effect.throughput_gbps, effect.bottleneck.name());
     let outcome = match explanation.goal {
@@ -98,14 +98,14 @@ pub(super) fn outcome(explanation: &Explanation, effect: &Effect) -> String {
     }
 }
 
-pub(super) fn summary(explanation: &Explanation, effect: &Effect) -> String {
+pub(super) fn summary(explanation: &Explanation, effect: &Ranked) -> String {
     format!("{} {}", name_and_note(effect), outcome(explanation, effect))
 }
 
 /// `effects` must start with the gains, if it has any, since they are numbered.
 pub(super) fn table<'a>(
     explanation: &Explanation,
-    effects: impl Iterator<Item = &'a Effect>,
+    effects: impl Iterator<Item = &'a Ranked>,
 ) -> Grid {
     let gain_title = format!(">{}", gain_title(explanation));
     let serves = has_requests(&explanation.base);

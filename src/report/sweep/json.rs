@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::model::Metric;
 use crate::report::range;
-use crate::study::sweep::{Design, Estimate, Likely, Miss, RESULTS, Row, Summary, Sweep, Tally};
+use crate::study::sweep::{Design, Forecast, Likely, Miss, RESULTS, Row, Summary, Sweep, Tally};
 
 const VERSION: u32 = 1;
 
@@ -110,7 +110,7 @@ pub fn finished(sweep: &Sweep, summary: &Summary, folder: &Path) -> serde_json::
     serde_json::to_string_pretty(&Object { head, points: Points(design, summary) })
 }
 
-pub fn dry_run(sweep: &Sweep, estimate: &Estimate) -> Value {
+pub fn dry_run(sweep: &Sweep, estimate: &Forecast) -> Value {
     json!({
         "version": VERSION,
         "name": sweep.name,

@@ -6,7 +6,7 @@ use crate::report::judge::{estimate, objection};
 use crate::report::range;
 use crate::report::run::UNMEASURED;
 use crate::report::screen::WIDTH;
-use crate::study::sweep::{Design, Estimate, Miss, Row, Shard, Status, Summary, Sweep, Tally};
+use crate::study::sweep::{Design, Forecast, Miss, Row, Shard, Status, Summary, Sweep, Tally};
 
 /// A sweep with more points than this shows only its best and its worst.
 const ROWS_MAX: usize = 64;
@@ -210,7 +210,7 @@ pub fn terminal(sweep: &Sweep, summary: &Summary) -> String {
 }
 
 /// What `--dry-run` prints.
-pub fn dry_run(sweep: &Sweep, estimate: &Estimate) -> String {
+pub fn dry_run(sweep: &Sweep, estimate: &Forecast) -> String {
     let mut lines = vec![format!("{}: {}", sweep.name, counted(estimate.points as u64, "point"))];
     for axis in &sweep.design.axes {
         let (count, first, last) = (axis.len(), axis.label(0), axis.label(axis.len() - 1));

@@ -1,13 +1,13 @@
 //! Scenarios, saved results and measurements side by side. The first is the base.
 
-mod estimate;
+mod reading;
 mod saved_run;
 mod side;
 mod source;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use estimate::{Difference, Estimate};
+pub use reading::{Difference, Reading};
 pub use side::{Kind, Side, Texts};
 pub use source::Source;
 
@@ -49,7 +49,7 @@ pub struct Point {
 /// One metric or function on every side.
 pub struct Row {
     pub name: String,
-    pub values: Vec<Option<Estimate>>,
+    pub values: Vec<Option<Reading>>,
     /// Each side less the base. `None` for the base itself, and where a value is missing.
     pub changes: Vec<Option<Difference>>,
     /// Whether it is shown without being asked for.
@@ -136,11 +136,11 @@ impl Row {
 }
 
 /// A row for each name. A column is a side's figures, and what stands for a name that they lack.
-fn rows(columns: &[(Option<&Figures>, Option<&Estimate>)]) -> Vec<Row> {
+fn rows(columns: &[(Option<&Figures>, Option<&Reading>)]) -> Vec<Row> {
     let names: BTreeSet<&String> =
         columns.iter().flat_map(|one| one.0).flat_map(Figures::keys).collect();
     let row = |name: &String| {
-        let values: Vec<Option<Estimate>> = (columns.iter())
+        let values: Vec<Option<Reading>> = (columns.iter())
             .map(|&(figures, unlisted)| figures?.get(name).or(unlisted).cloned())
             .collect();
         let change = |at: usize| Some(values[at].as_ref()?.minus(values[0].as_ref()?));

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Estimate;
+use super::Reading;
 use super::side::{Figures, Kind, Profile, Sample, Side, sane};
 use crate::error::{Error, Result};
 use crate::model::Metric;
@@ -34,9 +34,9 @@ pub(super) fn read(name: &str, result: &Value) -> Result<Side> {
         let mean = number(&means[metric])?;
         let each = replications.iter().map(|one| number(&one["metrics"][metric]));
         Some(match (each.collect::<Option<Vec<f64>>>(), number(&result["ci95"][metric])) {
-            (Some(each), _) if !each.is_empty() => Estimate::of_replications(each, seed),
-            (_, Some(ci95)) => Estimate::of_interval(mean, ci95, count),
-            (_, None) => Estimate::single(mean),
+            (Some(each), _) if !each.is_empty() => Reading::of_replications(each, seed),
+            (_, Some(ci95)) => Reading::of_interval(mean, ci95, count),
+            (_, None) => Reading::single(mean),
         })
     };
     let figure = |(metric, mean): (&String, &Value)| match estimate(metric) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Estimate;
+use super::Reading;
 use crate::import::Evidence;
 use crate::import::facts::EventUnit;
 use crate::model::{MODEL_VERSION, Metric, ProfileRow};
@@ -16,7 +16,7 @@ use crate::warning::{WarningCode, Warnings};
 const SYMBOLS_MAX: usize = 200;
 
 /// Figures by name, so that those of other releases fit too.
-pub type Figures = BTreeMap<String, Estimate>;
+pub type Figures = BTreeMap<String, Reading>;
 /// Keys and their values as text.
 pub type Texts = BTreeMap<String, String>;
 
@@ -60,7 +60,7 @@ pub struct Profile {
     /// Empty where it is not known: in a measurement, and when nothing was read.
     pub cycles_per_page: Figures,
     /// What a function that is not listed costs. A measured profile does not say.
-    pub unlisted: Option<Estimate>,
+    pub unlisted: Option<Reading>,
 }
 
 impl Kind {
@@ -82,13 +82,13 @@ impl Profile {
             }
         }
         let [percent, mut cycles_per_page] = [0, 1].map(|unit| -> Figures {
-            let estimate = |sum: &[Vec<f64>; 2]| Estimate::of_replications(sum[unit].clone(), seed);
+            let estimate = |sum: &[Vec<f64>; 2]| Reading::of_replications(sum[unit].clone(), seed);
             sums.iter().map(|(symbol, sum)| ((*symbol).to_owned(), estimate(sum))).collect()
         });
         if cycles_per_page.values().all(|cycles| cycles.mean == 0.0) {
             cycles_per_page.clear();
         }
-        Self { percent, cycles_per_page, unlisted: Some(Estimate::of_replications(zeros, seed)) }
+        Self { percent, cycles_per_page, unlisted: Some(Reading::of_replications(zeros, seed)) }
     }
 }
 
@@ -114,7 +114,7 @@ impl Side {
         let (scenario, outcomes) = (&prediction.scenario, &prediction.outcomes);
         let seed = Some(scenario.settings().run.seed);
         let metrics = (Metric::ALL.iter().filter(|one| prediction.means[**one].is_finite()))
-            .map(|&one| (one.name().to_owned(), Estimate::of(&prediction, one)));
+            .map(|&one| (one.name().to_owned(), Reading::of(&prediction, one)));
         let profiles: Vec<Vec<_>> =
             outcomes.iter().map(|one| one.profile.iter().map(row).collect()).collect();
         let sample = Sample {
@@ -165,10 +165,10 @@ impl Side {
         let samples = saved.points.into_iter().enumerate().map(|(row, point)| {
             let estimate = |at: usize| {
                 let &(mean, ci95) = point.estimates.get(at)?;
-                let summed = Estimate::of_interval(sane(mean)?, sane(ci95)?, point.replications);
+                let summed = Reading::of_interval(sane(mean)?, sane(ci95)?, point.replications);
                 let each = series.get(row).and_then(|one| Some((one.values.get(at)?, one.seed)));
                 Some(each.map_or(summed, |(values, seed)| {
-                    Estimate::of_replications(values.clone(), Some(seed))
+                    Reading::of_replications(values.clone(), Some(seed))
                 }))
             };
             let metrics = (saved.metrics.iter().enumerate())
@@ -197,7 +197,7 @@ impl Side {
             let mut sums: Vec<_> = sums.into_iter().filter(|sum| sane(sum.1).is_some()).collect();
             sums.sort_by(|a, b| b.1.total_cmp(&a.1));
             let costliest = sums.into_iter().take(SYMBOLS_MAX);
-            let percent = costliest.map(|(symbol, sum)| (symbol.to_owned(), Estimate::single(sum)));
+            let percent = costliest.map(|(symbol, sum)| (symbol.to_owned(), Reading::single(sum)));
             Profile { percent: percent.collect(), ..Profile::default() }
         });
         if profiles.next().is_some() {
@@ -207,7 +207,7 @@ impl Side {
             );
         }
         let metrics = evidence.measured.iter().filter_map(|(metric, one)| {
-            Some((metric.name().to_owned(), Estimate::single(sane(one.value)?)))
+            Some((metric.name().to_owned(), Reading::single(sane(one.value)?)))
         });
         let sample = Sample { metrics: metrics.collect(), profile, ..Sample::default() };
         if sample.metrics.is_empty() && sample.profile.is_none() {

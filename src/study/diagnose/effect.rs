@@ -242,8 +242,11 @@ fn guesses(kind: Kind, symptoms: &Symptoms) -> Vec<Changes> {
         Kind::TcpWindow => {
             let sizes =
                 symptoms.receivers.iter().filter_map(|one| one.get("skmem_rb")).reduce(f64::max);
-            [vec![Vec::new()], each(keys::kernel::rcvbuf, sizes.map(|bytes| format!("{bytes}B")))]
-                .concat()
+            let buffers = each(keys::kernel::rcvbuf, sizes.map(|bytes| format!("{bytes}B")));
+            // A whole window arrives in one burst, which a small ring would not hold.
+            let ring = (!symptoms.knows(keys::nic::rx_ring)).then_some(settings.driver.ring_max);
+            let rings = [vec![Vec::new()], each(keys::nic::rx_ring, ring)].concat();
+            cross([vec![Vec::new()], buffers].concat(), &rings)
         }
         _ => {
             let packets = symptoms

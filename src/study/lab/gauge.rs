@@ -6,7 +6,7 @@ use crate::study::record::{Basis, Record};
 use crate::units::Time;
 
 const LENGTH_MIN: Time = Time::from_millis(20);
-/// How near the short run of the unchanged scenario must come to its throughput.
+/// How near the short run of the unchanged scenario must come to its throughput and its CPU.
 const AGREEMENT: f64 = 0.05;
 
 /// How changes are measured.
@@ -24,7 +24,7 @@ impl<'a> Gauge<'a> {
 
     /// For `runs` that together take about `share` of the time that the replications did.
     ///
-    /// `None` if one would be no shorter than those, or if a short run shows something else.
+    /// `None` if one would take over half as long as those, or if a short run shows something else.
     pub fn short(basis: Basis<'a>, runs: usize, share: f64) -> Option<Self> {
         let settings = basis.scenario.settings();
         let longest = basis.records.iter().map(|one| one.window.end()).max()?;
@@ -34,14 +34,15 @@ impl<'a> Gauge<'a> {
         let window = Window { warmup: Time(each.0 / 5 * 2), duration: Time(each.0 / 5 * 3) };
         let window = window.stretched(settings);
         // A timeout is longer than the whole of a short run.
-        if basis.stalls() > 0 || basis.means[Metric::Timeouts] > 0.0 || window.end() >= full {
+        if basis.stalls() > 0 || basis.means[Metric::Timeouts] > 0.0 || window.end() * 2 > full {
             return None;
         }
         let unchanged = basis.lab.record(&window.imposed_on(settings), 0).metrics;
         // The hash may deal flows otherwise in the other replications.
         let own = &basis.records[0].metrics;
-        let gap = (unchanged[Metric::Throughput] - own[Metric::Throughput]).abs();
-        let agrees = gap <= AGREEMENT * basis.throughput() + basis.ci95[Metric::Throughput];
+        let agrees = [Metric::Throughput, Metric::CpuTotal].into_iter().all(|one| {
+            (unchanged[one] - own[one]).abs() <= AGREEMENT * basis.means[one] + basis.ci95[one]
+        });
         agrees.then_some(Self { basis, short: Some((window, unchanged)) })
     }
 

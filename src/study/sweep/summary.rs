@@ -9,7 +9,7 @@ use super::{Design, Status, Tally};
 use crate::model::{Bottleneck, Metric};
 use crate::study::bottleneck::Limit;
 use crate::study::judge::Envelope;
-use crate::study::uncertainty::{Effect, Range};
+use crate::study::uncertainty::{Influence, Range};
 use crate::warning::{WarningCode, Warnings};
 
 /// How many estimates are kept over all points. A large sweep keeps fewer metrics.
@@ -74,7 +74,7 @@ pub struct Summary {
     pub warnings: Warnings,
     repeated: Vec<Repeated>,
     /// The names and ranges that the points' unknowns have, each once.
-    unknowns: Vec<Effect>,
+    unknowns: Vec<Influence>,
     is_explained: bool,
 }
 
@@ -164,8 +164,8 @@ impl Summary {
     }
 
     fn likely(&mut self, range: &Range) -> Likely {
-        let place = |effect: &Effect| {
-            let bare = Effect { low: 0.0, high: 0.0, ..effect.clone() };
+        let place = |effect: &Influence| {
+            let bare = Influence { low: 0.0, high: 0.0, ..effect.clone() };
             let at = self.unknowns.iter().position(|known| *known == bare).unwrap_or_else(|| {
                 self.unknowns.push(bare);
                 self.unknowns.len() - 1
@@ -180,9 +180,9 @@ impl Summary {
     }
 
     /// The unknowns that widen a point's range most.
-    pub fn widest_at(&self, row: &Row) -> Vec<Effect> {
+    pub fn widest_at(&self, row: &Row) -> Vec<Influence> {
         let each = row.likely.iter().flat_map(|likely| &likely.widest);
-        each.map(|&(at, low, high)| Effect { low, high, ..self.unknowns[at].clone() }).collect()
+        each.map(|&(at, low, high)| Influence { low, high, ..self.unknowns[at].clone() }).collect()
     }
 
     /// Says each of the points' warnings once.
@@ -244,9 +244,10 @@ impl Summary {
     }
 
     /// The one or two unknowns that widen the ranges most, each with the point where it does.
-    pub fn widest(&self) -> Vec<(Effect, usize)> {
-        let weight = |one: &Effect| (one.metric == Metric::Throughput.name(), one.high - one.low);
-        let mut all: Vec<(Effect, usize)> = Vec::new();
+    pub fn widest(&self) -> Vec<(Influence, usize)> {
+        let weight =
+            |one: &Influence| (one.metric == Metric::Throughput.name(), one.high - one.low);
+        let mut all: Vec<(Influence, usize)> = Vec::new();
         for row in &self.rows {
             all.extend(self.widest_at(row).into_iter().map(|effect| (effect, row.point)));
             all.sort_by(|a, b| weight(&b.0).partial_cmp(&weight(&a.0)).unwrap_or(Ordering::Equal));

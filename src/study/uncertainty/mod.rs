@@ -30,7 +30,7 @@ pub struct Range {
     pub low: Metrics,
     pub high: Metrics,
     /// The one or two unknowns that widen it most.
-    pub widest: Vec<Effect>,
+    pub widest: Vec<Influence>,
     /// What falls off a cliff, if anything does.
     pub cliff: Option<String>,
     refusals: Vec<String>,
@@ -38,7 +38,7 @@ pub struct Range {
 
 /// What one unknown does alone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Effect {
+pub struct Influence {
     pub unknown: String,
     pub range: String,
     /// Throughput, or the CPU where nothing moves that.
@@ -47,7 +47,7 @@ pub struct Effect {
     pub high: f64,
 }
 
-impl Effect {
+impl Influence {
     pub fn how_to_measure(&self) -> &'static str {
         advice::how_to_measure(&self.unknown)
     }
@@ -106,13 +106,13 @@ impl Range {
 }
 
 /// The unknowns that move `metric` most: one, and a second if it has a third of that effect.
-fn effects(basis: Basis<'_>, cases: &[Case], metric: Metric) -> Vec<Effect> {
+fn effects(basis: Basis<'_>, cases: &[Case], metric: Metric) -> Vec<Influence> {
     let mean = basis.means[metric];
     let singles =
         cases.iter().filter_map(|case| Some((&case.single.as_ref()?.0, case.means[metric])));
     let singles: Vec<_> = singles.collect();
-    let mut effects: Vec<Effect> = (singles.chunk_by(|a, b| a.0.subject == b.0.subject))
-        .map(|ends| Effect {
+    let mut effects: Vec<Influence> = (singles.chunk_by(|a, b| a.0.subject == b.0.subject))
+        .map(|ends| Influence {
             unknown: ends[0].0.subject.name().to_owned(),
             range: ends[0].0.span.to_string(),
             metric: metric.name().to_owned(),
@@ -120,7 +120,7 @@ fn effects(basis: Basis<'_>, cases: &[Case], metric: Metric) -> Vec<Effect> {
             high: ends.iter().map(|end| end.1).fold(mean, f64::max),
         })
         .collect();
-    let width = |effect: &Effect| effect.high - effect.low;
+    let width = |effect: &Influence| effect.high - effect.low;
     effects.sort_by(|a, b| width(b).total_cmp(&width(a)));
     let least = (EFFECT_MIN * mean).max(effects.first().map_or(0.0, width) / 3.0);
     effects.retain(|effect| width(effect) > least);

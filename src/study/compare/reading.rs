@@ -8,7 +8,7 @@ use crate::study::stats;
 const ROUNDING: f64 = 1e-9;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Estimate {
+pub struct Reading {
     pub mean: f64,
     /// Over the replications. `None` for a single one, and for a measurement.
     pub stddev: Option<f64>,
@@ -17,7 +17,7 @@ pub struct Estimate {
     series: Option<(u64, Vec<f64>)>,
 }
 
-/// One estimate less another.
+/// One reading less another.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Difference {
     pub mean: f64,
@@ -28,7 +28,7 @@ pub struct Difference {
     base: f64,
 }
 
-impl Estimate {
+impl Reading {
     pub fn single(value: f64) -> Self {
         Self { mean: value, stddev: None, count: 1, series: None }
     }
@@ -134,8 +134,8 @@ fn percent(part: f64, whole: f64) -> Option<f64> {
 mod tests {
     use super::*;
 
-    fn runs(values: [f64; 3], seed: u64) -> Estimate {
-        Estimate::of_replications(values.to_vec(), Some(seed))
+    fn runs(values: [f64; 3], seed: u64) -> Reading {
+        Reading::of_replications(values.to_vec(), Some(seed))
     }
 
     #[test]
@@ -157,13 +157,13 @@ mod tests {
     #[test]
     fn an_interval_gives_back_its_spread() {
         let whole = runs([90.0, 100.0, 110.0], 1);
-        let summed = Estimate::of_interval(whole.mean, whole.ci95().unwrap(), 3);
+        let summed = Reading::of_interval(whole.mean, whole.ci95().unwrap(), 3);
         assert!((summed.stddev.unwrap() - 10.0).abs() < 1e-9);
     }
 
     #[test]
     fn a_base_of_zero_has_no_percentage() {
-        let difference = Estimate::single(5.0).minus(&Estimate::single(0.0));
+        let difference = Reading::single(5.0).minus(&Reading::single(0.0));
         assert_eq!((difference.percent(), difference.ci95), (None, None));
         assert!(difference.exceeds(1.0));
     }

@@ -25,7 +25,7 @@ const REPLICATIONS_TIMED: usize = 5;
 /// Above this many points, the replications of a spread of them stand for all.
 const COUNTED_MAX: usize = 20_000;
 
-pub struct Estimate {
+pub struct Forecast {
     pub points: usize,
     /// The least there will be, since a precision may call for more.
     pub replications: u64,
@@ -36,7 +36,7 @@ pub struct Estimate {
     pub threads: usize,
 }
 
-pub fn estimate(sweep: &Sweep, folder: &Path) -> Result<Estimate> {
+pub fn forecast(sweep: &Sweep, folder: &Path) -> Result<Forecast> {
     let journal = folder.join(JOURNAL);
     let reusable = journal.exists() && Folder::admits(folder, sweep).is_ok();
     let known = if reusable { journal::ids(&journal)? } else { HashSet::new() };
@@ -59,7 +59,7 @@ pub fn estimate(sweep: &Sweep, folder: &Path) -> Result<Estimate> {
     let (threads, left) = (lab::threads(), 1.0 - stored as f64 / replications.max(1) as f64);
     let seconds = lab::alone(|| time(sweep, &counted)) * points.len() as f64 * left;
     let side_by_side = (threads as u64).min(replications.max(1)) as f64;
-    Ok(Estimate {
+    Ok(Forecast {
         points: points.len(),
         replications,
         stored,
