@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::common::{self, Options, Overrides, Status};
 use super::import::{Reading, destination};
+use super::reproduce::in_steps;
 use crate::error::{Error, Result};
 use crate::files::{Single, folder_of};
 use crate::report::calibrate as report;
@@ -54,7 +55,8 @@ pub fn main(args: Args) -> Result<Status> {
     let target = options.wants_files().then(|| target(&args, &base)).transpose()?;
 
     options.note(format_args!("Fitting the costs of {}", plain(base.name())));
-    let mut calibration = calibrate::calibrate(&base, runs)?;
+    let mut calibration =
+        in_steps(options, calibrate::STEPS, |step| calibrate::calibrate(&base, runs, step))?;
     if options.json {
         common::print_json(&report::json(&calibration))?;
     } else {

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::common::{self, Options, Overrides, Status};
 use crate::error::{Error, Result};
-use crate::files::{Out, Single};
-use crate::report::reproduce as report;
+use crate::files::Single;
+use crate::report::validate::{self as report, Answer};
 use crate::scenario::builtin;
-use crate::study::corpus::{self, Corpus, Costs};
-use crate::study::kernel;
-use crate::study::reproduce::case::{self, Case};
-use crate::study::reproduce::refit::{Refit, refit};
-use crate::study::reproduce::reproduce;
+use crate::study::fit::Step;
+use crate::study::validate::case::{self, Case};
+use crate::study::validate::corpus::{self, Corpus};
+use crate::study::validate::kernel::{self, Bench};
+use crate::study::validate::{Refit, Refitted, reproduce};
 
 fn examples() -> String {
     format!(
@@ -50,126 +50,94 @@ pub struct Args {
     refit: Option<PathBuf>,
 }
 
+/// What the command was asked to compare with.
+enum Subject {
+    Cases(Vec<Case>),
+    Corpus(Corpus),
+    Kernel(Bench),
+}
+
 pub fn main(args: Args) -> Result<Status> {
-    let options = &args.options;
-    match args.case.as_deref() {
-        Some(kernel::NAME) => return compare_with_kernel(&args),
-        Some(corpus::NAME) => return compare_with_corpus(&args),
-        _ => {}
-    }
-    let names = args.case.as_deref().map_or(case::names(), |name| vec![name]);
-    let cases = names.into_iter().map(Case::load).collect::<Result<Vec<_>>>()?;
+    let (options, overrides) = (&args.options, args.overrides.changes()?);
+    let subject = match args.case.as_deref() {
+        Some(corpus::NAME) => Subject::Corpus(Corpus::load()?),
+        Some(kernel::NAME) => Subject::Kernel(Bench::load()?),
+        Some(name) => Subject::Cases(vec![Case::load(name)?]),
+        None => Subject::Cases(case::names().into_iter().map(Case::load).collect::<Result<_>>()?),
+    };
     options.start_threads()?;
     if let Some(folder) = &args.refit {
-        return store(refit(&cases[0], folder, |what| note_fit(what, options))?, folder, options);
+        return refit(subject, folder, options);
     }
-
-    let overrides = args.overrides.changes()?;
-    let folder = folder(&args)?;
-    let progress = options.progress(cases.len() as u64);
-    let mut results = Vec::new();
-    for case in cases {
-        progress.set_message(case.name.clone());
-        let result = reproduce(case, &overrides)?;
-        if !options.json {
-            let gap = if results.is_empty() { "" } else { "\n\n" };
-            progress.suspend(|| common::print(format_args!("{gap}{}", report::screen(&result))))?;
+    let name = args.case.as_ref().map_or("reproduce".into(), |case| format!("reproduce-{case}"));
+    let folder =
+        options.wants_files().then(|| options.open(&name, &["reproduce.json"])).transpose()?;
+    let present = |answer: Answer| {
+        if options.json {
+            common::print_json(&answer.json)?;
+        } else {
+            common::print(answer.screen())?;
         }
-        results.push(result);
-        progress.inc(1);
+        let changed =
+            "--set has changed the scenarios, so they are no longer those that were measured";
+        let warnings = Vec::from_iter(args.overrides.set.first().map(|_| changed.to_owned()));
+        common::warn(&warnings);
+        if let Some(folder) = &folder {
+            options.note(format_args!("\nReport: {}", answer.save(&warnings, folder)?.display()));
+        }
+        Ok(Status::Done)
+    };
+    match subject {
+        Subject::Cases(cases) => {
+            let results: Vec<_> =
+                in_steps(options, cases.iter().map(reproduce::steps).sum(), |step| {
+                    cases
+                        .into_iter()
+                        .map(|case| reproduce::reproduce(case, &overrides, step))
+                        .collect()
+                })?;
+            present(report::of_cases(&results))
+        }
+        Subject::Corpus(mut corpus) => {
+            in_steps(options, corpus.steps(), |step| {
+                corpus.predict_left_out(&overrides, step)?;
+                corpus.predict_fitted(&overrides, step)
+            })?;
+            present(report::of_corpus(&corpus))
+        }
+        Subject::Kernel(bench) => {
+            let result = in_steps(options, bench.steps(), |step| bench.compare(&overrides, step))?;
+            present(report::of_kernel(&result))
+        }
     }
+}
+
+/// Does `work`, and shows how many of its steps are done.
+pub(super) fn in_steps<T>(
+    options: &Options,
+    steps: usize,
+    work: impl FnOnce(Step<'_>) -> Result<T>,
+) -> Result<T> {
+    let progress = options.progress(steps as u64);
+    let result = work(&|| progress.inc(1));
     progress.finish_and_clear();
-
-    if options.json {
-        common::print_json(&report::json(&results))?;
-    }
-    let warnings = warn_of_changes(&args);
-    if let Some(folder) = folder {
-        options.note(format_args!(
-            "\nReport: {}",
-            report::save(&results, &warnings, &folder)?.display()
-        ));
-    }
-    Ok(Status::Done)
+    result
 }
 
-/// Where to write the page, if anywhere.
-fn folder(Args { case, options, .. }: &Args) -> Result<Option<Out>> {
-    let name = case.as_ref().map_or("reproduce".to_owned(), |case| format!("reproduce-{case}"));
-    options.wants_files().then(|| options.open(&name, &["reproduce.json"])).transpose()
+fn refit(subject: Subject, folder: &Path, options: &Options) -> Result<Status> {
+    let refit = match subject {
+        Subject::Cases(cases) => Refit::of_case(&cases[0])?,
+        Subject::Corpus(corpus) => Refit::of_corpus(corpus)?,
+        Subject::Kernel(_) => {
+            return Err(Error::new(
+                "nothing is fitted to the kernel's points, so --refit has no use",
+            ));
+        }
+    };
+    store(in_steps(options, refit.steps(), |step| refit.run(folder, step))?, folder, options)
 }
 
-fn warn_of_changes(args: &Args) -> Vec<String> {
-    let changed = "--set has changed the scenarios, so they are no longer those that were measured";
-    let warnings: Vec<String> = args.overrides.set.iter().take(1).map(|_| changed.into()).collect();
-    common::warn(&warnings);
-    warnings
-}
-
-fn compare_with_kernel(args: &Args) -> Result<Status> {
-    if args.refit.is_some() {
-        return Err(Error::new("nothing is fitted to the kernel's points, so --refit has no use"));
-    }
-    let (options, overrides) = (&args.options, args.overrides.changes()?);
-    options.start_threads()?;
-    let (folder, recorded) = (folder(args)?, kernel::load()?);
-    let served = kernel::servers::Served::load()?;
-    let progress = options.progress((recorded.len() + served.len()) as u64);
-    let points = kernel::compare(recorded, &overrides, || progress.inc(1))?;
-    let servers = kernel::servers::compare(served, &overrides, || progress.inc(1))?;
-    progress.finish_and_clear();
-
-    use crate::report::kernel::{json, save, screen};
-    let page = |warnings: &[String], folder: &Out| save(&points, &servers, warnings, folder);
-    present(args, folder, (&json(&points, &servers), &screen(&points, &servers)), page)
-}
-
-fn compare_with_corpus(args: &Args) -> Result<Status> {
-    let (options, overrides) = (&args.options, args.overrides.changes()?);
-    options.start_threads()?;
-    let corpus = Corpus::load()?;
-    if let Some(folder) = &args.refit {
-        return store(
-            corpus::refit(&corpus, folder, |what| note_fit(what, options))?,
-            folder,
-            options,
-        );
-    }
-    let (folder, progress) = (folder(args)?, options.progress(2));
-    let compare = |costs| corpus::compare(&corpus, costs, &overrides).inspect(|_| progress.inc(1));
-    let (left_out, fitted) = (compare(Costs::LeftOut)?, compare(Costs::Fitted)?);
-    progress.finish_and_clear();
-
-    use crate::report::corpus::{Comparison, json, save, screen};
-    let result = Comparison { corpus, left_out, fitted };
-    let page = |warnings: &[String], folder: &Out| save(&result, warnings, folder);
-    present(args, folder, (&json(&result), &screen(&result)), page)
-}
-
-/// Prints a result, and saves its page if there is a folder for it.
-fn present(
-    args: &Args,
-    folder: Option<Out>,
-    (json, screen): (&serde_json::Value, &str),
-    save: impl Fn(&[String], &Out) -> Result<PathBuf>,
-) -> Result<Status> {
-    if args.options.json {
-        common::print_json(json)?;
-    } else {
-        common::print(format_args!("{screen}"))?;
-    }
-    let warnings = warn_of_changes(args);
-    if let Some(folder) = folder {
-        args.options.note(format_args!("\nReport: {}", save(&warnings, &folder)?.display()));
-    }
-    Ok(Status::Done)
-}
-
-fn note_fit(what: &str, options: &Options) {
-    options.note(format_args!("fitting {what}"));
-}
-
-fn store(result: Refit, folder: &Path, options: &Options) -> Result<Status> {
+fn store(result: Refitted, folder: &Path, options: &Options) -> Result<Status> {
     for (key, value) in &result.values {
         common::print(format_args!("{} = {value}\n", key.name))?;
     }

@@ -53,7 +53,3 @@ pub fn check(figures: &[(&str, String)]) {
     }
     assert!(unused.is_empty(), "no page has a marker for {unused:?}");
 }
-
-pub fn percent(value: f64) -> String {
-    format!("{value:.1}%")
-}

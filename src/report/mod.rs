@@ -2,12 +2,10 @@
 
 pub mod calibrate;
 pub mod compare;
-pub mod corpus;
 pub mod diagnose;
 pub mod explain;
 pub mod format;
 pub mod html;
-pub mod kernel;
 #[cfg(test)]
 mod manual;
 mod next;
@@ -15,7 +13,7 @@ pub mod plan;
 pub mod plot;
 mod range;
 pub mod reference;
-pub mod reproduce;
 pub mod run;
 mod screen;
 pub mod sweep;
+pub mod validate;

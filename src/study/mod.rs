@@ -2,21 +2,19 @@
 
 pub mod calibrate;
 pub mod compare;
-pub mod corpus;
 pub mod diagnose;
 pub mod explain;
 pub mod expr;
 pub mod fit;
 mod gauge;
-pub mod kernel;
 pub mod lab;
 pub mod limit;
 pub mod plan;
 pub mod prediction;
 pub mod range;
 pub mod record;
-pub mod reproduce;
 pub mod runs;
 pub mod stats;
 pub mod sweep;
 pub mod uncertainty;
+pub mod validate;

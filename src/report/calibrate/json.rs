@@ -4,36 +4,37 @@ use serde_json::{Value, json};
 
 use crate::model::MODEL_VERSION;
 use crate::report::format::plain;
-use crate::study::calibrate::{Basis, Calibration, Review};
+use crate::study::calibrate::{Calibration, CostBasis, Review};
 
 /// How many of the functions that the table lacks are named.
 const UNMAPPED_MAX: usize = 50;
 
 /// What `calibrate --json` prints.
 pub fn json(calibration: &Calibration) -> Value {
-    let prices = &calibration.prices.all;
-    let changed = prices.iter().filter(|one| one.after != one.before || one.basis == Basis::Given);
+    let costs = &calibration.costs.all;
+    let changed =
+        costs.iter().filter(|one| one.after != one.before || one.basis == CostBasis::Given);
     let settings = calibration.settings.iter().map(|one| (one.key.name, one.value.to_json()));
-    let settings = settings.chain(changed.map(|price| (price.key.name, price.after.into())));
-    let costs = prices.iter().map(|price| {
+    let settings = settings.chain(changed.map(|one| (one.key.name, one.after.into())));
+    let listed = costs.iter().map(|one| {
         json!({
-            "key": price.key.name,
-            "per": price.cost.unit,
-            "before": price.before,
-            "after": price.after,
-            "basis": price.basis.name(),
+            "key": one.key.name,
+            "per": one.cost.unit,
+            "before": one.before,
+            "after": one.after,
+            "basis": one.basis.name(),
         })
     });
-    let undetermined = prices.iter().filter(|price| price.basis.is_undetermined());
+    let undetermined = costs.iter().filter(|one| one.basis.is_undetermined());
     json!({
         "version": 1,
         "model_version": MODEL_VERSION,
         "name": plain(calibration.base.name()),
         "settings": Value::from_iter(settings),
-        "host_factor": calibration.prices.factor,
+        "host_factor": calibration.costs.factor,
         "runs": Value::from_iter(calibration.runs.iter().map(run)),
-        "costs": Value::from_iter(costs),
-        "undetermined": Value::from_iter(undetermined.map(|price| price.key.name)),
+        "costs": Value::from_iter(listed),
+        "undetermined": Value::from_iter(undetermined.map(|one| one.key.name)),
         "warnings": *calibration.warnings,
         "warning_codes": calibration.warnings.code_names(),
     })

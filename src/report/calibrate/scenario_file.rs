@@ -3,7 +3,7 @@
 use crate::files::sealed;
 use crate::report::format::plain;
 use crate::scenario::{FORMAT_VERSION, Value};
-use crate::study::calibrate::{Basis, Calibration, Price, ranges};
+use crate::study::calibrate::{Calibration, CostBasis, HostCost, ranges};
 
 /// `extends` is the given scenario, as the new file must name it.
 pub fn scenario_file(calibration: &Calibration, extends: &str) -> String {
@@ -36,33 +36,33 @@ pub fn scenario_file(calibration: &Calibration, extends: &str) -> String {
         format!("{assignment:<35} {}", comment(reason))
     }));
     lines.push("\n[costs]".to_owned());
-    for prices in calibration.prices.all.chunk_by(|a, b| a.cost.name == b.cost.name) {
-        let cost = prices[0].cost;
-        let numbers = prices.iter().map(|price| {
-            let field = if price.remote { "remote" } else { "cycles" };
-            format!("{field} = {}, ", Value::Number(price.after).to_toml())
+    for costs in calibration.costs.all.chunk_by(|a, b| a.cost.name == b.cost.name) {
+        let cost = costs[0].cost;
+        let numbers = costs.iter().map(|one| {
+            let field = if one.remote { "remote" } else { "cycles" };
+            format!("{field} = {}, ", Value::Number(one.after).to_toml())
         });
-        let mut sources: Vec<String> = prices.iter().map(|one| source(calibration, one)).collect();
+        let mut sources: Vec<String> = costs.iter().map(|one| source(calibration, one)).collect();
         sources.dedup();
         lines.push(format!(
             "{} = {{ per = \"{}\", {}source = {} }}",
             cost.name,
             cost.unit,
             numbers.collect::<String>(),
-            string(&sources.join("; remote price "))
+            string(&sources.join("; remote cost "))
         ));
     }
     sealed(&(lines.join("\n") + "\n"))
 }
 
-fn source(calibration: &Calibration, price: &Price) -> String {
-    match price.basis {
-        Basis::Profile => "fitted to this host's profile".to_owned(),
-        Basis::Totals => "fitted to this host's throughput and total cycles".to_owned(),
-        Basis::Given => "given on the command line".to_owned(),
-        Basis::Shared => "undetermined: only its sum with other prices was fitted".to_owned(),
-        Basis::Unlisted | Basis::Unused => {
-            let inherited = calibration.base.cost_source(price.cost).unwrap_or("no source");
+fn source(calibration: &Calibration, one: &HostCost) -> String {
+    match one.basis {
+        CostBasis::Profile => "fitted to this host's profile".to_owned(),
+        CostBasis::Totals => "fitted to this host's throughput and total cycles".to_owned(),
+        CostBasis::Given => "given on the command line".to_owned(),
+        CostBasis::Shared => "undetermined: only its sum with other costs was fitted".to_owned(),
+        CostBasis::Unlisted | CostBasis::Unused => {
+            let inherited = calibration.base.cost_source(one.cost).unwrap_or("no source");
             // The start of it, so that calibrating again and again does not pile sources up.
             let kind = inherited.split([':', ';']).next().unwrap_or(inherited);
             format!("undetermined: not measured, so as in {} ({kind})", calibration.base.name())

@@ -2,7 +2,7 @@
 
 use crate::report::format::{Grid, number, plain};
 use crate::report::screen::{entry, title};
-use crate::study::calibrate::{Basis, Calibration, Price, Review, Scale};
+use crate::study::calibrate::{Calibration, CostBasis, HostCost, Review, Scale};
 
 /// How many of the functions that the table lacks are named.
 const UNMAPPED_MAX: usize = 5;
@@ -12,11 +12,13 @@ pub fn screen(calibration: &Calibration) -> String {
     for review in &calibration.runs {
         blocks.extend([summary(calibration, review), errors(review).to_string()]);
     }
-    let prices = &calibration.prices.all;
+    let costs = &calibration.costs.all;
     let mut grid = Grid::new(["Determined", "Per", ">Before", ">After", "From"]);
-    for price in prices.iter().filter(|one| matches!(one.basis, Basis::Profile | Basis::Totals)) {
-        let [before, after] = [price.before, price.after].map(|cycles| cycles.to_string());
-        grid.row([name(price), price.cost.unit, &before, &after, price.basis.name()]);
+    for one in
+        costs.iter().filter(|one| matches!(one.basis, CostBasis::Profile | CostBasis::Totals))
+    {
+        let [before, after] = [one.before, one.after].map(|cycles| cycles.to_string());
+        grid.row([name(one), one.cost.unit, &before, &after, one.basis.name()]);
     }
     if !grid.rows.is_empty() {
         blocks.push(grid.to_string());
@@ -25,8 +27,8 @@ pub fn screen(calibration: &Calibration) -> String {
     blocks.join("\n")
 }
 
-fn name(price: &Price) -> &'static str {
-    price.key.field().trim_end_matches(".cycles")
+fn name(one: &HostCost) -> &'static str {
+    one.key.field().trim_end_matches(".cycles")
 }
 
 fn summary(calibration: &Calibration, review: &Review) -> String {
@@ -72,16 +74,20 @@ fn errors(review: &Review) -> Grid {
 }
 
 fn undetermined(calibration: &Calibration) -> String {
-    let prices = &calibration.prices;
-    let count = prices.all.iter().filter(|price| price.basis.is_undetermined()).count();
-    let mut text = format!("Undetermined: {count} of {} prices\n", prices.all.len());
+    let costs = &calibration.costs;
+    let count = costs.all.iter().filter(|one| one.basis.is_undetermined()).count();
+    let mut text = format!("Undetermined: {count} of {} costs\n", costs.all.len());
     for (basis, label, meaning) in [
-        (Basis::Shared, "  shared", "Moved only as parts of sums that were measured"),
-        (Basis::Unlisted, "  unlisted", "Not moved. The runs pay them, but nothing measures them"),
-        (Basis::Unused, "  unused", "Not moved. No run pays them"),
+        (CostBasis::Shared, "  shared", "Moved only as parts of sums that were measured"),
+        (
+            CostBasis::Unlisted,
+            "  unlisted",
+            "Not moved. The runs pay them, but nothing measures them",
+        ),
+        (CostBasis::Unused, "  unused", "Not moved. No run pays them"),
     ] {
         let names: Vec<&str> =
-            prices.all.iter().filter(|one| one.basis == basis).map(name).collect();
+            costs.all.iter().filter(|one| one.basis == basis).map(name).collect();
         if !names.is_empty() {
             text += &entry(label, &format!("{meaning}: {}", names.join(", ")));
         }

@@ -1,10 +1,10 @@
 //! Fits a scenario's costs to one host's profiles and throughputs.
 //!
 //! ```text
-//! files -> run -> shares (by symbols.toml) -> sample -> prices (by study::fit) -> review
+//! files -> run -> shares (by symbols.toml) -> sample -> costs (by study::fit) -> review
 //! ```
 
-mod prices;
+mod costs;
 mod ranges;
 mod review;
 mod run;
@@ -13,24 +13,28 @@ mod shares;
 mod symbols;
 mod usage;
 
-pub use prices::{Basis, Price};
+pub use costs::{CostBasis, HostCost};
 pub use ranges::ranges;
 pub use review::Review;
 pub use run::{file_of, read};
 pub use sample::Scale;
 
+use super::fit::Step;
 use super::prediction::{Prediction, simulate};
 use crate::error::Result;
 use crate::import::Setting;
 use crate::model::Metric;
 use crate::scenario::{Scenario, Value, all_keys};
 use crate::warning::Warnings;
-use prices::Prices;
+use costs::HostCosts;
 use run::Run;
 use sample::Sample;
 
 /// Fits, each of which may correct how the one before it saw the runs.
 const PASSES: usize = 4;
+const STEPS_IN_PASS: usize = 2;
+/// The runs as given, the passes, and the throughput.
+pub const STEPS: usize = 1 + STEPS_IN_PASS * PASSES + 1;
 /// A total that is this near, or within its own noise, is left alone.
 const TOLERANCE: f64 = 0.015;
 
@@ -38,24 +42,26 @@ pub struct Calibration {
     pub base: Scenario,
     /// What all runs have in common and `base` lacks, costs aside.
     pub settings: Vec<Setting>,
-    pub prices: Prices,
+    pub costs: HostCosts,
     pub runs: Vec<Review>,
     pub warnings: Warnings,
 }
 
 /// Fits the costs of `base` to `runs`, of which there must be at least one.
-pub fn calibrate(base: &Scenario, runs: Vec<Run>) -> Result<Calibration> {
+pub fn calibrate(base: &Scenario, runs: Vec<Run>, step: Step<'_>) -> Result<Calibration> {
     let before: Vec<Prediction> = runs.iter().map(|run| simulate(&run.scenario)).collect();
     let samples = runs.into_iter().zip(&before).map(|(run, before)| Sample::new(run, before));
     let mut samples: Vec<Sample> = samples.collect::<Result<_>>()?;
+    step();
 
-    let (mut prices, mut after) = fit(&samples, &before)?;
-    for _ in 1..PASSES {
+    let (mut costs, mut after) = fit(&samples, &before, step)?;
+    for pass in 1..PASSES {
         let mut revised = false;
         for (sample, prediction) in samples.iter_mut().zip(&after) {
             revised |= sample.learn(prediction)? | sample.revise(prediction)?;
         }
         if !revised {
+            (0..STEPS_IN_PASS * (PASSES - pass)).for_each(|_| step());
             break;
         }
         let mut unfitted = Vec::new();
@@ -64,17 +70,18 @@ pub fn calibrate(base: &Scenario, runs: Vec<Run>) -> Result<Calibration> {
             sample.learn(&prediction)?;
             unfitted.push(prediction);
         }
-        (prices, after) = fit(&samples, &unfitted)?;
+        (costs, after) = fit(&samples, &unfitted, step)?;
     }
     // Throughput comes last, when it is known for which runs the receiver set it.
     if is_off(&samples, &after, true) {
-        prices.solve(&samples, true)?;
-        after = prices.predict(&samples)?;
+        costs.solve(&samples, true)?;
+        after = costs.predict(&samples)?;
     }
+    step();
 
     let mut settings = common_settings(&samples, base);
     let origin = "fitted: the application's own cycles in the profile".to_owned();
-    settings.extend(prices.work.map(|(key, work)| Setting {
+    settings.extend(costs.work.map(|(key, work)| Setting {
         key,
         value: Value::Number(work),
         origin,
@@ -84,25 +91,31 @@ pub fn calibrate(base: &Scenario, runs: Vec<Run>) -> Result<Calibration> {
 
     let mut runs = Vec::new();
     for ((sample, before), prediction) in samples.into_iter().zip(&before).zip(after) {
-        let own = sample.run.scenario.with_values(&prices.changes())?;
+        let own = sample.run.scenario.with_values(&costs.changes())?;
         let unpaced = sample.paced.is_some().then(|| simulate(&own));
         runs.push(Review::new(sample, before, prediction, unpaced));
     }
     let mut warnings = Warnings::default();
     runs.iter().for_each(|run| warnings.extend(run.warnings().entries()));
-    Ok(Calibration { base: base.clone(), settings, prices, runs, warnings })
+    Ok(Calibration { base: base.clone(), settings, costs, runs, warnings })
 }
 
-/// The prices that match the profiles and the total cycles, and what they predict.
-fn fit(samples: &[Sample], unfitted: &[Prediction]) -> Result<(Prices, Vec<Prediction>)> {
-    let mut prices = Prices::scaled(samples, unfitted)?;
-    prices.read(samples)?;
-    let mut predictions = prices.predict(samples)?;
+/// The costs that match the profiles and the total cycles, and what they predict.
+fn fit(
+    samples: &[Sample],
+    unfitted: &[Prediction],
+    step: Step<'_>,
+) -> Result<(HostCosts, Vec<Prediction>)> {
+    let mut costs = HostCosts::scaled(samples, unfitted)?;
+    costs.read(samples)?;
+    let mut predictions = costs.predict(samples)?;
+    step();
     if is_off(samples, &predictions, false) {
-        prices.solve(samples, false)?;
-        predictions = prices.predict(samples)?;
+        costs.solve(samples, false)?;
+        predictions = costs.predict(samples)?;
     }
-    Ok((prices, predictions))
+    step();
+    Ok((costs, predictions))
 }
 
 fn is_off(samples: &[Sample], predictions: &[Prediction], with_throughput: bool) -> bool {

@@ -1,7 +1,7 @@
 //! What is still not known of a host's costs after a calibration.
 
 use super::Calibration;
-use super::prices::{Basis, Price};
+use super::costs::{CostBasis, HostCost};
 use crate::scenario::uncertain::{Family, Span, Subject};
 
 /// The error of a run that was left out of the fit, on the one host whose profiles are published.
@@ -20,18 +20,18 @@ pub fn ranges(calibration: &Calibration) -> Vec<(Family, Span, &'static str)> {
         .fold(ALL_PCT, f64::max)
         .min(90.0)
         .ceil();
-    let paid = |family: Family, is_counted: fn(&Price) -> bool| -> f64 {
-        let prices = calibration
-            .prices
+    let paid = |family: Family, is_counted: fn(&HostCost) -> bool| -> f64 {
+        let costs = calibration
+            .costs
             .all
             .iter()
             .filter(|one| family.has(one.cost, one.remote) && is_counted(one));
-        prices.map(Price::cycles).sum()
+        costs.map(HostCost::cycles).sum()
     };
     let part = |family| {
         let (low, high) = inherited(family);
         let (total, read) =
-            (paid(family, |_| true), paid(family, |one| one.basis == Basis::Profile));
+            (paid(family, |_| true), paid(family, |one| one.basis == CostBasis::Profile));
         let ([low, high], reason) = if total == 0.0 {
             let (fall, rise) = inherited(Family::All);
             (

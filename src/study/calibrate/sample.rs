@@ -237,7 +237,8 @@ impl Sample {
             let lines = shares.lines.iter().map(line).collect();
             MeasuredProfile { lines, floor: shares.floor * self.cycles_per_page }
         });
-        Observation { scenario, metrics: self.totals(with_throughput), profile }
+        let (source, series) = (self.run.name.clone(), String::new());
+        Observation { source, series, scenario, metrics: self.totals(with_throughput), profile }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::symbols::{self, Table};
+use super::symbols::Table;
 use super::usage::Usage;
 use crate::import::facts::{Context, EventUnit, Profile, ProfileRow};
 use crate::model::{SPIN_SYMBOL, USER_SYMBOL};
@@ -59,7 +59,7 @@ fn readers<'a>(profile: &'a Profile, table: &Table) -> Vec<Thread<'a>> {
 }
 
 /// What one row is.
-enum Verdict<'a> {
+enum Sorted<'a> {
     Idle,
     Sender,
     /// `common` if only the receiver's threads count.
@@ -67,7 +67,7 @@ enum Verdict<'a> {
         symbol: &'a str,
         common: bool,
     },
-    Unknown,
+    Unmapped,
 }
 
 struct Sorter<'a> {
@@ -84,23 +84,24 @@ impl<'a> Sorter<'a> {
 
     /// The symbols of the read call, and of the remainder for each frag that is read.
     fn read_symbols(&self) -> [&'a str; 2] {
-        let names = match self.settings.app.api {
-            Api::Copy => ["recvmsg", "skb_datagram_iter"],
-            Api::Devmem => ["recvmsg", "rest_devmem_read"],
-            Api::Zcrx => ["io_uring_enter", "rest_zcrx"],
+        let reads = &self.table.reads;
+        let costs = match self.settings.app.api {
+            Api::Copy => &reads.copy,
+            Api::Devmem => &reads.devmem,
+            Api::Zcrx => &reads.zcrx,
         };
-        names.map(|name| symbols::cost(name).map_or(name, |cost| self.symbol(cost)))
+        costs.each_ref().map(|named| self.symbol(named.0))
     }
 
-    fn judge(&self, row: &ProfileRow) -> Verdict<'a> {
+    fn sort(&self, row: &ProfileRow) -> Sorted<'a> {
         let (table, function) = (self.table, row.function.as_str());
         let settings = self.settings;
         if table.idle.has(function) || !self.in_cycles && table.asleep.has(function) {
-            return Verdict::Idle;
+            return Sorted::Idle;
         } else if table.sender.has(function) {
-            return Verdict::Sender;
+            return Sorted::Sender;
         } else if function.ends_with("queued_spin_lock_slowpath") {
-            return Verdict::Line { symbol: SPIN_SYMBOL, common: true };
+            return Sorted::Line { symbol: SPIN_SYMBOL, common: true };
         }
         let entry = table.find(function, &settings.driver.poll_symbol);
         if function == USER_SYMBOL || row.kernel == Some(false) {
@@ -108,17 +109,17 @@ impl<'a> Sorter<'a> {
             let call = self.read_symbols()[0];
             let wraps = entry.is_some_and(|one| one.costs.iter().any(|c| self.symbol(c) == call));
             let per_byte = function == USER_SYMBOL || settings.app.work_per_byte > 0.0 && !wraps;
-            return Verdict::Line {
+            return Sorted::Line {
                 symbol: if per_byte { USER_SYMBOL } else { call },
                 common: true,
             };
         }
-        let Some(entry) = entry else { return Verdict::Unknown };
+        let Some(entry) = entry else { return Sorted::Unmapped };
         let paid = entry.costs.iter().find(|cost| self.usage.rates(cost)[0] > 0.0);
         // A function of the receive path that the run should not call is kept, to be warned about.
         match paid.or(entry.costs.first().filter(|_| !entry.common)) {
-            Some(cost) => Verdict::Line { symbol: self.symbol(cost), common: entry.common },
-            None => Verdict::Unknown,
+            Some(cost) => Sorted::Line { symbol: self.symbol(cost), common: entry.common },
+            None => Sorted::Unmapped,
         }
     }
 }
@@ -142,17 +143,17 @@ impl Shares {
             let ours = reads
                 || readers.is_empty()
                 || name.is_none_or(|name| table.kernel_threads.has(name));
-            let (verdict, sent) = (sorter.judge(row), row.self_pct * share_in(row, Context::Send));
-            let own = match verdict {
-                Verdict::Idle => {
+            let (sorted, sent) = (sorter.sort(row), row.self_pct * share_in(row, Context::Send));
+            let own = match sorted {
+                Sorted::Idle => {
                     shares.idle += row.self_pct;
                     continue;
                 }
-                Verdict::Sender => {
+                Sorted::Sender => {
                     shares.sender += row.self_pct;
                     continue;
                 }
-                Verdict::Line { common: false, .. } => row.self_pct - sent,
+                Sorted::Line { common: false, .. } => row.self_pct - sent,
                 _ if ours => row.self_pct - sent,
                 _ => row.self_pct * share_in(row, Context::Softirq),
             };
@@ -160,7 +161,7 @@ impl Shares {
             shares.other += row.self_pct - sent - own;
             shares.receiver += own;
             shares.user += if row.kernel == Some(false) { own } else { 0.0 };
-            let symbol = if let Verdict::Line { symbol, common } = verdict {
+            let symbol = if let Sorted::Line { symbol, common } = sorted {
                 on_path |= !common || table.reader.has(&row.function);
                 shares.mapped += own;
                 Some(symbol)

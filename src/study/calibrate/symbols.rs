@@ -18,7 +18,18 @@ pub struct Table {
     pub sender: Patterns,
     pub reader: Patterns,
     pub kernel_threads: Patterns,
+    pub reads: Reads,
+    remainders: Vec<Named>,
     rule: Vec<Rule>,
+}
+
+/// For each API, the costs of its read call and of the remainder for each frag that is read.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Reads {
+    pub copy: [Named; 2],
+    pub devmem: [Named; 2],
+    pub zcrx: [Named; 2],
 }
 
 #[derive(Deserialize)]
@@ -32,18 +43,15 @@ struct Rule {
 
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
-struct Named(&'static Cost);
+pub struct Named(pub &'static Cost);
 
 impl TryFrom<String> for Named {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        cost(&name).map(Self).ok_or(format!("there is no cost {name}"))
+        let cost = COSTS.iter().find(|cost| cost.name == name);
+        cost.map(Self).ok_or(format!("there is no cost {name}"))
     }
-}
-
-pub fn cost(name: &str) -> Option<&'static Cost> {
-    COSTS.iter().find(|cost| cost.name == name)
 }
 
 #[derive(Deserialize)]
@@ -87,6 +95,10 @@ pub struct Entry {
 impl Table {
     pub fn builtin() -> Result<&'static Self> {
         TABLE.as_ref().map_err(|cause| Error::new(format!("the table of symbols: {cause}")))
+    }
+
+    pub fn is_remainder(&self, cost: &Cost) -> bool {
+        self.remainders.iter().any(|named| named.0 == cost)
     }
 
     /// `poll_symbol` is the driver's poll function.

@@ -4,172 +4,197 @@
 //! those counts, so most costs come from least squares, repeated until the counts settle. Only
 //! values that change the course of a run are searched for, by simulating candidates.
 
+mod batch;
 mod equations;
-mod least_squares;
+mod problem;
+mod response;
+mod rewrite;
 mod search;
+mod solver;
+mod spec;
 #[cfg(test)]
 mod tests;
 
-use rayon::prelude::*;
+pub use batch::{Step, each_distinct, simulate_each};
+pub use problem::{MeasuredProfile, Method, Observation, Parameter, ProfileLine};
+pub use response::Response;
+pub use rewrite::{Rewrite, left_out_values};
+pub use spec::Spec;
 
+use super::lab::each;
 use super::prediction::Prediction;
+use super::stats::three_digits;
 use crate::error::Result;
-use crate::model::{self, Metric, Probe};
-use crate::scenario::{Key, Scenario, Value};
+use crate::scenario::{Key, Scenario, Value, keys};
 
-/// Rounds of least squares from the first guess.
-const ROUNDS: usize = 4;
-
-/// One measured run, and the scenario that describes it.
-#[derive(Clone, Debug)]
-pub struct Observation {
-    pub scenario: Scenario,
-    pub metrics: Vec<(Metric, f64)>,
-    pub profile: Option<MeasuredProfile>,
-}
-
-/// A profile in the model's symbols, summed over threads.
-#[derive(Clone, Debug, Default)]
-pub struct MeasuredProfile {
-    pub lines: Vec<ProfileLine>,
-    /// A symbol that is not listed took at most this many cycles a page. Infinite if unknown.
-    pub floor: f64,
-}
-
-#[derive(Clone, Debug)]
-pub struct ProfileLine {
-    pub symbol: String,
-    pub cycles_per_page: f64,
-    /// Whether it was read with doubt, and so counts for less.
-    pub uncertain: bool,
-}
-
-impl MeasuredProfile {
-    pub fn line(&self, symbol: &str) -> Option<&ProfileLine> {
-        self.lines.iter().find(|line| line.symbol == symbol)
-    }
-}
-
-/// How a value is found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Method {
-    /// A cost, from the profile lines of its own symbol and nothing else.
-    Read,
-    /// A cost, from throughput and total CPU, once the read ones are known.
-    Solve,
-    /// Any quantity, by simulating candidates. Its lower bound must be above 0.
-    Search,
-}
-
-/// A value to find, in the base unit of its keys.
-#[derive(Clone, Debug)]
-pub struct Unknown {
-    /// They all get the same value.
-    pub keys: Vec<&'static Key>,
-    pub method: Method,
-    pub bounds: (f64, f64),
-    /// Where it starts, and where it stays if the evidence says nothing.
-    pub start: f64,
-    /// How far from `start` it may plausibly lie. Unknowns that the evidence cannot tell apart
-    /// share a change in this proportion.
-    pub spread: f64,
-    /// Results are multiples of this, or else have three significant digits.
-    pub step: Option<f64>,
-}
+/// The replications that give the counts, in a fit with a seed of its own.
+const REPLICATIONS: u64 = 2;
+/// The rounds of least squares between the two searches.
+const ROUNDS_BETWEEN: usize = 2;
 
 #[derive(Clone, Debug)]
 pub struct Problem {
     pub observations: Vec<Observation>,
-    pub unknowns: Vec<Unknown>,
-    /// Seeds the search and its simulations. Keep it apart from the seed that judges the result.
-    pub seed: u64,
+    pub parameters: Vec<Parameter>,
+    /// Simulations of every observation, each with the costs that the one before gave.
+    pub rounds: usize,
+    /// Keeps the fit's runs apart from those that judge it. Without one, scenarios run as they are.
+    pub seed: Option<u64>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Fit {
-    /// One for each unknown.
+    /// One for each parameter.
     pub values: Vec<f64>,
-    /// Whether the evidence, and not the starting point, decided each.
-    pub determined: Vec<bool>,
-}
-
-impl Unknown {
-    fn round(&self, value: f64) -> f64 {
-        let stepped = self.step.map_or(value, |step| (value / step).round() * step);
-        let digits = if self.step.is_some() { 12 } else { 2 };
-        format!("{stepped:.digits$e}")
-            .parse()
-            .unwrap_or(stepped)
-            .clamp(self.bounds.0, self.bounds.1)
-    }
-
-    /// The keys with `number` as their value.
-    pub fn changes(&self, number: f64) -> impl Iterator<Item = (&'static Key, Value)> {
-        let value = move |key: &Key| key.kind.bounds().map(|(least, _)| least.like(number));
-        self.keys.iter().filter_map(move |&key| Some((key, value(key)?)))
-    }
+    /// The values of the last simulations, and what those gave for each observation.
+    simulated: Vec<f64>,
+    predictions: Vec<Prediction>,
 }
 
 impl Problem {
-    /// Every key that `values` sets.
-    pub fn changes(&self, values: &[f64]) -> Vec<(&'static Key, Value)> {
-        self.unknowns
-            .iter()
-            .zip(values)
-            .flat_map(|(unknown, &value)| unknown.changes(value))
-            .collect()
+    /// The same problem gives the same values on any number of threads.
+    pub fn fit(&self, step: Step<'_>) -> Result<Fit> {
+        let values = self.parameters.iter().map(|one| one.round(one.start)).collect();
+        let mut fit = Fit { values, ..Fit::default() };
+        self.settle(&mut fit, self.rounds, step)?;
+        if self.has(Method::Search) {
+            fit.values = search::explore(self, &fit.values)?;
+            step();
+            self.settle(&mut fit, ROUNDS_BETWEEN, step)?;
+            fit.values = search::refine(self, &fit.values)?;
+            step();
+        }
+        Ok(fit)
     }
 
-    /// Predicts every observation under `values`, from the given replications of the fit's own seed.
+    /// The most steps that `fit` takes.
+    fn steps(&self) -> usize {
+        let runs = self.observations.len();
+        self.rounds * runs + if self.has(Method::Search) { ROUNDS_BETWEEN * runs + 2 } else { 0 }
+    }
+
+    /// The most steps that `fit` and then `leave_each_out` take.
+    pub fn steps_with_left_out(&self) -> usize {
+        let again = |first| if self.has(Method::Search) { self.without(first).steps() } else { 0 };
+        self.steps() + self.sources().into_iter().map(|first| again(first) + 1).sum::<usize>()
+    }
+
+    /// Each source, with the keys of its scenario as the other sources alone give them.
+    ///
+    /// Only a search simulates again. Other fits take their counts from the runs of the `whole` one.
+    pub fn leave_each_out(&self, whole: &Fit, step: Step<'_>) -> Result<Vec<rewrite::LeftOut>> {
+        let fits = each(self.sources(), |first| {
+            let others = self.without(first);
+            let values = if self.has(Method::Search) {
+                others.fit(step)?.values
+            } else {
+                let runs = self.observations.iter().zip(&whole.predictions);
+                let kept = runs.filter(|(one, _)| one.source != first.source);
+                let predictions = kept.map(|(_, prediction)| prediction.clone()).collect();
+                let (values, simulated) = (whole.values.clone(), whole.simulated.clone());
+                others.solve(&Fit { values, simulated, predictions })
+            };
+            step();
+            Ok((first.source.clone(), self.changes(&first.scenario, &values)))
+        });
+        fits.into_iter().collect()
+    }
+
+    /// Whether the evidence, and not its start, decided each parameter.
+    pub fn determined(&self, fit: &Fit) -> Vec<bool> {
+        let mut determined = vec![true; self.parameters.len()];
+        for method in self.solved_methods() {
+            let solver = solver::Solver::new(self, fit, method);
+            solver.undetermined(&fit.values).into_iter().for_each(|at| determined[at] = false);
+        }
+        determined
+    }
+
+    /// Each key that the `chosen` parameters set, with the first of them that does.
+    fn assignments(
+        &self,
+        values: &[f64],
+        chosen: impl Fn(&Parameter) -> bool,
+    ) -> Vec<(&'static Key, Value, &Parameter)> {
+        let chosen = || self.parameters.iter().zip(values).filter(|(one, _)| chosen(one));
+        let mut all: Vec<(&Key, Value, &Parameter)> = Vec::new();
+        for (parameter, &value) in chosen() {
+            let alike = chosen().filter(|(other, _)| other.keys == parameter.keys);
+            let factor = libm::exp(alike.map(|(_, value)| value).sum());
+            for (at, &key) in parameter.keys.iter().enumerate() {
+                let number = match parameter.method {
+                    Method::Scale => three_digits(parameter.unscaled[at] * factor),
+                    _ => value,
+                };
+                let is_new = all.iter().all(|(other, ..)| *other != key);
+                let bounds = key.kind.bounds().filter(|_| is_new);
+                all.extend(bounds.map(|(least, _)| (key, least.like(number), parameter)));
+            }
+        }
+        all
+    }
+
+    fn changes(&self, scenario: &Scenario, values: &[f64]) -> Vec<(&'static Key, Value)> {
+        let all = self.assignments(values, |one| one.applies_to(scenario));
+        all.into_iter().map(|(key, value, _)| (key, value)).collect()
+    }
+
+    fn has(&self, method: Method) -> bool {
+        self.parameters.iter().any(|one| one.method == method)
+    }
+
+    fn solved_methods(&self) -> impl Iterator<Item = Method> {
+        [Method::Read, Method::Solve, Method::Scale].into_iter().filter(|&method| self.has(method))
+    }
+
+    /// The first observation of each.
+    fn sources(&self) -> Vec<&Observation> {
+        self.observations.chunk_by(|a, b| a.source == b.source).map(|all| &all[0]).collect()
+    }
+
+    fn without(&self, first: &Observation) -> Self {
+        let mut others = self.clone();
+        others.observations.retain(|one| one.source != first.source);
+        others
+    }
+
     fn simulate(
         &self,
         values: &[f64],
-        replications: std::ops::Range<u64>,
+        replications: u64,
+        step: Step<'_>,
     ) -> Result<Vec<Prediction>> {
-        let changes = self.changes(values);
-        let predict = |observation: &Observation| {
-            let scenario = observation.scenario.with_values(&changes)?;
-            let mut settings = scenario.settings().clone();
-            settings.run.seed = self.seed;
-            // A search meets many runs that never settle.
-            settings.run.extensions = None;
-            let outcomes = replications
-                .clone()
-                .into_par_iter()
-                .map(|index| model::run(&settings, index, Probe::default()));
-            Ok(Prediction::new(&scenario, outcomes.collect()))
+        let scenario = |Observation { scenario, .. }: &Observation| {
+            let own_runs = self.seed.into_iter().flat_map(|seed| {
+                [
+                    (keys::run::seed, Value::Count(seed)),
+                    (keys::run::replications, Value::Count(replications)),
+                    // A search meets many runs that never settle.
+                    (keys::run::extensions, Value::Word("off")),
+                ]
+            });
+            scenario.with_values(&Vec::from_iter(own_runs.chain(self.changes(scenario, values))))
         };
-        self.observations.par_iter().map(predict).collect()
+        let scenarios: Result<Vec<_>> = self.observations.iter().map(scenario).collect();
+        Ok(simulate_each(&scenarios?, step))
     }
 
-    /// One round of least squares, on the operation counts that `fit`'s values give.
-    fn solve(&self, fit: &mut Fit) -> Result<()> {
-        let predictions = self.simulate(&fit.values, 0..2)?;
-        let simulated = fit.values.clone();
-        for method in [Method::Read, Method::Solve] {
-            let rows = equations::build(self, &predictions, &simulated, method);
-            least_squares::solve(&rows, &self.unknowns, method, fit);
+    /// Simulates and solves in turn, until the values stay or the rounds are over.
+    fn settle(&self, fit: &mut Fit, rounds: usize, step: Step<'_>) -> Result<()> {
+        for _ in 0..rounds {
+            if fit.values != fit.simulated {
+                fit.predictions = self.simulate(&fit.values, REPLICATIONS, step)?;
+                fit.simulated = fit.values.clone();
+                fit.values = self.solve(fit);
+            }
         }
         Ok(())
     }
-}
 
-/// Solves `problem`. The same problem gives the same values on any number of threads.
-pub fn fit(problem: &Problem) -> Result<Fit> {
-    let unknowns = &problem.unknowns;
-    let mut fit = Fit {
-        values: unknowns.iter().map(|unknown| unknown.round(unknown.start)).collect(),
-        determined: unknowns.iter().map(|unknown| unknown.method == Method::Search).collect(),
-    };
-    for _ in 0..ROUNDS {
-        problem.solve(&mut fit)?;
+    /// The values that suit the counts of the fit's last simulations.
+    fn solve(&self, fit: &Fit) -> Vec<f64> {
+        let solve =
+            |values: Vec<f64>, method| solver::Solver::new(self, fit, method).solve(&values);
+        self.solved_methods().fold(fit.values.clone(), solve)
     }
-    if unknowns.iter().any(|unknown| unknown.method == Method::Search) {
-        fit.values = search::explore(problem, &fit.values)?;
-        problem.solve(&mut fit)?;
-        problem.solve(&mut fit)?;
-        fit.values = search::refine(problem, &fit.values)?;
-    }
-    Ok(fit)
 }

@@ -1,0 +1,78 @@
+//! Fits the built-in values to a case or to the corpus again, and once more without each source.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::case::{Case, Point, parse_changes};
+use super::corpus::{self, Corpus};
+use super::widths::Widths;
+use crate::error::{Error, Result};
+use crate::scenario::{Key, Value, builtin};
+use crate::study::fit::{Observation, Problem, Rewrite, Spec, Step};
+
+pub struct Refit {
+    problem: Problem,
+    left_out_file: String,
+    /// It also gives the ranges of the costs.
+    corpus: Option<Corpus>,
+}
+
+/// The result of a refit, not yet written.
+pub struct Refitted {
+    /// The values that were solved or searched for.
+    pub values: Vec<(&'static Key, Value)>,
+    /// Each file's new text.
+    pub files: BTreeMap<PathBuf, String>,
+}
+
+impl Refit {
+    pub fn of_corpus(corpus: Corpus) -> Result<Self> {
+        let spec: Spec = builtin::read_toml("cases/corpus/fit.toml")?;
+        let problem =
+            spec.problem(corpus.points.iter().map(corpus::Point::observation).collect())?;
+        Ok(Self { problem, left_out_file: corpus::LEFT_OUT_FILE.to_owned(), corpus: Some(corpus) })
+    }
+
+    pub fn of_case(case: &Case) -> Result<Self> {
+        if case.study.is_some() {
+            return Self::of_corpus(Corpus::load()?);
+        }
+        let spec = (case.fit.as_ref())
+            .ok_or_else(|| Error::new(format!("case {} fits nothing", case.name)))?;
+        let observe = |point: &Point| {
+            Ok(Observation {
+                source: point.name.clone(),
+                series: String::new(),
+                scenario: case
+                    .scenario_of(point)?
+                    .with_values(&parse_changes(&point.set_for_fit)?)?,
+                metrics: point.measurements()?,
+                profile: case.profile_of(point)?,
+            })
+        };
+        let observations = case.points.iter().filter(|point| point.fitted).map(observe);
+        let problem = spec.problem(observations.collect::<Result<_>>()?)?;
+        Ok(Self { problem, left_out_file: case.left_out_file(), corpus: None })
+    }
+
+    pub fn steps(&self) -> usize {
+        self.problem.steps_with_left_out() + self.corpus.as_ref().map_or(0, |one| one.points.len())
+    }
+
+    /// Fits the scenario files in `folder`.
+    pub fn run(&self, folder: &Path, step: Step<'_>) -> Result<Refitted> {
+        let mut rewrite = Rewrite::open(folder, &self.problem)?;
+        let fit = self.problem.fit(step)?;
+        let values = rewrite.set(&self.problem, &fit);
+        let left_out = self.problem.leave_each_out(&fit, step)?;
+        rewrite.set_left_out(&self.left_out_file, &left_out)?;
+        if let Some(corpus) = &self.corpus {
+            let costs = BTreeMap::from_iter(left_out);
+            let predictions = corpus.simulate(|study| costs[study].clone(), step)?;
+            for unknown in Widths::scores(&corpus.points, &predictions).best(None).unknowns() {
+                rewrite.set_range(builtin::ROOT, &unknown);
+            }
+        }
+        Ok(Refitted { values, files: rewrite.into_texts() })
+    }
+}
