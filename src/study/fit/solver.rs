@@ -11,6 +11,8 @@ use super::{Fit, Method, Parameter, Problem};
 const PULL: f64 = 0.3;
 /// The step, in spreads, over which a slope is taken.
 const SLOPE_STEP: f64 = 1e-6;
+/// Factors meet kinks where another limit takes over. Wide slopes, taken first, see past them.
+const FACTOR_SLOPES: [(f64, f64); 3] = [(-0.3, 0.3), (-0.1, 0.1), (-0.01, 0.01)];
 const TOLERANCE: f64 = 1e-10;
 /// How often a parameter may meet a bound or leave it, on average.
 const TURNS_EACH: usize = 5;
@@ -23,6 +25,8 @@ pub struct Solver<'a> {
     own: Vec<usize>,
     equations: Vec<Errors>,
     pull: f64,
+    /// For each descent in turn, the two offsets in spreads between which a slope is taken.
+    slopes: &'static [(f64, f64)],
 }
 
 impl<'a> Solver<'a> {
@@ -33,6 +37,7 @@ impl<'a> Solver<'a> {
             own: (0..parameters.len()).filter(|&at| parameters[at].method == method).collect(),
             equations: equations::build(problem, fit, method),
             pull: if method == Method::Scale { 1.0 } else { PULL },
+            slopes: if method == Method::Scale { &FACTOR_SLOPES } else { &[(0.0, SLOPE_STEP)] },
         }
     }
 
@@ -69,8 +74,12 @@ impl<'a> Solver<'a> {
         errors.into()
     }
 
-    /// Stark and Parker's method: a bound holds a parameter until it would rather move inwards.
-    fn minimize(&self, mut values: Vec<f64>, starts: &[f64]) -> Vec<f64> {
+    fn minimize(&self, values: Vec<f64>, starts: &[f64]) -> Vec<f64> {
+        self.slopes.iter().fold(values, |values, &slope| self.descend(values, starts, slope))
+    }
+
+    /// An active-set method: a bound holds a parameter until it would rather move inwards.
+    fn descend(&self, mut values: Vec<f64>, starts: &[f64], slope: (f64, f64)) -> Vec<f64> {
         let misfit = |values: &[f64]| self.errors(values, starts).norm_squared();
         let is_held = |values: &[f64], at: usize| {
             let Parameter { bounds: (min, max), spread, .. } = self.parameters[at];
@@ -83,7 +92,8 @@ impl<'a> Solver<'a> {
         };
         let mut free = unheld(&values);
         for _ in 0..TURNS_EACH * self.own.len() {
-            let descent = Descent { solver: self, starts, free: &free, values: values.clone() };
+            let descent =
+                Descent { solver: self, starts, slope, free: &free, values: values.clone() };
             let goal = LevenbergMarquardt::new().with_tol(TOLERANCE).minimize(descent).0.values;
             let crossing = |&at: &usize| {
                 let (min, max) = self.parameters[at].bounds;
@@ -113,6 +123,7 @@ impl<'a> Solver<'a> {
 struct Descent<'a> {
     solver: &'a Solver<'a>,
     starts: &'a [f64],
+    slope: (f64, f64),
     free: &'a [usize],
     values: Vec<f64>,
 }
@@ -135,12 +146,15 @@ impl LeastSquaresProblem<f64, Dyn, Dyn> for Descent<'_> {
     }
 
     fn jacobian(&self) -> Option<DMatrix<f64>> {
-        let here = self.residuals()?;
+        let (here, (from, to)) = (self.residuals()?, self.slope);
         let slopes = |&at: &usize| {
-            let step = SLOPE_STEP * self.solver.parameters[at].spread;
-            let mut moved = self.values.clone();
-            moved[at] += step;
-            (self.solver.errors(&moved, self.starts) - &here) / step
+            let spread = self.solver.parameters[at].spread;
+            let errors = |offset: f64| {
+                let mut moved = self.values.clone();
+                moved[at] += offset * spread;
+                if offset == 0.0 { here.clone() } else { self.solver.errors(&moved, self.starts) }
+            };
+            (errors(to) - errors(from)) / ((to - from) * spread)
         };
         Some(DMatrix::from_columns(&Vec::from_iter(self.free.iter().map(slopes))))
     }

@@ -76,8 +76,9 @@ fn searches_for_a_setting_and_repeats_itself() {
 #[test]
 fn a_bound_stops_one_cost_and_another_takes_the_rest() {
     let planted = [("costs.rest_devmem_read", "300"), ("costs.rest_devmem_release", "100")];
+    let steady = [("kernel.rcvbuf", "4MiB"), ("sender.send_buffer", "4MiB")];
     let problem = Problem {
-        observations: vec![observe("talk/devmem-2cpu-hwgro", &planted, &[])],
+        observations: vec![observe("talk/devmem-2cpu-swgro", &planted, &steady)],
         parameters: vec![
             Parameter {
                 spread: 1000.0,
@@ -89,7 +90,8 @@ fn a_bound_stops_one_cost_and_another_takes_the_rest() {
         seed: Some(9),
     };
     let found = problem.fit(&|| ()).unwrap().values;
-    assert!(found[0] == 50.0 && (found[1] - 350.0).abs() < 20.0, "{found:?}");
+    // Cycles in the read and in the release are nearly, but not quite, alike in their effect.
+    assert!(found[0] == 50.0 && (found[1] / 350.0 - 1.0).abs() < 0.15, "{found:?}");
 }
 
 #[test]
@@ -100,8 +102,13 @@ fn a_factor_moves_only_its_own_host_and_not_without_that_hosts_source() {
         files: vec![host.to_owned()],
         ..parameter(key, Method::Scale, (-9.0, 9.0), 0.0)
     };
+    let steady = [("app.placement", "same"), ("kernel.rcvbuf", "1MiB")];
     let hosts = [("hosts/icx-mlx5", "0.8"), ("hosts/skx-mlx5", "0.3")];
-    let observe = |(host, cost)| observe(host, &[(key, cost)], &[("app.placement", "same")]);
+    let observe = |(host, cost)| {
+        let mut observation = observe(host, &[(key, cost)], &steady);
+        observation.metrics.retain(|(metric, _)| *metric == Metric::Throughput);
+        observation
+    };
     let problem = Problem {
         observations: hosts.map(observe).into(),
         parameters: hosts.map(|(host, _)| factor(host)).into(),

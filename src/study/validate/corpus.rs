@@ -176,7 +176,7 @@ impl Corpus {
             costs.insert(name.as_str(), left_out_values(LEFT_OUT_FILE, name)?);
         }
         let predictions = self.simulate(|study| [&costs[study], overrides].concat(), step)?;
-        let widths = Widths::scores(&self.points, &predictions);
+        let widths = Widths::choices(&self.points, &predictions);
         let runs = Vec::from_iter(self.points.iter().zip(&predictions));
         let range = |(point, prediction): &(&Point, &Prediction)| {
             let unknowns = widths.best(Some(&point.published.study)).unknowns();

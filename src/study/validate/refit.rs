@@ -69,7 +69,7 @@ impl Refit {
         if let Some(corpus) = &self.corpus {
             let costs = BTreeMap::from_iter(left_out);
             let predictions = corpus.simulate(|study| costs[study].clone(), step)?;
-            for unknown in Widths::scores(&corpus.points, &predictions).best(None).unknowns() {
+            for unknown in Widths::choices(&corpus.points, &predictions).best(None).unknowns() {
                 rewrite.set_range(builtin::ROOT, &unknown);
             }
         }

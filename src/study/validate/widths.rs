@@ -52,7 +52,7 @@ impl Widths {
     }
 
     /// What each study makes of each choice. Each prediction must have been made without its study.
-    pub fn scores(points: &[Point], predictions: &[Prediction]) -> Scores {
+    pub fn choices(points: &[Point], predictions: &[Prediction]) -> Choices {
         let families = Family::PARTS.map(|family| {
             let keys = cost_keys()
                 .flat_map(|(cost, keys)| [(cost, false, &keys[0]), (cost, true, &keys[1])]);
@@ -89,7 +89,7 @@ impl Widths {
             (widths, studies.iter().map(score).collect())
         };
         let names = studies.iter().map(|study| study[0].study.to_owned()).collect();
-        Scores { studies: names, choices: each(all, by_study) }
+        Choices { studies: names, scores: each(all, by_study) }
     }
 }
 
@@ -145,21 +145,21 @@ fn interval_score(low: f64, high: f64) -> f64 {
     high - low + 2.0 / OUTSIDE * (low.max(0.0) - high.min(0.0))
 }
 
-pub struct Scores {
+pub struct Choices {
     studies: Vec<String>,
-    /// Each with its score in each study.
-    choices: Vec<(Widths, Vec<f64>)>,
+    /// Each choice, with its score in each study.
+    scores: Vec<(Widths, Vec<f64>)>,
 }
 
-impl Scores {
+impl Choices {
     pub fn best(&self, without: Option<&str>) -> Widths {
         let left_out = self.studies.iter().position(|study| Some(study.as_str()) == without);
-        let totals = self.choices.iter().map(|(widths, scores)| {
+        let totals = self.scores.iter().map(|(widths, scores)| {
             let kept = scores.iter().enumerate().filter(|(at, _)| Some(*at) != left_out);
             (*widths, kept.map(|(_, score)| score).sum())
         });
         let better =
             |best: (Widths, f64), next: (Widths, f64)| if next.1 < best.1 { next } else { best };
-        totals.fold((self.choices[0].0, f64::MAX), better).0
+        totals.fold((self.scores[0].0, f64::MAX), better).0
     }
 }
