@@ -113,7 +113,8 @@ fn every_point(points: &[Point]) -> Grid {
         .column("split", |(kernel, _)| kernel.split.name())
         .column("Linux", |(kernel, _)| kernel.kernel.clone())
         .column(">its seeds", |(one, _)| {
-            format!("{} to {}", number(one.gbps_min), number(one.gbps_max))
+            let [mean, min, max] = [one.gbps, one.gbps_min, one.gbps_max].map(number);
+            format!("{mean}, from {min} to {max}")
         })
         .column(">stalled", |(kernel, _)| format!("{} of {}", kernel.runs_stalled, kernel.runs))
         .compared("predicted", |(_, row)| row)

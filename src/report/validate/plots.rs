@@ -41,7 +41,7 @@ fn agreement<'a>(
 
 pub fn throughputs<'a>(rows: impl Iterator<Item = (&'a str, &'a Row)>) -> Scatter {
     let rows = rows.filter(|(_, row)| row.error_pct().is_some());
-    agreement(rows, "Throughput at each point", |side| Axis::log(&format!("{side} (Gbit/s)")))
+    agreement(rows, "Throughput at each point", |side| Axis::log(format!("{side} (Gbit/s)")))
 }
 
 pub fn against_memory(points: &[kernel::Point]) -> Lines {
@@ -103,7 +103,7 @@ pub fn of_causes(result @ Reproduction { case, .. }: &Reproduction) -> Vec<Part<
     let stem = |part: &str| format!("{}-{part}", case.name);
     let mut plots = Vec::new();
     if result.functions.len() > 1 {
-        let axis = |side: &str| Axis::from_zero(&format!("{side} (cycles a page)"));
+        let axis = |side: &str| Axis::from_zero(format!("{side} (cycles a page)"));
         let rows = result.functions.iter().map(|row| ("", row));
         let figure = agreement(rows, "Cycles a page by function", axis);
         plots.push(Part::plot(&stem("functions"), figure, "Each dot is one function in one run."));

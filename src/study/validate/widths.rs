@@ -61,17 +61,14 @@ impl Widths {
             )
         });
         let families = families.each_ref().map(Vec::as_slice);
-        let streams =
-            Vec::from_iter(points.iter().zip(predictions).filter_map(|(point, prediction)| {
-                (point.traffic == Traffic::Stream && point.metric == Metric::Throughput).then(
-                    || Stream {
-                        series: &point.published.series,
-                        study: &point.published.study,
-                        measured: point.measured(&prediction.scenario),
-                        response: Response::new(prediction, point.metric, &families),
-                    },
-                )
-            }));
+        let runs = (points.iter().zip(predictions))
+            .filter(|(one, _)| one.traffic == Traffic::Stream && one.metric == Metric::Throughput);
+        let streams = Vec::from_iter(runs.map(|(point, prediction)| Stream {
+            series: &point.published.series,
+            study: &point.published.study,
+            measured: point.measured(&prediction.scenario),
+            response: Response::new(prediction, point.metric, &families),
+        }));
         let studies = Vec::from_iter(streams.chunk_by(|a, b| a.study == b.study));
         let [falls, rises, families] =
             STEPS.map(|steps| (0..=steps).map(|step| STEP * f64::from(step)));
