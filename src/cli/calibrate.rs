@@ -54,7 +54,8 @@ pub fn main(args: Args) -> Result<Status> {
     let target = options.wants_files().then(|| target(&args, &base)).transpose()?;
 
     options.note(format_args!("Fitting the costs of {}", plain(base.name())));
-    let mut calibration = calibrate::calibrate(&base, runs)?;
+    let mut calibration =
+        options.in_steps(calibrate::STEPS, |step| calibrate::calibrate(&base, runs, step))?;
     if options.json {
         common::print_json(&report::json(&calibration))?;
     } else {

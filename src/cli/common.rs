@@ -13,7 +13,7 @@ use crate::report::html::PAGE;
 use crate::scenario::uncertain::Unknown;
 use crate::scenario::{self, Key, Scenario, Value};
 use crate::study::judge::Rules;
-use crate::study::lab::{self, Until};
+use crate::study::lab::{self, Step, Until};
 
 /// The most bytes in the name of a folder, on any usual file system.
 pub const FOLDER_NAME_MAX: usize = 255;
@@ -189,6 +189,14 @@ impl Options {
     /// A bar for `total` steps.
     pub fn progress(&self, total: u64) -> ProgressBar {
         super::progress::bar(Some(total), self.quiet)
+    }
+
+    /// Does `work`, and shows how many of its steps are done.
+    pub fn in_steps<T>(&self, steps: usize, work: impl FnOnce(Step<'_>) -> T) -> T {
+        let progress = self.progress(steps as u64);
+        let result = work(&|| progress.inc(1));
+        progress.finish_and_clear();
+        result
     }
 
     /// For work whose steps are not known ahead.

@@ -121,7 +121,7 @@ pub struct ProfileRow {
 pub struct OpRate {
     pub op: Op,
     pub all: f64,
-    /// How often it paid its remote price.
+    /// How often it paid its remote cost.
     pub remote: f64,
 }
 

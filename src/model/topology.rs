@@ -13,7 +13,7 @@ pub struct Route {
     pub napi_cpu: CpuId,
     pub thread: ThreadId,
     pub app_cpu: CpuId,
-    /// How many times a remote price is paid between the two; 0 if they are one.
+    /// How many times a remote cost is paid between the two; 0 if they are one.
     pub distance: u32,
 }
 

@@ -2,13 +2,11 @@
 
 pub mod calibrate;
 pub mod compare;
-pub mod corpus;
 pub mod diagnose;
 pub mod explain;
 pub mod format;
 pub mod html;
 mod judge;
-pub mod kernel;
 #[cfg(test)]
 mod manual;
 mod next;
@@ -16,7 +14,7 @@ pub mod plan;
 pub mod plot;
 mod range;
 pub mod reference;
-pub mod reproduce;
 pub mod run;
 mod screen;
 pub mod sweep;
+pub mod validate;

@@ -13,7 +13,7 @@ impl Settings {
         core % self.host.cores * self.host.numa_nodes / self.host.cores
     }
 
-    /// How many times a remote price is paid when data moves between two cores.
+    /// How many times a remote cost is paid when data moves between two cores.
     pub fn distance(&self, one: u64, other: u64) -> u64 {
         let host = &self.host;
         let nodes_differ = self.node_of(one) != self.node_of(other);

@@ -37,11 +37,11 @@ keys! {
         cores: u64 = "112", Kind::Count(1, CORE_MAX + 1);
         /// The NUMA nodes among which those cores are divided, in order. With 1, everything is on the NIC's node.
         numa_nodes: u64 = "1", Kind::Count(1, NODES_MAX);
-        /// How many times a cost's `remote` price is paid between two nodes.
+        /// How many times a cost's `remote` cycles are paid between two nodes.
         node_distance: u64 = "2", DISTANCE;
         /// Consecutive cores that share a last-level cache, as in an EPYC's core complex.
         complex_cores: Option<u64> = "all", Kind::Count(1, CORE_MAX + 1), or "all";
-        /// How many times a cost's `remote` price is paid between two complexes.
+        /// How many times a cost's `remote` cycles are paid between two complexes.
         complex_distance: u64 = "4", DISTANCE;
         /// Each core's own cache, which a socket leaves while the core serves others.
         l2_size: Bytes = "2MiB", Kind::Size(Bytes::kib(16), Bytes::gib(1));

@@ -6,7 +6,7 @@
 use super::bottleneck::Limit;
 use super::change::{Change, Kind, catalog};
 use super::compare::{Difference, Reading};
-use super::lab::{self, Estimate, Gauge};
+use super::lab::{self, Estimate, Gauge, Until};
 use super::prediction::{Prediction, predict};
 use super::record::{self, Record, Status};
 use super::stats;
@@ -17,8 +17,9 @@ use crate::scenario::{Scenario, Value, keys};
 use crate::units::Time;
 use crate::warning::{WarningCode, Warnings};
 
-/// So many of the best changes get every replication.
+/// So many of the best changes get more runs, until a gain is so many half-widths of its interval.
 const FINALISTS: usize = 6;
+const DECIDED_WIDTHS: f64 = 5.0;
 /// Runs shorter than this are not worth racing.
 const RACED_MIN: Time = Time::from_millis(30);
 /// What the first runs may take, as a share of the time of the base's replications.
@@ -147,9 +148,9 @@ impl Survey {
             limit if keeps_up(limit) => Goal::Cpu,
             _ => Goal::Throughput,
         };
-        let race = Race { base: &base, goal };
         let is_raced =
             Window::first(base.scenario.settings()).end() >= RACED_MIN && base.records.len() > 2;
+        let race = Race { base: &base, goal, is_raced };
         let short =
             is_raced.then(|| Gauge::short(base.basis(), changes.len(), TIME_SHARE)).flatten();
         let mut effects = lab::each(changes, |change| {
@@ -183,6 +184,7 @@ impl Explanation {
 struct Race<'a> {
     base: &'a Prediction,
     goal: Goal,
+    is_raced: bool,
 }
 
 impl Race<'_> {
@@ -213,12 +215,23 @@ impl Race<'_> {
         self.effect(change, &changed, throughput, gain)
     }
 
-    /// What all replications say of it.
+    /// What the replications say of it. A race gives it no more than decide its gain.
     fn fully(&self, change: Change) -> Ranked {
         let (base, lab) = (self.base, self.base.lab());
-        let changed = lab.estimate(&change.scenario);
-        let [throughput, gain] =
-            [Goal::Throughput, self.goal].map(|goal| goal.gain(&base.records, &changed.records));
+        let gain_in = |goal: Goal, changed: &Estimate| {
+            goal.gain(&base.records[..changed.count()], &changed.records)
+        };
+        let all = base.records.len();
+        let mut changed = lab.first(&change.scenario, if self.is_raced { 1 } else { all });
+        let until = Until::believable(all, change.scenario.settings());
+        lab.decide([&mut changed], until, |[changed]| {
+            let gain = gain_in(self.goal, changed);
+            // One more replication may stall, and that would be no gain.
+            let may_stall = change.scenario.settings().app.api.is_zero_copy()
+                && changed.records.iter().any(|one| one.dropped);
+            (!may_stall && gain.mean.abs() >= DECIDED_WIDTHS * gain.ci95?).then_some(())
+        });
+        let [throughput, gain] = [Goal::Throughput, self.goal].map(|goal| gain_in(goal, &changed));
         let mut effect = self.effect(change, &changed, throughput, gain);
         if throughput.exceeds(RETEST_PCT) && throughput.mean > 0.0 {
             effect.bottleneck = Limit::test(changed.basis(lab)).first;
@@ -269,7 +282,7 @@ impl Race<'_> {
         let mut all = Vec::from_iter(all.chain((0..effects.len()).filter(is_hashed)));
         all.sort_unstable();
         all.dedup();
-        all.retain(|&at| effects[at].replications < self.base.records.len());
+        all.retain(|&at| effects[at].replications == 1);
         all
     }
 

@@ -84,7 +84,7 @@ fn mean_profile(outcomes: &[Outcome]) -> Vec<ProfileRow> {
 }
 
 impl Prediction {
-    /// How often a cost is paid for each page: in all, and at its remote price.
+    /// How often a cost is paid for each page: in all, and at its remote cost.
     pub(crate) fn rates(&self, cost: &Cost) -> [f64; 2] {
         let rates = (self.outcomes.iter())
             .flat_map(|one| cost.ops.iter().map(|&op| one.operations[op as usize]));

@@ -97,7 +97,7 @@ impl<'a> Profile<'a> {
         ratio(self.total, self.pages)
     }
 
-    /// The share of all cycles that these operations took, remote prices aside.
+    /// The share of all cycles that these operations took, remote costs aside.
     pub fn percent_in(&self, ops: &[Op]) -> f64 {
         let prices = self.settings.prices();
         100.0

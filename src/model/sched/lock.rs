@@ -23,7 +23,7 @@ pub struct Claim {
     /// The work between letting go and asking again.
     pub gap: Time,
     pub spin: Time,
-    /// The remote prices that it paid for cache lines.
+    /// The remote costs that it paid for cache lines.
     pub paid_handoffs: u64,
 }
 
@@ -52,7 +52,7 @@ pub struct SpinLock {
     waits: bool,
     /// Between the CPUs that take it; 0 if there is only one.
     distance: u32,
-    /// What one remote price adds to a hold; `None` if it is free.
+    /// What one remote cost adds to a hold; `None` if it is free.
     handoff: Option<Time>,
     owner: Option<CpuId>,
     granted_at: Time,

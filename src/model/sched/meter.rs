@@ -111,7 +111,7 @@ impl Meter {
         self.spent = spent;
     }
 
-    /// Charges only the remote price.
+    /// Charges only the remote cost.
     #[inline]
     pub fn surcharge(&mut self, op: Op, count: u64) {
         self.active.counts[op as usize].remote += count;

@@ -137,7 +137,7 @@ impl Scheduler {
         self.meter.charge_all(charges);
     }
 
-    /// Charges only the remote price.
+    /// Charges only the remote cost.
     #[inline]
     pub fn surcharge(&mut self, op: Op, count: u64) {
         self.meter.surcharge(op, count);

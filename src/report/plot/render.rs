@@ -62,6 +62,8 @@ impl Plot {
         let mut encoder = png::Encoder::new(&mut bytes, width, height);
         encoder.set_color(png::ColorType::Rgb);
         encoder.set_compression(png::Compression::Fast);
+        // Choosing a filter for each row would take longer than the simulation. Most rows repeat the last.
+        encoder.set_filter(png::Filter::Up);
         encoder.write_header().and_then(|mut png| png.write_image_data(&rgb)).map_err(failure)?;
         Ok(bytes)
     }

@@ -62,7 +62,7 @@ fn costs_page() -> String {
         .map(|cost| [code(cost.name), cost.unit.to_owned(), code(cost.symbol), paid_for(cost)]);
     format!(
         "# Costs\n\n\
-         The model counts operations, and a host's [`[costs]` table](scenarios.md#costs) gives their price in cycles.\n\
+         The model counts operations, and a host's [`[costs]` table](scenarios.md#costs) gives their cost in cycles.\n\
          Each cost has two keys, and each takes {COST_KIND}: `costs.NAME.cycles` is always paid, and\n\
          `costs.NAME.remote` is paid on top when the data comes from another CPU.\n\
          `rxsim show hosts/spr-idpf` prints the built-in host's values with their sources.\n\n\

@@ -43,7 +43,7 @@ pub fn of(kind: Kind, symptoms: &Symptoms) -> Option<Remedy> {
     let made = change::parse(&remedy.settings)
         .and_then(|values| Change::new(symptoms.scenario, change::Kind::Host, values, ""));
     let commands = made.iter().flat_map(Change::commands).chain(remedy.commands);
-    remedy.commands = commands.map(|line| line.replace("$DEV", &symptoms.device())).collect();
+    remedy.commands = commands.map(|line| line.replace("$DEV", symptoms.device())).collect();
     Some(remedy)
 }
 

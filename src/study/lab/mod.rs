@@ -1,5 +1,6 @@
 //! Runs scenarios, as often as a question needs.
 
+mod batch;
 mod estimate;
 mod gauge;
 mod recent;
@@ -8,6 +9,7 @@ mod until;
 
 use std::ops::Range;
 
+pub use batch::{Step, each_distinct, simulate_each};
 pub use estimate::Estimate;
 pub use gauge::{Gauge, ceiling};
 pub use threads::{alone, each, start_threads, threads};

@@ -184,12 +184,12 @@ impl Search<'_> {
 
     /// Whether a candidate withstands the likely errors that are not excused. It notes any objection.
     fn withstands(&mut self, candidate: usize) -> bool {
-        let stress = self.trials[&candidate]
-            .sound()
-            .map(|one| Stress::of(self.question, one, &self.excused));
-        let mut failures = stress.into_iter().flat_map(|stress| stress.failures);
-        let objection =
-            failures.find(|name| !self.excused.contains(name)).or_else(|| self.dip(candidate));
+        // A dip is known already, and the cases take many long runs.
+        let objection = self.dip(candidate).or_else(|| {
+            let finding = self.trials[&candidate].sound()?;
+            let Stress { failures, .. } = Stress::of(self.question, finding, &self.excused);
+            failures.into_iter().find(|name| !self.excused.contains(name))
+        });
         self.object(candidate, objection.map(|case| format!("with {case}")));
         self.trials[&candidate].meets()
     }
