@@ -8,6 +8,8 @@ use crate::units::{Bytes, Time};
 const CHUNKS_MAX: u64 = 1 << 24;
 /// The most requests under way, of which it does too.
 const REQUESTS_MAX: u64 = 1 << 20;
+/// The most TSO packets of their responses. A write never waits, so all may be queued at once.
+const REPLY_PACKETS_MAX: u64 = 1 << 24;
 
 pub(super) struct Conflict {
     /// The keys involved, the likeliest culprit first.
@@ -77,6 +79,7 @@ pub(super) fn find(settings: &Settings) -> Option<Conflict> {
     let nodes = host.numa_nodes;
     known_node(&[keys::nic::numa_node, keys::host::numa_nodes], nic.numa_node, nodes)
         .or_else(|| requests(settings))
+        .or_else(|| responses(settings))
         .or_else(|| workers(settings))
         .or_else(|| suspension(settings))
         .or_else(|| power_of_two(&[keys::driver::stride], driver.stride))
@@ -85,6 +88,19 @@ pub(super) fn find(settings: &Settings) -> Option<Conflict> {
         })
         .or_else(|| power_of_two(&[keys::nic::rx_buf_len], nic.rx_buf_len))
         .or_else(|| power_of_two(&[keys::driver::header_size], driver.header_size?))
+}
+
+fn responses(settings: &Settings) -> Option<Conflict> {
+    use keys::traffic::{depth, flows, response_size};
+    let Settings { traffic, sender, nic, .. } = settings;
+    let tso_size = sender.gso_max_size.unwrap_or(nic.gro_max_size).max(settings.mss());
+    let packets = traffic.flows * traffic.depth * traffic.response_size.0.div_ceil(tso_size.0);
+    (traffic.pattern == Pattern::Requests && packets > REPLY_PACKETS_MAX).then(|| Conflict {
+        keys: &[response_size, depth, flows],
+        message: format!(
+            "{flows} times {depth} responses of {response_size} are {packets} packets, above the limit of {REPLY_PACKETS_MAX}"
+        ),
+    })
 }
 
 fn requests(Settings { traffic, app, .. }: &Settings) -> Option<Conflict> {

@@ -105,11 +105,7 @@ fn a_comparison_cancels_what_both_sides_share_and_doubts_what_could_turn_it() {
         "extends = 'host.toml'\nlink.rate = '22G'\n[uncertain]\nlink.rate = '-30%..+0%'",
     );
     site.write("slow.toml", "extends = 'host.toml'\nlink.rate = '20G'");
-    assert_has(
-        &site
-            .run("compare slow.toml fast.toml --set run.warmup=20ms", 0)
-            .out
-            .replace("\n           ", ""),
-        "cannot be told",
-    );
+    let open = site.run("compare slow.toml fast.toml --set run.warmup=20ms", 0).out;
+    assert_has(&open, "It cannot be told which is faster");
+    assert!(!open.contains("% faster"), "{open}");
 }

@@ -20,6 +20,10 @@ fn settings_that_cannot_go_together_are_both_named() {
             ["traffic.depth", "traffic.flows"],
         ),
         (
+            format!("{requests} traffic.flows=9999 traffic.response_size=1GiB"),
+            ["traffic.response_size", "traffic.flows"],
+        ),
+        (
             format!("{requests} traffic.requests_per_s=9 traffic.think_time=1ms"),
             ["traffic.think_time", "traffic.requests_per_s"],
         ),
