@@ -62,7 +62,7 @@ pub fn import(bytes: &[u8]) {
         serde_json::from_str::<serde_json::Value>(&json).expect("the JSON is valid");
         toml.parse::<toml::Table>().expect("the scenario is valid TOML");
         let evidence = read_bytes("input", bytes, &Options::default()).expect("it was read before");
-        diagnose(&evidence, &[], false).expect("what is imported can be diagnosed");
+        diagnose(&evidence, &[], None).expect("what is imported can be diagnosed");
     }
 }
 
