@@ -138,8 +138,7 @@ impl Judge<'_> {
         if let Some(trouble) = impossibility(&now.scenario) {
             return vec![Ruling::Missed(Objection::of(trouble)); tolerances.len()];
         }
-        let has_conditions = self.rules.is_strict
-            || conditions::corners(&now.scenario).is_none_or(|corners| !corners.is_empty());
+        let has_conditions = self.rules.is_strict || conditions::has_bounds(&now.scenario);
         let (Some(before), Some(stored)) = (before, stored) else {
             return match (before, stored) {
                 (Some(before), _) => self.side_by_side(tolerances, before, now),

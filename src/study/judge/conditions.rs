@@ -29,6 +29,10 @@ fn bounds(scenario: &Scenario) -> Vec<(&'static Key, [Value; 2])> {
     each.collect()
 }
 
+pub(super) fn has_bounds(scenario: &Scenario) -> bool {
+    !bounds(scenario).is_empty()
+}
+
 pub(super) fn have_same_bounds(one: &Scenario, other: &Scenario) -> bool {
     bounds(one) == bounds(other)
 }

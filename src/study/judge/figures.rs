@@ -126,7 +126,7 @@ impl Figures {
         let needs_runs = is_strict
             || self.replications < 2
             || names_loss && conditions::late(&self.scenario).is_some()
-            || conditions::corners(&self.scenario).is_none_or(|corners| !corners.is_empty());
+            || conditions::has_bounds(&self.scenario);
         match self.weigh(target) {
             Ruling::Open(objection) => {
                 Ruling::Open(Objection { message: AGAIN.to_owned(), ..objection })
