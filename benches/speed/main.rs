@@ -24,12 +24,13 @@ fn report(what: &str, figure: f64, unit: &str, target: Target) {
 }
 
 fn main() {
-    let parts: [(&str, fn()); 6] = [
+    let parts: [(&str, fn()); 7] = [
         ("memory", program::memory),
         ("packets", packets::against_baseline),
         ("scaling", packets::scaling),
         ("requests", packets::requests),
         ("answers", program::answers),
+        ("commands", program::commands),
         ("sweeps", program::sweeps),
     ];
     let chosen: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();

@@ -28,7 +28,6 @@ fn usage(program: &str, arguments: &str) -> Usage {
     let start = Instant::now();
     let used = Command::new(program)
         .args(arguments.split_whitespace())
-        .arg("--quiet")
         .current_dir(&folder)
         .stdout(Stdio::null())
         .stderr(Stdio::null())
@@ -57,16 +56,19 @@ pub fn answers() {
     let Ok(before) = std::env::var("RXSIM_BEFORE") else {
         return println!("  RXSIM_BEFORE names no build, so none is timed");
     };
-    let small = "hosts/spr-idpf";
+    let (small, calm) = ("hosts/spr-idpf", "talk/devmem-2cpu-swgro");
     let large = "hosts/spr-idpf --set nic.queues=64 --set traffic.flows=256 --set host.cores=512";
     let plan = "--target throughput_gbps>=40 --minimize nic.rx_ring";
+    let memory = "--set app.hold=2ms --target throughput_gbps>=110 --minimize memory.size";
     let commands = [
         ("explain, small", format!("explain {small}"), 8.0),
         ("explain, 64 queues and 256 flows", format!("explain {large}"), 8.0),
         ("run, small", format!("run {small}"), 3.0),
+        ("run, small and with no drops", format!("run {calm}"), 3.0),
         ("run, 64 queues and 256 flows", format!("run {large}"), 3.0),
         ("plan, small", format!("plan {small} {plan}"), 3.0),
         ("plan, 64 queues and 256 flows", format!("plan {large} {plan}"), 3.0),
+        ("plan, for memory", format!("plan {calm} {memory}"), 3.0),
         ("sweep capacity", "sweep capacity".to_owned(), 2.0),
         ("sweep capacity-mlx5", "sweep capacity-mlx5".to_owned(), 2.0),
     ];
@@ -107,4 +109,34 @@ pub fn sweeps() {
         "x",
         Target::AtMost(11.0),
     );
+}
+
+/// Every other command, on a small and a large input. The baseline is a run of the small host.
+pub fn commands() {
+    println!("Other commands, as CPU against one run");
+    let root = env!("CARGO_MANIFEST_DIR");
+    let large = "--set nic.queues=64 --set traffic.flows=256 --set host.cores=512";
+    let fixtures = format!("{root}/tests/fixtures");
+    let lines = [
+        "list".to_owned(),
+        "keys".to_owned(),
+        "schema".to_owned(),
+        "show hosts/gpu-400g".to_owned(),
+        "compare hosts/spr-idpf --with nic.gro=hw".to_owned(),
+        format!("compare hosts/spr-idpf --with nic.rx_ring=2048 {large}"),
+        "compare servers/kv-cache --with app.workers=8".to_owned(),
+        "explain servers/kv-cache".to_owned(),
+        "plan hosts/gpu-400g --target throughput_gbps>=350 --minimize memory.size".to_owned(),
+        format!("import {fixtures}/import/ethtool.txt"),
+        format!("diagnose {fixtures}/faults/iperf3-long-path.json"),
+        format!("calibrate hosts/spr-idpf {fixtures}/faults/iperf3-mss1448.json"),
+        "reproduce talk".to_owned(),
+        "reproduce corpus".to_owned(),
+        "reproduce kernel".to_owned(),
+    ];
+    let run = rxsim("run hosts/spr-idpf").cpu_seconds;
+    for line in lines {
+        let seconds = rxsim(&line).cpu_seconds;
+        println!("  {:>6.1} x {seconds:>6.2} s  {}", seconds / run, line.replace(root, "."));
+    }
 }

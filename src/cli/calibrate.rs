@@ -54,14 +54,10 @@ pub fn main(args: Args) -> Result<Status> {
     let target = options.wants_files().then(|| target(&args, &base)).transpose()?;
 
     options.note(format_args!("Fitting the costs of {}", plain(base.name())));
-    let mut calibration =
-        options.in_steps(calibrate::STEPS, |step| calibrate::calibrate(&base, runs, step))?;
-    if options.json {
-        common::print_json(&report::json(&calibration))?;
-    } else {
-        common::print(report::screen(&calibration))?;
-    }
-    common::warn(&calibration.warnings);
+    let mut calibration = options
+        .in_steps(calibrate::STEPS, "steps", |step| calibrate::calibrate(&base, runs, step))?;
+    let json = options.json.then(|| report::json(&calibration));
+    common::show(&report::answer(&calibration), json.as_ref())?;
     if let Some((file, extends)) = target {
         let path = &file.path;
         let driver = calibration.settings.iter_mut().find(|one| one.key == keys::nic::driver);

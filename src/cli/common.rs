@@ -8,11 +8,12 @@ use indicatif::ProgressBar;
 
 use crate::error::{Error, Result};
 use crate::files::Out;
+use crate::report::answer::Answer;
 use crate::report::format::plain;
 use crate::report::html::PAGE;
 use crate::scenario::uncertain::Unknown;
 use crate::scenario::{self, Key, Scenario, Value};
-use crate::study::judge::Rules;
+use crate::study::judge::Judge;
 use crate::study::lab::{self, Step, Until};
 
 /// The most bytes in the name of a folder, on any usual file system.
@@ -111,8 +112,8 @@ pub struct Judging {
 }
 
 impl Judging {
-    pub fn rules(&self) -> Rules {
-        Rules {
+    pub fn judge(&self) -> Judge {
+        Judge {
             is_strict: self.strict,
             allows_inconclusive: self.allow_inconclusive,
             replications_max: self.max_replications.map_or(Until::MOST, usize::from),
@@ -177,12 +178,21 @@ impl Options {
         Out::open(&self.folder(stem), self.replace, &[files, &[PAGE]].concat())
     }
 
-    /// Prints the warnings, and then where the page is or why it could not be written.
-    pub fn finish(&self, warnings: &[String], page: Option<Result<PathBuf>>) -> Result<()> {
-        warn(warnings);
-        if let Some(page) = page.transpose()? {
-            self.note(format_args!("\nReport: {}", page.display()));
+    /// Prints an answer, and then writes its page and `command`'s JSON, if there is a folder.
+    pub fn deliver(
+        &self,
+        answer: Answer<'_>,
+        json: &serde_json::Value,
+        command: Option<&str>,
+        folder: Option<&Out>,
+    ) -> Result<()> {
+        show(&answer, self.json.then_some(json))?;
+        let Some(folder) = folder else { return Ok(()) };
+        let mut page = answer.page();
+        if let Some(command) = command {
+            page.attach_json(&format!("{command}.json"), json);
         }
+        self.note(format_args!("\nReport: {}", page.save(folder)?.display()));
         Ok(())
     }
 
@@ -192,8 +202,13 @@ impl Options {
     }
 
     /// Does `work`, and shows how many of its steps are done.
-    pub fn in_steps<T>(&self, steps: usize, work: impl FnOnce(Step<'_>) -> T) -> T {
-        let progress = self.progress(steps as u64);
+    pub fn in_steps<T>(
+        &self,
+        steps: usize,
+        what: &'static str,
+        work: impl FnOnce(Step<'_>) -> T,
+    ) -> T {
+        let progress = self.progress(steps as u64).with_message(what);
         let result = work(&|| progress.inc(1));
         progress.finish_and_clear();
         result
@@ -221,6 +236,13 @@ pub fn print(text: impl Display) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// Prints an answer or its JSON, and its warnings.
+pub fn show(answer: &Answer<'_>, json: Option<&serde_json::Value>) -> Result<()> {
+    json.map_or_else(|| print(answer.screen()), print_json)?;
+    warn(&answer.warnings);
+    Ok(())
 }
 
 pub fn print_json(value: &serde_json::Value) -> Result<()> {

@@ -134,12 +134,7 @@ pub fn main(args: Args) -> Result<Status> {
     progress.finish_and_clear();
     let comparison = Comparison::new(sides)?;
 
-    if options.json {
-        common::print_json(&report::json(&comparison))?;
-    } else {
-        common::print(report::screen(&comparison, args.all))?;
-    }
-    let page = folder.map(|folder| report::save(&folder, &comparison, args.all));
-    options.finish(&comparison.warnings, page)?;
+    let answer = report::answer(&comparison, args.all);
+    options.deliver(answer, &report::json(&comparison), Some("compare"), folder.as_ref())?;
     Ok(Status::Done)
 }

@@ -50,12 +50,10 @@ pub fn main(args: Args) -> Result<Status> {
     let diagnosis = diagnose(&evidence, &given, (!args.no_simulation).then_some(tick));
     progress.finish_and_clear();
     let diagnosis = diagnosis?;
-    if args.json {
-        common::print_json(&report::json(&diagnosis))?;
-    } else {
-        common::print(report::screen(&diagnosis))?;
-    }
-    common::warn(&diagnosis.warnings);
+    common::show(
+        &report::answer(&diagnosis),
+        args.json.then(|| report::json(&diagnosis)).as_ref(),
+    )?;
     if !args.quiet
         && !args.json
         && diagnosis.causes.first().is_some_and(|one| one.kind.is_in_model())

@@ -1,6 +1,6 @@
 //! `rxsim explain`.
 
-use super::common::{self, Options, Overrides, Status};
+use super::common::{Options, Overrides, Status};
 use crate::error::Result;
 use crate::report::explain as report;
 use crate::study::explain::Survey;
@@ -42,16 +42,8 @@ pub fn main(args: Args) -> Result<Status> {
     let spinner = options.spinner("simulating the host as it is");
     let survey = Survey::new(&scenario, args.all)?;
     spinner.finish_and_clear();
-    let progress = options.progress(survey.changes.len() as u64).with_message("changes");
-    let explanation = survey.rank(&|| progress.inc(1));
-    progress.finish_and_clear();
-
-    if options.json {
-        common::print_json(&report::json(&explanation))?;
-    } else {
-        common::print(report::screen(&explanation, args.all))?;
-    }
-    let page = folder.map(|folder| report::save(&folder, &explanation));
-    options.finish(&explanation.warnings, page)?;
+    let explanation = options.in_steps(survey.changes.len(), "changes", |step| survey.rank(step));
+    let answer = report::answer(&explanation, args.all);
+    options.deliver(answer, &report::json(&explanation), Some("explain"), folder.as_ref())?;
     Ok(Status::Done)
 }

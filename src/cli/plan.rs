@@ -1,6 +1,6 @@
 //! `rxsim plan`.
 
-use super::common::{self, Judging, Options, Overrides, Ranges, Status};
+use super::common::{Judging, Options, Overrides, Ranges, Status};
 use crate::error::{Error, Result};
 use crate::report::plan as report;
 use crate::study::expr::{self, Expr};
@@ -64,24 +64,15 @@ pub fn main(args: Args) -> Result<Status> {
     let base = args.ranges.apply(&args.overrides.load(&args.scenario)?)?;
     let question = Question {
         has_ranges: !args.ranges.no_range || args.judging.strict,
-        rules: args.judging.rules(),
+        judge: args.judging.judge(),
         headroom_pct: args.headroom.unwrap_or(0.0),
         ..Question::new(base, targets, &wishes)?
     };
     let folder = options.report_folder("plan", question.base.name())?;
     options.start_threads()?;
 
-    let progress =
-        options.progress(question.candidates() as u64).with_message("candidates at most");
-    let plan = question.answer(&|| progress.inc(1));
-    progress.finish_and_clear();
-    let plan = plan?;
-
-    if options.json {
-        common::print_json(&report::json(&plan))?;
-    } else {
-        common::print(report::screen(&plan))?;
-    }
-    options.finish(&plan.warnings, folder.map(|folder| report::save(&folder, &plan)))?;
+    let plan = options
+        .in_steps(question.candidates(), "candidates at most", |step| question.answer(step))?;
+    options.deliver(report::answer(&plan), &report::json(&plan), Some("plan"), folder.as_ref())?;
     Ok(if plan.met { Status::Done } else { Status::Missed })
 }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::common::{self, Options, Overrides, Status};
 use crate::error::{Error, Result};
 use crate::files::Single;
-use crate::report::validate::{self as report, Answer};
+use crate::report::answer::Answer;
+use crate::report::validate as report;
 use crate::scenario::builtin;
 use crate::study::validate::case::{self, Case};
 use crate::study::validate::corpus::{self, Corpus};
@@ -71,42 +72,34 @@ pub fn main(args: Args) -> Result<Status> {
     let name = args.case.as_ref().map_or("reproduce".into(), |case| format!("reproduce-{case}"));
     let folder =
         options.wants_files().then(|| options.open(&name, &["reproduce.json"])).transpose()?;
-    let present = |answer: Answer| {
-        if options.json {
-            common::print_json(&answer.json)?;
-        } else {
-            common::print(answer.screen())?;
-        }
+    let present = |mut answer: Answer, json: serde_json::Value| {
         let changed =
             "--set has changed the scenarios, so they are no longer those that were measured";
-        let warnings = Vec::from_iter(args.overrides.set.first().map(|_| changed.to_owned()));
-        common::warn(&warnings);
-        if let Some(folder) = &folder {
-            options.note(format_args!("\nReport: {}", answer.save(&warnings, folder)?.display()));
-        }
-        Ok(Status::Done)
+        answer.warnings.extend(args.overrides.set.first().map(|_| changed.to_owned()));
+        options.deliver(answer, &json, Some("reproduce"), folder.as_ref()).map(|()| Status::Done)
     };
     match subject {
         Subject::Cases(cases) => {
             let results: Vec<_> =
-                options.in_steps(cases.iter().map(reproduce::steps).sum(), |step| {
+                options.in_steps(cases.iter().map(reproduce::steps).sum(), "steps", |step| {
                     cases
                         .into_iter()
                         .map(|case| reproduce::reproduce(case, &overrides, step))
                         .collect::<Result<Vec<_>>>()
                 })?;
-            present(report::of_cases(&results))
+            present(report::of_cases(&results), report::json::cases(&results))
         }
         Subject::Corpus(mut corpus) => {
-            options.in_steps(corpus.steps(), |step| {
+            options.in_steps(corpus.steps(), "steps", |step| {
                 corpus.predict_left_out(&overrides, step)?;
                 corpus.predict_fitted(&overrides, step)
             })?;
-            present(report::of_corpus(&corpus))
+            present(report::of_corpus(&corpus), report::json::corpus(&corpus))
         }
         Subject::Kernel(bench) => {
-            let result = options.in_steps(bench.steps(), |step| bench.compare(&overrides, step))?;
-            present(report::of_kernel(&result))
+            let result =
+                options.in_steps(bench.steps(), "steps", |step| bench.compare(&overrides, step))?;
+            present(report::of_kernel(&result), report::json::kernel(&result))
         }
     }
 }
@@ -121,7 +114,11 @@ fn refit(subject: Subject, folder: &Path, options: &Options) -> Result<Status> {
             ));
         }
     };
-    store(options.in_steps(refit.steps(), |step| refit.run(folder, step))?, folder, options)
+    store(
+        options.in_steps(refit.steps(), "steps", |step| refit.run(folder, step))?,
+        folder,
+        options,
+    )
 }
 
 fn store(result: Refitted, folder: &Path, options: &Options) -> Result<Status> {

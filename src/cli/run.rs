@@ -82,22 +82,13 @@ pub fn main(args: Args) -> Result<Status> {
     let prediction = predict(&scenario).tested();
     let prediction = if args.ranges.no_range { prediction } else { prediction.with_range() };
     let window = traced(std::cmp::max_by_key(first, prediction.window(), |one| one.end()))?;
-    let mut warnings = prediction.warnings().to_vec();
-    let page = folder.as_ref().map(|folder| {
-        spinner.set_message("drawing the report");
-        let recording = report::record(&prediction, window);
-        warnings.extend(window.and_then(|_| trace_warning(&recording.trace)));
-        report::save(folder, &prediction, &recording, window)
-    });
+    spinner.set_message("drawing the report");
+    let recording = folder.as_ref().map(|_| report::record(&prediction, window));
     spinner.finish_and_clear();
 
-    // The result is printed even if its files could not be written.
-    if options.json {
-        common::print_json(&report::json::summary(&prediction))?;
-    } else {
-        common::print(report::screen(&prediction, args.details))?;
-    }
-    options.finish(&warnings, page)?;
+    let mut answer = report::answer(&prediction, recording.as_ref(), args.trace, args.details);
+    answer.warnings.extend(window.and(recording.as_ref()).and_then(|it| trace_warning(&it.trace)));
+    options.deliver(answer, &report::json::summary(&prediction), None, folder.as_ref())?;
     if !args.details && !options.json {
         options.note("--details adds the CPUs, pages, drops, latency, locks and profile.");
     }

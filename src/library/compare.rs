@@ -22,7 +22,7 @@ use crate::study::compare::{self as study, Reading};
 /// ```
 pub fn compare(base: &Prediction, other: &Prediction) -> Comparison {
     let changed =
-        other.scenario.entries().filter(|(key, value)| base.scenario.value(key) != *value);
+        other.scenario().entries().filter(|(key, value)| base.scenario().value(key) != *value);
     let rise = |&metric| Difference(Reading::of(other, metric).minus(&Reading::of(base, metric)));
     Comparison { settings: spelled(changed), differences: Metric::ALL.iter().map(rise).collect() }
 }

@@ -1,5 +1,4 @@
 use std::ops::Range;
-use std::sync::Arc;
 use std::{fmt, vec};
 
 use super::{Setting, spelled};
@@ -38,7 +37,7 @@ pub fn sweep(scenario: &Scenario, vary: &[&str]) -> Result<Sweep> {
     Ok(Sweep {
         waiting: 0..study.design.len(),
         study,
-        lab: Arc::default(),
+        lab: Lab::default(),
         ready: Vec::new().into_iter(),
     })
 }
@@ -46,7 +45,7 @@ pub fn sweep(scenario: &Scenario, vary: &[&str]) -> Result<Sweep> {
 /// The points of a [`sweep`], in order.
 pub struct Sweep {
     study: study::Sweep,
-    lab: Arc<Lab>,
+    lab: Lab,
     waiting: Range<usize>,
     ready: vec::IntoIter<SweepPoint>,
 }

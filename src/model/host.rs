@@ -14,6 +14,7 @@ use super::wire::Wire;
 use crate::scenario::Settings;
 use crate::units::Time;
 
+#[derive(Clone)]
 pub struct Host<'a> {
     settings: &'a Settings,
     geometry: Geometry,
@@ -61,6 +62,14 @@ impl<'a> Host<'a> {
         let driver = Driver::open(settings, &geometry, &topology, env);
         let apps = Apps::new(settings, &geometry, &topology, seed, &mut stack, &mut sched);
         Self { settings, geometry, topology, sched, wire, memory, stack, driver, apps }
+    }
+
+    /// The host as it is now, with the costs of `settings`, which must differ in nothing else.
+    pub fn with_costs_of(&self, settings: &'a Settings) -> Self {
+        let mut host = Self { settings, ..self.clone() };
+        host.sched.set_costs(settings);
+        host.wire.set_costs(settings);
+        host
     }
 
     pub fn settings(&self) -> &'a Settings {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::answer::{Answer, Place::Summary};
 use super::format::number;
-use super::screen::{commands, entries, entry};
 use crate::import::signs::Reading;
 use crate::model::MODEL_VERSION;
 use crate::scenario::Key;
@@ -26,23 +26,14 @@ fn loss(loss: &Reading) -> String {
     format!("{}: {}{since}{share} ({})", loss.sign.place().0, loss.quote(), loss.command.name())
 }
 
-fn losses(diagnosis: &Diagnosis) -> String {
+fn losses(diagnosis: &Diagnosis) -> Vec<String> {
     let mut clear: Vec<&str> = diagnosis.clear.iter().map(|one| one.counter.as_str()).collect();
     clear.dedup();
     match (diagnosis.losses.is_empty(), clear.is_empty()) {
-        (true, true) => entry("Lost", "The files have no counter of lost packets."),
-        (true, false) => entry("Lost", &format!("Nothing, by {}.", clear.join(", "))),
-        (false, _) => entries("Lost", diagnosis.losses.iter().map(loss)),
+        (true, true) => vec!["The files have no counter of lost packets.".to_owned()],
+        (true, false) => vec![format!("Nothing, by {}.", clear.join(", "))],
+        (false, _) => diagnosis.losses.iter().map(loss).collect(),
     }
-}
-
-fn cause(place: usize, cause: &Cause) -> String {
-    let outside = if cause.kind.is_in_model() { "" } else { " This lies outside the model." };
-    entry(
-        &format!("Cause {place}"),
-        &format!("{}: {}.{outside}", cause.kind.name(), cause.kind.title()),
-    ) + &entries("  for", cause.in_favour.iter().cloned())
-        + &entries("  against", cause.against.iter().cloned())
 }
 
 fn assignments(changes: &[(&Key, String)]) -> Vec<String> {
@@ -70,35 +61,38 @@ fn effect(effect: &Effect) -> String {
     )
 }
 
-fn command(text: &str) -> String {
-    commands(&[format!("$ {text}")])
-}
-
-pub fn screen(diagnosis: &Diagnosis) -> String {
-    let mut text = losses(diagnosis) + "\n";
-    if diagnosis.causes.is_empty() {
-        text += &entry("Cause", "Nothing in the files points to one.");
-    }
-    text.extend(
-        (1..).zip(diagnosis.causes.iter().take(CAUSES_MAX)).map(|(place, one)| cause(place, one)),
+pub fn answer(diagnosis: &Diagnosis) -> Answer<'_> {
+    let Diagnosis { causes, question, .. } = diagnosis;
+    let mut answer = Answer { warnings: diagnosis.warnings.to_vec(), ..Answer::default() };
+    let prompted = |command: &String| format!("$ {command}");
+    answer.say(Summary, "Lost", losses(diagnosis)).pause();
+    answer.say(
+        Summary,
+        "Cause",
+        causes.is_empty().then(|| "Nothing in the files points to one.".into()),
     );
-    let others: Vec<&str> =
-        diagnosis.causes.iter().skip(CAUSES_MAX).map(|one| one.kind.name()).collect();
-    if !others.is_empty() {
-        text += &entry("Less likely", &others.join(", "));
+    for (place, Cause { kind, in_favour, against, .. }) in (1..=CAUSES_MAX).zip(causes) {
+        let outside = if kind.is_in_model() { "" } else { " This lies outside the model." };
+        answer
+            .say(
+                Summary,
+                &format!("Cause {place}"),
+                [format!("{}: {}.{outside}", kind.name(), kind.title())],
+            )
+            .say(Summary, "  for", in_favour.clone())
+            .say(Summary, "  against", against.clone());
     }
+    let others = Vec::from_iter(causes.iter().skip(CAUSES_MAX).map(|one| one.kind.name()));
+    answer.say(Summary, "Less likely", (!others.is_empty()).then(|| others.join(", "))).pause();
     if let Some((remedy, predicted)) = &diagnosis.remedy {
-        text += &format!("\n{}", entry("Try first", &format!("{}.", remedy.text)));
-        text.extend(remedy.commands.iter().map(|one| command(one)));
-        text += &entry(
-            "Effect",
-            &predicted.as_ref().map_or_else(|reason| format!("Not predicted: {reason}."), effect),
-        );
+        answer.say(Summary, "Try first", [format!("{}.", remedy.text)]);
+        answer.with_commands(remedy.commands.iter().map(prompted).collect());
+        let effect = predicted.as_ref().map_or_else(|why| format!("Not predicted: {why}."), effect);
+        answer.say(Summary, "Effect", [effect]).pause();
     }
-    let question = &diagnosis.question;
-    text + "\n"
-        + &entry("Cannot tell", &format!("{}. This would settle it:", question.text))
-        + &command(&question.command)
+    answer.say(Summary, "Cannot tell", [format!("{}. This would settle it:", question.text)]);
+    answer.with_commands(vec![prompted(&question.command)]);
+    answer
 }
 
 fn loss_json(loss: &Reading) -> Value {

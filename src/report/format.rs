@@ -60,7 +60,7 @@ pub fn shell(words: &[String]) -> String {
 
 /// `text` as lines of a terminal.
 pub fn paragraph(text: &str) -> String {
-    wrap(text, super::screen::WIDTH).join("\n") + "\n"
+    wrap(text, super::answer::WIDTH).join("\n") + "\n"
 }
 
 /// `text` made `plain` and broken between words into lines of at most `width` columns.

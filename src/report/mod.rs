@@ -1,5 +1,6 @@
 //! Results as people and programs read them.
 
+pub mod answer;
 pub mod calibrate;
 pub mod compare;
 pub mod diagnose;
@@ -15,6 +16,5 @@ pub mod plot;
 mod range;
 pub mod reference;
 pub mod run;
-mod screen;
 pub mod sweep;
 pub mod validate;

@@ -57,11 +57,11 @@ pub fn compare(text: String, scenario: &Scenario, change: &Change) -> Next {
 }
 
 pub fn after(prediction: &Prediction) -> Next {
-    let (scenario, limit) = (&prediction.scenario, prediction.limit());
+    let (scenario, limit) = (&prediction.scenario(), prediction.limit());
     let named = Vec::from_iter(limit.both().take(if limit.together.is_some() { 2 } else { 1 }));
     let is_a_setting =
         |one: &Bottleneck| matches!(one, RxRing | Memory | CompletionQueue | Clients | TcpWindow);
-    let relief = Change::doubling(scenario, &prediction.means, &named).filter(|change| {
+    let relief = Change::doubling(scenario, &prediction.estimate.means, &named).filter(|change| {
         named.iter().all(is_a_setting) && host::accepts(scenario, &change.scenario)
     });
     if let Some(change) = relief {

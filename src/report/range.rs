@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::answer::{Answer, Place};
 use super::format::{number, size};
-use super::html::Page;
-use super::screen::{self, entry};
 use crate::model::Metric;
 use crate::study::stats::three_digits;
 use crate::study::uncertainty::{Influence, Range};
@@ -48,11 +47,11 @@ pub fn sentence(effect: &Influence) -> String {
     format!("{unknown} ({range}) alone gives {}. To measure it: {advice}.", alone(effect))
 }
 
-/// The lines of a screen, with up to this many `unknowns`.
-pub fn entries(range: Option<&Range>, unknowns: usize) -> String {
-    let Some(range) = range else { return String::new() };
-    entry("Likely", &headline(range))
-        + &screen::entries("Unknown", range.widest.iter().take(unknowns).map(sentence))
+/// Says how sure a prediction is, with up to this many of its `unknowns`.
+pub fn tell(answer: &mut Answer<'_>, range: Option<&Range>, unknowns: usize) {
+    let widest = range.iter().flat_map(|range| &range.widest).take(unknowns);
+    answer.say(Place::Top, "Likely", range.map(headline));
+    answer.say(Place::Summary, "Unknown", widest.map(sentence)).certainty += &certainty(range);
 }
 
 /// For a result that has no range.
@@ -67,21 +66,13 @@ pub fn record(has_requests: bool) -> &'static str {
     }
 }
 
-/// How sure a prediction is, for the top of its page.
-pub fn certainty(range: Option<&Range>) -> String {
+fn certainty(range: Option<&Range>) -> String {
     let Some(range) = range else { return NOISE_ONLY.to_owned() };
     if range.high[Metric::Throughput] == 0.0 {
         return "Nothing is read either with any unknown at an end of its range.".to_owned();
     }
     let record = record(range.high[Metric::Requests] > 0.0);
     format!("A real host is likely to give {}. {record}", headline(range))
-}
-
-pub fn section(page: &mut Page, range: Option<&Range>) {
-    let unknowns = Vec::from_iter(range.iter().flat_map(|range| &range.widest).map(sentence));
-    if !unknowns.is_empty() {
-        page.section("What widens the range").list(&unknowns);
-    }
 }
 
 /// `{METRIC: [low, high]}`. The end of a wait that has none is `null`.

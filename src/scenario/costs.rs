@@ -6,7 +6,7 @@ use crate::units::Cycles;
 
 macro_rules! operations {
     ($($(#[doc = $doc:literal])+ $op:ident),* $(,)?) => {
-        /// Something that the model does and counts. Its price is the sum of the costs that name it.
+        /// Something that the model does and counts. It pays every cost that names it.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Op {
             $($(#[doc = $doc])+ $op,)*
@@ -188,7 +188,7 @@ pub struct Cost {
 pub const DRIVER_POLL: &str = "(driver poll)";
 
 impl Cost {
-    /// Whether a driver's file may price it.
+    /// Whether a driver's file may set it.
     pub fn is_drivers(&self) -> bool {
         self.name.starts_with("driver_")
     }
@@ -310,26 +310,26 @@ costs! {
 
 /// What a cost or an operation takes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Price {
+pub struct Amount {
     pub cycles: Cycles,
     /// Paid on top when the data comes from another CPU, and several times if that is far away.
     pub remote: Cycles,
 }
 
-/// A host's price for each entry of `COSTS`.
+/// A host's amount for each entry of `COSTS`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Costs(pub [Price; COSTS.len()]);
+pub struct Costs(pub [Amount; COSTS.len()]);
 
 impl Costs {
-    /// The price of each operation: the sum of the costs that it pays.
-    pub fn by_op(&self) -> [Price; Op::COUNT] {
-        let mut prices = [Price::default(); Op::COUNT];
-        for (cost, price) in COSTS.iter().zip(&self.0) {
+    /// The cost of each operation: the sum of the costs that it pays.
+    pub fn by_op(&self) -> [Amount; Op::COUNT] {
+        let mut op_costs = [Amount::default(); Op::COUNT];
+        for (cost, amount) in COSTS.iter().zip(&self.0) {
             for &op in cost.ops {
-                prices[op as usize].cycles.0 += price.cycles.0;
-                prices[op as usize].remote.0 += price.remote.0;
+                op_costs[op as usize].cycles.0 += amount.cycles.0;
+                op_costs[op as usize].remote.0 += amount.remote.0;
             }
         }
-        prices
+        op_costs
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::costs::{Op, Price};
+use super::costs::{Amount, Op};
 use super::{COST_KIND, Key, Kind, Settings, Value};
 use crate::units::Cycles;
 
@@ -41,29 +41,29 @@ pub struct Extra {
     pub op: Op,
     /// Its name in a profile.
     pub symbol: String,
-    pub price: Price,
+    pub amount: Amount,
 }
 
 impl Extra {
     /// From the values of an operation's three keys, unless it is free.
     pub(super) fn new(op: Op, [cycles, remote, name]: [&Value; 3]) -> Option<Self> {
         let [cycles, remote] = [cycles, remote].map(|one| Cycles(one.number().unwrap_or(0.0)));
-        let price = Price { cycles, remote };
-        (price != Price::default()).then(|| match name.to_string() {
-            name if name == UNNAMED => Self { op, symbol: format!("extra.{}", op.name()), price },
-            symbol => Self { op, symbol, price },
+        let amount = Amount { cycles, remote };
+        (amount != Amount::default()).then(|| match name.to_string() {
+            name if name == UNNAMED => Self { op, symbol: format!("extra.{}", op.name()), amount },
+            symbol => Self { op, symbol, amount },
         })
     }
 }
 
 impl Settings {
-    /// The price of each operation: the sum of the costs that it pays, and the user's own.
-    pub fn prices(&self) -> [Price; Op::COUNT] {
-        let mut prices = self.costs.by_op();
-        for Extra { op, price, .. } in &self.extras {
-            prices[*op as usize].cycles.0 += price.cycles.0;
-            prices[*op as usize].remote.0 += price.remote.0;
+    /// The cost of each operation: the sum of the costs that it pays, and the user's own.
+    pub fn op_costs(&self) -> [Amount; Op::COUNT] {
+        let mut op_costs = self.costs.by_op();
+        for Extra { op, amount, .. } in &self.extras {
+            op_costs[*op as usize].cycles.0 += amount.cycles.0;
+            op_costs[*op as usize].remote.0 += amount.remote.0;
         }
-        prices
+        op_costs
     }
 }

@@ -124,11 +124,14 @@ impl Scenario {
         Self::resolve(stack)
     }
 
-    pub(crate) fn with_costs(&self, costs: &costs::Costs) -> Result<Self> {
-        let each = cost_keys().zip(&costs.0).flat_map(|((_, keys), price)| {
-            keys.iter().zip([price.cycles.0, price.remote.0].map(Value::Number))
+    /// The keys that differ from the scenario's at these costs.
+    pub(crate) fn changes_to(&self, costs: &costs::Costs) -> Vec<(&'static Key, Value)> {
+        let pairs = cost_keys().zip(costs.0.iter().zip(&self.settings.costs.0));
+        let each = pairs.flat_map(|((_, keys), (new, old))| {
+            keys.iter().zip([(new.cycles, old.cycles), (new.remote, old.remote)])
         });
-        self.with_values(&Vec::from_iter(each))
+        let changed = each.filter(|(_, (new, old))| new != old);
+        changed.map(|(key, (new, _))| (key, Value::Number(new.0))).collect()
     }
 
     /// The file's `name`, or else the built-in name or the file's name without folder and ending.

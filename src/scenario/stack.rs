@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::base::Base;
 use super::catalog::{DEFAULTS, cost_positions, extra_positions, lookup, position};
-use super::costs::{Costs, Op, Price};
+use super::costs::{Amount, Costs, Op};
 use super::derived::{self, Derived};
 use super::driver::{self, DriverFile};
 use super::extra::Extra;
@@ -156,7 +156,7 @@ impl Stack {
         let costs = Costs(std::array::from_fn(|cost| {
             let [cycles, remote] = cost_positions(cost)
                 .map(|position| Cycles(self.get(position).0.number().unwrap_or(0.0)));
-            Price { cycles, remote }
+            Amount { cycles, remote }
         }));
         let values = (0..DEFAULTS.len()).map(|position| self.get(position).0);
         let extra = |&op: &Op| Extra::new(op, extra_positions(op).map(|at| self.get(at).0));

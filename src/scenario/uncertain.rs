@@ -16,7 +16,7 @@ const RISE_MAX: f64 = 10_000.0;
 const RESPONSE_OPS: [Op; 5] =
     [Op::WriteCall, Op::WriteByte, Op::TxPacket, Op::TxComplete, Op::TxAcked];
 
-/// Prices that are too high or too low together.
+/// Costs that are too high or too low together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
     All,
@@ -31,7 +31,7 @@ pub enum Family {
 }
 
 impl Family {
-    /// Each of the receiver's prices is in exactly one of these.
+    /// Each of the receiver's costs is in exactly one of these.
     pub const PARTS: [Self; 5] =
         [Self::PerByte, Self::PerPacket, Self::PerSkb, Self::PerCall, Self::Remote];
     const NAMES: [(&str, Self); 9] = [
@@ -50,7 +50,7 @@ impl Family {
         Self::NAMES[self as usize].0
     }
 
-    /// Whether it has a cost's `remote` price, or else its `cycles`.
+    /// Whether it has a cost's `remote` cost, or else its `cycles`.
     pub fn has(self, cost: &Cost, remote: bool) -> bool {
         let part = match cost.unit {
             _ if cost.name.starts_with("sender_") => Self::Sender,
@@ -69,9 +69,9 @@ impl Family {
     }
 
     pub fn scale(self, costs: &mut Costs, factor: f64) {
-        for (cost, price) in COSTS.iter().zip(&mut costs.0) {
-            price.cycles.0 *= if self.has(cost, false) { factor } else { 1.0 };
-            price.remote.0 *= if self.has(cost, true) { factor } else { 1.0 };
+        for (cost, amount) in COSTS.iter().zip(&mut costs.0) {
+            amount.cycles.0 *= if self.has(cost, false) { factor } else { 1.0 };
+            amount.remote.0 *= if self.has(cost, true) { factor } else { 1.0 };
         }
     }
 }

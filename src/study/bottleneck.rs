@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::change::Change;
-use super::lab::{self, Gauge};
-use super::record::{self, Basis, CORES, Record, by_name};
+use super::lab::{self, Estimate, Gauge};
+use super::record::{self, CORES, Record, by_name};
 use super::stats::{self, three_digits};
 use crate::model::{Bottleneck, Metric, PROVIDER_NOTABLE};
 
@@ -67,12 +67,12 @@ impl Limit {
         [self.first].into_iter().chain(self.second())
     }
 
-    pub fn test(basis: Basis<'_>) -> Self {
-        let mut limit = Self::untested(record::evidence(basis.records));
-        let (cores, loads) = busiest_cores(basis);
-        let suspects = suspects(basis, limit.first, cores[0]);
+    pub fn test(base: &Estimate) -> Self {
+        let mut limit = Self::untested(base.evidence());
+        let (cores, loads) = busiest_cores(base);
+        let suspects = suspects(base, limit.first, cores[0]);
         if suspects.len() > 1 {
-            limit.probe(basis, &suspects);
+            limit.probe(base, &suspects);
         }
         if limit.second().is_none() && limit.first.is_cpu() && loads[1] >= CORE_FULL {
             limit.second = if cores[0] == limit.first { cores[1] } else { cores[0] };
@@ -80,16 +80,15 @@ impl Limit {
         limit
     }
 
-    fn probe(&mut self, basis: Basis<'_>, suspects: &[Bottleneck]) {
-        let (now, noise) = (basis.throughput(), basis.ci95[Metric::Throughput]);
-        let lossy =
-            basis.records.iter().any(|one| one.dropped) || basis.means[Metric::DropsWire] > 0.0;
-        let short = (!lossy).then(|| Gauge::short(basis, suspects.len() + 2, TIME_SHARE)).flatten();
+    fn probe(&mut self, base: &Estimate, suspects: &[Bottleneck]) {
+        let (now, noise) = (base.throughput(), base.ci95[Metric::Throughput]);
+        let lossy = base.has_dropped() || base.means[Metric::DropsWire] > 0.0;
+        let short = (!lossy).then(|| Gauge::short(base, suspects.len() + 2, TIME_SHARE)).flatten();
         let is_noisy = short.is_none() && noise > LEAD * now;
-        let replications = if is_noisy { basis.records.len().min(3) as u64 } else { 1 };
-        let gauge = short.unwrap_or_else(|| Gauge::full(basis));
+        let replications = if is_noisy { base.records.len().min(3) as u64 } else { 1 };
+        let gauge = short.unwrap_or_else(|| Gauge::full(base));
         let runs = |resources: &[Bottleneck], from: u64, to: u64| {
-            let change = Change::doubling(basis.scenario, basis.means, resources);
+            let change = Change::doubling(&base.scenario, &base.means, resources);
             let run = |change: Change| {
                 lab::each(from..to, |one| gauge.measure(change.scenario.settings(), one))
             };
@@ -111,7 +110,7 @@ impl Limit {
             Relief {
                 resource: *resource,
                 gbps: gbps(records),
-                loss: loses.then(|| loss(basis, records)),
+                loss: loses.then(|| loss(base, records)),
             }
         }));
         self.reliefs.sort_by(|a, b| b.gbps.total_cmp(&a.gbps));
@@ -125,7 +124,7 @@ impl Limit {
         let first =
             if best.gbps > (1.0 + LEAD) * own.gbps.max(now) + noise / 2.0 { best } else { own };
         // A core with time to spare does not limit alone, so what the counters show stays named.
-        let has_time = first.resource.is_cpu() && basis.means[Metric::CpuBusiest] < CORE_FULL;
+        let has_time = first.resource.is_cpu() && base.means[Metric::CpuBusiest] < CORE_FULL;
         self.first = first.resource;
         self.second = if has_time && is_worth(own.gbps) { own.resource } else { first.resource };
         let Some(next) = self.reliefs.iter().find(|one| one.resource != first.resource) else {
@@ -139,7 +138,7 @@ impl Limit {
         }
         // A larger ring needs the memory to fill it, and more memory needs a ring to hold it.
         let buffers = [Bottleneck::RxRing, Bottleneck::Memory];
-        let is_zero_copy = basis.scenario.settings().app.api.is_zero_copy();
+        let is_zero_copy = base.scenario.settings().app.api.is_zero_copy();
         let mut pairs = vec![[first.resource, next.resource]];
         if is_zero_copy
             && !buffers.iter().all(|one| pairs[0].contains(one))
@@ -158,9 +157,9 @@ impl Limit {
 }
 
 /// Why runs with more of something gave less.
-fn loss(basis: Basis<'_>, records: &[Record]) -> String {
+fn loss(base: &Estimate, records: &[Record]) -> String {
     let after = record::raw_means(records);
-    let rises = |metric: Metric, points: f64| after[metric] > basis.means[metric] + points;
+    let rises = |metric: Metric, points: f64| after[metric] > base.means[metric] + points;
     match record::evidence(records) {
         Bottleneck::Stall => {
             "the faster traffic uses up the memory, and the host stalls".to_owned()
@@ -183,18 +182,18 @@ fn loss(basis: Basis<'_>, records: &[Record]) -> String {
 }
 
 /// The kinds of core with their loads, the busiest first.
-fn busiest_cores(basis: Basis<'_>) -> ([Bottleneck; 3], [f64; 3]) {
+fn busiest_cores(base: &Estimate) -> ([Bottleneck; 3], [f64; 3]) {
     let load =
-        |at: usize| stats::mean(&Vec::from_iter(basis.records.iter().map(|one| one.loads[at])));
+        |at: usize| stats::mean(&Vec::from_iter(base.records.iter().map(|one| one.loads[at])));
     let mut order = [0, 1, 2];
     order.sort_by(|&a, &b| load(b).total_cmp(&load(a)));
     (order.map(|at| CORES[at]), order.map(load))
 }
 
 /// What the counters name, and whatever else is near its limit.
-fn suspects(basis: Basis<'_>, named: Bottleneck, busiest_core: Bottleneck) -> Vec<Bottleneck> {
-    let (settings, means) = (basis.scenario.settings(), basis.means);
-    let dropped = basis.records.iter().any(|one| one.dropped);
+fn suspects(base: &Estimate, named: Bottleneck, busiest_core: Bottleneck) -> Vec<Bottleneck> {
+    let (settings, means) = (base.scenario.settings(), &base.means);
+    let dropped = base.has_dropped();
     let short_of_memory = settings.app.api.is_zero_copy()
         && means[Metric::MemoryPeak] >= 0.8 * settings.memory.size.0 as f64;
     let busiest = means[Metric::CpuBusiest];

@@ -128,14 +128,13 @@ impl Survey {
             warnings.add(WarningCode::ReplicationsRaised, text);
         }
         // A host that is short of buffers may be near a cliff, where no gain is what it seems.
-        let is_short =
-            base.records.iter().any(|one| one.dropped) || base.means[Metric::ProviderCycles] > 0.0;
+        let is_short = base.estimate.has_dropped() || base.mean(Metric::ProviderCycles) > 0.0;
         if is_short
             && scenario.settings().app.api.is_zero_copy()
             && base.bottleneck() != Bottleneck::Stall
         {
-            let cases = Cases::run(base.basis(), Detail::Coarse, |_| false);
-            warnings.extend(Range::spanning(base.basis(), &cases).warnings().entries());
+            let cases = Cases::run(&base.estimate, Detail::Coarse, |_| false);
+            warnings.extend(Range::spanning(&base.estimate, &cases).warnings().entries());
         }
         Ok(Self { changes: catalog::plausible(&base, every_cost), base, warnings })
     }
@@ -148,11 +147,11 @@ impl Survey {
             limit if keeps_up(limit) => Goal::Cpu,
             _ => Goal::Throughput,
         };
-        let is_raced =
-            Window::first(base.scenario.settings()).end() >= RACED_MIN && base.records.len() > 2;
+        let is_raced = Window::first(base.scenario().settings()).end() >= RACED_MIN
+            && base.estimate.records.len() > 2;
         let race = Race { base: &base, goal, is_raced };
         let short =
-            is_raced.then(|| Gauge::short(base.basis(), changes.len(), TIME_SHARE)).flatten();
+            is_raced.then(|| Gauge::short(&base.estimate, changes.len(), TIME_SHARE)).flatten();
         let mut effects = lab::each(changes, |change| {
             let effect =
                 if is_raced { race.heat(change, short.as_ref()) } else { race.fully(change) };
@@ -197,18 +196,28 @@ impl Race<'_> {
         let (before, record) =
             match short.map(|gauge| gauge.measure(settings, 0)).filter(|it| !may_recover(it)) {
                 Some(record) => (
-                    Record { metrics: record::raw_means(&base.records), ..base.records[0].clone() },
+                    Record {
+                        metrics: record::raw_means(&base.estimate.records),
+                        ..base.estimate.records[0].clone()
+                    },
                     record,
                 ),
-                None => (base.records[0].clone(), Gauge::full(base.basis()).measure(settings, 0)),
+                None => (
+                    base.estimate.records[0].clone(),
+                    Gauge::full(&base.estimate).measure(settings, 0),
+                ),
             };
-        let (before, changed) = ([before], Estimate::new(&change.scenario, vec![record]));
+        let (before, changed) =
+            ([before], Estimate::new(&base.estimate.lab, &change.scenario, vec![record]));
         // One run has no spread, so it is taken to have the base's, unless nothing moved at all.
         let gain = |goal: Goal| {
             let mut gain = goal.gain(&before, &changed.records);
-            let spread = stats::stddev(&record::column(&base.records, goal.metric()));
-            gain.ci95 =
-                Some(if gain.mean == 0.0 { 0.0 } else { stats::t95(base.records.len()) * spread });
+            let spread = stats::stddev(&record::column(&base.estimate.records, goal.metric()));
+            gain.ci95 = Some(if gain.mean == 0.0 {
+                0.0
+            } else {
+                stats::t95(base.estimate.records.len()) * spread
+            });
             gain
         };
         let (throughput, gain) = (gain(Goal::Throughput), gain(self.goal));
@@ -217,24 +226,24 @@ impl Race<'_> {
 
     /// What the replications say of it. A race gives it no more than decide its gain.
     fn fully(&self, change: Change) -> Ranked {
-        let (base, lab) = (self.base, self.base.lab());
+        let (base, lab) = (self.base, &self.base.estimate.lab);
         let gain_in = |goal: Goal, changed: &Estimate| {
-            goal.gain(&base.records[..changed.count()], &changed.records)
+            goal.gain(&base.estimate.records[..changed.count()], &changed.records)
         };
-        let all = base.records.len();
+        let all = base.estimate.records.len();
         let mut changed = lab.first(&change.scenario, if self.is_raced { 1 } else { all });
         let until = Until::believable(all, change.scenario.settings());
-        lab.decide([&mut changed], until, |[changed]| {
+        until.decide([&mut changed], |[changed]| {
             let gain = gain_in(self.goal, changed);
             // One more replication may stall, and that would be no gain.
-            let may_stall = change.scenario.settings().app.api.is_zero_copy()
-                && changed.records.iter().any(|one| one.dropped);
+            let may_stall =
+                change.scenario.settings().app.api.is_zero_copy() && changed.has_dropped();
             (!may_stall && gain.mean.abs() >= DECIDED_WIDTHS * gain.ci95?).then_some(())
         });
         let [throughput, gain] = [Goal::Throughput, self.goal].map(|goal| gain_in(goal, &changed));
         let mut effect = self.effect(change, &changed, throughput, gain);
         if throughput.exceeds(RETEST_PCT) && throughput.mean > 0.0 {
-            effect.bottleneck = Limit::test(changed.basis(lab)).first;
+            effect.bottleneck = Limit::test(&changed).first;
         }
         let is_unclear =
             self.goal != Goal::EndStall && gain.mean < CLEAR_WIDTHS * gain.ci95.unwrap_or(0.0);
@@ -246,12 +255,14 @@ impl Race<'_> {
 
     /// Whether a gain shows on other seeds too.
     fn shows_again(&self, change: &Change) -> bool {
-        let seed =
-            [(keys::run::seed, Value::Count(self.base.scenario.settings().run.seed ^ SEED_OFFSET))];
+        let seed = [(
+            keys::run::seed,
+            Value::Count(self.base.scenario().settings().run.seed ^ SEED_OFFSET),
+        )];
         let again = |scenario: &Scenario| {
-            Some(self.base.lab().estimate(&scenario.with_values(&seed).ok()?).records)
+            Some(self.base.estimate.lab.estimate(&scenario.with_values(&seed).ok()?).records)
         };
-        let gain = again(&self.base.scenario)
+        let gain = again(&self.base.scenario())
             .zip(again(&change.scenario))
             .map(|(old, new)| self.goal.gain(&old, &new));
         gain.is_some_and(|gain| gain.mean > 0.0 && gain.exceeds(GAIN_MIN_PCT))
@@ -293,9 +304,8 @@ impl Race<'_> {
         throughput: Difference,
         gain: Difference,
     ) -> Ranked {
-        let (base, evidence) = (self.base, record::evidence(&changed.records));
-        let is_as_before =
-            evidence == record::evidence(&base.records) && !throughput.exceeds(RETEST_PCT);
+        let (base, evidence) = (self.base, changed.evidence());
+        let is_as_before = evidence == base.estimate.evidence() && !throughput.exceeds(RETEST_PCT);
         let bottleneck = if is_as_before { base.bottleneck() } else { evidence };
         let status = changed.trouble().map_or(Status::Ok, |(status, _)| status);
         let is_loss = |one: &Difference| one.exceeds(GAIN_MIN_PCT) && one.mean < 0.0;

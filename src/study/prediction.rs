@@ -1,13 +1,13 @@
 //! A scenario's replications, run and summed up.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use super::bottleneck::Limit;
-use super::lab::{self, Lab};
-use super::record::{self, Basis, Record};
+use super::lab::{self, Estimate, Lab};
+use super::record::{self, Record};
 use super::uncertainty::Range;
-use crate::model::{self, Bottleneck, Metric, Metrics, Outcome, ProfileRow, Window};
+use crate::model::{self, Bottleneck, Metric, Outcome, ProfileRow, Window};
 use crate::scenario::Scenario;
 use crate::scenario::costs::Cost;
 use crate::warning::{WarningCode, Warnings};
@@ -15,15 +15,11 @@ use crate::warning::{WarningCode, Warnings};
 /// What a scenario is predicted to do: means over its replications, with their intervals.
 #[derive(Clone, Debug)]
 pub struct Prediction {
-    pub(crate) scenario: Scenario,
-    /// One for each replication, in order. Never empty.
+    pub(crate) estimate: Estimate,
+    /// One for each replication, in order.
     pub(crate) outcomes: Vec<Outcome>,
-    pub(crate) records: Vec<Record>,
-    pub(crate) means: Metrics,
-    pub(crate) ci95: Metrics,
     /// Empty until it is asked for, since that may take further runs.
     verdict: OnceLock<Reasoned>,
-    lab: Arc<Lab>,
     pub(crate) range: Option<Range>,
     /// The replication nearest the mean among those with the commonest evidence. Details come from it.
     pub(crate) typical: usize,
@@ -45,19 +41,14 @@ struct Reasoned {
 /// Where more than one resource may be the bottleneck, each is relieved in a further run. That
 /// happens when the bottleneck or its reason is first asked for.
 pub fn predict(scenario: &Scenario) -> Prediction {
-    predict_among(&Arc::default(), scenario)
+    predict_among(&Lab::default(), scenario)
 }
 
 /// As `predict`, with the runs of related scenarios to draw on.
-pub fn predict_among(lab: &Arc<Lab>, scenario: &Scenario) -> Prediction {
-    let outcomes = lab::each(0..scenario.settings().run.replications, |one| {
-        lab.outcome(scenario.settings(), one)
-    });
-    Prediction {
-        verdict: OnceLock::new(),
-        lab: Arc::clone(lab),
-        ..Prediction::new(scenario, outcomes)
-    }
+pub fn predict_among(lab: &Lab, scenario: &Scenario) -> Prediction {
+    let settings = scenario.settings();
+    let outcomes = lab::each(0..settings.run.replications, |one| lab.outcome(settings, one));
+    Prediction { verdict: OnceLock::new(), ..Prediction::new(lab, scenario, outcomes) }
 }
 
 /// As `predict`, with the bottleneck that the counters suggest.
@@ -93,55 +84,41 @@ impl Prediction {
     }
 
     /// Sums up `outcomes`, of which there must be at least one. Its bottleneck is untested.
-    pub(crate) fn new(scenario: &Scenario, outcomes: Vec<Outcome>) -> Self {
+    pub(crate) fn new(lab: &Lab, scenario: &Scenario, outcomes: Vec<Outcome>) -> Self {
         let settings = scenario.settings();
-        let records: Vec<Record> = outcomes.iter().map(|one| Record::of(settings, one)).collect();
-        let ((means, ci95), bottleneck) = (record::summarize(&records), record::evidence(&records));
-        let lab = Arc::default();
-        let basis = Basis { scenario, records: &records, means: &means, ci95: &ci95, lab: &lab };
+        let records = outcomes.iter().map(|one| Record::of(settings, one));
+        let estimate = Estimate::new(lab, scenario, records.collect());
+        let (records, bottleneck) = (&estimate.records, estimate.evidence());
         let distance =
-            |index: usize| (records[index].metrics[Metric::Throughput] - basis.throughput()).abs();
+            |at: usize| (records[at].metrics[Metric::Throughput] - estimate.throughput()).abs();
         let typical = (0..records.len())
             .filter(|&index| records[index].bottleneck == bottleneck)
             .min_by(|&a, &b| distance(a).total_cmp(&distance(b)))
             .unwrap_or(0);
 
         let mut warnings = scenario.warnings();
-        if (1..records.len()).contains(&basis.stalls()) {
-            let text = format!("{} of {} replications stalled", basis.stalls(), records.len());
+        if (1..records.len()).contains(&estimate.stalls()) {
+            let text = format!("{} of {} replications stalled", estimate.stalls(), records.len());
             warnings.add(WarningCode::Stalled, text);
         }
-        basis.doubt(&mut warnings);
+        estimate.doubt(&mut warnings);
         // The reason quotes the means, which stand beside it, wherever they bear the verdict out.
-        let overall = Outcome { metrics: record::raw_means(&records), ..outcomes[typical].clone() };
+        let overall = Outcome { metrics: record::raw_means(records), ..outcomes[typical].clone() };
         let reason = match model::diagnose(settings, &overall) {
             (own, reason) if own == bottleneck => reason,
             _ => model::diagnose(settings, &outcomes[typical]).1,
         };
         let evidence = Reasoned { limit: Limit::untested(bottleneck), reason };
-        Self {
-            scenario: scenario.clone(),
-            profile: mean_profile(&outcomes),
-            outcomes,
-            records,
-            means,
-            ci95,
-            verdict: evidence.clone().into(),
-            evidence,
-            lab,
-            range: None,
-            typical,
-            warnings,
-        }
+        let (profile, verdict) = (mean_profile(&outcomes), evidence.clone().into());
+        Self { estimate, outcomes, verdict, range: None, typical, evidence, profile, warnings }
     }
 
-    pub(crate) fn lab(&self) -> &Lab {
-        &self.lab
+    pub(crate) fn scenario(&self) -> &Scenario {
+        &self.estimate.scenario
     }
 
-    pub(crate) fn basis(&self) -> Basis<'_> {
-        let Self { scenario, records, means, ci95, lab, .. } = self;
-        Basis { scenario, records, means, ci95, lab }
+    pub(crate) fn mean(&self, metric: Metric) -> f64 {
+        self.estimate.means[metric]
     }
 
     /// With the bottleneck that relieving each suspect shows, found now.
@@ -150,8 +127,8 @@ impl Prediction {
     }
 
     fn test(&self) -> Reasoned {
-        let limit = Limit::test(self.basis());
-        let (counters, busiest) = (&self.evidence, self.means[Metric::CpuBusiest]);
+        let limit = Limit::test(&self.estimate);
+        let (counters, busiest) = (&self.evidence, self.estimate.means[Metric::CpuBusiest]);
         Reasoned { reason: limit.reason(counters.limit.first, &counters.reason, busiest), limit }
     }
 
@@ -169,7 +146,7 @@ impl Prediction {
 
     /// The warm-up and the measurement of the typical replication.
     pub(crate) fn window(&self) -> Window {
-        self.records[self.typical].window
+        self.estimate.records[self.typical].window
     }
 
     pub(crate) fn spanning(mut self, range: Range) -> Self {
@@ -191,7 +168,7 @@ impl Prediction {
     /// ```
     #[must_use]
     pub fn with_range(self) -> Self {
-        let range = self.range.clone().unwrap_or_else(|| Range::of(self.basis()));
+        let range = self.range.clone().unwrap_or_else(|| Range::of(&self.estimate));
         self.spanning(range)
     }
 
@@ -202,29 +179,29 @@ impl Prediction {
 
     /// The mean payload rate that the application read, in Gbit/s.
     pub fn throughput_gbps(&self) -> f64 {
-        self.means[Metric::Throughput]
+        self.estimate.means[Metric::Throughput]
     }
 
     /// The mean of the metric with this name, such as `cpu.total_pct`.
     ///
     /// A latency is infinite where the host stalls or is overloaded.
     pub fn metric(&self, name: &str) -> Option<f64> {
-        Metric::from_name(name).map(|metric| self.means[metric])
+        Metric::from_name(name).map(|metric| self.estimate.means[metric])
     }
 
     /// The half-width of that mean's 95% interval.
     pub fn ci95(&self, name: &str) -> Option<f64> {
-        Metric::from_name(name).map(|metric| self.ci95[metric])
+        Metric::from_name(name).map(|metric| self.estimate.ci95[metric])
     }
 
     /// Whether a real host can be like the scenario. If not, the first warnings say why.
     pub fn can_exist(&self) -> bool {
-        self.scenario.obstacles().is_empty()
+        self.estimate.scenario.obstacles().is_empty()
     }
 
     /// Whether the host stalls, loses load, or has a queue that grows without end.
     pub fn is_overloaded(&self) -> bool {
-        record::trouble(&self.records).is_some()
+        self.estimate.trouble().is_some()
     }
 
     /// What limits throughput.

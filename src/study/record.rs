@@ -2,11 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::lab::Lab;
 use super::stats;
 use crate::model::{self, Bottleneck, Metric, Metrics, Outcome, Window};
-use crate::scenario::{Scenario, Settings};
-use crate::warning::{WarningCode, Warnings};
+use crate::scenario::Settings;
 
 /// The kinds of core, in the order of `Record::loads`.
 pub const CORES: [Bottleneck; 3] =
@@ -138,69 +136,4 @@ pub fn trouble(records: &[Record]) -> Option<Trouble> {
 /// A stall in any of them, else the commonest bottleneck.
 pub fn evidence(records: &[Record]) -> Bottleneck {
     Bottleneck::overall(&records.iter().map(|one| one.bottleneck).collect::<Vec<_>>())
-}
-
-/// A scenario with its replications, from which further runs start out.
-#[derive(Clone, Copy)]
-pub struct Basis<'a> {
-    pub scenario: &'a Scenario,
-    /// Never empty.
-    pub records: &'a [Record],
-    pub means: &'a Metrics,
-    pub ci95: &'a Metrics,
-    pub lab: &'a Lab,
-}
-
-impl Basis<'_> {
-    pub fn throughput(&self) -> f64 {
-        self.means[Metric::Throughput]
-    }
-
-    pub fn stalls(&self) -> usize {
-        self.records.iter().filter(|one| one.stall.is_some()).count()
-    }
-
-    /// Why the result has not settled, if it has not.
-    pub fn unsettled(&self) -> Option<String> {
-        let (settings, window) = (self.scenario.settings(), self.records[0].window);
-        let drifts: Vec<f64> = self.records.iter().map(|one| one.drift).collect();
-        let drift = stats::mean(&drifts);
-        let agree = drift.abs() > stats::ci95(&drifts).max(0.03 * self.throughput());
-        let moving = self.records.iter().filter(|one| !one.settled).count();
-        if self.stalls() > 0 {
-            None
-        } else if let Some(what) = window.lacks(settings) {
-            Some(format!("its {} do not hold {what}", window.duration))
-        } else if let Some((_, cause)) = trouble(self.records) {
-            Some(cause)
-        } else {
-            let largest = drifts.iter().fold(0.0, |most: f64, one| most.max(one.abs()));
-            (agree || 2 * moving > drifts.len()).then(|| {
-                format!("throughput moved by up to {largest:.3} Gbit/s between its halves")
-            })
-        }
-    }
-
-    /// Adds what these replications cannot show.
-    pub fn doubt(&self, warnings: &mut Warnings) {
-        let lacks = self.records[0].window.lacks(self.scenario.settings()).is_some();
-        let overload = trouble(self.records).filter(|(status, _)| *status == Status::Overloaded);
-        if let Some((_, cause)) = &overload {
-            warnings.add(WarningCode::Overloaded, format!("overloaded: {cause}"));
-        }
-        // No longer run mends an overload, though it may well end a silence.
-        let may_help = overload.is_none() || lacks || self.throughput() == 0.0;
-        if let Some(cause) = self.unsettled().filter(|_| may_help) {
-            let keys = match self.scenario.settings().run.extensions {
-                Some(_) => "run.extensions",
-                None => "run.warmup or run.duration",
-            };
-            let text = format!("the run has not settled: {cause}; raise {keys}");
-            warnings.add(WarningCode::Unsettled, text);
-        }
-        if self.records.len() == 1 {
-            let text = "one replication gives no interval, so every ci95 is 0";
-            warnings.add(WarningCode::NoInterval, text);
-        }
-    }
 }

@@ -93,6 +93,6 @@ fn a_calm_host_ends_early_and_one_that_drops_does_not() {
     let ratio =
         number(&own["metrics"]["throughput_gbps"]) / number(&long["metrics"]["throughput_gbps"]);
     assert!((ratio - 1.0).abs() < 0.02, "{ratio}");
-    let short_of_memory = run("talk/devmem-2cpu-swgro --set app.hold=2ms --set memory.size=38MiB");
+    let short_of_memory = run("talk/devmem-2cpu-swgro --set app.hold=2ms --set memory.size=34MiB");
     assert!(number(&short_of_memory["window"]["duration_s"]) >= 1.0);
 }

@@ -76,7 +76,7 @@ impl Gates {
         let read = |path| Baseline::read(path, &self.tolerance, sweep);
         let baseline = self.baseline.as_deref().map(read).transpose()?;
         sweep.validate(baseline.as_ref())?;
-        Ok(sweep::Gates { baseline, rules: self.judging.rules(), metrics: self.metric.clone() })
+        Ok(sweep::Gates { baseline, judge: self.judging.judge(), metrics: self.metric.clone() })
     }
 }
 
@@ -160,7 +160,7 @@ fn publish(sweep: &Sweep, summary: &Summary, out: &Out, options: &Options) -> Re
         let object = object.map_err(|cause| Error::new(format!("cannot write JSON: {cause}")))?;
         common::print(format_args!("{object}\n"))?;
     } else {
-        common::print(text::terminal(sweep, summary))?;
+        common::print(report::answer(sweep, summary).screen())?;
     }
     common::warn(&summary.warnings);
     options.note(format_args!(

@@ -105,7 +105,7 @@ impl Args {
         sweep.shard = self.shard.unwrap_or(Shard::WHOLE);
         self.ranges.refuse_bounds(sweep.design.keys(), "varied")?;
         sweep.has_ranges = !self.ranges.no_range;
-        let replications_max = self.gates.judging.rules().replications_max as u16;
+        let replications_max = self.gates.judging.judge().replications_max as u16;
         sweep.precision = self.precision.map(|percent| Precision { percent, replications_max });
         Ok(sweep)
     }

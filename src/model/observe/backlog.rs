@@ -12,7 +12,7 @@ pub const READINGS: u64 = 64;
 /// With fewer in each quarter, a queue that only wavers could pass for one that grows.
 const PER_QUARTER_MIN: usize = 5;
 /// The percentage of the traffic that must arrive.
-const DELIVERED_MIN: f64 = 97.0;
+pub const DELIVERED_MIN: f64 = 97.0;
 /// A queue that takes up less than this share of the traffic is not called growing.
 const GROWTH_MIN: f64 = 0.002;
 /// So many random writes may come at once by chance.

@@ -16,20 +16,23 @@ mod window;
 
 #[cfg(test)]
 pub use audit::audit;
+pub use backlog::DELIVERED_MIN;
 pub use profile::{SPIN_SYMBOL, USER_SYMBOL};
 pub use totals::Totals;
 pub(super) use window::STOPS;
 pub use window::{Window, drift, has_settled};
+
+use std::ops::Range;
 
 use super::host::{Host, Witness};
 use super::metric::Metric;
 use super::outcome::{Outcome, Probe, Sample, Trace};
 use super::reuse::{Course, set_idle_pages};
 use crate::units::{Bytes, Time};
-use calm::{Look, Start};
+use calm::{Glimpse, Look, Start};
 use totals::{Census, CensusMean};
 use tracer::Tracer;
-use window::is_steady;
+use window::LOOKS;
 
 /// About how many samples a series has, and a run at the least unless it is very short.
 const SAMPLES: u64 = 1000;
@@ -41,6 +44,9 @@ const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
 const STALL_CHECK_INTERVAL: Time = Time::from_micros(250);
 /// Tracing starts and stops this far outside its window, to catch the steps that straddle it.
 const TRACE_MARGIN: Time = Time::from_micros(50);
+
+/// A measurement is read in so many slices, so that a quarter of it has ten.
+const SLICES: u64 = 40;
 
 /// Totals at one instant, from which rates come.
 #[derive(Clone, Copy, Debug, Default)]
@@ -68,19 +74,24 @@ struct Monitor<'a> {
     /// When to look for a stall next, and what had been read at the last look.
     stall_check: (Time, Bytes),
     stall: Option<String>,
+    /// What the last look saw, unless that was a loss.
+    glimpse: Option<Glimpse>,
     course: Course,
 }
+
+/// What was measured, the totals at its start, and the throughput in each tenth of it.
+type Measurement = (Window, Totals, [f64; 10]);
 
 /// Simulates `host` to the end of its run, or to a stall.
 pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
     let settings = host.settings();
-    let mut window = Window::first(settings);
-    let per_sample = Time(window.end().0 / SAMPLES);
+    let (first, now) = (Window::first(settings), host.view().sched.now());
+    let per_sample = Time(first.end().0 / SAMPLES);
     let interval = per_sample.clamp(INTERVAL_MIN, INTERVAL_MAX);
     let mut monitor = Monitor {
         host,
         interval,
-        ticks: 0,
+        ticks: now.0 / interval.0,
         ticks_per_sample: probe.series.then_some((per_sample.0 / interval.0).max(1)),
         last_sample: Mark::default(),
         series: Vec::new(),
@@ -89,8 +100,9 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
         trace: Trace::default(),
         census: CensusMean::default(),
         backlog: (Vec::new(), u64::MAX),
-        stall_check: (Time::ZERO, Bytes::ZERO),
+        stall_check: (now, Bytes::ZERO),
         stall: None,
+        glimpse: None,
         course: Course {
             memory: settings.memory.size,
             is_watchful: settings.run.extensions.is_some(),
@@ -98,8 +110,8 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
         },
     };
 
-    let early = (0..STOPS - 1).find_map(|stop| monitor.look(stop, &mut window));
-    let (warmup, tenths) = early.unwrap_or_else(|| monitor.measure_until_settled(&mut window));
+    let early = (0..LOOKS).find_map(|stop| monitor.look(stop, first));
+    let (window, warmup, tenths) = early.unwrap_or_else(|| monitor.measure_until_settled(first));
 
     let Monitor { host, series, trace, tracer, mut census, backlog, stall, course, .. } = monitor;
     let (host, end) = (host.view(), window.end());
@@ -121,6 +133,12 @@ fn gbps(bytes: Bytes, time: Time) -> f64 {
     bytes.0 as f64 * 8e3 / time.0.max(1) as f64
 }
 
+/// The mean of each tenth of these, which are ten or a multiple of that.
+fn tenths(slices: &[f64]) -> [f64; 10] {
+    let each = slices.len() / 10;
+    std::array::from_fn(|at| slices[at * each..][..each].iter().sum::<f64>() / each as f64)
+}
+
 impl Monitor<'_> {
     fn now(&self) -> Time {
         self.host.view().sched.now()
@@ -135,68 +153,56 @@ impl Monitor<'_> {
         Start::of(self.host.view())
     }
 
-    /// Runs through a window, and returns the throughput in each tenth of it.
-    fn tenths(&mut self, Window { warmup, duration }: Window) -> [f64; 10] {
-        std::array::from_fn(|index| {
+    /// Runs through some of the `count` equal slices of a window, and returns the throughput in each.
+    fn slices(&mut self, window: Window, count: u64, which: Range<u64>) -> Vec<f64> {
+        let slice = |index: u64| {
             let before = self.host.view().apps.copied();
-            self.advance(warmup + Time((u128::from(duration.0) * (index as u128 + 1) / 10) as u64));
-            gbps(self.host.view().apps.copied() - before, Time(duration.0 / 10))
-        })
+            let end = u128::from(window.duration.0) * u128::from(index + 1) / u128::from(count);
+            self.advance(window.warmup + Time(end as u64));
+            gbps(self.host.view().apps.copied() - before, Time(window.duration.0 / count))
+        };
+        which.map(slice).collect()
     }
 
-    /// Measures a part of the warm-up. If the host is calm in it, that becomes the whole `window`.
-    fn look(&mut self, stop: usize, window: &mut Window) -> Option<(Totals, [f64; 10])> {
-        let settings = self.host.settings();
-        let part = window.at_stop(stop, settings).filter(|_| self.stall.is_none())?;
-        let (start, tenths) = (self.begin(part), self.tenths(part));
+    /// Whether the run may end at this stop, with `slices` as its whole measurement.
+    fn may_stop(&mut self, stop: usize, first: Window, start: &Start, slices: &[f64]) -> bool {
         let (host, census) = (self.host.view(), &self.census);
+        let Some(part) = first.at_stop(stop, host.settings) else { return false };
         let metrics = &measure::measure(host, &start.totals, census, part.duration).metrics;
         let works = self.stall.is_none()
-            && backlog::overload(settings, metrics, part, &self.backlog.0).is_none();
-        let look = Look { start: &start, tenths: &tenths, metrics, census };
-        self.course.stops_above[stop] = look.memory_to_stop(host).filter(|_| works);
-        self.course.stop = self.course.first_stop(settings);
-        self.course.stop.map(|_| {
-            *window = part;
-            (start.totals, tenths)
-        })
+            && backlog::overload(host.settings, metrics, part, &self.backlog.0).is_none();
+        let look = Look { start, tenths: &tenths(slices), metrics, census, before: self.glimpse };
+        self.course.stops_above[stop] = look.memory_to_stop(stop, host).filter(|_| works);
+        self.glimpse = look.glimpse();
+        self.course.stop = self.course.first_stop(host.settings);
+        self.course.stop.is_some()
     }
 
-    /// Returns the totals at the start of the last measurement, and the throughput in each tenth.
-    fn measure_until_settled(&mut self, window: &mut Window) -> (Totals, [f64; 10]) {
+    /// Measures a part of the warm-up. If the host is calm in it, that is the whole measurement.
+    fn look(&mut self, stop: usize, first: Window) -> Option<Measurement> {
+        let part = first.at_stop(stop, self.host.settings()).filter(|_| self.stall.is_none())?;
+        let (start, slices) = (self.begin(part), self.slices(part, 10, 0..10));
+        self.may_stop(stop, first, &start, &slices).then(|| (part, start.totals, tenths(&slices)))
+    }
+
+    fn measure_until_settled(&mut self, mut window: Window) -> Measurement {
         let settings = self.host.settings();
         loop {
-            let (start, half) = (self.begin(*window).totals, Time(window.duration.0 / 2));
-            let early = self.tenths(Window { duration: half, ..*window });
-            if self.course.extensions == 0 && self.stall.is_none() && is_steady(&early) {
-                self.course.stops_above[STOPS - 1] = Some(self.memory_with_spare());
-                self.course.stop = self.course.first_stop(settings);
-                if self.course.stop.is_some() {
-                    window.duration = half;
-                    return (start, early);
+            let (start, mut slices) = (self.begin(window), Vec::new());
+            for (stop, count) in (LOOKS..STOPS).zip([SLICES / 4, SLICES / 2]) {
+                slices.extend(self.slices(window, SLICES, slices.len() as u64..count));
+                if self.course.extensions == 0 && self.may_stop(stop, window, &start, &slices) {
+                    let part = window.at_stop(stop, settings).unwrap_or(window);
+                    return (part, start.totals, tenths(&slices));
                 }
             }
-            let late = self
-                .tenths(Window { warmup: window.warmup + half, duration: window.duration - half });
-            let all = [early, late].concat();
-            let tenths = std::array::from_fn(|index| all[2 * index].midpoint(all[2 * index + 1]));
+            slices.extend(self.slices(window, SLICES, SLICES / 2..SLICES));
             let is_last = self.course.extensions == settings.run.extensions.unwrap_or(0);
-            if is_last || self.stall.is_some() || has_settled(&tenths) {
-                return (start, tenths);
+            if is_last || self.stall.is_some() || has_settled(&tenths(&slices)) {
+                return (window, start.totals, tenths(&slices));
             }
-            *window = window.extended();
+            window = window.extended();
             self.course.extensions += 1;
-        }
-    }
-
-    /// Memory may fill for a long time at a steady throughput. The peak counts, since what the start
-    /// took out of gen_pool comes back scattered, and may slow it much later.
-    fn memory_with_spare(&self) -> Bytes {
-        let host = self.host.view();
-        if host.settings.app.api.is_zero_copy() {
-            host.memory.ledger().peak() * 2
-        } else {
-            Bytes::ZERO
         }
     }
 

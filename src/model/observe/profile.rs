@@ -6,7 +6,7 @@ use super::measure::ratio;
 use crate::model::outcome::{Context, OpRate, ProfileRow};
 use crate::model::sched::{SchedStats, Split};
 use crate::scenario::Settings;
-use crate::scenario::costs::{COSTS, Op, Price};
+use crate::scenario::costs::{Amount, COSTS, Op};
 use crate::units::Time;
 
 /// Where a waiter for a producer lock spins.
@@ -62,15 +62,16 @@ impl<'a> Profile<'a> {
 
         let mut cycles = BTreeMap::new();
         for work in &work {
-            let paid = |op: Op, price: &Price| {
+            let paid = |op: Op, amount: &Amount| {
                 let count = work.counts[op as usize];
-                count.all as f64 * price.cycles.0 + count.remote as f64 * price.remote.0
+                count.all as f64 * amount.cycles.0 + count.remote as f64 * amount.remote.0
             };
-            let of_costs = COSTS.iter().zip(&settings.costs.0).map(|(cost, price)| {
+            let of_costs = COSTS.iter().zip(&settings.costs.0).map(|(cost, amount)| {
                 let symbol = cost.symbol_on(&settings.driver.poll_symbol);
-                (symbol, cost.ops.iter().map(|&op| paid(op, price)).sum())
+                (symbol, cost.ops.iter().map(|&op| paid(op, amount)).sum())
             });
-            let extras = settings.extras.iter().map(|one| (&*one.symbol, paid(one.op, &one.price)));
+            let extras =
+                settings.extras.iter().map(|one| (&*one.symbol, paid(one.op, &one.amount)));
             let times = [
                 (SPIN_SYMBOL, work.spin),
                 (USER_SYMBOL, work.user),
@@ -99,10 +100,10 @@ impl<'a> Profile<'a> {
 
     /// The share of all cycles that these operations took, remote costs aside.
     pub fn percent_in(&self, ops: &[Op]) -> f64 {
-        let prices = self.settings.prices();
+        let op_costs = self.settings.op_costs();
         100.0
             * ratio(
-                ops.iter().map(|&op| self.count(op) as f64 * prices[op as usize].cycles.0).sum(),
+                ops.iter().map(|&op| self.count(op) as f64 * op_costs[op as usize].cycles.0).sum(),
                 self.total,
             )
     }

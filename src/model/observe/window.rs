@@ -26,15 +26,17 @@ const PERIODS_MANY: u64 = 100;
 
 /// Where the looks at a warm-up start and end, in quarters of it. An earlier one would often see
 /// a level that the host leaves again while its buffers are tuned.
-const LOOKS: [(u64, u64); 2] = [(1, 2), (2, 4)];
+const QUARTERS: [(u64, u64); 2] = [(1, 2), (2, 4)];
+pub const LOOKS: usize = QUARTERS.len();
 /// No look starts sooner, since TCP and interrupt moderation take this long to find their level.
 const LOOK_FROM: Time = Time::from_millis(10);
 /// A look must hold so many requests for its 99th percentile, and so many delays of softirq.
 const LOOK_REQUESTS_MIN: f64 = 10_000.0;
 const LOOK_DELAYS_MIN: u64 = 4;
 
-/// The places at which a run may end early: after each look, and halfway through its measurement.
-pub const STOPS: usize = LOOKS.len() + 1;
+/// The places at which a run may end early: after each look, and after a quarter and a half of its
+/// measurement.
+pub const STOPS: usize = LOOKS + 2;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Window {
@@ -90,9 +92,9 @@ impl Window {
     /// What a run with this first window has measured if it ends at a stop. `None` if it may not end there.
     pub(in crate::model) fn at_stop(self, stop: usize, settings: &Settings) -> Option<Self> {
         let part = |quarters: u64| Time(self.warmup.0 / 4 * quarters);
-        let window = match LOOKS.get(stop) {
+        let window = match QUARTERS.get(stop) {
             Some(&(start, end)) => Self { warmup: part(start), duration: part(end - start) },
-            None => Self { duration: Time(self.duration.0 / 2), ..self },
+            None => Self { duration: Time(self.duration.0 >> (STOPS - stop)), ..self },
         };
         let requests = settings.traffic.requests_per_s.map(|rate| rate * window.duration.secs());
         let is_long_enough = window.warmup >= LOOK_FROM
@@ -103,8 +105,7 @@ impl Window {
                 .host
                 .softirq_delay_interval
                 .is_none_or(|it| it * LOOK_DELAYS_MIN <= window.duration);
-        let is_allowed =
-            settings.run.extensions.is_some() && (stop == LOOKS.len() || is_long_enough);
+        let is_allowed = settings.run.extensions.is_some() && (stop == STOPS - 1 || is_long_enough);
         (is_allowed && window.stretched(settings) == window).then_some(window)
     }
 

@@ -1,7 +1,7 @@
 //! The kernel's cross-CPU benchmark of the page pool: CPUs that do nothing but return pages.
 
 use super::lock::{Claim, SpinLock};
-use super::meter::{prices, time_of};
+use super::meter::{op_costs, time_of};
 use crate::model::ids::{CpuId, Id};
 use crate::scenario::Settings;
 use crate::scenario::costs::Op;
@@ -11,8 +11,8 @@ const PAGES_EACH: u64 = 10_000;
 
 /// What each of `cpus` takes for a page, with `work` outside the lock between two.
 pub fn cycles_for_a_return(settings: &Settings, cpus: usize, work: Cycles) -> Cycles {
-    let (prices, clock) = (prices(settings), settings.host.clock);
-    let [taking, producing] = [Op::PoolLock, Op::PoolProduce].map(|op| prices[op as usize]);
+    let (op_costs, clock) = (op_costs(settings), settings.host.clock);
+    let [taking, producing] = [Op::PoolLock, Op::PoolProduce].map(|op| op_costs[op as usize]);
     let mut lock = SpinLock::new(&settings.pool.lock, time_of(taking.remote), 1);
     let hold = time_of(taking.all + producing.all);
     let gap = time_of(work.0 * 1e12 / clock.0).max(Time(1));

@@ -7,7 +7,7 @@ use crate::scenario::Settings;
 use crate::scenario::costs::Op;
 use crate::units::{Cycles, Time};
 
-/// A number of operations, or a price in picoseconds.
+/// A number of operations, or a cost in picoseconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Split<T> {
     pub all: T,
@@ -48,7 +48,7 @@ const STEP_MAX: f64 = Time::from_secs(10_000).0 as f64;
 
 #[derive(Clone, Debug)]
 pub struct Meter {
-    prices: [Split<f64>; Op::COUNT],
+    op_costs: [Split<f64>; Op::COUNT],
     /// Boxed, so that the one in use can trade places with `active`.
     #[allow(clippy::vec_box)]
     tallies: Vec<Box<Tally>>,
@@ -59,10 +59,12 @@ pub struct Meter {
     spent: f64,
 }
 
-/// The price of each operation in picoseconds.
-pub fn prices(settings: &Settings) -> [Split<f64>; Op::COUNT] {
+/// The cost of each operation in picoseconds.
+pub fn op_costs(settings: &Settings) -> [Split<f64>; Op::COUNT] {
     let picos = |cycles: Cycles| cycles.0 * 1e12 / settings.host.clock.0;
-    settings.prices().map(|price| Split { all: picos(price.cycles), remote: picos(price.remote) })
+    settings
+        .op_costs()
+        .map(|amount| Split { all: picos(amount.cycles), remote: picos(amount.remote) })
 }
 
 /// Picoseconds as a time.
@@ -75,12 +77,16 @@ pub fn time_of(picos: f64) -> Time {
 impl Meter {
     pub fn new(settings: &Settings, cpus: usize) -> Self {
         Self {
-            prices: prices(settings),
+            op_costs: op_costs(settings),
             tallies: vec![Box::new(Tally::EMPTY); cpus * Context::ALL.len()],
             active: Box::new(Tally::EMPTY),
             current: 0,
             spent: 0.0,
         }
+    }
+
+    pub fn set_costs(&mut self, settings: &Settings) {
+        self.op_costs = op_costs(settings);
     }
 
     /// Charges what follows to this CPU and context.
@@ -97,7 +103,7 @@ impl Meter {
     #[inline]
     pub fn charge(&mut self, op: Op, count: u64) {
         self.active.counts[op as usize].all += count;
-        self.spent += count as i64 as f64 * self.prices[op as usize].all;
+        self.spent += count as i64 as f64 * self.op_costs[op as usize].all;
     }
 
     /// As `charge` for each in turn, with the sum kept in a register meanwhile.
@@ -106,7 +112,7 @@ impl Meter {
         let (mut spent, counts) = (self.spent, &mut self.active.counts);
         for (op, count) in charges {
             counts[op as usize].all += count;
-            spent += count as i64 as f64 * self.prices[op as usize].all;
+            spent += count as i64 as f64 * self.op_costs[op as usize].all;
         }
         self.spent = spent;
     }
@@ -115,14 +121,14 @@ impl Meter {
     #[inline]
     pub fn surcharge(&mut self, op: Op, count: u64) {
         self.active.counts[op as usize].remote += count;
-        self.spent += count as i64 as f64 * self.prices[op as usize].remote;
+        self.spent += count as i64 as f64 * self.op_costs[op as usize].remote;
     }
 
     /// Counts work done under a lock, and returns its picoseconds: the lock decides when they pass.
     #[inline]
     pub fn charge_locked(&mut self, op: Op, count: u64) -> f64 {
         self.active.counts[op as usize].all += count;
-        count as i64 as f64 * self.prices[op as usize].all
+        count as i64 as f64 * self.op_costs[op as usize].all
     }
 
     /// Records what sharing a lock added to a step that is already under way.
@@ -169,8 +175,8 @@ impl Meter {
         time_of(std::mem::take(&mut self.spent))
     }
 
-    pub fn price(&self, op: Op) -> Split<f64> {
-        self.prices[op as usize]
+    pub fn cost_of(&self, op: Op) -> Split<f64> {
+        self.op_costs[op as usize]
     }
 
     pub fn tally(&self, cpu: CpuId, context: Context) -> &Tally {
@@ -180,9 +186,11 @@ impl Meter {
 
     /// All the picoseconds in a tally.
     pub fn busy(&self, tally: &Tally) -> f64 {
-        let ops = tally.counts.iter().zip(&self.prices);
+        let ops = tally.counts.iter().zip(&self.op_costs);
         let kernel: f64 = ops
-            .map(|(count, price)| count.all as f64 * price.all + count.remote as f64 * price.remote)
+            .map(|(count, amount)| {
+                count.all as f64 * amount.all + count.remote as f64 * amount.remote
+            })
             .sum();
         kernel + (tally.spin + tally.user + tally.busy_loop).0 as f64
     }

@@ -20,7 +20,7 @@ pub use agenda::Event;
 pub use cpu::{After, Pick, Task, Turn, WORK_SLICE};
 pub use lock::{Acquisition, LockStats};
 pub use lock_bench::cycles_for_a_return;
-pub use meter::{Split, Tally, prices, time_of};
+pub use meter::{Split, Tally, op_costs, time_of};
 pub use step::{Call, Postponed};
 pub use waiting::Sleep;
 
@@ -137,6 +137,10 @@ impl Scheduler {
     }
 
     /// Everything up to the present.
+    pub fn set_costs(&mut self, settings: &Settings) {
+        self.meter.set_costs(settings);
+    }
+
     pub fn stats(&self) -> SchedStats {
         let cpus = self.cpus.map(|id, cpu| CpuStats {
             tallies: Context::ALL.map(|context| self.meter.tally(id, context).clone()),

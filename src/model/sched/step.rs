@@ -194,7 +194,7 @@ impl Scheduler {
 
     /// A pool's producer lock. At a `distance` of 0 it has a single CPU, which never waits for it.
     pub fn add_lock(&mut self, mode: &LockMode, distance: u32) -> LockId {
-        let handoff = time_of(self.meter.price(Op::PoolLock).remote);
+        let handoff = time_of(self.meter.cost_of(Op::PoolLock).remote);
         self.locks.push(SpinLock::new(mode, handoff, distance))
     }
 
@@ -280,7 +280,7 @@ impl Scheduler {
                 if claim.paid_handoffs > 0 || claim.spin > Time::ZERO {
                     self.meter.enter(cpu, state.context);
                     self.meter.record_contention(claim.paid_handoffs, claim.spin);
-                    let handoff = time_of(self.meter.price(Op::PoolLock).remote);
+                    let handoff = time_of(self.meter.cost_of(Op::PoolLock).remote);
                     self.calls[state.step.call as usize] +=
                         claim.spin + handoff * claim.paid_handoffs;
                 }

@@ -19,7 +19,7 @@ struct Mark {
 
 #[derive(Clone, Debug)]
 pub struct Autotune {
-    rules: Autotuning,
+    judge: Autotuning,
     /// `rcv_rtt_est`.
     rtt: Time,
     /// The byte that ends the window being timed.
@@ -39,7 +39,7 @@ impl Autotune {
     pub fn new(settings: &Settings, window: &Window, jiffies: Jiffies) -> Self {
         let mss = settings.mss();
         Self {
-            rules: settings.linux().autotuning,
+            judge: settings.linux().autotuning,
             rtt: Time::NEVER,
             window_mark: None,
             echoes: VecDeque::new(),
@@ -71,7 +71,7 @@ impl Autotune {
         let Some((then, _)) = echoed.last() else { return };
         let sample = self.jiffies.by_timestamps(then, now);
         let average = |old: Time, new: Time| Time((old * 7 + new).0 / 8);
-        self.rtt = match (self.rules, self.rtt) {
+        self.rtt = match (self.judge, self.rtt) {
             (Autotuning::Eager, Time::NEVER) => sample.max(MILLI),
             (Autotuning::Eager, old) => average(old, sample.max(MILLI)),
             (_, old) if sample == Time::ZERO => old,
@@ -100,7 +100,7 @@ impl Autotune {
         }
         let before = std::mem::replace(&mut self.read_mark, Mark { time: now, position: copied });
         let mut read = copied - before.position;
-        if self.rules != Autotuning::Eager {
+        if self.judge != Autotuning::Eager {
             read = read.saturating_sub(unread);
         }
         (read > self.read_best).then(|| {
@@ -111,13 +111,13 @@ impl Autotune {
 
     /// The same when data arrives out of order, up to `span` beyond what is in order.
     pub fn on_hole(&self, span: Bytes) -> Option<Bytes> {
-        (self.rules == Autotuning::Gentle).then(|| self.window_for(0.0) + span)
+        (self.judge == Autotuning::Gentle).then(|| self.window_for(0.0) + span)
     }
 
     /// Twice what is read in a round trip, and more for a sender that has sped up by `growth`.
     fn window_for(&self, growth: f64) -> Bytes {
         let twice = self.read_best * 2;
-        let (base, more) = match self.rules {
+        let (base, more) = match self.judge {
             Autotuning::Gentle if self.rtt < TCP_RCVBUF_LOW_RTT => {
                 (twice, self.rtt.0 as f64 / TCP_RCVBUF_LOW_RTT.0 as f64)
             }

@@ -25,7 +25,7 @@ fn assert_near(value: f64, expected: f64) {
 }
 
 #[test]
-fn a_remote_price_is_paid_once_for_each_step_of_distance() {
+fn a_remote_cost_is_paid_once_for_each_step_of_distance() {
     let host = "host.cores=8 host.numa_nodes=2 host.complex_cores=2 host.complex_distance=3 \
         host.node_distance=5 app.api=devmem costs.tcp_recvmsg_dmabuf.remote=100";
     for (core, distance) in [(0, 0.0), (1, 1.0), (2, 3.0), (4, 5.0)] {

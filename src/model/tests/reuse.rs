@@ -3,9 +3,10 @@
 use std::cell::Cell;
 
 use super::{cases, check_each, generator, scenario};
-use crate::model::{Probe, kin, run};
+use crate::model::{Metric, Metrics, Probe, Warm, kin, run};
 use crate::scenario::Settings;
-use crate::units::{Bytes, PAGE_SIZE};
+use crate::scenario::uncertain::Family;
+use crate::units::{Bytes, PAGE_SIZE, Time};
 
 /// Runs `settings` and its `variants`, and holds each outcome against every other's settings.
 /// Returns how many of those pairs were one run, and how many were not.
@@ -55,4 +56,22 @@ fn whether_or_not_it_stops_halfway_or_goes_on() {
         counts = [0, 1].map(|at| counts[at] + more[at]);
     }
     assert!(counts.iter().all(|count| *count > 40), "{counts:?}");
+}
+
+#[test]
+fn a_warm_host_goes_on_as_if_it_had_never_paused_and_takes_on_new_costs() {
+    let host = scenario("link.rate=400Gbps run.warmup=10ms run.duration=5ms");
+    let warm = Warm::new(host.settings(), 0, Time::from_millis(6));
+    let cold = |settings: &Settings| run(settings, 0, Probe::default()).metrics;
+    let gbps = |metrics: Metrics| metrics[Metric::Throughput];
+    assert_eq!(warm.run(host.settings()).unwrap().metrics, cold(host.settings()));
+
+    for (family, factor) in [(Family::All, 1.5), (Family::Sender, 20.0)] {
+        let mut slower = host.settings().clone();
+        family.scale(&mut slower.costs, factor);
+        let (found, truth) = (gbps(warm.run(&slower).unwrap().metrics), gbps(cold(&slower)));
+        assert!(truth < 0.8 * gbps(cold(host.settings())), "{family:?} {truth}");
+        assert!((found / truth - 1.0).abs() < 0.03, "{family:?} {found} {truth}");
+    }
+    assert!(warm.run(host.with("nic.rx_ring", "1024").unwrap().settings()).is_none());
 }

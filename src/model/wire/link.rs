@@ -14,7 +14,7 @@ use crate::model::ids::{FlowId, Id, PerFlow};
 use crate::model::jiffies::Jiffies;
 use crate::model::latency::Latency;
 use crate::model::memory::DmaTime;
-use crate::model::sched::{prices, time_of};
+use crate::model::sched::{op_costs, time_of};
 use crate::model::{Role, Seed};
 use crate::scenario::Settings;
 use crate::scenario::choices::SenderApi;
@@ -64,7 +64,23 @@ pub struct Link {
     costs: (f64, f64, f64),
 }
 
+/// Picoseconds for a packet, a byte and an ACK.
+fn sender_costs(settings: &Settings) -> (f64, f64, f64) {
+    let op_costs = op_costs(settings);
+    let amount = |op: Op| op_costs[op as usize].all;
+    let per_byte = match settings.sender.api {
+        SenderApi::Copy => amount(Op::SendCopy),
+        SenderApi::Devmem => amount(Op::SendDevmem) / PAGE_SIZE.0 as f64,
+        SenderApi::IoUring => amount(Op::SendUring) / PAGE_SIZE.0 as f64,
+    };
+    (amount(Op::SendPacket), per_byte, amount(Op::SendAck))
+}
+
 impl Link {
+    pub fn set_costs(&mut self, settings: &Settings) {
+        self.costs = sender_costs(settings);
+    }
+
     pub fn new(
         settings: &Settings,
         geometry: &Geometry,
@@ -96,13 +112,6 @@ impl Link {
         let mut ready = ManyTimers::new(flows);
         (0..flows).for_each(|flow| ready.set(flow, Time::ZERO));
 
-        let prices = prices(settings);
-        let price = |op: Op| prices[op as usize].all;
-        let per_byte = match settings.sender.api {
-            SenderApi::Copy => price(Op::SendCopy),
-            SenderApi::Devmem => price(Op::SendDevmem) / PAGE_SIZE.0 as f64,
-            SenderApi::IoUring => price(Op::SendUring) / PAGE_SIZE.0 as f64,
-        };
         Self {
             peers: (0..flows).map(peer).collect(),
             ready,
@@ -114,7 +123,7 @@ impl Link {
             rtt,
             jitter: settings.link.jitter,
             turn: settings.link.interleave.map_or(u64::MAX, |size| (size.0 / mss.0).max(1)),
-            costs: (price(Op::SendPacket), per_byte, price(Op::SendAck)),
+            costs: sender_costs(settings),
         }
     }
 

@@ -239,6 +239,10 @@ impl Wire {
         self.watch_link(sched);
     }
 
+    pub fn set_costs(&mut self, settings: &Settings) {
+        self.link.set_costs(settings);
+    }
+
     pub fn restart_latency(&mut self, now: Time) {
         self.link.restart_latency(now);
     }

@@ -6,4 +6,4 @@ mod screen;
 
 pub use json::json;
 pub use scenario_file::scenario_file;
-pub use screen::screen;
+pub use screen::answer;

@@ -1,14 +1,14 @@
 //! What `rxsim calibrate` prints.
 
+use crate::report::answer::{Answer, Part, entry};
 use crate::report::format::{Grid, number, plain};
-use crate::report::screen::{entry, title};
 use crate::study::calibrate::{Calibration, CostBasis, HostCost, Review, Scale};
 
 /// How many of the functions that the table lacks are named.
 const UNMAPPED_MAX: usize = 5;
 
-pub fn screen(calibration: &Calibration) -> String {
-    let mut blocks = vec![title(&calibration.base)];
+pub fn answer(calibration: &Calibration) -> Answer<'static> {
+    let mut blocks = Vec::new();
     for review in &calibration.runs {
         blocks.extend([summary(calibration, review), errors(review).to_string()]);
     }
@@ -24,7 +24,9 @@ pub fn screen(calibration: &Calibration) -> String {
         blocks.push(grid.to_string());
     }
     blocks.push(undetermined(calibration));
-    blocks.join("\n")
+    let mut answer = Answer::about(&calibration.base, String::new(), &calibration.warnings);
+    answer.parts.extend(blocks.into_iter().map(Part::OnScreen));
+    answer
 }
 
 fn name(one: &HostCost) -> &'static str {

@@ -1,35 +1,49 @@
-//! A comparison as a screen, as JSON and as a page.
+//! A comparison.
 
 mod json;
 mod page;
 mod text;
 
-use std::path::PathBuf;
-
 pub use json::json;
 
-use super::screen::{entries, entry};
-use crate::error::Result;
-use crate::files::Out;
+use super::answer::{Answer, Part, Place, entry};
 use crate::study::compare::Comparison;
 
-/// What `rxsim compare` prints. `all` shows the rows that are within the noise too.
-pub fn screen(comparison: &Comparison, all: bool) -> String {
-    let names = (0..).zip(&comparison.sides).map(|(at, side)| {
-        entry(
-            &text::column(comparison, at),
-            &format!("{}{}", side.name, text::about(comparison, at)),
-        )
+/// `all` shows the rows that are within the noise too.
+pub fn answer(comparison: &Comparison, all: bool) -> Answer<'_> {
+    let sides = &comparison.sides;
+    let headline = |side| {
+        text::headline(comparison, side).unwrap_or_else(|| {
+            format!("{} and base have no throughput to compare", text::column(comparison, side))
+        })
+    };
+    let mut answer = Answer {
+        title: format!("Compared with {}", sides[0].name),
+        headline: Vec::from_iter((1..sides.len()).map(headline)).join(". "),
+        certainty: text::certainty(comparison),
+        next: page::next(comparison),
+        warnings: comparison.warnings.to_vec(),
+        ..Answer::default()
+    };
+    for (at, side) in sides.iter().enumerate() {
+        let about = format!("{}{}", side.name, text::about(comparison, at));
+        answer.say(Place::Summary, &text::column(comparison, at), [about]);
+    }
+    answer
+        .say(Place::Top, "Answer", (1..sides.len()).filter_map(|at| text::verdict(comparison, at)))
+        .say(Place::Summary, "Likely", text::ranges(comparison))
+        .say(Place::Summary, "Unknown", text::unknowns(comparison));
+    answer.parts.push(match comparison.settings.is_empty() {
+        true => Part::text("No setting is known to differ."),
+        false => Part::table("", text::settings(comparison)),
     });
-    let verdicts = (1..comparison.sides.len()).filter_map(|at| text::verdict(comparison, at));
-    let answer = entries("Answer", verdicts)
-        + &entries("Likely", text::ranges(comparison))
-        + &entries("Unknown", text::unknowns(comparison));
-    let mut blocks = vec![names.collect::<String>() + &answer];
-    blocks.push(match comparison.settings.is_empty() {
-        true => "  No setting is known to differ.\n".to_owned(),
-        false => text::settings(comparison).to_string(),
-    });
+    answer.parts.push(Part::OnScreen(tables(comparison, all)));
+    answer.on_page(move |page| page::fill(page, comparison, all));
+    answer
+}
+
+fn tables(comparison: &Comparison, all: bool) -> String {
+    let mut blocks = Vec::new();
     for point in text::points(comparison, all) {
         let heading = text::heading(point).map(|heading| entry("At", &heading));
         let metrics = text::table(comparison, &point.metrics, "metric", all);
@@ -49,9 +63,4 @@ pub fn screen(comparison: &Comparison, all: bool) -> String {
     };
     blocks.push(entry("Note", &(text::method(comparison) + &hidden)));
     blocks.join("\n")
-}
-
-/// Writes `compare.json` and the page in `folder`, and returns the path of the page.
-pub fn save(folder: &Out, comparison: &Comparison, all: bool) -> Result<PathBuf> {
-    page::page(comparison, all).attach_json("compare.json", &json(comparison)).save(folder)
 }

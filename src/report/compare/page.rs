@@ -1,4 +1,4 @@
-//! The report of `rxsim compare`.
+//! What only the page of `rxsim compare` has.
 
 use super::text;
 use crate::model::Metric;
@@ -14,53 +14,24 @@ const BARS_MAX: usize = 16;
 /// The page has tables for at most this many points of a sweep.
 const POINTS_MAX: usize = 200;
 
-pub(super) fn page(comparison: &Comparison, all: bool) -> Page {
+pub(super) fn fill(page: &mut Page, comparison: &Comparison, all: bool) {
     let sides = &comparison.sides;
-    let legend: Vec<String> = (sides.iter().enumerate())
-        .map(|(at, side)| {
-            let (column, about) = (text::column(comparison, at), text::about(comparison, at));
-            format!("{column}: `{}`{about}", side.name)
-        })
-        .collect();
-    let mut page = Page::new(
-        &format!("Compared with {}", sides[0].name),
-        &text::certainty(comparison),
-        next(comparison),
-    );
-    for (side, label) in legend.iter().enumerate().skip(1) {
-        let verdict = text::headline(comparison, side).unwrap_or_else(|| {
-            format!("{} and base have no throughput to compare", text::column(comparison, side))
-        });
-        page.answer(&verdict, label);
-    }
-    page.warnings(&comparison.warnings).section("What differs").list(&legend);
-    match comparison.settings.is_empty() {
-        true => page.paragraph("No setting is known to differ."),
-        false => page.table(&text::settings(comparison)),
-    };
-
-    let ranges = text::ranges(comparison);
-    if !ranges.is_empty() {
-        page.section("The likely ranges").list(&ranges);
-        text::unknowns(comparison).iter().for_each(|text| _ = page.paragraph(text));
-    }
-
     page.section("Metrics");
-    throughput(&mut page, comparison);
+    throughput(page, comparison);
     page.note(&text::method(comparison));
     let points = text::points(comparison, all);
     for point in points.iter().take(POINTS_MAX) {
         if let Some(heading) = text::heading(point) {
             page.heading(&heading);
         }
-        tables(&mut page, comparison, &point.metrics, "metric", all);
+        tables(page, comparison, &point.metrics, "metric", all);
     }
     let (shown, count) = (points.len().min(POINTS_MAX), comparison.points.len());
     if shown < count {
         page.note(&format!("These are {shown} of the {count} points. `compare.json` has all."));
     }
     if let [point] = comparison.points.as_slice() {
-        profile(&mut page, comparison, point, all);
+        profile(page, comparison, point, all);
     }
 
     if sides.iter().any(|side| side.prediction.is_some()) {
@@ -73,10 +44,9 @@ pub(super) fn page(comparison: &Comparison, all: bool) -> Page {
             page.plot(&format!("path-{column}"), plot, prediction.reason());
         }
     }
-    page
 }
 
-fn next(comparison: &Comparison) -> Next {
+pub(super) fn next(comparison: &Comparison) -> Next {
     let simulated = comparison.sides.iter().filter_map(|side| side.prediction.as_deref());
     // Servers that keep up carry the same traffic, and differ in how soon they answer.
     let merit = |side: &Prediction| match side.metric(Metric::Requests.name()) > Some(0.0) {
@@ -89,7 +59,7 @@ fn next(comparison: &Comparison) -> Next {
     } else if let Some(fastest) = fastest {
         next::explain(
             "See what else would help the fastest side that was simulated.",
-            &fastest.scenario,
+            &fastest.scenario(),
         )
     } else {
         let text = "Read what differs below. `rxsim sweep --baseline` fails a CI job on a loss.";

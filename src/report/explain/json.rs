@@ -10,17 +10,17 @@ use crate::study::explain::{Explanation, Ranked};
 /// What `explain --json` prints, and `explain.json` holds.
 pub fn json(explanation: &Explanation) -> Value {
     let base = &explanation.base;
-    let scenario = base.scenario.entries().map(|(key, value)| (key.name, value.to_json()));
+    let scenario = base.scenario().entries().map(|(key, value)| (key.name, value.to_json()));
     json!({
         "version": 1,
         "model_version": MODEL_VERSION,
-        "name": plain(base.scenario.name()),
+        "name": plain(base.scenario().name()),
         "bottleneck": base.bottleneck().name(),
         "reason": base.reason(),
         "goal": explanation.goal.name(),
         "changes": Value::from_iter(explanation.effects.iter().map(effect)),
-        "metrics": metrics(&base.means),
-        "ci95": metrics(&base.ci95),
+        "metrics": metrics(&base.estimate.means),
+        "ci95": metrics(&base.estimate.ci95),
         "scenario": Value::from_iter(scenario),
         "warnings": *explanation.warnings,
         "warning_codes": explanation.warnings.code_names(),

@@ -1,58 +1,25 @@
-//! The report of `rxsim explain`.
+//! What only the page of `rxsim explain` has.
 
 use super::text;
 use crate::model::Metric;
 use crate::report::format::number;
-use crate::report::html::{Next, Page};
-use crate::report::next;
+use crate::report::html::Page;
 use crate::report::plot::{BarSeries, Bars};
 use crate::report::run::{self, sections};
 use crate::study::change::Kind;
 use crate::study::explain::{Explanation, Ranked, Verdict};
-use crate::study::prediction::Prediction;
 
 /// A plot shows at most this many changes.
 const BARS_MAX: usize = 16;
-const CERTAINTY: &str = "The ± is only the simulation's own noise. Trust the order of large gains \
-    more than their size, which may be a fifth off or more on a real host.";
 
-fn next(base: &Prediction, first: Option<&Ranked>) -> Next {
-    let Some(first) = first.filter(|effect| effect.change.symbol.is_none()) else {
-        return next::calibrate();
-    };
-    let text = format!("See the likely range of the gain from `{}`.", first.change.name());
-    next::compare(text, &base.scenario, &first.change)
-}
-
-pub(super) fn page(explanation: &Explanation) -> Page {
-    let base = &explanation.base;
-    let advice = text::advice(explanation);
-    let title = format!("What to change in {}", base.scenario.name());
-    let mut page =
-        Page::new(&title, CERTAINTY, next(base, advice.first().map(|(_, first)| *first)));
-    page.about(&base.scenario);
-    match (text::nothing(explanation), advice.first()) {
-        (_, Some((_, first))) => page.answer(
-            &format!("Try `{}` first", first.change.name()),
-            &format!(
-                "It {}. {}",
-                text::outcome(explanation, first),
-                text::nothing(explanation).unwrap_or_default()
-            ),
-        ),
-        (nothing, _) => page.answer(nothing.unwrap_or_default(), base.reason()),
-    };
+pub(super) fn fill(page: &mut Page, explanation: &Explanation) {
+    let (base, advice) = (&explanation.base, text::advice(explanation));
     page.figures(&[
         ("Throughput now", run::throughput(base)),
         ("Bottleneck now", base.bottleneck().name().to_owned()),
-        ("Receiver CPU now", format!("{}%", number(base.means[Metric::CpuTotal]))),
-    ])
-    .warnings(&explanation.warnings);
-
-    let advised = |(label, effect): &(&str, &Ranked)| {
-        format!("{label}: `{}` {}.", effect.change.name(), text::outcome(explanation, effect))
-    };
-    page.section("The ranking").list(&Vec::from_iter(advice.iter().map(advised)));
+        ("Receiver CPU now", format!("{}%", number(base.mean(Metric::CpuTotal)))),
+    ]);
+    page.section("The ranking");
     let commands = advice.first().map_or(Vec::new(), |(_, effect)| effect.change.commands());
     if !commands.is_empty() {
         page.paragraph("To make the first change, as root, with the interface's name in `DEV`:");
@@ -80,17 +47,16 @@ pub(super) fn page(explanation: &Explanation) -> Page {
         page.table(&text::table(explanation, others));
     });
 
-    sections::path(&mut page, base);
+    sections::path(page, base);
     page.paragraph(&format!(
         "This and the sections below show the scenario as it is. {}",
         base.reason()
     ));
-    sections::cpu(&mut page, base);
-    sections::queues_and_flows(&mut page, base);
-    sections::locks(&mut page, base);
-    sections::metrics(&mut page, base);
-    sections::settings(&mut page, &base.scenario);
-    page
+    sections::cpu(page, base);
+    sections::queues_and_flows(page, base);
+    sections::locks(page, base);
+    sections::metrics(page, base);
+    sections::settings(page, &base.scenario());
 }
 
 fn bars(explanation: &Explanation, title: &str, effects: &[&Ranked]) -> Bars {

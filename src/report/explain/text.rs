@@ -57,7 +57,8 @@ pub(super) fn gain(explanation: &Explanation, effect: &Ranked) -> (f64, f64) {
 }
 
 fn in_percent(explanation: &Explanation) -> bool {
-    explanation.goal != Goal::EndStall && explanation.base.means[explanation.goal.metric()] > 0.0
+    explanation.goal != Goal::EndStall
+        && explanation.base.estimate.means[explanation.goal.metric()] > 0.0
 }
 
 pub(super) fn gain_title(explanation: &Explanation) -> &'static str {
@@ -86,7 +87,8 @@ pub(super) fn outcome(explanation: &Explanation, effect: &Ranked) -> String {
     if !has_requests(&explanation.base) {
         return outcome;
     }
-    let (before, after) = (explanation.base.means[Metric::LatencyP99], effect.latency_p99_us);
+    let (before, after) =
+        (explanation.base.estimate.means[Metric::LatencyP99], effect.latency_p99_us);
     match (before.is_finite(), after.is_finite()) {
         (true, true) => {
             format!("{outcome}; p99 goes from {} to {} us", number(before), number(after))

@@ -12,11 +12,9 @@ use serde::Serialize;
 
 use super::format::{Grid, plain};
 use super::plot::{Figure, Plot};
-use super::screen::impossible;
 use crate::error::Result;
 use crate::files::Out;
 use crate::model::MODEL_VERSION;
-use crate::scenario::Scenario;
 
 pub const PAGE: &str = "report.html";
 
@@ -104,18 +102,21 @@ impl Page {
         self
     }
 
-    /// Describes the scenario, and says ahead of the answer if its host cannot exist.
-    pub fn about(&mut self, scenario: &Scenario) -> &mut Self {
-        self.answer.extend(impossible(scenario).map(|text| html! { p.warning { (prose(&text)) } }));
-        self.subtitle(scenario.description())
+    /// Puts a word ahead of the answer, if there is one.
+    pub fn caveat(&mut self, text: Option<String>) -> &mut Self {
+        self.answer.splice(..0, text.map(|text| html! { p.warning { (prose(&text)) } }));
+        self
     }
 
-    /// States the result: a few large words, and a sentence that backs them.
-    pub fn answer(&mut self, headline: &str, detail: &str) -> &mut Self {
-        self.answer.push(html! {
-            p.headline { (prose(headline)) }
-            @if !detail.is_empty() { p { (prose(detail)) } }
-        });
+    /// States the result in a few large words.
+    pub fn headline(&mut self, headline: &str) -> &mut Self {
+        self.answer.push(html! { p.headline { (prose(headline)) } });
+        self
+    }
+
+    /// Adds a sentence that backs them.
+    pub fn detail(&mut self, text: &str) -> &mut Self {
+        self.answer.push(html! { @if !text.is_empty() { p { (prose(text)) } } });
         self
     }
 
@@ -136,9 +137,16 @@ impl Page {
         self.markup(html! { h2 id={ "section-" (self.sections.len()) } { (plain(title)) } })
     }
 
-    /// Adds a heading inside a section.
+    /// Adds a heading inside a section, unless it is empty.
     pub fn heading(&mut self, title: &str) -> &mut Self {
-        self.markup(html! { h3 { (plain(title)) } })
+        self.markup(html! { @if !title.is_empty() { h3 { (plain(title)) } } })
+    }
+
+    /// Adds a paragraph that starts with its label, unless that is empty.
+    pub fn labelled(&mut self, label: &str, text: &str) -> &mut Self {
+        self.markup(
+            html! { p { @if !label.is_empty() { strong { (plain(label)) ": " } } (prose(text)) } },
+        )
     }
 
     pub fn paragraph(&mut self, text: &str) -> &mut Self {
@@ -151,7 +159,9 @@ impl Page {
     }
 
     pub fn list(&mut self, items: &[String]) -> &mut Self {
-        self.markup(html! { ul { @for item in items { li { (prose(item)) } } } })
+        self.markup(
+            html! { @if !items.is_empty() { ul { @for item in items { li { (prose(item)) } } } } },
+        )
     }
 
     pub fn commands(&mut self, lines: &[String]) -> &mut Self {

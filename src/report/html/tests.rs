@@ -19,7 +19,11 @@ fn text_cannot_become_markup() {
     let texts = [HOSTILE.to_owned(), format!("`{HOSTILE}`")];
     let mut page =
         Page::new(HOSTILE, HOSTILE, Next { text: HOSTILE.to_owned(), commands: texts.to_vec() });
-    page.subtitle(HOSTILE).answer(HOSTILE, HOSTILE).figures(&[(HOSTILE, HOSTILE.to_owned())]);
+    page.subtitle(HOSTILE)
+        .headline(HOSTILE)
+        .detail(HOSTILE)
+        .labelled(HOSTILE, HOSTILE)
+        .figures(&[(HOSTILE, HOSTILE.to_owned())]);
     page.warnings(&texts).section(HOSTILE).section(HOSTILE).section(HOSTILE).heading(HOSTILE);
     page.paragraph(HOSTILE).note(HOSTILE).list(&texts).commands(&texts);
     page.plot(HOSTILE, titled(HOSTILE), HOSTILE).folded(HOSTILE, |page| {
@@ -42,7 +46,7 @@ fn embedded_data_reads_back_and_cannot_end_its_element() {
 
 #[test]
 fn the_answer_comes_first() {
-    let html = blank().paragraph("the detail").answer("the result", "").render().unwrap();
+    let html = blank().paragraph("the detail").headline("the result").render().unwrap();
     assert!(html.find("the result").unwrap() < html.find("the detail").unwrap());
 }
 

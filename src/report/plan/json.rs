@@ -16,14 +16,14 @@ pub fn json(plan: &Plan) -> Value {
     let targets = question.targets.iter().zip(&plan.rulings).map(|(target, ruling)| {
         json!({
             "target": target.to_string(),
-            "met": ruling.passes(question.rules),
+            "met": ruling.passes(question.judge),
             "outcome": ruling.name(),
             "message": ruling.objection().map(objection),
         })
     });
     let places = text::PLACES
         .map(|(name, place, _)| (format!("{name}_bytes"), text::bytes_in(plan, place).round()));
-    let peak = ("peak_bytes".to_owned(), prediction.means[Metric::MemoryPeak].round());
+    let peak = ("peak_bytes".to_owned(), prediction.mean(Metric::MemoryPeak).round());
     let rule = plan.rule_of_thumb().map(|rule| {
         json!({
             "throughput_gbps": rule.gbps,
@@ -37,7 +37,7 @@ pub fn json(plan: &Plan) -> Value {
         (axis.key.name, Value::from_iter(axis.values.iter().map(|value| value.to_json())))
     });
     let larger_misses = plan.larger_misses().map(|trial| settings(plan, trial.candidate));
-    let scenario = prediction.scenario.entries().map(|(key, value)| (key.name, value.to_json()));
+    let scenario = prediction.scenario().entries().map(|(key, value)| (key.name, value.to_json()));
     let edge = |edge: Edge| {
         json!({
             "value": edge.value.to_json(),
@@ -52,7 +52,7 @@ pub fn json(plan: &Plan) -> Value {
     let mut object = json!({
         "version": 1,
         "model_version": MODEL_VERSION,
-        "name": plain(prediction.scenario.name()),
+        "name": plain(prediction.scenario().name()),
         "met": plan.met,
         "settings": settings(plan, plan.chosen),
         "headroom_pct": question.headroom_pct,
@@ -69,8 +69,8 @@ pub fn json(plan: &Plan) -> Value {
         "rule_of_thumb": rule,
         "commands": text::commands(plan),
         "larger_misses": Value::from_iter(larger_misses),
-        "metrics": metrics(&prediction.means),
-        "ci95": metrics(&prediction.ci95),
+        "metrics": metrics(&prediction.estimate.means),
+        "ci95": metrics(&prediction.estimate.ci95),
         "scenario": Value::from_iter(scenario),
         "candidates": Value::from_iter(candidates),
         "tried": Value::from_iter(plan.trials.iter().map(|one| trial(plan, one))),

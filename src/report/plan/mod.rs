@@ -1,20 +1,65 @@
-//! A plan as a screen, as JSON and as a page.
+//! A plan.
 
 mod json;
 mod page;
-mod screen;
 mod text;
 
-use std::path::PathBuf;
-
 pub use json::json;
-pub use screen::screen;
 
-use crate::error::Result;
-use crate::files::Out;
-use crate::study::plan::Plan;
+use super::answer::{Answer, Part, Place, entry};
+use super::{range, run};
+use crate::study::plan::{Plan, Trial};
 
-/// Writes `plan.json` and the page in `folder`, and returns the path of the page.
-pub fn save(folder: &Out, plan: &Plan) -> Result<PathBuf> {
-    page::page(plan).attach_json("plan.json", &json(plan)).save(folder)
+/// The screen has this many candidates on each side of the chosen one, along the first key.
+const NEIGHBOURS: usize = 3;
+
+pub fn answer(plan: &Plan) -> Answer<'_> {
+    let (prediction, settings) = (&plan.prediction, text::assignments(&plan.settings()));
+    let title = format!("A plan for {}", prediction.scenario().name());
+    let mut answer = Answer::about(prediction.scenario(), title, &plan.warnings);
+    if plan.met {
+        answer.headline = format!("`{settings}`");
+        answer.say(Place::Top, "Answer", [settings]);
+    } else {
+        answer.headline = format!("{}. The nearest is `{settings}`", text::refusal(plan));
+        answer.say(Place::Top, "Answer", [format!("{}.", text::refusal(plan))]);
+        answer.say(Place::Top, "Nearest", [settings]);
+    }
+    text::verdicts(plan).for_each(|text| _ = answer.say(Place::Lead, "Target", [text]));
+    answer.say(Place::Top, "", text::robustness(plan));
+    answer.certainty.extend(text::robustness(plan).map(|text| text + " "));
+    range::tell(&mut answer, prediction.range.as_ref(), 2);
+    answer
+        .say(
+            if plan.met { Place::Summary } else { Place::Lead },
+            "Bottleneck",
+            [run::bottleneck(prediction)],
+        )
+        .say(Place::Summary, "Margin", text::margin(plan))
+        .say(Place::Summary, "Memory", [text::spending(plan)])
+        .say(Place::Summary, "Candidates", [text::coverage(plan)])
+        .say(Place::Summary, "Larger", text::larger(plan))
+        .next = text::next(plan);
+
+    let near = neighbours(plan);
+    answer.parts.push(Part::OnScreen(text::trials(plan, &near).to_string()));
+    if near.iter().flat_map(|trial| &trial.finding).any(|finding| finding.ci95().is_none()) {
+        answer.parts.push(Part::OnScreen(entry("Note", text::CUT_SHORT)));
+    }
+    answer.parts.push(Part::OnScreen(text::memory(plan).to_string()));
+    answer.on_page(|page| page::fill(page, plan));
+    answer
+}
+
+/// The chosen candidate among those that differ from it in one key, in order.
+fn neighbours(plan: &Plan) -> Vec<&Trial> {
+    let mut near = Vec::new();
+    for axis in 0..plan.question.axes.len() {
+        let (line, reach) = (plan.along(axis), if axis == 0 { NEIGHBOURS } else { 1 });
+        let at = line.iter().position(|trial| trial.candidate == plan.chosen).unwrap_or(0);
+        near.extend_from_slice(&line[at.saturating_sub(reach)..line.len().min(at + reach + 1)]);
+    }
+    near.sort_by_key(|trial| trial.candidate);
+    near.dedup_by_key(|trial| trial.candidate);
+    near
 }

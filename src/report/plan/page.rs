@@ -1,11 +1,10 @@
-//! The report of `rxsim plan`.
+//! What only the page of `rxsim plan` has.
 
 use super::text;
 use crate::model::Metric;
 use crate::report::format::{number, size};
 use crate::report::html::Page;
 use crate::report::plot::{Axis, BarSeries, Bars, Guide, Lines, Point, Series};
-use crate::report::range;
 use crate::report::run::{self, sections};
 use crate::study::plan::{Plan, Trial};
 
@@ -15,57 +14,38 @@ const TICKS_MAX: usize = 9;
 /// The most metrics that are plotted against each key.
 const PLOTTED_MAX: usize = 4;
 
-pub(super) fn page(plan: &Plan) -> Page {
-    let (prediction, settings) = (&plan.prediction, text::assignments(&plan.settings()));
-    let verdicts = Vec::from_iter(text::verdicts(plan).map(|text| text + "."));
-    let certainty =
-        text::robustness(plan).into_iter().chain([range::certainty(prediction.range.as_ref())]);
-    let title = format!("A plan for {}", prediction.scenario.name());
-    let mut page = Page::new(&title, &Vec::from_iter(certainty).join(" "), text::next(plan));
-    page.about(&prediction.scenario);
-    match plan.met {
-        true => page.answer(&format!("`{settings}`"), &verdicts.join(" ")),
-        false => page.answer(
-            text::refusal(plan),
-            &format!("The nearest is `{settings}`. {} {}", verdicts.join(" "), prediction.reason()),
-        ),
-    };
+pub(super) fn fill(page: &mut Page, plan: &Plan) {
+    let prediction = &plan.prediction;
     let mut figures = vec![
         ("Throughput", run::throughput(prediction)),
         ("Bottleneck", prediction.limit().to_string()),
-        ("Peak memory", size(prediction.means[Metric::MemoryPeak])),
+        ("Peak memory", size(prediction.mean(Metric::MemoryPeak))),
     ];
     figures.extend(plan.rule_of_thumb().map(|rule| ("Rule of thumb", size(rule.total()))));
-    page.figures(&figures).warnings(&plan.warnings);
+    page.figures(&figures);
     if plan.larger_misses().next().is_some() {
         page.warnings(text::larger(plan).as_slice());
     }
 
-    if let Some(margin) = text::margin(plan) {
-        page.section("The margin").paragraph(&margin);
-    }
-    range::section(&mut page, prediction.range.as_ref());
-    candidates(&mut page, plan);
-    page.section("Where the memory goes").paragraph(&format!("On average: {}.", text::spending(plan))).plot(
+    candidates(page, plan);
+    page.section("Where the memory goes").plot(
         "memory",
         memory(plan),
         "Simulated figures are means over time, so the peak needs more than is posted, queued and held.",
     );
     page.table(&text::memory(plan));
-    sections::path(&mut page, prediction);
-    sections::history(&mut page, prediction, &run::record(prediction, None));
-    sections::cpu(&mut page, prediction);
-    sections::queues_and_flows(&mut page, prediction);
-    sections::locks(&mut page, prediction);
-    sections::latency(&mut page, prediction);
-    sections::metrics(&mut page, prediction);
-    sections::settings(&mut page, &prediction.scenario);
-    page
+    sections::path(page, prediction);
+    sections::history(page, prediction, &run::record(prediction, None));
+    sections::cpu(page, prediction);
+    sections::queues_and_flows(page, prediction);
+    sections::locks(page, prediction);
+    sections::latency(page, prediction);
+    sections::metrics(page, prediction);
+    sections::settings(page, &prediction.scenario());
 }
 
 fn candidates(page: &mut Page, plan: &Plan) {
-    let larger = text::larger(plan).unwrap_or_default();
-    page.section("Candidates").paragraph(&format!("{} {larger}", text::coverage(plan)));
+    page.section("Candidates");
     for (at, axis) in plan.question.axes.iter().enumerate() {
         for metric in plan.question.metrics().into_iter().take(PLOTTED_MAX) {
             let stem = format!("{}-by-{}", metric.name(), axis.key.name);

@@ -26,7 +26,7 @@ const MISSES_NAMED: usize = 4;
 
 /// Why a candidate may have no interval.
 pub(super) const CUT_SHORT: &str =
-    "A figure without an interval comes from a first run, which already missed.";
+    "A figure without an interval comes from a first run, which left no doubt.";
 
 /// As `--set` takes them.
 pub fn assignments(values: &[(&Key, Value)]) -> String {
@@ -36,12 +36,12 @@ pub fn assignments(values: &[(&Key, Value)]) -> String {
 }
 
 pub(super) fn bytes_in(plan: &Plan, place: Metric) -> f64 {
-    plan.prediction.means[place] * PAGE_SIZE.0 as f64
+    plan.prediction.mean(place) * PAGE_SIZE.0 as f64
 }
 
 pub(super) fn commands(plan: &Plan) -> Vec<String> {
     let keys: Vec<&Key> = plan.question.axes.iter().map(|axis| axis.key).collect();
-    if plan.met { setup(&plan.prediction.scenario, &keys) } else { Vec::new() }
+    if plan.met { setup(&plan.prediction.scenario(), &keys) } else { Vec::new() }
 }
 
 pub(super) fn next(plan: &Plan) -> Next {
@@ -52,7 +52,7 @@ pub(super) fn next(plan: &Plan) -> Next {
         },
         false => next::explain(
             "Rank what else to change at the nearest values.",
-            &plan.prediction.scenario,
+            &plan.prediction.scenario(),
         ),
     }
 }
@@ -93,8 +93,8 @@ fn estimate(metric: Metric, mean: f64, ci95: Option<f64>) -> String {
 /// What the chosen candidate gives for a metric, with its unit.
 pub(super) fn reached(plan: &Plan, metric: Metric) -> String {
     let (prediction, unit) = (&plan.prediction, metric.unit());
-    let ci95 = (prediction.outcomes.len() > 1).then(|| prediction.ci95[metric]);
-    let text = estimate(metric, prediction.means[metric], ci95);
+    let ci95 = (prediction.outcomes.len() > 1).then(|| prediction.estimate.ci95[metric]);
+    let text = estimate(metric, prediction.mean(metric), ci95);
     if matches!(unit, "" | "B") { text } else { format!("{text} {unit}") }
 }
 
@@ -228,7 +228,7 @@ pub(super) fn larger(plan: &Plan) -> Option<String> {
 
 /// Where the memory goes, beside the rule of thumb's share for each place.
 pub(super) fn memory(plan: &Plan) -> Grid {
-    let settings = plan.prediction.scenario.settings();
+    let settings = plan.prediction.scenario().settings();
     let rule = plan.rule_of_thumb();
     let mut grid = Grid::new(["Memory", "", ">Simulated"]);
     let mut rows: Vec<Vec<String>> = (PLACES.iter())
@@ -236,7 +236,7 @@ pub(super) fn memory(plan: &Plan) -> Grid {
             vec![name.into(), meaning.into(), size(bytes_in(plan, place))]
         })
         .collect();
-    let peak = size(plan.prediction.means[Metric::MemoryPeak]);
+    let peak = size(plan.prediction.mean(Metric::MemoryPeak));
     rows.push(vec!["peak".into(), "the most in use at once".into(), peak]);
     if settings.app.api != Api::Copy {
         rows.push(vec![

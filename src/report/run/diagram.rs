@@ -106,12 +106,12 @@ fn lost(stage: Stage) -> Option<Metric> {
 
 /// Each arrow with its rate and unit.
 fn rates(prediction: &Prediction) -> [(Stage, Stage, f64, &'static str); 10] {
-    let mean = |metric| prediction.means[metric];
+    let mean = |metric| prediction.mean(metric);
     let accepted =
         (mean(Metric::WirePackets) - mean(Metric::DropsPort) - mean(Metric::DropsNoBuffer))
             .max(0.0);
     let merged = |segments| accepted / mean(segments).max(1.0);
-    let hardware = prediction.scenario.settings().nic.gro == Gro::Hardware;
+    let hardware = prediction.scenario().settings().nic.gro == Gro::Hardware;
     let taken = [Metric::PayloadAllocFast, Metric::PayloadAllocRefill, Metric::PayloadAllocEmpty];
     let recycled = mean(Metric::PayloadRecycleCached) + mean(Metric::PayloadRecycleRing);
     // zcrx gives buffers back through its refill ring, which the pool's counters do not see.
@@ -137,8 +137,8 @@ fn rates(prediction: &Prediction) -> [(Stage, Stage, f64, &'static str); 10] {
 
 /// A box's name, and up to three lines. Where pages wait, their bar takes the third.
 fn describe(prediction: &Prediction, stage: Stage) -> (&'static str, Vec<String>) {
-    let settings = prediction.scenario.settings();
-    let mean = |metric| prediction.means[metric];
+    let settings = prediction.scenario().settings();
+    let mean = |metric| prediction.mean(metric);
     let shown = |metric| number(mean(metric));
     let sum = |metrics: [Metric; 2]| number(metrics.map(mean).iter().sum());
     let (nic, copying) = (&settings.nic, settings.app.api == Api::Copy);
@@ -248,7 +248,7 @@ fn describe(prediction: &Prediction, stage: Stage) -> (&'static str, Vec<String>
 }
 
 fn draw_box(plot: &mut Plot, area: Area, prediction: &Prediction, stage: Stage) {
-    let (bottleneck, means) = (prediction.bottleneck(), &prediction.means);
+    let (bottleneck, means) = (prediction.bottleneck(), &prediction.estimate.means);
     if prediction.limit().both().any(|one| culprits(one).contains(&stage)) {
         plot.framed(area, color::tint(color::VERMILION, 0.1), color::VERMILION, 3.0);
         let tag = if bottleneck == Bottleneck::Stall { "STALLED" } else { "BOTTLENECK" };

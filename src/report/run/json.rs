@@ -12,7 +12,7 @@ use crate::study::record::summarize;
 
 /// What `run --json` prints.
 pub fn summary(prediction: &Prediction) -> Value {
-    let (scenario, outcome) = (&prediction.scenario, typical(prediction));
+    let (scenario, outcome) = (&prediction.scenario(), typical(prediction));
     let keys: Map<String, Value> =
         scenario.entries().map(|(key, value)| (key.name.to_owned(), value.to_json())).collect();
     let queues = outcome.queues.iter().enumerate().map(|(index, queue)| {
@@ -47,11 +47,11 @@ pub fn summary(prediction: &Prediction) -> Value {
         "bottlenecks": bottlenecks(prediction.limit()),
         "reason": prediction.reason(),
         "reliefs": Value::from_iter(reliefs.iter().map(|one| (one.resource.name(), one.gbps))),
-        "settled": prediction.basis().unsettled().is_none(),
+        "settled": &prediction.estimate.unsettled().is_none(),
         "window": { "warmup_s": window.warmup.secs(), "duration_s": window.duration.secs() },
         "latency_note": latency_gap(prediction),
-        "metrics": metrics(&prediction.means),
-        "ci95": metrics(&prediction.ci95),
+        "metrics": metrics(&prediction.estimate.means),
+        "ci95": metrics(&prediction.estimate.ci95),
         "unmeasured": UNMEASURED.map(Metric::name),
         "profile": profile(&prediction.profile),
         "cores": Value::from_iter(outcome.cores.iter().map(core)),
@@ -72,7 +72,7 @@ pub fn bottlenecks(limit: &Limit) -> Value {
 /// What `result.json` holds: the summary and each replication, so that runs can be paired by seed.
 pub fn saved(prediction: &Prediction) -> Value {
     let mut object = summary(prediction);
-    object["replications"] = (prediction.outcomes.iter().zip(prediction.records.chunks(1)))
+    object["replications"] = (prediction.outcomes.iter().zip(prediction.estimate.records.chunks(1)))
         .map(|(one, record)| {
             json!({ "metrics": metrics(&summarize(record).0), "profile": profile(&one.profile) })
         })

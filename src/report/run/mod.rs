@@ -2,26 +2,22 @@
 //!
 //! Other reports reuse `Diagram`, `sections` and `tables`.
 
+mod answer;
 pub mod chrome;
+mod details;
 mod diagram;
 mod history;
 pub mod json;
-mod page;
 pub mod profile;
-mod screen;
 pub mod sections;
 pub mod tables;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
-
+pub use answer::answer;
 pub use diagram::Diagram;
-pub use screen::screen;
 
 use super::format::number;
-use crate::error::Result;
-use crate::files::Out;
 use crate::model::{Metric, Outcome, Probe, Window};
 use crate::scenario::choices::Pattern;
 use crate::study::lab;
@@ -51,7 +47,7 @@ pub fn typical(prediction: &Prediction) -> &Outcome {
 /// Runs the typical replication again, to record its course over time and the `trace` window.
 pub fn record(prediction: &Prediction, trace: Option<(Time, Time)>) -> Outcome {
     let probe = Probe { series: true, trace };
-    let (settings, window) = (prediction.scenario.settings(), prediction.window());
+    let (settings, window) = (prediction.scenario().settings(), prediction.window());
     // A run that stopped halfway goes on to the trace.
     let is_cut = trace.is_some_and(|(_, end)| end > window.end());
     let window = if is_cut { Window::first(settings) } else { window };
@@ -60,7 +56,7 @@ pub fn record(prediction: &Prediction, trace: Option<(Time, Time)>) -> Outcome {
 
 /// Throughput with its interval, as in `111.95 ± 0.31 Gbit/s`.
 pub fn throughput(prediction: &Prediction) -> String {
-    let (mean, ci95) = (prediction.throughput_gbps(), prediction.ci95[Metric::Throughput]);
+    let (mean, ci95) = (prediction.throughput_gbps(), prediction.estimate.ci95[Metric::Throughput]);
     let decimals = if mean > 0.0 && mean < 1.0 { 4 } else { 2 };
     match prediction.outcomes.len() {
         1 => format!("{mean:.decimals$} Gbit/s"),
@@ -69,7 +65,7 @@ pub fn throughput(prediction: &Prediction) -> String {
 }
 
 pub fn has_requests(prediction: &Prediction) -> bool {
-    prediction.scenario.settings().traffic.pattern == Pattern::Requests
+    prediction.scenario().settings().traffic.pattern == Pattern::Requests
 }
 
 const NO_LATENCY: &str = "None is given, since the traffic does not arrive.";
@@ -78,19 +74,21 @@ const NO_LATENCY: &str = "None is given, since the traffic does not arrive.";
 fn tail(prediction: &Prediction) -> String {
     match prediction.is_overloaded() {
         true => "no p99".to_owned(),
-        false => format!("a p99 of {}", tables::micros(prediction.means[Metric::LatencyP99])),
+        false => {
+            format!("a p99 of {}", tables::micros(prediction.estimate.means[Metric::LatencyP99]))
+        }
     }
 }
 
 /// The sentence for an overload that is no stall.
 fn overload(prediction: &Prediction) -> Option<String> {
-    let (status, cause) = record::trouble(&prediction.records)?;
+    let (status, cause) = record::trouble(&prediction.estimate.records)?;
     (status == Status::Overloaded).then(|| format!("It has no latency, since {cause}."))
 }
 
 /// What the interval of `throughput` rests on.
 fn basis(prediction: &Prediction) -> String {
-    let each = || prediction.records.iter().map(|one| one.window.duration);
+    let each = || prediction.estimate.records.iter().map(|one| one.window.duration);
     let [least, most] = [each().min(), each().max()]
         .map(|time| Time((three_digits(time.unwrap_or_default().secs()) * 1e12).round() as u64));
     let duration = if least < most { format!("{least} to {most}") } else { most.to_string() };
@@ -102,8 +100,8 @@ fn basis(prediction: &Prediction) -> String {
 
 /// What the latencies say nothing of, if anything.
 fn latency_gap(prediction: &Prediction) -> Option<String> {
-    let (means, settings) = (&prediction.means, prediction.scenario.settings());
-    if let Some((status, cause)) = record::trouble(&prediction.records) {
+    let (means, settings) = (&prediction.estimate.means, prediction.scenario().settings());
+    if let Some((status, cause)) = record::trouble(&prediction.estimate.records) {
         return Some(format!("is not given, since the host is {}: {cause}", status.name()));
     }
     let dropped = means.drops();
@@ -116,29 +114,15 @@ fn latency_gap(prediction: &Prediction) -> Option<String> {
     (!gaps.is_empty()).then(|| format!("leaves out {}", gaps.join(" and ")))
 }
 
-/// Writes every file of a run in `folder`, and returns the path of the page.
-///
-/// `recording` is what `record` gave for the same `trace` window.
-pub fn save(
-    folder: &Out,
-    prediction: &Prediction,
-    recording: &Outcome,
-    trace: Option<(Time, Time)>,
-) -> Result<PathBuf> {
-    let mut page = page::page(prediction, recording, trace.is_some());
-    page.attach_json(RESULT, &json::saved(prediction))
-        .attach(FOLDED, profile::folded(prediction))
-        .attach(PERF_REPORT, profile::perf_report(prediction));
-    if trace.is_some() {
-        page.attach(TRACE, chrome::trace(&recording.trace));
-    }
-    page.save(folder)
+/// Its name, with its evidence.
+pub fn bottleneck(prediction: &Prediction) -> String {
+    format!("{}: {}", prediction.limit(), prediction.reason())
 }
 
 /// Busy polls that found nothing are left out, since they fill whatever time is left.
 fn cycles_per_request(prediction: &Prediction) -> Option<f64> {
-    let means = &prediction.means;
+    let means = &prediction.estimate.means;
     let cores = (means[Metric::CpuTotal] - means[Metric::CpuBusyLoop]) / 100.0;
-    let clock = prediction.scenario.settings().host.clock.0;
+    let clock = prediction.scenario().settings().host.clock.0;
     (means[Metric::Requests] > 0.0).then(|| cores * clock / means[Metric::Requests])
 }

@@ -15,11 +15,11 @@ const USER_SYMBOL: &str = "[application";
 
 /// The seconds of CPU that the receiver used in one replication.
 fn busy_secs(prediction: &Prediction) -> f64 {
-    prediction.means[Metric::CpuTotal] / 100.0 * prediction.window().duration.secs()
+    prediction.mean(Metric::CpuTotal) / 100.0 * prediction.window().duration.secs()
 }
 
 fn cycles(prediction: &Prediction) -> f64 {
-    busy_secs(prediction) * prediction.scenario.settings().host.clock.0
+    busy_secs(prediction) * prediction.scenario().settings().host.clock.0
 }
 
 /// Folded stacks, as flamegraph.pl and speedscope read them: `context;symbol cycles`.
@@ -46,7 +46,7 @@ pub fn perf_report(prediction: &Prediction) -> String {
 
     let mut lines = vec![
         "# ========".to_owned(),
-        format!("# simulated by rxsim : {}", plain(prediction.scenario.name())),
+        format!("# simulated by rxsim : {}", plain(prediction.scenario().name())),
         format!("# simulated throughput : {:.6} Gbit/s", prediction.throughput_gbps()),
         format!("# sample duration : {:10.3} ms", prediction.window().duration.secs() * 1e3),
         "# ========\n#\n#\n# Total Lost Samples: 0\n#".to_owned(),

@@ -105,7 +105,7 @@ fn named_if_used(series: BarSeries) -> BarSeries {
 
 fn by_function(prediction: &Prediction) -> Bars {
     // With no payload there is no page to divide by.
-    let per_page = prediction.means[Metric::CyclesPerPage] > 0.0;
+    let per_page = prediction.mean(Metric::CyclesPerPage) > 0.0;
     let mut sums: BTreeMap<&str, [f64; Context::ALL.len()]> = BTreeMap::new();
     for row in &prediction.profile {
         sums.entry(&row.symbol).or_default()[row.context as usize] +=
@@ -257,8 +257,8 @@ pub fn settings(page: &mut Page, scenario: &Scenario) {
 
 fn with_errors(prediction: &Prediction, name: &str, metrics: &[Metric]) -> BarSeries {
     BarSeries {
-        errors: metrics.iter().map(|&metric| prediction.ci95[metric]).collect(),
-        ..BarSeries::new(name, metrics.iter().map(|&metric| prediction.means[metric]))
+        errors: metrics.iter().map(|&metric| prediction.estimate.ci95[metric]).collect(),
+        ..BarSeries::new(name, metrics.iter().map(|&metric| prediction.mean(metric)))
     }
 }
 

@@ -101,7 +101,7 @@ fn by_pool(prediction: &Prediction, kind: &str, headings: &[&str]) -> Grid {
         let prefix = format!("{pool}_{kind}.");
         let metrics = Metric::ALL.iter().filter(|metric| metric.name().starts_with(&prefix));
         let values =
-            metrics.take(headings.len() - 1).map(|&metric| number(prediction.means[metric]));
+            metrics.take(headings.len() - 1).map(|&metric| number(prediction.mean(metric)));
         grid.row(std::iter::once(pool.to_owned()).chain(values));
     }
     grid
@@ -136,7 +136,7 @@ pub fn metrics(prediction: &Prediction) -> Grid {
     let mut grid = Grid::new(["Metric", ">Mean", ">± 95%", "Unit", "Meaning"]);
     for &metric in Metric::ALL {
         let mark = if UNMEASURED.contains(&metric) { " (unmeasured)" } else { "" };
-        let [mean, ci95] = [prediction.means[metric], prediction.ci95[metric]].map(number);
+        let [mean, ci95] = [prediction.mean(metric), prediction.estimate.ci95[metric]].map(number);
         let name = format!("{}{mark}", metric.name());
         grid.row([&name, &mean, &ci95, metric.unit(), metric.meaning()]);
     }
@@ -169,13 +169,13 @@ pub(super) fn flow_summary(prediction: &Prediction) -> String {
 }
 
 pub(super) fn page_summary(prediction: &Prediction) -> String {
-    let places = PLACES.map(|(name, metric)| format!("{} {name}", pages(prediction.means[metric])));
-    format!("{}; peak in use {}", places.join(", "), size(prediction.means[Metric::MemoryPeak]))
+    let places = PLACES.map(|(name, metric)| format!("{} {name}", pages(prediction.mean(metric))));
+    format!("{}; peak in use {}", places.join(", "), size(prediction.mean(Metric::MemoryPeak)))
 }
 
 pub(super) fn request_summary(prediction: &Prediction) -> String {
-    let shown = |metric| number(prediction.means[metric]);
-    let wait = match prediction.means[Metric::ClientWait] {
+    let shown = |metric| number(prediction.mean(metric));
+    let wait = match prediction.mean(Metric::ClientWait) {
         f64::INFINITY => String::new(),
         wait => format!("; the mean wait at the client is {} us", number(wait)),
     };
@@ -188,7 +188,7 @@ pub(super) fn request_summary(prediction: &Prediction) -> String {
 }
 
 pub(super) fn drop_summary(prediction: &Prediction) -> String {
-    let (means, shown) = (&prediction.means, |metric| number(prediction.means[metric]));
+    let (means, shown) = (&prediction.estimate.means, |metric| number(prediction.mean(metric)));
     let paused = match means[Metric::LinkPaused] {
         0.0 => String::new(),
         share => format!("; pause frames hold the link {}% of the time", number(share)),
@@ -210,6 +210,6 @@ pub(super) fn drop_summary(prediction: &Prediction) -> String {
 }
 
 pub(super) fn unmeasured_summary(prediction: &Prediction) -> String {
-    let [sender, power, roi] = UNMEASURED.map(|metric| number(prediction.means[metric]));
+    let [sender, power, roi] = UNMEASURED.map(|metric| number(prediction.mean(metric)));
     format!("sender CPU {sender}%, power {power} W, roi.power {roi}")
 }

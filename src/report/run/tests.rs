@@ -28,7 +28,7 @@ fn prediction(cores: Vec<CoreUse>) -> Prediction {
     };
     outcome.metrics[Metric::CpuTotal] = 150.0;
     let scenario = Scenario::from_toml("host.clock = '3.73GHz'\nrun.duration = '1s'").unwrap();
-    Prediction::new(&scenario, vec![outcome])
+    Prediction::new(&Default::default(), &scenario, vec![outcome])
 }
 
 fn core(core: u64, queues: usize, apps: usize) -> CoreUse {
@@ -60,7 +60,7 @@ fn folded_stacks_count_cycles_with_one_stack_on_a_line() {
 fn a_large_host_fits_the_screen_with_its_busiest_core() {
     let mut cores: Vec<CoreUse> = (0..512).map(|number| core(number, 100, 1000)).collect();
     cores[300].busy_pct = [16.0; Context::ALL.len()];
-    let screen = screen(&prediction(cores), true);
+    let screen = answer(&prediction(cores), None, false, true).screen();
     assert!(screen.contains("core 300") && screen.contains("of 512 cores"), "{screen}");
     assert!(screen.lines().count() <= 50, "{screen}");
     assert!(screen.lines().all(|line| line.chars().count() < 100), "{screen}");

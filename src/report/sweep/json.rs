@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::model::Metric;
 use crate::report::range;
-use crate::study::sweep::{Design, Forecast, Likely, Miss, RESULTS, Row, Summary, Sweep, Tally};
+use crate::study::sweep::{Design, Forecast, Miss, RESULTS, Row, Summary, Sweep, Tally};
 
 const VERSION: u32 = 1;
 
@@ -42,7 +42,7 @@ fn estimates(
 
 fn point(design: &Design, summary: &Summary, row: &Row) -> Value {
     let shown = summary.metrics[..summary.shown].iter().copied();
-    let (metrics, ci95) = estimates(shown.clone().zip(row.estimates.iter().copied()));
+    let (metrics, ci95) = estimates(shown.clone().zip(row.estimates().iter().copied()));
     let limits = row.bottleneck.iter().chain(&row.second_bottleneck).map(|one| one.name());
     let mut object = json!({
         "settings": settings(design, row.point),
@@ -52,10 +52,10 @@ fn point(design: &Design, summary: &Summary, row: &Row) -> Value {
         "metrics": metrics,
         "ci95": ci95,
     });
-    if let Some(Likely { ends, cliff, .. }) = row.likely.as_deref() {
+    if let Some(ends) = row.likely() {
         object["range"] = range::by_name(shown.zip(ends.iter().copied()));
         object["unknowns"] = range::unknowns(&summary.widest_at(row));
-        object["cliff"] = json!(cliff);
+        object["cliff"] = json!(row.cliff());
     }
     object
 }

@@ -1,10 +1,10 @@
 //! A finished sweep as a table, JSON, plots, a page, JUnit XML and Markdown.
 
+mod answer;
 mod explorer;
 pub mod json;
 mod junit;
 mod markdown;
-mod page;
 mod placement;
 mod plots;
 mod rerun;
@@ -12,6 +12,8 @@ pub mod slurm;
 #[cfg(test)]
 mod tests;
 pub mod text;
+
+pub use answer::answer;
 
 use super::html::PAGE;
 use crate::error::{Error, Result};
@@ -33,7 +35,7 @@ pub fn clear(out: &Out) -> Result<()> {
 
 /// Writes the plots, the page, the Markdown summary and, if anything was checked, JUnit XML.
 pub fn save(sweep: &Sweep, summary: &Summary, out: &Out) -> Result<()> {
-    let mut page = page::build(sweep, summary);
+    let mut page = answer(sweep, summary).page();
     if !summary.tallies.is_empty() {
         let xml = junit::render(sweep, summary);
         page.attach(JUNIT, xml.map_err(|cause| Error::io("write", &out.path.join(JUNIT), &cause))?);

@@ -213,7 +213,7 @@ impl<'a> Plotter<'a> {
         let (held, x, y, cells) = self.map(|row| match row.status {
             Status::Stalled => Err("stall"),
             Status::Invalid => Err("invalid"),
-            _ => Some(row.estimates[at].0).filter(|mean| mean.is_finite()).ok_or("overload"),
+            _ => Some(row.estimates()[at].0).filter(|mean| mean.is_finite()).ok_or("overload"),
         });
         let title = format!("Mean {}{held}", metric.name());
         let map = HeatMap { title, x, y, value: titled(metric), cells };
@@ -263,7 +263,7 @@ impl<'a> Plotter<'a> {
 
 /// A plot leaves a gap for a value that is not finite.
 fn estimate(row: &Row, at: usize) -> (f64, f64) {
-    row.estimates.get(at).copied().unwrap_or((f64::NAN, 0.0))
+    row.estimates().get(at).copied().unwrap_or((f64::NAN, 0.0))
 }
 
 /// Series number `index` of `count` as dots, moved a little so that equal values do not hide.

@@ -1,12 +1,11 @@
 //! The words and tables that the terminal, the page and the CI summaries share.
 
 use crate::model::Metric;
-use crate::report::format::{self, Grid, plain};
+use crate::report::format::{Grid, plain};
 use crate::report::judge::{estimate, objection};
 use crate::report::range;
 use crate::report::run::UNMEASURED;
-use crate::report::screen::WIDTH;
-use crate::study::sweep::{Design, Forecast, Miss, Row, Shard, Status, Summary, Sweep, Tally};
+use crate::study::sweep::{Design, Forecast, Miss, Row, Status, Summary, Sweep, Tally};
 
 /// A sweep with more points than this shows only its best and its worst.
 const ROWS_MAX: usize = 64;
@@ -37,9 +36,9 @@ fn standing(row: &Row) -> String {
 
 /// The range of a point's throughput.
 fn likely(row: &Row) -> Option<String> {
-    let likely = row.likely.as_ref()?;
-    let cliff = if likely.cliff.is_some() { "(cliff) " } else { "" };
-    Some(format!("{cliff}{}", range::ends(Metric::Throughput, likely.ends[0])))
+    let likely = row.likely()?;
+    let cliff = if row.cliff().is_some() { "(cliff) " } else { "" };
+    Some(format!("{cliff}{}", range::ends(Metric::Throughput, likely[0])))
 }
 
 /// A sentence for each of the unknowns that widen the ranges most.
@@ -55,14 +54,14 @@ pub(super) fn unknowns(design: &Design, summary: &Summary) -> Vec<String> {
 pub(super) fn table(design: &Design, summary: &Summary) -> (Grid, Option<String>) {
     let shown = &summary.metrics[..summary.shown];
     let names = design.keys().map(|key| key.name).chain(shown.iter().map(|metric| metric.name()));
-    let has_ranges = summary.rows.iter().any(|row| row.likely.is_some());
+    let has_ranges = summary.rows.iter().any(|row| row.likely().is_some());
     let mut grid = Grid::new(names.map(|name| format!(">{name}")));
     grid.headings.extend(has_ranges.then(|| ">likely Gbit/s".to_owned()));
     grid.headings.push("bottleneck".to_owned());
     let mut add = |row: &Row| {
         let values = design.values(row.point).map(|(_, value)| value.to_string());
         let estimates = (shown.iter().enumerate()).map(|(at, &metric)| {
-            row.estimates.get(at).map_or_else(|| "-".to_owned(), |&one| estimate(metric, one))
+            row.estimates().get(at).map_or_else(|| "-".to_owned(), |&one| estimate(metric, one))
         });
         let likely = has_ranges.then(|| likely(row).unwrap_or_else(|| "-".to_owned()));
         grid.row(values.chain(estimates).chain(likely).chain([standing(row)]));
@@ -94,7 +93,7 @@ pub(super) fn best(design: &Design, summary: &Summary) -> String {
     let Some(row) = summary.best() else {
         return "No point gave a throughput.".to_owned();
     };
-    let throughput = estimate(Metric::Throughput, row.estimates[0]);
+    let throughput = estimate(Metric::Throughput, row.estimates()[0]);
     let limit = standing(row);
     if design.axes.is_empty() {
         return format!("{throughput} Gbit/s, limited by {limit}.");
@@ -168,45 +167,6 @@ pub(super) fn gate(summary: &Summary) -> Option<String> {
         (failed, _) => format!("{failed} of {all} missed"),
     };
     (!summary.tallies.is_empty()).then_some(text)
-}
-
-/// All that goes to standard output.
-pub fn terminal(sweep: &Sweep, summary: &Summary) -> String {
-    let design = &sweep.design;
-    let mut title = format!("{}: {}", sweep.name, counted(summary.rows.len() as u64, "point"));
-    if sweep.shard != Shard::WHOLE {
-        title += &format!(" of {}, as shard {}", design.len(), sweep.shard);
-    }
-    if !sweep.can_simulate() {
-        title += &format!(", as model version {} stored them", sweep.model_version);
-    }
-    if summary.rows.is_empty() {
-        return plain(&title) + "\n";
-    }
-    let (grid, note) = table(design, summary);
-    let mut lines = vec![title];
-    lines.extend(
-        format::wrap(&sweep.description, WIDTH).into_iter().filter(|line| !line.is_empty()),
-    );
-    lines.extend(unmeasured(summary));
-    lines.extend(note);
-    lines.push(String::new());
-    lines.extend(grid.to_string().lines().map(str::to_owned));
-    if summary.rows.len() > 1 {
-        lines.extend([String::new(), best(design, summary), census(summary)]);
-    }
-    lines.extend(unknowns(design, summary).iter().flat_map(|text| format::wrap(text, WIDTH)));
-    let mut list = |heading: String, items: Vec<String>| {
-        lines.extend([String::new(), heading]);
-        lines.extend(items.iter().map(|item| format!("  {item}")));
-    };
-    if !summary.changes.is_empty() {
-        list("Changed since the baseline:".to_owned(), changes(summary));
-    }
-    for tally in &summary.tallies {
-        list(format!("Check {}: {}", tally.name, outcome(tally)), misses(design, tally));
-    }
-    lines.iter().map(|line| plain(line) + "\n").collect()
 }
 
 /// What `--dry-run` prints.

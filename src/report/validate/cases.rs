@@ -1,9 +1,9 @@
 //! The answer for one published case, or for several.
 
-use super::answer::{Answer, Part};
 use super::table::{Table, error, figure, met, or_blank};
-use super::{json, plots};
+use super::{headed, plots};
 use crate::model::Metric;
+use crate::report::answer::{Answer, Part};
 use crate::report::format::{Grid, number};
 use crate::report::html::Next;
 use crate::report::next;
@@ -23,22 +23,22 @@ pub fn answer(results: &[Reproduction]) -> Answer<'_> {
         headline: format!("rxsim meets {met} of the {targets} targets that the measurements set"),
         certainty: CERTAINTY.to_owned(),
         next: next::calibrate(),
-        json: json::cases(results),
         ..Answer::default()
     };
     if let [result] = results {
-        (answer.title, answer.detail) = (result.case.title.clone(), errors(result));
+        let mut detail = errors(result);
+        answer.title = result.case.title.clone();
         if let Some(own) = result.case.conclusion.clone() {
             answer.next = Next { text: own.advice, commands: Vec::from_iter(own.command) };
-            (answer.headline, answer.detail) = (own.headline, own.measured);
+            (answer.headline, detail) = (own.headline, own.measured);
             answer.certainty = own.certainty;
             answer.parts.extend(own.explanation.lines().chain([&*summary(result)]).map(Part::text));
         }
         answer.parts.extend(parts(result));
-        return answer;
+        return headed(answer, detail);
     }
     let line = |result: &Reproduction| format!("{}: {}", result.case.title, summary(result));
-    answer.parts.push(Part::List(results.iter().map(line).collect()));
+    answer.parts.push(Part::List(String::new(), results.iter().map(line).collect()));
     for result @ Reproduction { case, .. } in results {
         answer.parts.push(Part::Section(format!("{} ({})", case.title, case.name)));
         if let Some(own) = &case.conclusion {
@@ -47,7 +47,7 @@ pub fn answer(results: &[Reproduction]) -> Answer<'_> {
         }
         answer.parts.extend(parts(result));
     }
-    answer
+    headed(answer, String::new())
 }
 
 fn summary(result: &Reproduction) -> String {
@@ -80,7 +80,7 @@ fn parts(result @ Reproduction { case, .. }: &Reproduction) -> Vec<Part<'_>> {
         Part::table(&functions, figures("function", result.functions.iter())),
         Part::table(LOSSES, losses(result)),
         Part::table("Findings", findings(&result.findings)),
-        Part::List(result.findings.iter().filter_map(in_words).collect()),
+        Part::List(String::new(), result.findings.iter().filter_map(in_words).collect()),
     ]);
     parts.extend(plots::of_causes(result));
     parts
@@ -122,7 +122,7 @@ fn side_by_side(Reproduction { case, predictions, .. }: &Reproduction) -> Grid {
         .column(">Gbit/s", |(_, prediction)| format!("{:.1}", prediction.throughput_gbps()));
     for &metric in &metrics {
         let name = &metric.name()[shared.map_or(0, |family| family.len() + 1)..];
-        table = table.column(&format!(">{name}"), |(_, one)| number(one.means[metric]));
+        table = table.column(&format!(">{name}"), |(_, one)| number(one.mean(metric)));
     }
     table.grid
 }

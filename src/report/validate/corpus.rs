@@ -1,9 +1,9 @@
 //! The answer for the corpus.
 
-use super::answer::{Answer, Part};
 use super::table::{Line, Table, figure, percent, scoreboard};
-use super::{json, plots};
+use super::{headed, plots};
 use crate::model::Metric;
+use crate::report::answer::{Answer, Part};
 use crate::report::format::{Grid, number};
 use crate::report::next;
 use crate::study::validate::corpus::{Corpus, Traffic};
@@ -89,28 +89,29 @@ pub fn answer(corpus: &Corpus) -> Answer<'_> {
         ]);
     }
     let error = percent(all.as_is.mean);
-    Answer {
-        title: "The model against other people's measurements".to_owned(),
-        headline: format!("On a study that it was not fitted to, rxsim is {error} off"),
-        detail: format!(
-            "That is the mean over {} published figures. Given one measured point, a what-if is off \
+    let detail = format!(
+        "That is the mean over {} published figures. Given one measured point, a what-if is off \
              by {} in throughput, where guessing that nothing changes is off by {}, and by {} in CPU \
              against {}. It has the right direction in {} of pairs. The likely ranges hold {} of the \
              throughputs, with a mean half-width of {}.",
-            all.as_is.count,
-            percent(rate.anchored),
-            percent(rate.nothing_changes),
-            percent(cpu.anchored),
-            percent(cpu.nothing_changes),
-            percent(all.direction),
-            percent(rate.held),
-            percent(rate.half_width)
-        ),
+        all.as_is.count,
+        percent(rate.anchored),
+        percent(rate.nothing_changes),
+        percent(cpu.anchored),
+        percent(cpu.nothing_changes),
+        percent(all.direction),
+        percent(rate.held),
+        percent(rate.half_width)
+    );
+    let answer = Answer {
+        title: "The model against other people's measurements".to_owned(),
+        headline: format!("On a study that it was not fitted to, rxsim is {error} off"),
         certainty: CERTAINTY.to_owned(),
         next: next::calibrate(),
         parts,
-        json: json::corpus(corpus),
-    }
+        ..Answer::default()
+    };
+    headed(answer, detail)
 }
 
 pub fn left_out(corpus: &Corpus) -> [(&'static str, Scores); 2] {

@@ -34,10 +34,10 @@ fn case(result: &Reproduction) -> Value {
     let points = result.case.points.iter().zip(&result.predictions).map(|(point, prediction)| {
         json!({
             "name": point.name,
-            "scenario": prediction.scenario.name(),
+            "scenario": prediction.scenario().name(),
             "bottleneck": prediction.bottleneck().name(),
-            "metrics": metrics(&prediction.means),
-            "ci95": metrics(&prediction.ci95),
+            "metrics": metrics(&prediction.estimate.means),
+            "ci95": metrics(&prediction.estimate.ci95),
         })
     });
     let (met, targets) = result.targets();

@@ -1,8 +1,8 @@
 //! The answer for the real kernel.
 
-use super::answer::{Answer, Part};
 use super::table::{Line, Table, error, or_blank, percent, scoreboard};
-use super::{json, plots};
+use super::{headed, plots};
+use crate::report::answer::{Answer, Part};
 use crate::report::format::{Grid, number, size};
 use crate::report::html::Next;
 use crate::study::validate::kernel::{Comparison, Point, SPLITS, Tally, knees};
@@ -67,30 +67,31 @@ pub fn answer(result @ Comparison { points, .. }: &Comparison) -> Answer<'_> {
         })),
     ];
     let short = held_out.short.mean.unwrap_or(0.0);
-    Answer {
-        title: "The model against the real kernel".to_owned(),
-        headline: format!("Short of full rate, rxsim is {short:.0}% off the kernel on average"),
-        detail: format!(
-            "On {} held-out points, throughput is off by {} on average at full rate. Short of it, \
+    let detail = format!(
+        "On {} held-out points, throughput is off by {} on average at full rate. Short of it, \
              the mean error is {} and the median {}, where the kernel's own seeds span {} on \
              average. Of {} stalls, {} are missed, and {} more are made up.",
-            held_out.points,
-            percent(held_out.full.mean),
-            percent(held_out.short.mean),
-            percent(held_out.short.median),
-            percent(held_out.spread.mean),
-            held_out.stalls,
-            held_out.stalls_missed,
-            held_out.stalls_made_up
-        ),
+        held_out.points,
+        percent(held_out.full.mean),
+        percent(held_out.short.mean),
+        percent(held_out.short.median),
+        percent(held_out.spread.mean),
+        held_out.stalls,
+        held_out.stalls_missed,
+        held_out.stalls_made_up
+    );
+    let answer = Answer {
+        title: "The model against the real kernel".to_owned(),
+        headline: format!("Short of full rate, rxsim is {short:.0}% off the kernel on average"),
         certainty: UNCHECKED.to_owned(),
         next: Next {
             text: "Run your own scenario on the kernel, from a checkout of rxsim.".to_owned(),
             commands: vec!["kernel-bench/run capacity-mlx5 --cpu unlimited --seeds 1".to_owned()],
         },
         parts,
-        json: json::kernel(result),
-    }
+        ..Answer::default()
+    };
+    headed(answer, detail)
 }
 
 pub fn servers(result: &Comparison, split: Standing) -> Grid {

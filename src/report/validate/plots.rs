@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::answer::Part;
 use crate::model::Metric;
+use crate::report::answer::Part;
 use crate::report::plot::{
     Axis, BarSeries, Bars, Dot, DotSeries, Figure, Lines, Point, Scatter, Series, Timeline,
 };

@@ -124,7 +124,7 @@ pub struct HostCosts {
 /// A symbol's measured and predicted cycles a page, summed over the runs that list it.
 fn compare(samples: &[Sample], predictions: &[Prediction], cost: &Cost) -> Option<(f64, f64)> {
     let pairs = samples.iter().zip(predictions).filter_map(|(sample, prediction)| {
-        let symbol = cost.symbol_on(&prediction.scenario.settings().driver.poll_symbol);
+        let symbol = cost.symbol_on(&prediction.scenario().settings().driver.poll_symbol);
         Some((sample.line(symbol)?, prediction.cycles_in(symbol))).filter(|pair| pair.1 > 0.0)
     });
     pairs.reduce(|a, b| (a.0 + b.0, a.1 + b.1))
@@ -132,7 +132,7 @@ fn compare(samples: &[Sample], predictions: &[Prediction], cost: &Cost) -> Optio
 
 /// The median over symbols, so that one costly function does not speak for the host.
 fn host_factor(samples: &[Sample], predictions: &[Prediction]) -> f64 {
-    let total = |prediction: &Prediction| prediction.means[Metric::CyclesPerPage];
+    let total = |prediction: &Prediction| prediction.mean(Metric::CyclesPerPage);
     let least = VOTE_MIN * predictions.iter().map(total).sum::<f64>();
     let mut costs: Vec<&Cost> = cost_keys().map(|(cost, _)| cost).collect();
     costs.sort_by_key(|cost| cost.symbol);

@@ -121,8 +121,9 @@ fn fit(
 fn is_off(samples: &[Sample], predictions: &[Prediction], with_throughput: bool) -> bool {
     samples.iter().zip(predictions).any(|(sample, prediction)| {
         let is_off = |&(metric, measured): &(Metric, f64)| {
-            let allowed = (TOLERANCE * measured).max(prediction.ci95[metric].min(0.05 * measured));
-            (prediction.means[metric] - measured).abs() > allowed
+            let allowed =
+                (TOLERANCE * measured).max(prediction.estimate.ci95[metric].min(0.05 * measured));
+            (prediction.mean(metric) - measured).abs() > allowed
         };
         sample.totals(with_throughput).iter().any(is_off)
     })

@@ -48,15 +48,15 @@ impl Review {
     ) -> Self {
         let free = unpaced.as_ref().unwrap_or(&prediction);
         let mut measured = sample.run.measured.clone();
-        measured.retain(|&metric, value| *value > 0.0 || prediction.means[metric] > 0.0);
+        measured.retain(|&metric, value| *value > 0.0 || prediction.mean(metric) > 0.0);
         if sample.scale.is_measured() {
             measured.insert(Metric::CyclesPerPage, sample.cycles_per_page);
         }
         let residual = |(metric, measured)| Residual {
             metric,
             measured,
-            before: before.means[metric],
-            after: if metric == Metric::Throughput { free } else { &prediction }.means[metric],
+            before: before.mean(metric),
+            after: if metric == Metric::Throughput { free } else { &prediction }.mean(metric),
             fitted: sample.totals(true).iter().any(|(own, _)| *own == metric),
         };
         let (residuals, bottleneck) =

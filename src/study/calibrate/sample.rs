@@ -94,7 +94,7 @@ fn slowdown_if_full(run: &Run, before: &Prediction) -> Result<f64> {
             &format!("`{limit}` allows no more than its {gbps} Gbit/s"),
         ));
     };
-    let expected = 100.0 * before.means[Metric::CpuApp] / busiest_pct(before);
+    let expected = 100.0 * before.mean(Metric::CpuApp) / busiest_pct(before);
     let reader = run.measured.get(&Metric::CpuApp);
     if let Some(percent) = reader.filter(|pct| **pct < READER_MIN * expected.min(100.0)) {
         return Err(not_the_limit(run, &format!("its reader was {percent:.0}% busy")));
@@ -129,7 +129,7 @@ impl Sample {
             let count = profile.event_count.filter(|count| *count > 0)? as f64;
             Some(count * cycles_each * shares.receiver / profile.seconds?)
         });
-        let own = before.means[Metric::CyclesPerPage];
+        let own = before.mean(Metric::CyclesPerPage);
         let pages = pages_per_second(&run);
         let (scale, cycles_per_page) = if let Some(cycles) = counted {
             (Scale::EventCount, cycles / pages)

@@ -19,6 +19,8 @@ pub struct Table {
     pub reader: Patterns,
     pub kernel_threads: Patterns,
     pub reads: Reads,
+    /// The cost of a function that no rule names, and that starts as the driver's poll function does.
+    of_driver: Named,
     remainders: Vec<Named>,
     rule: Vec<Rule>,
 }
@@ -113,7 +115,24 @@ impl Table {
             Some((closeness, rule)) if own.is_empty() || closeness == usize::MAX => {
                 Some(Entry { costs: rule.costs.iter().map(|named| named.0).collect(), common })
             }
-            _ => (!own.is_empty()).then_some(Entry { costs: own, common }),
+            _ if own.is_empty() => {
+                let (driver, _) = poll_symbol.split_once('_')?;
+                let is_drivers = function.split_once('_').is_some_and(|(word, _)| word == driver);
+                is_drivers.then(|| Entry { costs: vec![self.of_driver.0], common })
+            }
+            _ => Some(Entry { costs: own, common }),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_driver_that_the_table_lacks_is_known_by_its_poll_function() {
+        let find = |function| Table::builtin().unwrap().find(function, "acme_poll");
+        assert_eq!(find("acme_clean_rx").unwrap().costs[0].name, "driver_frag");
+        assert!(find("other_clean_rx").is_none());
     }
 }

@@ -50,8 +50,8 @@ impl List<'_> {
 
 /// `every_cost` also halves the functions that are too cheap to matter.
 pub fn plausible(base: &Prediction, every_cost: bool) -> Vec<Change> {
-    let settings = base.scenario.settings();
-    let mut list = List { base: &base.scenario, changes: Vec::new() };
+    let settings = base.scenario().settings();
+    let mut list = List { base: &base.scenario(), changes: Vec::new() };
     nic(&mut list, settings, base);
     interrupts(&mut list, settings);
     cores(&mut list, settings, base);
@@ -78,7 +78,7 @@ fn nic(list: &mut List, settings: &Settings, base: &Prediction) {
     let Settings { link, nic, driver, app, .. } = settings;
     list.one(Kind::Host, keys::nic::gro, "sw", "");
     list.one(Kind::Host, keys::nic::gro, "hw", "");
-    if base.records.iter().any(|one| one.dropped) {
+    if base.estimate.has_dropped() {
         list.one(Kind::Host, keys::link::pause_frames, true, "on the switch too");
     }
     for ring in [nic.rx_ring * 2, nic.rx_ring * 4, nic.rx_ring / 2] {
@@ -171,7 +171,7 @@ fn cores(list: &mut List, settings: &Settings, base: &Prediction) {
         (keys::kernel::gro_flush_timeout, timeout.to_owned()),
     ];
     list.several(Kind::Host, &deferral, "");
-    if base.means[Metric::TimeSqueeze] > 0.0 {
+    if base.mean(Metric::TimeSqueeze) > 0.0 {
         list.one(Kind::Host, keys::kernel::netdev_budget, kernel.netdev_budget * 2, "");
     }
     if app.placement != Placement::Same {
@@ -189,11 +189,11 @@ fn windows(list: &mut List, Settings { sender, kernel, .. }: &Settings, base: &P
     let kind = if kernel.rcvbuf.is_some() { Kind::Application } else { Kind::Host };
     let grown = |size: Bytes| (size * 4).min(Bytes::gib(1)).max(size).to_string();
     // A buffer that nobody waits for gains nothing by growing.
-    let waits_for = |metric| base.means[metric] > 0.0 || base.bottleneck() == Bottleneck::Stall;
+    let waits_for = |metric| base.mean(metric) > 0.0 || base.bottleneck() == Bottleneck::Stall;
     if waits_for(Metric::SenderRwnd) {
         list.one(kind, key, grown(size), "");
     }
-    if let Some(stuck) = stuck_rcvbuf(&base.scenario, &base.means) {
+    if let Some(stuck) = stuck_rcvbuf(&base.scenario(), &base.estimate.means) {
         list.one(
             Kind::Application,
             keys::kernel::rcvbuf,
@@ -202,7 +202,7 @@ fn windows(list: &mut List, Settings { sender, kernel, .. }: &Settings, base: &P
         );
     }
     // A smaller buffer keeps the queue within memory and the cache, so start from what is in use.
-    let in_use = Bytes((base.means[Metric::Rcvbuf] as u64).next_power_of_two()).min(size);
+    let in_use = Bytes((base.mean(Metric::Rcvbuf) as u64).next_power_of_two()).min(size);
     list.one(kind, key, Bytes(in_use.0 / 4), "");
     list.one(Kind::Application, keys::kernel::rcvbuf, "auto", "no SO_RCVBUF");
     if waits_for(Metric::SenderSndbuf) {
@@ -216,7 +216,7 @@ fn windows(list: &mut List, Settings { sender, kernel, .. }: &Settings, base: &P
         list.one(
             Kind::Application,
             keys::traffic::flows,
-            base.scenario.settings().traffic.flows * 2,
+            base.scenario().settings().traffic.flows * 2,
             "so more of the sender's cores",
         );
     }
@@ -246,10 +246,10 @@ fn together(list: &mut List, settings: &Settings, base: &Prediction) {
             matches!(one, Bottleneck::RxRing | Bottleneck::Memory | Bottleneck::TcpWindow)
         })
     {
-        let both = Change::doubling(&base.scenario, &base.means, &limits);
+        let both = Change::doubling(&base.scenario(), &base.estimate.means, &limits);
         both.into_iter().for_each(|both| list.push(Kind::Host, both.settings, None, ""));
     }
-    if app.api != Api::Copy && base.records.iter().any(|one| one.dropped) {
+    if app.api != Api::Copy && base.estimate.has_dropped() {
         let ring = text(keys::nic::rx_ring, &(nic.rx_ring * 4).min(driver.ring_max));
         list.several(Kind::Host, &[ring, text(keys::memory::size, &(memory.size * 4))], "");
     }
@@ -350,12 +350,13 @@ fn costs(list: &mut List, base: &Prediction, share_min_pct: f64) {
         let of_sender = cost_keys().filter(|(cost, _)| Family::Sender.has(cost, false));
         symbols.extend(of_sender.map(|(cost, _)| cost.symbol));
     }
-    let poll = &base.scenario.settings().driver.poll_symbol;
+    let poll = &base.scenario().settings().driver.poll_symbol;
     for symbol in symbols {
         let of_symbol =
             cost_keys().filter(|(cost, _)| cost.symbol_on(poll) == symbol).flat_map(|one| one.1);
-        let halved = of_symbol
-            .filter_map(|key| Some((key, Value::Number(base.scenario.value(key).number()? / 2.0))));
+        let halved = of_symbol.filter_map(|key| {
+            Some((key, Value::Number(base.scenario().value(key).number()? / 2.0)))
+        });
         list.push(Kind::Cost, halved.collect(), Some(symbol.to_owned()), "");
     }
 }

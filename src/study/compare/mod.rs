@@ -81,7 +81,7 @@ impl Comparison {
     /// By how many percent a side is likely to differ from the base, if their unknowns err alike.
     pub fn change_range(&self, side: usize, metric: Metric) -> Option<(f64, f64)> {
         let [base, other] = [&self.sides[0], &self.sides[side]]
-            .map(|side| Some((&side.prediction.as_ref()?.means, side.cases.as_ref()?)));
+            .map(|side| Some((&side.prediction.as_ref()?.estimate.means, side.cases.as_ref()?)));
         let (low, high) = uncertainty::ratio(base?, other?, metric)?;
         let row = self.points[0].metrics.iter().find(|row| row.name == metric.name())?;
         let change = row.changes[side]?;

@@ -35,7 +35,7 @@ impl Reading {
 
     pub fn of(prediction: &Prediction, metric: Metric) -> Self {
         let values = prediction.outcomes.iter().map(|one| one.metrics[metric]).collect();
-        Self::of_replications(values, Some(prediction.scenario.settings().run.seed))
+        Self::of_replications(values, Some(prediction.scenario().settings().run.seed))
     }
 
     /// `values` are in the order of their replications.

@@ -111,9 +111,9 @@ impl Side {
         fn row(row: &ProfileRow) -> (&str, f64, f64) {
             (&row.symbol, row.percent, row.cycles_per_page)
         }
-        let (scenario, outcomes) = (&prediction.scenario, &prediction.outcomes);
+        let (scenario, outcomes) = (&prediction.scenario(), &prediction.outcomes);
         let seed = Some(scenario.settings().run.seed);
-        let metrics = (Metric::ALL.iter().filter(|one| prediction.means[**one].is_finite()))
+        let metrics = (Metric::ALL.iter().filter(|one| prediction.mean(**one).is_finite()))
             .map(|&one| (one.name().to_owned(), Reading::of(&prediction, one)));
         let profiles: Vec<Vec<_>> =
             outcomes.iter().map(|one| one.profile.iter().map(row).collect()).collect();
@@ -137,7 +137,7 @@ impl Side {
     pub fn add_ranges(sides: &mut [Self]) {
         let run = |side: &mut Self, detail| {
             side.cases =
-                side.prediction.as_ref().map(|one| Cases::run(one.basis(), detail, |_| false));
+                side.prediction.as_ref().map(|one| Cases::run(&one.estimate, detail, |_| false));
         };
         let is_fine = |side: &Self| side.cases.as_ref().map(|cases| cases.has_families);
         sides.iter_mut().for_each(|side| run(side, Detail::Affordable));
@@ -148,7 +148,7 @@ impl Side {
         }
         for Self { prediction, cases, warnings, .. } in sides {
             if let (Some(prediction), Some(cases)) = (prediction, cases) {
-                let range = Range::spanning(prediction.basis(), cases);
+                let range = Range::spanning(&prediction.estimate, cases);
                 warnings.extend(range.warnings().entries());
                 prediction.range = Some(range);
             }

@@ -94,20 +94,25 @@ pub fn predict(
     let Some((_, assumed, before)) = hosts.first() else {
         return Err("no simulated host with these settings shows the same trouble, so part of the cause may lie outside the model".to_owned());
     };
-    let changed =
-        lab::each(&hosts, |(_, _, host)| Some(simulate(&with(&host.scenario, &remedy.settings)?)));
+    let changed = lab::each(&hosts, |(_, _, host)| {
+        Some(simulate(&with(&host.scenario(), &remedy.settings)?))
+    });
     let after = changed
         .into_iter()
         .collect::<Option<Vec<_>>>()
         .ok_or("the change does not go with the other settings")?;
-    let range = Range::of(after[0].basis());
+    let range = Range::of(&after[0].estimate);
     let shift = |figure: fn(&Metrics) -> f64| {
-        let each = after.iter().map(|one| figure(&one.means));
+        let each = after.iter().map(|one| figure(&one.estimate.means));
         let range = (
             each.clone().fold(figure(&range.low), f64::min),
             each.fold(figure(&range.high), f64::max),
         );
-        Shift { before: figure(&before.means), after: figure(&after[0].means), range }
+        Shift {
+            before: figure(&before.estimate.means),
+            after: figure(&after[0].estimate.means),
+            range,
+        }
     };
     Ok(Effect {
         assumed: assumed.clone(),
@@ -138,7 +143,7 @@ fn lost(symptoms: &Symptoms) -> Option<f64> {
 
 /// How far a simulated host is from the counters. `None` if it does not have the trouble.
 fn distance(kind: Kind, host: &Prediction, symptoms: &Symptoms) -> Option<f64> {
-    let (means, limit) = (&host.means, host.bottleneck());
+    let (means, limit) = (&host.estimate.means, host.bottleneck());
     let has_trouble = match kind {
         Kind::RxRing => means[Metric::DropsNoBuffer] > 2.0 * means[Metric::DropsNoMemory],
         Kind::Memory => means[Metric::DropsNoMemory] > 0.0 || limit == Bottleneck::Memory,

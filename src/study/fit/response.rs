@@ -46,7 +46,7 @@ pub struct Counts<'a>(pub &'a Prediction);
 
 impl<'a> Counts<'a> {
     pub fn symbol(self, cost: &Cost) -> &'a str {
-        cost.symbol_on(&self.0.scenario.settings().driver.poll_symbol)
+        cost.symbol_on(&self.0.scenario().settings().driver.poll_symbol)
     }
 
     /// Cycles a page on one side, in one symbol or in all.
@@ -96,7 +96,7 @@ impl Response {
     pub fn new(prediction: &Prediction, metric: Metric, groups: &[&[&'static Key]]) -> Self {
         let (counts, sides) = (Counts(prediction), [Side::App, Side::Softirq]);
         let paid = |key, side| {
-            counts.slope(key, side, None) * prediction.scenario.value(key).number().unwrap_or(0.0)
+            counts.slope(key, side, None) * prediction.scenario().value(key).number().unwrap_or(0.0)
         };
         let part = |keys: &&[_]| sides.map(|side| keys.iter().map(|&key| paid(key, side)).sum());
         let mut loads = [0.0; 3];
@@ -108,12 +108,12 @@ impl Response {
         let follows_cpu = !prediction.bottleneck().is_before_the_ring() && busiest > NEARLY_FULL;
         Self {
             metric,
-            value: raw_means(&prediction.records)[metric],
+            value: raw_means(&prediction.estimate.records)[metric],
             cycles: sides.map(|side| counts.cycles(side, None)),
             groups: groups.iter().map(part).collect(),
             loads,
             full: if follows_cpu { busiest } else { 1.0 },
-            headroom: if follows_cpu { 100.0 / prediction.means[Metric::LinkBusy] } else { 1.0 },
+            headroom: if follows_cpu { 100.0 / prediction.mean(Metric::LinkBusy) } else { 1.0 },
         }
     }
 
@@ -158,10 +158,10 @@ mod tests {
             let base = Scenario::load("hosts/spr-idpf").unwrap();
             let before = simulate(&base.with_words(&format!("{run} {words}")).unwrap());
             let after =
-                simulate(&before.scenario.with_values(&[(key, Value::Number(0.8))]).unwrap());
+                simulate(&before.scenario().with_values(&[(key, Value::Number(0.8))]).unwrap());
             let estimate = Response::new(&before, metric, &[&[key]]).at([2.0].into_iter());
-            let truth = after.means[metric];
-            assert!((truth / before.means[metric] - 1.0).abs() > 0.25, "{words}");
+            let truth = after.mean(metric);
+            assert!((truth / before.mean(metric) - 1.0).abs() > 0.25, "{words}");
             assert!((estimate / truth - 1.0).abs() < 0.05, "{words}: {estimate} {truth}");
         }
     }

@@ -23,7 +23,7 @@ fn observe(name: &str, planted: &[(&str, &str)], known: &[(&str, &str)]) -> Obse
         series: String::new(),
         scenario: scenario(name, known),
         metrics: [Metric::Throughput, Metric::CyclesPerPage]
-            .map(|metric| (metric, truth.means[metric]))
+            .map(|metric| (metric, truth.mean(metric)))
             .into(),
         profile: Some(MeasuredProfile { lines: vec![line], floor: f64::INFINITY }),
     }

@@ -5,8 +5,8 @@ use super::figures::remedy;
 use super::{Judge, Objection, Paired, ROUNDING, Ruling, Tolerance, impossibility};
 use crate::scenario::{Scenario, keys};
 use crate::study::lab::{Estimate, Until};
-use crate::study::record::{self, Status, Trouble};
-use crate::study::uncertainty::Dial;
+use crate::study::record::{Status, Trouble};
+use crate::study::uncertainty::{Dial, turned};
 
 /// Fewer pairs than this too easily lack the replication in which a host collapses.
 const PAIRS_MIN: usize = 5;
@@ -126,7 +126,7 @@ fn is_open(ruling: &Ruling) -> bool {
     matches!(ruling, Ruling::Open(objection) if objection.status == Status::Ok)
 }
 
-impl Judge<'_> {
+impl Judge {
     /// A ruling on each tolerance. `before` is the baseline's scenario, if that is known, and
     /// `stored` its results, if those are of this model.
     pub fn no_worse(
@@ -138,7 +138,7 @@ impl Judge<'_> {
         if let Some(trouble) = impossibility(&now.scenario) {
             return vec![Ruling::Missed(Objection::of(trouble)); tolerances.len()];
         }
-        let has_conditions = self.rules.is_strict || conditions::has_bounds(&now.scenario);
+        let has_conditions = self.is_strict || conditions::has_bounds(&now.scenario);
         let (Some(before), Some(stored)) = (before, stored) else {
             return match (before, stored) {
                 (Some(before), _) => self.side_by_side(tolerances, before, now),
@@ -147,7 +147,7 @@ impl Judge<'_> {
             };
         };
         // On the same seeds, means that lie far enough apart or together need no further run.
-        let until = Until::believable(self.rules.replications_max, now.scenario.settings());
+        let until = Until::believable(self.replications_max, now.scenario.settings());
         let rulings = stored.against(tolerances, now);
         let is_like = before.settings().run == now.scenario.settings().run;
         if is_like && now.count() >= until.least && !has_conditions && !rulings.iter().any(is_open)
@@ -156,7 +156,7 @@ impl Judge<'_> {
         }
         let is_unchanged =
             before.settings() == now.scenario.settings() && stored.replications == now.count();
-        let again = (!is_unchanged).then(|| self.lab.first(before, stored.replications));
+        let again = (!is_unchanged).then(|| now.lab.first(before, stored.replications));
         match stored.is_from(again.as_ref().unwrap_or(now), tolerances) {
             true => self.side_by_side(tolerances, before, now),
             false => self.by_figures(tolerances, stored, now, has_conditions),
@@ -175,8 +175,8 @@ impl Judge<'_> {
         if stored.is_from(now, tolerances) {
             return rulings;
         }
-        let until = Until::believable(self.rules.replications_max, now.scenario.settings());
-        self.lab.decide([&mut now.clone()], until, |[now]| {
+        let until = Until::believable(self.replications_max, now.scenario.settings());
+        until.decide([&mut now.clone()], |[now]| {
             rulings = stored.against(tolerances, now);
             (!rulings.iter().any(is_open)).then_some(())
         });
@@ -210,14 +210,12 @@ impl Judge<'_> {
         };
         let bounded =
             corners.iter().map(|corner| [before, &now.scenario].map(|side| corner.of(side)));
-        let dials =
-            if self.rules.is_strict { Dial::likely(now.basis(self.lab)) } else { Vec::new() };
+        let dials = if self.is_strict { Dial::likely(now) } else { Vec::new() };
         let likely = dials.iter().flat_map(|dial| dial.ends().map(move |end| (dial, end))).map(
             |(dial, end)| {
                 [before, &now.scenario].map(|side| Condition {
                     name: dial.label(end),
-                    scenario: dial
-                        .scenario_at(side, end)
+                    scenario: turned(side, &[(dial, end)])
                         .map_err(|cause| (Status::Invalid, cause.to_string())),
                 })
             },
@@ -227,7 +225,7 @@ impl Judge<'_> {
                 break;
             }
             let found = match (old.scenario, new) {
-                (Ok(old), Ok(new)) => self.pair(tolerances, &old, self.lab.estimate(&new)),
+                (Ok(old), Ok(new)) => self.pair(tolerances, &old, now.lab.estimate(&new)),
                 (Ok(_), Err(trouble)) => {
                     vec![Ruling::Missed(Objection::of(trouble)); tolerances.len()]
                 }
@@ -250,10 +248,10 @@ impl Judge<'_> {
             let ruling = by_status(arrival(trouble.as_ref()), trouble.as_ref());
             return vec![ruling.unwrap_or(Ruling::Met); tolerances.len()];
         }
-        let until = Until::believable(self.rules.replications_max, now.scenario.settings());
+        let until = Until::believable(self.replications_max, now.scenario.settings());
         let until = Until { least: until.least.max(PAIRS_MIN), ..until };
-        let (mut old, mut rulings) = (self.lab.first(before, now.count()), Vec::new());
-        self.lab.decide([&mut old, &mut now], until, |[old, now]| {
+        let (mut old, mut rulings) = (now.lab.first(before, now.count()), Vec::new());
+        until.decide([&mut old, &mut now], |[old, now]| {
             let of_status = by_status(arrival(old.trouble().as_ref()), now.trouble().as_ref());
             let rule = |&one: &Tolerance| combine(of_status.clone(), one, || paired(one, old, now));
             rulings = tolerances.iter().map(rule).collect();
@@ -269,7 +267,7 @@ fn paired(tolerance: Tolerance, old: &Estimate, now: &Estimate) -> Ruling {
     let [old_figure, figure] = [old, now].map(|one| (one.means[metric], one.ci95[metric]));
     let objection = Objection {
         paired: Some(paired),
-        bottleneck: Some(record::evidence(&now.records)),
+        bottleneck: Some(now.evidence()),
         ..objection(tolerance, old_figure, figure, rise)
     };
     match tolerance.is_exceeded(before, rise, ci99) {

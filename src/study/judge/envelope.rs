@@ -6,8 +6,7 @@ use super::conditions::{self, Condition};
 use super::{Figures, trouble};
 use crate::model::{Metric, Metrics, Window};
 use crate::study::bottleneck::Limit;
-use crate::study::lab::{Estimate, Lab};
-use crate::study::record::{self, Basis};
+use crate::study::lab::Estimate;
 use crate::units::Time;
 
 /// With more corners than three bounds make, a sweep that nobody judges would take too long.
@@ -25,11 +24,11 @@ pub enum Envelope {
 }
 
 impl Envelope {
-    pub fn of(lab: &Lab, estimate: &Estimate) -> Self {
-        Self::spanning(lab, estimate).unwrap_or_else(Self::Barred)
+    pub fn of(estimate: &Estimate) -> Self {
+        Self::spanning(estimate).unwrap_or_else(Self::Barred)
     }
 
-    fn spanning(lab: &Lab, estimate: &Estimate) -> Result<Self, String> {
+    fn spanning(estimate: &Estimate) -> Result<Self, String> {
         let noise = |one: &Estimate, side: f64| {
             Metrics::from_fn(|metric| one.means[metric] + side * one.ci95[metric])
         };
@@ -38,8 +37,8 @@ impl Envelope {
         let mut add = |one: &Estimate| {
             trouble(one)
                 .map_or(Ok(()), |(status, cause)| Err(format!("{}: {cause}", status.name())))?;
-            let late = late_losses(one.basis(lab));
-            let figures = Figures::of(one, &Limit::untested(record::evidence(&one.records)));
+            let late = late_losses(one);
+            let figures = Figures::of(one, &Limit::untested(one.evidence()));
             let (least, most, has_gap) =
                 (noise(one, -1.0), noise(one, 1.0), figures.latency_gap().is_some());
             for &metric in Metric::ALL {
@@ -58,7 +57,8 @@ impl Envelope {
             conditions::corners(&estimate.scenario).filter(|all| all.len() <= CORNERS_MAX);
         for corner in corners.ok_or("only --check combines more than three bounds")? {
             let Condition { name, scenario } = corner.of(&estimate.scenario);
-            let there = scenario.map_err(|(_, cause)| cause).map(|one| lab.in_passing(&one));
+            let there =
+                scenario.map_err(|(_, cause)| cause).map(|one| estimate.lab.in_passing(&one));
             there.and_then(|one| add(&one)).map_err(|cause| format!("with {name}: {cause}"))?;
         }
         let wider =
@@ -84,17 +84,16 @@ impl Envelope {
 }
 
 /// One short run with a late softirq. A ring that drops anyway needs none.
-fn late_losses(basis: Basis<'_>) -> Option<Metrics> {
-    let (_, late) = conditions::late(basis.scenario)?;
-    let own = Window::first(basis.scenario.settings());
-    if basis.means[Metric::DropsNoBuffer] > 0.0 {
+fn late_losses(base: &Estimate) -> Option<Metrics> {
+    let (_, late) = conditions::late(&base.scenario)?;
+    let own = Window::first(base.scenario.settings());
+    if base.means[Metric::DropsNoBuffer] > 0.0 {
         return None;
     }
     // A run that is too short to hold a delay is not made many times as long for a page.
     if own.end() < Time::from_millis(2) {
-        let overflows =
-            basis.means[Metric::RingCover] < late.settings().host.softirq_delay.micros();
-        let mut guess = basis.means.clone();
+        let overflows = base.means[Metric::RingCover] < late.settings().host.softirq_delay.micros();
+        let mut guess = base.means.clone();
         guess[Metric::DropsNoBuffer] = if overflows { f64::INFINITY } else { 0.0 };
         return Some(guess);
     }
@@ -102,5 +101,5 @@ fn late_losses(basis: Basis<'_>) -> Option<Metrics> {
     let duration = LATE_RUN.duration.max(interval * 2);
     let window =
         Window { duration, warmup: LATE_RUN.warmup.min(own.warmup) }.stretched(late.settings());
-    Some(basis.lab.record(&window.imposed_on(late.settings()), 0).metrics)
+    Some(base.lab.record(&window.imposed_on(late.settings()), 0).metrics)
 }

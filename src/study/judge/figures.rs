@@ -16,14 +16,14 @@ const REPLICATIONS_MAX: f64 = 1000.0;
 /// The percentage of packets beyond the 99th percentile.
 const TAIL_PCT: f64 = 1.0;
 
+/// What is left of an `Estimate` without its replications, as in a row of a sweep.
 #[derive(Clone, Debug)]
 pub struct Figures {
     pub scenario: Scenario,
     pub means: Metrics,
     pub ci95: Metrics,
     pub replications: usize,
-    /// The bottleneck, and any that limits together with it.
-    pub limits: Vec<Bottleneck>,
+    pub limit: Limit,
 }
 
 impl Subject for Figures {
@@ -36,7 +36,7 @@ impl Subject for Figures {
     }
 
     fn is_limited_by(&self, bottleneck: Bottleneck) -> bool {
-        self.limits.contains(&bottleneck)
+        self.limit.both().any(|one| one == bottleneck)
     }
 }
 
@@ -61,7 +61,7 @@ impl Figures {
             means: estimate.means.clone(),
             ci95: estimate.ci95.clone(),
             replications: estimate.count(),
-            limits: limit.both().collect(),
+            limit: limit.clone(),
         }
     }
 
@@ -82,7 +82,7 @@ impl Figures {
 
     pub(super) fn objection(&self, target: &Expr) -> Objection {
         Objection {
-            bottleneck: self.limits.first().copied(),
+            bottleneck: Some(self.limit.first),
             found: target.metrics().into_iter().map(|one| (one, self.estimate(one))).collect(),
             shortfall: target.shortfall(self, Reading::Pessimistic),
             ..Objection::of((Status::Ok, String::new()))

@@ -19,31 +19,25 @@ pub use tolerance::{Allowance, Paired, ROUNDING, Tolerance};
 
 use super::bottleneck::Limit;
 use super::expr::{Expr, Reading};
-use super::lab::{Estimate, Lab, Until};
-use super::record::{self, Status, Trouble};
+use super::lab::{Estimate, Until};
+use super::record::{Status, Trouble};
 use super::uncertainty::{Case, Cases};
 use crate::scenario::Scenario;
 use conditions::Condition;
 
-/// What the user has chosen of how strictly to judge.
+/// It is as strict as the user has chosen.
 #[derive(Clone, Copy, Debug)]
-pub struct Rules {
+pub struct Judge {
     /// Whether it must also hold across the likely errors.
     pub is_strict: bool,
     pub allows_inconclusive: bool,
     pub replications_max: usize,
 }
 
-impl Default for Rules {
+impl Default for Judge {
     fn default() -> Self {
         Self { is_strict: false, allows_inconclusive: false, replications_max: Until::MOST }
     }
-}
-
-#[derive(Clone, Copy)]
-pub struct Judge<'a> {
-    pub lab: &'a Lab,
-    pub rules: Rules,
 }
 
 /// Why no real host can be like `scenario`, if none can.
@@ -57,7 +51,7 @@ pub fn trouble(estimate: &Estimate) -> Option<Trouble> {
     impossibility(&estimate.scenario).or_else(|| estimate.trouble())
 }
 
-impl Judge<'_> {
+impl Judge {
     /// A ruling on each target, in every respect. `cases` gives the likely errors, if those count.
     pub fn rule(
         &self,
@@ -68,7 +62,7 @@ impl Judge<'_> {
     ) -> Vec<Ruling> {
         let mut rulings = self.as_given(targets, estimate, limit);
         self.under_conditions(targets, estimate, limit, &mut rulings);
-        if self.rules.is_strict && rulings.iter().any(|ruling| !ruling.is_missed()) {
+        if self.is_strict && rulings.iter().any(|ruling| !ruling.is_missed()) {
             let cases = cases();
             for (target, ruling) in targets.iter().zip(&mut rulings) {
                 self.across(target, estimate, limit, &cases, ruling);
@@ -87,7 +81,7 @@ impl Judge<'_> {
         ruling: &mut Ruling,
     ) {
         let worst = likely_misses(&[target], estimate, limit, cases).into_iter().next();
-        ruling.worsen(worst.filter(|_| self.rules.is_strict).map_or(Ruling::Met, Ruling::Missed));
+        ruling.worsen(worst.filter(|_| self.is_strict).map_or(Ruling::Met, Ruling::Missed));
     }
 
     /// The rulings at the scenario's own values. `estimate` gains the replications that they take.
@@ -119,7 +113,7 @@ impl Judge<'_> {
             }
             let Condition { name, scenario } = corner.of(&estimate.scenario);
             let mut there = match scenario {
-                Ok(scenario) => self.lab.estimate(&scenario),
+                Ok(scenario) => estimate.lab.estimate(&scenario),
                 Err(trouble) => {
                     let ruling = Ruling::Missed(Objection::of(trouble)).under(&name);
                     return rulings.iter_mut().for_each(|one| one.worsen(ruling.clone()));
@@ -138,8 +132,8 @@ impl Judge<'_> {
     /// The bottleneck, which is tested only if a target asks for it.
     pub fn limit_for(&self, targets: &[&Expr], estimate: &Estimate) -> Limit {
         match targets.iter().any(|target| target.names_bottleneck()) {
-            true => Limit::test(estimate.basis(self.lab)),
-            false => Limit::untested(record::evidence(&estimate.records)),
+            true => Limit::test(estimate),
+            false => Limit::untested(estimate.evidence()),
         }
     }
 
@@ -157,7 +151,7 @@ impl Judge<'_> {
         let mut late = None;
         for (target, ruling) in targets.iter().zip(rulings) {
             if !ruling.is_missed() && target.metrics().iter().any(|metric| metric.is_loss()) {
-                let late = late.get_or_insert_with(|| self.lab.estimate(&scenario));
+                let late = late.get_or_insert_with(|| prompt.lab.estimate(&scenario));
                 let figures = |late: &Estimate| Figures::of(prompt, limit).with_losses_of(late);
                 ruling.worsen(self.decide(target, late, figures).under(&name));
             }
@@ -174,10 +168,10 @@ impl Judge<'_> {
         if let Some(trouble) = trouble(estimate) {
             return Ruling::Missed(Objection::of(trouble));
         }
-        let until = Until::believable(self.rules.replications_max, estimate.scenario.settings());
+        let until = Until::believable(self.replications_max, estimate.scenario.settings());
         let first = until.least.max(estimate.scenario.settings().run.replications as usize);
         let mut last = Ruling::Met;
-        self.lab.decide([estimate], until, |[estimate]| {
+        until.decide([estimate], |[estimate]| {
             last = match estimate.trouble() {
                 Some(trouble) => Ruling::Missed(Objection::of(trouble)),
                 None if estimate.count() <= first => figures(estimate).weigh(target),
@@ -196,21 +190,20 @@ pub fn likely_misses(
     limit: &Limit,
     cases: &Cases,
 ) -> Vec<Objection> {
-    let evidence = record::evidence(&estimate.records);
+    let evidence = estimate.evidence();
     let miss = |case: &Case| {
         // Where the counters say the same, so would the test of the bottleneck.
-        let own = Limit::untested(case.bottleneck);
+        let own = Limit::untested(case.estimate.evidence());
         let figures = Figures {
-            means: case.means.clone(),
-            ci95: case.ci95.clone(),
-            ..Figures::of(estimate, if case.bottleneck == evidence { limit } else { &own })
+            scenario: estimate.scenario.clone(),
+            ..Figures::of(&case.estimate, if own.first == evidence { limit } else { &own })
         };
         let missed = || {
             let target = targets.iter().find(|one| !one.holds(&figures, Reading::Pessimistic))?;
             let each = targets.iter().map(|one| one.shortfall(&figures, Reading::Pessimistic));
             Some(Objection { shortfall: each.sum(), ..figures.objection(target) })
         };
-        let objection = case.trouble.clone().map(Objection::of).or_else(missed)?;
+        let objection = case.estimate.trouble().map(Objection::of).or_else(missed)?;
         Some(Objection { case: Some(case.name.clone()), ..objection })
     };
     let mut misses =

@@ -1,6 +1,6 @@
 //! How something came out, and why it is not met.
 
-use super::{Paired, Rules};
+use super::{Judge, Paired};
 use crate::model::{Bottleneck, Metric};
 use crate::study::record::{Status, Trouble};
 
@@ -49,10 +49,10 @@ impl Ruling {
     }
 
     /// As the exit code has it.
-    pub fn passes(&self, rules: Rules) -> bool {
+    pub fn passes(&self, judge: Judge) -> bool {
         match self {
             Self::Met => true,
-            Self::Open(_) => rules.allows_inconclusive,
+            Self::Open(_) => judge.allows_inconclusive,
             Self::Missed(_) => false,
         }
     }

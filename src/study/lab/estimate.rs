@@ -1,9 +1,11 @@
 //! A scenario's replications, with their means and intervals.
 
 use super::Lab;
-use crate::model::Metrics;
+use crate::model::{Bottleneck, Metric, Metrics};
 use crate::scenario::Scenario;
-use crate::study::record::{self, Basis, Record, Trouble};
+use crate::study::record::{self, Record, Status, Trouble};
+use crate::study::stats;
+use crate::warning::{WarningCode, Warnings};
 
 #[derive(Clone, Debug)]
 pub struct Estimate {
@@ -13,16 +15,32 @@ pub struct Estimate {
     pub means: Metrics,
     /// The half-widths of the 95% intervals.
     pub ci95: Metrics,
+    /// Where further runs about it are made.
+    pub lab: Lab,
 }
 
 impl Estimate {
-    pub fn new(scenario: &Scenario, records: Vec<Record>) -> Self {
+    pub fn new(lab: &Lab, scenario: &Scenario, records: Vec<Record>) -> Self {
         let (means, ci95) = record::summarize(&records);
-        Self { scenario: scenario.clone(), records, means, ci95 }
+        Self { scenario: scenario.clone(), records, means, ci95, lab: lab.clone() }
     }
 
     pub fn count(&self) -> usize {
         self.records.len()
+    }
+
+    /// Adds replications until there are `count`.
+    pub fn extend(&mut self, count: usize) {
+        if self.count() < count {
+            self.records
+                .extend(self.lab.records(&self.scenario, self.count() as u64..count as u64));
+            (self.means, self.ci95) = record::summarize(&self.records);
+        }
+    }
+
+    /// The mean of a metric, and its half-width.
+    pub fn of(&self, metric: Metric) -> (f64, f64) {
+        (self.means[metric], self.ci95[metric])
     }
 
     /// A stall or an overload in any replication.
@@ -30,8 +48,65 @@ impl Estimate {
         record::trouble(&self.records)
     }
 
-    pub fn basis<'a>(&'a self, lab: &'a Lab) -> Basis<'a> {
-        let Self { scenario, records, means, ci95 } = self;
-        Basis { scenario, records, means, ci95, lab }
+    /// The bottleneck that the counters suggest.
+    pub fn evidence(&self) -> Bottleneck {
+        record::evidence(&self.records)
+    }
+
+    /// Whether the NIC dropped anything in any replication.
+    pub fn has_dropped(&self) -> bool {
+        self.records.iter().any(|one| one.dropped)
+    }
+
+    pub fn throughput(&self) -> f64 {
+        self.means[Metric::Throughput]
+    }
+
+    pub fn stalls(&self) -> usize {
+        self.records.iter().filter(|one| one.stall.is_some()).count()
+    }
+
+    /// Why the result has not settled, if it has not.
+    pub fn unsettled(&self) -> Option<String> {
+        let (settings, window) = (self.scenario.settings(), self.records[0].window);
+        let drifts: Vec<f64> = self.records.iter().map(|one| one.drift).collect();
+        let drift = stats::mean(&drifts);
+        let agree = drift.abs() > stats::ci95(&drifts).max(0.03 * self.throughput());
+        let moving = self.records.iter().filter(|one| !one.settled).count();
+        if self.stalls() > 0 {
+            None
+        } else if let Some(what) = window.lacks(settings) {
+            Some(format!("its {} do not hold {what}", window.duration))
+        } else if let Some((_, cause)) = self.trouble() {
+            Some(cause)
+        } else {
+            let largest = drifts.iter().fold(0.0, |most: f64, one| most.max(one.abs()));
+            (agree || 2 * moving > drifts.len()).then(|| {
+                format!("throughput moved by up to {largest:.3} Gbit/s between its halves")
+            })
+        }
+    }
+
+    /// Adds what these replications cannot show.
+    pub fn doubt(&self, warnings: &mut Warnings) {
+        let lacks = self.records[0].window.lacks(self.scenario.settings()).is_some();
+        let overload = self.trouble().filter(|(status, _)| *status == Status::Overloaded);
+        if let Some((_, cause)) = &overload {
+            warnings.add(WarningCode::Overloaded, format!("overloaded: {cause}"));
+        }
+        // No longer run mends an overload, though it may well end a silence.
+        let may_help = overload.is_none() || lacks || self.throughput() == 0.0;
+        if let Some(cause) = self.unsettled().filter(|_| may_help) {
+            let keys = match self.scenario.settings().run.extensions {
+                Some(_) => "run.extensions",
+                None => "run.warmup or run.duration",
+            };
+            let text = format!("the run has not settled: {cause}; raise {keys}");
+            warnings.add(WarningCode::Unsettled, text);
+        }
+        if self.records.len() == 1 {
+            let text = "one replication gives no interval, so every ci95 is 0";
+            warnings.add(WarningCode::NoInterval, text);
+        }
     }
 }

@@ -1,8 +1,9 @@
 //! Runs of a slightly changed scenario, as short as will still stand for the whole.
 
-use crate::model::{Metric, Metrics, Window};
+use super::{Estimate, Lab};
+use crate::model::{Metric, Metrics, Warm, Window};
 use crate::scenario::Settings;
-use crate::study::record::{Basis, Record};
+use crate::study::record::Record;
 use crate::units::Time;
 
 const LENGTH_MIN: Time = Time::from_millis(20);
@@ -11,50 +12,71 @@ const AGREEMENT: f64 = 0.05;
 
 /// How changes are measured.
 pub struct Gauge<'a> {
-    basis: Basis<'a>,
-    /// A short window, and what the unchanged scenario gives in it.
-    short: Option<(Window, Metrics)>,
+    base: &'a Estimate,
+    short: Option<Short<'a>>,
+}
+
+struct Short<'a> {
+    window: Window,
+    /// What the unchanged scenario gives in the window.
+    unchanged: Metrics,
+    /// The unchanged host, early enough to come to rest again after its costs have changed.
+    warm: Option<Warm<'a>>,
+}
+
+impl Short<'_> {
+    fn record(window: Window, warm: Option<&Warm<'_>>, lab: &Lab, settings: &Settings) -> Record {
+        let settings = &window.imposed_on(settings);
+        let outcome = warm.and_then(|warm| warm.run(settings));
+        Record::of(settings, &outcome.unwrap_or_else(|| lab.outcome(settings, 0)))
+    }
 }
 
 impl<'a> Gauge<'a> {
     /// Runs of the scenario's own length, which are not extended.
-    pub fn full(basis: Basis<'a>) -> Self {
-        Self { basis, short: None }
+    pub fn full(base: &'a Estimate) -> Self {
+        Self { base, short: None }
     }
 
     /// For `runs` that together take about `share` of the time that the replications did.
     ///
     /// `None` if one would take over half as long as those, or if a short run shows something else.
-    pub fn short(basis: Basis<'a>, runs: usize, share: f64) -> Option<Self> {
-        let settings = basis.scenario.settings();
-        let longest = basis.records.iter().map(|one| one.window.end()).max()?;
+    pub fn short(base: &'a Estimate, runs: usize, share: f64) -> Option<Self> {
+        let settings = base.scenario.settings();
+        let longest = base.records.iter().map(|one| one.window.end()).max()?;
         let full = longest.min(Window::first(settings).end());
-        let spent = full.0 as f64 * basis.records.len() as f64;
+        let spent = full.0 as f64 * base.records.len() as f64;
         let each = Time((spent * share / runs as f64) as u64).max(LENGTH_MIN);
-        let window = Window { warmup: Time(each.0 / 5 * 2), duration: Time(each.0 / 5 * 3) };
+        // After a loss, the congestion window takes too long to follow a change of costs.
+        let is_warm = !base.has_dropped() && base.means.drops() == 0.0;
+        let warmup = Time(each.0 / 5 * if is_warm { 3 } else { 2 });
+        let window = Window { warmup, duration: each - warmup };
         let window = window.stretched(settings);
         // A timeout is longer than the whole of a short run.
-        if basis.stalls() > 0 || basis.means[Metric::Timeouts] > 0.0 || window.end() * 2 > full {
+        if base.stalls() > 0 || base.means[Metric::Timeouts] > 0.0 || window.end() * 2 > full {
             return None;
         }
-        let unchanged = basis.lab.record(&window.imposed_on(settings), 0).metrics;
+        let to_rest = Window { warmup: Time(window.warmup.0 / 4), ..window }.stretched(settings);
+        let warm = is_warm.then(|| Warm::new(settings, 0, window.warmup - to_rest.warmup));
+        let unchanged = Short::record(window, warm.as_ref(), &base.lab, settings).metrics;
         // The hash may deal flows otherwise in the other replications.
-        let own = &basis.records[0].metrics;
+        let own = &base.records[0].metrics;
         let agrees = [Metric::Throughput, Metric::CpuTotal].into_iter().all(|one| {
-            (unchanged[one] - own[one]).abs() <= AGREEMENT * basis.means[one] + basis.ci95[one]
+            (unchanged[one] - own[one]).abs() <= AGREEMENT * base.means[one] + base.ci95[one]
         });
-        agrees.then_some(Self { basis, short: Some((window, unchanged)) })
+        agrees.then_some(Self { base, short: Some(Short { window, unchanged, warm }) })
     }
 
-    /// One replication of `settings`. What a short one changes is added to the means.
+    /// One replication of `settings`. A short one is always the first, and what it changes is added to
+    /// the means.
     pub fn measure(&self, settings: &Settings, replication: u64) -> Record {
-        let Some((window, unchanged)) = &self.short else {
+        let Some(Short { window, unchanged, warm }) = &self.short else {
             let mut settings = settings.clone();
             settings.run.extensions = settings.run.extensions.and(Some(0));
-            return self.basis.lab.record(&settings, replication);
+            return self.base.lab.record(&settings, replication);
         };
-        let record = self.basis.lab.record(&window.imposed_on(settings), replication);
-        let (means, found) = (self.basis.means, &record.metrics);
+        let record = Short::record(*window, warm.as_ref(), &self.base.lab, settings);
+        let (means, found) = (&self.base.means, &record.metrics);
         let metrics = Metrics::from_fn(|metric| {
             let shifted = means[metric] + found[metric] - unchanged[metric];
             let most = ceiling(settings, metric, means[metric].max(found[metric]));

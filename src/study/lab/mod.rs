@@ -8,6 +8,7 @@ mod threads;
 mod until;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 pub use batch::{Step, each_distinct, simulate_each};
 pub use estimate::Estimate;
@@ -32,10 +33,12 @@ pub trait Store: Send + Sync {
 }
 
 /// The runs behind one answer. What it remembers changes only the time that the answer takes.
-#[derive(Default)]
+///
+/// A clone shares that memory.
+#[derive(Clone, Default)]
 pub struct Lab {
-    recent: Recent,
-    store: Option<std::sync::Arc<dyn Store>>,
+    recent: Arc<Recent>,
+    store: Option<Arc<dyn Store>>,
 }
 
 impl std::fmt::Debug for Lab {
@@ -50,7 +53,7 @@ pub fn probe(settings: &Settings, replication: u64, probe: Probe) -> Outcome {
 }
 
 impl Lab {
-    pub fn keeping(store: std::sync::Arc<dyn Store>) -> Self {
+    pub fn keeping(store: Arc<dyn Store>) -> Self {
         Self { store: Some(store), ..Self::default() }
     }
 
@@ -77,41 +80,11 @@ impl Lab {
 
     /// The same, without a trace in the store.
     pub fn in_passing(&self, scenario: &Scenario) -> Estimate {
-        let settings = scenario.settings();
-        Estimate::new(
-            scenario,
-            each(0..settings.run.replications, |one| self.record(settings, one)),
-        )
+        Self { store: None, ..self.clone() }.estimate(scenario)
     }
 
     /// The first `count` replications, of which there must be one.
     pub fn first(&self, scenario: &Scenario, count: usize) -> Estimate {
-        Estimate::new(scenario, self.records(scenario, 0..count as u64))
-    }
-
-    /// Adds replications until there are `count`.
-    pub fn extend(&self, estimate: &mut Estimate, count: usize) {
-        if estimate.count() < count {
-            let more = self.records(&estimate.scenario, estimate.count() as u64..count as u64);
-            let all = [std::mem::take(&mut estimate.records), more].concat();
-            *estimate = Estimate::new(&estimate.scenario, all);
-        }
-    }
-
-    /// Adds replications to all of `estimates` alike, until `answer` gives one or `until` gives up.
-    pub fn decide<const N: usize, T>(
-        &self,
-        mut estimates: [&mut Estimate; N],
-        until: Until,
-        mut answer: impl FnMut([&Estimate; N]) -> Option<T>,
-    ) -> Option<T> {
-        let mut count = until.start(estimates.iter().map(|one| one.count()));
-        loop {
-            estimates.iter_mut().for_each(|one| self.extend(one, count));
-            if let Some(answer) = answer(estimates.each_ref().map(|one| &**one)) {
-                return Some(answer);
-            }
-            count = until.after(count)?;
-        }
+        Estimate::new(self, scenario, self.records(scenario, 0..count as u64))
     }
 }

@@ -1,5 +1,6 @@
 //! How many replications a question gets.
 
+use super::Estimate;
 use crate::scenario::Settings;
 use crate::scenario::choices::Steering;
 
@@ -33,12 +34,21 @@ impl Until {
         Self { least: if is_hashed { LEAST_IF_HASHED } else { LEAST }, most }
     }
 
-    pub(super) fn start(self, known: impl Iterator<Item = usize>) -> usize {
-        known.fold(self.least.min(self.most), usize::max)
-    }
-
-    /// Half as many again. `None` at the end.
-    pub(super) fn after(self, count: usize) -> Option<usize> {
-        (count < self.most).then(|| (count + count.div_ceil(2)).min(self.most))
+    /// Adds replications to all of `estimates` alike, until `answer` gives one or there are the most.
+    pub fn decide<const N: usize, T>(
+        self,
+        mut estimates: [&mut Estimate; N],
+        mut answer: impl FnMut([&Estimate; N]) -> Option<T>,
+    ) -> Option<T> {
+        let known = estimates.iter().map(|one| one.count());
+        let mut count = known.fold(self.least.min(self.most), usize::max);
+        loop {
+            estimates.iter_mut().for_each(|one| one.extend(count));
+            let answer = answer(estimates.each_ref().map(|one| &**one));
+            if answer.is_some() || count >= self.most {
+                return answer;
+            }
+            count = (count + count.div_ceil(2)).min(self.most);
+        }
     }
 }

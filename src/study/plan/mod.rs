@@ -19,12 +19,11 @@ pub use memory::RuleOfThumb;
 pub use trial::Trial;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use super::change;
 use super::expr::Expr;
-use super::judge::{self, Figures, Judge, Objection, Rules, Ruling};
-use super::lab::{Estimate, Lab};
+use super::judge::{self, Figures, Judge, Objection, Ruling};
+use super::lab::Lab;
 use super::prediction::{Prediction, predict_among};
 use super::range;
 use super::uncertainty::Range;
@@ -46,8 +45,8 @@ pub struct Question {
     pub has_ranges: bool,
     /// By how many percent the answer is to exceed the smallest that would do.
     pub headroom_pct: f64,
-    pub rules: Rules,
-    pub lab: Arc<Lab>,
+    pub judge: Judge,
+    pub lab: Lab,
 }
 
 /// The answer to a question, or the nearest miss.
@@ -89,13 +88,9 @@ impl Question {
             targets,
             has_ranges: true,
             headroom_pct: 0.0,
-            rules: Rules::default(),
-            lab: Arc::default(),
+            judge: Judge::default(),
+            lab: Lab::default(),
         })
-    }
-
-    fn judge(&self) -> Judge<'_> {
-        Judge { lab: &self.lab, rules: self.rules }
     }
 
     /// The axis that headroom and the distance to a cliff are about: memory, or else the first.
@@ -220,20 +215,14 @@ impl Question {
         if let Some(finding) = finding.filter(|_| self.has_ranges) {
             let stress = Stress::of(&self, finding, &BTreeSet::new());
             for (target, ruling) in self.targets.iter().zip(&mut rulings) {
-                self.judge().across(
-                    target,
-                    &finding.estimate,
-                    &finding.limit,
-                    &stress.cases,
-                    ruling,
-                );
+                self.judge.across(target, &finding.estimate, &finding.limit, &stress.cases, ruling);
             }
-            let range = Range::spanning(prediction.basis(), &stress.cases);
+            let range = Range::spanning(&prediction.estimate, &stress.cases);
             prediction = prediction.spanning(range);
             failures.extend(stress.failures);
         }
         failures.dedup();
-        let met = has_candidate && rulings.iter().all(|one| one.passes(self.rules));
+        let met = has_candidate && rulings.iter().all(|one| one.passes(self.judge));
         let mut plan = Plan {
             question: self,
             met,
@@ -274,16 +263,14 @@ impl Plan {
     /// The value of `metric` at which the targets tip, with all else as in the chosen candidate.
     pub fn threshold(&self, metric: Metric) -> Option<f64> {
         let mut naming = self.question.targets.iter().filter(|one| one.metrics().contains(&metric));
-        let Prediction { scenario, records, .. } = &self.prediction;
-        let figures =
-            Figures::of(&Estimate::new(scenario, records.clone()), self.prediction.limit());
+        let figures = Figures::of(&self.prediction.estimate, self.prediction.limit());
         naming.find_map(|target| trial::threshold(target, &figures, metric))
     }
 
     /// At the throughput that a target asks for, or else at the one that is reached.
     pub fn rule_of_thumb(&self) -> Option<RuleOfThumb> {
         let gbps = self.threshold(Metric::Throughput).unwrap_or(self.prediction.throughput_gbps());
-        RuleOfThumb::new(self.prediction.scenario.settings(), gbps)
+        RuleOfThumb::new(self.prediction.scenario().settings(), gbps)
     }
 
     /// `None` if the unknowns were not tried.
@@ -297,7 +284,7 @@ impl Plan {
     }
 
     fn doubt_answer(&self, doubts: &mut Warnings) {
-        let (question, scenario) = (&self.question, &self.prediction.scenario);
+        let (question, scenario) = (&self.question, &self.prediction.scenario());
         if !self.failures.is_empty() {
             let text = format!(
                 "a target is missed with {}, which no candidate makes up for; measure that, or lower the target",
@@ -305,7 +292,7 @@ impl Plan {
             );
             doubts.add(WarningCode::RangeMissed, text);
         }
-        if let Some(fault) = ring::fault(self.prediction.basis()) {
+        if let Some(fault) = ring::fault(&self.prediction.estimate) {
             let delay = scenario.settings().host.softirq_delay;
             let text = format!(
                 "a softirq that is {delay} late (host.softirq_delay) drops packets: {fault}"
@@ -323,7 +310,7 @@ impl Plan {
     }
 
     fn doubts(&self) -> Warnings {
-        let scenario = &self.prediction.scenario;
+        let scenario = &self.prediction.scenario();
         // Only an answer comes with the command that lifts this limit.
         let stands = |code| !(self.met && code == WarningCode::UdmabufLimit);
         let mut doubts: Warnings =

@@ -61,7 +61,7 @@ pub(super) fn run(question: &Question, known: Vec<Trial>, tick: &(dyn Fn() + Syn
         if met && question.has_ranges { search.first_across_ranges(first) } else { first };
     let chosen = if met { search.with_headroom(smallest) } else { smallest };
     let larger = if met { larger(question, chosen) } else { Vec::new() };
-    search.attempt(&larger);
+    search.screen(&larger);
     // A batch may overshoot, by as much as there are threads. That must not show.
     let shows = |one: &usize| !met || *one <= smallest || *one == chosen || larger.contains(one);
     let trials = search.trials.into_values().filter(|one| shows(&one.candidate)).collect();
@@ -79,12 +79,12 @@ impl Search<'_> {
         self.trials.extend(trials);
     }
 
-    /// Tries in earnest the candidates just below an answer that had only a glance. True if one will do.
+    /// Tries in earnest the candidates just below an answer that missed at a glance. True if one will do.
     fn looks_again(&mut self, answer: usize) -> bool {
         let question = self.question;
         let below = (0..question.axes.len()).filter(|&axis| question.position(answer, axis) > 0);
         let is_glance = |one: &usize| {
-            self.trials.get(one).is_some_and(|it| it.finding.as_ref().is_ok_and(|it| it.is_glance))
+            self.trials.get(one).is_some_and(|it| it.is_glance() && it.sound().is_none())
         };
         let below = below.map(|axis| answer - question.stride(axis)).filter(is_glance);
         let again = lab::each(below, |one| (one, Trial::quick(question, one)));
@@ -93,15 +93,41 @@ impl Search<'_> {
         is_sound
     }
 
+    /// Tries candidates that will not be the answer, for which a clear glance is enough.
+    fn screen(&mut self, candidates: &[usize]) {
+        self.attempt(candidates);
+        for &candidate in candidates {
+            if self.trials[&candidate].sound().is_some_and(|one| !one.is_clear(self.question)) {
+                self.confirm(candidate);
+            }
+        }
+    }
+
+    /// Runs in earnest a candidate that met the targets at a glance. True if it still does.
+    fn confirm(&mut self, candidate: usize) -> bool {
+        let trial = &self.trials[&candidate];
+        if trial.is_glance() && trial.sound().is_some() {
+            self.trials.insert(candidate, Trial::quick(self.question, candidate));
+        }
+        self.trials[&candidate].sound().is_some()
+    }
+
     /// How long the ring of a candidate lasts, if its estimate meets the targets.
     fn lasts(&self, candidate: usize) -> Option<f64> {
         Some(self.trials[&candidate].sound()?.estimate.means[Metric::RingCover])
     }
 
-    fn ring_fault(&self, candidate: usize) -> Option<String> {
-        let fault =
-            ring::fault(self.trials[&candidate].sound()?.estimate.basis(&self.question.lab))?;
-        Some(format!("with a late softirq {fault}"))
+    /// Whether a candidate is sound, and its ring lasts. It notes any objection.
+    fn ring_will_do(&mut self, candidate: usize) -> bool {
+        let Some(finding) = self.trials[&candidate].sound() else { return false };
+        let fault = match self.cover {
+            None => ring::fault(&finding.estimate).map(|it| format!("with a late softirq {it}")),
+            cover => {
+                (self.lasts(candidate) < cover).then(|| "another ring lasts longer".to_owned())
+            }
+        };
+        self.object(candidate, fault);
+        self.trials[&candidate].meets()
     }
 
     fn object(&mut self, candidate: usize, objection: Option<String>) {
@@ -125,9 +151,8 @@ impl Search<'_> {
 
     /// The first sound candidate that misses under the judge's conditions by as little as any.
     fn least_short(&mut self) -> Option<usize> {
-        let sound = Vec::from_iter(
-            self.trials.values().filter(|one| one.sound().is_some()).map(|one| one.candidate),
-        );
+        let mut sound = Vec::from_iter(self.trials.keys().copied());
+        sound.retain(|&one| self.confirm(one));
         let each = Vec::from_iter(sound.into_iter().map(|one| (one, self.under_conditions(one))));
         let least = each.iter().map(|one| one.1).reduce(f64::min)?;
         let tie = if least == 0.0 { 0.0 } else { TIE };
@@ -143,13 +168,10 @@ impl Search<'_> {
         for batch in candidates.chunks(lab::threads()) {
             self.attempt(batch);
             for &candidate in batch {
-                let Some(lasts) = self.lasts(candidate) else { continue };
-                let fault = match self.cover {
-                    None => self.ring_fault(candidate),
-                    Some(cover) => (lasts < cover).then(|| "another ring lasts longer".to_owned()),
-                };
-                let survives = fault.is_none();
-                self.object(candidate, fault);
+                // A ring that is too short at a glance spares the candidate its other runs.
+                let survives = self.ring_will_do(candidate)
+                    && self.confirm(candidate)
+                    && self.ring_will_do(candidate);
                 if survives && self.under_conditions(candidate) == 0.0 && accepts(self, candidate) {
                     return Some(candidate);
                 }
@@ -204,7 +226,7 @@ impl Search<'_> {
             return first;
         };
         let references = references(self.question, first);
-        self.attempt(&references);
+        self.screen(&references);
         let references =
             Vec::from_iter(references.iter().filter_map(|one| self.trials[one].sound()));
         self.excused = stress::excuses(self.question, &stress, &references);

@@ -20,8 +20,7 @@ impl Stress {
     /// The `excused` cases are not combined.
     pub fn of(question: &Question, finding: &Finding, excused: &BTreeSet<String>) -> Self {
         let Finding { estimate, limit, .. } = finding;
-        let cases =
-            Cases::run(estimate.basis(&question.lab), Detail::Full, |name| excused.contains(name));
+        let cases = Cases::run(estimate, Detail::Full, |name| excused.contains(name));
         let misses =
             judge::likely_misses(&Vec::from_iter(&question.targets), estimate, limit, &cases);
         Self { cases, failures: misses.into_iter().filter_map(|miss| miss.case).collect() }

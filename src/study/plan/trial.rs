@@ -6,7 +6,7 @@ use crate::study::bottleneck::Limit;
 use crate::study::expr::{Expr, Reading};
 use crate::study::judge::{self, Figures, Ruling};
 use crate::study::lab::Estimate;
-use crate::study::record::{self, Status, Trouble};
+use crate::study::record::{Status, Trouble};
 use crate::study::stats;
 use crate::units::Time;
 
@@ -15,6 +15,10 @@ const GLANCE_PART: u64 = 5;
 const GLANCE_MIN: Time = Time::from_millis(20);
 /// A candidate that misses by this share of its targets at a glance is out of contention.
 const FAR_OFF: f64 = 0.1;
+/// One that still meets them with each figure off by this share seems to do, as long as it lost
+/// nothing, and by this share if it did.
+const NOISE_LOSSLESS: f64 = 0.03;
+const NOISE_LOSSY: f64 = 0.25;
 /// An overloaded candidate is further off than any that works.
 const OVERLOADED: f64 = 1e6;
 
@@ -32,7 +36,7 @@ pub struct Trial {
 pub struct Finding {
     pub estimate: Estimate,
     pub limit: Limit,
-    /// False if its first replications missed, so that it was not judged.
+    /// False if its first replications said enough, so that it was not judged.
     pub is_judged: bool,
     /// Whether it had only one run, and that with a shortened measurement.
     pub(super) is_glance: bool,
@@ -46,7 +50,7 @@ pub struct Finding {
 }
 
 impl Trial {
-    /// Stops after one shortened run if that is far off.
+    /// Stops after one shortened run if that is far off, or meets the targets until it is confirmed.
     pub(super) fn raced(question: &Question, candidate: usize) -> Self {
         let glance = || {
             let scenario =
@@ -57,8 +61,12 @@ impl Trial {
                 Some(Time(own.duration.0 / GLANCE_PART)).filter(|it| *it >= GLANCE_MIN)?;
             (settings.run.duration, settings.run.extensions) =
                 (duration, settings.run.extensions.and(Some(0)));
-            let estimate = Estimate::new(&scenario, vec![question.lab.record(&settings, 0)]);
-            Finding::early(question, &estimate).filter(|finding| finding.shortfall > FAR_OFF)
+            let estimate =
+                Estimate::new(&question.lab, &scenario, vec![question.lab.record(&settings, 0)]);
+            match Finding::early(question, &estimate) {
+                Some(miss) => Some(miss).filter(|miss| miss.shortfall > FAR_OFF),
+                None => Some(Finding::unjudged(estimate)),
+            }
         };
         match glance() {
             Some(finding) => Self {
@@ -87,7 +95,7 @@ impl Trial {
             let all = scenario.settings().run.replications;
             let mut estimate = question.lab.first(&scenario, enough_to_miss(all) as usize);
             for count in [estimate.count(), all as usize] {
-                question.lab.extend(&mut estimate, count);
+                estimate.extend(count);
                 if may_stop && let Some(finding) = Finding::early(question, &estimate) {
                     return Ok(finding);
                 }
@@ -95,6 +103,10 @@ impl Trial {
             Ok(Finding::judged(question, estimate))
         });
         Self { candidate, finding, objection: None }
+    }
+
+    pub(super) fn is_glance(&self) -> bool {
+        self.finding.as_ref().is_ok_and(|finding| finding.is_glance)
     }
 
     pub fn meets(&self) -> bool {
@@ -114,31 +126,51 @@ impl Trial {
 impl Finding {
     /// `None` unless the means miss a target, whatever bottleneck further runs may show.
     fn early(question: &Question, estimate: &Estimate) -> Option<Self> {
-        let limit = Limit::untested(record::evidence(&estimate.records));
+        let limit = Limit::untested(estimate.evidence());
         let figures = Figures::of(estimate, &limit);
         let gap = |target: &Expr| match target.names_bottleneck() {
             true => 0.0,
             false => target.shortfall(&figures, Reading::Mean),
         };
         let shortfall = trouble(estimate).unwrap_or_else(|| question.targets.iter().map(gap).sum());
-        (shortfall > 0.0).then(|| Self {
-            estimate: estimate.clone(),
-            missed: question.targets.iter().position(|target| gap(target) > 0.0),
-            limit,
+        let missed = question.targets.iter().position(|target| gap(target) > 0.0);
+        (shortfall > 0.0).then(|| Self { missed, shortfall, ..Self::unjudged(estimate.clone()) })
+    }
+
+    /// Whether a glance meets every target with room to spare, and the next run cannot stall.
+    pub(super) fn is_clear(&self, question: &Question) -> bool {
+        let Self { estimate, limit, .. } = self;
+        let noise = match estimate.has_dropped() {
+            true if estimate.scenario.settings().app.api.is_zero_copy() => return false,
+            true => NOISE_LOSSY,
+            false => NOISE_LOSSLESS,
+        };
+        let ci95 = Metrics::from_fn(|metric| noise * estimate.means[metric]);
+        let figures = Figures { ci95, ..Figures::of(estimate, limit) };
+        let holds =
+            |one: &Expr| !one.names_bottleneck() && one.holds(&figures, Reading::Pessimistic);
+        question.targets.iter().all(holds)
+    }
+
+    fn unjudged(estimate: Estimate) -> Self {
+        Self {
+            limit: Limit::untested(estimate.evidence()),
+            estimate,
+            missed: None,
             is_judged: false,
             is_glance: false,
-            shortfall,
+            shortfall: 0.0,
             rulings: Vec::new(),
             has_conditions: false,
-        })
+        }
     }
 
     fn judged(question: &Question, mut estimate: Estimate) -> Self {
-        let (judge, targets) = (question.judge(), Vec::from_iter(&question.targets));
+        let (judge, targets) = (question.judge, Vec::from_iter(&question.targets));
         let limit = judge.limit_for(&targets, &estimate);
         let rulings = judge.as_given(&targets, &mut estimate, &limit);
         Self {
-            missed: rulings.iter().position(|ruling| !ruling.passes(judge.rules)),
+            missed: rulings.iter().position(|ruling| !ruling.passes(judge)),
             shortfall: trouble(&estimate).unwrap_or_else(|| shortfall(question, &rulings)),
             estimate,
             limit,
@@ -153,7 +185,7 @@ impl Finding {
     pub(super) fn under_conditions(&mut self, question: &Question) -> f64 {
         if !std::mem::replace(&mut self.has_conditions, true) {
             let targets = Vec::from_iter(&question.targets);
-            question.judge().under_conditions(
+            question.judge.under_conditions(
                 &targets,
                 &self.estimate,
                 &self.limit,
@@ -184,7 +216,7 @@ fn trouble(estimate: &Estimate) -> Option<f64> {
 }
 
 fn shortfall(question: &Question, rulings: &[Ruling]) -> f64 {
-    let failed = rulings.iter().filter(|ruling| !ruling.passes(question.rules));
+    let failed = rulings.iter().filter(|ruling| !ruling.passes(question.judge));
     failed.filter_map(Ruling::objection).map(|why| why.shortfall.max(f64::MIN_POSITIVE)).sum()
 }
 

@@ -143,7 +143,7 @@ impl Baseline {
         &self,
         design: &Design,
         point: &Point,
-        now: Result<(Judge<'_>, &Estimate), Option<&Trouble>>,
+        now: Result<(Judge, &Estimate), Option<&Trouble>>,
     ) -> Vec<Ruling> {
         let tolerances = &self.tolerances;
         let Some((row, saved)) = self.find(design, point.index) else {
@@ -158,7 +158,7 @@ impl Baseline {
                     Vec::from_iter(tolerances.iter().map(|one| point.estimate(one.metric)));
                 let now = Stored {
                     status: point.status,
-                    replications: point.replications,
+                    replications: point.replications(),
                     estimates: &figures,
                 };
                 return stored.rule(tolerances, &now, trouble);

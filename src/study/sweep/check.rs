@@ -36,7 +36,7 @@ impl Check {
     /// A point without results is covered unless its keys alone rule it out.
     pub(super) fn covers(&self, point: &Point) -> bool {
         self.filter.as_ref().is_none_or(|filter| {
-            let unknown = point.limit.is_none() && !filter.is_about_keys();
+            let unknown = point.figures.is_none() && !filter.is_about_keys();
             unknown || filter.holds(point, Reading::Mean)
         })
     }

@@ -103,7 +103,7 @@ fn whole(sweep: &Sweep, scenario: &Scenario, lab: &Lab) -> f64 {
     let (start, count) = (Instant::now(), Point::replications_min(sweep, scenario) as usize);
     let estimate = lab.first(scenario, count.min(REPLICATIONS_TIMED));
     let rest = start.elapsed().as_secs_f64() * (count as f64 / estimate.count() as f64 - 1.0);
-    std::hint::black_box(Appraisal::of(lab, &estimate, sweep.has_ranges));
+    std::hint::black_box(Appraisal::of(&estimate, sweep.has_ranges));
     start.elapsed().as_secs_f64() + rest
 }
 

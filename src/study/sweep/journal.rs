@@ -95,6 +95,12 @@ impl Identity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Id([u8; 16]);
 
+impl Id {
+    fn half(self) -> u64 {
+        u64::from_be_bytes(std::array::from_fn(|at| self.0[at]))
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Line<T> {
     id: String,
@@ -175,10 +181,24 @@ pub struct Journal<T> {
     entries: PhantomData<T>,
 }
 
+/// A record's offset and its length, in one word.
+#[derive(Clone, Copy)]
+struct Place(u64);
+
+impl Place {
+    fn of(offset: u64, line: &[u8]) -> Self {
+        Self(offset * (LINE_MAX + 1) + line.len() as u64)
+    }
+
+    fn parts(self) -> (u64, u64) {
+        (self.0 / (LINE_MAX + 1), self.0 % (LINE_MAX + 1))
+    }
+}
+
 struct State {
     file: File,
-    /// The offset and the length of each record.
-    places: HashMap<Id, (u64, u32)>,
+    /// By the first half of its name, which is plenty to tell it apart.
+    places: HashMap<u64, Place>,
     /// Where the last whole line ends.
     end: u64,
 }
@@ -204,12 +224,12 @@ impl<T: Serialize + DeserializeOwned> Journal<T> {
         let (mut places, mut damaged) = (HashMap::new(), Vec::new());
         scan(path, |offset, line| {
             match decode::<T>(line) {
-                Some((id, _)) => drop(places.insert(id, (offset, line.len() as u32))),
+                Some((id, _)) => drop(places.insert(id.half(), Place::of(offset, line))),
                 None => damaged.extend(claimed_id(line)),
             }
             Ok(())
         })?;
-        let damaged = damaged.iter().filter(|id| !places.contains_key(id)).count();
+        let damaged = damaged.iter().filter(|id| !places.contains_key(&id.half())).count();
         let state = Mutex::new(State { file, places, end });
         Ok(Self { path: path.to_owned(), state, damaged, entries: PhantomData })
     }
@@ -225,7 +245,9 @@ impl<T: Serialize + DeserializeOwned> Journal<T> {
 
     pub fn get(&self, id: Id) -> Result<Option<T>> {
         let mut state = self.state();
-        let Some(&(offset, length)) = state.places.get(&id) else { return Ok(None) };
+        let Some((offset, length)) = state.places.get(&id.half()).map(|place| place.parts()) else {
+            return Ok(None);
+        };
         let mut line = vec![0; length as usize];
         (state.file.seek(SeekFrom::Start(offset)).and_then(|_| state.file.read_exact(&mut line)))
             .map_err(|cause| Error::io("read", &self.path, &cause))?;
@@ -238,19 +260,19 @@ impl<T: Serialize + DeserializeOwned> Journal<T> {
         let line = encode(id, record).map_err(|cause| fail(cause.into()))?;
         let mut state = self.state();
         let offset = state.end;
-        if state.places.contains_key(&id) {
+        if state.places.contains_key(&id.half()) {
             return Ok(());
         }
         // Written at `end` and not appended, so that it covers whatever a failed write left.
         state.file.seek(SeekFrom::Start(offset)).map_err(fail)?;
         state.file.write_all(&line).map_err(fail)?;
         state.end += line.len() as u64;
-        state.places.insert(id, (offset, line.len() as u32));
+        state.places.insert(id.half(), Place::of(offset, &line));
         Ok(())
     }
 
     pub fn has(&self, id: Id) -> bool {
-        self.state().places.contains_key(&id)
+        self.state().places.contains_key(&id.half())
     }
 
     pub fn get_or_add(&self, id: Id, make: impl FnOnce() -> T) -> Result<T> {

@@ -17,6 +17,7 @@ mod merge;
 mod point;
 pub mod replications;
 mod results;
+mod row;
 mod run;
 pub mod saved;
 mod source;
@@ -33,8 +34,9 @@ pub use folder::{Folder, JOURNAL, RESULTS};
 pub use forecast::{Forecast, forecast};
 pub use merge::Parts;
 pub use point::Precision;
+pub use row::Row;
 pub use run::{Gates, run};
-pub use summary::{Likely, Row, Summary};
+pub use summary::Summary;
 pub use tally::{Miss, Tally};
 
 pub use super::record::Status;

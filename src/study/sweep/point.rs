@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 use super::Sweep;
 use super::source::{Appraisal, Source};
 use crate::error::{Error, Result};
-use crate::model::{Bottleneck, Metric, Metrics};
+use crate::model::{Bottleneck, Metric};
 use crate::scenario::{Key, Scenario, Value};
 use crate::study::bottleneck::Limit;
 use crate::study::expr::Subject;
-use crate::study::judge::{self, Envelope};
+use crate::study::judge::{self, Envelope, Figures};
 use crate::study::lab::{Estimate, Until};
 use crate::study::record::Status;
 use crate::study::uncertainty::Range;
@@ -30,7 +30,7 @@ impl Precision {
 
     /// A point that stalls has no throughput to be precise about.
     fn is_reached(self, estimate: &Estimate) -> bool {
-        let (mean, ci95) = (estimate.means[Metric::Throughput], estimate.ci95[Metric::Throughput]);
+        let (mean, ci95) = estimate.of(Metric::Throughput);
         ci95 <= mean * self.percent / 100.0 || estimate.trouble().is_some_and(|it| !it.0.ran())
     }
 }
@@ -44,10 +44,7 @@ pub struct Point<'a> {
     /// Why its status is not `Ok`.
     pub message: String,
     /// `None` until it has results.
-    pub limit: Option<Limit>,
-    pub means: Metrics,
-    pub ci95: Metrics,
-    pub replications: usize,
+    pub figures: Option<Figures>,
     pub range: Option<Range>,
     pub envelope: Option<Envelope>,
     pub warnings: Warnings,
@@ -66,10 +63,7 @@ impl<'a> Point<'a> {
             scenario,
             status: Status::Invalid,
             message,
-            limit: None,
-            means: Metrics::default(),
-            ci95: Metrics::default(),
-            replications: 0,
+            figures: None,
             range: None,
             envelope: None,
             warnings: Warnings::default(),
@@ -104,7 +98,7 @@ impl<'a> Point<'a> {
             (source.lab.first(scenario, least as usize), scenario.warnings());
         if let Some(precision @ Precision { percent, .. }) = sweep.precision {
             let is_reached = |[one]: [&Estimate; 1]| precision.is_reached(one).then_some(());
-            if source.lab.decide([&mut estimate], precision.until(), is_reached).is_none() {
+            if precision.until().decide([&mut estimate], is_reached).is_none() {
                 let text = format!(
                     "{} replications did not reach a precision of {percent}%; \
                      raise --max-replications or run.duration",
@@ -115,7 +109,7 @@ impl<'a> Point<'a> {
         }
         source.check()?;
         let Appraisal { limit, range, envelope } = source.appraise(&estimate, sweep.has_ranges)?;
-        estimate.basis(&source.lab).doubt(&mut warnings);
+        estimate.doubt(&mut warnings);
         range.iter().for_each(|range| warnings.extend(range.warnings().entries()));
         // A stall comes first, since it leaves no figure to show.
         let trouble =
@@ -124,10 +118,7 @@ impl<'a> Point<'a> {
         let point = Self {
             status,
             message: one_line(&message),
-            limit: Some(limit),
-            means: estimate.means.clone(),
-            ci95: estimate.ci95.clone(),
-            replications: estimate.count(),
+            figures: Some(Figures::of(&estimate, &limit)),
             range,
             envelope: Some(envelope),
             warnings,
@@ -136,12 +127,12 @@ impl<'a> Point<'a> {
         Ok((point, Some(estimate)))
     }
 
-    pub fn bottleneck(&self) -> Option<Bottleneck> {
-        self.limit.as_ref().map(|limit| limit.first)
+    pub fn limit(&self) -> Option<&Limit> {
+        self.figures.as_ref().map(|figures| &figures.limit)
     }
 
-    pub fn second_bottleneck(&self) -> Option<Bottleneck> {
-        self.limit.as_ref()?.second()
+    pub fn replications(&self) -> usize {
+        self.figures.as_ref().map_or(0, |figures| figures.replications)
     }
 }
 
@@ -154,11 +145,11 @@ impl Subject for Point<'_> {
     }
 
     fn estimate(&self, metric: Metric) -> (f64, f64) {
-        (self.means[metric], self.ci95[metric])
+        self.figures.as_ref().map_or((0.0, 0.0), |figures| figures.estimate(metric))
     }
 
     fn is_limited_by(&self, bottleneck: Bottleneck) -> bool {
-        self.limit.iter().flat_map(Limit::both).any(|one| one == bottleneck)
+        self.figures.as_ref().is_some_and(|figures| figures.is_limited_by(bottleneck))
     }
 }
 

@@ -8,6 +8,8 @@ use crate::error::{Error, Result};
 use crate::files::{Draft, Out};
 use crate::model::Metric;
 use crate::scenario::Value;
+use crate::study::bottleneck::Limit;
+use crate::study::expr::Subject;
 
 pub const BOTTLENECK: &str = "bottleneck";
 pub const INTERVAL: &str = "_ci95";
@@ -53,13 +55,14 @@ pub fn header(design: &Design) -> csv::StringRecord {
 pub fn row(design: &Design, point: &Point) -> csv::StringRecord {
     let mut row: csv::StringRecord =
         design.values(point.index).map(|(_, value)| cell(value)).collect();
-    row.push_field(point.bottleneck().map_or("", |bottleneck| bottleneck.name()));
+    row.push_field(point.limit().map_or("", |limit| limit.first.name()));
     let status = point.status;
     for &metric in Metric::ALL {
+        let (mean, ci95) = point.estimate(metric);
         // Adding zero turns -0 into 0.
-        row.extend([point.means[metric], point.ci95[metric]].map(|number| match status {
+        row.extend([mean, ci95].map(|number| match status {
             Status::Invalid => String::new(),
-            _ if point.means[metric].is_infinite() => String::new(),
+            _ if mean.is_infinite() => String::new(),
             _ => (number + 0.0).to_string(),
         }));
     }
@@ -69,8 +72,10 @@ pub fn row(design: &Design, point: &Point) -> csv::StringRecord {
             Vec::from_iter(range.widest.iter().map(|one| one.unknown.as_str())).join(" ");
         [low.to_string(), high.to_string(), unknowns, range.cliff.is_some().to_string()]
     }));
-    row.push_field(point.second_bottleneck().map_or("", |bottleneck| bottleneck.name()));
-    row.extend([point.replications.to_string(), status.name().to_owned(), inert(&point.message)]);
+    row.push_field(
+        point.limit().and_then(Limit::second).map_or("", |bottleneck| bottleneck.name()),
+    );
+    row.extend([point.replications().to_string(), status.name().to_owned(), inert(&point.message)]);
     row
 }
 

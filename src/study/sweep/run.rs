@@ -12,18 +12,18 @@ use super::{Baseline, Design, Shard, Summary, Sweep, Tally};
 use crate::error::Result;
 use crate::model::Metric;
 use crate::scenario::keys;
-use crate::study::judge::{Judge, Objection, Rules, Ruling};
+use crate::study::judge::{Judge, Objection, Ruling};
 use crate::study::lab::{self, Estimate};
 use crate::study::uncertainty::{Cases, Detail};
 
 /// Enough points that threads seldom wait at the end of a batch.
-const BATCH_PER_THREAD: usize = 256;
+const BATCH_PER_THREAD: usize = 128;
 const BATCH_MAX: usize = 4096;
 
 /// What a sweep is held against, and what it shows.
 pub struct Gates {
     pub baseline: Option<Baseline>,
-    pub rules: Rules,
+    pub judge: Judge,
     /// Metrics to show beside throughput and those that are checked.
     pub metrics: Vec<Metric>,
 }
@@ -47,7 +47,7 @@ impl Gates {
             .iter()
             .map(ToString::to_string)
             .chain(self.baseline.iter().flat_map(Baseline::names));
-        summary.tallies.extend(names.map(|name| Tally::new(name, self.rules)));
+        summary.tallies.extend(names.map(|name| Tally::new(name, self.judge)));
         if let Some(baseline) = &self.baseline {
             summary.changes.clone_from(&baseline.changes);
             summary.warnings.extend(baseline.warnings.entries());
@@ -56,22 +56,16 @@ impl Gates {
     }
 
     /// A shard judges too, so that its journal has the runs which the merge will ask for.
-    fn rule(
-        &self,
-        sweep: &Sweep,
-        point: &Point,
-        estimate: Option<Estimate>,
-        source: &Source,
-    ) -> Rulings {
-        let judge = Judge { lab: &source.lab, rules: self.rules };
+    fn rule(&self, sweep: &Sweep, point: &Point, estimate: Option<Estimate>) -> Rulings {
+        let judge = self.judge;
         let covers = Vec::from_iter(sweep.checks.iter().map(|check| check.covers(point)));
         let targets = sweep.checks.iter().zip(&covers).filter(|(_, covers)| **covers);
         let targets = Vec::from_iter(targets.map(|(check, _)| &check.expect));
         let trouble = (point.status, point.message.clone());
-        let mut found = match (&estimate, &point.limit) {
+        let mut found = match (&estimate, point.limit()) {
             _ if targets.is_empty() => Vec::new(),
             (Some(own), Some(limit)) => {
-                let cases = || Cases::run(own.basis(judge.lab), Detail::Affordable, |_| false);
+                let cases = || Cases::run(own, Detail::Affordable, |_| false);
                 judge.rule(&targets, &mut own.clone(), limit, cases)
             }
             _ => vec![Ruling::Missed(Objection::of(trouble.clone())); targets.len()],
@@ -132,7 +126,7 @@ pub(super) fn pass(
         let evaluate = |index: usize| {
             source.check()?;
             let (point, estimate) = Point::evaluate(sweep, index, &source, is_stored)?;
-            let rulings = gates.rule(sweep, &point, estimate, &source);
+            let rulings = gates.rule(sweep, &point, estimate);
             progress();
             Ok((results::row(design, &point), Box::new(point), rulings))
         };

@@ -28,13 +28,9 @@ pub struct Appraisal {
 }
 
 impl Appraisal {
-    pub fn of(lab: &Lab, estimate: &Estimate, with_range: bool) -> Self {
-        let basis = estimate.basis(lab);
-        Self {
-            limit: Limit::test(basis),
-            range: with_range.then(|| Range::of(basis)),
-            envelope: Envelope::of(lab, estimate),
-        }
+    pub fn of(estimate: &Estimate, with_range: bool) -> Self {
+        let range = with_range.then(|| Range::of(estimate));
+        Self { limit: Limit::test(estimate), range, envelope: Envelope::of(estimate) }
     }
 }
 
@@ -107,6 +103,6 @@ impl<'a> Source<'a> {
         let unknowns = super::manifest::unknowns(&estimate.scenario);
         let name = format!("{} {with_range} {unknowns:?}", estimate.count());
         let id = Identity::new(&estimate.scenario).named(&name);
-        self.folder.appraisals.get_or_add(id, || Appraisal::of(&self.lab, estimate, with_range))
+        self.folder.appraisals.get_or_add(id, || Appraisal::of(estimate, with_range))
     }
 }

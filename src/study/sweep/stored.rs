@@ -10,17 +10,15 @@ use super::point::Point;
 use super::results::Writer;
 use super::run::Rulings;
 use super::saved::{self, Saved, SavedPoint};
-use super::{Gates, Likely, Parts, Status, Summary, Sweep};
+use super::{Gates, Parts, Status, Summary, Sweep};
 use crate::error::{Error, Result};
 use crate::files::{Draft, Out};
-use crate::model::Metric;
+use crate::model::{DELIVERED_MIN, Metric, Metrics};
 use crate::scenario::{Value, keys};
 use crate::study::bottleneck::Limit;
+use crate::study::expr::Subject;
 use crate::study::judge::{self, Figures, Objection, Ruling};
 use crate::study::record::Trouble;
-
-/// An open loop that carries less than this share of its load is overloaded.
-const CARRIED_MIN: f64 = 0.97;
 
 pub struct Merged {
     pub out: Out,
@@ -77,7 +75,7 @@ impl Parts {
             summary.add(&point, rule(sweep, gates, &point));
             summary.replications += row.replications;
             if let (Some(last), Some(ends)) = (summary.rows.last_mut(), row.likely) {
-                last.likely = Some(Box::new(Likely::of_throughput(ends)));
+                last.set_likely_throughput(ends);
             }
         }
 
@@ -141,12 +139,17 @@ fn interleave(parts: &[std::path::PathBuf], out: &Out) -> Result<()> {
 
 fn point<'a>(sweep: &'a Sweep, index: usize, metrics: &[Metric], row: &SavedPoint) -> Point<'a> {
     let mut point = Point::new(sweep, index);
-    for (&metric, &(mean, ci95)) in metrics.iter().zip(&row.estimates) {
-        (point.means[metric], point.ci95[metric]) = (mean, ci95);
+    let (mut means, mut ci95) = (Metrics::default(), Metrics::default());
+    for (&metric, &estimate) in metrics.iter().zip(&row.estimates) {
+        (means[metric], ci95[metric]) = estimate;
     }
     (point.status, point.message) = (row.status, row.message.to_string());
-    point.replications = row.replications as usize;
-    point.limit = row.bottleneck.map(|first| Limit::stored(first, row.second_bottleneck));
+    // A value that this release refuses does not take a row's figures away.
+    let scenario = point.scenario.clone().unwrap_or_else(|| sweep.base.clone());
+    point.figures = row.bottleneck.map(|first| {
+        let limit = Limit::stored(first, row.second_bottleneck);
+        Figures { scenario, means, ci95, replications: row.replications as usize, limit }
+    });
     point
 }
 
@@ -155,9 +158,9 @@ fn trouble(point: &Point) -> Option<Trouble> {
     let Some(scenario) = point.scenario.as_ref().filter(|_| point.status == Status::Ok) else {
         return Some((point.status, point.message.clone()));
     };
-    let (carried, offered) = (point.means[Metric::Throughput], scenario.settings().offered());
+    let (carried, offered) = (point.estimate(Metric::Throughput).0, scenario.settings().offered());
     let is_short =
-        carried == 0.0 || offered.is_some_and(|rate| carried < CARRIED_MIN * rate.gbps());
+        carried == 0.0 || offered.is_some_and(|rate| 100.0 * carried < DELIVERED_MIN * rate.gbps());
     let patched = scenario.with_values(&[(keys::driver::patched, Value::Flag(true))]).ok()?;
     judge::impossibility(&patched).or_else(|| {
         is_short.then(|| (Status::Overloaded, "not all of the traffic arrives".to_owned()))
@@ -166,16 +169,9 @@ fn trouble(point: &Point) -> Option<Trouble> {
 
 fn rule(sweep: &Sweep, gates: &Gates, point: &Point) -> Rulings {
     let trouble = trouble(point);
-    let figures = point.scenario.clone().map(|scenario| Figures {
-        scenario,
-        means: point.means.clone(),
-        ci95: point.ci95.clone(),
-        replications: point.replications,
-        limits: point.limit.iter().flat_map(Limit::both).collect(),
-    });
-    let checks = sweep.checks.iter().map(|check| match (&trouble, &figures) {
+    let checks = sweep.checks.iter().map(|check| match (&trouble, &point.figures) {
         _ if !check.covers(point) => None,
-        (None, Some(figures)) => Some(figures.rule_as_stored(&check.expect, gates.rules.is_strict)),
+        (None, Some(figures)) => Some(figures.rule_as_stored(&check.expect, gates.judge.is_strict)),
         _ => trouble.clone().map(|trouble| Ruling::Missed(Objection::of(trouble))),
     });
     let held =

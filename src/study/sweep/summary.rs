@@ -4,16 +4,18 @@ use std::cmp::Ordering;
 use std::collections::HashSet;
 
 use super::point::Point;
+use super::row::{Notes, Row};
 use super::run::Rulings;
 use super::{Design, Status, Tally};
 use crate::model::{Bottleneck, Metric};
 use crate::study::bottleneck::Limit;
-use crate::study::judge::Envelope;
-use crate::study::uncertainty::{Influence, Range};
+use crate::study::expr::Subject;
+use crate::study::uncertainty::Influence;
 use crate::warning::{WarningCode, Warnings};
 
 /// How many estimates are kept over all points. A large sweep keeps fewer metrics.
 const ESTIMATES_MAX: usize = 100_000;
+const _: () = assert!(Metric::COUNT <= u8::MAX as usize, "a row counts its metrics in a byte");
 /// A sweep with more points than this keeps no evidence for their bottlenecks.
 const EXPLAINED_MAX: usize = 5_000;
 /// The metrics that are kept first, after those that were asked for.
@@ -25,37 +27,6 @@ const HEADLINE: [Metric; 6] = [
     Metric::CyclesPerPage,
     Metric::Retransmits,
 ];
-
-pub struct Row {
-    pub point: usize,
-    pub status: Status,
-    /// `None` if the point is invalid.
-    pub bottleneck: Option<Bottleneck>,
-    /// The mean and the half-width of each of `Summary::metrics`. Empty if the point is invalid.
-    pub estimates: Box<[(f64, f64)]>,
-    pub second_bottleneck: Option<Bottleneck>,
-    pub likely: Option<Box<Likely>>,
-    /// `None` if its intervals alone say what it meets.
-    pub envelope: Option<Box<Envelope>>,
-    /// Why it is not `Ok`, and what relieving each suspect gave.
-    pub evidence: Box<str>,
-    pub replications: u32,
-}
-
-/// What is kept of a point's range.
-pub struct Likely {
-    /// For each of `Summary::metrics`, or for throughput alone.
-    pub ends: Box<[(f64, f64)]>,
-    /// Each as its place in `Summary::unknowns`, and its ends at this point.
-    widest: Box<[(usize, f64, f64)]>,
-    pub cliff: Option<Box<str>>,
-}
-
-impl Likely {
-    pub(super) fn of_throughput(ends: (f64, f64)) -> Self {
-        Self { ends: [ends].into(), widest: [].into(), cliff: None }
-    }
-}
 
 pub struct Summary {
     /// Throughput, then the others that were asked for, then as many more as there is room for.
@@ -123,26 +94,34 @@ impl Summary {
         for (tally, ruling) in self.tallies.iter_mut().zip(rulings) {
             ruling.into_iter().for_each(|ruling| tally.count(point.index, ruling));
         }
-        let (status, trials) = (point.status, point.limit.as_ref().and_then(Limit::trials));
+        let (status, trials) = (point.status, point.limit().and_then(Limit::trials));
         let evidence = [point.message.as_str(), trials.as_deref().unwrap_or("")];
         let evidence = if self.is_explained { evidence.join(" ") } else { String::new() };
-        let likely = point.range.as_ref().map(|range| Box::new(self.likely(range)));
+        let (range, mut places) = (point.range.as_ref(), [0; 2]);
+        let widest = range.map_or(&[][..], |range| &range.widest);
+        places.iter_mut().zip(widest).for_each(|(place, effect)| *place = self.place_of(effect));
         let metrics = if status == Status::Invalid { &[] } else { self.metrics.as_slice() };
+        let ends = range.iter().flat_map(|range| metrics.iter().map(|&one| range.ends(one)));
+        let envelope = point.envelope.as_ref().filter(|_| status == Status::Ok);
+        let notes = Notes {
+            envelope: envelope.and_then(|it| it.about(metrics)),
+            evidence: evidence.trim().into(),
+            cliff: range.and_then(|range| range.cliff.as_deref()).map(Box::from),
+        };
+        let pairs = Vec::from_iter(
+            (metrics.iter().map(|&one| point.estimate(one)).chain(ends))
+                .chain(widest.iter().map(|effect| (effect.low, effect.high))),
+        );
         self.rows.push(Row {
             point: point.index,
             status,
-            bottleneck: point.bottleneck(),
-            estimates: metrics.iter().map(|&one| (point.means[one], point.ci95[one])).collect(),
-            second_bottleneck: point.second_bottleneck(),
-            evidence: evidence.trim().into(),
-            replications: point.replications as u32,
-            envelope: point
-                .envelope
-                .as_ref()
-                .filter(|_| status == Status::Ok)
-                .and_then(|it| it.about(metrics))
-                .map(Box::new),
-            likely,
+            bottleneck: point.limit().map(|limit| limit.first),
+            second_bottleneck: point.limit().and_then(Limit::second),
+            replications: point.replications() as u32,
+            pairs: pairs.as_slice().into(),
+            counts: [metrics.len(), range.map_or(0, |_| metrics.len())].map(|count| count as u8),
+            widest: places,
+            notes: (notes != Notes::default()).then(|| Box::new(notes)),
         });
         let trouble = match status {
             // The point's own warnings say so.
@@ -163,26 +142,20 @@ impl Summary {
         }
     }
 
-    fn likely(&mut self, range: &Range) -> Likely {
-        let place = |effect: &Influence| {
-            let bare = Influence { low: 0.0, high: 0.0, ..effect.clone() };
-            let at = self.unknowns.iter().position(|known| *known == bare).unwrap_or_else(|| {
-                self.unknowns.push(bare);
-                self.unknowns.len() - 1
-            });
-            (at, effect.low, effect.high)
-        };
-        Likely {
-            widest: range.widest.iter().map(place).collect(),
-            ends: self.metrics.iter().map(|&one| range.ends(one)).collect(),
-            cliff: range.cliff.as_deref().map(Box::from),
-        }
+    fn place_of(&mut self, effect: &Influence) -> u32 {
+        let bare = Influence { low: 0.0, high: 0.0, ..effect.clone() };
+        let at = self.unknowns.iter().position(|known| *known == bare).unwrap_or_else(|| {
+            self.unknowns.push(bare);
+            self.unknowns.len() - 1
+        });
+        at as u32
     }
 
     /// The unknowns that widen a point's range most.
     pub fn widest_at(&self, row: &Row) -> Vec<Influence> {
-        let each = row.likely.iter().flat_map(|likely| &likely.widest);
-        each.map(|&(at, low, high)| Influence { low, high, ..self.unknowns[at].clone() }).collect()
+        row.unknowns()
+            .map(|(at, (low, high))| Influence { low, high, ..self.unknowns[at].clone() })
+            .collect()
     }
 
     /// Says each of the points' warnings once.
@@ -221,7 +194,7 @@ impl Summary {
     /// The points that ran, by falling throughput.
     pub fn ranked(&self) -> Vec<&Row> {
         let mut rows: Vec<&Row> = self.rows.iter().filter(|row| row.status.ran()).collect();
-        rows.sort_by(|a, b| b.estimates[0].0.total_cmp(&a.estimates[0].0));
+        rows.sort_by(|a, b| b.estimates()[0].0.total_cmp(&a.estimates()[0].0));
         rows
     }
 
@@ -230,7 +203,7 @@ impl Summary {
         let is_unreal = |row: &Row| row.status == Status::Impossible;
         let rows = self.rows.iter().filter(|row| row.status.ran());
         rows.min_by(|a, b| {
-            is_unreal(a).cmp(&is_unreal(b)).then(b.estimates[0].0.total_cmp(&a.estimates[0].0))
+            is_unreal(a).cmp(&is_unreal(b)).then(b.estimates()[0].0.total_cmp(&a.estimates()[0].0))
         })
     }
 

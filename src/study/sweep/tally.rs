@@ -1,6 +1,6 @@
 //! How a check or a baseline came out over all points.
 
-use crate::study::judge::{Objection, Rules, Ruling};
+use crate::study::judge::{Judge, Objection, Ruling};
 
 /// How many of the points that missed are kept by name.
 const NAMED_MAX: usize = 1000;
@@ -15,7 +15,7 @@ pub struct Tally {
     /// The points that may or may not have missed.
     pub undecided: usize,
     pub doubts: Vec<Miss>,
-    rules: Rules,
+    judge: Judge,
     has_failed: bool,
 }
 
@@ -25,15 +25,15 @@ pub struct Miss {
 }
 
 impl Tally {
-    pub(super) fn new(name: String, rules: Rules) -> Self {
+    pub(super) fn new(name: String, judge: Judge) -> Self {
         let (misses, doubts) = (Vec::new(), Vec::new());
-        Self { name, covered: 0, missed: 0, misses, undecided: 0, doubts, rules, has_failed: false }
+        Self { name, covered: 0, missed: 0, misses, undecided: 0, doubts, judge, has_failed: false }
     }
 
     /// Counts a point that it covers.
     pub(super) fn count(&mut self, point: usize, ruling: Ruling) {
         self.covered += 1;
-        self.has_failed |= !ruling.passes(self.rules);
+        self.has_failed |= !ruling.passes(self.judge);
         let (why, count, named) = match ruling {
             Ruling::Met => return,
             Ruling::Missed(why) => (why, &mut self.missed, &mut self.misses),

@@ -4,13 +4,15 @@
 //! proportion to its effect. That gives the root of the sum of their squares where effects are linear,
 //! and meets a cliff where there is one. Bounds always go the whole way.
 
+use std::ops::Range;
+
 use super::dial::{self, Dial, Turn};
 use crate::error::Result;
-use crate::model::{Bottleneck, Metric, Metrics};
+use crate::model::Metric;
 use crate::scenario::keys;
 use crate::scenario::uncertain::{Span, Subject};
-use crate::study::lab::{self, Gauge};
-use crate::study::record::{self, Basis, Record, Trouble};
+use crate::study::lab::{self, Estimate, Gauge};
+use crate::study::record::Record;
 
 /// What short runs may take, as a share of the replications' time.
 const TIME_SHARE: f64 = 0.3;
@@ -23,7 +25,7 @@ pub enum Detail {
     Affordable,
     /// Short runs where that can be done, with all costs as one unknown.
     Coarse,
-    /// Runs of full length with all costs as one unknown, and every replication where memory is less.
+    /// Runs of full length with all costs as one unknown, and more replications where memory is less.
     Full,
 }
 
@@ -35,10 +37,7 @@ pub struct Case {
     pub single: Option<(Dial, f64)>,
     /// Whether only bounds were turned.
     pub is_bound: bool,
-    pub means: Metrics,
-    pub ci95: Metrics,
-    pub bottleneck: Bottleneck,
-    pub trouble: Option<Trouble>,
+    pub estimate: Estimate,
 }
 
 pub struct Cases {
@@ -56,38 +55,38 @@ pub fn shares(harms: &[f64]) -> Vec<f64> {
 }
 
 struct Runner<'a> {
-    basis: Basis<'a>,
+    base: &'a Estimate,
     gauge: Gauge<'a>,
     detail: Detail,
 }
 
 impl Runner<'_> {
     fn case(&self, name: String, turns: &[Turn<'_>]) -> Result<Case> {
-        let settings = dial::turned(self.basis.scenario, turns)?;
+        let scenario = dial::turned(&self.base.scenario, turns)?;
+        let settings = scenario.settings();
         let bounds = turns.iter().filter(|(dial, _)| dial.has_bounds()).count();
         let is_memory = |(dial, _): &Turn| dial.subject == Subject::Key(keys::memory::size);
+        let (lab, all) = (&self.base.lab, settings.run.replications);
+        let run = |which: Range<u64>| lab::each(which, |one| lab.record(settings, one));
+        let has_less_memory = turns.iter().any(|turn| is_memory(turn) && turn.1 < 0.0);
         let records: Vec<Record> = match turns {
-            // A bound may be far away, where the basis says nothing of the noise or the time needed.
-            // With less memory, one run may well be the lucky one.
-            _ if bounds > 0
-                || self.detail == Detail::Full
-                    && turns.iter().any(|turn| is_memory(turn) && turn.1 < 0.0) =>
-            {
-                lab::each(0..settings.run.replications, |one| self.basis.lab.record(&settings, one))
+            // A bound may be far away, where the base says nothing of the noise or the time needed.
+            _ if bounds > 0 => run(0..all),
+            // Where memory is so short that packets are lost, one run may well be the lucky one.
+            _ if self.detail == Detail::Full && has_less_memory => {
+                let first = run(0..all.min(2));
+                let rest = if first.iter().any(|one| one.dropped) { 2..all } else { 0..0 };
+                [first, run(rest)].concat()
             }
             // It may take long for memory to run out.
-            [turn] if is_memory(turn) => vec![Gauge::full(self.basis).measure(&settings, 0)],
-            _ => vec![self.gauge.measure(&settings, 0)],
+            [turn] if is_memory(turn) => vec![Gauge::full(self.base).measure(settings, 0)],
+            _ => vec![self.gauge.measure(settings, 0)],
         };
-        let (means, ci95) = record::summarize(&records);
         Ok(Case {
             name,
             single: (turns.len() == 1).then(|| (turns[0].0.clone(), turns[0].1)),
             is_bound: bounds == turns.len(),
-            means,
-            ci95,
-            bottleneck: record::evidence(&records),
-            trouble: record::trouble(&records),
+            estimate: Estimate::new(&self.base.lab, &scenario, records),
         })
     }
 
@@ -101,7 +100,8 @@ impl Runner<'_> {
     /// Lost throughput. Where that does not move, the CPU and the memory that it takes decide.
     fn harm(&self, case: &Case) -> f64 {
         let rise = |metric| {
-            (case.means[metric] - self.basis.means[metric]) / self.basis.means[metric].max(1e-9)
+            (case.estimate.means[metric] - self.base.means[metric])
+                / self.base.means[metric].max(1e-9)
         };
         0.1 * (rise(Metric::CyclesPerPage) + rise(Metric::MemoryPeak)) - rise(Metric::Throughput)
     }
@@ -121,7 +121,7 @@ impl Runner<'_> {
             .extend(likely.iter().zip(shares).map(|(((dial, end), _), share)| (dial, end * share)));
         // Bounds may use up the memory that seemed to spare.
         let subject = Subject::Key(keys::memory::size);
-        let memory = (self.basis.scenario.likely_error(subject))
+        let memory = (self.base.scenario.likely_error(subject))
             .map(|(low, high)| Dial { subject, span: Span::Percent(low, high) });
         if let Some(memory) = memory.as_ref().filter(|_| sign > 0.0 && !bounds.is_empty()) {
             turns.retain(|(dial, _)| dial.subject != subject);
@@ -136,22 +136,22 @@ impl Runner<'_> {
 
 impl Cases {
     /// `together` leaves out the single cases that `is_left_out` names.
-    pub fn run(basis: Basis<'_>, detail: Detail, is_left_out: impl Fn(&str) -> bool) -> Self {
-        let apart = Dial::all(basis);
+    pub fn run(base: &Estimate, detail: Detail, is_left_out: impl Fn(&str) -> bool) -> Self {
+        let apart = Dial::all(base);
         let short = |dials: &[Dial]| {
             let wanted = detail != Detail::Full && !dials.iter().all(Dial::has_bounds);
-            wanted.then(|| Gauge::short(basis, 2 * dials.len() + 3, TIME_SHARE)).flatten()
+            wanted.then(|| Gauge::short(base, 2 * dials.len() + 3, TIME_SHARE)).flatten()
         };
         let (has_families, dials, gauge) =
             match (detail == Detail::Affordable).then(|| short(&apart)).flatten() {
                 Some(gauge) => (true, apart, gauge),
                 None => {
                     let dials = dial::merged(apart);
-                    let gauge = short(&dials).unwrap_or_else(|| Gauge::full(basis));
+                    let gauge = short(&dials).unwrap_or_else(|| Gauge::full(base));
                     (false, dials, gauge)
                 }
             };
-        let runner = Runner { basis, gauge, detail };
+        let runner = Runner { base, gauge, detail };
         let mut cases = Self { all: Vec::new(), has_families, refusals: Vec::new() };
         cases.add(runner.each(
             dials.iter().flat_map(|dial| dial.ends().map(move |end| vec![(dial, end)])).collect(),

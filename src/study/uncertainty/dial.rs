@@ -5,7 +5,8 @@ use crate::model::Metric;
 use crate::scenario::choices::{Api, Gro};
 use crate::scenario::uncertain::{Family, Span, Subject, Unknown};
 use crate::scenario::{Scenario, Settings, Value, keys};
-use crate::study::record::{Basis, CORES};
+use crate::study::lab::Estimate;
+use crate::study::record::CORES;
 use crate::study::stats;
 use crate::units::PAGE_SIZE;
 
@@ -25,25 +26,15 @@ pub fn factor((low, high): (f64, f64), amount: f64) -> f64 {
 
 impl Dial {
     /// The scenario's unknowns, without those that cannot matter to this result.
-    pub fn all(basis: Basis<'_>) -> Vec<Self> {
-        let unknowns = basis.scenario.unknowns().into_iter();
+    pub fn all(base: &Estimate) -> Vec<Self> {
+        let unknowns = base.scenario.unknowns().into_iter();
         let dials = unknowns.map(|Unknown { subject, span, .. }| Self { subject, span });
-        dials.filter(|dial| dial.can_matter(basis)).collect()
+        dials.filter(|dial| dial.can_matter(base)).collect()
     }
 
     /// The likely errors among them, with the costs as one.
-    pub fn likely(basis: Basis<'_>) -> Vec<Self> {
-        merged(Self::all(basis)).into_iter().filter(|dial| !dial.has_bounds()).collect()
-    }
-
-    /// `scenario` with this dial at one end.
-    pub fn scenario_at(&self, scenario: &Scenario, end: f64) -> Result<Scenario> {
-        match self.subject {
-            Subject::Key(key) => {
-                scenario.with_values(self.value(scenario, end).map(|it| (key, it)).as_slice())
-            }
-            Subject::Costs(_) => scenario.with_costs(&turned(scenario, &[(self, end)])?.costs),
-        }
+    pub fn likely(base: &Estimate) -> Vec<Self> {
+        merged(Self::all(base)).into_iter().filter(|dial| !dial.has_bounds()).collect()
     }
 
     /// Those of -1 and 1 at which it differs from the scenario.
@@ -58,7 +49,7 @@ impl Dial {
         matches!(self.span, Span::Bounds(..))
     }
 
-    fn can_matter(&self, Basis { scenario, records, means, .. }: Basis<'_>) -> bool {
+    fn can_matter(&self, Estimate { scenario, records, means, .. }: &Estimate) -> bool {
         let (low, high) = match self.span {
             Span::Known => return false,
             Span::Bounds(..) => return true,
@@ -139,20 +130,22 @@ impl Dial {
     }
 }
 
-/// The settings with these turns made. It is an error if their values do not go together.
-pub fn turned(scenario: &Scenario, turns: &[Turn<'_>]) -> Result<Settings> {
-    let change = |(dial, amount): &Turn| match dial.subject {
-        Subject::Key(key) => Some((key, dial.value(scenario, *amount)?)),
-        Subject::Costs(_) => None,
-    };
-    let changes: Vec<_> = turns.iter().filter_map(change).collect();
-    let mut settings = scenario.with_values(&changes)?.settings().clone();
+/// The scenario with these turns made. It is an error if their values do not go together.
+pub fn turned(scenario: &Scenario, turns: &[Turn<'_>]) -> Result<Scenario> {
+    let (mut changes, mut costs) = (Vec::new(), scenario.settings().costs.clone());
     for (dial, amount) in turns {
-        if let (Subject::Costs(family), Span::Percent(low, high)) = (dial.subject, &dial.span) {
-            family.scale(&mut settings.costs, factor((*low, *high), *amount));
+        match (dial.subject, &dial.span) {
+            (Subject::Key(key), _) => {
+                changes.extend(dial.value(scenario, *amount).map(|it| (key, it)))
+            }
+            (Subject::Costs(family), Span::Percent(low, high)) => {
+                family.scale(&mut costs, factor((*low, *high), *amount));
+            }
+            (Subject::Costs(_), _) => {}
         }
     }
-    Ok(settings)
+    changes.extend(scenario.changes_to(&costs));
+    scenario.with_values(&changes)
 }
 
 /// The same with fewer runs: the families' errors join that of all costs.

@@ -6,13 +6,13 @@ mod dial;
 #[cfg(test)]
 mod tests;
 
+use crate::study::lab::Estimate;
 use serde::{Deserialize, Serialize};
 
 pub use cases::{Case, Cases, Detail, shares};
-pub use dial::{Dial, factor};
+pub use dial::{Dial, factor, turned};
 
 use super::lab::ceiling;
-use super::record::Basis;
 use super::stats::three_digits;
 use crate::model::{Bottleneck, Metric, Metrics};
 use crate::warning::{WarningCode, Warnings};
@@ -60,16 +60,19 @@ pub fn is_cliff(from: f64, to: f64, factor: f64) -> bool {
 }
 
 impl Range {
-    pub fn of(basis: Basis<'_>) -> Self {
-        Self::spanning(basis, &Cases::run(basis, Detail::Affordable, |_| false))
+    pub fn of(base: &Estimate) -> Self {
+        Self::spanning(base, &Cases::run(base, Detail::Affordable, |_| false))
     }
 
     /// The least and the most that the estimate and the cases give, with their noise.
-    pub fn spanning(basis: Basis<'_>, cases: &Cases) -> Self {
-        let settings = basis.scenario.settings();
+    pub fn spanning(base: &Estimate, cases: &Cases) -> Self {
+        let settings = base.scenario.settings();
         let seen = |metric: Metric| {
-            let each = cases.all.iter().map(move |case| (case.means[metric], case.ci95[metric]));
-            each.chain([(basis.means[metric], basis.ci95[metric])])
+            let each = cases
+                .all
+                .iter()
+                .map(move |case| (case.estimate.means[metric], case.estimate.ci95[metric]));
+            each.chain([(base.means[metric], base.ci95[metric])])
         };
         let high = |metric| {
             let most = seen(metric).map(|(mean, _)| mean).fold(0.0, f64::max);
@@ -78,15 +81,15 @@ impl Range {
         };
         let low =
             |metric| seen(metric).map(|(mean, ci95)| mean - ci95).fold(f64::INFINITY, f64::min);
-        let mut widest = effects(basis, &cases.all, Metric::Throughput);
+        let mut widest = effects(base, &cases.all, Metric::Throughput);
         if widest.is_empty() {
-            widest = effects(basis, &cases.all, Metric::CpuTotal);
+            widest = effects(base, &cases.all, Metric::CpuTotal);
         }
         Self {
             low: Metrics::from_fn(|metric| low(metric).max(0.0)),
             high: Metrics::from_fn(high),
             widest,
-            cliff: cliff(basis, &cases.all),
+            cliff: cliff(base, &cases.all),
             refusals: cases.refusals.clone(),
         }
     }
@@ -106,10 +109,11 @@ impl Range {
 }
 
 /// The unknowns that move `metric` most: one, and a second if it has a third of that effect.
-fn effects(basis: Basis<'_>, cases: &[Case], metric: Metric) -> Vec<Influence> {
-    let mean = basis.means[metric];
-    let singles =
-        cases.iter().filter_map(|case| Some((&case.single.as_ref()?.0, case.means[metric])));
+fn effects(base: &Estimate, cases: &[Case], metric: Metric) -> Vec<Influence> {
+    let mean = base.means[metric];
+    let singles = cases
+        .iter()
+        .filter_map(|case| Some((&case.single.as_ref()?.0, case.estimate.means[metric])));
     let singles: Vec<_> = singles.collect();
     let mut effects: Vec<Influence> = (singles.chunk_by(|a, b| a.0.subject == b.0.subject))
         .map(|ends| Influence {
@@ -133,17 +137,17 @@ fn effects(basis: Basis<'_>, cases: &[Case], metric: Metric) -> Vec<Influence> {
     effects
 }
 
-fn cliff(basis: Basis<'_>, cases: &[Case]) -> Option<String> {
-    let (now, count) = (basis.throughput(), basis.records.len());
-    let gbps = |case: &Case| case.means[Metric::Throughput];
-    let stalls = |case: &Case| case.bottleneck == Bottleneck::Stall;
-    let each = || basis.records.iter().map(|one| one.metrics[Metric::Throughput]);
+fn cliff(base: &Estimate, cases: &[Case]) -> Option<String> {
+    let (now, count) = (base.throughput(), base.records.len());
+    let gbps = |case: &Case| case.estimate.means[Metric::Throughput];
+    let stalls = |case: &Case| case.estimate.evidence() == Bottleneck::Stall;
+    let each = || base.records.iter().map(|one| one.metrics[Metric::Throughput]);
     let (least, most) = (each().fold(f64::MAX, f64::min), each().fold(0.0, f64::max));
     // One run of a case is no evidence where a replication gave the same.
     let is_new = |case: &&Case| gbps(case) < 0.9 * least || gbps(case) > 1.1 * most;
     let is_steep = |case: &&Case| {
-        let reach = case.single.as_ref().and_then(|(dial, end)| dial.reach(basis.scenario, *end));
-        stalls(case) != (basis.stalls() > 0)
+        let reach = case.single.as_ref().and_then(|(dial, end)| dial.reach(&base.scenario, *end));
+        stalls(case) != (base.stalls() > 0)
             || reach.is_some_and(|factor| is_cliff(now, gbps(case), factor))
     };
     let steepest = (cases.iter().filter(is_new).filter(is_steep))
@@ -156,7 +160,7 @@ fn cliff(basis: Basis<'_>, cases: &[Case]) -> Option<String> {
             three_digits(now),
             three_digits(gbps(case))
         )),
-        None => (least < 0.6 * most || (1..count).contains(&basis.stalls())).then(|| {
+        None => (least < 0.6 * most || (1..count).contains(&base.stalls())).then(|| {
             let [least, most] = [least, most].map(three_digits);
             format!("replications of the same settings give from {least} to {most} Gbit/s")
         }),
@@ -175,7 +179,7 @@ pub fn ratio(
         |case: &Case| case.single.as_ref().map(|(dial, end)| (dial.subject.name(), *end > 0.0));
     let under = |(means, cases): (&Metrics, &Cases), wanted| {
         let case = cases.all.iter().find(|case| turn(case) == Some(wanted));
-        case.map_or(means[metric], |case| case.means[metric])
+        case.map_or(means[metric], |case| case.estimate.means[metric])
     };
     let mut singles: Vec<_> = base.1.all.iter().chain(&other.1.all).filter_map(turn).collect();
     singles.sort_unstable();

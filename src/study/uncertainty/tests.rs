@@ -11,7 +11,7 @@ fn range(words: &str, unknowns: &[(&str, &str)]) -> (f64, Range) {
         scenario = scenario.with_uncertain(key, span).unwrap();
     }
     let prediction = simulate(&scenario);
-    (prediction.throughput_gbps(), Range::of(prediction.basis()))
+    (prediction.throughput_gbps(), Range::of(&prediction.estimate))
 }
 
 #[track_caller]

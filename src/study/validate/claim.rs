@@ -23,9 +23,9 @@ pub enum Found {
 }
 
 fn sum(prediction: &Prediction, terms: &[String]) -> Result<f64> {
-    let poll_symbol = &prediction.scenario.settings().driver.poll_symbol;
+    let poll_symbol = &prediction.scenario().settings().driver.poll_symbol;
     let term = |name: &String| match Metric::from_name(name) {
-        Some(metric) => Ok(prediction.means[metric]),
+        Some(metric) => Ok(prediction.mean(metric)),
         None if name == SPIN_SYMBOL
             || COSTS.iter().any(|cost| cost.symbol_on(poll_symbol) == name) =>
         {

@@ -1,5 +1,6 @@
 //! Other people's measurements, each predicted with costs that were fitted without its study.
 
+use crate::study::lab::Estimate;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,6 @@ use crate::scenario::{Key, Scenario, Settings, Value};
 use crate::study::fit::{Observation, left_out_values};
 use crate::study::lab::{Step, each_distinct, simulate_each};
 use crate::study::prediction::Prediction;
-use crate::study::record::Basis;
 use crate::study::uncertainty::Range;
 
 /// What `rxsim reproduce` calls this comparison.
@@ -134,7 +134,7 @@ impl Point {
     }
 
     fn filled(&self, row: &Row, prediction: &Prediction, range: Option<&Range>) -> Row {
-        let scale = (self.scale)(prediction.scenario.settings());
+        let scale = (self.scale)(prediction.scenario().settings());
         let row = row.clone().predicted_by(prediction);
         let range = range.map(|range| range.ends(self.metric));
         Row {
@@ -181,10 +181,10 @@ impl Corpus {
         let runs = Vec::from_iter(self.points.iter().zip(&predictions));
         let range = |(point, prediction): &(&Point, &Prediction)| {
             let unknowns = widths.best(Some(&point.published.study)).unknowns();
-            let scenario = prediction.scenario.with_unknowns(&unknowns);
-            Range::of(Basis { scenario: &scenario, ..prediction.basis() })
+            let scenario = prediction.scenario().with_unknowns(&unknowns);
+            Range::of(&Estimate { scenario, ..prediction.estimate.clone() })
         };
-        let ranges = each_distinct(&runs, |(_, prediction)| &prediction.scenario, range, step);
+        let ranges = each_distinct(&runs, |(_, prediction)| &prediction.scenario(), range, step);
         for ((point, prediction), range) in self.points.iter_mut().zip(&predictions).zip(&ranges) {
             point.left_out = point.filled(&point.left_out, prediction, Some(range));
         }

@@ -132,8 +132,8 @@ impl Bench {
             Ok(Point {
                 row: kernel.row().predicted_by(&prediction),
                 kernel,
-                memory: prediction.scenario.settings().memory.size,
-                ring: prediction.scenario.settings().nic.rx_ring,
+                memory: prediction.scenario().settings().memory.size,
+                ring: prediction.scenario().settings().nic.rx_ring,
                 predicts_stall: (prediction.outcomes.iter())
                     .any(|one| one.stall.is_some() && one.tenths.last() == Some(&0.0)),
             })

@@ -73,7 +73,7 @@ impl Row {
 
     /// With its metric as `prediction` gives it.
     fn predicted_by(self, prediction: &Prediction) -> Self {
-        let predicted = self.metric.map(|metric| raw_means(&prediction.records)[metric]);
+        let predicted = self.metric.map(|metric| raw_means(&prediction.estimate.records)[metric]);
         Self { predicted, bottleneck: Some(prediction.bottleneck()), ..self }
     }
 

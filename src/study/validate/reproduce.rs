@@ -117,7 +117,7 @@ pub fn reproduce(
         findings: findings.collect::<Result<_>>()?,
         losses: losses.inspect(|_| step()).collect::<Result<_>>()?,
         curves: curves.inspect(|_| step()).collect::<Result<_>>()?,
-        trace: traced.map(|prediction| trace(&prediction.scenario)),
+        trace: traced.map(|prediction| trace(&prediction.scenario())),
         case,
         predictions,
         rows,
@@ -132,7 +132,7 @@ fn standing(fitted: bool) -> Standing {
 
 fn row(point: &Point, prediction: &Prediction, metric: Metric, measured: Option<f64>) -> Row {
     Row {
-        ci95: Some(prediction.ci95[metric]),
+        ci95: Some(prediction.estimate.ci95[metric]),
         within: point.within.get(metric.name()).copied(),
         ..Row::new(&point.name, metric, measured, standing(point.fitted)).predicted_by(prediction)
     }
@@ -144,7 +144,9 @@ fn take_apart(split: &Breakdown, pair: [&Prediction; 2]) -> Result<Loss> {
     for part in &split.parts {
         changes.extend(parse_changes(&part.set)?);
         let throughput = |side: usize| {
-            Ok::<_, Error>(simulate(&pair[side].scenario.with_values(&changes)?).throughput_gbps())
+            Ok::<_, Error>(
+                simulate(&pair[side].scenario().with_values(&changes)?).throughput_gbps(),
+            )
         };
         let without = throughput(0)? - throughput(1)?;
         parts.push((part.name.clone(), left - without));
@@ -161,10 +163,10 @@ fn follow<'a>(
     let key = find_key(&curve.key)?;
     let values = range::parse(key, &curve.values).map_err(Error::new)?;
     let throughputs = |name: &String, further: &Changes| {
-        let scenario = named(name)?.scenario.with_values(&parse_changes(further)?)?;
+        let scenario = named(name)?.scenario().with_values(&parse_changes(further)?)?;
         let at = |value: &Value| {
             let prediction = simulate(&scenario.with_values(&[(key, value.clone())])?);
-            Ok((prediction.throughput_gbps(), prediction.ci95[Metric::Throughput]))
+            Ok((prediction.throughput_gbps(), prediction.estimate.ci95[Metric::Throughput]))
         };
         each(&values, at).into_iter().collect::<Result<Vec<_>>>()
     };

@@ -98,7 +98,7 @@ impl Served {
 impl Figure {
     /// `None` at a point that says nothing of it.
     pub(super) fn row(&self, served: &Served, prediction: &Prediction) -> Option<Row> {
-        let measured = (self.kernel)(served, prediction.scenario.settings())?;
+        let measured = (self.kernel)(served, prediction.scenario().settings())?;
         let row = Row::new(&served.id, self.metric, Some(measured), served.split);
         Some(Row { within: Some(TARGET_PCT), ..row.predicted_by(prediction) })
     }

@@ -62,7 +62,7 @@ struct MetricData {
 }
 
 fn bar(row: &Row) -> Option<&str> {
-    match (row.status, row.envelope.as_deref()) {
+    match (row.status, row.envelope()) {
         (Status::Ok, Some(Envelope::Barred(cause))) => Some(cause),
         (Status::Ok, _) => None,
         (status, _) => Some(status.name()),
@@ -89,9 +89,9 @@ impl<'a> Data<'a> {
             command: rerun::stem(sweep),
             endings: rows.iter().map(|row| rerun::ending(sweep, row)).collect(),
             limits: rows.iter().map(|row| text::limit(row)).collect(),
-            evidence: rows.iter().map(|row| &*row.evidence).collect(),
+            evidence: rows.iter().map(|row| row.evidence()).collect(),
             bars: rows.iter().map(|row| bar(row)).collect(),
-            cliffs: rows.iter().map(|row| row.likely.as_ref()?.cliff.as_deref()).collect(),
+            cliffs: rows.iter().map(|row| row.cliff()).collect(),
             axes: axes(&sweep.design, rows),
             metrics: summary.metrics.iter().copied().enumerate().map(metric).collect(),
         }
@@ -125,9 +125,9 @@ fn axes(design: &Design, rows: &[&Row]) -> Vec<AxisData> {
 impl MetricData {
     /// `at` is its place among the summary's metrics.
     fn new(metric: Metric, at: usize, rows: &[&Row], has_ranges: bool) -> Self {
-        let estimates = || rows.iter().map(|row| row.estimates.get(at));
+        let estimates = || rows.iter().map(|row| row.estimates().get(at));
         let range = |row: &&Row| {
-            let &(low, high) = row.likely.as_ref()?.ends.get(at)?;
+            let &(low, high) = row.likely()?.get(at)?;
             Some([rounded(low, 4), rounded(high, 4)])
         };
         Self {
@@ -140,7 +140,7 @@ impl MetricData {
             ranges: has_ranges.then(|| rows.iter().map(range).collect()),
             judged: (0..)
                 .zip(rows)
-                .filter_map(|(at, row)| Some((at, row.envelope.as_ref()?.ends(metric)?.into())))
+                .filter_map(|(at, row)| Some((at, row.envelope()?.ends(metric)?.into())))
                 .collect(),
         }
     }

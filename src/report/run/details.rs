@@ -1,35 +1,17 @@
-//! A prediction on one screen of a terminal.
+//! What `rxsim run --details` adds to the screen.
 
-use super::{basis, has_requests, latency_gap, tables, throughput, typical};
+use super::{has_requests, latency_gap, tables, typical};
 use crate::model::{CoreUse, Metric};
+use crate::report::answer::entry;
 use crate::report::format::number;
-use crate::report::screen::{self, bottleneck, entry, title};
-use crate::report::{next, range};
 use crate::study::prediction::Prediction;
 
 const CORES_MAX: usize = 4;
 const PROFILE_ROWS: usize = 8;
 
-/// What `rxsim run` prints. Without `details` it fits a terminal of 24 lines.
-pub fn screen(prediction: &Prediction, details: bool) -> String {
-    let mut answer =
-        entry("Throughput", &format!("{} ({})", throughput(prediction), basis(prediction)));
-    if has_requests(prediction) {
-        let rate = number(prediction.means[Metric::Requests]);
-        answer += &entry("Requests", &format!("{rate}/s, with {}", super::tail(prediction)));
-    }
-    answer.extend(super::overload(prediction).map(|cause| entry("Overloaded", &cause)));
-    answer += &range::entries(prediction.range.as_ref(), if details { 2 } else { 1 });
-    answer += &bottleneck(prediction);
-    answer += &screen::next(&next::after(prediction));
-    let mut blocks = vec![title(&prediction.scenario), answer];
-    blocks.extend(details.then(|| self::details(prediction)));
-    blocks.join("\n")
-}
-
-fn details(prediction: &Prediction) -> String {
+pub(super) fn details(prediction: &Prediction) -> String {
     let outcome = typical(prediction);
-    let mean = |metric| number(prediction.means[metric]);
+    let mean = |metric| number(prediction.mean(metric));
 
     let mut cores = tables::cores(prediction, CORES_MAX).to_string();
     if outcome.cores.len() > CORES_MAX {
@@ -48,11 +30,11 @@ fn details(prediction: &Prediction) -> String {
     };
     let cpu = format!(
         "{} of a core (app {}, softirq {}); {efficiency}",
-        tables::cpu(prediction.means[Metric::CpuTotal]),
-        tables::cpu(prediction.means[Metric::CpuApp]),
-        tables::cpu(prediction.means[Metric::CpuSoftirq]),
+        tables::cpu(prediction.mean(Metric::CpuTotal)),
+        tables::cpu(prediction.mean(Metric::CpuApp)),
+        tables::cpu(prediction.mean(Metric::CpuSoftirq)),
     );
-    let mut facts = match prediction.means[Metric::CpuBusyLoop] {
+    let mut facts = match prediction.mean(Metric::CpuBusyLoop) {
         0.0 => entry("CPU", &cpu),
         empty => entry("CPU", &format!("{cpu}; {} in empty busy polls", tables::cpu(empty))),
     };
@@ -68,7 +50,7 @@ fn details(prediction: &Prediction) -> String {
     facts += &entry("Pages", &tables::page_summary(prediction));
     facts += &entry("Drops", &tables::drop_summary(prediction));
     let [median, p99, max] = [Metric::LatencyP50, Metric::LatencyP99, Metric::LatencyMax]
-        .map(|metric| tables::micros(prediction.means[metric]));
+        .map(|metric| tables::micros(prediction.mean(metric)));
     let gap = latency_gap(prediction).map(|gap| format!("; {gap}")).unwrap_or_default();
     let way = if has_requests(prediction) { "request due to response" } else { "wire to app" };
     facts += &match prediction.is_overloaded() {
