@@ -4,6 +4,7 @@
 //! machines. `cargo bench -- packets` runs only the part of that name.
 
 mod kernel;
+mod library;
 mod packets;
 mod program;
 
@@ -24,13 +25,14 @@ fn report(what: &str, figure: f64, unit: &str, target: Target) {
 }
 
 fn main() {
-    let parts: [(&str, fn()); 7] = [
+    let parts: [(&str, fn()); 8] = [
         ("memory", program::memory),
         ("packets", packets::against_baseline),
         ("scaling", packets::scaling),
         ("requests", packets::requests),
         ("answers", program::answers),
         ("commands", program::commands),
+        ("library", library::functions),
         ("sweeps", program::sweeps),
     ];
     let chosen: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();

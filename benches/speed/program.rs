@@ -60,7 +60,9 @@ pub fn answers() {
     let large = "hosts/spr-idpf --set nic.queues=64 --set traffic.flows=256 --set host.cores=512";
     let plan = "--target throughput_gbps>=40 --minimize nic.rx_ring";
     let memory = "--set app.hold=2ms --target throughput_gbps>=110 --minimize memory.size";
+    let fixed = "--set run.duration=5s --no-range --json";
     let commands = [
+        ("a packet, in runs of a fixed length", format!("run {calm} {fixed}"), 1.0),
         ("explain, small", format!("explain {small}"), 8.0),
         ("explain, 64 queues and 256 flows", format!("explain {large}"), 8.0),
         ("run, small", format!("run {small}"), 3.0),

@@ -13,13 +13,15 @@ use super::stats;
 use super::uncertainty::{Cases, Detail, Range};
 use crate::error::Result;
 use crate::model::{Bottleneck, Metric, Window};
-use crate::scenario::{Scenario, Value, keys};
+use crate::scenario::{Scenario, Settings, Value, keys};
 use crate::units::Time;
 use crate::warning::{WarningCode, Warnings};
 
 /// So many of the best changes get more runs, until a gain is so many half-widths of its interval.
 const FINALISTS: usize = 6;
 const DECIDED_WIDTHS: f64 = 5.0;
+/// Those runs measure for this part of the usual time, where that is safe.
+const HASTE: u64 = 4;
 /// Runs shorter than this are not worth racing.
 const RACED_MIN: Time = Time::from_millis(30);
 /// What the first runs may take, as a share of the time of the base's replications.
@@ -149,9 +151,9 @@ impl Survey {
         };
         let is_raced = Window::first(base.scenario().settings()).end() >= RACED_MIN
             && base.estimate.records.len() > 2;
-        let race = Race { base: &base, goal, is_raced };
         let short =
             is_raced.then(|| Gauge::short(&base.estimate, changes.len(), TIME_SHARE)).flatten();
+        let race = Race { base: &base, goal, is_raced, is_hasty: short.is_some() };
         let mut effects = lab::each(changes, |change| {
             let effect =
                 if is_raced { race.heat(change, short.as_ref()) } else { race.fully(change) };
@@ -184,6 +186,20 @@ struct Race<'a> {
     base: &'a Prediction,
     goal: Goal,
     is_raced: bool,
+    /// Whether a short run of the base stands for a long one.
+    is_hasty: bool,
+}
+
+/// With a shorter measurement, since a ranking needs no exact count of drops. `None` if the user has
+/// chosen the length, or if the host may stall late for lack of memory.
+fn hastened(scenario: &Scenario) -> Option<Scenario> {
+    let Settings { run, app, .. } = scenario.settings();
+    let extensions = run.extensions.filter(|_| !app.api.is_zero_copy())?;
+    let values = [
+        (keys::run::duration, Value::Time(Time(run.duration.0 / HASTE))),
+        (keys::run::extensions, Value::Count(extensions)),
+    ];
+    scenario.with_values(&values).ok()
 }
 
 impl Race<'_> {
@@ -231,7 +247,9 @@ impl Race<'_> {
             goal.gain(&base.estimate.records[..changed.count()], &changed.records)
         };
         let all = base.estimate.records.len();
-        let mut changed = lab.first(&change.scenario, if self.is_raced { 1 } else { all });
+        let scenario = self.is_hasty.then(|| hastened(&change.scenario)).flatten();
+        let scenario = scenario.as_ref().unwrap_or(&change.scenario);
+        let mut changed = lab.first(scenario, if self.is_raced { 1 } else { all });
         let until = Until::believable(all, change.scenario.settings());
         until.decide([&mut changed], |[changed]| {
             let gain = gain_in(self.goal, changed);

@@ -9,6 +9,7 @@ use crate::units::Time;
 const LENGTH_MIN: Time = Time::from_millis(20);
 /// How near the short run of the unchanged scenario must come to its throughput and its CPU.
 const AGREEMENT: f64 = 0.05;
+const SECOND_TRY: f64 = 3.0;
 
 /// How changes are measured.
 pub struct Gauge<'a> {
@@ -40,8 +41,12 @@ impl<'a> Gauge<'a> {
 
     /// For `runs` that together take about `share` of the time that the replications did.
     ///
-    /// `None` if one would take over half as long as those, or if a short run shows something else.
+    /// They get longer if one shows something else than those. `None` if even that does not help.
     pub fn short(base: &'a Estimate, runs: usize, share: f64) -> Option<Self> {
+        Self::within(base, runs, share).or_else(|| Self::within(base, runs, SECOND_TRY * share))
+    }
+
+    fn within(base: &'a Estimate, runs: usize, share: f64) -> Option<Self> {
         let settings = base.scenario.settings();
         let longest = base.records.iter().map(|one| one.window.end()).max()?;
         let full = longest.min(Window::first(settings).end());
