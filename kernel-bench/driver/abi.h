@@ -12,6 +12,11 @@
 #define RXBENCH_PORT 5000
 #define RXBENCH_RECEIVER "receiver"
 #define RXBENCH_SENDER "sender"
+/* Documentation addresses. The guest has no device that leads out of it. */
+#define RXBENCH_RECEIVER_ADDRESS "192.0.2.1"
+#define RXBENCH_SENDER_ADDRESS "192.0.2.2"
+/* The `header_size` of a slot that is copied out. */
+#define RXBENCH_PACKED_HEADER 64
 
 enum rxbench_api { RXBENCH_COPY, RXBENCH_DEVMEM, RXBENCH_ZCRX };
 enum rxbench_gro { RXBENCH_GRO_OFF, RXBENCH_GRO_SW, RXBENCH_GRO_HW };
@@ -24,7 +29,7 @@ enum rxbench_packing { RXBENCH_PER_SEGMENT, RXBENCH_PER_AGGREGATE, RXBENCH_STRID
  * writes requests, which are a closed loop without an interval.
  */
 #define RXBENCH_PARAMETERS(X)                                                                      \
-	X(seed) X(warmup_ns) X(duration_ns) X(trace_fd)                                            \
+	X(seed) X(warmup_ns) X(duration_ns) X(trace_fd) X(plants_warning) X(live)                  \
 	X(rate_bps) X(mtu) X(rtt_ns) X(jitter_ns) X(loss_ppb)                                      \
 	X(flows) X(write_size) X(write_interval_ns) X(writes_together)                             \
 	X(writes_at_random) X(response_size) X(depth)                                              \
@@ -39,9 +44,18 @@ enum rxbench_packing { RXBENCH_PER_SEGMENT, RXBENCH_PER_AGGREGATE, RXBENCH_STRID
 	X(release_batch) X(release_max) X(merge_tokens) X(cq_entries) X(refill_entries) X(rearm)   \
 	X(packet_ps) X(read_ps) X(release_ps) X(chunk_ps)
 
+/* kernelbench/live/config.py derives these, which are zero in virtual time. */
+#define RXBENCH_LIVE_PARAMETERS(X)                                                                 \
+	X(host_core_0) X(host_core_1) X(round_trip_min_ns) X(round_trip_max_ns) X(reader_cpu)      \
+	X(slice_ns) X(sample_ns) X(tso_segments) X(aggregate_segments) X(steady_writer)            \
+	X(header_size) X(header_pool_size) X(header_per_buffer) X(dummy_takes_lock)                \
+	X(dealt_pages) X(shuffled) X(never_idles) X(frag_work_cycles) X(byte_work_millicycles)     \
+	X(skb_defer_max) X(netdev_budget_usecs) X(sched_slice_ns)
+
 struct rxbench_config {
 #define X(name) __u64 name;
 	RXBENCH_PARAMETERS(X)
+	RXBENCH_LIVE_PARAMETERS(X)
 #undef X
 };
 
@@ -61,7 +75,10 @@ struct rxbench_role {
 	__u64 wait_deadline;
 };
 
-/* Each creates its device in the caller's network namespace. The receiver comes first. */
+/*
+ * Each creates its device in the caller's network namespace. The receiver comes first. The live
+ * bench's sender has no device, and connects its flows at once.
+ */
 #define RXBENCH_ADD_RECEIVER _IOW('x', 0, struct rxbench_config)
 #define RXBENCH_ADD_SENDER _IO('x', 1)
 /* These loop in the kernel, since each system call would cost real time. Only errors return. */

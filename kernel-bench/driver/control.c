@@ -6,7 +6,7 @@
 #include "rxbench.h"
 
 struct bench bench;
-unsigned long rxbench_chunks_walked;
+unsigned long rxbench_chunks_walked ____cacheline_aligned_in_smp;
 
 static int add_receiver(const void __user *argument)
 {
@@ -44,9 +44,12 @@ static int join(bool reads, const void __user *argument)
 		return error;
 	flow = &bench.flows[role.flow];
 	*(reads ? &flow->receiver : &flow->sender) = socket;
+	error = LIVE ? set_cpus_allowed_ptr(current, cpumask_of(bench.config.reader_cpu)) : 0;
+	if (error)
+		return error;
 	complete(&bench.joined);
 	wait_for_completion(&bench.started);
-	return reads ? reader_run(flow, &role) : writer_run(flow);
+	return reads || LIVE ? reader_run(flow, &role) : writer_run(flow);
 }
 
 static long control_ioctl(struct file *file, unsigned int command, unsigned long argument)
@@ -60,7 +63,8 @@ static long control_ioctl(struct file *file, unsigned int command, unsigned long
 	case RXBENCH_WRITE:
 		return join(command == RXBENCH_READ, (void __user *)argument);
 	case RXBENCH_MEASURE:
-		return bench.sender ? measure() : -ENODEV;
+		WARN(bench.config.plants_warning, "rxbench: the warning that was asked for");
+		return (LIVE ? bench.receiver : bench.sender) ? measure() : -ENODEV;
 	default:
 		return -ENOTTY;
 	}

@@ -8,10 +8,8 @@
 #include <linux/int_log.h>
 #include <linux/prandom.h>
 
-#include "rxbench.h"
+#include "receive.h"
 
-/* The Ethernet header, checksum, preamble and gap between frames. */
-#define FRAMING 38
 /* Sent packets are freed at most this late, so that one timer serves several. */
 #define COMPLETION_DELAY_NS 10000ULL
 
@@ -43,22 +41,6 @@ u64 link_random_exponential(u64 mean)
 	u64 log2 = (32 << 24) - intlog2(prandom_u32_state(&link.random) | 1), ln_of_2 = 11629080;
 
 	return mul_u64_u32_shr(mean, log2 * ln_of_2 >> 24, 24);
-}
-
-/* NULL for anything but the flows' TCP. */
-static struct flow *flow_of(const struct sk_buff *skb)
-{
-	u32 index;
-
-	if (skb->protocol != htons(ETH_P_IP) || ip_hdr(skb)->protocol != IPPROTO_TCP)
-		return NULL;
-	index = ntohs(tcp_hdr(skb)->dest) - RXBENCH_PORT;
-	return index < bench.config.flows && !bench.stopped ? &bench.flows[index] : NULL;
-}
-
-static u64 frame_ps(u32 ip_length)
-{
-	return DIV_ROUND_UP((ip_length + FRAMING) * 8ULL * PSEC_PER_SEC, bench.config.rate_bps);
 }
 
 static void put_on_wire(struct sk_buff *skb, struct flow *flow)
@@ -117,7 +99,7 @@ static void watch(void)
 					   ack ? LINK_CB(ack)->time : NEVER));
 }
 
-netdev_tx_t link_send_data(struct sk_buff *skb, struct net_device *dev)
+static netdev_tx_t link_send_data(struct sk_buff *skb, struct net_device *dev)
 {
 	struct flow *flow = flow_of(skb);
 	u64 now = ktime_get_ns();
@@ -199,7 +181,7 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-void link_init(struct net_device *sender)
+static void link_init(struct net_device *sender)
 {
 	/* Small seeds would give nearly the same first draws. */
 	prandom_seed_state(&link.random, (bench.config.seed + 1) * GOLDEN_RATIO_64);
@@ -208,4 +190,20 @@ void link_init(struct net_device *sender)
 	hrtimer_setup(&link.timer, on_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
 	netif_napi_add(sender, &link.napi, poll);
 	napi_enable(&link.napi);
+}
+
+int sender_create(void)
+{
+	static const struct net_device_ops operations = { .ndo_start_xmit = link_send_data };
+	struct net_device *dev = netdev_create(RXBENCH_SENDER, 1);
+
+	if (!dev)
+		return -ENOMEM;
+	dev->netdev_ops = &operations;
+	netif_set_tso_max_size(dev, GSO_MAX_SIZE);
+	dev->gso_max_size = dev->gso_ipv4_max_size = bench.config.gso_max_size;
+	nic_init();
+	link_init(dev);
+	bench.sender = dev;
+	return register_netdev(dev);
 }

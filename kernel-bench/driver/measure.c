@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs the traffic, and prints `result NAME VALUE` lines on the host's standard output. */
-#include <os.h>
-
-#include "rxbench.h"
+#include "receive.h"
 
 /* Wide enough to cover a jiffy, and a slot of the timer wheel that holds the first timeout. */
 #define START_PHASE_NS (8 * NSEC_PER_MSEC)
@@ -10,8 +8,6 @@
 #define CENSUS_INTERVAL_NS 487000
 #define STALL_NS (30ULL * NSEC_PER_SEC)
 
-#define POOL_ALLOC_COUNTERS(X) X(fast) X(slow) X(empty) X(refill)
-#define POOL_RECYCLE_COUNTERS(X) X(cached) X(cache_full) X(ring) X(ring_full)
 #define COUNTERS(X)                                                                                \
 	X(bytes) X(segments) X(drops) X(socket_drops) X(retransmits) X(timeouts) X(loss_probes)    \
 	X(acks) X(interrupts) X(polls) X(enospc) X(lost) X(packets) X(bare_acks) X(skbs) X(answered)
@@ -23,13 +19,6 @@ struct counters {
 #undef X
 	struct page_pool_stats pool;
 };
-
-static void report(const char *name, u64 value)
-{
-	char line[80];
-
-	os_write_file(1, line, scnprintf(line, sizeof(line), "result %s %llu\n", name, value));
-}
 
 static void read_counters(struct counters *counters)
 {
@@ -82,16 +71,6 @@ u64 out_of_order_bytes(struct sock *sk)
 	skb_rbtree_walk(skb, &tcp_sk(sk)->out_of_order_queue)
 		bytes += skb->len;
 	return bytes;
-}
-
-static u32 idle_pages(const struct page_pool *pool)
-{
-	const struct ptr_ring *ring = &pool->ring;
-	u32 waiting = (ring->producer - ring->consumer_head + ring->size) % ring->size;
-
-	if (!waiting && ring->queue[ring->consumer_head])
-		waiting = ring->size;
-	return pool->alloc.count + waiting;
 }
 
 /* Bottom halves must be off. */

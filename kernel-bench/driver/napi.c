@@ -4,20 +4,12 @@
  *
  * A poll pays for CPU time by returning without completing NAPI. A timer then resumes it.
  */
-#include <linux/etherdevice.h>
 #include <net/ip.h>
 
-#include "rxbench.h"
+#include "receive.h"
 
-/* Room for the headers that are copied into an skb's head. */
-#define HEAD_SIZE 128
 /* Packets that are paid for at a time. */
 #define PAID_BATCH 16
-
-static netmem_ref alloc_page_for(struct rx_queue *queue)
-{
-	return page_pool_alloc_netmems(queue->pool, GFP_ATOMIC | __GFP_NOWARN);
-}
 
 static bool stage(struct rx_queue *queue, netmem_ref netmem)
 {
@@ -68,14 +60,10 @@ static struct sk_buff *build_skb_for(struct rx_queue *queue, struct packet *pack
 {
 	struct sk_buff *skb = napi_alloc_skb(&queue->napi, HEAD_SIZE);
 	u32 length = headers_length(&packet->headers);
-	struct ethhdr *ethernet;
 
 	if (!skb)
 		panic("rxbench: no memory for an skb");
-	ethernet = skb_put(skb, ETH_HLEN);
-	ether_addr_copy(ethernet->h_dest, bench.receiver->dev_addr);
-	ether_addr_copy(ethernet->h_source, bench.receiver->dev_addr);
-	ethernet->h_proto = htons(ETH_P_IP);
+	put_ethernet_header(skb);
 	packet->headers.ip.tot_len = htons(length + packet->bytes);
 	ip_send_check(&packet->headers.ip);
 	skb_put_data(skb, &packet->headers, length);
@@ -86,16 +74,7 @@ static struct sk_buff *build_skb_for(struct rx_queue *queue, struct packet *pack
 		skb_add_rx_frag_netmem(skb, index, frag->netmem, frag->offset, frag->length,
 				       frag->space);
 	}
-	if (packet->segments > 1) {
-		skb_shinfo(skb)->gso_type = SKB_GSO_TCPV4;
-		skb_shinfo(skb)->gso_size = packet->mss;
-		skb_shinfo(skb)->gso_segs = packet->segments;
-	}
-	skb_mark_for_recycle(skb);
-	skb_set_hash(skb, packet->flow + 1, PKT_HASH_TYPE_L4);
-	skb_record_rx_queue(skb, queue->index);
-	skb->ip_summed = CHECKSUM_UNNECESSARY;
-	skb->protocol = eth_type_trans(skb, bench.receiver);
+	finish_skb(skb, queue, packet->flow, packet->segments, packet->mss);
 	return skb;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The two network devices, and the queue operations that a memory provider needs. */
+/* The receiving network device, and the queue operations that a memory provider needs. */
 #include <linux/etherdevice.h>
 #include <linux/ethtool.h>
 #include <linux/nsproxy.h>
@@ -10,22 +10,28 @@
 /* Without ARP a device sends to its own address, so both have the same. */
 static const u8 address[ETH_ALEN] = { 2, 0, 0, 0, 0, 1 };
 
-static int pool_create(struct net_device *dev, QUEUE_CONFIG_PARAMETER void *memory, int index)
+struct page_pool *pool_for(struct rx_queue *queue, u32 size, u32 flags)
 {
 	struct page_pool_params parameters = {
-		.flags = PP_FLAG_DMA_MAP | PP_FLAG_DMA_SYNC_DEV | PP_FLAG_ALLOW_UNREADABLE_NETMEM,
-		.pool_size = bench.config.pool_size,
+		.flags = PP_FLAG_DMA_MAP | PP_FLAG_DMA_SYNC_DEV | flags,
+		.pool_size = size,
 		.nid = NUMA_NO_NODE,
-		.dev = dev->dev.parent,
-		.napi = &bench.queues[index].napi,
+		.dev = bench.receiver->dev.parent,
+		.napi = &queue->napi,
 		.dma_dir = DMA_FROM_DEVICE,
 		.max_len = PAGE_SIZE,
-		.netdev = dev,
-		.queue_idx = index,
+		.netdev = bench.receiver,
+		.queue_idx = queue->index,
 	};
+
+	return page_pool_create(&parameters);
+}
+
+static int pool_create(struct net_device *dev, QUEUE_CONFIG_PARAMETER void *memory, int index)
+{
 	struct page_pool **pool = memory;
 
-	*pool = page_pool_create(&parameters);
+	*pool = pool_for(&bench.queues[index], bench.config.pool_size, PP_FLAG_ALLOW_UNREADABLE_NETMEM);
 	return PTR_ERR_OR_ZERO(*pool);
 }
 
@@ -85,9 +91,7 @@ static const struct net_device_ops receiver_operations = {
 	.ndo_start_xmit = link_send_ack,
 };
 
-static const struct net_device_ops sender_operations = { .ndo_start_xmit = link_send_data };
-
-static struct net_device *netdev_create(const char *name, unsigned int rx_queues)
+struct net_device *netdev_create(const char *name, unsigned int rx_queues)
 {
 	struct net_device *dev = alloc_netdev_mqs(0, name, NET_NAME_USER, ether_setup, 1, rx_queues);
 
@@ -118,7 +122,6 @@ int receiver_create(void)
 #if RXBENCH_LINUX_7
 	dev->cfg->hds_config = ETHTOOL_TCP_DATA_SPLIT_ENABLED;
 #endif
-	nic_init();
 	for_each_queue(queue)
 		queue_init(queue, dev, queue - bench.queues);
 	bench.receiver = dev;
@@ -129,18 +132,4 @@ int receiver_create(void)
 		dev->features &= ~NETIF_F_GRO;
 	}
 	return error;
-}
-
-int sender_create(void)
-{
-	struct net_device *dev = netdev_create(RXBENCH_SENDER, 1);
-
-	if (!dev)
-		return -ENOMEM;
-	dev->netdev_ops = &sender_operations;
-	netif_set_tso_max_size(dev, GSO_MAX_SIZE);
-	dev->gso_max_size = dev->gso_ipv4_max_size = bench.config.gso_max_size;
-	link_init(dev);
-	bench.sender = dev;
-	return register_netdev(dev);
 }

@@ -45,26 +45,35 @@ static u32 hold_tokens(struct flow *flow, const void *control, const void *end, 
 	return tokens;
 }
 
-static int read_once(struct flow *flow, void *control)
+/* The buffer is devmem's for control messages, or the one that a live reader copies into. */
+static int read_once(struct flow *flow, const struct kvec *buffer)
 {
+	bool is_devmem = bench.config.api == RXBENCH_DEVMEM;
 	struct msghdr message = {};
-	int bytes;
+	int bytes, flags = 0;
 	u64 now;
 
-	if (control) {
-		message.msg_control = control;
-		message.msg_controllen = bench.config.control_size;
-	}
 	iov_iter_discard(&message.msg_iter, ITER_DEST, bench.config.read_size);
-	/* MSG_TRUNC does all that a copying read does, except the copy. */
-	bytes = sock_recvmsg(flow->receiver, &message,
-			     MSG_DONTWAIT | (control ? MSG_SOCK_DEVMEM : MSG_TRUNC));
+	if (is_devmem) {
+		message.msg_control = buffer->iov_base;
+		message.msg_controllen = buffer->iov_len;
+		flags = MSG_SOCK_DEVMEM;
+	} else if (LIVE) {
+		iov_iter_kvec(&message.msg_iter, ITER_DEST, buffer, 1, buffer->iov_len);
+	} else {
+		/* It does all that a copying read does, except the copy. */
+		flags = MSG_TRUNC;
+	}
+	reader_begins_read();
+	bytes = sock_recvmsg(flow->receiver, &message, MSG_DONTWAIT | flags);
+	reader_ends_call();
 	if (bytes <= 0)
 		return bytes ?: -EPIPE;
 	now = ktime_get_ns();
 	reader_count(flow, bytes, now);
-	if (control)
-		pay(hold_tokens(flow, control, message.msg_control, now) * bench.config.read_ps);
+	if (is_devmem)
+		pay(hold_tokens(flow, buffer->iov_base, message.msg_control, now) * bench.config.read_ps);
+	reader_work(bytes);
 	return 0;
 }
 
@@ -90,8 +99,10 @@ static int release_once(struct flow *flow)
 		holdings_take(holdings);
 	}
 	rxbench_chunks_walked = 0;
+	reader_begins_release();
 	freed = sock_setsockopt(flow->receiver, SOL_SOCKET, SO_DEVMEM_DONTNEED, KERNEL_SOCKPTR(ranges),
 				count * sizeof(*ranges));
+	reader_ends_call();
 	if (freed != tokens)
 		return freed < 0 ? freed : -EBADE;
 	pay(tokens * config->release_ps + rxbench_chunks_walked * config->chunk_ps);
@@ -111,26 +122,28 @@ static void wait_for_work(struct flow *flow)
 
 int reader_run(struct flow *flow, const struct rxbench_role *role)
 {
-	void *control = NULL;
+	struct kvec buffer = {};
 	int error = 0;
 
 	flow->next_pause_at = bench.started_at + bench.config.pause_interval_ns;
 	if (bench.config.api == RXBENCH_ZCRX)
 		return IS_ENABLED(CONFIG_IO_URING_ZCRX) ? zcrx_run(flow, role) : -EOPNOTSUPP;
-	if (bench.config.api == RXBENCH_DEVMEM) {
-		control = kvmalloc(bench.config.control_size, GFP_KERNEL);
-		if (!control)
-			return -ENOMEM;
-	}
+	if (bench.config.api == RXBENCH_DEVMEM)
+		buffer.iov_len = bench.config.control_size;
+	else if (LIVE)
+		buffer.iov_len = bench.config.read_size;
+	buffer.iov_base = kvzalloc(buffer.iov_len, GFP_KERNEL);
+	if (!buffer.iov_base)
+		return -ENOMEM;
 	while (!error) {
 		wait_for_work(flow);
 		reader_pause(flow);
 		if (!skb_queue_empty(&flow->receiver->sk->sk_receive_queue))
-			error = read_once(flow, control) ?: server_respond(flow);
+			error = read_once(flow, &buffer) ?: server_respond(flow);
 		holdings_to_return(&flow->holdings, ktime_get_ns());
 		while (!error && flow->holdings.to_return)
 			error = release_once(flow);
 	}
-	kvfree(control);
+	kvfree(buffer.iov_base);
 	return error;
 }

@@ -4,6 +4,8 @@
  *
  * Nothing here takes a lock. There is one CPU, and virtual time stands still while bottom halves
  * are off, so no timer can interrupt such code.
+ *
+ * With CONFIG_SMP this is the live bench, where live/ replaces the link, the NIC and its driver.
  */
 #ifndef RXBENCH_H
 #define RXBENCH_H
@@ -16,6 +18,7 @@
 #include "abi.h"
 #include "compat.h"
 
+#define LIVE IS_ENABLED(CONFIG_SMP)
 #define NEVER U64_MAX
 /* The IP and TCP headers of a data segment, with timestamps. */
 #define DATA_HEADERS 52
@@ -82,7 +85,7 @@ struct rx_queue {
 	u64 unmasked_at, retry_at, first_tx_done_at, last_tx_done_at, first_response_at, last_response_at;
 
 	u64 segments, packets, bare_acks, lost, drops, interrupts, polls;
-};
+} ____cacheline_aligned_in_smp;
 
 /* A buffer that the application has read and not returned. */
 struct holding {
@@ -104,7 +107,7 @@ struct flow {
 	struct socket *sender, *receiver;
 	/* TSO packets that wait for the link. */
 	struct sk_buff_head waiting;
-	struct holdings holdings;
+	struct holdings holdings ____cacheline_aligned_in_smp;
 	u32 first_seq;
 	u8 traced_ca_state;
 	u64 bytes_read, last_read_at, next_pause_at, acks, enospc, responses, answered;
@@ -187,10 +190,9 @@ static inline const struct holding *holdings_at(const struct holdings *holdings,
 }
 
 /* link.c */
-void link_init(struct net_device *sender);
 u64 link_random_below(u64 limit);
 u64 link_random_exponential(u64 mean);
-netdev_tx_t link_send_data(struct sk_buff *skb, struct net_device *dev);
+int sender_create(void);
 netdev_tx_t link_send_ack(struct sk_buff *skb, struct net_device *dev);
 
 /* measure.c */
@@ -211,8 +213,9 @@ void queue_watch(struct rx_queue *queue);
 void queue_transmitted(struct rx_queue *queue, u64 now, bool is_response);
 
 /* netdev.c */
+struct net_device *netdev_create(const char *name, unsigned int rx_queues);
+struct page_pool *pool_for(struct rx_queue *queue, u32 size, u32 flags);
 int receiver_create(void);
-int sender_create(void);
 
 /* nic.c */
 void nic_init(void);
@@ -225,9 +228,30 @@ void reader_count(struct flow *flow, u64 bytes, u64 now);
 void reader_pause(struct flow *flow);
 int reader_run(struct flow *flow, const struct rxbench_role *role);
 
+/* live/probes.c. In virtual time a reader's calls take none, and nothing need preempt it. */
+#if LIVE
+void reader_begins_read(void);
+void reader_begins_release(void);
+void reader_ends_call(void);
+void reader_work(u64 bytes);
+#else
+static inline void reader_begins_read(void) {}
+static inline void reader_begins_release(void) {}
+static inline void reader_ends_call(void) {}
+static inline void reader_work(u64 bytes) {}
+#endif
+
+/* report.c */
+__printf(1, 2) void print(const char *format, ...);
+void report(const char *name, u64 value);
+
 /* requests.c */
 int client_run(struct flow *flow);
+#if LIVE
+static inline int server_respond(struct flow *flow) { return 0; }
+#else
 int server_respond(struct flow *flow);
+#endif
 void latency_restart(void);
 u64 latency_percentile(u32 percent);
 

@@ -28,18 +28,20 @@ static int enter(struct io_ring_ctx *ring, const struct rxbench_role *role, u64 
 
 	if (put_timespec64(&time, u64_to_user_ptr(role->wait_deadline)))
 		return -EFAULT;
+	reader_begins_read();
 	result = sys_io_uring_enter(role->ring, ring->rings->sq.tail - ring->rings->sq.head, 1,
 				    IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG |
 					    IORING_ENTER_ABS_TIMER,
 				    u64_to_user_ptr(role->wait_argument),
 				    sizeof(struct io_uring_getevents_arg));
+	reader_ends_call();
 	return result >= 0 || result == -ETIME ? 0 : result;
 }
 
 static int reap(struct flow *flow, struct io_ring_ctx *ring, const struct rxbench_role *role)
 {
 	struct io_rings *rings = ring->rings;
-	u64 now = ktime_get_ns();
+	u64 now = ktime_get_ns(), bytes_before = flow->bytes_read;
 
 	for (; rings->cq.head != rings->cq.tail; rings->cq.head++) {
 		/* A 32-byte entry takes two slots. */
@@ -57,20 +59,26 @@ static int reap(struct flow *flow, struct io_ring_ctx *ring, const struct rxbenc
 			return cqe->res ?: -EPIPE;
 		}
 	}
+	reader_work(flow->bytes_read - bytes_before);
 	return 0;
 }
 
 static void write_refill_entries(struct flow *flow, struct zcrx_rq *refill)
 {
-	holdings_to_return(&flow->holdings, ktime_get_ns());
-	while (flow->holdings.to_return &&
-	       refill->ring->tail - refill->ring->head < refill->nr_entries) {
+	u32 head, tail;
+
+	if (!holdings_to_return(&flow->holdings, ktime_get_ns()))
+		return;
+	reader_begins_release();
+	head = smp_load_acquire(&refill->ring->head);
+	for (tail = refill->ring->tail; flow->holdings.to_return && tail - head < refill->nr_entries; tail++) {
 		struct holding holding = holdings_take(&flow->holdings);
 
-		refill->rqes[refill->ring->tail & (refill->nr_entries - 1)] =
+		refill->rqes[tail & (refill->nr_entries - 1)] =
 			(struct io_uring_zcrx_rqe){ .off = holding.token, .len = holding.length };
-		refill->ring->tail++;
 	}
+	smp_store_release(&refill->ring->tail, tail);
+	reader_ends_call();
 }
 
 int zcrx_run(struct flow *flow, const struct rxbench_role *role)

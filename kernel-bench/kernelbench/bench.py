@@ -37,6 +37,19 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         default=300,
         help="real time that one boot may take (default: %(default)s)",
     )
+    parser.add_argument(
+        "--plant-warning",
+        action="store_true",
+        help="have the kernel warn, to see that this fails the run",
+    )
+
+
+def given_settings(options: argparse.Namespace) -> list[str]:
+    """The KEY=VALUE that the options of `run` stand for."""
+    given = list(options.set)
+    given += [f"kernel.version={options.kernel}"] if options.kernel else []
+    given += [f"run.replications={options.seeds}"] if options.seeds else []
+    return given
 
 
 def exit_status(command: Callable[[], None]) -> int:
@@ -59,15 +72,21 @@ class Bench:
     def __init__(self, options: argparse.Namespace, tarball: Path | None = None) -> None:
         self.rxsim = Rxsim(options.rxsim)
         self._cache: Path = options.cache
-        self._time_limit: int = options.time_limit
+        self.time_limit: int = options.time_limit
+        # What the options add to the parameters of every run.
+        self.extra = {"plants_warning": int(options.plant_warning)}
         self._tarball = tarball
-        self._images: dict[tuple[str, int], build.Image] = {}
+        self._images: dict[tuple[str, int, bytes], build.Image] = {}
+
+    def built(self, recipe: build.Recipe) -> build.Image:
+        variant = (recipe.name, recipe.max_skb_frags, recipe.inputs)
+        if variant not in self._images:
+            self._images[variant] = build.image_for(recipe, self._cache, self._tarball)
+        return self._images[variant]
 
     def image(self, scenario: Scenario) -> build.Image:
-        variant = (str(scenario["kernel.version"]), scenario.integer("kernel.max_skb_frags"))
-        if variant not in self._images:
-            self._images[variant] = build.image_for(*variant, self._cache, self._tarball)
-        return self._images[variant]
+        version, frags = str(scenario["kernel.version"]), scenario.integer("kernel.max_skb_frags")
+        return self.built(build.virtual_recipe(version, frags))
 
     def measure(self, scenario: Scenario, trace: Path | None = None) -> Measurement:
         """Boots once for each replication. Only the first is traced."""
@@ -76,8 +95,8 @@ class Bench:
         runs = [
             guest.boot(
                 image,
-                config.parameters(scenario, scenario.integer("run.seed") + index),
-                self._time_limit,
+                config.parameters(scenario, scenario.integer("run.seed") + index) | self.extra,
+                self.time_limit,
                 None if index else trace,
             )
             for index in range(scenario.integer("run.replications"))

@@ -88,6 +88,8 @@ def parameters(scenario: Scenario, seed: int) -> Parameters:
         **writes(scenario),
         **memory(scenario),
         "seed": seed,
+        "live": 0,
+        "plants_warning": 0,
         "loss_ppb": round(scenario.number("link.loss_pct") * 1e7),
         "gso_max_size": geometry.gso_max_size(scenario),
         "reno": int(scenario["sender.congestion"] == "reno"),

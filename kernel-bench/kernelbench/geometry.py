@@ -60,16 +60,28 @@ def dma_segment(scenario: Scenario) -> int:
     return scenario.integer_or("memory.segment_size", "auto", merged)
 
 
+def shared_info(scenario: Scenario) -> int:
+    """The size of skb_shared_info, in whole cache lines."""
+    return round_up(48 + 16 * scenario.integer("kernel.max_skb_frags"), 64)
+
+
+def entry_size(scenario: Scenario) -> int:
+    if scenario["driver.ring_entry"] != "packet":
+        return scenario.integer("nic.rx_buf_len")
+    # Ethernet's header and the headroom.
+    overhead = 14 + 64 + shared_info(scenario)
+    return 1 << (scenario.integer("link.mtu") + overhead - 1).bit_length()
+
+
+def posted_entries(scenario: Scenario) -> int:
+    posted = max(int(rounded_ring(scenario) * scenario.number("driver.posted_per_entry")), 1)
+    return max(posted, scenario.integer("driver.posted_min") // entry_size(scenario))
+
+
 def ring(scenario: Scenario) -> Ring:
-    entries = rounded_ring(scenario)
-    buffer = entry_size = scenario.integer("nic.rx_buf_len")
-    if scenario["driver.ring_entry"] == "packet":
-        # Ethernet's header, headroom and skb_shared_info.
-        overhead = 14 + 64 + round_up(48 + 16 * scenario.integer("kernel.max_skb_frags"), 64)
-        entry_size = 1 << (scenario.integer("link.mtu") + overhead - 1).bit_length()
-    posted = max(int(entries * scenario.number("driver.posted_per_entry")), 1)
-    posted = max(posted, scenario.integer("driver.posted_min") // entry_size)
-    pages = max(posted * entry_size // PAGE, 2 * round_up(segment_space(scenario), PAGE) // PAGE)
+    entries, buffer = rounded_ring(scenario), scenario.integer("nic.rx_buf_len")
+    posted = posted_entries(scenario) * entry_size(scenario)
+    pages = max(posted // PAGE, 2 * round_up(segment_space(scenario), PAGE) // PAGE)
     unit = PAGE if scenario["driver.packing"] == "stride" else buffer
     slots = max(int(pages * scenario.number("driver.pool_per_page")), 1)
     return Ring(

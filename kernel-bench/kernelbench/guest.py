@@ -2,17 +2,22 @@
 
 import contextlib
 import os
+import select
 import signal
 import stat
 import subprocess
 import tempfile
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from . import BenchError
 from .build import Image
-from .process import tail
+from .process import ERROR_LINES, tail
 
 MIB = 1 << 20
+# The stderr console is unregistered during boot, so the log goes through the first terminal.
+CONSOLE = ["con=null", "con0=null,fd:2", "console=tty0", "loglevel=5", "panic_on_warn=1"]
+VIRTUAL_TIME = ["time-travel=inf-cpu", "time-travel-start=0"]
 Parameters = dict[str, int]
 Counters = dict[str, int]
 
@@ -49,19 +54,45 @@ def guest_memory(parameters: Parameters) -> int:
     return 256 * MIB + parameters["memory_size"] + rings + sockets
 
 
-def parse_results(output: str, log: str) -> Counters:
+def parse_results(output: str, log: str, last: str = "stalled") -> Counters:
+    """A run is whole once it has printed the result `last`."""
     counters = {
         words[1]: int(words[2])
         for words in map(str.split, output.splitlines())
         if len(words) == 3 and words[0] == "result"
     }
-    # `stalled` comes last. A warning means that the driver has misused the kernel.
-    if "stalled" not in counters or "WARNING:" in log:
+    # A warning means that the driver has misused the kernel. The stack trace follows it.
+    if "WARNING:" in log:
+        lines = log[log.index("WARNING:") :].splitlines()
+        raise BenchError("\n".join(["the kernel warned:", *lines[:ERROR_LINES]]))
+    if last not in counters:
         raise BenchError(f"the kernel did not finish its run cleanly:\n{tail(log or output)}")
     return counters
 
 
 def boot(image: Image, parameters: Parameters, seconds: float, trace: Path | None) -> Counters:
+    arguments = [*VIRTUAL_TIME, f"mem={guest_memory(parameters) // MIB}M"]
+    return parse_results(*run(image, parameters, arguments, seconds, trace))
+
+
+def has_ended(pid: int, seconds: float) -> bool:
+    """Sleeps through the wait. `Popen.wait` would wake up often, on a core that is measured."""
+    process = os.pidfd_open(pid)
+    try:
+        return bool(select.select([process], [], [], seconds)[0])
+    finally:
+        os.close(process)
+
+
+def run(
+    image: Image,
+    parameters: Parameters,
+    arguments: Sequence[str],
+    seconds: float,
+    trace: Path | None = None,
+    on_start: Callable[[int], None] = lambda _: None,
+) -> tuple[str, str]:
+    """Returns the guest's output and its log. `on_start` gets its process ID."""
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rxbench-")))
         passed = [stack.enter_context(open(trace, "wb")).fileno()] if trace else []
@@ -69,15 +100,10 @@ def boot(image: Image, parameters: Parameters, seconds: float, trace: Path | Non
         (folder / "initrd").write_bytes(initramfs(image, parameters))
         command = [
             str(image.kernel),
-            "time-travel=inf-cpu",
-            "time-travel-start=0",
-            f"mem={guest_memory(parameters) // MIB}M",
+            *arguments,
+            *CONSOLE,
             "initrd=initrd",
             "uml_dir=.",
-            "con=null",
-            "stderr=1",
-            "console=stderr",
-            "loglevel=5",
             f"udmabuf.size_limit_mb={parameters['memory_size'] // MIB + 1}",
         ]
         guest = subprocess.Popen(
@@ -90,15 +116,15 @@ def boot(image: Image, parameters: Parameters, seconds: float, trace: Path | Non
             start_new_session=True,
         )
         try:
-            guest.wait(seconds)
-        except subprocess.TimeoutExpired:
-            raise BenchError(
-                f"a run took over {seconds:g} s of real time; shorten it, or raise --time-limit"
-            ) from None
+            on_start(guest.pid)
+            if not has_ended(guest.pid, seconds):
+                raise BenchError(
+                    f"a run took over {seconds:g} s of real time; shorten it, or raise --time-limit"
+                )
         finally:
             # The guest's processes are host processes of its own group.
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(guest.pid, signal.SIGKILL)
             guest.wait()
         output, log = ((folder / name).read_text(errors="replace") for name in ("output", "log"))
-        return parse_results(output, log)
+        return output, log

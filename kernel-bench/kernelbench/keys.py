@@ -351,29 +351,36 @@ def judge_cost(scenario: Scenario, key: str) -> Verdict:
     return Verdict("honoured")
 
 
-def judge(scenario: Scenario, key: str, defaults: dict[str, Value]) -> Verdict:
+def judge(
+    scenario: Scenario, key: str, defaults: dict[str, Value], rules: dict[str, list[Rule]] = RULES
+) -> Verdict:
     if key.startswith("costs."):
         return judge_cost(scenario, key)
     if key.startswith("extra."):
         if key.endswith(".name") or not scenario[key]:
             return Verdict("irrelevant", "it adds no cost")
         return Verdict("refused", "the bench cannot pay this cost")
-    if key in RULES:
-        verdicts = (rule(scenario, key) for rule in RULES[key])
+    if key in rules:
+        verdicts = (rule(scenario, key) for rule in rules[key])
         return next(filter(None, verdicts), Verdict("honoured"))
     if key in defaults and scenario[key] == defaults[key]:
         return Verdict("irrelevant", "the bench does not know it, and it is at its default")
     return Verdict("refused", "the bench does not know this key")
 
 
-def classify(scenario: Scenario, defaults: dict[str, Value]) -> dict[str, Verdict]:
-    return {key: judge(scenario, key, defaults) for key in scenario.values}
+Judge = Callable[[Scenario, str, dict[str, Value]], Verdict]
 
 
-def check(scenario: Scenario, defaults: dict[str, Value]) -> None:
+def classify(
+    scenario: Scenario, defaults: dict[str, Value], by: Judge = judge
+) -> dict[str, Verdict]:
+    return {key: by(scenario, key, defaults) for key in scenario.values}
+
+
+def check(scenario: Scenario, defaults: dict[str, Value], by: Judge = judge) -> None:
     """Raises an error that lists the refused keys, by reason."""
     refused: dict[str, list[str]] = {}
-    for key, verdict in classify(scenario, defaults).items():
+    for key, verdict in classify(scenario, defaults, by).items():
         if verdict.status == "refused":
             refused.setdefault(verdict.reason, []).append(f"{key}={spell(scenario[key])}")
     lines = [

@@ -11,6 +11,8 @@ from . import SCENARIOS, BenchError, cpu, design, geometry, keys, server_design
 from .bench import Bench, add_options, exit_status, positive
 from .design import Design
 from .figures import Measurement
+from .live import bench as live_bench
+from .live import record_command as live_command
 from .process import note
 from .scenario import Scenario, spell
 
@@ -147,6 +149,13 @@ class Recorder:
 
 
 def record(options: argparse.Namespace) -> None:
+    if options.cpu and (options.servers or options.jobs):
+        raise BenchError("--cpu live runs one kernel at a time, and no servers")
+    if options.cpu:
+        live_command.record(Bench(options), options)
+        return
+    if options.seconds or options.cores:
+        raise BenchError("--seconds and --cores need --cpu live")
     designs = server_design.designs() if options.servers else design.designs()
     plans = [plan for plan in designs if plan.name.startswith(options.only)]
     if not plans:
@@ -162,7 +171,7 @@ def record(options: argparse.Namespace) -> None:
             return False
         return True
 
-    pool = ThreadPoolExecutor(options.jobs)
+    pool = ThreadPoolExecutor(options.jobs or os.cpu_count())
     try:
         failures = list(pool.map(attempt, plans)).count(False)
     finally:
@@ -178,11 +187,14 @@ def main() -> int:
         "--out",
         metavar="FILE",
         type=Path,
-        help="points that it already has are kept (default: in scenarios/kernel)",
+        help="points that it already has are kept (default: in scenarios/kernel, or with --cpu live kernel-bench/recorded/live.csv)",
     )
     add("--servers", action="store_true", help="the points with requests, messages and loss")
     add("--only", metavar="PREFIX", default="", help="only points whose name starts with this")
-    add("--jobs", metavar="N", type=positive, default=os.cpu_count(), help="kernels at a time")
+    add("--jobs", metavar="N", type=positive, help="kernels at a time (default: one a core)")
+    add("--cpu", choices=["live"], help="the pairs of software and HW GRO on two real cores")
+    add("--seconds", metavar="N", type=positive, help="with --cpu live, begin no pair after this")
+    live_bench.add_options(parser)
     add_options(parser)
     options = parser.parse_args()
     return exit_status(lambda: record(options))

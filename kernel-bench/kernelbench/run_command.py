@@ -6,10 +6,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from . import BenchError, cpu, keys, tables
-from .bench import Bench, add_options, exit_status, positive
+from .bench import Bench, add_options, exit_status, given_settings, positive
+from .live import bench as live_bench
+from .live import run_command as live_command
+from .live.tree import VERSIONS
 from .process import note
 from .rxsim import Rxsim
-from .scenario import Scenario, spell
+from .scenario import Scenario
 from .source import SUITES
 
 
@@ -27,21 +30,32 @@ def parse_options() -> argparse.Namespace:
     add("scenario", metavar="SCENARIO", help="a scenario file, or the name of a built-in one")
     add("--set", metavar="KEY=VALUE", action="append", default=[], help="as in rxsim run")
     add("--vary", metavar="KEY=VALUES", action="append", default=[], help="as in rxsim sweep")
-    add("--kernel", choices=list(SUITES), help="set kernel.version on both sides")
-    add("--cpu", choices=cpu.MODES, help="give both sides the CPU of scenarios/bench/MODE.toml")
+    add("--kernel", choices=sorted({*SUITES, *VERSIONS}), help="set kernel.version on both sides")
+    add(
+        "--cpu",
+        choices=[*cpu.MODES, "live"],
+        help="give both sides the CPU of scenarios/bench/MODE.toml; `live` gives the kernel real cores",
+    )
+    add(
+        "--patch",
+        metavar="FILE",
+        type=Path,
+        action="append",
+        default=[],
+        help="with --cpu live, measure a kernel patch against its base; repeat it for a series",
+    )
     add("--seeds", metavar="N", type=positive, help="set run.replications on both sides")
     add("--json", action="store_true", help="print one JSON object in place of the table")
     add("--trace", metavar="FILE", type=Path, help="write the first run's time series as CSV")
     add("--keys", action="store_true", help="run nothing; say what the bench makes of each key")
     add("--source", metavar="TARBALL", type=Path, help="a kernel's source, in place of Debian's")
     add_options(parser)
+    live_bench.add_options(parser)
     return parser.parse_args()
 
 
 def plan_points(rxsim: Rxsim, options: argparse.Namespace) -> list[Point]:
-    given = list(options.set)
-    given += [f"kernel.version={options.kernel}"] if options.kernel else []
-    given += [f"run.replications={options.seeds}"] if options.seeds else []
+    given = given_settings(options)
     points = []
     for varied in rxsim.sweep_points(options.scenario, given, options.vary):
         scenario = rxsim.resolve(options.scenario, given + varied)
@@ -56,27 +70,19 @@ def plan_points(rxsim: Rxsim, options: argparse.Namespace) -> list[Point]:
     return points
 
 
-def print_keys(scenario: Scenario, rxsim: Rxsim, as_json: bool) -> None:
-    verdicts = keys.classify(scenario, rxsim.defaults)
-    if as_json:
-        print(json.dumps({key: asdict(verdict) for key, verdict in verdicts.items()}, indent=2))
-        return
-    for key, verdict in verdicts.items():
-        # The many costs of zero would hide the rest.
-        is_free = not scenario[key] or key.endswith(".name")
-        if not (is_free and key.startswith(("costs.", "extra."))):
-            setting = f"{key}={spell(scenario[key])}"
-            print(f"{verdict.status:<11}{setting:<46} {verdict.reason}".rstrip())
-
-
 def run(options: argparse.Namespace) -> None:
     bench = Bench(options, options.source)
+    if options.cpu == "live":
+        live_command.run(bench, options)
+        return
+    if options.patch or options.cores:
+        raise BenchError("--patch and --cores need --cpu live")
     points = plan_points(bench.rxsim, options)
     if options.cpu:
         changed = [setting for setting in points[0].overlay if not setting.startswith("costs.")]
         note(" ".join([f"Both sides have {cpu.SUMMARIES[options.cpu]}.", *changed]))
     if options.keys:
-        print_keys(points[0].scenario, bench.rxsim, options.json)
+        print(tables.key_table(points[0].scenario, bench.rxsim.defaults, options.json))
         return
     if options.trace and len(points) > 1:
         raise BenchError(f"--trace takes one point, and this sweep has {len(points)}")

@@ -2,8 +2,8 @@
 
 import os
 import re
-import shutil
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -15,19 +15,23 @@ SUITES = {"6.12": "trixie", "7.3": "trixie-backports"}
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 
 # A file, a pattern, and what replaces each match.
-EDITS = [
+Edit = tuple[str, str, str]
+SHARED_EDITS: list[Edit] = [
     # CUBIC steps by jiffies, and distributions use 1000.
     ("arch/um/Kconfig", r"(config HZ\n\tint\n\tdefault) 100\n", r"\1 1000\n"),
     # At 200 Gbit/s a segment takes less than the clock's step of 256 ns.
     ("arch/um/include/linux/time-internal.h", r"(TIMER_MULTIPLIER +)256\b", r"\g<1>1"),
     ("arch/um/include/linux/time-internal.h", r"(TIMER_MIN_DELTA +)500\b", r"\g<1>2"),
+    ("drivers/net/Kconfig", r"\Z", 'source "drivers/net/rxbench/Kconfig"\n'),
+    ("drivers/net/Makefile", r"\Z", "obj-$(CONFIG_RXBENCH) += rxbench/\n"),
+]
+EDITS: list[Edit] = [
+    *SHARED_EDITS,
     (
         "lib/genalloc.c",
         r"(list_for_each_entry_rcu\(chunk, .*\) \{)\n",
         r"\1 extern unsigned long rxbench_chunks_walked; rxbench_chunks_walked++;\n",
     ),
-    ("drivers/net/Kconfig", r"\Z", 'source "drivers/net/rxbench/Kconfig"\n'),
-    ("drivers/net/Makefile", r"\Z", "obj-$(CONFIG_RXBENCH) += rxbench/\n"),
 ]
 
 
@@ -77,15 +81,15 @@ def release_of(tree: Path) -> str:
     return ".".join(found.groups())
 
 
-def patch(tree: Path) -> None:
-    for name, pattern, replacement in EDITS:
+def patch(tree: Path, edits: Sequence[Edit] = EDITS) -> None:
+    for name, pattern, replacement in edits:
         text, count = re.subn(pattern, replacement, (tree / name).read_text())
         if not count:
             raise BenchError(f"cannot patch {name}: it has nothing like {pattern}")
         (tree / name).write_text(text)
 
 
-def unpack(version: str, tree: Path, tarball: Path | None) -> None:
+def unpack(version: str, tree: Path, tarball: Path | None, edits: Sequence[Edit]) -> None:
     """Creates the patched tree, whole or not at all."""
     if tarball and not tarball.is_file():
         raise BenchError(f"--source {tarball} is not a file")
@@ -98,15 +102,22 @@ def unpack(version: str, tree: Path, tarball: Path | None) -> None:
         release = release_of(unpacked)
         if not release.startswith(f"{version}."):
             raise BenchError(f"{tarball.name} holds Linux {release}, but the run needs {version}")
-        patch(unpacked)
+        patch(unpacked, edits)
         os.rename(unpacked, tree)
 
 
+def files_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def install(file: Path, copy: Path) -> None:
+    """Leaves an unchanged file alone, so that make does too."""
+    content = file.read_bytes()
+    if not copy.exists() or copy.read_bytes() != content:
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(content)
+
+
 def install_driver(tree: Path) -> None:
-    """Leaves unchanged files alone, so that make does too."""
-    folder = tree / "drivers/net/rxbench"
-    folder.mkdir(exist_ok=True)
-    for file in (ROOT / "driver").iterdir():
-        copy = folder / file.name
-        if not copy.exists() or copy.read_bytes() != file.read_bytes():
-            shutil.copyfile(file, copy)
+    for file in files_in(ROOT / "driver"):
+        install(file, tree / "drivers/net/rxbench" / file.relative_to(ROOT / "driver"))

@@ -1,9 +1,13 @@
-"""Lays the kernel's figures beside rxsim's."""
+"""Lays the kernel's figures beside rxsim's, and lists what becomes of each key."""
 
+import json
 from collections.abc import Sequence
+from dataclasses import asdict
 
+from . import keys
 from .figures import POOL_COUNTERS, Measurement
 from .rxsim import Prediction
+from .scenario import Scenario, Value, spell
 
 # A label, the kernel's figures that add up to it, and rxsim's metrics that do.
 ROWS: list[tuple[str, list[str], list[str]]] = [
@@ -77,3 +81,19 @@ def sweep_cells(measurement: Measurement, prediction: Prediction) -> list[str]:
         f"{predicted / measurement.gbps - 1:+.1%}" if measurement.gbps else "",
         prediction.bottleneck,
     ]
+
+
+def key_table(
+    scenario: Scenario, defaults: dict[str, Value], as_json: bool, by: keys.Judge = keys.judge
+) -> str:
+    verdicts = keys.classify(scenario, defaults, by)
+    if as_json:
+        return json.dumps({key: asdict(verdict) for key, verdict in verdicts.items()}, indent=2)
+    lines = []
+    for key, verdict in verdicts.items():
+        # The many costs of zero would hide the rest.
+        is_free = not scenario[key] or key.endswith(".name")
+        if not (is_free and key.startswith(("costs.", "extra."))):
+            setting = f"{key}={spell(scenario[key])}"
+            lines.append(f"{verdict.status:<11}{setting:<46} {verdict.reason}".rstrip())
+    return "\n".join(lines)

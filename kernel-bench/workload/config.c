@@ -26,6 +26,9 @@ void read_config(const char *path, struct rxbench_config *config)
 		fail("cannot open %s", path);
 #define X(name) config->name = value_of(file, #name);
 	RXBENCH_PARAMETERS(X)
+	if (config->live) {
+		RXBENCH_LIVE_PARAMETERS(X)
+	}
 #undef X
 	fclose(file);
 }

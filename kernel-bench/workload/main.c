@@ -12,9 +12,6 @@
 
 #include "workload.h"
 
-/* Documentation addresses. The guest has no device that leads out of it. */
-#define RECEIVER_ADDRESS "192.0.2.1"
-#define SENDER_ADDRESS "192.0.2.2"
 /* Linux's defaults for the least and the first size of socket buffers. */
 #define BUFFER_MIN 4096ULL
 #define RMEM_DEFAULT 131072ULL
@@ -50,13 +47,17 @@ static int bound_socket(const char *address, unsigned int flow)
 static void set_up_receiver(int listeners[])
 {
 	CHECK(ioctl(control, RXBENCH_ADD_RECEIVER, &config));
-	bring_up(RXBENCH_RECEIVER, RECEIVER_ADDRESS);
+	bring_up(RXBENCH_RECEIVER, RXBENCH_RECEIVER_ADDRESS);
 	/* The guest is small, and must not put TCP under memory pressure. */
 	set_sysctl("net/ipv4/tcp_mem", "%1$d %1$d %1$d", 1 << 28);
 	set_sysctl("net/ipv4/tcp_rmem", "%llu %llu %llu", BUFFER_MIN,
 		   min(RMEM_DEFAULT, config.tcp_rmem_max), config.tcp_rmem_max);
 	set_sysctl("net/ipv4/tcp_autocorking", "0");
 	set_sysctl("net/core/netdev_budget", "%llu", config.netdev_budget);
+	if (config.live) {
+		set_sysctl("net/core/netdev_budget_usecs", "%llu", config.netdev_budget_usecs);
+		set_sysctl("net/core/skb_defer_max", "%llu", config.skb_defer_max);
+	}
 	if (config.api == RXBENCH_DEVMEM)
 		devmem_bind(&config);
 	if (config.api == RXBENCH_ZCRX)
@@ -65,7 +66,7 @@ static void set_up_receiver(int listeners[])
 		/* The kernel doubles it. */
 		int half = config.rcvbuf / 2;
 
-		listeners[flow] = bound_socket(RECEIVER_ADDRESS, flow);
+		listeners[flow] = bound_socket(RXBENCH_RECEIVER_ADDRESS, flow);
 		if (half)
 			CHECK(setsockopt(listeners[flow], SOL_SOCKET, SO_RCVBUFFORCE, &half, sizeof(half)));
 		CHECK(listen(listeners[flow], 1));
@@ -76,7 +77,7 @@ static void set_up_sender(void)
 {
 	CHECK(unshare(CLONE_NEWNET));
 	CHECK(ioctl(control, RXBENCH_ADD_SENDER));
-	bring_up(RXBENCH_SENDER, SENDER_ADDRESS);
+	bring_up(RXBENCH_SENDER, RXBENCH_SENDER_ADDRESS);
 	if (config.response_size || config.write_interval_ns)
 		set_sysctl("net/ipv4/tcp_autocorking", "0");
 	set_sysctl("net/ipv4/tcp_wmem", "%llu %llu %llu", BUFFER_MIN,
@@ -86,8 +87,8 @@ static void set_up_sender(void)
 static int connect_flow(unsigned int flow)
 {
 	const char *congestion = config.reno ? "reno" : "cubic";
-	struct sockaddr_in remote = endpoint(RECEIVER_ADDRESS, flow);
-	int result = bound_socket(SENDER_ADDRESS, flow);
+	struct sockaddr_in remote = endpoint(RXBENCH_RECEIVER_ADDRESS, flow);
+	int result = bound_socket(RXBENCH_SENDER_ADDRESS, flow);
 
 	CHECK(setsockopt(result, IPPROTO_TCP, TCP_CONGESTION, congestion, strlen(congestion)));
 	CHECK(connect(result, (struct sockaddr *)&remote, sizeof(remote)));
@@ -130,15 +131,20 @@ int main(void)
 	read_config("/config", &config);
 	control = CHECK(open("/dev/rxbench", O_RDWR));
 	set_up_receiver(listeners);
-	set_up_sender();
+	if (config.live)
+		CHECK(ioctl(control, RXBENCH_ADD_SENDER));
+	else
+		set_up_sender();
 	for (unsigned int flow = 0; flow < config.flows; flow++) {
-		writers[flow] = (struct rxbench_role){ .flow = flow, .socket = connect_flow(flow) };
+		if (!config.live)
+			writers[flow] = (struct rxbench_role){ .flow = flow, .socket = connect_flow(flow) };
 		readers[flow] = (struct rxbench_role){
 			.flow = flow,
 			.socket = CHECK(accept(listeners[flow], NULL, NULL)),
 		};
 		spawn(read_flow, &readers[flow]);
-		spawn(write_flow, &writers[flow]);
+		if (!config.live)
+			spawn(write_flow, &writers[flow]);
 	}
 	CHECK(ioctl(control, RXBENCH_MEASURE));
 	power_off();

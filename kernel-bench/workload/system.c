@@ -24,13 +24,17 @@ void power_off(void)
 /* The kernel's log reaches the host at once, which a terminal's buffer would not. */
 void fail(const char *format, ...)
 {
-	char cause[400];
+	char line[400] = "<2>workload: ";
+	size_t length = strlen(line);
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(cause, sizeof(cause), format, arguments);
+	vsnprintf(line + length, sizeof(line) - length - 1, format, arguments);
 	va_end(arguments);
-	dprintf(open("/dev/kmsg", O_WRONLY), "<2>workload: %s\n", cause);
+	strcat(line, "\n");
+	/* dprintf() would first seek, and give up when /dev/kmsg refuses that. */
+	if (write(open("/dev/kmsg", O_WRONLY), line, strlen(line)) < 0)
+		_exit(1);
 	power_off();
 }
 

@@ -1,0 +1,1 @@
+"""Runs rxsim's scenarios on the real kernel in real time, on two real cores."""
