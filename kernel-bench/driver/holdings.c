@@ -7,11 +7,16 @@ static u32 count(const struct holdings *holdings)
 	return holdings->tail - holdings->head;
 }
 
-static void grow(struct holdings *holdings)
+/* Makes room for that many more. */
+void holdings_reserve(struct holdings *holdings, u32 more)
 {
-	u32 used = count(holdings), slots = max(2 * used, 1024U);
-	struct holding *entries = kvmalloc_array(slots, sizeof(*entries), GFP_KERNEL);
+	u32 used = count(holdings), slots;
+	struct holding *entries;
 
+	if (holdings->entries && used + more <= holdings->mask + 1)
+		return;
+	slots = roundup_pow_of_two(max(used + more, 1024U));
+	entries = kvmalloc_array(slots, sizeof(*entries), GFP_KERNEL);
 	if (!entries)
 		panic("rxbench: no memory for the application's tokens");
 	for (u32 index = 0; index < used; index++)
@@ -21,14 +26,6 @@ static void grow(struct holdings *holdings)
 	holdings->mask = slots - 1;
 	holdings->head = 0;
 	holdings->tail = used;
-}
-
-void holdings_add(struct holdings *holdings, u64 token, u32 length, u64 due)
-{
-	if (!holdings->entries || count(holdings) > holdings->mask)
-		grow(holdings);
-	holdings->entries[holdings->tail++ & holdings->mask] = (struct holding){ token, due, length };
-	holdings->space += ALIGN(length, space_unit());
 }
 
 /* When a whole batch is first due. */
@@ -43,19 +40,12 @@ u64 holdings_next_release(const struct holdings *holdings)
 u32 holdings_to_return(struct holdings *holdings, u64 now)
 {
 	if (holdings_next_release(holdings) <= now) {
+		/* They fall due in order, so if the newest is due, all are. */
+		if (holdings_at(holdings, count(holdings) - 1)->due <= now)
+			holdings->to_return = count(holdings);
 		while (holdings->to_return < count(holdings) &&
 		       holdings_at(holdings, holdings->to_return)->due <= now)
 			holdings->to_return++;
 	}
 	return holdings->to_return;
-}
-
-struct holding holdings_take(struct holdings *holdings)
-{
-	struct holding holding = *holdings_at(holdings, 0);
-
-	holdings->head++;
-	holdings->to_return--;
-	holdings->space -= ALIGN(holding.length, space_unit());
-	return holding;
 }

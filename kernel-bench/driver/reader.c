@@ -33,15 +33,20 @@ static void pay(u64 cost_ps)
 /* Returns how many tokens the read gave. Each is held from the time at which it is paid for. */
 static u32 hold_tokens(struct flow *flow, const void *control, const void *end, u64 now)
 {
-	u32 tokens = 0;
+	const size_t step = CMSG_SPACE(sizeof(struct dmabuf_cmsg));
+	u64 due = now + bench.config.hold_ns, read_ps = LIVE ? 0 : bench.config.read_ps;
+	u32 tokens = 0, unit = space_unit();
+	struct holdings holdings;
 
-	for (; control < end; control += CMSG_SPACE(sizeof(struct dmabuf_cmsg))) {
+	holdings_reserve(&flow->holdings, DIV_ROUND_UP(end - control, step));
+	for (holdings = flow->holdings; control < end; control += step) {
 		const struct dmabuf_cmsg *frag = CMSG_DATA(control);
 
 		tokens++;
-		holdings_add(&flow->holdings, frag->frag_token, frag->frag_size,
-			     now + tokens * bench.config.read_ps / 1000 + bench.config.hold_ns);
+		holdings_add(&holdings, frag->frag_token, frag->frag_size,
+			     due + tokens * read_ps / 1000, unit);
 	}
+	flow->holdings = holdings;
 	return tokens;
 }
 
@@ -80,24 +85,27 @@ static int read_once(struct flow *flow, const struct kvec *buffer)
 static int release_once(struct flow *flow)
 {
 	const struct rxbench_config *config = &bench.config;
-	struct holdings *holdings = &flow->holdings;
+	struct holdings holdings = flow->holdings;
 	u32 limit = min_t(u64, config->release_max, config->release_ps ? PAID_TOKENS_MAX : TOKENS_MAX);
-	struct dmabuf_token ranges[RANGES_MAX], *last = NULL;
+	struct dmabuf_token ranges[RANGES_MAX];
+	bool merges = config->merge_tokens;
+	u32 count = 0, start = 0, end = 0;
 	int tokens, freed;
-	u32 count = 0;
 
-	for (tokens = 0; tokens < limit && holdings->to_return; tokens++) {
-		u32 token = holdings_at(holdings, 0)->token;
+	for (tokens = 0; tokens < limit && holdings.to_return; tokens++) {
+		u32 token = holdings_at(&holdings, 0)->token;
 
-		if (!config->merge_tokens || !last || last->token_start + last->token_count != token) {
+		if (!merges || !count || token != end) {
 			if (count == RANGES_MAX)
 				break;
-			last = &ranges[count++];
-			*last = (struct dmabuf_token){ .token_start = token };
+			count++;
+			start = token;
 		}
-		last->token_count++;
-		holdings_take(holdings);
+		end = token + 1;
+		ranges[count - 1] = (struct dmabuf_token){ start, end - start };
+		holdings_take(&holdings);
 	}
+	flow->holdings = holdings;
 	rxbench_chunks_walked = 0;
 	reader_begins_release();
 	freed = sock_setsockopt(flow->receiver, SOL_SOCKET, SO_DEVMEM_DONTNEED, KERNEL_SOCKPTR(ranges),

@@ -90,7 +90,7 @@ struct rx_queue {
 /* A buffer that the application has read and not returned. */
 struct holding {
 	u64 token, due;
-	u32 length;
+	u32 length, space;
 };
 
 struct holdings {
@@ -179,14 +179,35 @@ static inline void sleep_until(u64 time)
 struct device *dma_device_create(void);
 
 /* holdings.c */
-void holdings_add(struct holdings *holdings, u64 token, u32 length, u64 due);
+void holdings_reserve(struct holdings *holdings, u32 more);
 u32 holdings_to_return(struct holdings *holdings, u64 now);
-struct holding holdings_take(struct holdings *holdings);
 u64 holdings_next_release(const struct holdings *holdings);
 
 static inline const struct holding *holdings_at(const struct holdings *holdings, u32 index)
 {
 	return &holdings->entries[(holdings->head + index) & holdings->mask];
+}
+
+/*
+ * These two are inline for speed. The time between a live reader's read and its release decides
+ * whether the deferred frees come first.
+ */
+static inline void holdings_add(struct holdings *holdings, u64 token, u32 length, u64 due, u32 unit)
+{
+	u32 space = ALIGN(length, unit);
+
+	holdings->entries[holdings->tail++ & holdings->mask] = (struct holding){ token, due, length, space };
+	holdings->space += space;
+}
+
+static inline struct holding holdings_take(struct holdings *holdings)
+{
+	struct holding holding = *holdings_at(holdings, 0);
+
+	holdings->head++;
+	holdings->to_return--;
+	holdings->space -= holding.space;
+	return holding;
 }
 
 /* link.c */

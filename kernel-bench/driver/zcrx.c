@@ -43,6 +43,7 @@ static int reap(struct flow *flow, struct io_ring_ctx *ring, const struct rxbenc
 	struct io_rings *rings = ring->rings;
 	u64 now = ktime_get_ns(), bytes_before = flow->bytes_read;
 
+	holdings_reserve(&flow->holdings, rings->cq.tail - rings->cq.head);
 	for (; rings->cq.head != rings->cq.tail; rings->cq.head++) {
 		/* A 32-byte entry takes two slots. */
 		const struct io_uring_cqe *cqe = &rings->cqes[2 * (rings->cq.head & (ring->cq_entries - 1))];
@@ -50,7 +51,7 @@ static int reap(struct flow *flow, struct io_ring_ctx *ring, const struct rxbenc
 		if (cqe->res > 0) {
 			reader_count(flow, cqe->res, now);
 			holdings_add(&flow->holdings, ((const struct io_uring_zcrx_cqe *)(cqe + 1))->off,
-				     cqe->res, now + bench.config.hold_ns);
+				     cqe->res, now + bench.config.hold_ns, space_unit());
 		} else if (cqe->res == -ENOSPC) {
 			flow->enospc++;
 			if (bench.config.rearm)

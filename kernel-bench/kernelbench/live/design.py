@@ -82,7 +82,8 @@ def draw_app(dice: Dice, is_hard: bool, api: str, flows: int) -> Values:
 
 def draw_path(dice: Dice, is_hard: bool, flows: int, app: Values) -> Values:
     """The ring holds all that is in flight, and memory all that is kept, so nothing would drop."""
-    mtu = 4148 if is_hard else dice.pick([4148, 4148, 4148, 9000, 1500])
+    # At 1500 B a segment wastes most of its page, and now and then TCP drops one for that.
+    mtu = 4148 if is_hard else dice.pick([4148, 4148, 4148, 9000])
     waste = round_up(mtu - HEADERS, PAGE) / (mtu - HEADERS)
     most = 0.9 * RINGS[-1] / 2 * PAGE / waste
     flight = min(max(dice.between(1.5 * MIB, 12 * MIB), flows * MIB / 4), most)
