@@ -214,6 +214,8 @@ class Rounds(unittest.TestCase):
         (series,) = alternate([Contender(lambda *_: busy, "far")], 3)
         with self.assertRaisesRegex(BenchError, "too noisy.*0 of 3.*something else ran"):
             cautions("", series)
+        with self.assertRaisesRegex(BenchError, "too noisy.*something else ran"):
+            alternate([Contender(lambda *_: busy, "far")], 3, may_wait=True)
 
 
 class Tree(unittest.TestCase):

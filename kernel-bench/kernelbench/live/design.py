@@ -145,6 +145,8 @@ def random_pairs(group: str) -> list[Pair]:
 
 # With this work the reader limits both kinds of GRO, as on the talk's host.
 DRAGON: Values = {"kernel.work_per_frag": 113}
+# The deepest of six settings that were tried. More skbs are freed late after a longer round trip.
+DEEP: Values = {"kernel.version": "6.14", "kernel.work_per_frag": 180, "link.rtt": "70us"}
 LIGHT: Values = {"kernel.work_per_frag": 30}
 NAMED: dict[str, Values] = {
     "one-core": {"app.placement": "same"},
@@ -167,11 +169,13 @@ NAMED: dict[str, Values] = {
 
 def named_pairs() -> list[Pair]:
     usual: Values = {"host.core_distance": "far", "run.replications": NAMED_ROUNDS}
-    return [
-        Pair(f"named-{version}-{name}", "named", "train", {"kernel.version": version} | usual | own)
+    sets = {
+        f"{version}-{name}": {"kernel.version": version} | usual | own
         for version in ("7.3", "6.14")
         for name, own in NAMED.items()
-    ]
+    }
+    sets |= {f"deep-{name}": usual | own | DEEP for name, own in NAMED.items() if "dragon" in name}
+    return [Pair(f"named-{name}", "named", "train", values) for name, values in sets.items()]
 
 
 def pairs() -> list[Pair]:

@@ -113,7 +113,9 @@ def record(bench: Bench, options: argparse.Namespace) -> None:
                 return
             contenders = [live.contender(scenario) for scenario in scenarios]
             try:
-                every = alternate(contenders, scenarios[0].integer("run.replications"))
+                every = alternate(
+                    contenders, scenarios[0].integer("run.replications"), may_wait=True
+                )
                 if short := [series for series in every if series.is_short]:
                     raise BenchError(f"the machine is too noisy: {short[0].noise()}")
                 recorded = rows_of(pair, live.image(scenarios[0]).release, every)

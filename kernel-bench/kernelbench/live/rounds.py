@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from .. import BenchError
 from .run import Run
 
 # Cores of one complex pass a line back and forth in about 100 ns, and others in 300 ns or more.
@@ -97,8 +98,11 @@ def flaw(run: Run, window: Window | None) -> str | None:
     return None
 
 
-def alternate(contenders: Sequence[Contender], rounds: int) -> list[Series]:
-    """The first run that counts settles what distance `any` means for the rest."""
+def alternate(contenders: Sequence[Contender], rounds: int, may_wait: bool = False) -> list[Series]:
+    """The first run that counts settles what distance `any` means for the rest.
+
+    A caller that may wait for a better moment gets an error as soon as a first round fails.
+    """
     windows = dict(WINDOWS)
     every = [Series(rounds) for _ in contenders]
     for number in range(rounds):
@@ -115,4 +119,6 @@ def alternate(contenders: Sequence[Contender], rounds: int) -> list[Series]:
                     trip = statistics.fmean(run.round_trips_ns)
                     windows["any"] = Window(trip / MOVED, trip * MOVED)
                 break
+            if may_wait and not series.runs:
+                raise BenchError(f"the machine is too noisy: {series.noise()}")
     return every
