@@ -15,9 +15,13 @@ from .build import Image
 from .process import ERROR_LINES, tail
 
 MIB = 1 << 20
-# The stderr console is unregistered during boot, so the log goes through the first terminal.
-CONSOLE = ["con=null", "con0=null,fd:2", "console=tty0", "loglevel=5", "panic_on_warn=1"]
-VIRTUAL_TIME = ["time-travel=inf-cpu", "time-travel-start=0"]
+WARNINGS_ARE_FATAL = ["con=null", "loglevel=5", "panic_on_warn=1"]
+# The stderr console is unregistered during boot, so the kernel dumps its log when it ends. A
+# terminal would do too, but it would move the moment at which a run starts, and so its results.
+VIRTUAL_TIME = [
+    *("time-travel=inf-cpu", "time-travel-start=0"),
+    *("stderr=1", "console=stderr", "printk.always_kmsg_dump=1"),
+]
 Parameters = dict[str, int]
 Counters = dict[str, int]
 
@@ -72,7 +76,9 @@ def parse_results(output: str, log: str, last: str = "stalled") -> Counters:
 
 def boot(image: Image, parameters: Parameters, seconds: float, trace: Path | None) -> Counters:
     arguments = [*VIRTUAL_TIME, f"mem={guest_memory(parameters) // MIB}M"]
-    return parse_results(*run(image, parameters, arguments, seconds, trace))
+    output, log = run(image, parameters, arguments, seconds, trace)
+    dump = [line for line in output.splitlines() if not line.startswith("result ")]
+    return parse_results(output, "\n".join([log, *dump]))
 
 
 def has_ended(pid: int, seconds: float) -> bool:
@@ -101,7 +107,7 @@ def run(
         command = [
             str(image.kernel),
             *arguments,
-            *CONSOLE,
+            *WARNINGS_ARE_FATAL,
             "initrd=initrd",
             "uml_dir=.",
             f"udmabuf.size_limit_mb={parameters['memory_size'] // MIB + 1}",

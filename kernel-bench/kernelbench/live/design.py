@@ -29,6 +29,10 @@ class Pair:
     # What differs from live.toml, but for nic.gro.
     values: Values
 
+    @property
+    def needs_distance(self) -> bool:
+        return "host.core_distance" in self.values and self.values.get("app.placement") != "same"
+
     def settings(self, gro: str) -> list[str]:
         return [f"{key}={spell(value)}" for key, value in (self.values | {"nic.gro": gro}).items()]
 
@@ -169,14 +173,13 @@ NAMED: dict[str, Values] = {
 
 def named_pairs() -> list[Pair]:
     usual: Values = {"host.core_distance": "far", "run.replications": NAMED_ROUNDS}
-    sets = {
-        f"{version}-{name}": {"kernel.version": version} | usual | own
-        for version in ("7.3", "6.14")
-        for name, own in NAMED.items()
-    }
+    sets = {f"7.3-{name}": {"kernel.version": "7.3"} | usual | own for name, own in NAMED.items()}
     sets |= {f"deep-{name}": usual | own | DEEP for name, own in NAMED.items() if "dragon" in name}
+    sets |= {
+        f"6.14-{name}": {"kernel.version": "6.14"} | usual | own for name, own in NAMED.items()
+    }
     return [Pair(f"named-{name}", "named", "train", values) for name, values in sets.items()]
 
 
 def pairs() -> list[Pair]:
-    return [*named_pairs(), *(pair for group in PAIRS for pair in random_pairs(group))]
+    return [*(pair for group in PAIRS for pair in random_pairs(group)), *named_pairs()]

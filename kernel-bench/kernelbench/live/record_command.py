@@ -4,12 +4,14 @@ import argparse
 import csv
 import math
 import time
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from .. import ROOT, BenchError
 from ..bench import Bench
 from ..process import note
+from ..scenario import Scenario
 from . import design
 from .bench import SCENARIO, LiveBench
 from .design import GROS, Pair
@@ -25,7 +27,7 @@ LAST_COLUMN = f"profile_{CONTEXTS[-1]}"
 # Functions with fewer cycles a page are listed together.
 LEAST_CYCLES = 1
 # A pair that the machine was too noisy for is tried again after the others.
-PASSES = 5
+TRIES = 12
 
 
 def profile_cell(series: Series, context: str) -> str:
@@ -85,6 +87,19 @@ def save(path: Path, rows: Sequence[Row]) -> None:
     draft.replace(path)
 
 
+def next_pair(left: Sequence[Pair], has_failed: bool) -> Pair:
+    """Cores stay at one distance for a while. Pairs that need one go first while it lasts."""
+    return next((pair for pair in left if pair.needs_distance != has_failed), left[0])
+
+
+def measure(live: LiveBench, pair: Pair, scenarios: Sequence[Scenario]) -> list[Row]:
+    contenders = [live.contender(scenario) for scenario in scenarios]
+    every = alternate(contenders, scenarios[0].integer("run.replications"), may_wait=True)
+    if short := [series for series in every if series.is_short]:
+        raise BenchError(f"the machine is too noisy: {short[0].noise()}")
+    return rows_of(pair, live.image(scenarios[0]).release, every)
+
+
 def record(bench: Bench, options: argparse.Namespace) -> None:
     live, path = LiveBench(bench, options), options.out or RECORDED
     wanted = [pair for pair in design.pairs() if pair.name.startswith(options.only)]
@@ -94,39 +109,35 @@ def record(bench: Bench, options: argparse.Namespace) -> None:
         raise BenchError(f"{path.parent} is not a folder")
     rows = load(path)
     done = {row["pair"] for row in rows}
-    left = {
-        pair.name: (pair, [live.resolve(str(SCENARIO), pair.settings(gro)) for gro in GROS])
-        for pair in wanted
-        if pair.name not in done
+    left = [pair for pair in wanted if pair.name not in done]
+    scenarios = {
+        pair.name: [live.resolve(str(SCENARIO), pair.settings(gro)) for gro in GROS]
+        for pair in left
     }
-    for _, scenarios in left.values():
-        for scenario in scenarios:
-            live.check(scenario)
-            live.image(scenario)
+    for scenario in (scenario for both in scenarios.values() for scenario in both):
+        live.check(scenario)
+        live.image(scenario)
 
     deadline = time.monotonic() + (options.seconds or math.inf)
-    reasons = {}
-    for _ in range(PASSES):
-        for pair, scenarios in list(left.values()):
-            if time.monotonic() > deadline:
-                note(f"The time is up, with {len(left)} pairs left; run this again to go on.")
-                return
-            contenders = [live.contender(scenario) for scenario in scenarios]
-            try:
-                every = alternate(
-                    contenders, scenarios[0].integer("run.replications"), may_wait=True
-                )
-                if short := [series for series in every if series.is_short]:
-                    raise BenchError(f"the machine is too noisy: {short[0].noise()}")
-                recorded = rows_of(pair, live.image(scenarios[0]).release, every)
-            except BenchError as error:
-                reasons[pair.name] = error
-                note(f"{pair.name}: {error}")
-                continue
-            rows += recorded
-            save(path, rows)
-            del left[pair.name]
-            note(f"{len(rows)} points: {pair.name}")
+    failures: Counter[str] = Counter()
+    given_up: list[Pair] = []
+    has_failed = False
+    while left and time.monotonic() < deadline:
+        pair = next_pair(left, has_failed)
+        left.remove(pair)
+        try:
+            recorded = measure(live, pair, scenarios[pair.name])
+        except BenchError as error:
+            note(f"{pair.name}: {error}")
+            has_failed = True
+            failures[pair.name] += 1
+            (left if failures[pair.name] < TRIES else given_up).append(pair)
+            continue
+        has_failed = False
+        rows += recorded
+        save(path, rows)
+        note(f"{len(rows)} points: {pair.name}")
+    if given_up:
+        raise BenchError(f"these failed {TRIES} times: {' '.join(pair.name for pair in given_up)}")
     if left:
-        name = next(iter(left))
-        raise BenchError(f"{len(left)} pairs failed {PASSES} times; {name}: {reasons[name]}")
+        note(f"The time is up, with {len(left)} pairs left; run this again to go on.")

@@ -113,6 +113,9 @@ def alternate(contenders: Sequence[Contender], rounds: int, may_wait: bool = Fal
                 run = contender.boot(number, window or Window())
                 if reason := flaw(run, window):
                     series.rejected[reason] += 1
+                    # The guest has already waited for its distance.
+                    if may_wait and not series.runs and not run.results["placed"]:
+                        break
                     continue
                 series.runs[number] = run
                 if window == Window():

@@ -14,8 +14,8 @@ from ..guest import MIB, Counters, Parameters
 
 # A slice counts if the host ran each core that is in use for this share of it.
 UNDISTURBED = 0.98
-# Work takes twice as long while a core's other thread is busy, and a core that idles up to 1.4 times.
-SLOWDOWN_MAX = 1.6
+# Work takes over twice as long while a core's other thread is busy, and 1.5 times after idling.
+SLOWDOWN_MAX = 1.85
 # These say where the payload is at one moment. All other counters only grow.
 GAUGES = ("queued", "backlog", "held", "pooled")
 HIGHEST_PRIORITY = -20
@@ -23,6 +23,8 @@ HIGHEST_PRIORITY = -20
 ARGUMENTS = ["ncpus=2", "seccomp=on", "lpj=1000000", "rcupdate.rcu_expedited=1"]
 # RCU would take 100 ms to catch up with the xarray nodes that the tokens free, and slabs would grow.
 ARGUMENTS += ["rcutree.blimit=10000"]
+# The log goes to standard error.
+ARGUMENTS += ["con0=null,fd:2", "console=tty0"]
 
 # A core, what it was doing, and the function that it was in.
 Place = tuple[int, str, str]
