@@ -182,4 +182,6 @@ def named_pairs() -> list[Pair]:
 
 
 def pairs() -> list[Pair]:
-    return [*(pair for group in PAIRS for pair in random_pairs(group)), *named_pairs()]
+    """In the order of recording. The named ones on 6.14 add least to the others, so they go last."""
+    every = [*named_pairs(), *(pair for group in PAIRS for pair in random_pairs(group))]
+    return sorted(every, key=lambda pair: pair.name.startswith("named-6.14"))
