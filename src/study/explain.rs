@@ -280,7 +280,7 @@ impl Race<'_> {
         let again = |scenario: &Scenario| {
             Some(self.base.estimate.lab.estimate(&scenario.with_values(&seed).ok()?).records)
         };
-        let gain = again(&self.base.scenario())
+        let gain = again(self.base.scenario())
             .zip(again(&change.scenario))
             .map(|(old, new)| self.goal.gain(&old, &new));
         gain.is_some_and(|gain| gain.mean > 0.0 && gain.exceeds(GAIN_MIN_PCT))

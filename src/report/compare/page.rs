@@ -59,7 +59,7 @@ pub(super) fn next(comparison: &Comparison) -> Next {
     } else if let Some(fastest) = fastest {
         next::explain(
             "See what else would help the fastest side that was simulated.",
-            &fastest.scenario(),
+            fastest.scenario(),
         )
     } else {
         let text = "Read what differs below. `rxsim sweep --baseline` fails a CI job on a loss.";

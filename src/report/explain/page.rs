@@ -56,7 +56,7 @@ pub(super) fn fill(page: &mut Page, explanation: &Explanation) {
     sections::queues_and_flows(page, base);
     sections::locks(page, base);
     sections::metrics(page, base);
-    sections::settings(page, &base.scenario());
+    sections::settings(page, base.scenario());
 }
 
 fn bars(explanation: &Explanation, title: &str, effects: &[&Ranked]) -> Bars {

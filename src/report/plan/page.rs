@@ -41,7 +41,7 @@ pub(super) fn fill(page: &mut Page, plan: &Plan) {
     sections::locks(page, prediction);
     sections::latency(page, prediction);
     sections::metrics(page, prediction);
-    sections::settings(page, &prediction.scenario());
+    sections::settings(page, prediction.scenario());
 }
 
 fn candidates(page: &mut Page, plan: &Plan) {

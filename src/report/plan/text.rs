@@ -41,7 +41,7 @@ pub(super) fn bytes_in(plan: &Plan, place: Metric) -> f64 {
 
 pub(super) fn commands(plan: &Plan) -> Vec<String> {
     let keys: Vec<&Key> = plan.question.axes.iter().map(|axis| axis.key).collect();
-    if plan.met { setup(&plan.prediction.scenario(), &keys) } else { Vec::new() }
+    if plan.met { setup(plan.prediction.scenario(), &keys) } else { Vec::new() }
 }
 
 pub(super) fn next(plan: &Plan) -> Next {
@@ -52,7 +52,7 @@ pub(super) fn next(plan: &Plan) -> Next {
         },
         false => next::explain(
             "Rank what else to change at the nearest values.",
-            &plan.prediction.scenario(),
+            plan.prediction.scenario(),
         ),
     }
 }

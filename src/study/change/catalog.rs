@@ -51,7 +51,7 @@ impl List<'_> {
 /// `every_cost` also halves the functions that are too cheap to matter.
 pub fn plausible(base: &Prediction, every_cost: bool) -> Vec<Change> {
     let settings = base.scenario().settings();
-    let mut list = List { base: &base.scenario(), changes: Vec::new() };
+    let mut list = List { base: base.scenario(), changes: Vec::new() };
     nic(&mut list, settings, base);
     interrupts(&mut list, settings);
     cores(&mut list, settings, base);
@@ -193,7 +193,7 @@ fn windows(list: &mut List, Settings { sender, kernel, .. }: &Settings, base: &P
     if waits_for(Metric::SenderRwnd) {
         list.one(kind, key, grown(size), "");
     }
-    if let Some(stuck) = stuck_rcvbuf(&base.scenario(), &base.estimate.means) {
+    if let Some(stuck) = stuck_rcvbuf(base.scenario(), &base.estimate.means) {
         list.one(
             Kind::Application,
             keys::kernel::rcvbuf,
@@ -246,7 +246,7 @@ fn together(list: &mut List, settings: &Settings, base: &Prediction) {
             matches!(one, Bottleneck::RxRing | Bottleneck::Memory | Bottleneck::TcpWindow)
         })
     {
-        let both = Change::doubling(&base.scenario(), &base.estimate.means, &limits);
+        let both = Change::doubling(base.scenario(), &base.estimate.means, &limits);
         both.into_iter().for_each(|both| list.push(Kind::Host, both.settings, None, ""));
     }
     if app.api != Api::Copy && base.estimate.has_dropped() {

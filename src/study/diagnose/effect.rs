@@ -94,9 +94,8 @@ pub fn predict(
     let Some((_, assumed, before)) = hosts.first() else {
         return Err("no simulated host with these settings shows the same trouble, so part of the cause may lie outside the model".to_owned());
     };
-    let changed = lab::each(&hosts, |(_, _, host)| {
-        Some(simulate(&with(&host.scenario(), &remedy.settings)?))
-    });
+    let changed =
+        lab::each(&hosts, |(_, _, host)| Some(simulate(&with(host.scenario(), &remedy.settings)?)));
     let after = changed
         .into_iter()
         .collect::<Option<Vec<_>>>()

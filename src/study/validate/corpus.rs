@@ -184,7 +184,7 @@ impl Corpus {
             let scenario = prediction.scenario().with_unknowns(&unknowns);
             Range::of(&Estimate { scenario, ..prediction.estimate.clone() })
         };
-        let ranges = each_distinct(&runs, |(_, prediction)| &prediction.scenario(), range, step);
+        let ranges = each_distinct(&runs, |(_, prediction)| prediction.scenario(), range, step);
         for ((point, prediction), range) in self.points.iter_mut().zip(&predictions).zip(&ranges) {
             point.left_out = point.filled(&point.left_out, prediction, Some(range));
         }

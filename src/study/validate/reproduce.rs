@@ -117,7 +117,7 @@ pub fn reproduce(
         findings: findings.collect::<Result<_>>()?,
         losses: losses.inspect(|_| step()).collect::<Result<_>>()?,
         curves: curves.inspect(|_| step()).collect::<Result<_>>()?,
-        trace: traced.map(|prediction| trace(&prediction.scenario())),
+        trace: traced.map(|prediction| trace(prediction.scenario())),
         case,
         predictions,
         rows,

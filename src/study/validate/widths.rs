@@ -66,7 +66,7 @@ impl Widths {
         let streams = Vec::from_iter(runs.map(|(point, prediction)| Stream {
             series: &point.published.series,
             study: &point.published.study,
-            measured: point.measured(&prediction.scenario()),
+            measured: point.measured(prediction.scenario()),
             response: Response::new(prediction, point.metric, &families),
         }));
         let studies = Vec::from_iter(streams.chunk_by(|a, b| a.study == b.study));
