@@ -27,7 +27,10 @@ pub fn answer<'a>(
         )
         .say(Place::Top, "Requests", requests)
         .say(Place::Lead, "Overloaded", super::overload(prediction));
-    range::tell(&mut answer, prediction.range.as_ref(), if details { 2 } else { 1 });
+    let unknowns = if details { 2 } else { 1 };
+    range::tell(&mut answer, prediction.range.as_ref(), unknowns);
+    let others = prediction.range.iter().flat_map(|range| &range.widest).skip(unknowns);
+    answer.on_page(|page| others.for_each(|one| _ = page.paragraph(&range::sentence(one))));
     answer.say(Place::Lead, "Bottleneck", [bottleneck(prediction)]);
     (answer.headline, answer.next) = (headline(prediction), next::after(prediction));
     answer.parts.extend(details.then(|| Part::OnScreen(super::details::details(prediction))));
