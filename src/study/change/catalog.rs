@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::relief::stuck_rcvbuf;
 use super::{Change, Kind, Values, parse};
-use crate::model::{Bottleneck, Metric};
+use crate::model::{Bottleneck, Context, Metric, ProfileRow};
 use crate::scenario::choices::{
     Api, DevmemAllocator, DummyRecycle, Gro, HeaderBuffers, MemoryKind, Placement, SenderApi,
     Steering,
@@ -17,6 +17,8 @@ use crate::units::{Bytes, Time};
 
 /// Halving a function with less than this percentage of the cycles gains too little to be ranked.
 const SHARE_MIN_PCT: f64 = 1.0;
+/// A core that is less busy than this has time to spare.
+const SPARE_PCT: f64 = 85.0;
 
 struct List<'a> {
     base: &'a Scenario,
@@ -69,7 +71,7 @@ pub fn plausible(base: &Prediction, every_cost: bool) -> Vec<Change> {
     together(&mut list, settings, base);
     // No cheaper function ends a stall.
     if base.bottleneck() != Bottleneck::Stall {
-        costs(&mut list, base, if every_cost { 0.0 } else { SHARE_MIN_PCT });
+        costs(&mut list, base, every_cost);
     }
     list.changes
 }
@@ -339,12 +341,20 @@ fn zcrx(list: &mut List, Settings { app, .. }: &Settings) {
 }
 
 /// Halves functions, each with every cost that a profile lists under its name.
-fn costs(list: &mut List, base: &Prediction, share_min_pct: f64) {
+fn costs(list: &mut List, base: &Prediction, every_cost: bool) {
     let mut shares: BTreeMap<&str, f64> = BTreeMap::new();
-    for row in &base.profile {
+    // A function gains nothing on a core that has time to spare while another is full.
+    let readers_limit = base.limit().both().all(|one| one == Bottleneck::AppCpu)
+        && base
+            .estimate
+            .records
+            .iter()
+            .all(|one| one.loads[1..].iter().all(|load| *load < SPARE_PCT));
+    let can_gain = |row: &&ProfileRow| every_cost || !readers_limit || row.context == Context::App;
+    for row in base.profile.iter().filter(can_gain) {
         *shares.entry(&row.symbol).or_default() += row.percent;
     }
-    shares.retain(|_, share| *share >= share_min_pct);
+    shares.retain(|_, share| every_cost || *share >= SHARE_MIN_PCT);
     let mut symbols: Vec<&str> = shares.into_keys().collect();
     if base.bottleneck() == Bottleneck::Sender {
         let of_sender = cost_keys().filter(|(cost, _)| Family::Sender.has(cost, false));

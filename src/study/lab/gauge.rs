@@ -43,15 +43,18 @@ impl<'a> Gauge<'a> {
     ///
     /// They get longer if one shows something else than those. `None` if even that does not help.
     pub fn short(base: &'a Estimate, runs: usize, share: f64) -> Option<Self> {
-        Self::within(base, runs, share).or_else(|| Self::within(base, runs, SECOND_TRY * share))
+        let first = Window::first(base.scenario.settings()).end();
+        let full = base.records.iter().map(|one| one.window.end()).max()?.min(first);
+        let spent = full.0 as f64 * base.records.len() as f64;
+        let mut lengths = [share, SECOND_TRY * share]
+            .map(|share| Time((spent * share / runs as f64) as u64).max(LENGTH_MIN))
+            .to_vec();
+        lengths.dedup();
+        lengths.into_iter().find_map(|each| Self::within(base, each, full))
     }
 
-    fn within(base: &'a Estimate, runs: usize, share: f64) -> Option<Self> {
+    fn within(base: &'a Estimate, each: Time, full: Time) -> Option<Self> {
         let settings = base.scenario.settings();
-        let longest = base.records.iter().map(|one| one.window.end()).max()?;
-        let full = longest.min(Window::first(settings).end());
-        let spent = full.0 as f64 * base.records.len() as f64;
-        let each = Time((spent * share / runs as f64) as u64).max(LENGTH_MIN);
         // After a loss, the congestion window takes too long to follow a change of costs.
         let is_warm = !base.has_dropped() && base.means.drops() == 0.0;
         let warmup = Time(each.0 / 5 * if is_warm { 3 } else { 2 });

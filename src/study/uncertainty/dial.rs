@@ -10,6 +10,9 @@ use crate::study::record::CORES;
 use crate::study::stats;
 use crate::units::PAGE_SIZE;
 
+/// A queue that lasts this many times the error of the round trip hardly changes with it.
+const QUEUE_PER_ERROR: f64 = 20.0;
+
 #[derive(Clone, Debug)]
 pub struct Dial {
     pub subject: Subject,
@@ -49,7 +52,7 @@ impl Dial {
         matches!(self.span, Span::Bounds(..))
     }
 
-    fn can_matter(&self, Estimate { scenario, records, means, .. }: &Estimate) -> bool {
+    fn can_matter(&self, base @ Estimate { scenario, records, means, .. }: &Estimate) -> bool {
         let (low, high) = match self.span {
             Span::Known => return false,
             Span::Bounds(..) => return true,
@@ -76,6 +79,7 @@ impl Dial {
                 could_fill(means[Metric::ChannelsBusy], 1.0 / low)
             }
             Subject::Key(keys::host::iotlb_miss) => could_fill(means[Metric::IommuBusy], high),
+            Subject::Key(keys::link::rtt) => feels_round_trip(base, (high - 1.0).max(1.0 - low)),
             Subject::Key(keys::link::rate) => {
                 means[Metric::LinkBusy].max(means[Metric::TxBusy]) / low >= 95.0
             }
@@ -128,6 +132,18 @@ impl Dial {
             Span::Known => name.to_owned(),
         }
     }
+}
+
+/// Whether a round trip that is off by this `share` can show. It cannot where no sender waits for an
+/// ACK, or where data waits so long at the receiver that the queue takes up the difference.
+fn feels_round_trip(base @ Estimate { scenario, means, .. }: &Estimate, share: f64) -> bool {
+    let error_us = 1e6 * scenario.settings().link.rtt.secs() * share;
+    let waits = [Metric::SenderRwnd, Metric::SenderCwnd, Metric::SenderSndbuf];
+    let is_calm = base.trouble().is_none() && !base.has_dropped() && means.drops() == 0.0;
+    !is_calm
+        || means[Metric::Requests] > 0.0
+        || waits.iter().any(|&one| means[one] > 0.0)
+            && means[Metric::LatencyP50] < QUEUE_PER_ERROR * error_us
 }
 
 /// The scenario with these turns made. It is an error if their values do not go together.
