@@ -110,6 +110,7 @@ def run(
             *WARNINGS_ARE_FATAL,
             "initrd=initrd",
             "uml_dir=.",
+            f"devmem.segment_size={parameters['segment_size']}",
             f"udmabuf.size_limit_mb={parameters['memory_size'] // MIB + 1}",
         ]
         guest = subprocess.Popen(

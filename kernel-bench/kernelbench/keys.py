@@ -107,6 +107,8 @@ RULES: dict[str, list[Rule]] = {
     "host.node_distance": [ONE_NODE],
     "host.complex_cores": [ONLY_COSTS],
     "host.complex_distance": [ONLY_COSTS],
+    "host.core_round_trip": [ONLY_COSTS],
+    "host.costs_round_trip": [ONLY_COSTS],
     "host.l2_size": [ONLY_COSTS],
     "host.llc_size": [ONLY_COSTS],
     "host.ddio_size": [ONLY_COSTS],
@@ -256,6 +258,9 @@ RULES: dict[str, list[Rule]] = {
     ],
     "pool.lock": [ONLY_COSTS],
     "pool.cache_size": [only(128, why="the bench's kernel has a cache of 128 pages")],
+    "nic.writes_payload": [ONLY_COSTS],
+    "pool.starts_full": [only(False, why="the bench's pool starts empty")],
+    "pool.start_order": [ONLY_COSTS],
     "pool.refill_batch": [only(64, why="the bench's kernel refills 64 pages")],
     "memory.kind": [ZERO_COPY, only("udmabuf", why="the bench has no GPU")],
     "memory.size": [
@@ -316,6 +321,7 @@ RULES: dict[str, list[Rule]] = {
         only(0, why=f"the bench's kernel has one CPU, so it defers no free; {USE_CPU}"),
     ],
     "kernel.token_store": [ONLY_COSTS],
+    "kernel.prefetch_refs": [ONLY_COSTS],
     "kernel.devmem_allocator": [
         DEVMEM,
         needs(
@@ -356,7 +362,7 @@ def judge(
 ) -> Verdict:
     if key.startswith("costs."):
         return judge_cost(scenario, key)
-    if key.startswith("extra."):
+    if key.startswith("extra.") and key not in rules:
         if key.endswith(".name") or not scenario[key]:
             return Verdict("irrelevant", "it adds no cost")
         return Verdict("refused", "the bench cannot pay this cost")

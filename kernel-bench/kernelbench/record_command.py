@@ -187,7 +187,7 @@ def main() -> int:
         "--out",
         metavar="FILE",
         type=Path,
-        help="points that it already has are kept (default: in scenarios/kernel, or with --cpu live kernel-bench/recorded/live.csv)",
+        help="points that it already has are kept (default: in scenarios/kernel)",
     )
     add("--servers", action="store_true", help="the points with requests, messages and loss")
     add("--only", metavar="PREFIX", default="", help="only points whose name starts with this")

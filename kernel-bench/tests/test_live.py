@@ -66,12 +66,12 @@ class Keys(unittest.TestCase):
             self.assertNotIn("refused", {verdict.status for verdict in verdicts.values()})
 
     def test_knobs_are_set_and_varied_like_keys(self) -> None:
-        self.assertEqual(live("kernel.work_per_frag=70").integer("kernel.work_per_frag"), 70)
+        self.assertEqual(live("sender.steady_writer=true").integer("sender.steady_writer"), 1)
         axes = ["host.core_distance=near,far", "nic.gro=sw,hw"]
         points = knobs.sweep_points(RXSIM, str(SCENARIO), [], axes)
         self.assertEqual(len(points), 4)
         self.assertIn({"host.core_distance=far", "nic.gro=sw"}, map(set, points))
-        for key, text in [("pool.start_order", "random"), ("kernel.work_per_frag", "-1")]:
+        for key, text in [("host.core_distance", "random"), ("sender.steady_writer", "-1")]:
             with self.assertRaisesRegex(BenchError, key):
                 knobs.parse(key, text)
 

@@ -11,19 +11,20 @@ use crate::scenario::builtin;
 use crate::study::validate::case::{self, Case};
 use crate::study::validate::corpus::{self, Corpus};
 use crate::study::validate::kernel::{self, Bench};
-use crate::study::validate::{Refit, Refitted, reproduce};
+use crate::study::validate::{Refit, Refitted, live, reproduce};
 
 fn examples() -> String {
     format!(
         "\
 Cases: {}
 
-`corpus` compares with other people's measurements, and `kernel` with points that real kernels have
-run. Those two only run when they are named.
+`corpus` compares with other people's measurements, `kernel` with real kernels in virtual time, and
+`live` with a real kernel on real cores. Those three only run when they are named.
 
 Examples:
   rxsim reproduce corpus
   rxsim reproduce kernel
+  rxsim reproduce live
   rxsim reproduce talk
   rxsim reproduce hw-gro-dragon
   rxsim reproduce hw-gro-dragon --set costs.producer_lock.remote=500
@@ -55,6 +56,7 @@ enum Subject {
     Cases(Vec<Case>),
     Corpus(Corpus),
     Kernel(Bench),
+    Live(live::Bench),
 }
 
 pub fn main(args: Args) -> Result<Status> {
@@ -62,6 +64,7 @@ pub fn main(args: Args) -> Result<Status> {
     let subject = match args.case.as_deref() {
         Some(corpus::NAME) => Subject::Corpus(Corpus::load()?),
         Some(kernel::NAME) => Subject::Kernel(Bench::load()?),
+        Some(live::NAME) => Subject::Live(live::Bench::load()?),
         Some(name) => Subject::Cases(vec![Case::load(name)?]),
         None => Subject::Cases(case::names().into_iter().map(Case::load).collect::<Result<_>>()?),
     };
@@ -101,6 +104,12 @@ pub fn main(args: Args) -> Result<Status> {
                 options.in_steps(bench.steps(), "steps", |step| bench.compare(&overrides, step))?;
             present(report::of_kernel(&result), report::json::kernel(&result))
         }
+        Subject::Live(bench) => {
+            let points = options.in_steps(bench.steps(), "steps", |step| {
+                bench.compare(|_| true, &overrides, step)
+            })?;
+            present(report::of_live(&points), report::json::live(&points))
+        }
     }
 }
 
@@ -108,6 +117,7 @@ fn refit(subject: Subject, folder: &Path, options: &Options) -> Result<Status> {
     let refit = match subject {
         Subject::Cases(cases) => Refit::of_case(&cases[0])?,
         Subject::Corpus(corpus) => Refit::of_corpus(corpus)?,
+        Subject::Live(bench) => Refit::of_live(&bench)?,
         Subject::Kernel(_) => {
             return Err(Error::new(
                 "nothing is fitted to the kernel's points, so --refit has no use",

@@ -126,6 +126,8 @@ metrics! {
     CpuBusyLoop "cpu.busy_loop_pct" "%" "The part of `cpu.app_pct` in busy polls that found nothing";
     CpuPerGbps "cpu.per_gbps_pct" "%" "Receiver CPU for each Gbit/s of payload";
     CpuPerRequest "cpu.per_request_us" "us" "Receiver CPU time for each request that was answered";
+    PagesInOrder "pages.in_order_pct" "%" "The share of posted pages that follow their neighbour in memory";
+    PagesFreedLate "pages.freed_late_pct" "%" "The share of pages whose last reference softirq dropped, as it freed an skb that another CPU had read";
 }
 
 impl Metric {

@@ -25,7 +25,7 @@ pub fn check(figures: &[(&str, String)]) {
     static PAGES: Mutex<()> = Mutex::new(());
     let _turn = PAGES.lock();
     let mut unused: Vec<&str> = figures.iter().map(|(name, _)| *name).collect();
-    for file in ["README.md", "docs/accuracy.md", "docs/kernel-bench.md"] {
+    for file in ["README.md", "docs/accuracy.md", "docs/kernel-bench.md", "docs/live-bench.md"] {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
         let published = std::fs::read_to_string(&path).unwrap();
         let mut page = published.clone();

@@ -27,6 +27,7 @@ choice!(BudgetUnit { Aggregate = "aggregate", Segment = "segment" });
 choice!(HeaderSlot { Buffer = "buffer", Packet = "packet", Segment = "segment" });
 choice!(Packing { Segment = "segment", Aggregate = "aggregate", Stride = "stride" });
 choice!(Recycle { PerPage = "per-page", Bulk = "bulk", Never = "never" });
+choice!(PageOrder { Shuffled = "shuffled", Sorted = "sorted" });
 choice!(LockMode { Spin = "spin", NoWait = "no-wait", Free = "free" });
 choice!(MemoryKind { Udmabuf = "udmabuf", Gpu = "gpu" });
 choice!(Api { Copy = "copy", Devmem = "devmem", Zcrx = "zcrx" });

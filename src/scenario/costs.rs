@@ -37,7 +37,7 @@ operations! {
     Interrupt,
     /// a core leaving idle
     IdleExit,
-    /// a task being woken
+    /// a task being woken; remote if data wakes a reader on another CPU
     Wake,
     /// a task getting the CPU
     Switch,
@@ -47,6 +47,8 @@ operations! {
     Poll,
     /// a payload frag in the driver; remote if another CPU returned its page
     RxFrag,
+    /// a packet's first zero-copy frag in the driver, whose miss overlaps with no other; remote if another CPU reads it
+    RxFirstFrag,
     /// a wire packet that hardware GRO merged
     RxSegment,
     /// a packet or aggregate in the driver; remote if another CPU reads its skb
@@ -101,7 +103,7 @@ operations! {
     SocketMiss,
     /// an skb coalesced into another
     Coalesce,
-    /// an ACK sent and completed
+    /// an ACK sent and completed; remote if another CPU completes it
     Ack,
     /// an skb read; remote if another CPU built it
     SkbRead,
@@ -139,8 +141,12 @@ operations! {
     CopyFar,
     /// a frag copied from
     CopyFrag,
-    /// a frag read by devmem; remote if another CPU received it
+    /// a frag read by devmem; remote if another CPU received it, and its count was not prefetched
     DevmemFrag,
+    /// a frag read by devmem, when extra work keeps its miss from overlapping with the next; always remote
+    DevmemFragAlone,
+    /// a frag's reference count prefetched; remote if another CPU received it
+    DevmemPrefetch,
     /// a token stored in the xarray
     XarrayAlloc,
     /// a token erased from the xarray
@@ -157,6 +163,8 @@ operations! {
     UringEnter,
     /// a frag posted to the CQ and reaped; remote if another CPU received it
     ZcrxFrag,
+    /// a frag posted to the CQ, when extra work keeps its miss from overlapping with the next; always remote
+    ZcrxFragAlone,
     /// a refill ring entry consumed; remote if another CPU wrote it
     ZcrxRefill,
     /// a TSO packet sent
@@ -186,6 +194,8 @@ pub struct Cost {
 
 /// The symbol of the costs that belong to the driver's poll function.
 pub const DRIVER_POLL: &str = "(driver poll)";
+/// The symbol of what else a devmem release does.
+pub const RELEASE_REST: &str = "[rest of the devmem release]";
 
 impl Cost {
     /// Whether a driver's file may set it.
@@ -221,6 +231,7 @@ costs! {
     net_rx_action, call: SoftirqPass;
     napi_poll as "__napi_poll", call: Poll;
     driver_frag as DRIVER_POLL, frag: RxFrag;
+    first_frag_miss as DRIVER_POLL, packet: RxFirstFrag;
     driver_segment as DRIVER_POLL, packet: RxSegment;
     driver_packet as DRIVER_POLL, packet: RxPacket;
     driver_header as DRIVER_POLL, packet: HeaderMerged;
@@ -277,6 +288,8 @@ costs! {
     copy_to_iter_far as "_copy_to_iter", byte: CopyFar;
     skb_datagram_iter as "__skb_datagram_iter", frag: CopyFrag;
     tcp_recvmsg_dmabuf, frag: DevmemFrag;
+    tcp_recvmsg_dmabuf_alone as "tcp_recvmsg_dmabuf", frag: DevmemFragAlone;
+    tcp_recvmsg_dmabuf_prefetch as "tcp_recvmsg_dmabuf", frag: DevmemPrefetch;
     put_cmsg, frag: DevmemFrag;
     net_is_devmem_iov, frag: DevmemFrag;
     xas_store, call: XarrayAlloc XarrayAlloc XarrayErase;
@@ -292,6 +305,7 @@ costs! {
     sock_devmem_dontneed, call: ReleaseCall;
     io_uring_enter as "__do_sys_io_uring_enter", call: UringEnter;
     io_zcrx_recv_skb, frag: ZcrxFrag;
+    io_zcrx_recv_skb_alone as "io_zcrx_recv_skb", frag: ZcrxFragAlone;
     io_pp_zc_alloc_netmems, frag: ZcrxRefill;
     rest_frag as "[rest of the driver, per frag]", frag: RxFrag;
     rest_packet as "[rest of the driver, per packet]", packet: RxPacket;
@@ -299,7 +313,7 @@ costs! {
     rest_tcp as "[rest of TCP]", skb: TcpReceive;
     rest_socket_miss as "[rest of TCP, cache misses]", line: SocketMiss;
     rest_devmem_read as "[rest of the devmem read]", frag: DevmemFrag;
-    rest_devmem_release as "[rest of the devmem release]", frag: TokenPut TokenPutBulk;
+    rest_devmem_release as RELEASE_REST, frag: TokenPut TokenPutBulk;
     rest_zcrx as "[rest of the zcrx read]", frag: ZcrxFrag;
     sender_packet as "tcp_write_xmit", skb: SendPacket;
     sender_ack as "tcp_ack", call: SendAck;

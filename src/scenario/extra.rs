@@ -64,6 +64,12 @@ impl Settings {
             op_costs[*op as usize].cycles.0 += amount.cycles.0;
             op_costs[*op as usize].remote.0 += amount.remote.0;
         }
-        op_costs
+        let scale = self.remote_scale();
+        op_costs.map(|amount| Amount { remote: Cycles(amount.remote.0 * scale), ..amount })
+    }
+
+    /// The cycles that the user adds to each `op`.
+    pub fn extra_cycles(&self, op: Op) -> Cycles {
+        self.extras.iter().find(|one| one.op == op).map_or(Cycles(0.0), |one| one.amount.cycles)
     }
 }

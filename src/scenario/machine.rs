@@ -6,6 +6,9 @@ use crate::units::{Rate, Time};
 
 /// The payload rates of x16 slots from PCIe 3 to 6. Headers take about an eighth of the raw rate.
 const PCIE_SLOTS: [Rate; 4] = [Rate(110e9), Rate(220e9), Rate(440e9), Rate(880e9)];
+/// The part of a round trip that is no distance: two hits in the last-level cache, at Zen 3's 15 ns.
+/// A page's metadata has left a core's own cache by its next turn, so it costs such a hit anyway.
+const ROUND_TRIP_FLOOR: Time = Time::from_nanos(30);
 
 impl Settings {
     /// Core numbers beyond the host's start again at its first node.
@@ -16,11 +19,20 @@ impl Settings {
     /// How many times a remote cost is paid when data moves between two cores.
     pub fn distance(&self, one: u64, other: u64) -> u64 {
         let host = &self.host;
+        if host.core_round_trip.is_some() {
+            return u64::from(one != other);
+        }
         let nodes_differ = self.node_of(one) != self.node_of(other);
         let complexes_differ = host.complex_cores.is_some_and(|size| one / size != other / size);
         u64::from(one != other)
             .max(if nodes_differ { host.node_distance } else { 0 })
             .max(if complexes_differ { host.complex_distance } else { 0 })
+    }
+
+    /// The factor on every remote cost.
+    pub fn remote_scale(&self) -> f64 {
+        let way = |round_trip: Time| (round_trip - ROUND_TRIP_FLOOR).0 as f64;
+        self.host.core_round_trip.map_or(1.0, |own| way(own) / way(self.host.costs_round_trip))
     }
 
     /// The core that takes a queue's interrupt.

@@ -15,6 +15,7 @@ const CORE_MAX: u64 = 1023;
 const QUEUES_MAX: u64 = 512;
 const NODES_MAX: u64 = 64;
 const DISTANCE: Kind = Kind::Count(1, 32);
+const ROUND_TRIP: Kind = Kind::Time(Time::from_nanos(40), Time::from_micros(5));
 const BUS_RATE: Kind = Kind::Rate(Rate(1e8), Rate(1e14));
 const RATE: Kind = Kind::Rate(Rate(1e6), Rate(3.2e12));
 const SHORT_TIME: Kind = Kind::Time(Time::ZERO, Time::from_millis(100));
@@ -43,6 +44,12 @@ keys! {
         complex_cores: Option<u64> = "all", Kind::Count(1, CORE_MAX + 1), or "all";
         /// How many times a cost's `remote` cycles are paid between two complexes.
         complex_distance: u64 = "4", DISTANCE;
+        /// A cache line's way from the interrupt's core to the reader's and back, as a ping-pong test measures it.
+        /// It scales every `remote` cost, in place of the two distances above. `auto` is `host.costs_round_trip`.
+        core_round_trip: Option<Time> = "auto", ROUND_TRIP, or "auto";
+        /// The round trip between the cores on which the `remote` costs were found. The default is assumed: twice
+        /// the remote cost of `tcp_recvmsg_dmabuf`.
+        costs_round_trip: Time = "137ns", ROUND_TRIP;
         /// Each core's own cache, which a socket leaves while the core serves others.
         l2_size: Bytes = "2MiB", Kind::Size(Bytes::kib(16), Bytes::gib(1));
         /// The last-level cache that receive buffers can occupy.
@@ -179,6 +186,9 @@ keys! {
         rx_usecs: Option<Time> = "adaptive", SHORT_TIME, or "adaptive";
         /// A packet up to this size is copied into its skb, and its buffer stays in the ring. Zero copy turns it off.
         rx_copybreak: Bytes = "0B", Kind::Size(Bytes::ZERO, Bytes::kib(4));
+        /// Whether DMA writes the payload. The live bench has none, so a copy there finds a page in the cache
+        /// unless the pages in circulation outgrow it.
+        writes_payload: bool = "true", Kind::Flag;
         /// What the NIC holds between its port and PCIe, for all queues. The default is assumed.
         port_buffer: Bytes = "1MiB", Kind::Size(Bytes::kib(64), Bytes::gib(1));
     }
@@ -279,6 +289,11 @@ keys! {
         cache_size: u64 = "128", Kind::Count(1, 1 << 16);
         /// Pages that an empty cache takes at a time from the ring or the provider (`PP_ALLOC_CACHE_REFILL`).
         refill_batch: u64 = "64", Kind::Count(1, 1 << 16);
+        /// Whether the payload pool's ring starts full, as an earlier burst leaves it. All its pages then circulate.
+        starts_full: bool = "false", Kind::Flag;
+        /// Whether payload pages start `sorted`, as after binding, or `shuffled`, as they mostly are some seconds later.
+        /// The CPU fetches the metadata of neighbouring pages ahead, so sorted ones cost less until their order decays.
+        start_order: PageOrder = "shuffled", Kind::Choice;
     }
     memory: Memory {
         /// Where zero-copy payload lands. GPU memory is behind `memory.pcie_rate`.
@@ -361,6 +376,8 @@ keys! {
         skb_defer_max: u64 = "64", Kind::Count(0, 1 << 16);
         /// Where devmem keeps its tokens. `array` is a proposed patch: constant time and no lock.
         token_store: TokenStore = "xarray", Kind::Choice;
+        /// Whether a devmem read prefetches the reference counts of an skb's frags, as `kernel-bench/patches/prefetch-refs.patch` does.
+        prefetch_refs: bool = "false", Kind::Flag;
         /// What hands out a dmabuf's pages. `freelist` is Linux 7.3's.
         devmem_allocator: DevmemAllocator = "gen_pool", Kind::Choice;
         /// Packets in one NAPI poll. A hardware aggregate counts as one.

@@ -79,7 +79,9 @@ impl Prediction {
     pub(crate) fn rates(&self, cost: &Cost) -> [f64; 2] {
         let rates = (self.outcomes.iter())
             .flat_map(|one| cost.ops.iter().map(|&op| one.operations[op as usize]));
-        let sums = rates.fold([0.0; 2], |sum, rate| [sum[0] + rate.all, sum[1] + rate.remote]);
+        let scale = self.scenario().settings().remote_scale();
+        let sums =
+            rates.fold([0.0; 2], |sum, rate| [sum[0] + rate.all, sum[1] + rate.remote * scale]);
         sums.map(|sum| sum / self.outcomes.len() as f64)
     }
 

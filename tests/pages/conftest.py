@@ -33,6 +33,7 @@ COMMANDS = {
     "explain": f"explain {HOST} {SHORT}",
     "dragon": "reproduce hw-gro-dragon --set run.duration=50ms --set run.replications=2",
     "case": "reproduce producer-lock",
+    "live": "reproduce live --set run.warmup=2ms --set run.duration=3ms",
     "corpus": "reproduce corpus --set run.warmup=2ms --set run.duration=3ms",
     "kernel": "reproduce kernel --set run.warmup=2ms --set run.duration=3ms",
 }

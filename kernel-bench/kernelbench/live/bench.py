@@ -6,14 +6,14 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import ROOT, BenchError, keys
+from .. import SCENARIOS, BenchError, keys
 from ..bench import Bench
 from ..build import Image
 from ..scenario import Scenario
 from . import config, knobs, rules, run, tree
 from .rounds import Contender, Window
 
-SCENARIO = ROOT / "live.toml"
+SCENARIO = SCENARIOS / "bench/live.toml"
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

@@ -43,6 +43,11 @@ def aggregate_segments(scenario: Scenario) -> int:
     return max(min(by_size, frags * PAGE // space, int(in_time) + 1), 1)
 
 
+def frag_work(scenario: Scenario) -> float:
+    api = scenario["app.api"]
+    return 0 if api == "copy" else scenario.number(f"extra.{api}_frag.cycles")
+
+
 def flight_pages(scenario: Scenario) -> int:
     """The buffers that all senders can have on their way at once."""
     segments = scenario.integer("sender.send_buffer") // geometry.mss(scenario)
@@ -73,7 +78,7 @@ def parameters(scenario: Scenario, seed: int) -> Parameters:
         "dealt_pages": ring.pages + ring.pool_size + min(flight_pages(scenario), ring.pages),
         "shuffled": int(scenario["pool.start_order"] == "shuffled"),
         "never_idles": scenario.integer("kernel.napi_never_idles"),
-        "frag_work_cycles": scenario.integer("kernel.work_per_frag"),
+        "frag_work_cycles": round(frag_work(scenario)),
         "byte_work_millicycles": round(1000 * scenario.number("app.work_per_byte")),
         "skb_defer_max": scenario.integer("kernel.skb_defer_max"),
         "netdev_budget_usecs": scenario.integer("kernel.netdev_budget_usecs") // 1000,

@@ -26,7 +26,7 @@ class Pair:
     name: str
     group: str
     split: str
-    # What differs from live.toml, but for nic.gro.
+    # What differs from bench/live, but for nic.gro.
     values: Values
 
     @property
@@ -78,7 +78,7 @@ def draw_app(dice: Dice, is_hard: bool, api: str, flows: int) -> Values:
     if api == "devmem":
         values["app.read_size"] = dice.pick(["64MiB", "64MiB", "64MiB", "2MiB", "512KiB", "128KiB"])
     if api != "copy" and dice.chance(0.7 if is_hard else 0.1):
-        values["kernel.work_per_frag"] = round(dice.between(20, 250))
+        values[f"extra.{api}_frag.cycles"] = round(dice.between(20, 250))
     elif dice.chance(0.25):
         values["app.work_per_byte"] = round(dice.between(0.01, 0.2), 3)
     return values
@@ -148,10 +148,11 @@ def random_pairs(group: str) -> list[Pair]:
 
 
 # With this work the reader limits both kinds of GRO, as on the talk's host.
-DRAGON: Values = {"kernel.work_per_frag": 113}
+WORK = "extra.devmem_frag.cycles"
+DRAGON: Values = {WORK: 113}
 # The deepest of six settings that were tried. More skbs are freed late after a longer round trip.
-DEEP: Values = {"kernel.version": "6.14", "kernel.work_per_frag": 180, "link.rtt": "70us"}
-LIGHT: Values = {"kernel.work_per_frag": 30}
+DEEP: Values = {"kernel.version": "6.14", WORK: 180, "link.rtt": "70us"}
+LIGHT: Values = {WORK: 30}
 NAMED: dict[str, Values] = {
     "one-core": {"app.placement": "same"},
     "two-cores": {},
@@ -169,19 +170,21 @@ NAMED: dict[str, Values] = {
     # The order decays from the start, so this run is early and short.
     "sorted": LIGHT | {"pool.start_order": "sorted", "run.warmup": "3ms", "run.duration": "40ms"},
 }
+FURTHER_CURES: dict[str, Values] = {
+    "dragon-short-defer": {"kernel.skb_defer_max": 8},
+    "dragon-both-patches": {"kernel.prefetch_refs": True, "pool.recycle": "bulk"},
+}
+ON_6_14 = ("one-core", "one-core-work", "dragon-never-idles", "dragon-near")
 
 
 def named_pairs() -> list[Pair]:
     usual: Values = {"host.core_distance": "far", "run.replications": NAMED_ROUNDS}
     sets = {f"7.3-{name}": {"kernel.version": "7.3"} | usual | own for name, own in NAMED.items()}
     sets |= {f"deep-{name}": usual | own | DEEP for name, own in NAMED.items() if "dragon" in name}
-    sets |= {
-        f"6.14-{name}": {"kernel.version": "6.14"} | usual | own for name, own in NAMED.items()
-    }
+    sets |= {f"deep-{name}": usual | own | DEEP for name, own in FURTHER_CURES.items()}
+    sets |= {f"6.14-{name}": {"kernel.version": "6.14"} | usual | NAMED[name] for name in ON_6_14}
     return [Pair(f"named-{name}", "named", "train", values) for name, values in sets.items()]
 
 
 def pairs() -> list[Pair]:
-    """In the order of recording. The named ones on 6.14 add least to the others, so they go last."""
-    every = [*named_pairs(), *(pair for group in PAIRS for pair in random_pairs(group))]
-    return sorted(every, key=lambda pair: pair.name.startswith("named-6.14"))
+    return [*named_pairs(), *(pair for group in PAIRS for pair in random_pairs(group))]

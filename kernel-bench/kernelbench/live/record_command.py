@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import ROOT, BenchError
+from .. import SCENARIOS, BenchError
 from ..bench import Bench
 from ..process import note
 from ..scenario import Scenario
@@ -21,7 +21,7 @@ from .rounds import Series, alternate
 
 Row = dict[str, str]
 
-RECORDED = ROOT / "recorded/live.csv"
+RECORDED = SCENARIOS / "kernel/live.csv"
 FIRST_COLUMNS = ["id", "pair", "group", "split", "gro", "kernel", "settings", "knobs"]
 LAST_COLUMN = f"profile_{CONTEXTS[-1]}"
 # Functions with fewer cycles a page are listed together.

@@ -7,7 +7,6 @@ from ..keys import (
     HW_GRO,
     MIB,
     NO_GEN_POOL,
-    ZERO_COPY,
     Rule,
     Verdict,
     needs,
@@ -26,6 +25,7 @@ LOSSLESS = unused("a packet waits for a buffer, and is never lost")
 HEADER_POOL = unless("nic.header_buffers", "page", "fragment", "packed")
 TWO_CORES = unused("there is one core", lambda scenario: scenario["app.placement"] == "same")
 SECOND = 10**9
+WORK_MAX = 100_000
 
 
 def window_holds_a_packet(scenario: Scenario) -> bool:
@@ -54,6 +54,7 @@ RULES: dict[str, list[Rule]] = {
         needs(window_holds_a_packet, "it is less than a segment"),
     ],
     "sender.gso_max_size": [],
+    "nic.writes_payload": [unused("nothing writes the payload")],
     "nic.queues": [only(1, why="the live bench has one queue")],
     "nic.irq_cores": [unused("the first of the two cores takes the interrupts")],
     "nic.rx_buf_len": [only(4096, why="the live bench's buffers are whole pages of 4 KiB")],
@@ -90,6 +91,8 @@ RULES: dict[str, list[Rule]] = {
     ],
     "driver.dma_segment_max": [NO_GEN_POOL, AUTO_SEGMENT],
     "pool.recycle": [only("per-page", "bulk", why="the bench's driver always recycles"), DEVMEM],
+    "pool.starts_full": [unused("the live bench's pool always starts full")],
+    "pool.start_order": [],
     "pool.lock": [only("spin", why="the kernel's lock is real")],
     "memory.segment_size": [NO_GEN_POOL],
     "app.api": [],
@@ -118,7 +121,13 @@ RULES: dict[str, list[Rule]] = {
     "kernel.netdev_budget_usecs": [within(2 * 10**6, SECOND, "the kernel takes 2 ms to 1 s")],
     "kernel.sched_slice": [],
     "kernel.prefetch_refs": [DEVMEM],
-    "kernel.work_per_frag": [ZERO_COPY],
+    **{
+        f"extra.{api}_frag.cycles": [
+            unless("app.api", api),
+            within(0, WORK_MAX, f"the live bench works for at most {WORK_MAX} cycles a frag"),
+        ]
+        for api in ("devmem", "zcrx")
+    },
     "kernel.napi_never_idles": [
         needs(
             lambda s: not s["kernel.napi_never_idles"] or s["app.placement"] != "same",

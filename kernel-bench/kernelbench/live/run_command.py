@@ -18,7 +18,9 @@ from .bench import SCENARIO, LiveBench
 from .figures import figures, profile
 from .rounds import Series, alternate
 
-# A scenario's own runs are meant for simulated time, so these come from live.toml unless given.
+# The least that rxsim takes. Two threads of one core can be nearer.
+ROUND_TRIP_MIN_NS = 40
+# A scenario's own runs are meant for simulated time, so these come from bench/live unless given.
 TIMING = ("run.warmup", "run.duration", "run.replications")
 SIDE_BY_SIDE_MAX = 4
 LATE_PCT_MAX = 1
@@ -45,8 +47,10 @@ def plan_points(live: LiveBench, options: argparse.Namespace) -> list[Point]:
     return points
 
 
-def predict(live: LiveBench, name: str, point: Point) -> Prediction:
-    settings = knobs.split(live.rxsim, point.settings)[0]
+def predict(live: LiveBench, name: str, point: Point, series: Series) -> Prediction:
+    """At the distance that the cores had while they were measured."""
+    round_trip = max(round(figures(series)["round_trip_ns"]), ROUND_TRIP_MIN_NS)
+    settings = [*knobs.split(point.settings)[0], f"host.core_round_trip={round_trip}ns"]
     return live.rxsim.predict(name, [*settings, "run.replications=2"])
 
 
@@ -115,7 +119,7 @@ def run(bench: Bench, options: argparse.Namespace) -> None:
                 "release": live.image(point.scenario).release,
                 "kernel": as_json(bases[n]),
                 **({"patched": as_json(patched[n])} if patched else {}),
-                "rxsim": asdict(predict(live, options.scenario, point)),
+                "rxsim": asdict(predict(live, options.scenario, point, bases[n])),
             }
             for n, point in enumerate(points)
         ]
@@ -124,12 +128,14 @@ def run(bench: Bench, options: argparse.Namespace) -> None:
         pairs = list(zip(bases, patched, strict=True))
         print(tables.cover_letter(describe(live, options, points), labels, pairs))
     else:
-        predictions = [predict(live, options.scenario, point) for point in points]
+        predictions = [
+            predict(live, options.scenario, *both) for both in zip(points, bases, strict=True)
+        ]
         speeds = [prediction.metrics["throughput_gbps"] or 0.0 for prediction in predictions]
         layout = tables.side_by_side if len(points) <= SIDE_BY_SIDE_MAX else tables.sweep
         print(layout(labels, bases, speeds))
     unknown = {
-        setting for point in points for setting in knobs.split(live.rxsim, point.settings)[1]
+        setting for point in points for setting in knobs.split(point.settings)[1]
     }
     if unknown and not patched:
         note(f"rxsim's figures leave out {' '.join(sorted(unknown))}.")

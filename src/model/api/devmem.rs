@@ -3,6 +3,7 @@
 //! The skb and the token each hold a reference to a page, and whichever drops last recycles it.
 
 use super::holdings::Holdings;
+use super::overlap::Overlap;
 use super::read::{Piece, Read};
 use super::{Receive, Traits};
 use crate::engine::Stream;
@@ -33,6 +34,8 @@ pub struct Devmem {
     release_max: u64,
     merges_ranges: bool,
     recycles_in_bulk: bool,
+    prefetches: bool,
+    overlap: Overlap,
     /// Storing a token, and erasing it.
     token_ops: (Op, Op),
 }
@@ -73,6 +76,8 @@ impl Receive for Devmem {
             release_max: app.release_max,
             merges_ranges: app.token_ranges == TokenRanges::Merged,
             recycles_in_bulk: settings.pool.recycle == Recycle::Bulk,
+            prefetches: settings.kernel.prefetch_refs,
+            overlap: Overlap::new(settings, Op::DevmemFrag, Op::DevmemFragAlone),
             token_ops: match settings.kernel.token_store {
                 TokenStore::Xarray => (Op::XarrayAlloc, Op::XarrayErase),
                 TokenStore::Array => (Op::ArrayToken, Op::ArrayToken),
@@ -97,7 +102,13 @@ impl Receive for Devmem {
     #[inline]
     fn take(&mut self, piece: &mut Piece<'_>, memory: &mut Memory, sched: &mut Scheduler) {
         sched.set_label("tcp_recvmsg_dmabuf");
-        sched.charge_from(Op::DevmemFrag, piece.frags, piece.route.distance);
+        if self.prefetches {
+            sched.charge_from(Op::DevmemPrefetch, piece.frags, piece.route.distance);
+            sched.charge(Op::DevmemFrag, piece.frags);
+        } else {
+            sched.charge_from(Op::DevmemFrag, piece.frags, piece.route.distance);
+            self.overlap.charge(piece, memory, sched);
+        }
         sched.charge(self.token_ops.0, piece.frags);
         self.holdings.borrow(piece, memory, sched.now());
     }

@@ -4,6 +4,7 @@ mod copy;
 mod devmem;
 mod epoll;
 mod holdings;
+mod overlap;
 mod read;
 mod reader;
 #[cfg(test)]

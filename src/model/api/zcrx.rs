@@ -2,6 +2,7 @@
 //! buffers through the refill ring, where the driver's refill picks them up.
 
 use super::holdings::Holdings;
+use super::overlap::Overlap;
 use super::read::{Piece, Read};
 use super::{AppStats, Receive, Traits};
 use crate::engine::Stream;
@@ -27,6 +28,7 @@ pub struct Zcrx {
     read_size: Bytes,
     cq_entries: u64,
     refill_entries: u64,
+    overlap: Overlap,
     rearms: bool,
     requeues: bool,
     has_slept: bool,
@@ -47,6 +49,7 @@ impl Receive for Zcrx {
             read_size: app.read_size,
             cq_entries: app.cq_entries,
             refill_entries: app.refill_entries,
+            overlap: Overlap::new(settings, Op::ZcrxFrag, Op::ZcrxFragAlone),
             rearms: app.rearm,
             requeues: settings.linux().requeues_zcrx,
             has_slept: true,
@@ -69,6 +72,7 @@ impl Receive for Zcrx {
     fn take(&mut self, piece: &mut Piece<'_>, memory: &mut Memory, sched: &mut Scheduler) {
         sched.set_label("io_zcrx_recv");
         sched.charge_from(Op::ZcrxFrag, piece.frags, piece.route.distance);
+        self.overlap.charge(piece, memory, sched);
         self.holdings.borrow(piece, memory, sched.now());
     }
 

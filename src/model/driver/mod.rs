@@ -43,6 +43,9 @@ impl Driver {
     ) -> Self {
         let mut queues =
             topology.napi_cpus.map(|id, &cpu| RxQueue::open(settings, geometry, id, cpu, env));
+        if settings.pool.starts_full {
+            queues.ids().for_each(|queue| env.memory.fill_pool(queue, env.sched));
+        }
         if !queues.iter().any(|queue| queue.refill().has_failed()) {
             queues.iter_mut().for_each(|queue| queue.start(env));
         }

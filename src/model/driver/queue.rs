@@ -185,6 +185,7 @@ impl RxQueue {
     #[inline]
     fn receive_packets(&mut self, budget: u64, stack: &mut Stack, env: &mut Env<'_>) {
         let first = self.ring.first_completion();
+        let flow = first.flow;
         if let Some(kept) =
             self.geometry.copybreak(first.segments.short).filter(|_| first.per_packet == 1)
         {
@@ -200,6 +201,7 @@ impl RxQueue {
         }
         let segments = packets * per_packet;
         self.refill.take(footprint.space * packets);
+        env.memory.deal(self.id, flow, packets, env.sched);
         self.segments += segments;
         self.napi.count(if self.budget_counts_segments { segments } else { packets }, segments);
 

@@ -33,6 +33,8 @@ pub struct Cache {
     dma_rate: f64,
     /// The chance that a given line is evicted in a picosecond.
     eviction_rate: f64,
+    /// Where nothing writes the payload, the share of pages that have left the cache since their last turn.
+    lap_miss: Option<f64>,
 }
 
 /// The shares of the payload that are written to memory, and read from there.
@@ -43,7 +45,7 @@ pub struct Spill {
 }
 
 impl Cache {
-    pub fn new(Settings { host, link, .. }: &Settings) -> Self {
+    pub fn new(Settings { host, link, nic, .. }: &Settings) -> Self {
         let (size, other) = (host.llc_size.0 as f64, host.other_memory_traffic.unwrap_or_default());
         Self {
             size: size * link.rate.0 / (link.rate.0 + other.0),
@@ -53,6 +55,7 @@ impl Cache {
             missed: 0.0,
             dma_rate: 0.0,
             eviction_rate: 0.0,
+            lap_miss: (!nic.writes_payload).then_some(0.0),
         }
     }
 
@@ -62,6 +65,7 @@ impl Cache {
         let weight = (elapsed / RATE_WINDOW.0 as f64).min(1.0);
         self.dma_rate += weight * (copied / elapsed - self.dma_rate);
         let allocating = scattered_miss(working_set.0 as f64 / self.size);
+        self.lap_miss = self.lap_miss.and(Some(allocating));
         self.eviction_rate =
             allocating * self.dma_rate / self.ddio_size.0.max(1) as f64 + self.other_eviction_rate;
         Spill { written: allocating, read: std::mem::take(&mut self.missed) / copied.max(1.0) }
@@ -70,10 +74,11 @@ impl Cache {
     /// The share of `bytes` that is not in the cache when they are copied. They have an `age` there,
     /// unless DMA could not put them in the reader's cache.
     pub fn miss(&mut self, bytes: Bytes, age: Option<Time>) -> f64 {
-        let share = match age {
-            None => 1.0,
+        let share = match (age, self.lap_miss) {
+            (None, _) => 1.0,
+            (_, Some(share)) => share,
             _ if self.eviction_rate == 0.0 => 0.0,
-            Some(age) => 1.0 - libm::exp(-self.eviction_rate * age.0 as f64),
+            (Some(age), None) => 1.0 - libm::exp(-self.eviction_rate * age.0 as f64),
         };
         self.copied += bytes;
         self.missed += share * bytes.0 as f64;

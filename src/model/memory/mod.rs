@@ -7,6 +7,7 @@ mod gen_pool;
 mod headers;
 mod ledger;
 mod locality;
+mod order;
 mod page_pool;
 mod payload;
 mod provider;
@@ -19,7 +20,7 @@ pub use headers::Heads;
 pub use ledger::Ledger;
 pub use locality::Writer;
 pub use page_pool::{PagePool, PoolStats};
-pub use payload::Payload;
+pub use payload::{PageStats, Payload};
 pub use tokens::{ShareId, TokenQueue, Tokens};
 
 use super::geometry::{Geometry, PageSize};
@@ -35,6 +36,7 @@ use crate::units::{Bytes, PAGE_SIZE, Pages, Time};
 use bus::Bus;
 use cache::Cache;
 use headers::Headers;
+use order::Order;
 use page_pool::Recycled;
 use provider::Provider;
 use tokens::Shares;
@@ -78,6 +80,7 @@ struct Pools {
     freed: Bytes,
     /// Pages in the payload pool's ring that another CPU put there.
     foreign: Pages,
+    order: Order,
     /// Pages posted for packets that never come.
     spare: Pages,
     refill_ring: TokenQueue,
@@ -99,6 +102,7 @@ pub struct Memory {
     stock: Option<(Pages, Pages)>,
     shares: Shares,
     ledger: Ledger,
+    page_stats: PageStats,
     header_pages: Provider,
     cache: Cache,
     bus: Bus,
@@ -154,6 +158,7 @@ impl Memory {
                 provider: queue.index().min(providers.len() - 1),
                 freed: Bytes::ZERO,
                 foreign: Pages::ZERO,
+                order: Order::new(&settings.pool.start_order),
                 spare: Pages::ZERO,
                 refill_ring: TokenQueue::default(),
             }
@@ -164,6 +169,7 @@ impl Memory {
             providers,
             shares: Shares::default(),
             ledger: Ledger::default(),
+            page_stats: PageStats::default(),
             header_pages: Provider::ordinary(batch, settings),
             refill_batch: batch,
             cache: Cache::new(settings),
@@ -269,6 +275,10 @@ impl Memory {
 
     pub fn lock(&self, queue: QueueId, kind: PoolKind) -> LockId {
         self.queues[queue].pools[kind as usize].lock
+    }
+
+    pub fn page_stats(&self) -> PageStats {
+        self.page_stats
     }
 
     pub fn ledger(&self) -> &Ledger {

@@ -150,6 +150,16 @@ impl PagePool {
         }
     }
 
+    /// Puts new pages in the ring while it has room for a batch, and there are any.
+    pub fn fill(&mut self, mut supply: impl FnMut() -> Supply) {
+        while self.room() >= self.refill_batch {
+            match self.accept(supply()) {
+                Pages::ZERO => return,
+                pages => self.ring += pages,
+            }
+        }
+    }
+
     /// `page_pool_refill_alloc_cache`.
     #[inline]
     fn consume(&mut self, most: Pages) -> Pages {

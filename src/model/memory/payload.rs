@@ -1,11 +1,12 @@
 //! A payload page's way from the pool to the ring, and back from an skb or an application.
 
-use super::Memory;
 use super::page_pool::Supply;
 use super::provider::Provider;
 use super::tokens::{ShareId, TokenQueue, Tokens};
+use super::{Memory, Pool};
 use crate::linux::XDP_BULK_QUEUE_SIZE;
-use crate::model::ids::QueueId;
+use crate::model::counters::counters;
+use crate::model::ids::{FlowId, QueueId};
 use crate::model::outcome::{Context, PoolKind};
 use crate::model::sched::Scheduler;
 use crate::model::topology::Route;
@@ -20,6 +21,19 @@ pub enum Payload {
     Shared(ShareId),
 }
 
+counters! {
+    /// What became of payload pages.
+    #[derive(Copy, Default)]
+    PageStats {
+        allocated: u64,
+        /// Those that followed their neighbour in memory.
+        in_order: u64,
+        freed: u64,
+        /// Those whose last reference was an skb's that another CPU had read.
+        freed_deferred: u64,
+    }
+}
+
 fn note_stock(stock: &mut Option<(Pages, Pages)>, provider: &Provider) {
     if let Some(((_, least), free)) = stock.as_mut().zip(provider.free()) {
         *least = free.min(*least);
@@ -30,13 +44,17 @@ impl Memory {
     /// Allocates the whole pages in `space`, as far as the pool has them, and returns their space.
     #[inline]
     pub fn alloc(&mut self, queue: QueueId, space: Bytes, sched: &mut Scheduler) -> Bytes {
-        let Self { queues, providers, stock, shares, ledger, page, refill_batch, .. } = self;
+        let Self {
+            queues, providers, stock, shares, ledger, page_stats, page, refill_batch, ..
+        } = self;
         let state = &mut queues[queue];
+        let before = state.pool(PoolKind::Payload).inflight();
         let got = state.pools[PoolKind::Payload as usize].pages.alloc(page.pages_in(space), || {
             // `io_pp_zc_alloc_netmems` turns to the freelist only if the refill ring yields nothing.
             let mut entries = state.refill_ring.len().min(refill_batch.0);
             let distance = if sched.context() == Context::App { 0 } else { state.distance };
-            sched.charge_from(Op::ZcrxRefill, entries, distance);
+            sched.charge(Op::ZcrxRefill, entries);
+            sched.surcharge(Op::ZcrxRefill, state.order.scattered(entries) * u64::from(distance));
             while let Some(tokens) = state.refill_ring.take(&mut entries) {
                 ledger.unpark(tokens.space);
                 state.freed += shares.put_tokens(tokens).freed;
@@ -44,6 +62,7 @@ impl Memory {
             let returned = page.pages_in(state.freed).min(*refill_batch);
             state.freed -= page.space_of(returned);
             ledger.free(page.space_of(returned));
+            page_stats.freed += returned.0;
             if returned > Pages::ZERO {
                 Supply::Returned(returned)
             } else {
@@ -58,7 +77,14 @@ impl Memory {
         let foreign = state.foreign.min(got.refilled + got.waived);
         state.foreign -= foreign;
         sched.charge(Op::PoolRefill, got.refilled.0);
-        sched.surcharge(Op::RxFrag, foreign.0 * u64::from(state.distance));
+        sched.surcharge(Op::RxFrag, state.order.scattered(foreign.0) * u64::from(state.distance));
+        if !state.order.is_lost() {
+            let Pool { pages, lock } = &state.pools[PoolKind::Payload as usize];
+            let (refills, now) = (got.refilled.0.div_ceil(refill_batch.0), pages.inflight());
+            state.order.refill(got.pages, refills, now > before, sched.handoffs(*lock), now);
+        }
+        page_stats.allocated += got.pages.0;
+        page_stats.in_order += got.pages.0 - state.order.scattered(got.pages.0);
         if got.waived > Pages::ZERO {
             self.release(queue, PoolKind::Payload, got.waived, sched);
         }
@@ -66,6 +92,31 @@ impl Memory {
             sched.charge(Op::FragmentAlloc, space.0 / self.buffer.0);
         }
         space
+    }
+
+    /// The driver has given the next buffers to `packets` of a flow.
+    #[inline]
+    pub fn deal(&mut self, queue: QueueId, flow: FlowId, packets: u64, sched: &mut Scheduler) {
+        let state = &mut self.queues[queue];
+        state.order.deal_to(flow, state.pools[PoolKind::Payload as usize].pages.inflight());
+        // Only a zero-copy reader writes to a page's metadata.
+        if state.distance > 0 && self.stock.is_some() {
+            sched.charge_from(Op::RxFirstFrag, state.order.scattered(packets), state.distance);
+        }
+    }
+
+    /// How many of a queue's next `frags` do not follow their neighbour in memory.
+    #[inline]
+    pub fn scattered(&mut self, queue: QueueId, frags: u64) -> u64 {
+        self.queues[queue].order.scattered(frags)
+    }
+
+    /// Fills the payload pool's ring, as far as the provider has pages.
+    pub fn fill_pool(&mut self, queue: QueueId, sched: &mut Scheduler) {
+        let state = &mut self.queues[queue];
+        let provider = &mut self.providers[state.provider];
+        state.pool(PoolKind::Payload).fill(|| provider.supply(sched));
+        note_stock(&mut self.stock, provider);
     }
 
     /// Takes up to `wanted` pages for good, for a buffer queue that no packet uses.
@@ -85,6 +136,7 @@ impl Memory {
         let pages = self.page.pages_in(*freed);
         *freed -= self.page.space_of(pages);
         self.ledger.free(self.page.space_of(pages));
+        self.page_stats.freed += pages.0;
         pages
     }
 
@@ -99,6 +151,12 @@ impl Memory {
         };
         sched.charge_from(Op::FragPut, frags, route.fetch(last_writer, cpu));
         let pages = self.free_space(route.queue, space);
+        if cpu != route.app_cpu && pages > Pages::ZERO {
+            self.page_stats.freed_deferred += pages.0;
+            // The list of deferred skbs is freed from its newest on.
+            let circulate = self.pool(route.queue, PoolKind::Payload).inflight();
+            self.queues[route.queue].order.cut(1, circulate);
+        }
         let direct = self.is_napi_local(route.queue, sched);
         self.recycle(route.queue, PoolKind::Payload, pages, direct, sched);
     }
@@ -166,7 +224,8 @@ impl Memory {
             }
         }
         debug_assert_eq!(count, 0, "more tokens were returned than held");
-        sched.surcharge(op, remote * u64::from(self.queues[queue].distance));
+        let state = &mut self.queues[queue];
+        sched.surcharge(op, state.order.scattered(remote) * u64::from(state.distance));
         self.free_space(queue, freed)
     }
 

@@ -162,6 +162,10 @@ impl Gauge<'_> {
 
     /// Each pool's and lock's metrics are declared in a row, in the order used here.
     fn pools(&mut self) {
+        let pages = self.totals.pages;
+        let percent = |part: u64, all: u64| 100.0 * ratio(part as f64, all as f64);
+        self.metrics[Metric::PagesInOrder] = percent(pages.in_order, pages.allocated);
+        self.metrics[Metric::PagesFreedLate] = percent(pages.freed_deferred, pages.freed);
         let firsts = [
             (PoolKind::Payload, Metric::PayloadAllocFast, Metric::PayloadLockAcquisitions),
             (PoolKind::Header, Metric::HeaderAllocFast, Metric::HeaderLockAcquisitions),

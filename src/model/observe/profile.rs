@@ -60,11 +60,11 @@ impl<'a> Profile<'a> {
             .map(sum_over_cpus)
             .collect();
 
-        let mut cycles = BTreeMap::new();
+        let (mut cycles, scale) = (BTreeMap::new(), settings.remote_scale());
         for work in &work {
             let paid = |op: Op, amount: &Amount| {
                 let count = work.counts[op as usize];
-                count.all as f64 * amount.cycles.0 + count.remote as f64 * amount.remote.0
+                count.all as f64 * amount.cycles.0 + count.remote as f64 * amount.remote.0 * scale
             };
             let of_costs = COSTS.iter().zip(&settings.costs.0).map(|(cost, amount)| {
                 let symbol = cost.symbol_on(&settings.driver.poll_symbol);

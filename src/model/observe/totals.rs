@@ -5,7 +5,7 @@ use crate::model::counters::counters;
 use crate::model::driver::QueueStats;
 use crate::model::host::View;
 use crate::model::ids::{PerFlow, PerQueue};
-use crate::model::memory::{BusStats, PoolStats};
+use crate::model::memory::{BusStats, PageStats, PoolStats};
 use crate::model::outcome::{PageCensus, PoolKind};
 use crate::model::sched::SchedStats;
 use crate::model::stack::SocketStats;
@@ -21,6 +21,7 @@ counters! {
         time_squeeze: u64,
         /// Indexed by `PoolKind`.
         pools: PerQueue<[PoolStats; 2]>,
+        pages: PageStats,
         bus: BusStats,
         sockets: PerFlow<SocketStats>,
         apps: PerFlow<AppStats>,
@@ -38,6 +39,7 @@ impl Totals {
             queues: queues.map(|_, queue| queue.reading(now, host.wire).0),
             time_squeeze: host.driver.time_squeeze(),
             pools: queues.map(|id, _| PoolKind::ALL.map(|kind| host.memory.pool(id, kind).stats())),
+            pages: host.memory.page_stats(),
             bus: host.memory.bus_stats(),
             sockets: host.stack.sockets().map(|_, socket| socket.stats()),
             apps: host.apps.readers().map(|_, reader| reader.stats()),

@@ -198,6 +198,11 @@ impl Scheduler {
         self.locks.push(SpinLock::new(mode, handoff, distance))
     }
 
+    /// How often the lock has gone from one CPU to another.
+    pub fn handoffs(&self, lock: LockId) -> u64 {
+        self.locks[lock].stats().handoffs
+    }
+
     /// Adds acquisitions to this step, under which `pages` in all go into the pool's ring.
     #[inline]
     pub fn take_lock(&mut self, lock: LockId, acquisitions: u64, pages: u64) {

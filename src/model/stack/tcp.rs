@@ -74,6 +74,8 @@ impl Socket {
         // `sk_data_ready`.
         self.signalled = true;
         if std::mem::take(&mut self.has_sleeper) {
+            env.sched
+                .surcharge(Op::Wake, self.route.fetch(self.route.app_cpu, env.sched.cpu()).into());
             env.sched.data_ready(self.route.thread, self.flow);
         }
     }
@@ -202,7 +204,8 @@ impl Socket {
 
     #[inline]
     pub(super) fn send_ack(&mut self, env: &mut Env<'_>) {
-        env.sched.charge(Op::Ack, 1);
+        let distance = self.route.fetch(self.route.napi_cpu, env.sched.cpu());
+        env.sched.charge_from(Op::Ack, 1, distance);
         self.transmit(env);
     }
 

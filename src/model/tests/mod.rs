@@ -15,6 +15,7 @@ mod rig;
 mod servers;
 mod small_packets;
 mod stress;
+mod two_cores;
 
 pub use rig::Rig;
 

@@ -1,6 +1,6 @@
 //! The answer for one published case, or for several.
 
-use super::table::{Table, error, figure, met, or_blank};
+use super::table::{PAIRS, Table, error, figure, met, or_blank, pairs};
 use super::{headed, plots};
 use crate::model::Metric;
 use crate::report::answer::{Answer, Part};
@@ -71,7 +71,9 @@ fn errors(result: &Reproduction) -> String {
 fn parts(result @ Reproduction { case, .. }: &Reproduction) -> Vec<Part<'_>> {
     let others = result.rows.iter().filter(|row| !row.is(Metric::Throughput));
     let functions = format!("Functions above {FUNCTION_MIN} cycles a page, summed over threads");
-    let mut parts = vec![Part::text(&case.about), Part::Note(case.citation.clone())];
+    let mut parts = vec![Part::table(PAIRS, pairs(result.pairs.iter().cloned()))];
+    parts.extend(plots::of_mechanism(result));
+    parts.extend([Part::text(&case.about), Part::Note(case.citation.clone())]);
     parts.extend(plots::of_points(result));
     parts.extend([
         Part::table("Throughput in Gbit/s", throughput(result)),

@@ -8,9 +8,10 @@ use crate::report::run::json::metrics;
 use crate::scenario::FORMAT_VERSION;
 use crate::study::validate::corpus::{self, Corpus, Study};
 use crate::study::validate::kernel::{self, Comparison, SPLITS, Tally, knees};
-use crate::study::validate::reproduce::{CurveResult, Loss, Reproduction};
+use crate::study::validate::live;
+use crate::study::validate::reproduce::{CurveResult, Loss, MapResult, Reproduction};
 use crate::study::validate::servers::Figure;
-use crate::study::validate::{Errors, Finding, Found, Row, Score, Standing};
+use crate::study::validate::{Errors, Finding, Found, Pair, Row, Score, Standing};
 
 fn list<T>(items: impl IntoIterator<Item = T>, convert: impl Fn(T) -> Value) -> Value {
     items.into_iter().map(convert).collect()
@@ -57,6 +58,8 @@ fn case(result: &Reproduction) -> Value {
         "findings": list(&result.findings, finding),
         "losses": list(&result.losses, loss),
         "curves": list(&result.curves, curve),
+        "map": result.map.as_ref().map(map),
+        "pairs": list(result.pairs.iter().cloned(), pair),
     })
 }
 
@@ -219,5 +222,63 @@ fn point(kernel::Point { kernel, row, predicts_stall, .. }: &kernel::Point) -> V
         "bottleneck": row.bottleneck.map(|one| one.name()),
         "predicts_stall": predicts_stall,
         "error_pct": row.error_pct(),
+    })
+}
+
+fn map(MapResult { axes, ratios }: &MapResult) -> Value {
+    let [x, y] = axes.each_ref().map(|(key, values)| json!({ "key": key.name, "values": list(values, crate::scenario::Value::to_json) }));
+    json!({ "x": x, "y": y, "ratios": ratios })
+}
+
+pub fn live(points: &[live::Point]) -> Value {
+    let tally = |split| {
+        let tally = live::Tally::of(points, split);
+        json!({
+            "split": tally.split.name(),
+            "throughput_error": errors(tally.throughput),
+            "worst_error_pct": tally.worst_pct,
+            "zero_copy_error": errors(tally.zero_copy),
+            "copy_error": errors(tally.copy),
+            "kernel_spread": errors(tally.spread),
+            "pairs": tally.ratios.count,
+            "pairs_within_target": tally.ratios_met,
+            "dragons": tally.dragons,
+            "dragons_found": tally.dragons_found,
+            "dragons_made_up": tally.dragons_made_up,
+        })
+    };
+    versioned(json!({
+        "scores": list(live::SPLITS, tally),
+        "pairs": list(live::pairs(points), pair),
+        "points": list(points, live_point),
+    }))
+}
+
+fn pair(pair: Pair) -> Value {
+    json!({
+        "name": pair.name,
+        "basis": pair.standing().name(),
+        "measured_gbps": list(&pair.rows, |row| row.measured.into()),
+        "predicted_gbps": list(&pair.rows, |row| row.predicted.into()),
+        "measured_ratio": pair.measured,
+        "predicted_ratio": pair.predicted(),
+    })
+}
+
+fn live_point(live::Point { kernel, row, counters }: &live::Point) -> Value {
+    let [freed_late, handoffs, in_order] =
+        counters.map(|(kernel, model)| json!({ "kernel": kernel, "predicted": model }));
+    json!({
+        "id": kernel.id,
+        "split": row.standing.name(),
+        "settings": kernel.settings,
+        "knobs": kernel.knobs,
+        "round_trip_ns": kernel.round_trip_ns,
+        "kernel_gbps": row.measured,
+        "predicted_gbps": row.predicted,
+        "error_pct": row.error_pct(),
+        "freed_late_pct": freed_late,
+        "lock_handoff_pct": handoffs,
+        "in_order_pct": in_order,
     })
 }

@@ -4,6 +4,7 @@ mod cases;
 mod corpus;
 pub mod json;
 mod kernel;
+mod live;
 mod plots;
 mod table;
 #[cfg(test)]
@@ -12,6 +13,7 @@ mod tests;
 pub use cases::answer as of_cases;
 pub use corpus::answer as of_corpus;
 pub use kernel::answer as of_kernel;
+pub use live::answer as of_live;
 
 use super::answer::{Answer, Place};
 

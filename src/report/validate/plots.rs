@@ -5,14 +5,15 @@ use std::collections::BTreeMap;
 use crate::model::Metric;
 use crate::report::answer::Part;
 use crate::report::plot::{
-    Axis, BarSeries, Bars, Dot, DotSeries, Figure, Lines, Point, Scatter, Series, Timeline,
+    Axis, BarSeries, Bars, Dot, DotSeries, Figure, HeatMap, Labels, Lines, Point, Scatter, Series,
+    Timeline,
 };
 use crate::study::validate::reproduce::{CurveResult, Reproduction};
-use crate::study::validate::{Row, kernel};
+use crate::study::validate::{Pair, Row, kernel, live};
 use crate::units::Time;
 
 const THROUGHPUT: &str = "Throughput (Gbit/s)";
-const TIMELINE_LENGTH: Time = Time::from_micros(3);
+const TIMELINE_LENGTH: Time = Time::from_micros(5);
 
 /// Predicted against measured, with a series for each name. A missed target is labelled.
 fn agreement<'a>(
@@ -98,7 +99,7 @@ pub fn of_points(result @ Reproduction { case, .. }: &Reproduction) -> Option<Pa
     rows().next().map(|_| Part::plot(&format!("{}-throughput", case.name), figure, caption))
 }
 
-/// Those of a case's functions, losses, curves and timeline that it has.
+/// Those of a case's functions, losses and curves that it has.
 pub fn of_causes(result @ Reproduction { case, .. }: &Reproduction) -> Vec<Part<'_>> {
     let stem = |part: &str| format!("{}-{part}", case.name);
     let mut plots = Vec::new();
@@ -116,12 +117,50 @@ pub fn of_causes(result @ Reproduction { case, .. }: &Reproduction) -> Vec<Part<
         let name = stem(one.key.field()) + if one.losses.is_empty() { "" } else { "-loss" };
         plots.push(Part::plot(&name, curve(one), "No measurement varies this setting."));
     }
+    plots
+}
+
+/// The map and the timeline of a case, if it has them.
+pub fn of_mechanism(result @ Reproduction { case, .. }: &Reproduction) -> Vec<Part<'_>> {
+    let mut plots = Vec::new();
     if let (Some(trace), Some(title)) = (&result.trace, case.timeline.clone()) {
         let window = Timeline::busiest_window(trace, TIMELINE_LENGTH);
         let caption = "The most contended moments of two simulated milliseconds.";
-        plots.push(Part::plot(&stem("timeline"), Timeline { title, trace, window }, caption));
+        plots.push(Part::plot(
+            &format!("{}-timeline", case.name),
+            Timeline { title, trace, window },
+            caption,
+        ));
+    }
+    if let (Some(found), Some(map)) = (&result.map, &case.map) {
+        let [x, y] = [0, 1].map(|at| Labels {
+            title: map.axes[at][0].clone(),
+            labels: found.axes[at].1.iter().map(ToString::to_string).collect(),
+        });
+        let cell = |ratio: &f64| Ok((100.0 * (ratio - 1.0)).round() + 0.0);
+        let cells = found.ratios.iter().map(|row| row.iter().map(cell).collect()).collect();
+        let figure = HeatMap {
+            title: map.title.clone(),
+            x,
+            y,
+            value: "Change in throughput (%)".into(),
+            cells,
+        };
+        plots.push(Part::plot(&format!("{}-map", case.name), figure, &map.caption));
     }
     plots
+}
+
+pub fn ratios(points: &[live::Point]) -> Scatter {
+    let row = |pair: Pair| Row {
+        measured: Some(pair.measured),
+        predicted: Some(pair.predicted()),
+        standing: pair.standing(),
+        ..Row::default()
+    };
+    let rows = Vec::from_iter(live::pairs(points).map(row));
+    let named = rows.iter().map(|row| (row.standing.name(), row));
+    agreement(named, "HW GRO over software GRO", |side| Axis::log(format!("{side} ratio")))
 }
 
 fn losses(result: &Reproduction) -> impl Figure + use<> {

@@ -3,7 +3,10 @@
 use crate::model::Metric;
 use crate::report::format::{Grid, number};
 use crate::report::range;
-use crate::study::validate::{Row, Score};
+use crate::study::validate::{Pair, Row, Score};
+
+pub const PAIRS: &str =
+    "Gbit/s with software GRO and with hardware GRO, and the change between them";
 
 /// A line for each item. A column in which no line has anything is left out.
 pub struct Table<T> {
@@ -65,6 +68,22 @@ pub fn scoreboard<S>(lines: &[Line<S>], columns: &[(&str, S)]) -> Grid {
         table = table.column(&format!(">{name}"), |line| line.2(scores));
     }
     table.column(">target", |line| line.1).grid
+}
+
+pub fn pairs(pairs: impl Iterator<Item = Pair>) -> Grid {
+    let both = |pair: &Pair, which: fn(&Row) -> Option<f64>| {
+        pair.rows.each_ref().map(|row| figure(row, which(row))).join(", ")
+    };
+    // Adding 0 turns a negative zero into a plain one.
+    let change = |ratio: f64| format!("{:+}%", (100.0 * (ratio - 1.0)).round() + 0.0);
+    Table::of(pairs)
+        .column("host", |pair| pair.name.clone())
+        .column(">measured", |pair| both(pair, |row| row.measured))
+        .column(">change", |pair| change(pair.measured))
+        .column(">rxsim", |pair| both(pair, |row| row.predicted))
+        .column(">change", |pair| change(pair.predicted()))
+        .column("basis", |pair| pair.standing().name())
+        .grid
 }
 
 pub fn or_blank<V>(value: Option<V>, text: impl Fn(V) -> String) -> String {

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::table::{Table, or_blank, percent, scoreboard};
-use super::{cases, corpus, kernel};
+use super::{cases, corpus, kernel, live, table};
 use crate::report::manual::{check, markdown};
 use crate::scenario::{Scenario, Value, keys};
 use crate::study::fit::left_out_values;
@@ -17,7 +17,7 @@ use crate::study::validate::corpus::{Corpus, LEFT_OUT_FILE, Traffic};
 use crate::study::validate::kernel::{Bench, Group, Recorded, Tally};
 use crate::study::validate::reproduce::{Reproduction, reproduce, steps};
 use crate::study::validate::servers::TARGET_PCT;
-use crate::study::validate::{Score, Standing};
+use crate::study::validate::{self, Score, Standing};
 use crate::units::Time;
 
 /// The targets that are missed, as case and a part of the row.
@@ -58,6 +58,7 @@ fn the_cases_and_the_talk_are_as_published_and_no_target_is_newly_missed() {
         let mut case = Case::load(name).unwrap();
         // The manual shows none of these, which take longer than all the rest.
         (case.splits, case.curves, case.study) = (Vec::new(), Vec::new(), None);
+        case.map = None;
         reproduce(case, &[], &|| ()).unwrap()
     });
     let error = |one: &Reproduction, of| or_blank(one.error_pct(&[of]), |pct| percent(Some(pct)));
@@ -71,6 +72,7 @@ fn the_cases_and_the_talk_are_as_published_and_no_target_is_newly_missed() {
     check(&[
         ("cases", markdown(&[all.grid])),
         ("talk", markdown(&[cases::throughput(talk)])),
+        ("dragon", markdown(&[table::pairs(results[1].pairs.iter().cloned())])),
         ("talk.left_out", error(talk, Standing::LeftOut)),
     ]);
     let known = Vec::from_iter(KNOWN_MISSES.iter().map(|&(case, miss)| (case, miss.to_owned())));
@@ -193,4 +195,17 @@ fn the_kernels_held_out_errors_are_as_published_for_streams_and_servers() {
         worst.unwrap() <= TARGET_PCT && servers.iter().all(|one| one.count >= 5),
         "{servers:?}"
     );
+}
+
+#[test]
+fn the_live_benchs_held_out_errors_are_as_published() {
+    let (bench, split) = (validate::live::Bench::load().unwrap(), Standing::HeldOut);
+    let points = bench.compare(|one| one.split == split, &[], &|| ()).unwrap();
+    let tally = validate::live::Tally::of(&points, split);
+    check(&[
+        ("live", markdown(&[scoreboard(&live::LINES, &[(split.name(), tally.clone())])])),
+        ("live.zero_copy", percent(tally.zero_copy.mean)),
+        ("live.copy", percent(tally.copy.mean)),
+    ]);
+    assert!(tally.zero_copy.mean.unwrap() <= 9.0 && tally.dragons_found > 0, "{tally:?}");
 }

@@ -19,6 +19,8 @@ use crate::units::{Bytes, Time};
 const SHARE_MIN_PCT: f64 = 1.0;
 /// A core that is less busy than this has time to spare.
 const SPARE_PCT: f64 = 85.0;
+/// The round trip within a core complex, as the live bench measures it.
+const NEAR: Time = Time::from_nanos(105);
 
 struct List<'a> {
     base: &'a Scenario,
@@ -177,6 +179,14 @@ fn cores(list: &mut List, settings: &Settings, base: &Prediction) {
         list.one(Kind::Host, keys::kernel::netdev_budget, kernel.netdev_budget * 2, "");
     }
     if app.placement != Placement::Same {
+        if host.core_round_trip.unwrap_or(host.costs_round_trip) > NEAR * 2 {
+            list.one(
+                Kind::Host,
+                keys::host::core_round_trip,
+                NEAR,
+                "cores that share a last-level cache",
+            );
+        }
         for limit in [0, (kernel.skb_defer_max * 4).max(64)] {
             list.one(Kind::Host, keys::kernel::skb_defer_max, limit, "");
         }
@@ -328,6 +338,12 @@ fn devmem(list: &mut List, settings @ Settings { memory, app, kernel, .. }: &Set
         list.one(Kind::Kernel, keys::memory::segment_size, huge, "huge pages, Linux 7.2");
     }
     list.one(Kind::Patch, keys::pool::recycle, "bulk", "proposed in the talk");
+    list.one(
+        Kind::Patch,
+        keys::kernel::prefetch_refs,
+        true,
+        "kernel-bench/patches/prefetch-refs.patch",
+    );
     list.one(Kind::Patch, keys::kernel::token_store, "array", "proposed");
 }
 

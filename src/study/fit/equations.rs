@@ -3,6 +3,7 @@
 use super::response::{Counts, Response, Side, costs_of};
 use super::{Fit, MeasuredProfile, Method, Observation, Problem};
 use crate::model::{Bottleneck, Metric};
+use crate::scenario::costs::RELEASE_REST;
 use crate::units::PAGE_SIZE;
 
 /// The relative error that counts as one standard deviation in a throughput.
@@ -179,8 +180,21 @@ impl Run<'_> {
         let per_page = |percent: f64| {
             percent / 100.0 * observation.scenario.settings().host.clock.0 / pages_per_second
         };
+        let own_per_page =
+            |metric| per_page(self.counts.0.mean(metric)) * gbps / self.counts.0.throughput_gbps();
         let row = |&(metric, value): &(Metric, f64)| {
             let ((side, wanted), error) = match metric {
+                // Only the remainder of a release can make up for what its functions lack.
+                Metric::ReleaseTime => {
+                    let (has, lacks) = (
+                        self.counts.cycles(Side::App, Some(RELEASE_REST)),
+                        per_page(value) - own_per_page(metric),
+                    );
+                    let error = CPU_ERROR * per_page(value);
+                    return error.is_normal().then(|| {
+                        self.row(Side::App, Some(RELEASE_REST), has + lacks, error, f64::MIN)
+                    });
+                }
                 Metric::Throughput => (self.cycles_for_throughput(value)?, THROUGHPUT_ERROR),
                 Metric::CyclesPerPage => ((Side::Both, value), CPU_ERROR),
                 Metric::CpuTotal => ((Side::Both, per_page(value)), CPU_ERROR),

@@ -67,7 +67,7 @@ impl Problem {
     }
 
     /// The most steps that `fit` takes.
-    fn steps(&self) -> usize {
+    pub fn steps(&self) -> usize {
         let runs = self.observations.len();
         self.rounds * runs + if self.has(Method::Search) { ROUNDS_BETWEEN * runs + 2 } else { 0 }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{corpus, kernel};
+use super::{corpus, kernel, live};
 use crate::error::{Error, Result};
 use crate::model::Metric;
 use crate::scenario::{Key, Scenario, Value, builtin, find_key, suggest};
@@ -42,6 +42,10 @@ pub struct Case {
     profiles: Option<String>,
     /// The point whose CPUs and locks are drawn.
     pub timeline: Option<String>,
+    /// Software against hardware GRO, in a table that comes before all others.
+    #[serde(default)]
+    pub pairs: Vec<Pair>,
+    pub map: Option<Map>,
     #[serde(default, rename = "point")]
     pub points: Vec<Point>,
     #[serde(default, rename = "loop")]
@@ -171,6 +175,30 @@ pub struct Curve {
     pub loss_against: Changes,
 }
 
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pair {
+    pub says: String,
+    /// A pair of the live bench.
+    pub live: Option<String>,
+    /// Or two of the case's points.
+    pub points: Option<[String; 2]>,
+}
+
+/// One point's throughput over another's, as two keys change in both.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Map {
+    pub title: String,
+    pub caption: String,
+    pub of: String,
+    pub against: String,
+    #[serde(default)]
+    pub set: Changes,
+    /// Each is its words, a key, and values as `--vary` takes them.
+    pub axes: [[String; 3]; 2],
+}
+
 /// The built-in cases, those of the talk first.
 pub fn names() -> Vec<&'static str> {
     const FIRST: [&str; 4] = ["talk", "hw-gro-dragon", "payload-dragon", "read-size"];
@@ -215,7 +243,7 @@ enum Reading {
 impl Case {
     pub fn load(name: &str) -> Result<Self> {
         if !names().contains(&name) {
-            let known = [names(), vec![corpus::NAME, kernel::NAME]].concat();
+            let known = [names(), vec![corpus::NAME, kernel::NAME, live::NAME]].concat();
             let all = known.join(", ");
             let hint = suggest::nearest(name, known).map(|near| format!(" Did you mean `{near}`?"));
             return Err(Error::new(format!(

@@ -6,6 +6,7 @@ pub mod case;
 mod claim;
 pub mod corpus;
 pub mod kernel;
+pub mod live;
 mod refit;
 pub mod reproduce;
 mod score;
@@ -94,5 +95,28 @@ impl Row {
 
     pub fn matches(&self) -> Option<bool> {
         Some(self.error_pct()?.abs() <= self.within?)
+    }
+}
+
+/// Throughput with software GRO and with hardware GRO.
+#[derive(Clone, Debug)]
+pub struct Pair {
+    pub name: String,
+    pub rows: [Row; 2],
+    /// The second over the first.
+    pub measured: f64,
+}
+
+impl Pair {
+    pub fn predicted(&self) -> f64 {
+        self.rows[1].predicted.zip(self.rows[0].predicted).map_or(0.0, |(of, base)| of / base)
+    }
+
+    /// A ratio is fitted if either of its figures is.
+    pub fn standing(&self) -> Standing {
+        match self.rows[1].standing {
+            Standing::Fitted => Standing::Fitted,
+            _ => self.rows[0].standing,
+        }
     }
 }

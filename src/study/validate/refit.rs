@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::case::{Case, Point, parse_changes};
 use super::corpus::{self, Corpus};
+use super::live;
 use super::widths::Widths;
 use crate::error::{Error, Result};
 use crate::scenario::{Key, Value, builtin};
@@ -13,7 +14,8 @@ use crate::study::lab::Step;
 
 pub struct Refit {
     problem: Problem,
-    left_out_file: String,
+    /// Without one, other measurements judge the fit.
+    left_out_file: Option<String>,
     /// It also gives the ranges of the costs.
     corpus: Option<Corpus>,
 }
@@ -31,7 +33,15 @@ impl Refit {
         let spec: Spec = builtin::read_toml("cases/corpus/fit.toml")?;
         let problem =
             spec.problem(corpus.points.iter().map(corpus::Point::observation).collect())?;
-        Ok(Self { problem, left_out_file: corpus::LEFT_OUT_FILE.to_owned(), corpus: Some(corpus) })
+        Ok(Self {
+            problem,
+            left_out_file: Some(corpus::LEFT_OUT_FILE.to_owned()),
+            corpus: Some(corpus),
+        })
+    }
+
+    pub fn of_live(bench: &live::Bench) -> Result<Self> {
+        Ok(Self { problem: bench.problem()?, left_out_file: None, corpus: None })
     }
 
     pub fn of_case(case: &Case) -> Result<Self> {
@@ -53,11 +63,16 @@ impl Refit {
         };
         let observations = case.points.iter().filter(|point| point.fitted).map(observe);
         let problem = spec.problem(observations.collect::<Result<_>>()?)?;
-        Ok(Self { problem, left_out_file: case.left_out_file(), corpus: None })
+        Ok(Self { problem, left_out_file: Some(case.left_out_file()), corpus: None })
     }
 
     pub fn steps(&self) -> usize {
-        self.problem.steps_with_left_out() + self.corpus.as_ref().map_or(0, |one| one.points.len())
+        let fits = if self.left_out_file.is_some() {
+            self.problem.steps_with_left_out()
+        } else {
+            self.problem.steps()
+        };
+        fits + self.corpus.as_ref().map_or(0, |one| one.points.len())
     }
 
     /// Fits the scenario files in `folder`.
@@ -65,8 +80,11 @@ impl Refit {
         let mut rewrite = Rewrite::open(folder, &self.problem)?;
         let fit = self.problem.fit(step)?;
         let values = rewrite.set(&self.problem, &fit);
-        let left_out = self.problem.leave_each_out(&fit, step)?;
-        rewrite.set_left_out(&self.left_out_file, &left_out)?;
+        let mut left_out = Vec::new();
+        if let Some(file) = &self.left_out_file {
+            left_out = self.problem.leave_each_out(&fit, step)?;
+            rewrite.set_left_out(file, &left_out)?;
+        }
         if let Some(corpus) = &self.corpus {
             let costs = BTreeMap::from_iter(left_out);
             let predictions = corpus.simulate(|study| costs[study].clone(), step)?;

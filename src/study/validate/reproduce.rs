@@ -1,7 +1,7 @@
 //! Simulates all that a case asks for.
 
-use super::case::{Breakdown, Case, Changes, Curve, Point, parse_changes};
-use super::{Finding, Row, Score, Standing, claim};
+use super::case::{Breakdown, Case, Changes, Curve, Map, Point, parse_changes};
+use super::{Finding, Pair, Row, Score, Standing, claim, live};
 use crate::error::{Error, Result};
 use crate::model::{self, Metric, Probe, Trace, Window};
 use crate::scenario::{Key, Scenario, Value, find_key};
@@ -36,6 +36,13 @@ pub struct CurveResult {
 }
 
 #[derive(Clone, Debug)]
+pub struct MapResult {
+    pub axes: [(&'static Key, Vec<Value>); 2],
+    /// `ratios[y][x]`.
+    pub ratios: Vec<Vec<f64>>,
+}
+
+#[derive(Clone, Debug)]
 pub struct Reproduction {
     pub case: Case,
     /// One for each point.
@@ -48,11 +55,17 @@ pub struct Reproduction {
     pub findings: Vec<Finding>,
     pub losses: Vec<Loss>,
     pub curves: Vec<CurveResult>,
+    pub map: Option<MapResult>,
+    pub pairs: Vec<Pair>,
     pub trace: Option<Trace>,
 }
 
 pub fn steps(case: &Case) -> usize {
-    case.points.len() + case.splits.len() + case.curves.len()
+    case.points.len()
+        + case.splits.len()
+        + case.curves.len()
+        + case.map.iter().len()
+        + 2 * case.pairs.iter().filter(|pair| pair.live.is_some()).count()
 }
 
 /// `overrides` go on top of every scenario.
@@ -114,6 +127,8 @@ pub fn reproduce(
     let curves = case.curves.iter().map(|curve| follow(curve, &named));
     let traced = case.timeline.as_deref().map(named).transpose()?;
     Ok(Reproduction {
+        pairs: pairs(&case, &rows, overrides, step)?,
+        map: case.map.as_ref().map(|map| survey(map, &named).inspect(|_| step())).transpose()?,
         findings: findings.collect::<Result<_>>()?,
         losses: losses.inspect(|_| step()).collect::<Result<_>>()?,
         curves: curves.inspect(|_| step()).collect::<Result<_>>()?,
@@ -184,6 +199,52 @@ fn follow<'a>(
         series.push((name.clone(), own));
     }
     Ok(CurveResult { title: curve.title.clone(), key, values, series, losses })
+}
+
+fn pairs(
+    case: &Case,
+    rows: &[Row],
+    overrides: &[(&'static Key, Value)],
+    step: Step<'_>,
+) -> Result<Vec<Pair>> {
+    if case.pairs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let is_shown =
+        |one: &live::Recorded| case.pairs.iter().any(|pair| pair.live.as_ref() == Some(&one.pair));
+    let recorded = live::Bench::load()?.compare(is_shown, overrides, step)?;
+    let throughput = |name: &String| {
+        rows.iter().find(|row| row.point == *name && row.is(Metric::Throughput)).cloned()
+    };
+    let find = |pair: &super::case::Pair| {
+        let name = pair.says.clone();
+        let Some([software, hardware]) = &pair.points else {
+            let found = live::pairs(&recorded).find(|one| pair.live.as_ref() == Some(&one.name))?;
+            return Some(Pair { name, ..found });
+        };
+        let rows = [throughput(software)?, throughput(hardware)?];
+        Some(Pair { name, measured: rows[1].measured? / rows[0].measured?, rows })
+    };
+    let lacks = |says| Error::new(format!("case {} has no measurements for `{says}`", case.name));
+    case.pairs.iter().map(|pair| find(pair).ok_or_else(|| lacks(&pair.says))).collect()
+}
+
+fn survey<'a>(map: &Map, named: &impl Fn(&str) -> Result<&'a Prediction>) -> Result<MapResult> {
+    let axis = |[_, name, values]: &[String; 3]| {
+        let key = find_key(name)?;
+        Ok::<_, Error>((key, range::parse(key, values).map_err(Error::new)?))
+    };
+    let axes = [axis(&map.axes[0])?, axis(&map.axes[1])?];
+    let ([(x_key, xs), (y_key, ys)], set) = (&axes, parse_changes(&map.set)?);
+    let (of, against) = (named(&map.of)?.scenario(), named(&map.against)?.scenario());
+    let ratio = |x: &Value, y: &Value| {
+        let values = [&set[..], &[(*x_key, x.clone()), (*y_key, y.clone())]].concat();
+        let gbps =
+            |one: &Scenario| Ok::<_, Error>(simulate(&one.with_values(&values)?).throughput_gbps());
+        Ok(gbps(of)? / gbps(against)?)
+    };
+    let rows = each(ys, |y| xs.iter().map(|x| ratio(x, y)).collect::<Result<Vec<f64>>>());
+    Ok(MapResult { ratios: rows.into_iter().collect::<Result<_>>()?, axes })
 }
 
 /// The first moments after the warm-up.
