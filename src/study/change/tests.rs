@@ -106,3 +106,19 @@ fn the_commands_cover_the_whole_answer() {
     assert!(rest.contains("# Set app.release_batch=64 in the application"), "{rest}");
     assert!(!rest.contains("# Set nic.rx_ring"), "{rest}");
 }
+
+#[test]
+fn far_cores_are_offered_the_dragons_cures_and_no_function_of_an_idle_core() {
+    let words = "nic.gro=hw run.duration=20ms run.replications=2";
+    let base = Scenario::load("bench/dragon").unwrap().with_words(words).unwrap();
+    let base = crate::study::prediction::predict(&base);
+    let names = |all| Vec::from_iter(catalog::plausible(&base, all).iter().map(Change::name));
+    let has = |all, name: &str| names(all).iter().any(|one| one == name);
+    for cure in
+        ["kernel.prefetch_refs=true", "kernel.skb_defer_max=0", "host.core_round_trip=105ns"]
+    {
+        assert!(has(false, cure), "{cure} in {:?}", names(false));
+    }
+    assert!(has(false, "halve tcp_recvmsg_dmabuf"));
+    assert!(!has(false, "halve rxbench_poll") && has(true, "halve rxbench_poll"));
+}

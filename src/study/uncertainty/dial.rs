@@ -140,7 +140,10 @@ fn feels_round_trip(base @ Estimate { scenario, means, .. }: &Estimate, share: f
     let error_us = 1e6 * scenario.settings().link.rtt.secs() * share;
     let waits = [Metric::SenderRwnd, Metric::SenderCwnd, Metric::SenderSndbuf];
     let is_calm = base.trouble().is_none() && !base.has_dropped() && means.drops() == 0.0;
+    // At a bound the host may be in another state, of which these counts say nothing.
+    let has_bounds = scenario.unknowns().iter().any(|one| matches!(one.span, Span::Bounds(..)));
     !is_calm
+        || has_bounds
         || means[Metric::Requests] > 0.0
         || waits.iter().any(|&one| means[one] > 0.0)
             && means[Metric::LatencyP50] < QUEUE_PER_ERROR * error_us

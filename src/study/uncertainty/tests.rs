@@ -55,3 +55,17 @@ fn memory_that_only_just_suffices_is_a_cliff_and_plenty_is_not() {
     assert_near(ample.ends(Metric::Throughput), (gbps, gbps));
     assert_eq!(ample.cliff, None);
 }
+
+#[test]
+fn the_round_trip_is_skipped_only_where_the_counts_show_that_it_cannot_matter() {
+    let is_turned = |words: &str, bound: &str| {
+        let host = Scenario::load("talk/devmem-2cpu-swgro").unwrap();
+        let host = host.with_words(&format!("run.warmup=20ms run.duration=10ms {words}")).unwrap();
+        let base = simulate(&host.with_uncertain("app.hold", bound).unwrap());
+        Dial::all(&base.estimate).iter().any(|dial| dial.subject.name() == "link.rtt")
+    };
+    let paced = "traffic.pattern=paced traffic.offered=10Gbps";
+    assert!(!is_turned("", "none") && !is_turned(paced, "none"));
+    assert!(is_turned(WINDOW, "none") && is_turned("link.loss_pct=0.01", "none"));
+    assert!(is_turned("", "0us..3ms"));
+}
