@@ -133,6 +133,8 @@ pub struct Linux {
     /// Whether a zcrx request that stops at a full completion queue is queued again, and can run
     /// again in the same call.
     pub requeues_zcrx: bool,
+    /// The cache lines of a `net_iov`, which had 48 B before it grew to 64.
+    pub net_iov_lines: f64,
 }
 
 pub const LINUX_6_14: Linux = Linux {
@@ -143,6 +145,7 @@ pub const LINUX_6_14: Linux = Linux {
     pp_ring_clamp: None,
     limits_udmabuf: true,
     requeues_zcrx: false,
+    net_iov_lines: 0.75,
 };
 
 /// The long-term series as it is today, with fixes that 6.14 never got.
@@ -160,5 +163,6 @@ pub const LINUX_7_3: Linux = Linux {
     tcp_comp_sack_slack: Time::from_micros(10),
     limits_udmabuf: false,
     requeues_zcrx: true,
+    net_iov_lines: 1.0,
     ..LINUX_6_12
 };

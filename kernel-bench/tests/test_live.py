@@ -306,7 +306,7 @@ class Record(unittest.TestCase):
             with self.assertRaisesRegex(BenchError, "--out"):
                 record_command.load(path)
 
-    def test_each_recorded_point_is_as_it_was_drawn(self) -> None:
+    def test_each_designed_point_is_recorded_as_it_was_drawn(self) -> None:
         with open(record_command.RECORDED, newline="") as file:
             rows = {
                 row["id"]: (row["split"], {*row["settings"].split(), *row["knobs"].split()})
@@ -317,5 +317,4 @@ class Record(unittest.TestCase):
             for pair in design.pairs()
             for gro in design.GROS
         }
-        self.assertTrue(rows)
-        self.assertEqual(rows, {name: drawn.get(name) for name in rows})
+        self.assertEqual(rows, drawn)

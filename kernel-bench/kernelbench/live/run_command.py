@@ -134,9 +134,7 @@ def run(bench: Bench, options: argparse.Namespace) -> None:
         speeds = [prediction.metrics["throughput_gbps"] or 0.0 for prediction in predictions]
         layout = tables.side_by_side if len(points) <= SIDE_BY_SIDE_MAX else tables.sweep
         print(layout(labels, bases, speeds))
-    unknown = {
-        setting for point in points for setting in knobs.split(point.settings)[1]
-    }
+    unknown = {setting for point in points for setting in knobs.split(point.settings)[1]}
     if unknown and not patched:
         note(f"rxsim's figures leave out {' '.join(sorted(unknown))}.")
     for line in dict.fromkeys(warnings):

@@ -3,7 +3,7 @@
 //! The skb and the token each hold a reference to a page, and whichever drops last recycles it.
 
 use super::holdings::Holdings;
-use super::overlap::Overlap;
+use super::misses::Misses;
 use super::read::{Piece, Read};
 use super::{Receive, Traits};
 use crate::engine::Stream;
@@ -35,7 +35,7 @@ pub struct Devmem {
     merges_ranges: bool,
     recycles_in_bulk: bool,
     prefetches: bool,
-    overlap: Overlap,
+    misses: Misses,
     /// Storing a token, and erasing it.
     token_ops: (Op, Op),
 }
@@ -77,7 +77,10 @@ impl Receive for Devmem {
             merges_ranges: app.token_ranges == TokenRanges::Merged,
             recycles_in_bulk: settings.pool.recycle == Recycle::Bulk,
             prefetches: settings.kernel.prefetch_refs,
-            overlap: Overlap::new(settings, Op::DevmemFrag, Op::DevmemFragAlone),
+            misses: match settings.kernel.prefetch_refs {
+                true => Misses::new(settings, Op::DevmemPrefetch, None),
+                false => Misses::new(settings, Op::DevmemFrag, Some(Op::DevmemFragAlone)),
+            },
             token_ops: match settings.kernel.token_store {
                 TokenStore::Xarray => (Op::XarrayAlloc, Op::XarrayErase),
                 TokenStore::Array => (Op::ArrayToken, Op::ArrayToken),
@@ -102,12 +105,9 @@ impl Receive for Devmem {
     #[inline]
     fn take(&mut self, piece: &mut Piece<'_>, memory: &mut Memory, sched: &mut Scheduler) {
         sched.set_label("tcp_recvmsg_dmabuf");
+        self.misses.charge(piece, memory, sched);
         if self.prefetches {
-            sched.charge_from(Op::DevmemPrefetch, piece.frags, piece.route.distance);
             sched.charge(Op::DevmemFrag, piece.frags);
-        } else {
-            sched.charge_from(Op::DevmemFrag, piece.frags, piece.route.distance);
-            self.overlap.charge(piece, memory, sched);
         }
         sched.charge(self.token_ops.0, piece.frags);
         self.holdings.borrow(piece, memory, sched.now());

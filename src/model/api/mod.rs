@@ -4,7 +4,7 @@ mod copy;
 mod devmem;
 mod epoll;
 mod holdings;
-mod overlap;
+mod misses;
 mod read;
 mod reader;
 #[cfg(test)]

@@ -2,7 +2,7 @@
 //! buffers through the refill ring, where the driver's refill picks them up.
 
 use super::holdings::Holdings;
-use super::overlap::Overlap;
+use super::misses::Misses;
 use super::read::{Piece, Read};
 use super::{AppStats, Receive, Traits};
 use crate::engine::Stream;
@@ -28,7 +28,7 @@ pub struct Zcrx {
     read_size: Bytes,
     cq_entries: u64,
     refill_entries: u64,
-    overlap: Overlap,
+    misses: Misses,
     rearms: bool,
     requeues: bool,
     has_slept: bool,
@@ -49,7 +49,7 @@ impl Receive for Zcrx {
             read_size: app.read_size,
             cq_entries: app.cq_entries,
             refill_entries: app.refill_entries,
-            overlap: Overlap::new(settings, Op::ZcrxFrag, Op::ZcrxFragAlone),
+            misses: Misses::new(settings, Op::ZcrxFrag, Some(Op::ZcrxFragAlone)),
             rearms: app.rearm,
             requeues: settings.linux().requeues_zcrx,
             has_slept: true,
@@ -71,8 +71,7 @@ impl Receive for Zcrx {
     #[inline]
     fn take(&mut self, piece: &mut Piece<'_>, memory: &mut Memory, sched: &mut Scheduler) {
         sched.set_label("io_zcrx_recv");
-        sched.charge_from(Op::ZcrxFrag, piece.frags, piece.route.distance);
-        self.overlap.charge(piece, memory, sched);
+        self.misses.charge(piece, memory, sched);
         self.holdings.borrow(piece, memory, sched.now());
     }
 

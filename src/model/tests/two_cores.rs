@@ -51,6 +51,9 @@ fn a_read_pays_for_the_distance_and_for_misses_that_do_not_overlap() {
         ("extra.devmem_frag=10", 350.0),
         ("kernel.prefetch_refs=true", 124.0),
         ("app.placement=same", 30.0),
+        // Four neighbours have three cache lines in 6.14, and four in 7.3.
+        ("pool.start_order=sorted kernel.skb_defer_max=0", 315.0),
+        ("pool.start_order=sorted kernel.skb_defer_max=0 kernel.version=7.3", 410.0),
         // Half of the way, and a measured round trip replaces the distance between complexes.
         ("host.core_round_trip=245ns host.complex_cores=1", 220.0),
         ("host.complex_cores=1 host.complex_distance=2", 790.0),
@@ -66,7 +69,8 @@ fn sorted_pages_are_faster_until_flows_or_a_collision_scramble_them() {
     let (calm, shuffled) =
         (sorted("kernel.skb_defer_max=0"), dragon("kernel.skb_defer_max=0").metrics);
     assert!(calm[Metric::PagesInOrder] > 80.0 && shuffled[Metric::PagesInOrder] == 0.0);
-    assert!(calm[Metric::Throughput] > 1.1 * shuffled[Metric::Throughput]);
+    // With no deferred free, order saves only a quarter of the read's misses.
+    assert!(calm[Metric::Throughput] > 1.07 * shuffled[Metric::Throughput]);
     let flows = "kernel.skb_defer_max=0 traffic.flows=8 sender.send_buffer=960KiB";
     for words in [flows, "nic.gro=hw link.rtt=50us"] {
         assert!(sorted(words)[Metric::PagesInOrder] < calm[Metric::PagesInOrder] - 20.0, "{words}");

@@ -137,15 +137,9 @@ pub fn of_mechanism(result @ Reproduction { case, .. }: &Reproduction) -> Vec<Pa
             title: map.axes[at][0].clone(),
             labels: found.axes[at].1.iter().map(ToString::to_string).collect(),
         });
-        let cell = |ratio: &f64| Ok((100.0 * (ratio - 1.0)).round() + 0.0);
-        let cells = found.ratios.iter().map(|row| row.iter().map(cell).collect()).collect();
-        let figure = HeatMap {
-            title: map.title.clone(),
-            x,
-            y,
-            value: "Change in throughput (%)".into(),
-            cells,
-        };
+        let cells = found.ratios.iter().map(|row| row.iter().copied().map(Ok).collect()).collect();
+        let figure =
+            HeatMap { title: map.title.clone(), x, y, value: "Ratio of throughputs".into(), cells };
         plots.push(Part::plot(&format!("{}-map", case.name), figure, &map.caption));
     }
     plots
