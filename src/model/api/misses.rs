@@ -37,7 +37,8 @@ impl Misses {
             return;
         }
         let in_order = piece.frags - memory.scattered(piece.route.queue, piece.frags);
-        let lines = piece.frags - (in_order as f64 * self.shared + 0.5) as u64;
+        let saved = if in_order == 0 { 0 } else { (in_order as f64 * self.shared + 0.5) as u64 };
+        let lines = piece.frags - saved;
         sched.surcharge(self.frag, lines * u64::from(distance));
         if let Some((op, share)) = self.alone {
             sched.charge_from(op, (lines as f64 * share + 0.5) as u64, distance);

@@ -30,9 +30,11 @@ impl Order {
     /// How many of the next `pages` do not follow their neighbour.
     #[inline]
     pub fn scattered(&mut self, pages: u64) -> u64 {
-        if self.is_lost() {
-            return pages;
-        }
+        if self.is_lost() { pages } else { self.partly_scattered(pages) }
+    }
+
+    #[cold]
+    fn partly_scattered(&mut self, pages: u64) -> u64 {
         self.carry += self.share * pages as f64;
         let in_order = self.carry as u64;
         self.carry -= in_order as f64;
@@ -54,6 +56,7 @@ impl Order {
 
     /// The cache hands each refill out backwards. That cuts at the same places on every lap, until
     /// the pool `grows`. Two CPUs that take turns at its ring, as `handoffs` counts, cut at each turn.
+    #[cold]
     pub fn refill(
         &mut self,
         pages: Pages,

@@ -91,7 +91,7 @@ impl Stack {
 
     /// `napi_gro_receive` for up to `budget` packets of `run`. Returns how many it took before a
     /// batch of skbs was ready.
-    #[inline]
+    #[inline(always)]
     pub fn gro_receive(
         &mut self,
         run: &mut Packets,
