@@ -47,6 +47,8 @@ pub mod fuzzing;
 mod import;
 mod library;
 mod linux;
+#[cfg(feature = "cli")]
+mod machine;
 mod model;
 #[cfg(feature = "cli")]
 mod report;

@@ -91,6 +91,8 @@ AUTO_SEGMENT = unless("memory.segment_size", "auto")
 ONLY_DEFAULTS = unused("it only sets the defaults of other keys")
 AFTER_POLL = unless("driver.refill", "after-poll")
 NO_HOLD = unused("nothing is held", lambda scenario: not scenario.number("app.hold"))
+NO_SMT = unused("there are no hyperthreads")
+NO_DEEP_IDLE = unused("the bench's CPU has no deep idle state")
 ONE_NODE = unused("there is one NUMA node")
 MESSAGES = unless("traffic.pattern", "paced", "poisson")
 REQUESTS = unless("traffic.pattern", "requests")
@@ -103,6 +105,13 @@ NO_DEFERRAL = within(0, 0, "the bench's driver does not defer interrupts")
 RULES: dict[str, list[Rule]] = {
     "host.clock": [UNPAID],
     "host.cores": [ONLY_WARNS],
+    "host.smt": [only(False, why="the bench has no hyperthreads")],
+    "host.smt_offset": [NO_SMT],
+    "host.smt_slowdown": [NO_SMT],
+    "host.costs_from": [ONLY_WARNS],
+    "host.wakeup_delay": [within(0, 0, "the bench's CPU wakes at once")],
+    "host.deep_idle_after": [NO_DEEP_IDLE],
+    "host.deep_idle_exit": [NO_DEEP_IDLE],
     "host.numa_nodes": [only(1, why="the bench's kernel has no NUMA")],
     "host.node_distance": [ONE_NODE],
     "host.complex_cores": [ONLY_COSTS],
@@ -226,6 +235,7 @@ RULES: dict[str, list[Rule]] = {
     "driver.has_buffer_queues": [ONLY_COMMANDS],
     "driver.dim_usecs": [unused("moderation is fixed")],
     "driver.patched": [ONLY_WARNS],
+    "driver.is_veth": [only(False, why="the bench has a NIC; `rxsim measure` runs a veth pair")],
     "driver.mtu_max": [ONLY_WARNS],
     "driver.ring_min": [ONLY_WARNS],
     "driver.ring_max": [ONLY_WARNS],
@@ -336,6 +346,7 @@ RULES: dict[str, list[Rule]] = {
     "kernel.gro_flush_timeout": [NO_DEFERRAL],
     "kernel.irq_suspend_timeout": [NO_DEFERRAL],
     "kernel.threaded_napi": [only(False, why="the bench's driver polls in softirq")],
+    "kernel.overhead": [ONLY_COSTS],
     "kernel.hz": [only(1000, why="the bench's kernel is built with HZ=1000")],
     "kernel.sched_slice": [unused("no task waits for a core")],
     "run.duration": [],

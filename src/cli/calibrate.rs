@@ -1,15 +1,16 @@
 //! `rxsim calibrate`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::common::{self, Options, Overrides, Status};
-use super::import::{Reading, destination};
-use crate::error::{Error, Result};
-use crate::files::{Single, folder_of};
+use super::import::Reading;
+use super::scenario_out::{as_extended, destination, files_of, relative};
+use crate::error::Result;
+use crate::files::Single;
 use crate::report::calibrate as report;
 use crate::report::format::plain;
 use crate::scenario::{Scenario, Value, builtin, keys};
-use crate::study::calibrate::{self, file_of};
+use crate::study::calibrate::{self};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -75,39 +76,9 @@ pub fn main(args: Args) -> Result<Status> {
 /// The file to write, and its name for the given scenario. It fails before time is spent.
 fn target(args: &Args, base: &Scenario) -> Result<(Single, String)> {
     let name = common::shortened(base.name());
-    let ancestors = base.entries().filter_map(|(key, _)| file_of(base.origin(key)));
-    let mut inputs = args.files.clone();
-    inputs.extend(ancestors.map(PathBuf::from).chain(on_disk(&args.scenario)));
+    let inputs = [args.files.clone(), files_of(&args.scenario, base)].concat();
     let path = destination(&args.options.folder(&format!("calibrate-{name}")), &inputs)?;
     let file = Single::open(&path, args.options.replace)?;
-    let is_builtin = builtin::scenarios().contains(&args.scenario.as_str());
-    let extends = if is_builtin { args.scenario.clone() } else { relative(&args.scenario, &path)? };
+    let extends = as_extended(&args.scenario, &path)?;
     Ok((file, extends))
-}
-
-/// The file that `name` stands for, with or without its ending.
-fn on_disk(name: &str) -> Option<PathBuf> {
-    [name.to_owned(), format!("{name}.toml")]
-        .map(PathBuf::from)
-        .into_iter()
-        .find(|one| one.is_file())
-}
-
-/// How `file` names the scenario or driver `name`, so that the two can be moved together.
-fn relative(name: &str, file: &Path) -> Result<String> {
-    let real = |path: &Path| path.canonicalize().map_err(|cause| Error::io("find", path, &cause));
-    let named = on_disk(name).ok_or_else(|| {
-        Error::new(format!(
-            "{name} is not a file, so the result could not extend it; save it first"
-        ))
-    })?;
-    let (to, from) = (real(&named)?, real(folder_of(file))?);
-    // Folders that share only the root are not moved together.
-    if to.components().nth(1) != from.components().nth(1) {
-        return Ok(to.display().to_string());
-    }
-    let path = pathdiff::diff_paths(&to, from).unwrap_or(to);
-    // Without the dot, a built-in scenario of the same name would win.
-    let path = if path.starts_with("..") { path } else { Path::new(".").join(path) };
-    Ok(path.display().to_string())
 }

@@ -1,12 +1,13 @@
 //! `rxsim import`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::common::{self, Status};
-use crate::error::{Error, Result};
+use super::scenario_out::{as_extended, destination, files_of};
+use crate::error::Result;
 use crate::files::Single;
 use crate::import::{self, Options};
+use crate::scenario::{Scenario, builtin};
 use crate::units::Time;
 
 const EXAMPLES: &str = "\
@@ -17,6 +18,7 @@ commands or a diff of two snapshots, with prompts and mail quoting.
 
 Examples:
   rxsim import host/*.txt --out host.toml
+  rxsim import host/*.txt --extends measured.toml --out host.toml
   ethtool -g eth0 | rxsim import -
   rxsim import before.txt after.txt --interval 10s --json";
 
@@ -33,6 +35,9 @@ pub struct Args {
     /// Write the scenario to this file, as in host.toml, or to scenario.toml in this folder
     #[arg(long, value_name = "PATH")]
     out: Option<PathBuf>,
+    /// Put the settings on top of this scenario, such as one from `rxsim measure`
+    #[arg(long, value_name = "SCENARIO", default_value = builtin::ROOT)]
+    extends: String,
     /// Write over a file that rxsim did not write, or that was changed since
     #[arg(long, requires = "out")]
     replace: bool,
@@ -68,11 +73,13 @@ fn interval(text: &str) -> Result<Time, String> {
 }
 
 pub fn main(args: Args) -> Result<Status> {
+    let base = Scenario::load(&args.extends)?;
     let evidence = import::read_files(&args.files, &args.reading.options())?;
     common::warn(&evidence.warnings);
     if let Some(out) = &args.out {
-        let path = destination(out, &args.files)?;
-        Single::open(&path, args.replace)?.write(&evidence.to_toml(), None)?;
+        let path = destination(out, &[args.files, files_of(&args.extends, &base)].concat())?;
+        let file = Single::open(&path, args.replace)?;
+        file.write(&evidence.to_toml_over(&as_extended(&args.extends, &path)?), None)?;
         if !args.quiet {
             common::note(format_args!(
                 "wrote {}; its comments list what is still unknown",
@@ -83,21 +90,7 @@ pub fn main(args: Args) -> Result<Status> {
     if args.json {
         common::print(evidence.to_json()?)?;
     } else if args.out.is_none() {
-        common::print(evidence.to_toml())?;
+        common::print(evidence.to_toml_over(&as_extended(&args.extends, Path::new("host.toml"))?))?;
     }
     Ok(Status::Done)
-}
-
-/// Other commands take a folder for `--out`, so a name with no ending is one here too.
-pub(super) fn destination(out: &Path, inputs: &[PathBuf]) -> Result<PathBuf> {
-    let is_file = out.extension().is_some() && !out.is_dir();
-    let path = if is_file { out.to_owned() } else { out.join("scenario.toml") };
-    let real = fs::canonicalize(&path).ok();
-    if real.is_some() && inputs.iter().any(|input| fs::canonicalize(input).ok() == real) {
-        return Err(Error::new(format!(
-            "--out would replace {}, which is an input",
-            path.display()
-        )));
-    }
-    Ok(path)
 }

@@ -9,11 +9,13 @@ mod explain;
 mod import;
 mod keys;
 mod list;
+mod measure;
 mod merge;
 mod plan;
 mod progress;
 mod reproduce;
 mod run;
+mod scenario_out;
 mod schema;
 mod show;
 mod sweep;
@@ -37,6 +39,7 @@ Examples:
   rxsim run talk/devmem-2cpu-hwgro
   rxsim sweep capacity
   rxsim reproduce hw-gro-dragon
+  sudo rxsim measure --out host.toml
 
 Exit codes: 0 done; 1 a check, target or baseline was missed; 2 bad input or a file
 that cannot be read or written; 130 interrupted.";
@@ -50,6 +53,7 @@ enum Command {
     Plan(plan::Args),
     Explain(explain::Args),
     Reproduce(reproduce::Args),
+    Measure(measure::Args),
     Import(import::Args),
     Diagnose(diagnose::Args),
     Calibrate(calibrate::Args),
@@ -70,6 +74,7 @@ pub fn main() -> ExitCode {
         Command::Plan(args) => plan::main(args),
         Command::Explain(args) => explain::main(args),
         Command::Reproduce(args) => reproduce::main(args),
+        Command::Measure(args) => measure::main(args),
         Command::Import(args) => import::main(args),
         Command::Diagnose(args) => diagnose::main(args),
         Command::Calibrate(args) => calibrate::main(args),

@@ -14,7 +14,7 @@ use encoding_rs_io::DecodeReaderBytes;
 
 pub use draft::Draft;
 pub use out::Out;
-pub use seal::{Single, sealed};
+pub use seal::{Single, is_sealed, sealed};
 
 use crate::error::{Error, Result};
 use crate::units::Bytes;

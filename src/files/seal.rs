@@ -16,6 +16,11 @@ pub fn sealed(text: &str) -> String {
     format!("{text}\n{SEAL}{sum:.16}\n")
 }
 
+/// Whether rxsim wrote this text, and nobody has changed it.
+pub fn is_sealed(text: &str) -> bool {
+    text == sealed(unsealed(text))
+}
+
 fn unsealed(text: &str) -> &str {
     text.rsplit_once(&format!("\n{SEAL}")).map_or(text, |(body, _)| body)
 }
@@ -35,7 +40,7 @@ impl Single {
     /// Refuses a file that has no seal, unless nothing would be lost: it holds `text` or `original`.
     pub fn admit(&self, text: &str, original: Option<&str>) -> Result<()> {
         let is_own = |old: String| {
-            old == sealed(unsealed(&old)) || old == unsealed(text) || Some(old.as_str()) == original
+            is_sealed(&old) || old == unsealed(text) || Some(old.as_str()) == original
         };
         let path = &self.path;
         let is_own = || is_plain_file(path) && read_text(path, SIZE_MAX).is_ok_and(is_own);

@@ -5,7 +5,7 @@ use super::evidence::Evidence;
 use super::facts::Facts;
 use super::settings::Bounds;
 use crate::files::sealed;
-use crate::scenario::{FORMAT_VERSION, Key, builtin, keys};
+use crate::scenario::{FORMAT_VERSION, Key, Value, builtin, keys};
 
 /// The keys that move a prediction most, and what would tell each.
 const SOURCES: &[(&Key, &str)] = &[
@@ -37,8 +37,14 @@ const SOURCES: &[(&Key, &str)] = &[
 impl Evidence {
     /// A scenario file that sets what was learnt and nothing else.
     pub fn to_toml(&self) -> String {
+        self.to_toml_over(builtin::ROOT)
+    }
+
+    /// The same on top of another scenario, as that file must name it.
+    pub fn to_toml_over(&self, base: &str) -> String {
+        let extends = Value::Text(base.to_owned()).to_toml();
         let mut text = comment("Made by `rxsim import`. Each value says where it came from.");
-        text += &format!("version = {FORMAT_VERSION}\nextends = \"{}\"\n", builtin::ROOT);
+        text += &format!("version = {FORMAT_VERSION}\nextends = {extends}\n");
         let mut section = "";
         for setting in &self.settings {
             let (own, field) = setting.key.name.split_once('.').unwrap_or_default();
@@ -61,11 +67,11 @@ impl Evidence {
         let is_set = |key: &Key| self.settings.iter().any(|one| one.key == key);
         let unknown = SOURCES.iter().filter(|(key, _)| !is_set(key));
         let unknown = unknown.map(|(key, source)| format!("{key:<22} {source}"));
-        let costs = format!("{:<22} rxsim calibrate, with a perf report", "costs");
+        let costs = format!("{:<22} rxsim measure, and rxsim calibrate for the driver", "costs");
         text += &list("Measured, to hold against a prediction:", measured);
         text += &list("Also read; `rxsim import --json` shows it:", also_read(&self.facts));
         text += &list(
-            &format!("Not learnt, so still as in {}, and what would tell:", builtin::ROOT),
+            &format!("Not learnt, so still as in {base}, and what would tell:"),
             unknown.chain([costs]),
         );
         sealed(&(text + &list("Warnings:", self.warnings.iter().cloned())))

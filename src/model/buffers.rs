@@ -14,6 +14,7 @@ pub struct Buffers {
     pub overhead: u64,
     /// Whether an unsplit packet fits one buffer, which then is its skb's head.
     pub is_linear: bool,
+    room: u64,
     length: u64,
     stride: u64,
     splits: bool,
@@ -32,6 +33,7 @@ impl Buffers {
             headers,
             overhead,
             is_linear: !nic.header_split && nic.gro != Gro::Hardware && fits,
+            room: settings.packet_room(),
             length,
             stride: driver.stride.0,
             splits: nic.header_split,
@@ -52,7 +54,7 @@ impl Buffers {
         let bytes = (segments - 1) * self.mss + last;
         let (space, frags) = match self.packing {
             // The NIC cannot know that a packet is small, so each gets room for the MTU.
-            _ if self.is_linear => ((full + self.overhead).next_power_of_two(), 1),
+            _ if self.is_linear => (self.room, 1),
             Packing::Segment => {
                 let buffers = (segments - 1) * full.div_ceil(usable) + last.div_ceil(usable);
                 (buffers * length, buffers)

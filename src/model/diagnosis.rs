@@ -170,15 +170,11 @@ fn full_link(settings: &Settings, metrics: &Metrics) -> Option<Suspicion> {
 }
 
 fn full_sender(settings: &Settings, metrics: &Metrics) -> Option<Suspicion> {
-    let busy = metrics[Metric::SenderCpu] / settings.traffic.flows as f64;
-    (busy >= FULL).then(|| {
-        (
-            Bottleneck::Sender,
-            format!(
-                "The sender's core is {busy:.0}% busy. No measurement backs the sender's costs."
-            ),
-        )
-    })
+    let busy = metrics[Metric::SenderCpu] / settings.sender_cores() as f64;
+    let doubt =
+        if settings.driver.is_veth { "" } else { " No measurement backs the sender's costs." };
+    (busy >= FULL)
+        .then(|| (Bottleneck::Sender, format!("The sender's core is {busy:.0}% busy.{doubt}")))
 }
 
 /// A driver that keeps retrying a failed refill can fill its core, and memory is still the cause.

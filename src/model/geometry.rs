@@ -55,6 +55,7 @@ pub struct Geometry {
     pub head_truesize: Bytes,
     /// Whether the driver copies headers into a fresh skb head.
     pub copies_headers: bool,
+    pub is_veth: bool,
     /// A segment that lacks at least this much leaves its buffer in the ring, as any bare ACK does.
     copied_from: Bytes,
     buffers: Buffers,
@@ -124,6 +125,7 @@ impl Geometry {
                     + header_size.unwrap_or(if copies_headers { SKB_SMALL_HEAD_SIZE } else { 0 }),
             ),
             copies_headers,
+            is_veth: driver.is_veth,
             copied_from: match settings.app.api.is_zero_copy() {
                 true => Bytes(mss),
                 false => Bytes(settings.link.mtu + ETH_HLEN)

@@ -2,11 +2,18 @@
 
 use super::format::{Grid, paragraph, plain, wrap};
 use super::html::{Next, Page};
+use super::next::MEASURE;
 use super::plot::Figure;
 use crate::scenario::Scenario;
 
 pub const WIDTH: usize = 80;
 const LABEL_WIDTH: usize = 12;
+/// For each value of `host.costs_from`.
+const HOSTS: [&str; 3] = [
+    "Not measured: its costs come from other hosts.",
+    "Measured: its costs are fitted to its own profiles.",
+    "Measured by `rxsim measure`, but for its driver's costs.",
+];
 
 #[derive(Default)]
 pub struct Answer<'a> {
@@ -128,6 +135,31 @@ impl<'a> Answer<'a> {
         let mut answer = Self { title, caption, warnings: warnings.to_vec(), ..Self::default() };
         answer.on_page(move |page| _ = page.subtitle(&description).caveat(impossible));
         answer
+    }
+
+    /// Says whether the hosts were measured. If one that was not has a full core, measuring comes next.
+    ///
+    /// Each scenario comes with whether a CPU limits it. `next` must have been set.
+    pub(super) fn tell_hosts<'b>(&mut self, hosts: impl IntoIterator<Item = (&'b Scenario, bool)>) {
+        let hosts = Vec::from_iter(hosts);
+        let Some(least) =
+            hosts.iter().map(|(one, _)| one.settings().host.costs_from.clone() as usize).min()
+        else {
+            return;
+        };
+        let text = match least {
+            0 if hosts.iter().any(|(one, _)| one.is_measured()) => {
+                "Not all were measured: some costs come from other hosts."
+            }
+            _ => HOSTS[least],
+        };
+        self.say(Place::Summary, "Host", [text.to_owned()]);
+        let is_doubtful = hosts.iter().any(|(one, is_cpu)| *is_cpu && !one.is_measured());
+        if is_doubtful && self.next.commands.first().is_none_or(|first| first != MEASURE) {
+            self.next.text =
+                format!("A CPU is the limit, so measure the host first. {}", self.next.text);
+            self.next.commands.insert(0, MEASURE.to_owned());
+        }
     }
 
     /// Adds a fact for each text. The first has the label.

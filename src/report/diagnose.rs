@@ -55,7 +55,7 @@ fn effect(effect: &Effect) -> String {
         some => format!("that matches the counters if {some}"),
     };
     format!(
-        "{}; {}. Simulated on a host {assumed}.",
+        "{}; {}. Simulated on a host {assumed}, whose costs were not measured.",
         shift(&effect.throughput_gbps, "Gbit/s"),
         shift(&effect.drops, "drops/s")
     )

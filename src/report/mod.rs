@@ -10,11 +10,13 @@ pub mod html;
 mod judge;
 #[cfg(test)]
 mod manual;
+pub mod measure;
 mod next;
 pub mod plan;
 pub mod plot;
 mod range;
 pub mod reference;
 pub mod run;
+mod scenario_file;
 pub mod sweep;
 pub mod validate;

@@ -39,11 +39,13 @@ pub fn explain(text: &str, scenario: &Scenario) -> Next {
     Next { text: text.to_owned(), commands: vec![command("explain", &scenario.arguments())] }
 }
 
+pub const MEASURE: &str = "sudo rxsim measure --out host.toml";
+
 /// For a page about the model's errors.
-pub fn calibrate() -> Next {
+pub fn measure() -> Next {
     Next {
-        text: "Fit the costs to your own host before you trust a figure for it.".to_owned(),
-        commands: vec!["rxsim calibrate --help".to_owned()],
+        text: "Measure your own host before you trust a figure for it.".to_owned(),
+        commands: vec![MEASURE.to_owned()],
     }
 }
 

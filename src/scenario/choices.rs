@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::histogram::Histogram;
 use super::key::choice;
 
+choice!(CostsFrom { OtherHosts = "other-hosts", Calibrate = "calibrate", Measure = "measure" });
 choice!(Ip { V4 = "ipv4", V6 = "ipv6" });
 choice!(Pattern {
     Bulk = "bulk", Paced = "paced", Poisson = "poisson", Bursts = "bursts", Requests = "requests"
@@ -57,6 +58,12 @@ impl Pattern {
 
 impl KernelVersion {
     pub const NEWEST: &str = "7.3";
+
+    /// The modelled version that is nearest to a release. Each stands beside the first for which it is.
+    pub fn nearest(major: u64, minor: u64) -> Option<&'static str> {
+        let all = [("7.3", (6, 19)), ("6.14", (6, 14)), ("6.12", (5, 8))];
+        all.into_iter().find(|(_, first)| (major, minor) >= *first).map(|(name, _)| name)
+    }
 
     pub fn has(&self, since: &Since) -> bool {
         match since {

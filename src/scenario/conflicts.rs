@@ -76,6 +76,17 @@ pub(super) fn find(settings: &Settings) -> Option<Conflict> {
             ),
         });
     }
+    let offset = host.smt_offset.unwrap_or(1);
+    if host.smt && !host.cores.is_multiple_of(2 * offset) {
+        return Some(Conflict {
+            keys: &[keys::host::smt_offset, keys::host::cores, keys::host::smt],
+            message: format!(
+                "host.smt pairs the host.cores, so their number must be a multiple of {}, and {} is not",
+                2 * offset,
+                host.cores
+            ),
+        });
+    }
     let nodes = host.numa_nodes;
     known_node(&[keys::nic::numa_node, keys::host::numa_nodes], nic.numa_node, nodes)
         .or_else(|| requests(settings))

@@ -167,6 +167,36 @@ operations! {
     ZcrxFragAlone,
     /// a refill ring entry consumed; remote if another CPU wrote it
     ZcrxRefill,
+    /// a packet taken from a veth pair; always remote
+    VethReceive,
+    /// a copied byte that the pair's sender wrote; always remote
+    VethByte,
+    /// an ACK or a TSO packet of a response handed to the pair; always remote
+    VethTransmit,
+    /// a further segment of that packet, cut in software; always remote
+    VethSegment,
+    /// a TSO packet of a response freed, after the pair's sender has read it; always remote
+    VethAcked,
+    /// the NAPI thread of the pair's sender being woken; always remote
+    VethWakeup,
+    /// the receiver's own NAPI thread having its turn; always remote
+    VethTurn,
+    /// a TSO packet that the pair's sender writes; always remote
+    PeerPacket,
+    /// a segment that it cuts from that; always remote
+    PeerSegment,
+    /// a byte that it writes or reads; always remote
+    PeerByte,
+    /// a packet that it receives; always remote
+    PeerReceive,
+    /// a response that it reads; always remote
+    PeerRead,
+    /// a segment that it finds lost and sends again; always remote
+    PeerRetransmit,
+    /// its waking the receiver's NAPI thread; always remote
+    PeerWakeup,
+    /// its own NAPI thread having its turn; always remote
+    PeerTurn,
     /// a TSO packet sent
     SendPacket,
     /// an ACK processed by the sender
@@ -177,6 +207,13 @@ operations! {
     SendDevmem,
     /// a page sent by io_uring without copying
     SendUring,
+}
+
+impl Op {
+    /// Whether only an end of a veth pair does it.
+    pub fn is_veths(self) -> bool {
+        (Self::VethReceive as usize..=Self::PeerTurn as usize).contains(&(self as usize))
+    }
 }
 
 /// One entry of the `[costs]` table.
@@ -201,6 +238,10 @@ impl Cost {
     /// Whether a driver's file may set it.
     pub fn is_drivers(&self) -> bool {
         self.name.starts_with("driver_")
+    }
+
+    pub fn is_senders(&self) -> bool {
+        self.name.starts_with("sender_")
     }
 
     /// Its name in a profile of the driver with this poll function.
@@ -315,6 +356,21 @@ costs! {
     rest_devmem_read as "[rest of the devmem read]", frag: DevmemFrag;
     rest_devmem_release as RELEASE_REST, frag: TokenPut TokenPutBulk;
     rest_zcrx as "[rest of the zcrx read]", frag: ZcrxFrag;
+    veth_poll, packet: VethReceive;
+    veth_copy as "_copy_to_iter", byte: VethByte;
+    veth_xmit, call: VethTransmit;
+    veth_segment as "skb_segment", packet: VethSegment;
+    veth_acked as "skb_release_data", skb: VethAcked;
+    veth_wakeup as "__napi_schedule", call: VethWakeup;
+    veth_turn as "napi_threaded_poll", call: VethTurn;
+    sender_veth_packet as "tcp_sendmsg", skb: PeerPacket;
+    sender_veth_segment as "skb_segment", packet: PeerSegment;
+    sender_veth_copy as "_copy_from_iter", byte: PeerByte;
+    sender_veth_receive as "veth_poll", packet: PeerReceive;
+    sender_veth_read as "do_syscall_64", call: PeerRead;
+    sender_veth_retransmit as "tcp_retransmit_skb", packet: PeerRetransmit;
+    sender_veth_wakeup as "__napi_schedule", call: PeerWakeup;
+    sender_veth_turn as "napi_threaded_poll", call: PeerTurn;
     sender_packet as "tcp_write_xmit", skb: SendPacket;
     sender_ack as "tcp_ack", call: SendAck;
     sender_copy as "_copy_from_iter", byte: SendCopy;
@@ -334,16 +390,8 @@ pub struct Amount {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Costs(pub [Amount; COSTS.len()]);
 
-impl Costs {
-    /// The cost of each operation: the sum of the costs that it pays.
-    pub fn by_op(&self) -> [Amount; Op::COUNT] {
-        let mut op_costs = [Amount::default(); Op::COUNT];
-        for (cost, amount) in COSTS.iter().zip(&self.0) {
-            for &op in cost.ops {
-                op_costs[op as usize].cycles.0 += amount.cycles.0;
-                op_costs[op as usize].remote.0 += amount.remote.0;
-            }
-        }
-        op_costs
+impl Amount {
+    pub fn scaled(self, [local, remote]: [f64; 2]) -> Self {
+        Self { cycles: Cycles(self.cycles.0 * local), remote: Cycles(self.remote.0 * remote) }
     }
 }

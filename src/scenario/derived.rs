@@ -4,7 +4,7 @@ use super::catalog::position;
 use super::choices::{Gro, HeaderCopySince, KernelVersion, SplitRule};
 use super::{Key, Settings, Value, keys};
 use crate::linux::{ETH_HLEN, SKB_DEFER_MAX_7_3, TCP_RMEM_MAX_7_3};
-use crate::units::{Bytes, PAGE_SIZE, Time};
+use crate::units::{Bytes, PAGE_SIZE, Rate, Time};
 
 pub(super) struct Derived {
     pub key: &'static Key,
@@ -14,7 +14,12 @@ pub(super) struct Derived {
 }
 
 /// The keys that `defaults` may set.
-pub(super) const KEYS: [&Key; 10] = [
+pub(super) const KEYS: [&Key; 15] = [
+    keys::link::rate,
+    keys::link::rtt,
+    keys::sender::api,
+    keys::sender::gso_max_size,
+    keys::kernel::threaded_napi,
     keys::kernel::tcp_rmem_max,
     keys::kernel::skb_defer_max,
     keys::kernel::devmem_allocator,
@@ -56,6 +61,15 @@ pub(super) fn defaults(settings: &Settings) -> Vec<Derived> {
     }
     if kernel.irq_suspend_timeout > Time::ZERO {
         set(keys::app::prefer_busy_poll, Value::Flag(true), keys::kernel::irq_suspend_timeout);
+    }
+    if driver.is_veth {
+        let source = keys::nic::driver;
+        // Only the two cores take time.
+        set(keys::link::rate, Value::Rate(Rate(800e9)), source);
+        set(keys::link::rtt, Value::Time(Time::from_micros(1)), source);
+        set(keys::sender::api, Value::Word("copy"), source);
+        set(keys::sender::gso_max_size, Value::Size(Bytes::kib(64)), source);
+        set(keys::kernel::threaded_napi, Value::Flag(true), source);
     }
     // `libeth_rx_fq_create`. Without header split, the buffer is the skb's head too.
     let head = if nic.header_split { 0 } else { ETH_HLEN + settings.head_overhead() };

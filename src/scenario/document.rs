@@ -10,6 +10,7 @@ use super::source::{Place, Source};
 use crate::error::{Error, Result};
 
 /// A value that is not a table, or a table with nothing in it.
+#[derive(Clone)]
 pub(super) struct Item<'a> {
     /// The tables that lead to it and its own key, joined by dots.
     pub name: String,
@@ -101,6 +102,12 @@ impl Item<'_> {
         let text = lines.into_iter().filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
         check_text(&text).map_err(|cause| self.place.error(format!("{} {cause}", self.name)))?;
         Ok(text)
+    }
+
+    /// The same for one string or a list of them.
+    pub fn texts(&self) -> Result<Vec<String>> {
+        let Some(values) = self.value.as_array() else { return Ok(vec![self.text()?]) };
+        values.iter().map(|value| Item { value: value.get_ref(), ..self.clone() }.text()).collect()
     }
 
     pub fn wrong_type(&self, accepted: &str) -> Error {

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::costs::{Amount, Op};
+use super::costs::{Amount, COSTS, Cost, Op};
 use super::{COST_KIND, Key, Kind, Settings, Value};
 use crate::units::Cycles;
 
@@ -57,15 +57,32 @@ impl Extra {
 }
 
 impl Settings {
-    /// The cost of each operation: the sum of the costs that it pays, and the user's own.
+    /// The factors on a cost's local and remote cycles.
+    pub fn scales(&self, cost: &Cost) -> [f64; 2] {
+        let is_kernel_code = cost.unit != "byte" && !cost.is_senders();
+        [if is_kernel_code { self.kernel.overhead } else { 1.0 }, self.remote_scale()]
+    }
+
+    /// Each cost and each of the user's own, as this host pays it: its symbol, its operations and its amount.
+    pub fn paid_costs(&self) -> impl Iterator<Item = (&str, &[Op], Amount)> {
+        let costs = COSTS.iter().zip(&self.costs.0).map(|(cost, amount)| {
+            (cost.symbol_on(&self.driver.poll_symbol), cost.ops, amount.scaled(self.scales(cost)))
+        });
+        costs.chain(self.extras.iter().map(|Extra { op, symbol, amount }| {
+            (symbol.as_str(), std::slice::from_ref(op), amount.scaled([1.0, self.remote_scale()]))
+        }))
+    }
+
+    /// The cost of each operation: the sum of those that it pays.
     pub fn op_costs(&self) -> [Amount; Op::COUNT] {
-        let mut op_costs = self.costs.by_op();
-        for Extra { op, amount, .. } in &self.extras {
-            op_costs[*op as usize].cycles.0 += amount.cycles.0;
-            op_costs[*op as usize].remote.0 += amount.remote.0;
+        let mut op_costs = [Amount::default(); Op::COUNT];
+        for (_, ops, amount) in self.paid_costs() {
+            for &op in ops {
+                op_costs[op as usize].cycles.0 += amount.cycles.0;
+                op_costs[op as usize].remote.0 += amount.remote.0;
+            }
         }
-        let scale = self.remote_scale();
-        op_costs.map(|amount| Amount { remote: Cycles(amount.remote.0 * scale), ..amount })
+        op_costs
     }
 
     /// The cycles that the user adds to each `op`.

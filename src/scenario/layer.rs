@@ -40,7 +40,8 @@ pub(super) struct Layer {
     role: Role,
     /// Whether it has nothing but comments and its version.
     pub is_empty: bool,
-    pub extends: Option<(String, Place)>,
+    /// The weakest first.
+    pub extends: Vec<(String, Place)>,
     pub name: Option<String>,
     pub description: String,
     pub values: Written,
@@ -64,7 +65,7 @@ impl Layer {
             source: Arc::clone(&source),
             role,
             is_empty: items.iter().all(|item| normal_name(&item.name) == "version"),
-            extends: None,
+            extends: Vec::new(),
             name: None,
             description: String::new(),
             values: Written::new(),
@@ -87,7 +88,10 @@ impl Layer {
         let (section, field) = name.split_once('.').unwrap_or((&name, ""));
         match (section, field) {
             ("version", "") => {}
-            ("extends", "") => self.extends = Some((item.text()?, item.place.clone())),
+            ("extends", "") => {
+                self.extends =
+                    item.texts()?.into_iter().map(|name| (name, item.place.clone())).collect();
+            }
             ("name", "") => self.name = Some(item.text()?).filter(|name| !name.is_empty()),
             ("description", "") => self.description = item.text()?,
             ("import", _) if self.role == Role::Driver && item.name.starts_with(section) => {
@@ -130,6 +134,7 @@ impl Layer {
         let is_for_drivers = match subject {
             Subject::Key(key) => is_for_drivers(key),
             Subject::Costs(family) => family == Family::Driver,
+            Subject::Model(_) => false,
         };
         if self.role == Role::Driver && !is_for_drivers {
             return Err(not_for_a_driver(item));

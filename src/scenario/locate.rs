@@ -16,6 +16,7 @@ use crate::warning::{WarningCode, Warnings};
 pub(super) const FILE_SIZE_MAX: Bytes = Bytes::mib(1);
 /// The most `extends` lines from one file to the last.
 const DEPTH_MAX: usize = 16;
+const FILES_MAX: usize = 64;
 
 /// Finds files of one role, and notes where a name could have meant another.
 pub(super) struct Locator {
@@ -67,22 +68,13 @@ impl Locator {
 
     /// `source` and the files that it extends, the most specific first.
     pub fn chain(&mut self, source: Arc<Source>) -> Result<Vec<Layer>> {
-        let mut layers = vec![Layer::parse(source, self.role)?];
-        while let Some((name, place)) = layers.last().and_then(|layer| layer.extends.as_ref()) {
-            let parent = self
-                .open(name, &place.source.home)
-                .map_err(|cause| place.error(format_args!("extends: {cause}")))?;
-            if layers.iter().any(|layer| same_file(&layer.source, &parent)) {
-                let labels: Vec<_> = layers.iter().map(|layer| &*layer.source.label).collect();
-                let circle = format!("{} -> {}", labels.join(" -> "), parent.label);
-                return Err(place.error(format_args!("`extends` makes a cycle: {circle}")));
-            }
-            if layers.len() > DEPTH_MAX {
-                let message = format!("`extends` is nested deeper than the limit of {DEPTH_MAX}");
-                return Err(place.error(message));
-            }
-            layers.push(Layer::parse(parent, self.role)?);
-        }
+        let mut layers = Vec::new();
+        self.add_with_parents(source, &mut Vec::new(), &mut layers)?;
+        // The root is weaker than any file, wherever it is named.
+        layers.sort_by_key(|layer| {
+            layer.source.home != Home::Builtin || layer.source.label != builtin::ROOT
+        });
+        layers.reverse();
         for layer in layers.iter().filter(|layer| layer.is_empty) {
             if let Home::Disk(path) = &layer.source.home {
                 let text = format!("{} is empty, so it sets and checks nothing", path.display());
@@ -95,6 +87,40 @@ impl Locator {
             layers.push(Layer::parse(root, self.role)?);
         }
         Ok(layers)
+    }
+
+    /// Adds `source` after the files that it extends. One that several extend stands once, before them all.
+    fn add_with_parents(
+        &mut self,
+        source: Arc<Source>,
+        heirs: &mut Vec<Arc<Source>>,
+        layers: &mut Vec<Layer>,
+    ) -> Result<()> {
+        let layer = Layer::parse(Arc::clone(&source), self.role)?;
+        heirs.push(source);
+        for (name, place) in &layer.extends {
+            let parent = (self.open(name, &place.source.home))
+                .map_err(|cause| place.error(format_args!("extends: {cause}")))?;
+            if heirs.iter().any(|heir| same_file(heir, &parent)) {
+                let labels: Vec<_> = heirs.iter().map(|heir| &*heir.label).collect();
+                let circle = format!("{} -> {}", labels.join(" -> "), parent.label);
+                return Err(place.error(format_args!("`extends` makes a cycle: {circle}")));
+            }
+            if heirs.len() > DEPTH_MAX {
+                let message = format!("`extends` is nested deeper than the limit of {DEPTH_MAX}");
+                return Err(place.error(message));
+            }
+            if layers.len() >= FILES_MAX {
+                return Err(place
+                    .error(format!("`extends` names more files than the limit of {FILES_MAX}")));
+            }
+            if !layers.iter().any(|known| same_file(&known.source, &parent)) {
+                self.add_with_parents(parent, heirs, layers)?;
+            }
+        }
+        heirs.pop();
+        layers.push(layer);
+        Ok(())
     }
 
     fn builtin(&self, name: &str) -> Option<Arc<Source>> {

@@ -1,7 +1,7 @@
 //! What follows from the host's keys: where a core lies, and what PCIe carries.
 
 use super::Settings;
-use super::choices::{MemoryKind, Placement, Steering};
+use super::choices::{Iommu, MemoryKind, Placement, Steering};
 use crate::units::{Rate, Time};
 
 /// The payload rates of x16 slots from PCIe 3 to 6. Headers take about an eighth of the raw rate.
@@ -13,7 +13,36 @@ const ROUND_TRIP_FLOOR: Time = Time::from_nanos(30);
 impl Settings {
     /// Core numbers beyond the host's start again at its first node.
     pub fn node_of(&self, core: u64) -> u64 {
-        core % self.host.cores * self.host.numa_nodes / self.host.cores
+        self.first_thread(core) * self.host.numa_nodes / self.host.cores
+    }
+
+    fn smt_offset(&self) -> Option<u64> {
+        let host = &self.host;
+        host.smt.then(|| host.smt_offset.unwrap_or(host.cores / 2).max(1))
+    }
+
+    /// The other hyperthread of its core.
+    pub fn sibling(&self, core: u64) -> Option<u64> {
+        let offset = self.smt_offset()?;
+        Some(if (core / offset).is_multiple_of(2) { core + offset } else { core - offset })
+    }
+
+    /// The number that its core's first hyperthread would have if siblings were neighbours.
+    fn first_thread(&self, core: u64) -> u64 {
+        let core = core % self.host.cores;
+        self.smt_offset().map_or(core, |offset| 2 * (core / (2 * offset) * offset + core % offset))
+    }
+
+    /// The cores that do the sending.
+    pub fn sender_cores(&self) -> u64 {
+        if self.driver.is_veth { 1 } else { self.traffic.flows }
+    }
+
+    /// A veth pair passes pages from one core to another, whatever the host would do with a NIC's DMA.
+    pub(super) fn forget_dma(&mut self) {
+        let host = &mut self.host;
+        (host.iommu, host.ddio_size) = (Iommu::Off, host.llc_size);
+        (host.memory_bandwidth, host.pcie_rate) = (None, Some(self.link.rate));
     }
 
     /// How many times a remote cost is paid when data moves between two cores.
@@ -23,7 +52,9 @@ impl Settings {
             return u64::from(one != other);
         }
         let nodes_differ = self.node_of(one) != self.node_of(other);
-        let complexes_differ = host.complex_cores.is_some_and(|size| one / size != other / size);
+        let place = |core| if host.smt { self.first_thread(core) } else { core };
+        let complexes_differ =
+            host.complex_cores.is_some_and(|size| place(one) / size != place(other) / size);
         u64::from(one != other)
             .max(if nodes_differ { host.node_distance } else { 0 })
             .max(if complexes_differ { host.complex_distance } else { 0 })

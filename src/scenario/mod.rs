@@ -172,6 +172,26 @@ impl Scenario {
         }
     }
 
+    /// Whether the user set it, and no command of rxsim's did on their behalf.
+    pub(crate) fn is_users_own(&self, key: &Key) -> bool {
+        match self.origin(key) {
+            Origin::Override => true,
+            Origin::File(place) | Origin::Driver(place) => {
+                // A saved scenario spells out every cost, and has no source for one that was set.
+                let cost = catalog::cost_at(catalog::position(key));
+                let is_saved = cost.is_some_and(|at| {
+                    self.stack.base.hides_driver() && self.cost_source(&COSTS[at]).is_some()
+                });
+                place.source.home != source::Home::Builtin && !place.source.is_sealed && !is_saved
+            }
+            Origin::Default | Origin::Derived(_) => false,
+        }
+    }
+
+    pub(crate) fn is_measured(&self) -> bool {
+        self.settings.host.costs_from != choices::CostsFrom::OtherHosts
+    }
+
     /// Whether the value comes with rxsim, so that another release may have another.
     pub(crate) fn is_built_in(&self, key: &Key) -> bool {
         match self.origin(key) {

@@ -34,8 +34,17 @@ keys! {
     host: Host {
         /// The clock of every core, on the receiver and the sender.
         clock: Hertz = "3.73GHz", Kind::Clock(Hertz(1e8), Hertz(1e11));
-        /// The receiver's cores. A scenario that uses more cannot exist.
+        /// The receiver's cores, or with `host.smt` its hyperthreads. A scenario that uses more cannot exist.
         cores: u64 = "112", Kind::Count(1, CORE_MAX + 1);
+        /// Whether each two of those are hyperthreads of one core.
+        smt: bool = "false", Kind::Flag;
+        /// How far apart the numbers of two such siblings are. `auto` is half of `host.cores`, as on most servers.
+        /// Virtual machines mostly have 1.
+        smt_offset: Option<u64> = "auto", Kind::Count(1, CORE_MAX / 2 + 1), or "auto";
+        /// How many times longer work takes while its sibling is busy. The default is assumed: two do a quarter more than one.
+        smt_slowdown: f64 = "1.6", Kind::Number(1.0, 3.0);
+        /// What this host's costs rest on. `rxsim measure` and `rxsim calibrate` set it, and every answer says it.
+        costs_from: CostsFrom = "other-hosts", Kind::Choice;
         /// The NUMA nodes among which those cores are divided, in order. With 1, everything is on the NIC's node.
         numa_nodes: u64 = "1", Kind::Count(1, NODES_MAX);
         /// How many times a cost's `remote` cycles are paid between two nodes.
@@ -70,6 +79,12 @@ keys! {
         iotlb_entries: u64 = "128", RING;
         /// How long DMA waits for each read of a page table, once walks that overlap are allowed for.
         iotlb_miss: Time = "40ns", Kind::Time(Time::ZERO, Time::from_micros(100));
+        /// How long an idle core takes to start on an interrupt or a task, beyond the cycles that this costs.
+        wakeup_delay: Time = "0us", SHORT_TIME;
+        /// How long a core must have been idle to be in a deep state: that state's `residency` in sysfs.
+        deep_idle_after: Option<Time> = "never", SHORT_TIME, or "never";
+        /// What a deep state adds to that delay: its `latency` in sysfs.
+        deep_idle_exit: Time = "290us", SHORT_TIME;
         /// The percentage of each of `host.other_work_cores` that unrelated work asks for.
         other_work_pct: f64 = "0", Kind::Number(0.0, 99.0);
         /// The cores that carry that work; `app` is every core with an application.
@@ -97,8 +112,8 @@ keys! {
         rtt: Time = "100us", Kind::Time(Time::from_micros(1), Time::from_secs(1));
         /// The mean of an exponential delay before a waiting sender acts on an ACK.
         jitter: Time = "1us", SHORT_TIME;
-        /// How much a flow sends before the next has its turn; `auto` is a TSO packet, as from one
-        /// sending host. One segment is like many hosts behind a switch, and is slower to simulate.
+        /// How much a flow sends while others wait for the link; `auto` is a TSO packet, as from one transmit queue.
+        /// Several queues or hosts mix their segments, so that aggregates shrink. Less is slower to simulate.
         interleave: Option<Bytes> = "auto", Kind::Size(Bytes(1), Bytes::mib(1)), or "auto";
         /// The percentage of packets that are lost at random on their way to the NIC.
         loss_pct: f64 = "0", Kind::Number(0.0, 50.0);
@@ -274,6 +289,8 @@ keys! {
         /// Whether the driver is patched, so that it has zero copy, header split and large buffers in any kernel and GRO mode.
         /// Its limits on sizes still hold.
         patched: bool = "false", Kind::Flag;
+        /// Whether this is a veth pair: there is no DMA, and one other core of the same host does all the sending.
+        is_veth: bool = "false", Kind::Flag;
         /// The largest MTU that the driver accepts, as `ip -d link` shows it. The default is a common limit of switches.
         mtu_max: u64 = "9216", Kind::Count(576, 65535);
     }
@@ -366,6 +383,9 @@ keys! {
     kernel: Kernel {
         /// The version of Linux on both hosts. It sets behaviour, and the defaults of other keys.
         version: KernelVersion = "6.14", Kind::Choice;
+        /// A factor on the receiver's costs other than copies, for what a distribution's kernel adds to a tuned one:
+        /// mitigations, netfilter with conntrack, security hooks and hardening.
+        overhead: f64 = "1", Kind::Number(0.1, 10.0);
         /// The limit of receive buffer autotuning (`tcp_rmem`'s maximum).
         tcp_rmem_max: Bytes = "6MiB", SOCKET_BUFFER;
         /// A fixed receive buffer, which turns autotuning off. It is `sk_rcvbuf`: twice what `SO_RCVBUF` asks for.

@@ -102,10 +102,14 @@ impl Settings {
         match self.driver.ring_entry {
             RingEntry::Buffer => self.nic.rx_buf_len.0,
             RingEntry::Page => self.nic.rx_buf_len.min(PAGE_SIZE).0,
-            RingEntry::Packet => {
-                (self.link.mtu + ETH_HLEN + self.head_overhead()).next_power_of_two()
-            }
+            RingEntry::Packet => self.packet_room(),
         }
+    }
+
+    /// What a packet of the MTU takes where it lies in one piece. veth's segments lie end to end.
+    pub fn packet_room(&self) -> u64 {
+        let frame = self.link.mtu + ETH_HLEN;
+        if self.driver.is_veth { frame } else { (frame + self.head_overhead()).next_power_of_two() }
     }
 
     /// The payload pool's pages in a full ring.

@@ -36,6 +36,8 @@ pub(super) struct Source {
     pub label: String,
     pub home: Home,
     pub text: String,
+    /// Whether one of rxsim's commands wrote it as it is.
+    pub is_sealed: bool,
     line_starts: Vec<usize>,
 }
 
@@ -43,7 +45,14 @@ impl Source {
     pub fn new(label: &str, home: Home, text: &str) -> Arc<Self> {
         let after_breaks = text.match_indices('\n').map(|(offset, _)| offset + 1);
         let line_starts = [0].into_iter().chain(after_breaks).collect();
-        Arc::new(Self { label: label.to_owned(), home, text: text.to_owned(), line_starts })
+        let is_sealed = home != Home::Builtin && crate::files::is_sealed(text);
+        Arc::new(Self {
+            label: label.to_owned(),
+            home,
+            text: text.to_owned(),
+            is_sealed,
+            line_starts,
+        })
     }
 
     pub fn place(self: &Arc<Self>, span: Range<usize>) -> Place {

@@ -146,6 +146,9 @@ impl Stack {
         if !self.derived.is_empty() {
             settings = self.typed()?;
         }
+        if settings.driver.is_veth {
+            settings.forget_dma();
+        }
         match conflicts::find(&settings) {
             Some(conflict) => Err(self.blame(conflict.keys, conflict.message)),
             None => Ok(settings),

@@ -53,7 +53,7 @@ impl Family {
     /// Whether it has a cost's `remote` cost, or else its `cycles`.
     pub fn has(self, cost: &Cost, remote: bool) -> bool {
         let part = match cost.unit {
-            _ if cost.name.starts_with("sender_") => Self::Sender,
+            _ if cost.is_senders() => Self::Sender,
             "byte" => Self::PerByte,
             _ if remote => Self::Remote,
             "skb" | "line" => Self::PerSkb,
@@ -76,10 +76,28 @@ impl Family {
     }
 }
 
+/// A kind of result that may be off for reasons which no key or cost stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Allowance {
+    Throughput,
+    Cpu,
+    Requests,
+    Tail,
+}
+
+impl Allowance {
+    pub const ALL: [Self; 4] = [Self::Throughput, Self::Cpu, Self::Requests, Self::Tail];
+
+    pub fn name(self) -> &'static str {
+        ["model.throughput", "model.cpu", "model.requests", "model.latency"][self as usize]
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Subject {
     Key(&'static Key),
     Costs(Family),
+    Model(Allowance),
 }
 
 impl Subject {
@@ -88,6 +106,13 @@ impl Subject {
         if let Some((_, family)) = Family::NAMES.iter().find(|(known, _)| *known == normal) {
             return Ok(Self::Costs(*family));
         }
+        if let Some(allowance) = Allowance::ALL.into_iter().find(|one| one.name() == normal) {
+            return Ok(Self::Model(allowance));
+        }
+        let others = Family::NAMES
+            .map(|(name, _)| name)
+            .into_iter()
+            .chain(Allowance::ALL.map(Allowance::name));
         match lookup(&normal) {
             Some((_, key)) if key.section() == "run" => {
                 Err(format!("{key} belongs to the simulation, and cannot be uncertain"))
@@ -96,7 +121,7 @@ impl Subject {
                 "{key} is no quantity, so it has no range; sweep or compare its values"
             )),
             Some((_, key)) => Ok(Self::Key(key)),
-            None => Err(match nearest(&normal, Family::NAMES.map(|(name, _)| name)) {
+            None => Err(match nearest(&normal, others) {
                 Some(near) => format!("unknown key {}; did you mean `{near}`?", quote(name)),
                 None => unknown_key(name),
             }),
@@ -107,6 +132,7 @@ impl Subject {
         match self {
             Self::Key(key) => key.name,
             Self::Costs(family) => family.name(),
+            Self::Model(allowance) => allowance.name(),
         }
     }
 }

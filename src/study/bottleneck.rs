@@ -216,7 +216,7 @@ fn suspects(base: &Estimate, named: Bottleneck, busiest_core: Bottleneck) -> Vec
             waits >= 10.0 && (busiest < SATURATED || settings.traffic.flows > 1),
         ),
         (Bottleneck::CompletionQueue, means[Metric::CqFull] > 0.0),
-        (Bottleneck::Sender, means[Metric::SenderCpu] >= BUSY * settings.traffic.flows as f64),
+        (Bottleneck::Sender, means[Metric::SenderCpu] >= BUSY * settings.sender_cores() as f64),
         (link, means[Metric::LinkBusy].max(means[Metric::TxBusy]) >= BUSY),
         (Bottleneck::WireLoss, means[Metric::DropsWire] > 0.0 && means[Metric::SenderCwnd] >= 10.0),
         (Bottleneck::PortBuffer, means[Metric::DropsPort] > 0.0),

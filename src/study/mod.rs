@@ -10,6 +10,8 @@ pub mod expr;
 pub mod fit;
 pub mod judge;
 pub mod lab;
+#[cfg(feature = "cli")]
+pub mod measure;
 pub mod plan;
 pub mod prediction;
 pub mod range;

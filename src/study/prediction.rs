@@ -79,9 +79,9 @@ impl Prediction {
     pub(crate) fn rates(&self, cost: &Cost) -> [f64; 2] {
         let rates = (self.outcomes.iter())
             .flat_map(|one| cost.ops.iter().map(|&op| one.operations[op as usize]));
-        let scale = self.scenario().settings().remote_scale();
-        let sums =
-            rates.fold([0.0; 2], |sum, rate| [sum[0] + rate.all, sum[1] + rate.remote * scale]);
+        let [local, remote] = self.scenario().settings().scales(cost);
+        let sums = rates
+            .fold([0.0; 2], |sum, rate| [sum[0] + rate.all * local, sum[1] + rate.remote * remote]);
         sums.map(|sum| sum / self.outcomes.len() as f64)
     }
 

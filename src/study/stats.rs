@@ -14,6 +14,14 @@ pub fn median(values: &[f64]) -> f64 {
     sorted.get(middle).map_or(0.0, mean)
 }
 
+/// The least value that `share` of them do not exceed; 0 for no values.
+pub fn quantile(values: &[f64], share: f64) -> f64 {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let rank = (share * sorted.len() as f64).ceil() as usize;
+    sorted.get(rank.saturating_sub(1)).copied().unwrap_or(0.0)
+}
+
 /// The sample standard deviation; 0 for fewer than two values.
 pub fn stddev(values: &[f64]) -> f64 {
     if values.windows(2).all(|pair| pair[0] == pair[1]) {

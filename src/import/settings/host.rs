@@ -3,11 +3,9 @@
 use super::Draft;
 use crate::import::facts::Command;
 use crate::import::irqs::Irqs;
+use crate::scenario::choices::KernelVersion;
 use crate::scenario::keys;
 use crate::warning::WarningCode;
-
-/// The kernels that rxsim models, each with the first release that is nearest to it.
-const KERNELS: [(&str, (u64, u64)); 3] = [("7.3", (6, 19)), ("6.14", (6, 14)), ("6.12", (5, 8))];
 
 impl Draft<'_, '_> {
     pub(super) fn processor(&mut self) {
@@ -30,6 +28,7 @@ impl Draft<'_, '_> {
         // Where a node has several last-level caches, each serves a complex of cores.
         let complexes = complexes
             .filter(|complexes| *complexes > count(&nodes).max(count(&sockets)).unwrap_or(1));
+        let is_even = count(&cpus).is_some_and(|cpus| cpus.is_multiple_of(2));
         let complex =
             cpus.clone().zip(complexes).map(|((cpus, origin), count)| (cpus / count, origin));
         for (key, found, unit) in [
@@ -42,6 +41,9 @@ impl Draft<'_, '_> {
             found
                 .into_iter()
                 .for_each(|(value, origin)| self.set(key, format_args!("{value}{unit}"), origin));
+        }
+        if let Some((_, origin)) = threads.filter(|(threads, _)| *threads == 2 && is_even) {
+            self.set(keys::host::smt, true, origin);
         }
         if let Some((mhz, origin)) = clock {
             self.estimate(keys::host::clock, format_args!("{mhz}MHz"), origin);
@@ -80,11 +82,9 @@ impl Draft<'_, '_> {
         if suffix == "k" || suffix.is_empty() && major < 6 {
             return;
         }
-        let Some((name, _)) = KERNELS.iter().find(|(_, first)| (major, minor) >= *first) else {
-            return;
-        };
+        let Some(name) = KernelVersion::nearest(major, minor) else { return };
         self.estimate(keys::kernel::version, name, found.origin);
-        if *name != format!("{major}.{minor}") {
+        if name != format!("{major}.{minor}") {
             let text = format!(
                 "rxsim has no model of Linux {major}.{minor}; kernel.version is the nearest, {name}"
             );

@@ -18,6 +18,7 @@ const COPY_STEP: Bytes = Bytes::kib(64);
 pub struct Copying {
     read_size: Bytes,
     uses_io_uring: bool,
+    is_veth: bool,
 }
 
 impl Receive for Copying {
@@ -26,7 +27,11 @@ impl Receive for Copying {
 
     fn new(settings: &Settings, _: Route, _: Stream) -> Self {
         let app = &settings.app;
-        Self { read_size: app.read_size, uses_io_uring: app.copy_call == CopyCall::IoUring }
+        Self {
+            read_size: app.read_size,
+            uses_io_uring: app.copy_call == CopyCall::IoUring,
+            is_veth: settings.driver.is_veth,
+        }
     }
 
     #[inline]
@@ -43,6 +48,9 @@ impl Receive for Copying {
         memory.fetch(piece.route.queue, piece.bytes, Time(first.0.midpoint(last.0)), sched);
         sched.charge(Op::CopyFrag, piece.frags);
         sched.charge_from(Op::CopyByte, piece.bytes.0, piece.route.distance);
+        if self.is_veth {
+            sched.charge_from(Op::VethByte, piece.bytes.0, 1);
+        }
     }
 
     /// A read fails with EAGAIN first.

@@ -116,6 +116,10 @@ impl Thread {
                 Break(after) => break after,
             }
         };
+        env.sched.set_in_call(matches!(
+            self.phase,
+            Phase::Reading | Phase::Unlocking | Phase::Writing(_)
+        ));
         if after == After::Kernel {
             self.postponed = env.sched.postpone_excess();
         }

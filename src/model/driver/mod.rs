@@ -31,6 +31,7 @@ pub struct Driver {
     queues: PerQueue<RxQueue>,
     softnet: PerCpu<Softnet>,
     threaded: bool,
+    is_veth: bool,
 }
 
 impl Driver {
@@ -54,6 +55,7 @@ impl Driver {
             queues,
             softnet: topology.cores.map(|_, _| Softnet::new(settings)),
             threaded: settings.kernel.threaded_napi,
+            is_veth: geometry.is_veth,
         }
     }
 
@@ -145,6 +147,11 @@ impl Driver {
             if self.queues[queue].napi_mut().park_thread() {
                 return After::Sleep;
             }
+            if self.queues[queue].napi_mut().begins_turn() && self.is_veth {
+                env.sched.charge_from(Op::VethTurn, 1, 1);
+                env.sched.set_in_call(true);
+                return After::Kernel;
+            }
             self.start_poll(queue, stack, env);
         }
         After::Kernel
@@ -173,6 +180,8 @@ impl Driver {
         env.sched.set_polling(None);
         let cpu = env.sched.cpu();
         if self.threaded || is_busy {
+            // A NAPI thread gives way only between two polls.
+            env.sched.set_in_call(!again && !is_busy);
             stack.take_deferred(cpu);
         } else {
             self.softnet[cpu].after_poll(packets, again.then_some(queue), env.sched);

@@ -158,6 +158,7 @@ impl RxQueue {
             return None;
         }
         sched.set_timer(Event::Queue(self.id), Time::NEVER);
+        wire.on_raise();
         Some(self.cpu)
     }
 
@@ -213,6 +214,9 @@ impl RxQueue {
             (Op::GroReceive, packets * u64::from(self.offers_to_gro)),
             (Op::HeaderCopy, packets * u64::from(self.geometry.copies_headers)),
         ]);
+        if self.geometry.is_veth {
+            env.sched.charge_from(Op::VethReceive, packets, 1);
+        }
     }
 
     /// Takes a packet whose buffer goes straight back to the NIC: a copied one, or a bare ACK.
@@ -234,6 +238,9 @@ impl RxQueue {
         env.sched.charge(Op::RxPacket, 1);
         env.sched.charge(Op::GroReceive, u64::from(self.offers_to_gro));
         env.sched.charge(Op::RxMiss, env.memory.misses_headers(self.id).into());
+        if self.geometry.is_veth {
+            env.sched.charge_from(Op::VethReceive, 1, 1);
+        }
     }
 
     /// Drops the first packet, and gives its buffers back to the NIC.

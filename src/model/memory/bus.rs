@@ -13,6 +13,11 @@ use crate::units::{Bytes, PAGE_SIZE, Time};
 
 /// Page-table levels above the last. The IOMMU caches them until an invalidation.
 const UPPER_LEVELS: f64 = 3.0;
+/// What one of those cached entries covers, and how many there are. Rubin et al. put that at 64 to 128.
+const TABLE_REACH: Bytes = Bytes::mib(2);
+const TABLES_CACHED: u64 = 64;
+/// The pages of descriptors and of completions that a queue uses for each packet.
+const RING_PAGES: f64 = 2.0;
 
 counters! {
     #[derive(Copy, Default)]
@@ -54,6 +59,10 @@ pub struct Bus {
     offered: f64,
     mss: Bytes,
     pages_per_segment: f64,
+    /// The pages that it shares with the queue's segment before it, those of the rings included.
+    pages_shared: f64,
+    /// The segments of other queues that come between two of one queue, as a share of the IOTLB.
+    crowding: f64,
     /// Whether payload goes to a GPU, past the memory channels.
     bypassed: bool,
     recent: Recent,
@@ -67,6 +76,8 @@ impl Bus {
         // A buffer's unused pages are never written.
         let pages = (geometry.mss * segments).0.next_multiple_of(PAGE_SIZE.0);
         let touched = pages.min(geometry.footprints[segments as usize].space.0);
+        let pages_per_segment = touched as f64 / (PAGE_SIZE * segments).0 as f64;
+        let queues = settings.nic.queues.min(settings.traffic.flows);
         Self {
             iommu: host.iommu.clone(),
             iotlb_reach: PAGE_SIZE * host.iotlb_entries,
@@ -75,7 +86,9 @@ impl Bus {
             other: host.other_memory_traffic.unwrap_or_default().0 / 8e12,
             offered: geometry.mss.0 as f64 / geometry.spacing.0 as f64,
             mss: geometry.mss,
-            pages_per_segment: touched as f64 / (PAGE_SIZE * segments).0 as f64,
+            pages_per_segment,
+            pages_shared: RING_PAGES + (1.0 - pages_per_segment).max(0.0),
+            crowding: (queues - 1) as f64 / host.iotlb_entries as f64,
             bypassed: settings.receives_into_gpu(),
             recent: Recent::default(),
             per_segment: BusStats::default(),
@@ -122,10 +135,16 @@ impl Bus {
         }
         let each = |count: u64| count as f64 / recent.segments.max(1) as f64;
         let hit = (self.iotlb_reach.0 as f64 / working_set.0 as f64).min(1.0);
-        let misses = self.pages_per_segment * (1.0 - hit) + each(recent.acks).min(1.0);
+        let fresh = self.pages_per_segment * (1.0 - hit) + each(recent.acks).min(1.0);
+        // Each miss of another queue may evict a page that this one is still using.
+        let more = |misses: f64| fresh - self.pages_shared * libm::expm1(-self.crowding * misses);
+        let misses = (0..8).fold(fresh, |misses, _| more(misses));
+        // Pages come back in any order, so the tables of all that circulate are in use.
+        let table_hit = ((TABLE_REACH * TABLES_CACHED).0 as f64 / working_set.0 as f64).min(1.0);
         let invalidations =
             if self.iommu == Iommu::Strict { each(recent.acks + recent.unmaps) } else { 0.0 };
-        misses + UPPER_LEVELS * invalidations.min(misses)
+        let flushed = invalidations.min(misses);
+        misses + UPPER_LEVELS * flushed + (misses - flushed) * (1.0 - table_hit)
     }
 
     pub fn stats(&self) -> BusStats {

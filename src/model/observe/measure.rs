@@ -225,8 +225,8 @@ impl Gauge<'_> {
         let senders = &self.totals.senders;
         self.set_rate(Metric::Retransmits, senders.iter().map(|one| one.retransmits).sum());
         self.set_rate(Metric::Timeouts, senders.iter().map(|one| one.timeouts).sum());
-        self.metrics[Metric::SenderCpu] =
-            senders.iter().map(|one| self.percent(one.cpu_busy).min(100.0)).sum();
+        let cores = senders.iter().map(|one| one.cpu_busy).chain([self.totals.link.peer]);
+        self.metrics[Metric::SenderCpu] = cores.map(|busy| self.percent(busy).min(100.0)).sum();
         for (metric, limit) in [
             (Metric::SenderRwnd, Limit::Rwnd),
             (Metric::SenderCwnd, Limit::Cwnd),

@@ -6,13 +6,14 @@ use super::measure::ratio;
 use crate::model::outcome::{Context, OpRate, ProfileRow};
 use crate::model::sched::{SchedStats, Split};
 use crate::scenario::Settings;
-use crate::scenario::costs::{Amount, COSTS, Op};
+use crate::scenario::costs::{Amount, Op};
 use crate::units::Time;
 
 /// Where a waiter for a producer lock spins.
 pub const SPIN_SYMBOL: &str = "native_queued_spin_lock_slowpath";
 pub const USER_SYMBOL: &str = "[application's own work]";
 const BUSY_LOOP_SYMBOL: &str = "napi_busy_loop";
+const SIBLING_SYMBOL: &str = "[sharing the core with a hyperthread]";
 
 /// One context's work, summed over CPUs.
 #[derive(Clone, Debug)]
@@ -22,6 +23,7 @@ struct Work {
     spin: f64,
     user: f64,
     busy_loop: f64,
+    sibling: f64,
 }
 
 pub struct Profile<'a> {
@@ -43,6 +45,7 @@ impl<'a> Profile<'a> {
                 spin: 0.0,
                 user: 0.0,
                 busy_loop: 0.0,
+                sibling: 0.0,
             };
             for tally in stats.cpus.iter().map(|cpu| &cpu.tallies[context as usize]) {
                 for (sum, count) in work.counts.iter_mut().zip(&tally.counts) {
@@ -51,6 +54,7 @@ impl<'a> Profile<'a> {
                 (work.spin, work.user) =
                     (work.spin + cycles_in(tally.spin), work.user + cycles_in(tally.user));
                 work.busy_loop += cycles_in(tally.busy_loop);
+                work.sibling += cycles_in(tally.sibling);
             }
             work
         };
@@ -60,24 +64,22 @@ impl<'a> Profile<'a> {
             .map(sum_over_cpus)
             .collect();
 
-        let (mut cycles, scale) = (BTreeMap::new(), settings.remote_scale());
+        let mut cycles = BTreeMap::new();
         for work in &work {
-            let paid = |op: Op, amount: &Amount| {
+            let paid = |op: Op, amount: Amount| {
                 let count = work.counts[op as usize];
-                count.all as f64 * amount.cycles.0 + count.remote as f64 * amount.remote.0 * scale
+                count.all as f64 * amount.cycles.0 + count.remote as f64 * amount.remote.0
             };
-            let of_costs = COSTS.iter().zip(&settings.costs.0).map(|(cost, amount)| {
-                let symbol = cost.symbol_on(&settings.driver.poll_symbol);
-                (symbol, cost.ops.iter().map(|&op| paid(op, amount)).sum())
+            let of_costs = (settings.paid_costs()).map(|(symbol, ops, amount)| {
+                (symbol, ops.iter().map(|&op| paid(op, amount)).sum())
             });
-            let extras =
-                settings.extras.iter().map(|one| (&*one.symbol, paid(one.op, &one.amount)));
             let times = [
                 (SPIN_SYMBOL, work.spin),
                 (USER_SYMBOL, work.user),
                 (BUSY_LOOP_SYMBOL, work.busy_loop),
+                (SIBLING_SYMBOL, work.sibling),
             ];
-            for (symbol, spent) in of_costs.chain(extras).chain(times) {
+            for (symbol, spent) in of_costs.chain(times) {
                 if spent > 0.0 {
                     *cycles.entry((work.context, symbol)).or_insert(0.0) += spent;
                 }

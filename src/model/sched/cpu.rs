@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::fair::Fairness;
 use super::meter::time_of;
 use super::softirq::Softirq;
 use super::step::Running;
@@ -76,13 +77,24 @@ pub(super) struct Cpu {
     /// When `host.softirq_delay` next stops it.
     delay_from: Time,
     preempts: bool,
+    /// `None` unless it has a NAPI thread.
+    fairness: Option<Fairness>,
+    /// Whether its task is in the middle of a call, which a woken task must wait for.
+    is_in_call: bool,
+    /// The other hyperthread of its core, if that has work too.
+    pub(super) sibling: Option<CpuId>,
     idle_since: Option<Time>,
     idle: IdleTimes,
     pub(super) nr_iowait: usize,
 }
 
 impl Cpu {
-    pub(super) fn new(other_work_from: Time, delay_from: Time) -> Self {
+    pub(super) fn new(
+        other_work_from: Time,
+        delay_from: Time,
+        sibling: Option<CpuId>,
+        fairness: Option<Fairness>,
+    ) -> Self {
         Self {
             context: Context::Irq,
             step: Running::default(),
@@ -96,6 +108,9 @@ impl Cpu {
             other_work: (other_work_from, Time::ZERO),
             delay_from,
             preempts: true,
+            fairness,
+            is_in_call: false,
+            sibling,
             idle_since: Some(Time::ZERO),
             idle: IdleTimes::default(),
             nr_iowait: 0,
@@ -115,6 +130,13 @@ impl Cpu {
         {
             self.slice_end = Time::ZERO;
         }
+    }
+
+    #[inline]
+    fn fairness_at(&mut self, now: Time) -> Option<&mut Fairness> {
+        let fairness = self.fairness.as_mut()?;
+        fairness.update(self.current, self.run_queue.iter(), now);
+        Some(fairness)
     }
 
     /// One of its threads no longer sleeps for I/O.
@@ -149,15 +171,20 @@ impl Scheduler {
     pub fn wake(&mut self, cpu: CpuId, task: Task) {
         let state = &mut self.cpus[cpu];
         debug_assert!(state.current != Some(task), "{task:?} is awake");
+        let current = state.current;
+        if let Some(fairness) = state.fairness_at(self.now) {
+            fairness.on_wake(task, current);
+        }
         state.run_queue.push_back(task);
         self.rouse(cpu);
     }
 
-    /// An idle CPU starts once the step that roused it has got this far.
+    /// An idle CPU begins to wake once the step that roused it has got this far.
     #[inline]
     fn rouse(&mut self, cpu: CpuId) {
-        if self.cpus[cpu].idle_since.is_some() {
-            self.agenda.set_by(Event::Cpu(cpu), self.now + self.meter.spent());
+        if let Some(since) = self.cpus[cpu].idle_since {
+            let start = self.idle_states.start(since, self.now + self.meter.spent());
+            self.agenda.set_by(Event::Cpu(cpu), start);
         }
     }
 
@@ -208,6 +235,11 @@ impl Scheduler {
         self.this_cpu().preempts = on;
     }
 
+    #[inline]
+    pub fn set_in_call(&mut self, is_in_call: bool) {
+        self.this_cpu().is_in_call = is_in_call;
+    }
+
     /// Whether the running task would lose this CPU if it could be preempted.
     pub fn should_yield(&self) -> bool {
         let state = &self.cpus[self.cpu()];
@@ -225,7 +257,12 @@ impl Scheduler {
         }
         let (now, slice) = (self.now, self.sched_slice);
         let state = self.this_cpu();
+        let may_yield = !state.is_in_call;
+        if state.fairness_at(now).is_some_and(|fairness| may_yield && fairness.take_preemption()) {
+            state.slice_end = Time::ZERO;
+        }
         if state.need_resched(now) {
+            state.is_in_call = false;
             state.run_queue.extend(state.current);
             state.current = state.run_queue.pop_front();
             state.slice_end = now + slice;
@@ -242,6 +279,7 @@ impl Scheduler {
         let Some(task) = state.current else { return Pick::Idle };
         if now >= state.slice_end {
             state.slice_end = now + slice;
+            state.fairness.iter_mut().for_each(Fairness::on_new_slice);
         }
         Pick::Run(task)
     }
@@ -250,8 +288,11 @@ impl Scheduler {
     pub fn after_task(&mut self, after: After) {
         let state = self.this_cpu();
         state.bh_enabled = after == After::Kernel;
-        if after == After::Sleep {
-            state.current = None;
+        if after == After::Sleep
+            && let Some(task) = state.current.take()
+            && let Some(fairness) = &mut state.fairness
+        {
+            fairness.on_sleep(task, !state.run_queue.is_empty());
         }
     }
 

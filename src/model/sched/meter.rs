@@ -31,6 +31,8 @@ counters! {
         user: Time,
         /// Busy polls that found nothing.
         busy_loop: Time,
+        /// What steps took longer because the other hyperthread was busy.
+        sibling: Time,
     }
 }
 
@@ -40,6 +42,7 @@ impl Tally {
         spin: Time::ZERO,
         user: Time::ZERO,
         busy_loop: Time::ZERO,
+        sibling: Time::ZERO,
     };
 }
 
@@ -149,6 +152,13 @@ impl Meter {
         self.spent += time.0 as f64;
     }
 
+    /// Makes the step so far take `factor` times as long.
+    pub fn slow_down(&mut self, factor: f64) {
+        let more = time_of(self.spent * (factor - 1.0));
+        self.active.sibling += more;
+        self.spent += more.0 as f64;
+    }
+
     /// Cuts the step down to `limit`, and returns the time that is charged and has yet to pass.
     #[inline]
     pub fn postpone_beyond(&mut self, limit: Time) -> Time {
@@ -192,7 +202,7 @@ impl Meter {
                 count.all as f64 * amount.all + count.remote as f64 * amount.remote
             })
             .sum();
-        kernel + (tally.spin + tally.user + tally.busy_loop).0 as f64
+        kernel + (tally.spin + tally.user + tally.busy_loop + tally.sibling).0 as f64
     }
 
     pub fn reset(&mut self) {

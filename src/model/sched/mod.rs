@@ -5,6 +5,8 @@
 
 mod agenda;
 mod cpu;
+mod fair;
+mod idle;
 mod lock;
 mod lock_bench;
 #[cfg(test)]
@@ -18,6 +20,7 @@ mod waiting;
 
 pub use agenda::Event;
 pub use cpu::{After, Pick, Task, Turn, WORK_SLICE};
+pub use idle::IdleStates;
 pub use lock::{Acquisition, LockStats};
 pub use lock_bench::cycles_for_a_return;
 pub use meter::{Split, Tally, op_costs, time_of};
@@ -32,6 +35,7 @@ use crate::scenario::Settings;
 use crate::units::Time;
 use agenda::Agenda;
 use cpu::Cpu;
+use fair::Fairness;
 use lock::SpinLock;
 use meter::Meter;
 use step::Step;
@@ -66,6 +70,8 @@ pub struct Scheduler {
     logs_locks: bool,
     calls: [Time; 3],
     sched_slice: Time,
+    idle_states: IdleStates,
+    smt_slowdown: f64,
     other_work_pct: f64,
     /// Its length, and the time from one to the next.
     softirq_delay: (Time, Time),
@@ -83,7 +89,16 @@ impl Scheduler {
             let other_work_from = if has_other_work { Time::ZERO } else { Time::NEVER };
             agenda.set(Event::Cpu(cpu), other_work_from);
             let delays = host.softirq_delay_interval.filter(|_| topology.queues_on(cpu) > 0);
-            Cpu::new(other_work_from, delays.unwrap_or(Time::NEVER))
+            let sibling = settings.sibling(*core);
+            let sibling = cores.entries().find(|(_, other)| Some(**other) == sibling);
+            let fairness = (settings.kernel.threaded_napi && topology.queues_on(cpu) > 0)
+                .then(|| Fairness::new(settings.kernel.sched_slice));
+            Cpu::new(
+                other_work_from,
+                delays.unwrap_or(Time::NEVER),
+                sibling.map(|one| one.0),
+                fairness,
+            )
         });
         Self {
             now: Time::ZERO,
@@ -96,6 +111,8 @@ impl Scheduler {
             logs_locks: false,
             calls: Default::default(),
             sched_slice: settings.kernel.sched_slice,
+            idle_states: IdleStates::new(settings),
+            smt_slowdown: host.smt_slowdown,
             other_work_pct: host.other_work_pct,
             softirq_delay: (host.softirq_delay, host.softirq_delay_interval.unwrap_or(Time::NEVER)),
         }

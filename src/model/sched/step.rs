@@ -222,6 +222,12 @@ impl Scheduler {
     #[inline]
     pub fn start_step(&mut self) {
         let call = std::mem::take(&mut self.step.call);
+        if let Some(sibling) = self.cpus[self.step.cpu].sibling
+            && self.context() != Context::Other
+            && self.running(sibling).is_some()
+        {
+            self.meter.slow_down(self.smt_slowdown);
+        }
         let work = self.meter.finish();
         if self.step.locks.is_empty() {
             self.calls[call as usize] += work;

@@ -13,6 +13,9 @@ impl Socket {
         let distance = self.write(env);
         env.sched.charge(Op::WriteByte, bytes.0);
         env.sched.charge_from(Op::TxPacket, 1, distance);
+        if self.is_veth {
+            env.sched.charge_from(Op::VethSegment, bytes.0.saturating_sub(1) / self.mss.0, 1);
+        }
         env.memory.note_reply(bytes, env.sched);
         self.packets_out += 1;
         self.acks.on_reply(env.sched.now());
@@ -20,13 +23,22 @@ impl Socket {
         env.wire.send_reply(self.flow, bytes, is_last, env.sched);
     }
 
+    /// Frees `acked` packets of responses.
+    #[inline]
+    pub(super) fn clean_rtx_queue(&mut self, acked: u64, env: &mut Env<'_>) {
+        self.packets_out -= acked;
+        env.sched.charge(Op::TxAcked, acked);
+        if self.is_veth {
+            env.sched.charge_from(Op::VethAcked, acked, 1);
+        }
+    }
+
     #[inline]
     pub fn receive_ack(&mut self, env: &mut Env<'_>) {
         self.polled_on(env.sched.cpu());
-        let (distance, acked) = (self.write(env), self.packets_out.min(1));
-        self.packets_out -= acked;
+        let distance = self.write(env);
         env.sched.charge_from(Op::AckReceive, 1, distance);
-        env.sched.charge(Op::TxAcked, acked);
+        self.clean_rtx_queue(self.packets_out.min(1), env);
         env.sched.charge(Op::SkbFree, 1);
     }
 }

@@ -24,6 +24,7 @@ pub struct Socket {
     pub(super) mss: Bytes,
     pub(super) head_truesize: Bytes,
     pub(super) frags_max: u64,
+    pub(super) is_veth: bool,
     pub(super) receive_queue: VecDeque<Skb>,
     /// In the order of sequence.
     pub(super) out_of_order: VecDeque<Skb>,
@@ -72,6 +73,7 @@ impl Socket {
             mss: geometry.mss,
             head_truesize: geometry.head_truesize,
             frags_max: settings.kernel.max_skb_frags,
+            is_veth: geometry.is_veth,
             receive_queue: VecDeque::new(),
             out_of_order: VecDeque::new(),
             backlog: VecDeque::new(),

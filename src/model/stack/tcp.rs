@@ -49,7 +49,7 @@ impl Socket {
             return self.drop_skb(skb, env);
         }
         if self.packets_out > 0 {
-            env.sched.charge(Op::TxAcked, std::mem::take(&mut self.packets_out));
+            self.clean_rtx_queue(self.packets_out, env);
         }
         let now = env.sched.now();
         self.autotune.measure_echo(skb.segments.sent, !self.receive_queue.is_empty(), now);

@@ -3,6 +3,7 @@
 //! Packets wait in their sender's host, as far as TCP small queues lets them, so no switch
 //! queues or drops them.
 
+use super::peer_core::PeerCore;
 use super::port::{Port, PortStats};
 use super::replies::{Replies, Reply, ReplyStats};
 use super::sender::{Ack, Sender, SenderStats, Source};
@@ -42,6 +43,8 @@ counters! {
     LinkStats {
         port: PortStats,
         replies: ReplyStats,
+        /// The time of a veth pair's sender.
+        peer: Time,
     }
 }
 
@@ -62,12 +65,14 @@ pub struct Link {
     turn: u64,
     /// The sender's picoseconds for a TSO packet, a byte and an ACK.
     costs: (f64, f64, f64),
+    /// On a veth pair, this stands for every sender's own core.
+    core: Option<Box<PeerCore>>,
 }
 
 /// Picoseconds for a packet, a byte and an ACK.
 fn sender_costs(settings: &Settings) -> (f64, f64, f64) {
     let op_costs = op_costs(settings);
-    let amount = |op: Op| op_costs[op as usize].all;
+    let amount = |op: Op| if settings.driver.is_veth { 0.0 } else { op_costs[op as usize].all };
     let per_byte = match settings.sender.api {
         SenderApi::Copy => amount(Op::SendCopy),
         SenderApi::Devmem => amount(Op::SendDevmem) / PAGE_SIZE.0 as f64,
@@ -79,6 +84,7 @@ fn sender_costs(settings: &Settings) -> (f64, f64, f64) {
 impl Link {
     pub fn set_costs(&mut self, settings: &Settings) {
         self.costs = sender_costs(settings);
+        self.core.iter_mut().for_each(|core| core.set_costs(settings));
     }
 
     pub fn new(
@@ -124,6 +130,7 @@ impl Link {
             jitter: settings.link.jitter,
             turn: settings.link.interleave.map_or(u64::MAX, |size| (size.0 / mss.0).max(1)),
             costs: sender_costs(settings),
+            core: settings.driver.is_veth.then(|| Box::new(PeerCore::new(settings))),
         }
     }
 
@@ -131,10 +138,31 @@ impl Link {
         self.port.set_dma_time(time);
     }
 
+    /// Does `work` on the core of a veth pair's sender, behind which every flow then waits.
+    #[inline]
+    pub fn on_peer_core<T>(&mut self, work: impl FnOnce(&mut PeerCore) -> T) -> Option<T> {
+        let core = self.core.as_mut()?;
+        let result = work(core);
+        self.free_at = self.free_at.max(core.free_at());
+        Some(result)
+    }
+
     /// When the next packet could start.
     #[inline]
     pub fn next_start(&self) -> Time {
-        self.ready.first().0.max(self.free_at).min(self.replies.next_arrival())
+        let (ready, _) = self.ready.first();
+        let reply = match &self.core {
+            None => self.replies.next_arrival(),
+            Some(_) if self.holds_replies(ready) => Time::NEVER,
+            Some(_) => self.replies.next_arrival().max(self.free_at),
+        };
+        ready.max(self.free_at).min(reply)
+    }
+
+    /// Whether a flow that is `ready` then goes before any response.
+    #[inline]
+    fn holds_replies(&self, ready: Time) -> bool {
+        self.core.as_ref().is_some_and(|core| core.is_writing() && ready <= self.free_at)
     }
 
     /// A packet cannot arrive sooner than a round trip after it starts, so the link may lag that much.
@@ -155,7 +183,9 @@ impl Link {
             }
             let (ready, flow) = self.ready.first();
             let start = ready.max(self.free_at);
-            let burst = match self.replies.take_by(start.min(now)) {
+            let reply =
+                if self.holds_replies(ready) { None } else { self.replies.take_by(start.min(now)) };
+            let burst = match reply {
                 Some(reply) => self.on_reply(reply),
                 None if start > now => return None,
                 None => self.take_turn(FlowId::new(flow), start),
@@ -167,7 +197,7 @@ impl Link {
     }
 
     #[inline(always)]
-    fn take_turn(&mut self, flow: FlowId, start: Time) -> Option<Burst> {
+    fn take_turn(&mut self, flow: FlowId, mut start: Time) -> Option<Burst> {
         let peer = &mut self.peers[flow];
         if peer.unsent.count == 0 {
             let Some((packet, push)) = peer.tcp.dequeue(start) else {
@@ -179,9 +209,26 @@ impl Link {
             peer.cpu_busy += work;
             peer.cpu_free_at = start + work;
             (peer.unsent, peer.push) = (packet, push);
+            if let Some(core) = &mut self.core {
+                // The core was still busy when the link was.
+                core.send(
+                    packet.count,
+                    bytes,
+                    if start > self.free_at { start } else { Time::ZERO },
+                );
+                start = start.max(core.free_at());
+            }
         }
         let full = peer.unsent.count - u64::from(peer.unsent.short > Bytes::ZERO);
-        let segments = peer.unsent.split_front(self.turn.min(full).max(1));
+        let mut turn = self.turn;
+        if turn < full {
+            // With no other flow to let in, the packet stays whole.
+            self.ready.set(flow.index(), Time::NEVER);
+            if self.core.is_some() || self.ready.first().0 >= start + self.port.time_of(full) {
+                turn = u64::MAX;
+            }
+        }
+        let segments = peer.unsent.split_front(turn.min(full).max(1));
         let is_last = peer.unsent.count == 0;
         let burst = Burst { flow, segments, arrival: start, push: is_last && peer.push };
         let (free_at, whole) = self.port.carry(burst);
@@ -189,7 +236,7 @@ impl Link {
         let next = match peer.unsent.count {
             0 => free_at.max(peer.cpu_free_at),
             // A short segment ends the turn of the full ones before it.
-            1 if segments.count < self.turn => Time::ZERO,
+            1 if segments.count < turn => Time::ZERO,
             _ => free_at,
         };
         self.ready.set(flow.index(), next);
@@ -198,7 +245,14 @@ impl Link {
     }
 
     /// Gives a client a packet of its response, and returns its ACK if no request will carry that.
-    fn on_reply(&mut self, Reply { flow, arrival, is_large, is_last, .. }: Reply) -> Option<Burst> {
+    fn on_reply(&mut self, reply: Reply) -> Option<Burst> {
+        let Reply { flow, arrival, is_large, is_last, bytes, .. } = reply;
+        let others = bytes.0.saturating_sub(1) / self.mss.0;
+        let read = self.on_peer_core(|core| {
+            core.read(others, bytes);
+            core.free_at()
+        });
+        let arrival = read.unwrap_or_default().max(arrival);
         let client = self.peers[flow].tcp.client_mut()?;
         if let Some(request) = is_last.then(|| client.on_response(arrival)).flatten() {
             self.replies.count_answer(request.due, request.written, arrival);
@@ -255,6 +309,8 @@ impl Link {
     pub fn on_drop(&mut self, flow: FlowId, segments: Segments) {
         if !segments.is_bare_ack() {
             self.peers[flow].tcp.on_drop(segments);
+            // The pair's sender learns of a drop as it happens.
+            self.on_peer_core(|core| core.retransmit(segments.count));
         }
     }
 
@@ -298,7 +354,8 @@ impl Link {
             offered: peer.tcp.offered(now),
             ..peer.tcp.stats(now)
         });
-        (senders, LinkStats { port: self.port.stats(), replies: self.replies.stats() })
+        let peer = self.core.as_ref().map(|core| core.busy()).unwrap_or_default();
+        (senders, LinkStats { port: self.port.stats(), replies: self.replies.stats(), peer })
     }
 
     #[cfg(test)]

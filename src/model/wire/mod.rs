@@ -4,6 +4,7 @@
 //! and data takes the whole round trip, which is the same loop without an event for each ACK.
 
 mod link;
+mod peer_core;
 mod port;
 mod replies;
 mod sender;
@@ -21,8 +22,10 @@ use super::memory::DmaTime;
 use super::sched::{Event, Scheduler};
 use super::topology::Topology;
 use crate::scenario::Settings;
+use crate::scenario::costs::Op;
 use crate::units::{Bytes, Time};
 use link::Link;
+use peer_core::PeerCore;
 
 const BARE_ACK: u64 = 1 << 63;
 
@@ -212,6 +215,10 @@ impl Wire {
             self.expectant.push(queue);
         }
         let sent_before = self.link.sender(flow).sent();
+        if let Some(is_woken) = self.link.on_peer_core(|core| core.receive(now + sched.spent())) {
+            sched.charge_from(Op::VethTransmit, 1, 1);
+            sched.charge_from(Op::VethWakeup, is_woken.into(), 1);
+        }
         self.link.on_ack(flow, ack, now);
         self.watch_link(sched);
         let sender = self.link.sender(flow);
@@ -219,6 +226,12 @@ impl Wire {
             sched.set_timer_by(Event::Tcp(flow), sender.deadline().max(now));
         }
         sent_before
+    }
+
+    /// A packet has found its queue's NAPI asleep. On a veth pair it is the sender that wakes it.
+    #[inline]
+    pub fn on_raise(&mut self) {
+        self.link.on_peer_core(PeerCore::wake_receiver);
     }
 
     /// The size of the response to the flow's next request, if that ends within the `read` bytes.

@@ -87,6 +87,11 @@ impl Port {
         self.full.room = self.full.drain * (self.buffer.0 / self.frame.0);
     }
 
+    /// The most that full segments take.
+    pub fn time_of(&self, segments: u64) -> Time {
+        self.full.drain * segments
+    }
+
     fn short_times(&self, short: Bytes) -> Times {
         let part =
             |time: Time, whole: Bytes| time.0 as f64 * (whole - short).0 as f64 / whole.0 as f64;

@@ -17,7 +17,7 @@ pub struct Reply {
     /// Whether it has more than one segment, which the client acknowledges at once.
     pub is_large: bool,
     pub is_last: bool,
-    bytes: Bytes,
+    pub bytes: Bytes,
     busy: Time,
 }
 

@@ -14,6 +14,7 @@ pub fn json(comparison: &Comparison) -> Value {
             "name": plain(&side.name),
             "kind": side.kind.name(),
             "model_version": side.model_version,
+            "host_measured": side.prediction.as_ref().map(|one| one.scenario().is_measured()),
         });
         range::add_to(&mut object, side.range());
         if at > 0 && side.range().and(comparison.sides[0].range()).is_some() {

@@ -33,6 +33,8 @@ pub fn answer(comparison: &Comparison, all: bool) -> Answer<'_> {
         .say(Place::Top, "Answer", (1..sides.len()).filter_map(|at| text::verdict(comparison, at)))
         .say(Place::Summary, "Likely", text::ranges(comparison))
         .say(Place::Summary, "Unknown", text::unknowns(comparison));
+    let simulated = sides.iter().filter_map(|side| side.prediction.as_deref());
+    answer.tell_hosts(simulated.map(|one| (one.scenario(), one.bottleneck().is_cpu())));
     answer.parts.push(match comparison.settings.is_empty() {
         true => Part::text("No setting is known to differ."),
         false => Part::table("", text::settings(comparison)),

@@ -55,7 +55,10 @@ pub(super) fn next(comparison: &Comparison) -> Next {
     };
     let fastest = simulated.max_by(|a, b| merit(a).total_cmp(&merit(b)));
     if comparison.sides.iter().any(|side| side.kind == Kind::Measured) {
-        next::calibrate()
+        Next {
+            text: "Fit the costs to the measured run.".to_owned(),
+            commands: vec!["rxsim calibrate --help".to_owned()],
+        }
     } else if let Some(fastest) = fastest {
         next::explain(
             "See what else would help the fastest side that was simulated.",

@@ -14,6 +14,7 @@ pub fn json(explanation: &Explanation) -> Value {
     json!({
         "version": 1,
         "model_version": MODEL_VERSION,
+        "host_measured": explanation.base.scenario().is_measured(),
         "name": plain(base.scenario().name()),
         "bottleneck": base.bottleneck().name(),
         "reason": base.reason(),

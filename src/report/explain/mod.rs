@@ -32,11 +32,11 @@ pub fn answer(explanation: &Explanation, all: bool) -> Answer<'_> {
         format!("Try `{}` first", change.name())
     });
     answer.certainty = CERTAINTY.to_owned();
-    answer.next =
-        first.filter(|change| change.symbol.is_none()).map_or_else(next::calibrate, |it| {
-            let text = format!("See the likely range of the gain from `{}`.", it.name());
-            next::compare(text, base.scenario(), it)
-        });
+    answer.next = first.filter(|change| change.symbol.is_none()).map_or_else(next::measure, |it| {
+        let text = format!("See the likely range of the gain from `{}`.", it.name());
+        next::compare(text, base.scenario(), it)
+    });
+    answer.tell_hosts([(base.scenario(), base.bottleneck().is_cpu())]);
     let shown = explanation.effects.iter().filter(|one| all || one.verdict == Verdict::Gain);
     let table = text::table(explanation, shown);
     let hint = if table.rows.len() < explanation.effects.len() { " --all lists them." } else { "" };

@@ -52,6 +52,7 @@ pub fn json(plan: &Plan) -> Value {
     let mut object = json!({
         "version": 1,
         "model_version": MODEL_VERSION,
+        "host_measured": plan.prediction.scenario().is_measured(),
         "name": plain(prediction.scenario().name()),
         "met": plan.met,
         "settings": settings(plan, plan.chosen),

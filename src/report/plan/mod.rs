@@ -40,6 +40,8 @@ pub fn answer(plan: &Plan) -> Answer<'_> {
         .say(Place::Summary, "Candidates", [text::coverage(plan)])
         .say(Place::Summary, "Larger", text::larger(plan))
         .next = text::next(plan);
+    // A plan that is met ends with the commands that apply it.
+    answer.tell_hosts([(prediction.scenario(), !plan.met && prediction.bottleneck().is_cpu())]);
 
     let near = neighbours(plan);
     answer.parts.push(Part::OnScreen(text::trials(plan, &near).to_string()));

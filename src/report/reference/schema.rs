@@ -17,8 +17,9 @@ pub fn schema() -> Json {
     add(
         "extends",
         json!({
-            "description": "A built-in scenario, or a path relative to this file.",
-            "type": "string",
+            "description": "A built-in scenario, or a path relative to this file. Of a list, the last wins.",
+            "type": ["string", "array"],
+            "items": {"type": "string"},
             "default": builtin::ROOT,
             "examples": builtin::scenarios(),
         }),

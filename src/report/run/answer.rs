@@ -33,6 +33,7 @@ pub fn answer<'a>(
     answer.on_page(|page| others.for_each(|one| _ = page.paragraph(&range::sentence(one))));
     answer.say(Place::Lead, "Bottleneck", [bottleneck(prediction)]);
     (answer.headline, answer.next) = (headline(prediction), next::after(prediction));
+    answer.tell_hosts([(scenario, prediction.bottleneck().is_cpu())]);
     answer.parts.extend(details.then(|| Part::OnScreen(super::details::details(prediction))));
     if let Some(recording) = recording {
         answer.on_page(move |page| fill(page, prediction, recording, is_traced));

@@ -41,6 +41,7 @@ pub fn summary(prediction: &Prediction) -> Value {
         "name": plain(scenario.name()),
         "description": plain(scenario.description()),
         "scenario": keys,
+        "host_measured": scenario.is_measured(),
         "can_exist": prediction.can_exist(),
         "overloaded": prediction.is_overloaded(),
         "bottleneck": prediction.bottleneck().name(),

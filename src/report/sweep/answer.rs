@@ -1,7 +1,7 @@
 //! The answer of a sweep.
 
 use super::{explorer, plots, rerun, text};
-use crate::model::Metric;
+use crate::model::{Bottleneck, Metric};
 use crate::report::answer::{Answer, Part};
 use crate::report::format::{Grid, paragraph, plain};
 use crate::report::html::{Next, Page};
@@ -36,6 +36,8 @@ pub fn answer<'a>(sweep: &'a Sweep, summary: &'a Summary) -> Answer<'a> {
     };
     (answer.title, answer.headline) = (format!("Sweep of {}", sweep.name), headline);
     (answer.certainty, answer.next) = (certainty(summary), next(sweep, summary));
+    let is_cpu = summary.best().and_then(|row| row.bottleneck).is_some_and(Bottleneck::is_cpu);
+    answer.tell_hosts([(&sweep.base, is_cpu)]);
     answer.warnings = summary.warnings.to_vec();
     answer.parts.push(Part::OnScreen(
         text::unknowns(design, summary).iter().map(|it| paragraph(it)).collect(),

@@ -96,6 +96,7 @@ pub fn finished(sweep: &Sweep, summary: &Summary, folder: &Path) -> serde_json::
     let head = json!({
         "version": VERSION,
         "model_version": sweep.model_version,
+        "host_measured": sweep.base.is_measured(),
         "name": sweep.name,
         "shard": sweep.shard,
         "results": folder.join(RESULTS).to_string_lossy(),

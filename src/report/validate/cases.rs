@@ -22,7 +22,7 @@ pub fn answer(results: &[Reproduction]) -> Answer<'_> {
         title: "Published measurements beside the predictions".to_owned(),
         headline: format!("rxsim meets {met} of the {targets} targets that the measurements set"),
         certainty: CERTAINTY.to_owned(),
-        next: next::calibrate(),
+        next: next::measure(),
         ..Answer::default()
     };
     if let [result] = results {

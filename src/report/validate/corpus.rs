@@ -107,7 +107,7 @@ pub fn answer(corpus: &Corpus) -> Answer<'_> {
         title: "The model against other people's measurements".to_owned(),
         headline: format!("On a study that it was not fitted to, rxsim is {error} off"),
         certainty: CERTAINTY.to_owned(),
-        next: next::calibrate(),
+        next: next::measure(),
         parts,
         ..Answer::default()
     };

@@ -39,7 +39,7 @@ pub enum CostBasis {
     Profile,
     /// Throughput and total cycles.
     Totals,
-    /// `--set`, or the scenario's own for a cost that is never fitted.
+    /// The user set it.
     Given,
     /// Only its sum with other costs, or a bound on it, was measured.
     Shared,
@@ -157,8 +157,7 @@ impl HostCosts {
     /// their proportions, which is all that can be done where a profile shows only their sum.
     pub fn scaled(samples: &[Sample], predictions: &[Prediction]) -> Result<Self> {
         let factor = host_factor(samples, predictions);
-        let is_given =
-            |key| samples.iter().any(|one| matches!(one.scenario().origin(key), Origin::Override));
+        let is_given = |key| samples.iter().any(|one| one.scenario().is_users_own(key));
         let rounding = ROUNDING * samples.iter().map(|one| one.cycles_per_page).sum::<f64>();
         let mut all = Vec::new();
         for (cost, keys) in cost_keys() {
@@ -196,8 +195,11 @@ impl HostCosts {
             }
         }
         let key = keys::app::work_per_byte;
+        // In a file, any value above 0 asks for it to be read.
+        let is_set =
+            |key| samples.iter().any(|one| matches!(one.scenario().origin(key), Origin::Override));
         let work: Vec<f64> = samples.iter().filter_map(|one| one.line(USER_SYMBOL)).collect();
-        let work = (!work.is_empty() && !is_given(key))
+        let work = (!work.is_empty() && !is_set(key))
             .then(|| (key, three_digits(mean(&work) / PAGE_SIZE.0 as f64).min(1e4)));
         Ok(Self { all, factor, work })
     }
@@ -268,6 +270,14 @@ impl HostCosts {
             one.basis = if determined { CostBasis::Totals } else { CostBasis::Shared };
         }
         Ok(())
+    }
+
+    /// Takes every cost only this share of its way, in logarithms.
+    pub fn hold_back(&mut self, share: f64) {
+        for one in self.all.iter_mut().filter(|one| one.before.min(one.after) > 0.0) {
+            one.after = three_digits(one.before * libm::pow(one.after / one.before, share));
+        }
+        self.factor = three_digits(libm::pow(self.factor, share));
     }
 
     /// Fits the costs that `parameter` frees. Returns them, with whether the evidence decided each.

@@ -11,6 +11,7 @@ mod run;
 mod sample;
 mod shares;
 mod symbols;
+mod trust;
 mod usage;
 
 pub use costs::{CostBasis, HostCost};
@@ -24,8 +25,8 @@ use super::prediction::{Prediction, simulate};
 use crate::error::Result;
 use crate::import::Setting;
 use crate::model::Metric;
-use crate::scenario::{Scenario, Value, all_keys};
-use crate::warning::Warnings;
+use crate::scenario::{Scenario, Value, all_keys, keys};
+use crate::warning::{WarningCode, Warnings};
 use costs::HostCosts;
 use run::Run;
 use sample::Sample;
@@ -77,6 +78,12 @@ pub fn calibrate(base: &Scenario, runs: Vec<Run>, step: Step<'_>) -> Result<Cali
         costs.solve(&samples, true)?;
         after = costs.predict(&samples)?;
     }
+    let has_profile = samples.iter().any(|one| one.shares.is_some());
+    let share = (!has_profile).then(|| trust::share(base, costs.factor, samples.len()));
+    if let Some(share) = share {
+        costs.hold_back(share);
+        after = costs.predict(&samples)?;
+    }
     step();
 
     let mut settings = common_settings(&samples, base);
@@ -86,6 +93,10 @@ pub fn calibrate(base: &Scenario, runs: Vec<Run>, step: Step<'_>) -> Result<Cali
         value: Value::Number(work),
         origin,
     }));
+    if has_profile && !base.is_measured() && !base.is_users_own(keys::host::costs_from) {
+        let (value, origin) = (Value::Word("calibrate"), "so that answers say it".to_owned());
+        settings.push(Setting { key: keys::host::costs_from, value, origin });
+    }
     settings.sort_by_key(|one| all_keys().position(|key| key.name == one.key.name));
     base.with_values(&run::changes(&settings))?;
 
@@ -96,7 +107,14 @@ pub fn calibrate(base: &Scenario, runs: Vec<Run>, step: Step<'_>) -> Result<Cali
         runs.push(Review::new(sample, before, prediction, unpaced));
     }
     let mut warnings = Warnings::default();
-    runs.iter().for_each(|run| warnings.extend(run.warnings().entries()));
+    if let Some(share) = share {
+        warnings.add(WarningCode::Assumed, format!(
+            "without a profile the model's own error cannot be told from the host's speed, so the costs \
+             go {:.0}% of the way to matching; `rxsim measure`, a profile or more runs tell more",
+            100.0 * share
+        ));
+    }
+    runs.iter().for_each(|run| warnings.extend(run.warnings(has_profile).entries()));
     Ok(Calibration { base: base.clone(), settings, costs, runs, warnings })
 }
 
@@ -136,7 +154,8 @@ fn common_settings(samples: &[Sample], base: &Scenario) -> Vec<Setting> {
         // A value equal to the default still pins it, against another driver or as a known clock.
         let stated = file_of(base.origin(setting.key)).is_some()
             && *base.value(setting.key) == setting.value;
-        shared && !stated && setting.key.section() != "costs"
+        let replaces = base.is_users_own(setting.key) && !samples[0].run.is_told(setting);
+        shared && !stated && !replaces && setting.key.section() != "costs"
     };
     samples[0].run.settings.iter().filter(is_common).cloned().collect()
 }

@@ -2,7 +2,9 @@
 
 use super::Calibration;
 use super::costs::{CostBasis, HostCost};
-use crate::scenario::uncertain::{Family, Span, Subject};
+use super::trust::RUN_ERROR;
+use crate::scenario::keys;
+use crate::scenario::uncertain::{Allowance, Family, Span, Subject, Unknown};
 
 /// The error of a run that was left out of the fit, on the one host whose profiles are published.
 const ALL_PCT: f64 = 8.0;
@@ -10,14 +12,20 @@ const ALL_PCT: f64 = 8.0;
 const FAMILY_PCT: f64 = 10.0;
 
 /// The range of each family of costs, with what it rests on.
-pub fn ranges(calibration: &Calibration) -> Vec<(Family, Span, &'static str)> {
+pub fn ranges(calibration: &Calibration) -> Vec<Unknown> {
     let inherited =
         |family| calibration.base.likely_error(Subject::Costs(family)).unwrap_or_default();
     let residuals = calibration.runs.iter().flat_map(|run| &run.residuals).filter(|one| one.fitted);
+    let has_profile = calibration.runs.iter().any(|run| run.sample.shares.is_some());
+    let least = if has_profile {
+        ALL_PCT
+    } else {
+        ALL_PCT.hypot(100.0 * RUN_ERROR / (calibration.runs.len() as f64).sqrt())
+    };
     let all = residuals
         .filter_map(|one| one.error_pct())
         .map(f64::abs)
-        .fold(ALL_PCT, f64::max)
+        .fold(least, f64::max)
         .min(90.0)
         .ceil();
     let paid = |family: Family, is_counted: fn(&HostCost) -> bool| -> f64 {
@@ -48,5 +56,24 @@ pub fn ranges(calibration: &Calibration) -> Vec<(Family, Span, &'static str)> {
         (family, Span::Percent(low.round(), high.round()), reason)
     };
     let whole = (Family::All, Span::Percent(-all, all), "measured on this host");
-    [whole].into_iter().chain(Family::PARTS.map(part)).collect()
+    let unknown = |(family, span, reason): (Family, Span, &str)| Unknown {
+        subject: Subject::Costs(family),
+        span,
+        origin: reason.to_owned(),
+    };
+    let mut ranges =
+        Vec::from_iter([whole].into_iter().chain(Family::PARTS.map(part)).map(unknown));
+    if has_profile {
+        let settled = [
+            Subject::Key(keys::kernel::overhead),
+            Subject::Model(Allowance::Throughput),
+            Subject::Model(Allowance::Cpu),
+        ];
+        ranges.extend(settled.map(|subject| Unknown {
+            subject,
+            span: Span::Known,
+            origin: "part of costs.all".to_owned(),
+        }));
+    }
+    ranges
 }

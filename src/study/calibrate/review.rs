@@ -64,7 +64,8 @@ impl Review {
         Self { sample, prediction, residuals, bottleneck }
     }
 
-    pub fn warnings(&self) -> Warnings {
+    /// Without `should_match`, an error that is left is no surprise.
+    pub fn warnings(&self, should_match: bool) -> Warnings {
         let (sample, run) = (&self.sample, &self.sample.run);
         let mut found: Warnings =
             run.warnings.entries().chain(self.prediction.warnings.entries()).collect();
@@ -102,7 +103,7 @@ impl Review {
                 ),
             );
         }
-        for one in self.residuals.iter().filter(|one| one.fitted) {
+        for one in self.residuals.iter().filter(|one| one.fitted && should_match) {
             if let Some(error) = one.error_pct().filter(|pct| pct.abs() > 100.0 * NOTABLE) {
                 found.add(
                     WarningCode::PoorFit,

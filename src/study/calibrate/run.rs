@@ -15,6 +15,7 @@ use crate::warning::{WarningCode, Warnings};
 
 /// The word for a profile's length, where the file does not give it.
 const DURATION: &str = "profile.duration";
+const BY_SET: &str = "--set";
 /// The throughputs, in Gbit/s, that the model can be asked for.
 const THROUGHPUTS: std::ops::RangeInclusive<f64> = 0.001..=3200.0;
 
@@ -84,7 +85,7 @@ impl Run {
             settings.extend(simulated_settings(base, &path)?);
         }
         let setting = |key, value, origin: &str| Setting { key, value, origin: origin.to_owned() };
-        settings.extend(overrides.iter().map(|(key, value)| setting(key, value.clone(), "--set")));
+        settings.extend(overrides.iter().map(|(key, value)| setting(key, value.clone(), BY_SET)));
         for &(name, text) in assignments {
             let fail =
                 |cause: &dyn std::fmt::Display| Error::new(format!("{name}={text}: {cause}"));
@@ -109,7 +110,7 @@ impl Run {
             settings.into_iter().map(|one| (one.key.name, one)).collect();
         let settings: Vec<Setting> = last.into_values().collect();
         for one in recorded.iter().filter(|one| settings.contains(one)) {
-            warn_if_replaced(base, one, &mut warnings);
+            warn_if_different(base, one, &mut warnings);
         }
         let scenario = base.with_values(&changes(&settings))?;
         let run = Self { name, scenario, settings, measured, profile, warnings };
@@ -152,6 +153,11 @@ impl Run {
         self.scenario.is_given(keys::host::clock)
     }
 
+    /// Whether `--set` gave this setting, which then is the user's latest word on the host.
+    pub fn is_told(&self, setting: &Setting) -> bool {
+        setting.origin == BY_SET
+    }
+
     pub fn throughput(&self) -> f64 {
         self.measured[&Metric::Throughput]
     }
@@ -164,16 +170,16 @@ impl Run {
     }
 }
 
-/// A recording wins over the user's own value, but never unseen.
-fn warn_if_replaced(base: &Scenario, recorded: &Setting, warnings: &mut Warnings) {
+/// A run is fitted as it was recorded, and the result keeps the user's own value.
+fn warn_if_different(base: &Scenario, recorded: &Setting, warnings: &mut Warnings) {
     let Setting { key, value, origin } = recorded;
     let own = base.value(key);
-    if base.is_given(key) && own != value {
+    if base.is_users_own(key) && own != value {
         warnings.add(
             WarningCode::InputConflict,
             format!(
-                "{key} is {value} as recorded ({origin}), and not the scenario's {own}; \
-                 `--set {key}={own}` keeps that"
+                "the run is fitted with {key}={value}, as recorded ({origin}), and the result keeps the \
+                 scenario's {own}; `--set {key}={own}` fits it with that"
             ),
         );
     }

@@ -50,6 +50,11 @@ pub fn build(problem: &Problem, fit: &Fit, method: Method) -> Vec<Errors> {
     of_source.collect()
 }
 
+/// An error whose square grows only as its size, once it is above a deviation.
+pub fn softened(deviations: f64, weight: f64) -> f64 {
+    deviations * (2.0 * weight / (1.0 + (1.0 + deviations * deviations).sqrt())).sqrt()
+}
+
 /// Each figure counts as it is, and as a change from the first of its series.
 ///
 /// An error weighs about as its size and not as its square, since a guessed set-up can be far off.
@@ -57,10 +62,7 @@ fn series(runs: &[Run], weight: f64) -> Errors {
     let figures = Vec::from_iter(runs.iter().flat_map(|run| {
         run.observation.metrics.iter().map(|&(metric, value)| run.log_error(metric, value))
     }));
-    let softened = move |error: f64| {
-        let deviations = error / GUESSED_ERROR;
-        deviations * (2.0 * weight / (1.0 + (1.0 + deviations * deviations).sqrt())).sqrt()
-    };
+    let softened = move |error: f64| softened(error / GUESSED_ERROR, weight);
     Box::new(move |values, errors| {
         let mut first = None;
         for error in figures.iter().map(|error| error(values)) {

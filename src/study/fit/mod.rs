@@ -15,9 +15,11 @@ mod spec;
 mod tests;
 
 use super::lab::{Step, simulate_each};
+pub use equations::softened;
 pub use problem::{MeasuredProfile, Method, Observation, Parameter, ProfileLine};
 pub use response::Response;
 pub use rewrite::{Rewrite, left_out_values};
+pub use solver::Solver;
 pub use spec::Spec;
 
 use super::lab::each;

@@ -31,11 +31,14 @@ pub struct Solver<'a> {
 
 impl<'a> Solver<'a> {
     pub fn new(problem: &'a Problem, fit: &Fit, method: Method) -> Self {
-        let parameters = &problem.parameters;
+        Self::over(&problem.parameters, equations::build(problem, fit, method), method)
+    }
+
+    pub fn over(parameters: &'a [Parameter], equations: Vec<Errors>, method: Method) -> Self {
         Self {
             parameters,
             own: (0..parameters.len()).filter(|&at| parameters[at].method == method).collect(),
-            equations: equations::build(problem, fit, method),
+            equations,
             pull: if method == Method::Scale { 1.0 } else { PULL },
             slopes: if method == Method::Scale { &FACTOR_SLOPES } else { &[(0.0, SLOPE_STEP)] },
         }

@@ -65,7 +65,7 @@ pub struct Sweep {
     /// That of its results, which is not this one if they were stored by another release.
     pub model_version: u32,
     heritage: Option<Heritage>,
-    base: Scenario,
+    pub base: Scenario,
     /// The base with each driver that is varied, since a stored base has forgotten which of its
     /// values were only a driver's defaults.
     drivers: Vec<(Value, Scenario)>,

@@ -3,10 +3,12 @@
 pub(super) fn how_to_measure(unknown: &str) -> &'static str {
     match (unknown, unknown.split('.').next().unwrap_or(unknown)) {
         ("costs.sender", _) => "`mpstat -P ALL` on the sender shows how busy its core is",
-        ("costs.response", _) => {
-            "`perf report` shows `tcp_sendmsg` and what it calls, for the `[costs]` table"
+        ("kernel.overhead" | "host.deep_idle_exit" | "host.core_round_trip", _) | (_, "costs") => {
+            "run `rxsim measure` on the host, and `rxsim calibrate` for its driver"
         }
-        (_, "costs") => "give `rxsim calibrate` a `perf report` and a throughput from the host",
+        ("host.smt_slowdown", _) => {
+            "run a benchmark on one hyperthread of a core, and then on both"
+        }
         ("link.rtt", _) => "`ss -ti` on the sender shows a flow's `minrtt`",
         ("link.rate", _) => "`iperf3 -P 16` shows what the full link carries",
         ("link.loss_pct", _) => {

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::model::Metric;
-use crate::scenario::choices::{Api, Gro};
+use crate::scenario::choices::{Api, Gro, Pattern};
 use crate::scenario::uncertain::{Family, Span, Subject, Unknown};
 use crate::scenario::{Scenario, Settings, Value, keys};
 use crate::study::lab::Estimate;
@@ -12,6 +12,8 @@ use crate::units::PAGE_SIZE;
 
 /// A queue that lasts this many times the error of the round trip hardly changes with it.
 const QUEUE_PER_ERROR: f64 = 20.0;
+/// Below this percentage of load, a core may have gaps that are long enough for a deep idle state.
+const IDLES_DEEPLY: f64 = 25.0;
 
 #[derive(Clone, Debug)]
 pub struct Dial {
@@ -58,7 +60,7 @@ impl Dial {
             Span::Bounds(..) => return true,
             Span::Percent(low, high) => (1.0 + low / 100.0, 1.0 + high / 100.0),
         };
-        let Settings { nic, app, memory, traffic, .. } = scenario.settings();
+        let Settings { nic, app, memory, .. } = scenario.settings();
         // The margin is for the other unknowns.
         let could_fill = |percent: f64, factor: f64| percent * factor >= 70.0;
         match self.subject {
@@ -66,11 +68,20 @@ impl Dial {
                 app.api == Api::Copy || means[Metric::Requests] > 0.0
             }
             Subject::Costs(Family::Remote) => records[0].loads[..CORES.len() - 1] != [0.0; 2],
-            Subject::Costs(Family::Sender) => {
-                could_fill(means[Metric::SenderCpu] / traffic.flows as f64, high)
-            }
+            Subject::Costs(Family::Sender) => could_fill(
+                means[Metric::SenderCpu] / scenario.settings().sender_cores() as f64,
+                high,
+            ),
             Subject::Costs(Family::Response) => means[Metric::Requests] > 0.0,
             Subject::Costs(_) => true,
+            // It widens the range itself, with no run.
+            Subject::Model(_) => false,
+            Subject::Key(keys::host::deep_idle_exit) => {
+                let Settings { host, traffic, .. } = scenario.settings();
+                host.deep_idle_after.is_some()
+                    && traffic.pattern != Pattern::Bulk
+                    && means[Metric::CpuBusiest] < IDLES_DEEPLY
+            }
             Subject::Key(keys::memory::size) => {
                 let used = 100.0 * means[Metric::MemoryPeak] / memory.size.0 as f64;
                 app.api.is_zero_copy() && could_fill(used, 1.0 / low)
@@ -85,6 +96,7 @@ impl Dial {
             }
             Subject::Key(keys::memory::pcie_rate) => could_fill(means[Metric::PcieBusy], 1.0 / low),
             Subject::Key(keys::host::ddio_size) if app.api != Api::Copy => false,
+            Subject::Key(keys::host::smt_slowdown) => scenario.settings().host.smt,
             Subject::Key(keys::nic::port_buffer) => !scenario.settings().link.pause_frames,
             Subject::Key(keys::nic::hw_gro_timeout) => nic.gro == Gro::Hardware,
             Subject::Key(key) => scenario.value(key).number().is_some_and(|value| value > 0.0),
@@ -119,7 +131,7 @@ impl Dial {
             (Subject::Key(key), _) => {
                 Some(self.value(scenario, end)?.number()? / scenario.value(key).number()?)
             }
-            (Subject::Costs(_), _) => None,
+            _ => None,
         }
     }
 
@@ -160,21 +172,25 @@ pub fn turned(scenario: &Scenario, turns: &[Turn<'_>]) -> Result<Scenario> {
             (Subject::Costs(family), Span::Percent(low, high)) => {
                 family.scale(&mut costs, factor((*low, *high), *amount));
             }
-            (Subject::Costs(_), _) => {}
+            _ => {}
         }
     }
     changes.extend(scenario.changes_to(&costs));
     scenario.with_values(&changes)
 }
 
-/// The same with fewer runs: the families' errors join that of all costs.
+/// The same with fewer runs: the errors of the families and of the kernel's overhead join that of all costs.
 ///
 /// A run is taken to spend its cycles on two families, half on each.
 pub fn merged(mut dials: Vec<Dial>) -> Vec<Dial> {
     let (mut squares, mut parts) = ([[0.0; 2]; 2], 0.0);
     dials.retain(|dial| {
-        let (Subject::Costs(family), Span::Percent(low, high)) = (dial.subject, &dial.span) else {
-            return true;
+        let (family, low, high) = match (dial.subject, &dial.span) {
+            (Subject::Costs(family), &Span::Percent(low, high)) => (family, low, high),
+            (Subject::Key(keys::kernel::overhead), &Span::Percent(low, high)) => {
+                (Family::All, low, high)
+            }
+            _ => return true,
         };
         if family != Family::Sender {
             let sums = &mut squares[usize::from(family != Family::All)];

@@ -1,6 +1,7 @@
 //! How far a result may be off, given what its scenario does not know.
 
 mod advice;
+mod allowance;
 mod cases;
 mod dial;
 #[cfg(test)]
@@ -9,12 +10,14 @@ mod tests;
 use crate::study::lab::Estimate;
 use serde::{Deserialize, Serialize};
 
+pub use allowance::allowance_of;
 pub use cases::{Case, Cases, Detail, shares};
 pub use dial::{Dial, factor, turned};
 
 use super::lab::ceiling;
 use super::stats::three_digits;
 use crate::model::{Bottleneck, Metric, Metrics};
+use crate::scenario::keys;
 use crate::warning::{WarningCode, Warnings};
 
 /// Throughput falls off a cliff if it changes by this factor...
@@ -92,6 +95,7 @@ impl Range {
             cliff: cliff(base, &cases.all),
             refusals: cases.refusals.clone(),
         }
+        .with_allowances(base)
     }
 
     pub fn ends(&self, metric: Metric) -> (f64, f64) {
@@ -128,10 +132,12 @@ fn effects(base: &Estimate, cases: &[Case], metric: Metric) -> Vec<Influence> {
     effects.sort_by(|a, b| width(b).total_cmp(&width(a)));
     let least = (EFFECT_MIN * mean).max(effects.first().map_or(0.0, width) / 3.0);
     effects.retain(|effect| width(effect) > least);
-    // One profile measures every cost, so a second family would tell the reader nothing.
+    // One measurement gives every cost, so a second family would tell the reader nothing.
     let mut kinds = std::collections::HashSet::new();
     effects.retain(|effect| {
-        kinds.insert(effect.how_to_measure()) || !effect.unknown.starts_with("costs.")
+        kinds.insert(effect.how_to_measure())
+            || !effect.unknown.starts_with("costs.")
+                && effect.unknown != keys::kernel::overhead.name
     });
     effects.truncate(2);
     effects

@@ -260,11 +260,15 @@ impl Case {
     }
 
     pub fn base(&self) -> Result<Scenario> {
-        Scenario::load(&self.scenario)?.with_values(&parse_changes(&self.set)?)
+        self.load_host(&self.scenario)?.with_values(&parse_changes(&self.set)?)
+    }
+
+    fn load_host(&self, name: &str) -> Result<Scenario> {
+        Scenario::load(name)?.with_words(if self.study.is_some() { corpus::TUNED } else { "" })
     }
 
     pub fn scenario_of(&self, point: &Point) -> Result<Scenario> {
-        Scenario::load(point.scenario.as_ref().unwrap_or(&self.scenario))?
+        self.load_host(point.scenario.as_ref().unwrap_or(&self.scenario))?
             .with_values(&parse_changes(self.set.iter().chain(&point.set))?)
     }
 

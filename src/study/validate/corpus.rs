@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::widths::Widths;
+use super::allowances::{self, Needs};
+use super::widths::{Choices, Widths};
 use super::{Row, Standing};
 use crate::error::{Error, Result};
 use crate::model::Metric;
@@ -22,6 +23,8 @@ pub const NAME: &str = "corpus";
 pub const LEFT_OUT_FILE: &str = "cases/corpus/left-out.csv";
 /// Short, since no point is short of memory or has a long path.
 const RUN: &str = "run.warmup=100ms run.duration=200ms run.replications=3";
+/// The corpus's kernels are the yardstick for the overhead of others.
+pub(super) const TUNED: &str = "kernel.overhead=1";
 
 /// A published figure's name, its metric, and what turns that metric into the figure.
 type Measure = (&'static str, Metric, fn(&Settings) -> f64);
@@ -103,7 +106,7 @@ impl Point {
         let Published { study, series, point, metric: name, value, .. } = published.clone();
         let &(_, metric, scale) = (MEASURES.iter().find(|measure| measure.0 == name))
             .ok_or_else(|| Error::new(format!("the model has no metric for `{name}`")))?;
-        let words = format!("{RUN} {}", published.settings);
+        let words = format!("{RUN} {TUNED} {}", published.settings);
         let scenario = Scenario::load(&published.scenario)?.with_words(&words)?;
         let traffic = match metric {
             _ if scenario.settings().link.loss_pct > 0.0 => Traffic::LossyStream,
@@ -177,18 +180,37 @@ impl Corpus {
             costs.insert(name.as_str(), left_out_values(LEFT_OUT_FILE, name)?);
         }
         let predictions = self.simulate(|study| [&costs[study], overrides].concat(), step)?;
-        let widths = Widths::choices(&self.points, &predictions);
-        let runs = Vec::from_iter(self.points.iter().zip(&predictions));
+        let (_, ranges) = self.ranges(&predictions, step);
+        let needs = Needs::of(&self.points, &predictions, &ranges);
+        let row = |((point, prediction), range): ((&Point, &Prediction), Range)| {
+            let scenario = prediction
+                .scenario()
+                .with_unknowns(&needs.allowances(Some(&point.published.study)));
+            let range =
+                range.with_allowances(&Estimate { scenario, ..prediction.estimate.clone() });
+            point.filled(&point.left_out, prediction, Some(&range))
+        };
+        let rows = Vec::from_iter(self.points.iter().zip(&predictions).zip(ranges).map(row));
+        self.points.iter_mut().zip(rows).for_each(|(point, row)| point.left_out = row);
+        Ok(())
+    }
+
+    /// The widths of the costs, and each left-out prediction's range with those that the other studies give.
+    pub(super) fn ranges(
+        &self,
+        predictions: &[Prediction],
+        step: Step<'_>,
+    ) -> (Choices, Vec<Range>) {
+        let widths = Widths::choices(&self.points, predictions);
+        let runs = Vec::from_iter(self.points.iter().zip(predictions));
         let range = |(point, prediction): &(&Point, &Prediction)| {
             let unknowns = widths.best(Some(&point.published.study)).unknowns();
-            let scenario = prediction.scenario().with_unknowns(&unknowns);
+            let scenario =
+                prediction.scenario().with_unknowns(&unknowns).with_unknowns(&allowances::none());
             Range::of(&Estimate { scenario, ..prediction.estimate.clone() })
         };
         let ranges = each_distinct(&runs, |(_, prediction)| prediction.scenario(), range, step);
-        for ((point, prediction), range) in self.points.iter_mut().zip(&predictions).zip(&ranges) {
-            point.left_out = point.filled(&point.left_out, prediction, Some(range));
-        }
-        Ok(())
+        (widths, ranges)
     }
 
     /// Each point, with the `changes` of its study.

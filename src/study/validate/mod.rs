@@ -2,6 +2,7 @@
 //!
 //! The model never sees a measured value.
 
+mod allowances;
 pub mod case;
 mod claim;
 pub mod corpus;

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::allowances::Needs;
 use super::case::{Case, Point, parse_changes};
 use super::corpus::{self, Corpus};
 use super::live;
-use super::widths::Widths;
 use crate::error::{Error, Result};
 use crate::scenario::{Key, Value, builtin};
 use crate::study::fit::{Observation, Problem, Rewrite, Spec};
@@ -72,7 +72,7 @@ impl Refit {
         } else {
             self.problem.steps()
         };
-        fits + self.corpus.as_ref().map_or(0, |one| one.points.len())
+        fits + self.corpus.as_ref().map_or(0, |one| 2 * one.points.len())
     }
 
     /// Fits the scenario files in `folder`.
@@ -88,7 +88,9 @@ impl Refit {
         if let Some(corpus) = &self.corpus {
             let costs = BTreeMap::from_iter(left_out);
             let predictions = corpus.simulate(|study| costs[study].clone(), step)?;
-            for unknown in Widths::choices(&corpus.points, &predictions).best(None).unknowns() {
+            let (widths, ranges) = corpus.ranges(&predictions, step);
+            let allowances = Needs::of(&corpus.points, &predictions, &ranges).allowances(None);
+            for unknown in widths.best(None).unknowns().into_iter().chain(allowances) {
                 rewrite.set_range(builtin::ROOT, &unknown);
             }
         }

@@ -1,0 +1,86 @@
+//! `rxsim measure`.
+
+use std::path::{Path, PathBuf};
+
+use super::common::{self, Options, Status};
+use super::scenario_out::destination;
+use crate::error::{Error, Result};
+use crate::files::{self, Single};
+use crate::machine::{self, Recording};
+use crate::report::measure as report;
+use crate::study::measure::{self, LENGTH};
+use crate::units::Bytes;
+
+const EXAMPLES: &str = "\
+Examples:
+  sudo rxsim measure --out host.toml
+  sudo rxsim measure --out host.toml --json > measure.json
+  rxsim measure --from measure.json --out host.toml
+
+It takes about two minutes, and needs Linux, root and two cores that nothing else is using. Its
+traffic stays on a veth pair between two network namespaces of its own, which end with it. It
+changes no setting of the host.
+
+It writes a scenario, by default in output/measure. With --json it writes that only if --out asks
+for it.";
+
+const RECORDING_MAX: Bytes = Bytes::mib(32);
+
+/// Measure this machine's costs, with no NIC, and write them as a scenario
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+#[command(mut_arg("out", |out| out.value_name("PATH").help(
+    "Write the scenario to this file, as in host.toml, or to scenario.toml in this folder"
+)))]
+#[command(mut_arg("replace", |replace| replace.help(
+    "Write over a file that rxsim did not write, or that was changed since"
+)))]
+pub struct Args {
+    /// How often each trial is run; a round takes about 22 seconds
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u64).range(2..=40))]
+    rounds: u64,
+    /// Run nothing, and fit what `rxsim measure --json` printed earlier
+    #[arg(long, value_name = "FILE", conflicts_with = "rounds")]
+    from: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub fn main(Args { rounds, from, options }: Args) -> Result<Status> {
+    options.start_threads()?;
+    let open = || {
+        let file = Single::open(
+            &destination(&options.folder("measure"), from.as_slice())?,
+            options.replace,
+        )?;
+        // A file that would be refused is refused before the time is spent.
+        file.admit("\n", None).map(|()| file)
+    };
+    let file = options.wants_files().then(open).transpose()?;
+    let recording = match &from {
+        Some(path) => read(path)?,
+        None => {
+            let tasks = measure::tasks(rounds);
+            options.in_steps(tasks.len(), "runs", |step| machine::record(&tasks, LENGTH, step))?
+        }
+    };
+    let measurement = measure::measure(recording)?;
+    let name = file.as_ref().map(|file| file.path.display().to_string());
+    file.iter().try_for_each(|file| file.write(&report::scenario_file(&measurement), None))?;
+    let json = options.json.then(|| report::json(&measurement));
+    common::show(&report::answer(&measurement, name.as_deref()), json.as_ref())?;
+    name.into_iter().for_each(|name| options.note(format_args!("\nScenario: {name}")));
+    Ok(Status::Done)
+}
+
+fn read(path: &Path) -> Result<Recording> {
+    #[derive(serde::Deserialize)]
+    struct Printed {
+        recording: Recording,
+    }
+    let printed: serde_json::Result<Printed> =
+        serde_json::from_str(&files::read_text(path, RECORDING_MAX)?);
+    printed.map(|printed| printed.recording).map_err(|cause| {
+        Error::new(format!("{} is not what `rxsim measure --json` prints: {cause}", path.display()))
+    })
+}
