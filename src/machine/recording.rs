@@ -28,6 +28,8 @@ pub struct Trial {
     pub response_size: u32,
     /// Writes a second, at random times. With 0, as many as are taken.
     pub rate: u32,
+    /// Whether the sender uses CUBIC, whatever the host's own congestion control is.
+    pub is_cubic: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -77,6 +79,8 @@ counts! {
     /// What IP received, after GRO.
     skbs,
     retransmits,
+    /// Runs of the softirq in which TCP's pacing timers fire, on the application's core.
+    timers,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -128,6 +132,8 @@ pub struct Probes {
     pub system_call: f64,
     /// One thread waking another on its own core, and going to sleep.
     pub handover: f64,
+    /// The scheduler's tick on a busy core.
+    pub tick: f64,
     pub wakeups: [Wakeup; IDLE_MICROS.len()],
 }
 

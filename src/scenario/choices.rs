@@ -11,7 +11,7 @@ choice!(Pattern {
     Bulk = "bulk", Paced = "paced", Poisson = "poisson", Bursts = "bursts", Requests = "requests"
 });
 choice!(SenderApi { Copy = "copy", Devmem = "devmem", IoUring = "io_uring" });
-choice!(Congestion { Cubic = "cubic", Reno = "reno" });
+choice!(Congestion { Cubic = "cubic", Reno = "reno", Bbr = "bbr" });
 choice!(KernelVersion { V6_12 = "6.12", V6_14 = "6.14", V7_3 = "7.3" });
 choice!(Gro { Off = "off", Software = "sw", Hardware = "hw" });
 choice!(HeaderBuffers { Page = "page", Fragment = "fragment", Packed = "packed", Copy = "copy" });

@@ -179,7 +179,7 @@ operations! {
     VethAcked,
     /// the NAPI thread of the pair's sender being woken; always remote
     VethWakeup,
-    /// the receiver's own NAPI thread having its turn; always remote
+    /// the receiver's own NAPI thread being woken on a busy core; always remote
     VethTurn,
     /// a TSO packet that the pair's sender writes; always remote
     PeerPacket,
@@ -187,8 +187,12 @@ operations! {
     PeerSegment,
     /// a byte that it writes or reads; always remote
     PeerByte,
+    /// a run of its pacing timers; always remote
+    PeerTimer,
     /// a packet that it receives; always remote
     PeerReceive,
+    /// an ACK or a response that its TCP takes in; always remote
+    PeerSkb,
     /// a response that it reads; always remote
     PeerRead,
     /// a segment that it finds lost and sends again; always remote
@@ -366,7 +370,9 @@ costs! {
     sender_veth_packet as "tcp_sendmsg", skb: PeerPacket;
     sender_veth_segment as "skb_segment", packet: PeerSegment;
     sender_veth_copy as "_copy_from_iter", byte: PeerByte;
+    sender_veth_timer as "tcp_pace_kick", call: PeerTimer;
     sender_veth_receive as "veth_poll", packet: PeerReceive;
+    sender_veth_skb as "tcp_v4_rcv", skb: PeerSkb;
     sender_veth_read as "do_syscall_64", call: PeerRead;
     sender_veth_retransmit as "tcp_retransmit_skb", packet: PeerRetransmit;
     sender_veth_wakeup as "__napi_schedule", call: PeerWakeup;

@@ -14,10 +14,11 @@ pub(super) struct Derived {
 }
 
 /// The keys that `defaults` may set.
-pub(super) const KEYS: [&Key; 15] = [
+pub(super) const KEYS: [&Key; 16] = [
     keys::link::rate,
     keys::link::rtt,
     keys::sender::api,
+    keys::sender::congestion,
     keys::sender::gso_max_size,
     keys::kernel::threaded_napi,
     keys::kernel::tcp_rmem_max,
@@ -68,6 +69,13 @@ pub(super) fn defaults(settings: &Settings) -> Vec<Derived> {
         set(keys::link::rate, Value::Rate(Rate(800e9)), source);
         set(keys::link::rtt, Value::Time(Time::from_micros(1)), source);
         set(keys::sender::api, Value::Word("copy"), source);
+        let congestion =
+            keys::sender::congestion.words[kernel.tcp_congestion_control.clone() as usize];
+        set(
+            keys::sender::congestion,
+            Value::Word(congestion),
+            keys::kernel::tcp_congestion_control,
+        );
         set(keys::sender::gso_max_size, Value::Size(Bytes::kib(64)), source);
         set(keys::kernel::threaded_napi, Value::Flag(true), source);
     }

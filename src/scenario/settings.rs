@@ -81,6 +81,8 @@ keys! {
         iotlb_miss: Time = "40ns", Kind::Time(Time::ZERO, Time::from_micros(100));
         /// How long an idle core takes to start on an interrupt or a task, beyond the cycles that this costs.
         wakeup_delay: Time = "0us", SHORT_TIME;
+        /// How long the scheduler's tick stops a core that serves a queue, `kernel.hz` times a second.
+        tick: Time = "0us", Kind::Time(Time::ZERO, Time::from_micros(200));
         /// How long a core must have been idle to be in a deep state: that state's `residency` in sysfs.
         deep_idle_after: Option<Time> = "never", SHORT_TIME, or "never";
         /// What a deep state adds to that delay: its `latency` in sysfs.
@@ -156,7 +158,7 @@ keys! {
     sender: Sender {
         /// How the sender hands data to TCP, which sets its CPU cost.
         api: SenderApi = "devmem", Kind::Choice;
-        /// The congestion control.
+        /// The congestion control. `bbr` is its first version, which paces and here takes no notice of losses.
         congestion: Congestion = "cubic", Kind::Choice;
         /// The limit of a flow's send buffer (`tcp_wmem`'s maximum). A writer that fills it sleeps until a third is free.
         send_buffer: Bytes = "4MiB", SOCKET_BUFFER;
@@ -386,6 +388,8 @@ keys! {
         /// A factor on the receiver's costs other than copies, for what a distribution's kernel adds to a tuned one:
         /// mitigations, netfilter with conntrack, security hooks and hardening.
         overhead: f64 = "1", Kind::Number(0.1, 10.0);
+        /// This host's own congestion control, which is the default of a veth pair's sender.
+        tcp_congestion_control: Congestion = "cubic", Kind::Choice;
         /// The limit of receive buffer autotuning (`tcp_rmem`'s maximum).
         tcp_rmem_max: Bytes = "6MiB", SOCKET_BUFFER;
         /// A fixed receive buffer, which turns autotuning off. It is `sk_rcvbuf`: twice what `SO_RCVBUF` asks for.

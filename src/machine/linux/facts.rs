@@ -117,7 +117,8 @@ fn iommu() -> &'static str {
 fn deep_idle_after(core: usize) -> Option<usize> {
     let states = folders(&format!("{CPUS}/cpu{core}/cpuidle"));
     let allowed = states.filter(|state| number(state.join("disable")) == Some(0));
-    allowed.filter_map(|state| number(state.join("residency"))).max().filter(|micros| *micros > 0)
+    // A virtual machine's halt claims 1, and only the probes can tell what lies behind it.
+    allowed.filter_map(|state| number(state.join("residency"))).max().filter(|micros| *micros > 1)
 }
 
 fn ddio_size(core: usize) -> Option<usize> {
@@ -166,6 +167,11 @@ pub fn all(core: usize) -> Vec<Fact> {
     add(
         kernel::tcp_rmem_max,
         bytes(rmem.and_then(|all| all.split_whitespace().last()?.parse().ok())),
+        "sysctl",
+    );
+    add(
+        kernel::tcp_congestion_control,
+        read("/proc/sys/net/ipv4/tcp_congestion_control"),
         "sysctl",
     );
     for key in [kernel::max_skb_frags, kernel::skb_defer_max, kernel::netdev_budget] {

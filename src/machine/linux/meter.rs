@@ -3,6 +3,8 @@
 use std::fs;
 use std::time::Instant;
 
+use nix::sched::sched_getcpu;
+
 use super::pair::End;
 use super::threads::{Doing, cpu_time};
 use crate::error::{Error, Result};
@@ -39,6 +41,13 @@ fn snmp(text: &str, protocol: &str, name: &str) -> Option<f64> {
     let mut lines =
         text.lines().filter(|line| line.starts_with(protocol)).map(|line| line.split(' '));
     lines.next()?.zip(lines.next()?).find(|(own, _)| *own == name)?.1.parse().ok()
+}
+
+/// `/proc/softirqs` has a column for each core.
+fn softirqs(text: &str, name: &str) -> Option<f64> {
+    let core = format!("CPU{}", sched_getcpu().ok()?);
+    let column = text.lines().next()?.split_whitespace().position(|own| own == core)?;
+    numbers(text.split_once(name)?.1.lines().next()?).get(column).copied()
 }
 
 impl<'a> Meter<'a> {
@@ -82,6 +91,7 @@ impl<'a> Meter<'a> {
         };
         let counts = kernels().ok_or_else(|| Error::new("/proc/net lacks the pair's counters"))?;
         let app_switches = schedstat("thread-self")?.1;
-        Ok(Counts { seconds, app_time, app_switches, napi_time, napi_switches, ..counts })
+        let timers = softirqs(&read("/proc/softirqs")?, "HRTIMER:").unwrap_or(0.0);
+        Ok(Counts { timers, seconds, app_time, app_switches, napi_time, napi_switches, ..counts })
     }
 }

@@ -67,6 +67,7 @@ fn probe(Cores { sender, reader, .. }: Cores, [hot, cold]: &mut [Pages; 2]) -> R
         cold_copy: cold.copy(reader)?,
         system_call: probes::system_call(reader)?,
         handover: probes::handover(reader)?,
+        tick: probes::tick(reader)?,
         wakeups: [a?, b?, c?, d?, e?],
     })
 }

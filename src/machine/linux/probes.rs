@@ -161,3 +161,20 @@ pub fn handover(core: usize) -> Result<f64> {
     };
     Ok(both(first, second)?.0 / 2.0)
 }
+
+/// A loop that reads the clock meets at least four ticks in 40 ms, and seldom as many longer pauses.
+pub fn tick(core: usize) -> Result<f64> {
+    on(core, || {
+        let (start, mut longest) = (Instant::now(), [Duration::ZERO; 4]);
+        let mut last = start;
+        while last - start < Duration::from_millis(40) {
+            let now = Instant::now();
+            if now - last > longest[0] {
+                longest[0] = now - last;
+                longest.sort_unstable();
+            }
+            last = now;
+        }
+        Ok(longest[0].as_secs_f64())
+    })
+}

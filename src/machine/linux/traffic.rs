@@ -3,13 +3,16 @@
 use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Read, Write};
-use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::net::{SocketAddrV4, TcpListener, TcpStream};
+use std::os::fd::AsRawFd;
 use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::libc::linger;
 use nix::sys::epoll::{Epoll, EpollCreateFlags, EpollEvent, EpollFlags};
-use nix::sys::socket::{setsockopt, sockopt};
+use nix::sys::socket::{
+    self, AddressFamily, SockFlag, SockType, SockaddrIn, setsockopt, socket, sockopt,
+};
 use nix::sys::timerfd::{ClockId, Expiration, TimerFd, TimerFlags, TimerSetTimeFlags};
 
 use super::meter::Meter;
@@ -37,7 +40,7 @@ pub fn run(pair: &Pair, cores: Cores, trial: &Trial, length: Length) -> Result<S
     let napi = if trial.layout == Layout::Same { cores.reader } else { cores.napi };
     pair.sender.set_up(trial.mtu, trial.gro_max_size, cores.sender)?;
     pair.receiver.set_up(trial.mtu, trial.gro_max_size, napi)?;
-    let (clients, servers) = connect(pair, trial.flows)?;
+    let (clients, servers) = connect(pair, trial)?;
     let start = Instant::now();
     let app = |end, core, sockets| App::new(end, core, sockets, Meter::new(end, start, length));
     let ((sender, mut waits), receiver) = both(
@@ -52,22 +55,36 @@ pub fn run(pair: &Pair, cores: Cores, trial: &Trial, length: Length) -> Result<S
 
 fn connect(
     Pair { sender, receiver }: &Pair,
-    flows: u32,
+    trial: &Trial,
 ) -> Result<(Vec<TcpStream>, Vec<TcpStream>)> {
     let listener = receiver.inside(|| TcpListener::bind((receiver.address, 0)).doing("listen"))?;
     let prepare = |socket: TcpStream| -> io::Result<TcpStream> {
-        // The model's sender is CUBIC. Where the kernel lacks it, any other will do for costs.
-        _ = setsockopt(&socket, sockopt::TcpCongestion, &OsString::from("cubic"));
         // What is still queued at the end must not be sent during the next trial.
         setsockopt(&socket, sockopt::Linger, &linger { l_onoff: 1, l_linger: 0 })?;
         socket.set_nodelay(true).and(socket.set_nonblocking(true)).map(|()| socket)
     };
-    let connection = |to: SocketAddr| {
-        let client = TcpStream::connect_timeout(&to, CONNECT_MAX)?;
+    let connection = |port| {
+        let client = TcpStream::from(socket(
+            AddressFamily::Inet,
+            SockType::Stream,
+            SockFlag::SOCK_CLOEXEC,
+            None,
+        )?);
+        client.set_write_timeout(Some(CONNECT_MAX))?;
+        if trial.is_cubic {
+            // It must come first, since a socket that has begun with BBR stays paced.
+            // Where the kernel lacks it, any other will do for costs.
+            _ = setsockopt(&client, sockopt::TcpCongestion, &OsString::from("cubic"));
+        }
+        socket::connect(
+            client.as_raw_fd(),
+            &SockaddrIn::from(SocketAddrV4::new(receiver.address, port)),
+        )?;
         Ok((prepare(client)?, prepare(listener.accept()?.0)?))
     };
     sender.inside(|| {
-        let all: io::Result<_> = (0..flows).map(|_| connection(listener.local_addr()?)).collect();
+        let all: io::Result<_> =
+            (0..trial.flows).map(|_| connection(listener.local_addr()?.port())).collect();
         all.doing("connect across the veth pair")
     })
 }

@@ -101,6 +101,7 @@ impl Driver {
                     env.sched.raise_softirq(cpu);
                 }
             } else if napi.wake_thread() {
+                napi.note_disturbance(self.is_veth && !env.sched.follows_idle());
                 env.sched.charge(Op::Wake, 1);
                 env.sched.wake(cpu, Task::NapiThread(queue));
             }
@@ -147,7 +148,7 @@ impl Driver {
             if self.queues[queue].napi_mut().park_thread() {
                 return After::Sleep;
             }
-            if self.queues[queue].napi_mut().begins_turn() && self.is_veth {
+            if self.queues[queue].napi_mut().note_disturbance(false) {
                 env.sched.charge_from(Op::VethTurn, 1, 1);
                 env.sched.set_in_call(true);
                 return After::Kernel;

@@ -50,8 +50,8 @@ pub struct Napi {
     defers_left: u64,
     /// Whether its thread runs or waits for the CPU.
     thread_awake: bool,
-    /// Whether it has polled since it was woken.
-    has_polled: bool,
+    /// Whether it was woken on a busy core, and has yet to run.
+    has_disturbed: bool,
     poller: Option<BusyPoller>,
     /// `NAPI_STATE_PREFER_BUSY_POLL`: a thread has asked softirq to let go.
     is_wanted: bool,
@@ -73,7 +73,7 @@ impl Napi {
             poll_at: Time::NEVER,
             defers_left: 0,
             thread_awake: false,
-            has_polled: false,
+            has_disturbed: false,
             poller: None,
             is_wanted: false,
             moderation: Moderation::new(settings),
@@ -134,13 +134,12 @@ impl Napi {
     /// Returns whether the thread has nothing to poll, and so sleeps.
     pub fn park_thread(&mut self) -> bool {
         self.thread_awake = self.state == State::Scheduled && self.poller.is_none();
-        self.has_polled &= self.thread_awake;
         !self.thread_awake
     }
 
-    /// Whether the thread is about to poll for the first time since it was woken.
-    pub fn begins_turn(&mut self) -> bool {
-        !std::mem::replace(&mut self.has_polled, true)
+    /// Returns what was noted before.
+    pub fn note_disturbance(&mut self, has_disturbed: bool) -> bool {
+        std::mem::replace(&mut self.has_disturbed, has_disturbed)
     }
 
     /// What is left of this poll's weight, or `None` once the poll is ending.

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::fair::Fairness;
+use super::fair::{Fairness, Side};
 use super::meter::time_of;
 use super::softirq::Softirq;
 use super::step::Running;
@@ -23,6 +23,12 @@ pub enum Task {
     App(ThreadId),
     Ksoftirqd,
     NapiThread(QueueId),
+}
+
+impl Task {
+    fn side(self) -> Side {
+        if matches!(self, Self::NapiThread(_)) { Side::Napi } else { Side::Others }
+    }
 }
 
 /// Who puts a CPU's next step together.
@@ -135,7 +141,9 @@ impl Cpu {
     #[inline]
     fn fairness_at(&mut self, now: Time) -> Option<&mut Fairness> {
         let fairness = self.fairness.as_mut()?;
-        fairness.update(self.current, self.run_queue.iter(), now);
+        let current = self.current.map(Task::side);
+        let other_waits = self.run_queue.iter().any(|task| Some(task.side()) != current);
+        fairness.update(current, other_waits, now);
         Some(fairness)
     }
 
@@ -173,7 +181,7 @@ impl Scheduler {
         debug_assert!(state.current != Some(task), "{task:?} is awake");
         let current = state.current;
         if let Some(fairness) = state.fairness_at(self.now) {
-            fairness.on_wake(task, current);
+            fairness.on_wake(task.side(), current.map(Task::side));
         }
         state.run_queue.push_back(task);
         self.rouse(cpu);
@@ -235,6 +243,10 @@ impl Scheduler {
         self.this_cpu().preempts = on;
     }
 
+    pub fn follows_idle(&self) -> bool {
+        self.step.follows_idle()
+    }
+
     #[inline]
     pub fn set_in_call(&mut self, is_in_call: bool) {
         self.this_cpu().is_in_call = is_in_call;
@@ -292,7 +304,7 @@ impl Scheduler {
             && let Some(task) = state.current.take()
             && let Some(fairness) = &mut state.fairness
         {
-            fairness.on_sleep(task, !state.run_queue.is_empty());
+            fairness.on_sleep(task.side(), !state.run_queue.is_empty());
         }
     }
 

@@ -3,11 +3,22 @@
 //! A task that wakes takes the CPU at once only if it is owed time. Otherwise it waits for the end of
 //! the other's slice, which is long enough for a ring to overflow.
 
-use super::Task;
 use crate::units::Time;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Napi,
+    Others,
+}
+
+impl Side {
+    pub fn other(self) -> Self {
+        if self == Self::Napi { Self::Others } else { Self::Napi }
+    }
+}
+
 #[derive(Clone, Debug)]
-pub(super) struct Fairness {
+pub struct Fairness {
     /// Picoseconds that NAPI is owed, or with a minus sign owes.
     lag: i64,
     lag_max: i64,
@@ -18,44 +29,34 @@ pub(super) struct Fairness {
     preempts: bool,
 }
 
-fn is_napi(task: &Task) -> bool {
-    matches!(task, Task::NapiThread(_))
-}
-
 impl Fairness {
     pub fn new(slice: Time) -> Self {
         let lag_max = 2 * slice.0 as i64;
         Self { lag: 0, lag_max, updated_at: Time::ZERO, is_delayed: false, preempts: false }
     }
 
-    fn is_owed(&self, task: &Task) -> bool {
-        if is_napi(task) { self.lag > 0 } else { self.lag < 0 }
+    fn is_owed(&self, side: Side) -> bool {
+        if side == Side::Napi { self.lag > 0 } else { self.lag < 0 }
     }
 
-    /// Books the time for which `current` has run, while others may have been `waiting`.
-    pub fn update<'a>(
-        &mut self,
-        current: Option<Task>,
-        mut waiting: impl Iterator<Item = &'a Task>,
-        now: Time,
-    ) {
-        let ran = (now - std::mem::replace(&mut self.updated_at, now)).0 as i64;
-        let Some(current) = current else { return };
-        if self.is_delayed || waiting.any(|other| is_napi(other) != is_napi(&current)) {
+    /// Books the time for which `current` has run.
+    pub fn update(&mut self, current: Option<Side>, other_waits: bool, now: Time) {
+        let ran = now.saturating_sub(self.updated_at).0 as i64;
+        self.updated_at = self.updated_at.max(now);
+        if let Some(current) = current.filter(|_| self.is_delayed || other_waits) {
             // `rq_clock_skip_update`: from a wake-up that preempts, the time counts for the woken task.
-            let lag = self.lag + if is_napi(&current) != self.preempts { -ran } else { ran };
+            let lag = self.lag + if (current == Side::Napi) != self.preempts { -ran } else { ran };
             self.lag = lag.clamp(-self.lag_max, self.lag_max);
         }
     }
 
-    pub fn on_wake(&mut self, task: Task, current: Option<Task>) {
+    pub fn on_wake(&mut self, side: Side, current: Option<Side>) {
         self.is_delayed = false;
-        self.preempts |=
-            self.is_owed(&task) && current.is_some_and(|other| is_napi(&other) != is_napi(&task));
+        self.preempts |= self.is_owed(side) && current == Some(side.other());
     }
 
-    pub fn on_sleep(&mut self, task: Task, others_wait: bool) {
-        self.is_delayed = others_wait && !self.is_owed(&task);
+    pub fn on_sleep(&mut self, side: Side, others_wait: bool) {
+        self.is_delayed = others_wait && !self.is_owed(side);
         self.preempts = false;
     }
 

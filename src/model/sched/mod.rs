@@ -20,6 +20,7 @@ mod waiting;
 
 pub use agenda::Event;
 pub use cpu::{After, Pick, Task, Turn, WORK_SLICE};
+pub use fair::{Fairness, Side};
 pub use idle::IdleStates;
 pub use lock::{Acquisition, LockStats};
 pub use lock_bench::cycles_for_a_return;
@@ -35,7 +36,6 @@ use crate::scenario::Settings;
 use crate::units::Time;
 use agenda::Agenda;
 use cpu::Cpu;
-use fair::Fairness;
 use lock::SpinLock;
 use meter::Meter;
 use step::Step;
@@ -82,13 +82,19 @@ impl Scheduler {
         let Topology { cores, napi_cpus, threads, routes } = topology;
         let host = &settings.host;
         let mut agenda = Agenda::new(cores.len(), napi_cpus.len(), routes.len());
+        // Beside a softirq that is late, ticks are too short to matter.
+        let ticks = (host.tick > Time::ZERO)
+            .then(|| (host.tick, Time(Time::from_secs(1).0 / settings.kernel.hz)));
+        let pauses =
+            host.softirq_delay_interval.map(|interval| (host.softirq_delay, interval)).or(ticks);
         let cpus = cores.map(|cpu, core| {
             let has_other_work = host.other_work_pct > 0.0
                 && (host.other_work_cores.as_ref())
                     .map_or_else(|| topology.apps_on(cpu) > 0, |cores| cores.contains(core));
             let other_work_from = if has_other_work { Time::ZERO } else { Time::NEVER };
             agenda.set(Event::Cpu(cpu), other_work_from);
-            let delays = host.softirq_delay_interval.filter(|_| topology.queues_on(cpu) > 0);
+            let delays =
+                pauses.map(|(_, interval)| interval).filter(|_| topology.queues_on(cpu) > 0);
             let sibling = settings.sibling(*core);
             let sibling = cores.entries().find(|(_, other)| Some(**other) == sibling);
             let fairness = (settings.kernel.threaded_napi && topology.queues_on(cpu) > 0)
@@ -114,7 +120,7 @@ impl Scheduler {
             idle_states: IdleStates::new(settings),
             smt_slowdown: host.smt_slowdown,
             other_work_pct: host.other_work_pct,
-            softirq_delay: (host.softirq_delay, host.softirq_delay_interval.unwrap_or(Time::NEVER)),
+            softirq_delay: pauses.unwrap_or((Time::ZERO, Time::NEVER)),
         }
     }
 

@@ -4,7 +4,6 @@
 //! and data takes the whole round trip, which is the same loop without an event for each ACK.
 
 mod link;
-mod peer_core;
 mod port;
 mod replies;
 mod sender;
@@ -25,7 +24,6 @@ use crate::scenario::Settings;
 use crate::scenario::costs::Op;
 use crate::units::{Bytes, Time};
 use link::Link;
-use peer_core::PeerCore;
 
 const BARE_ACK: u64 = 1 << 63;
 
@@ -215,11 +213,10 @@ impl Wire {
             self.expectant.push(queue);
         }
         let sent_before = self.link.sender(flow).sent();
-        if let Some(is_woken) = self.link.on_peer_core(|core| core.receive(now + sched.spent())) {
+        if let Some(is_woken) = self.link.on_ack(flow, ack, now, sched.spent()) {
             sched.charge_from(Op::VethTransmit, 1, 1);
             sched.charge_from(Op::VethWakeup, is_woken.into(), 1);
         }
-        self.link.on_ack(flow, ack, now);
         self.watch_link(sched);
         let sender = self.link.sender(flow);
         if sender.waits_for_reordering() {
@@ -231,7 +228,7 @@ impl Wire {
     /// A packet has found its queue's NAPI asleep. On a veth pair it is the sender that wakes it.
     #[inline]
     pub fn on_raise(&mut self) {
-        self.link.on_peer_core(PeerCore::wake_receiver);
+        self.link.charge_peer(Op::PeerWakeup, 1);
     }
 
     /// The size of the response to the flow's next request, if that ends within the `read` bytes.

@@ -37,10 +37,10 @@ pub fn sent(run: &Run, mss: Bytes) -> (f64, f64) {
 }
 
 /// Those of both ends, for each page.
-pub fn of_run(run: &Run, mss: Bytes, has_third_core: bool) -> Vec<Counted> {
+pub fn of_run(run: &Run, mss: Bytes, recording: &Recording) -> Vec<Counted> {
     let (Sample { receiver: own, sender, .. }, trial) = (run.sample, run.trial);
     let is_apart = trial.layout == Layout::Separate;
-    let sender_is_apart = !is_apart || has_third_core;
+    let sender_is_apart = !is_apart || recording.has_third_core;
     let requests = own.writes * u64::from(trial.write_size).div_ceil(mss.0) as f64;
     let bare = if trial.response_size > 0 {
         (own.packets_in - requests).clamp(0.0, own.skbs)
@@ -48,11 +48,14 @@ pub fn of_run(run: &Run, mss: Bytes, has_third_core: bool) -> Vec<Counted> {
         0.0
     };
     let (skbs, (segments, acks)) = (own.skbs - bare, sent(run, mss));
-    let idle = |busy: f64| (1.0 - busy / own.seconds).max(0.0);
-    let idle_exits = if is_apart {
-        own.app_switches * idle(own.app_time)
+    // No spell of idling is shorter than a wake-up.
+    let spells =
+        |busy: f64| (own.seconds - busy).max(0.0) / typical(recording, |one| one.wakeups[0].delay);
+    let (idle_exits, busy_wakeups) = if is_apart {
+        (own.app_switches.min(spells(own.app_time)), own.napi_switches)
     } else {
-        own.napi_switches * idle(own.cpu_time())
+        let exits = own.napi_switches.min(spells(own.cpu_time()));
+        (exits, own.napi_switches - exits)
     };
     let sends = acks + own.writes;
     let acks_share = EITHER * acks / sends.max(1.0);
@@ -74,7 +77,7 @@ pub fn of_run(run: &Run, mss: Bytes, has_third_core: bool) -> Vec<Counted> {
         (&[IdleExit], idle_exits, false, APP),
         (&[Interrupt, Wake], own.napi_switches, false, APP),
         (&[Switch, Poll], own.napi_switches, false, NAPI),
-        (&[VethTurn], own.napi_switches, sender_is_apart, NAPI),
+        (&[VethTurn], busy_wakeups, sender_is_apart, NAPI),
         (&[RxPacket, GroReceive], own.packets_in, false, NAPI),
         (&[VethReceive], own.packets_in, sender_is_apart, NAPI),
         (&[RxFrag], own.packets_in - bare, false, NAPI),
@@ -89,11 +92,13 @@ pub fn of_run(run: &Run, mss: Bytes, has_third_core: bool) -> Vec<Counted> {
         (&[PeerPacket], tso_packets, true, APP),
         (&[PeerSegment], sender.packets_out + sender.packets_dropped, true, APP),
         (&[PeerByte], own.bytes_read + sender.bytes_read, true, APP),
-        (&[PeerReceive], sender.packets_in, true, APP),
+        (&[PeerTimer], sender.timers, true, APP),
+        (&[PeerReceive], sender.packets_in, true, NAPI),
+        (&[PeerSkb], sender.skbs, true, NAPI),
         (&[PeerRead], sender.reads, true, APP),
         (&[PeerRetransmit], sender.packets_dropped, true, APP),
         (&[PeerWakeup], own.napi_switches, sender_is_apart, APP),
-        (&[PeerTurn], sender.napi_switches, true, APP),
+        (&[PeerTurn], sender.napi_switches, true, NAPI),
     ];
     operations(
         rows.map(|(ops, count, is_remote, share)| (ops, count / run.pages(), is_remote, share)),

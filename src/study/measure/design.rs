@@ -11,6 +11,7 @@ use crate::scenario::Scenario;
 pub const LENGTH: Length =
     Length { warmup: Duration::from_millis(60), measured: Duration::from_millis(160) };
 const PROBES_IN_ROUND: usize = 3;
+const CUBIC_SHARE: f64 = 1.0 / 3.0;
 const MTUS: [u32; 6] = [1500, 1500, 2500, 4148, 6000, 9000];
 /// What iperf3 writes at a time, and what redis reads.
 const STREAM_WRITE: u32 = 128 << 10;
@@ -63,6 +64,8 @@ impl Kind {
             write_size: STREAM_WRITE,
             response_size: 0,
             rate: 0,
+            // A host whose own control paces would otherwise never send packets back to back.
+            is_cubic: share(6) < CUBIC_SHARE,
         };
         let requests = Trial {
             read_size: SERVER_READ,
@@ -71,6 +74,7 @@ impl Kind {
             gro_max_size: 64 << 10,
             write_size: between(2, 32.0, 8192.0),
             response_size: between(0, 32.0, 16384.0),
+            is_cubic: false,
             ..stream
         };
         match self {
@@ -122,10 +126,11 @@ pub fn scenario(host: &Scenario, trial: &Trial, round_trip: f64) -> Result<Scena
         Kind::Requests => requests,
         Kind::LightRequests => format!("{requests} traffic.requests_per_s={rate}"),
     };
+    let congestion = if trial.is_cubic { "sender.congestion=cubic" } else { "" };
     let placement = if trial.layout == Layout::Same { "same" } else { "separate" };
     host.with_words(&format!(
         "nic.driver=veth link.mtu={mtu} nic.gro_max_size={gro_max_size}B traffic.flows={flows} \
-         app.read_size={read_size}B app.workers=1 app.placement={placement} {traffic} \
+         app.read_size={read_size}B app.workers=1 app.placement={placement} {traffic} {congestion} \
          host.core_round_trip={} run.warmup={}ms run.duration={}ms run.replications=3",
         super::host::round_trip(round_trip),
         LENGTH.warmup.as_millis(),

@@ -28,11 +28,19 @@ pub fn round_trip(seconds: f64) -> Value {
 
 pub fn settings(recording: &Recording, warnings: &mut Warnings) -> Result<Vec<Setting>> {
     let is_time = |probes: &Probes| {
-        let Probes { cycle, round_trip, hot_copy, cold_copy, system_call, handover, wakeups } =
-            *probes;
+        let Probes {
+            cycle, round_trip, hot_copy, cold_copy, system_call, handover, wakeups, ..
+        } = *probes;
         let wakeups = wakeups.iter().flat_map(|one| [one.delay, one.waker, one.sleeper]);
-        let mut all =
-            wakeups.chain([cycle, round_trip, hot_copy, cold_copy, system_call, handover]);
+        let mut all = wakeups.chain([
+            cycle,
+            round_trip,
+            hot_copy,
+            cold_copy,
+            system_call,
+            handover,
+            probes.tick,
+        ]);
         all.all(|time| (1e-13..1e3).contains(&time))
     };
     if recording.probes.is_empty() || !recording.probes.iter().all(is_time) {
@@ -59,6 +67,8 @@ pub fn settings(recording: &Recording, warnings: &mut Warnings) -> Result<Vec<Se
     set(clock, value(clock, 1.0 / typical(recording, |one| one.cycle)), "measured");
     let trips = Vec::from_iter(recording.runs.iter().map(Run::round_trip));
     set(core_round_trip, round_trip(median(&trips)), "measured between two neighbouring cores");
+
+    set(tick, value(tick, typical(recording, |one| one.tick)), "measured");
 
     let delays: [f64; IDLE_MICROS.len()] =
         std::array::from_fn(|at| typical(recording, |one| one.wakeups[at].delay));

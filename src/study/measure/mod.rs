@@ -32,6 +32,8 @@ use solve::{Payer, Timed, solve};
 /// One deviation in a run's time and in a probe's.
 const RUN_ERROR: f64 = 0.05;
 const PROBE_ERROR: f64 = 0.03;
+/// One thread's time is this much less sure, since an interrupt counts for whichever thread it meets.
+const SPLIT: f64 = 3.0;
 /// Fewer points than this cannot tell the costs apart, or check them.
 const FITTED_MIN: usize = 30;
 const CHECKS_MIN: usize = 8;
@@ -127,17 +129,20 @@ fn timed(recording: &Recording, base: &Scenario, points: &[Point]) -> Result<Vec
     for Point { run, round_trip, repeats } in points {
         let scenario = design::scenario(base, &run.trial, *round_trip)?;
         let (settings, Sample { receiver, sender, .. }) = (scenario.settings(), run.sample);
-        let operations = counted::of_run(run, settings.mss(), recording.has_third_core);
+        let operations = counted::of_run(run, settings.mss(), recording);
         let error = RUN_ERROR * (1.0 + 1.0 / *repeats as f64);
         let mut add = |payer, seconds: f64, error| {
             all.push(Timed::new(settings, &operations, payer, seconds / run.pages(), error));
         };
         add(Payer::Receiver, receiver.cpu_time(), error);
-        // An interrupt counts for whichever thread it meets.
-        add(Payer::NapiThread, receiver.napi_time, 2.0 * error);
+        add(Payer::NapiThread, receiver.napi_time, SPLIT * error);
         // A sender that keeps a rate also sets timers, which the model's does not.
         if run.trial.rate == 0 {
             add(Payer::Sender, sender.cpu_time(), error);
+        }
+        // Either thread may send a stream's packets.
+        if run.trial.response_size > 0 {
+            add(Payer::SendersNapi, sender.napi_time, SPLIT * error);
         }
     }
     Ok(all)

@@ -28,6 +28,7 @@ pub enum Payer {
     Receiver,
     NapiThread,
     Sender,
+    SendersNapi,
 }
 
 impl Timed {
@@ -39,11 +40,11 @@ impl Timed {
         error: f64,
     ) -> Self {
         // veth's file makes the driver's costs 0.
-        let is_paid =
-            |cost: &Cost| cost.is_senders() == (payer == Payer::Sender) && !cost.is_drivers();
+        let is_sender = matches!(payer, Payer::Sender | Payer::SendersNapi);
+        let is_napi = matches!(payer, Payer::NapiThread | Payer::SendersNapi);
+        let is_paid = |cost: &Cost| cost.is_senders() == is_sender && !cost.is_drivers();
         let own = |one: &Counted| {
-            one.counts
-                .map(|count| count * if payer == Payer::NapiThread { one.napi_share } else { 1.0 })
+            one.counts.map(|count| count * if is_napi { one.napi_share } else { 1.0 })
         };
         let mut slopes = Values::new();
         for (cost, keys) in cost_keys().filter(|(cost, _)| is_paid(cost)) {

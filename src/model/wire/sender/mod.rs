@@ -1,5 +1,6 @@
 //! One TCP sender. `output.rs` decides what to send, and `recovery.rs` answers ACKs and timers.
 
+mod bbr;
 mod client;
 mod congestion;
 mod cubic;
@@ -17,8 +18,9 @@ use super::Segments;
 use crate::model::counters::counters;
 use crate::model::geometry::Geometry;
 use crate::model::jiffies::Jiffies;
-use crate::scenario::Settings;
+use crate::scenario::{Settings, choices};
 use crate::units::{Bytes, Time};
+use bbr::Bbr;
 use client::Client;
 use congestion::{Congestion, Sequence};
 use lengths::Lengths;
@@ -45,6 +47,7 @@ pub enum Limit {
     Cwnd,
     Sndbuf,
     NoData,
+    Paced,
 }
 
 counters! {
@@ -53,7 +56,7 @@ counters! {
         retransmits: u64,
         timeouts: u64,
         /// Indexed by `Limit`.
-        limited: [Time; 5],
+        limited: [Time; 6],
         cpu_busy: Time,
         /// Bytes that its application has had to send, unless it always has some.
         offered: f64,
@@ -67,6 +70,8 @@ pub struct Sender {
     window_end: Bytes,
     board: Scoreboard,
     congestion: Congestion,
+    /// It overrules `congestion`.
+    bbr: Option<Box<Bbr>>,
     buffer: SendBuffer,
     state: State,
     /// The retransmission timer, and when it was set.
@@ -105,6 +110,9 @@ impl Sender {
             window_end,
             board: Scoreboard::default(),
             congestion: Congestion::new(&settings.sender.congestion, jiffies),
+            bbr: (settings.sender.congestion == choices::Congestion::Bbr).then(|| {
+                Box::new(Bbr::new(settings.link.rtt + settings.host.wakeup_delay * 2, gso_segments))
+            }),
             buffer: SendBuffer::new(source, settings.sender.send_buffer, mss, gso_segments),
             state: State::Open,
             timer: (Timer::Probe, Time::ZERO),
@@ -123,8 +131,9 @@ impl Sender {
         }
     }
 
+    #[inline]
     pub fn cwnd(&self) -> u64 {
-        self.congestion.cwnd()
+        self.bbr.as_ref().map_or(self.congestion.cwnd(), |bbr| bbr.cwnd())
     }
 
     /// Segments sent, retransmissions included.
@@ -136,7 +145,7 @@ impl Sender {
     /// The next packet for the link, and whether it ends with PSH. If there is none, the flow waits.
     #[inline(always)]
     pub fn dequeue(&mut self, now: Time) -> Option<(Segments, bool)> {
-        if matches!(self.blocked, Limit::None | Limit::NoData) {
+        if matches!(self.blocked, Limit::None | Limit::NoData | Limit::Paced) {
             self.write_xmit(now);
         }
         let packet = self.board.dequeue();
@@ -146,6 +155,24 @@ impl Sender {
             Some((_, short)) => (Segments { short, ..segments }, true),
             None => (segments, push),
         })
+    }
+
+    pub fn is_stream(&self) -> bool {
+        self.buffer.is_stream()
+    }
+
+    pub fn is_writable(&self) -> bool {
+        self.buffer.is_writable(&self.lengths, self.at.packets_out())
+    }
+
+    /// A stream's writer offers `bytes`. Returns whether there was room.
+    pub fn write(&mut self, bytes: Bytes, now: Time) -> bool {
+        let is_writable = self.is_writable();
+        if is_writable {
+            self.buffer.write(bytes);
+            self.write_xmit(now);
+        }
+        is_writable
     }
 
     /// When a flow that was waiting has reason to ask for the link again.
@@ -169,7 +196,16 @@ impl Sender {
     /// When a flow that could not send may do so without an ACK.
     #[inline]
     pub fn next_write(&self) -> Time {
-        if self.blocked == Limit::NoData { self.buffer.next_write() } else { Time::NEVER }
+        match self.blocked {
+            Limit::NoData => self.buffer.next_write(),
+            _ => self.paced_until().unwrap_or(Time::NEVER),
+        }
+    }
+
+    /// When the pacing timer that it waits for is due.
+    #[inline]
+    pub fn paced_until(&self) -> Option<Time> {
+        self.bbr.as_ref().filter(|_| self.blocked == Limit::Paced).map(|bbr| bbr.next_send())
     }
 
     /// Books the time under the old limit, and starts the new one.

@@ -12,9 +12,12 @@ const MILLI: Time = Time::from_millis(1);
 const PACING_SPAN: Time = Time(Time::from_secs(1).0 >> 10);
 
 impl Sender {
-    /// `sk_pacing_rate`, in segments a picosecond. Nothing is paced, and yet it sets sizes.
+    /// `sk_pacing_rate`, in segments a picosecond. Only BBR is paced, and yet it sets sizes for all.
     #[inline]
     pub(super) fn pacing_rate(&self) -> f64 {
+        if let Some(bbr) = &self.bbr {
+            return bbr.pacing_rate();
+        }
         let (cwnd, ssthresh) = (self.congestion.cwnd(), self.congestion.ssthresh());
         let ratio = if cwnd < ssthresh / 2 { TCP_PACING_SS_RATIO } else { TCP_PACING_CA_RATIO };
         ratio * cwnd.max(self.at.packets_out()) as i64 as f64 / self.srtt.0 as i64 as f64
@@ -48,7 +51,7 @@ impl Sender {
     fn should_defer(&self, room: u64, size_max: u64, now: Time) -> bool {
         let window = || {
             let acked = self.lengths.sent() - self.lengths.outstanding(self.at.packets_out());
-            self.congestion.cwnd().min((self.window_end - acked).0 / self.lengths.mss.0)
+            self.cwnd().min((self.window_end - acked).0 / self.lengths.mss.0)
         };
         let ack_is_near = |sent: Time| sent + self.srtt <= now + Time(self.srtt.0 / 2).min(MILLI);
         room < size_max
@@ -73,13 +76,14 @@ impl Sender {
         if self.at.packets_out() == 0 && new > 0 && now - self.last_send > self.rto() {
             self.congestion.restart_after_idle((now - self.last_send).0 / self.rto().0, now);
         }
-        let (before, size_max, cwnd) =
-            (self.at.snd_nxt, self.tso_segments(), self.congestion.cwnd());
+        let (before, size_max, cwnd) = (self.at.snd_nxt, self.tso_segments(), self.cwnd());
         let mut defers_for_cwnd = false;
         self.blocked = loop {
             let cwnd_room = cwnd.saturating_sub(self.board.in_flight());
+            let is_paced = self.bbr.as_ref().is_some_and(|bbr| bbr.next_send() > now);
             if self.board.first_lost().is_some() {
                 match cwnd_room.min(size_max) {
+                    _ if is_paced => break Limit::Paced,
                     0 => break Limit::Cwnd,
                     count if self.is_throttled(count, 2) => break Limit::None,
                     count => self.retransmit(count, now),
@@ -93,6 +97,8 @@ impl Sender {
             let count = room.min(skb).min(size_max).min((cwnd / 2).max(1));
             if waiting == 0 {
                 break if self.buffer.is_full() { Limit::Sndbuf } else { Limit::NoData };
+            } else if is_paced {
+                break Limit::Paced;
             } else if room == 0 {
                 break tighter;
             } else if skb > 1 && self.should_defer(room, size_max, now) {
@@ -104,6 +110,9 @@ impl Sender {
             self.send_new(count, count > 1 || count == waiting, now);
         };
 
+        if let (Some(bbr), Limit::NoData) = (&mut self.bbr, self.blocked) {
+            bbr.on_no_data(self.board.in_flight());
+        }
         let is_cwnd_limited = defers_for_cwnd || self.board.in_flight() >= cwnd;
         if is_cwnd_limited || self.at.snd_nxt > before {
             self.congestion.validate(is_cwnd_limited, self.at, now);
@@ -124,7 +133,15 @@ impl Sender {
         self.board.send(self.at.snd_nxt, count, false, push, now);
         self.lengths.send(self.at.snd_nxt, count, self.buffer.written());
         self.at.snd_nxt += count;
+        self.note_send(count, now);
+    }
+
+    #[inline]
+    fn note_send(&mut self, count: u64, now: Time) {
         self.last_send = now;
+        if let Some(bbr) = &mut self.bbr {
+            bbr.on_send(count, self.board.sent(), now);
+        }
     }
 
     pub(super) fn retransmit(&mut self, count_max: u64, now: Time) {
@@ -134,7 +151,7 @@ impl Sender {
             self.lengths.next_short(first).map_or(count_max, |(seq, _)| seq + 1 - first);
         let Some(run) = self.board.retransmit(count_max.min(until_short), now) else { return };
         self.stats.retransmits += run.count;
-        self.last_send = now;
+        self.note_send(run.count, now);
         if run.seq == self.at.snd_una {
             self.timer = (Timer::Retransmit, now);
         }

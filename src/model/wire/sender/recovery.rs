@@ -57,12 +57,15 @@ impl Sender {
             self.restart_timer(now);
         }
 
-        if matches!(self.state, State::Recovery { .. }) {
+        if let Some(bbr) = &mut self.bbr {
+            bbr.on_ack(delivered, ack.seen, self.board.in_flight(), now);
+        } else if matches!(self.state, State::Recovery { .. }) {
             self.reduce(delivered, advances && !finds_losses);
         } else if advances {
             self.congestion.grow(delivered, now);
         }
-        self.buffer.expand(self.congestion.cwnd());
+        // BBR asks for room for three windows, and the others for two.
+        self.buffer.expand(self.cwnd() + self.bbr.as_ref().map_or(0, |bbr| bbr.cwnd() / 2));
         self.write_xmit(now);
     }
 

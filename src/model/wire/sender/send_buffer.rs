@@ -66,6 +66,23 @@ impl SendBuffer {
         waiting
     }
 
+    /// Whether `epoll` offers it to a stream's writer.
+    pub fn is_writable(&self, lengths: &Lengths, packets_out: u64) -> bool {
+        let Source::Stream(written) = self.source else { return false };
+        let waiting = written.saturating_sub(lengths.sent()).0.div_ceil(lengths.mss.0);
+        3 * (lengths.charged(packets_out) + waiting) <= 2 * self.size
+    }
+
+    pub fn is_stream(&self) -> bool {
+        matches!(self.source, Source::Stream(_))
+    }
+
+    pub fn write(&mut self, bytes: Bytes) {
+        if let Source::Stream(written) = &mut self.source {
+            *written += bytes;
+        }
+    }
+
     #[inline]
     pub fn written(&self) -> Bytes {
         self.written
@@ -75,7 +92,7 @@ impl SendBuffer {
     pub fn client_mut(&mut self) -> Option<&mut Client> {
         match &mut self.source {
             Source::Requests(client) => Some(client),
-            Source::Bulk | Source::Messages(_) => None,
+            _ => None,
         }
     }
 

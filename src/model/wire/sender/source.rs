@@ -13,6 +13,8 @@ const WRITES_DRAWN_MAX: u64 = 64;
 #[derive(Clone, Debug)]
 pub enum Source {
     Bulk,
+    /// A stream whose writer must get a core first, and has written this much.
+    Stream(Bytes),
     Messages(Messages),
     Requests(Client),
 }
@@ -37,9 +39,10 @@ impl Source {
     ) -> Self {
         let (mean, interval) =
             (settings.write_size(), settings.write_interval().unwrap_or_default());
+        let bulk = if settings.driver.is_veth { Self::Stream(Bytes::ZERO) } else { Self::Bulk };
         let (next_write, shape) = match traffic.pattern {
-            _ if (flow as u64) < traffic.bulk_flows => return Self::Bulk,
-            Pattern::Bulk => return Self::Bulk,
+            _ if (flow as u64) < traffic.bulk_flows => return bulk,
+            Pattern::Bulk => return bulk,
             Pattern::Requests => return Self::Requests(Client::new(settings, random)),
             Pattern::Paced => (Time(random.below(interval.0)), &traffic.message_distribution),
             Pattern::Poisson => (random.exponential(interval), &traffic.message_distribution),
@@ -59,7 +62,7 @@ impl Source {
     #[inline]
     pub fn next_write(&self) -> Time {
         match self {
-            Self::Bulk => Time::NEVER,
+            Self::Bulk | Self::Stream(_) => Time::NEVER,
             Self::Messages(messages) => messages.next_write,
             Self::Requests(client) => client.next_write(),
         }
@@ -68,7 +71,7 @@ impl Source {
     /// Bytes that the application has had to send by `now`, unless it always has some.
     pub fn offered(&self, now: Time) -> f64 {
         match self {
-            Self::Bulk => 0.0,
+            Self::Bulk | Self::Stream(_) => 0.0,
             Self::Messages(messages) => {
                 messages.clone().written(now, Bytes(u64::MAX >> 1)).0 as f64
             }
@@ -81,6 +84,7 @@ impl Source {
     pub fn written(&mut self, now: Time, enough: Bytes) -> Bytes {
         match self {
             Self::Bulk => enough,
+            Self::Stream(written) => enough.min(*written),
             Self::Messages(messages) => messages.written(now, enough).min(enough),
             Self::Requests(client) => client.written(now).min(enough),
         }

@@ -3,7 +3,9 @@
 //! Packets wait in their sender's host, as far as TCP small queues lets them, so no switch
 //! queues or drops them.
 
-use super::peer_core::PeerCore;
+mod peer_core;
+mod veth;
+
 use super::port::{Port, PortStats};
 use super::replies::{Replies, Reply, ReplyStats};
 use super::sender::{Ack, Sender, SenderStats, Source};
@@ -21,6 +23,7 @@ use crate::scenario::Settings;
 use crate::scenario::choices::SenderApi;
 use crate::scenario::costs::Op;
 use crate::units::{Bytes, PAGE_SIZE, Time};
+use veth::Veth;
 
 /// A sender with its own core.
 #[derive(Clone, Debug)]
@@ -66,13 +69,13 @@ pub struct Link {
     /// The sender's picoseconds for a TSO packet, a byte and an ACK.
     costs: (f64, f64, f64),
     /// On a veth pair, this stands for every sender's own core.
-    core: Option<Box<PeerCore>>,
+    veth: Option<Box<Veth>>,
 }
 
 /// Picoseconds for a packet, a byte and an ACK.
 fn sender_costs(settings: &Settings) -> (f64, f64, f64) {
     let op_costs = op_costs(settings);
-    let amount = |op: Op| if settings.driver.is_veth { 0.0 } else { op_costs[op as usize].all };
+    let amount = |op: Op| op_costs[op as usize].all;
     let per_byte = match settings.sender.api {
         SenderApi::Copy => amount(Op::SendCopy),
         SenderApi::Devmem => amount(Op::SendDevmem) / PAGE_SIZE.0 as f64,
@@ -84,7 +87,7 @@ fn sender_costs(settings: &Settings) -> (f64, f64, f64) {
 impl Link {
     pub fn set_costs(&mut self, settings: &Settings) {
         self.costs = sender_costs(settings);
-        self.core.iter_mut().for_each(|core| core.set_costs(settings));
+        self.veth.iter_mut().for_each(|veth| veth.core.set_costs(settings));
     }
 
     pub fn new(
@@ -130,7 +133,7 @@ impl Link {
             jitter: settings.link.jitter,
             turn: settings.link.interleave.map_or(u64::MAX, |size| (size.0 / mss.0).max(1)),
             costs: sender_costs(settings),
-            core: settings.driver.is_veth.then(|| Box::new(PeerCore::new(settings))),
+            veth: settings.driver.is_veth.then(|| Box::new(Veth::new(settings))),
         }
     }
 
@@ -138,31 +141,19 @@ impl Link {
         self.port.set_dma_time(time);
     }
 
-    /// Does `work` on the core of a veth pair's sender, behind which every flow then waits.
+    /// It does nothing but on a veth pair.
     #[inline]
-    pub fn on_peer_core<T>(&mut self, work: impl FnOnce(&mut PeerCore) -> T) -> Option<T> {
-        let core = self.core.as_mut()?;
-        let result = work(core);
-        self.free_at = self.free_at.max(core.free_at());
-        Some(result)
+    pub fn charge_peer(&mut self, op: Op, count: u64) {
+        self.veth.iter_mut().for_each(|veth| veth.core.charge(op, count));
     }
 
     /// When the next packet could start.
     #[inline]
     pub fn next_start(&self) -> Time {
-        let (ready, _) = self.ready.first();
-        let reply = match &self.core {
-            None => self.replies.next_arrival(),
-            Some(_) if self.holds_replies(ready) => Time::NEVER,
-            Some(_) => self.replies.next_arrival().max(self.free_at),
-        };
-        ready.max(self.free_at).min(reply)
-    }
-
-    /// Whether a flow that is `ready` then goes before any response.
-    #[inline]
-    fn holds_replies(&self, ready: Time) -> bool {
-        self.core.as_ref().is_some_and(|core| core.is_writing() && ready <= self.free_at)
+        match &self.veth {
+            None => self.ready.first().0.max(self.free_at).min(self.replies.next_arrival()),
+            Some(veth) => self.next_veth_step(veth),
+        }
     }
 
     /// A packet cannot arrive sooner than a round trip after it starts, so the link may lag that much.
@@ -183,12 +174,17 @@ impl Link {
             }
             let (ready, flow) = self.ready.first();
             let start = ready.max(self.free_at);
-            let reply =
-                if self.holds_replies(ready) { None } else { self.replies.take_by(start.min(now)) };
-            let burst = match reply {
-                Some(reply) => self.on_reply(reply),
-                None if start > now => return None,
-                None => self.take_turn(FlowId::new(flow), start),
+            let burst = if self.veth.is_some() {
+                self.step_veth(now)?
+            } else {
+                match self.replies.take_by(start.min(now)) {
+                    Some(reply) => self
+                        .on_reply(reply)
+                        .then(|| self.bare_ack(reply.flow, reply.arrival))
+                        .flatten(),
+                    None if start > now => return None,
+                    None => self.take_turn(FlowId::new(flow), start),
+                }
             };
             if burst.is_some() {
                 return burst;
@@ -196,8 +192,18 @@ impl Link {
         }
     }
 
+    /// `None` if no step starts by `now`.
+    #[inline(never)]
+    fn step_veth(&mut self, now: Time) -> Option<Option<Burst>> {
+        let start = Some(self.next_start()).filter(|start| *start <= now)?;
+        let mut veth = self.veth.take()?;
+        let burst = self.veth_step(&mut veth, start);
+        self.veth = Some(veth);
+        Some(burst)
+    }
+
     #[inline(always)]
-    fn take_turn(&mut self, flow: FlowId, mut start: Time) -> Option<Burst> {
+    fn take_turn(&mut self, flow: FlowId, start: Time) -> Option<Burst> {
         let peer = &mut self.peers[flow];
         if peer.unsent.count == 0 {
             let Some((packet, push)) = peer.tcp.dequeue(start) else {
@@ -209,51 +215,43 @@ impl Link {
             peer.cpu_busy += work;
             peer.cpu_free_at = start + work;
             (peer.unsent, peer.push) = (packet, push);
-            if let Some(core) = &mut self.core {
-                // The core was still busy when the link was.
-                core.send(
-                    packet.count,
-                    bytes,
-                    if start > self.free_at { start } else { Time::ZERO },
-                );
-                start = start.max(core.free_at());
-            }
         }
-        let full = peer.unsent.count - u64::from(peer.unsent.short > Bytes::ZERO);
-        let mut turn = self.turn;
-        if turn < full {
+        let (mut turn, count) = (self.turn, peer.unsent.count);
+        if turn < count {
             // With no other flow to let in, the packet stays whole.
             self.ready.set(flow.index(), Time::NEVER);
-            if self.core.is_some() || self.ready.first().0 >= start + self.port.time_of(full) {
+            if self.ready.first().0 >= start + self.port.time_of(count) {
                 turn = u64::MAX;
             }
         }
-        let segments = peer.unsent.split_front(turn.min(full).max(1));
-        let is_last = peer.unsent.count == 0;
-        let burst = Burst { flow, segments, arrival: start, push: is_last && peer.push };
-        let (free_at, whole) = self.port.carry(burst);
-        self.free_at = free_at;
+        let burst = self.carry(flow, turn, start);
+        let peer = &self.peers[flow];
         let next = match peer.unsent.count {
-            0 => free_at.max(peer.cpu_free_at),
+            0 => self.free_at.max(peer.cpu_free_at),
             // A short segment ends the turn of the full ones before it.
-            1 if segments.count < turn => Time::ZERO,
-            _ => free_at,
+            1 if count - 1 < turn => Time::ZERO,
+            _ => self.free_at,
         };
         self.ready.set(flow.index(), next);
         self.watch(flow, start);
+        burst
+    }
+
+    /// Puts up to `turn` segments of the flow's packet on the link.
+    #[inline(always)]
+    fn carry(&mut self, flow: FlowId, turn: u64, start: Time) -> Option<Burst> {
+        let peer = &mut self.peers[flow];
+        let full = peer.unsent.count - u64::from(peer.unsent.short > Bytes::ZERO);
+        let segments = peer.unsent.split_front(turn.min(full).max(1));
+        let push = peer.unsent.count == 0 && peer.push;
+        let (free_at, whole) = self.port.carry(Burst { flow, segments, arrival: start, push });
+        self.free_at = free_at;
         whole
     }
 
-    /// Gives a client a packet of its response, and returns its ACK if no request will carry that.
-    fn on_reply(&mut self, reply: Reply) -> Option<Burst> {
-        let Reply { flow, arrival, is_large, is_last, bytes, .. } = reply;
-        let others = bytes.0.saturating_sub(1) / self.mss.0;
-        let read = self.on_peer_core(|core| {
-            core.read(others, bytes);
-            core.free_at()
-        });
-        let arrival = read.unwrap_or_default().max(arrival);
-        let client = self.peers[flow].tcp.client_mut()?;
+    /// Gives a client a packet of its response, and says whether no request will carry its ACK.
+    fn on_reply(&mut self, Reply { flow, arrival, is_large, is_last, .. }: Reply) -> bool {
+        let Some(client) = self.peers[flow].tcp.client_mut() else { return false };
         if let Some(request) = is_last.then(|| client.on_response(arrival)).flatten() {
             self.replies.count_answer(request.due, request.written, arrival);
         }
@@ -261,22 +259,40 @@ impl Link {
         if is_last {
             self.rouse(flow, arrival);
         }
-        acks.then(|| {
-            let (segments, arrival) = (Segments::bare_ack(self.mss), arrival.max(self.free_at));
-            let (free_at, whole) = self.port.carry(Burst { flow, segments, arrival, push: false });
-            self.free_at = free_at;
-            whole
-        })?
+        acks
+    }
+
+    fn bare_ack(&mut self, flow: FlowId, sent: Time) -> Option<Burst> {
+        let (segments, arrival) = (Segments::bare_ack(self.mss), sent.max(self.free_at));
+        let (free_at, whole) = self.port.carry(Burst { flow, segments, arrival, push: false });
+        self.free_at = free_at;
+        whole
     }
 
     /// Every packet that started by `now` must have been fetched.
+    ///
+    /// On a veth pair the ACK leaves once the step has `spent` its time, and this returns whether it woke the sender.
     #[inline]
-    pub fn on_ack(&mut self, flow: FlowId, ack: Ack, now: Time) {
+    pub fn on_ack(&mut self, flow: FlowId, ack: Ack, now: Time, spent: Time) -> Option<bool> {
+        if let Some(veth) = &mut self.veth {
+            let delay = self.peers[flow].jitter.exponential(self.jitter);
+            return Some(veth.receive(flow, ack, now + spent + delay));
+        }
         let peer = &mut self.peers[flow];
         peer.tcp.on_ack(ack, now);
         peer.cpu_owed += self.costs.2;
         self.rouse(flow, now);
         self.watch(flow, now);
+        None
+    }
+
+    /// RACK's wait is shorter than any that `watch` allows for.
+    fn watch_reordering(&mut self, flow: FlowId, now: Time) {
+        let peer = &mut self.peers[flow];
+        if peer.tcp.waits_for_reordering() {
+            peer.watched_at = peer.watched_at.min(peer.tcp.deadline().max(now));
+            self.to_watch.push(flow);
+        }
     }
 
     /// Sees to it that the flow's timers are looked at before any that starts now can be due.
@@ -310,7 +326,7 @@ impl Link {
         if !segments.is_bare_ack() {
             self.peers[flow].tcp.on_drop(segments);
             // The pair's sender learns of a drop as it happens.
-            self.on_peer_core(|core| core.retransmit(segments.count));
+            self.charge_peer(Op::PeerRetransmit, segments.count);
         }
     }
 
@@ -354,7 +370,7 @@ impl Link {
             offered: peer.tcp.offered(now),
             ..peer.tcp.stats(now)
         });
-        let peer = self.core.as_ref().map(|core| core.busy()).unwrap_or_default();
+        let peer = self.veth.as_ref().map(|veth| veth.core.busy()).unwrap_or_default();
         (senders, LinkStats { port: self.port.stats(), replies: self.replies.stats(), peer })
     }
 
@@ -375,6 +391,7 @@ impl Link {
     pub fn waits_for_ack(&self, flow: FlowId) -> bool {
         let (peer, after_any_run) = (&self.peers[flow], Time::from_secs(1000));
         peer.tcp.has_data()
+            && !self.veth.as_ref().is_some_and(|veth| veth.has_work())
             && self.ready.due(flow.index()).is_none()
             && peer.cpu_free_at <= after_any_run
     }
