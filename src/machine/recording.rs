@@ -28,6 +28,8 @@ pub struct Trial {
     pub response_size: u32,
     /// Writes a second, at random times. With 0, as many as are taken.
     pub rate: u32,
+    /// Whether the reader goes on with a socket while its reads come back full.
+    pub drains: bool,
     /// Whether the sender uses CUBIC, whatever the host's own congestion control is.
     pub is_cubic: bool,
 }
@@ -69,8 +71,9 @@ counts! {
     napi_switches,
     bytes_read,
     reads,
-    /// Calls of `epoll_wait`.
+    /// Calls of `epoll_wait`, and the sockets that they returned.
     waits,
+    events,
     writes,
     packets_in,
     packets_out,

@@ -39,6 +39,8 @@ operations! {
     IdleExit,
     /// a task being woken; remote if data wakes a reader on another CPU
     Wake,
+    /// the interrupt that tells another CPU of that, wherever it is
+    Ipi,
     /// a task getting the CPU
     Switch,
     /// a pass of the receive softirq
@@ -272,6 +274,7 @@ costs! {
     common_interrupt, call: Interrupt;
     intel_idle, call: IdleExit;
     try_to_wake_up, call: Wake;
+    send_call_function_single_ipi, call: Ipi;
     schedule as "__schedule", call: Switch;
     net_rx_action, call: SoftirqPass;
     napi_poll as "__napi_poll", call: Poll;

@@ -158,7 +158,7 @@ keys! {
     sender: Sender {
         /// How the sender hands data to TCP, which sets its CPU cost.
         api: SenderApi = "devmem", Kind::Choice;
-        /// The congestion control. `bbr` is its first version, which paces and here takes no notice of losses.
+        /// The congestion control. `bbr` is its first version, which paces. Only a veth pair has checked it.
         congestion: Congestion = "cubic", Kind::Choice;
         /// The limit of a flow's send buffer (`tcp_wmem`'s maximum). A writer that fills it sleeps until a third is free.
         send_buffer: Bytes = "4MiB", SOCKET_BUFFER;

@@ -10,6 +10,7 @@ mod explain;
 mod files;
 mod import;
 mod judge;
+mod measure;
 mod plan;
 mod plan_margins;
 mod ranges;

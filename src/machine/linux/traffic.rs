@@ -26,6 +26,8 @@ use crate::units::Time;
 const CONNECT_MAX: Duration = Duration::from_secs(5);
 /// The longest that `epoll_wait` sleeps, in milliseconds.
 const SLEEP_MAX: u8 = 20;
+/// A reader that drains turns to the next socket after this many reads.
+const DRAIN_MAX: u32 = 64;
 const TIMER: u64 = u64::MAX;
 
 /// The cores of the sender, the reader and a NAPI thread that runs apart from the reader.
@@ -137,14 +139,22 @@ impl<'a> App<'a> {
         self.meter.own.waits += 1.0;
         match self.epoll.wait(&mut self.events, SLEEP_MAX) {
             Err(Errno::EINTR) => Ok(0),
-            ready => ready.doing("wait for a socket"),
+            ready => ready
+                .doing("wait for a socket")
+                .inspect(|&ready| self.meter.own.events += ready as f64),
         }
     }
 
-    /// One read. Returns how many messages of `message` bytes it completed.
-    fn read(&mut self, flow: usize, most: u32, message: u32) -> Result<usize> {
-        let bytes = moved((&self.sockets[flow]).read(&mut self.buffer[..most as usize]))?;
-        self.meter.own.reads += 1.0;
+    /// Up to so many reads, while they come back full. Returns how many messages of `message` bytes they completed.
+    fn read(&mut self, flow: usize, times: u32, most: u32, message: u32) -> Result<usize> {
+        let (mut bytes, most) = (0, most as usize);
+        for done in 0..times as usize {
+            if bytes < done * most {
+                break;
+            }
+            bytes += moved((&self.sockets[flow]).read(&mut self.buffer[..most]))?;
+            self.meter.own.reads += 1.0;
+        }
         self.meter.own.bytes_read += bytes as f64;
         let read = self.connections[flow].read + bytes;
         self.connections[flow].read = read % message as usize;
@@ -170,15 +180,19 @@ impl<'a> App<'a> {
         Ok(())
     }
 
-    /// Reads once from each socket that is ready, and answers the requests that this completes.
+    /// Reads from each socket that is ready, and answers the requests that this completes.
     fn receive(mut self, trial: &Trial) -> Result<Counts> {
         self.buffer = vec![1; trial.read_size.max(trial.response_size) as usize];
+        let times = if trial.drains { DRAIN_MAX } else { 1 };
         loop {
             for at in 0..self.wait()? {
                 let (flow, flags) = (self.events[at].data() as usize, self.events[at].events());
                 let has_data = flags.contains(EpollFlags::EPOLLIN);
-                let requests =
-                    if has_data { self.read(flow, trial.read_size, trial.write_size)? } else { 0 };
+                let requests = if has_data {
+                    self.read(flow, times, trial.read_size, trial.write_size)?
+                } else {
+                    0
+                };
                 self.write(flow, requests * trial.response_size as usize, trial.response_size)?;
             }
             if let Some(counts) = self.meter.poll(Instant::now())? {
@@ -237,7 +251,7 @@ impl<'a> App<'a> {
                 }
                 let (flow, mut more) = (flow as usize, 0);
                 if flags.contains(EpollFlags::EPOLLIN)
-                    && self.read(flow, trial.response_size, trial.response_size)? > 0
+                    && self.read(flow, 1, trial.response_size, trial.response_size)? > 0
                 {
                     let (now, due) = (Instant::now(), &mut self.connections[flow].due);
                     waits.extend(

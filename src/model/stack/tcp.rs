@@ -74,8 +74,9 @@ impl Socket {
         // `sk_data_ready`.
         self.signalled = true;
         if std::mem::take(&mut self.has_sleeper) {
-            env.sched
-                .surcharge(Op::Wake, self.route.fetch(self.route.app_cpu, env.sched.cpu()).into());
+            let distance: u64 = self.route.fetch(self.route.app_cpu, env.sched.cpu()).into();
+            env.sched.surcharge(Op::Wake, distance);
+            env.sched.charge(Op::Ipi, distance.min(1));
             env.sched.data_ready(self.route.thread, self.flow);
         }
     }

@@ -8,6 +8,11 @@ use crate::scenario::{KEYS, Kind, cost_keys};
 const VALUES: &[(&str, &str)] = &[
     ("host.clock", "500MHz 2GHz 20GHz"),
     ("host.cores", "2 4 6"),
+    ("host.smt_offset", "1"),
+    ("host.smt_slowdown", "1 3"),
+    ("host.wakeup_delay", "2us 30us"),
+    ("host.tick", "20us"),
+    ("host.deep_idle_after", "0us 30us"),
     ("host.numa_nodes", "2"),
     ("host.node_distance", "1 5"),
     ("host.complex_cores", "1 2"),
@@ -38,7 +43,7 @@ const VALUES: &[(&str, &str)] = &[
     ("traffic.burst_size", "8KiB 256KiB"),
     ("sender.send_buffer", "4KiB 64KiB 1MiB 64MiB"),
     ("sender.gso_max_size", "1KiB 16KiB 512KiB"),
-    ("nic.driver", "idpf mlx5 bnxt gve ice fbnic ena"),
+    ("nic.driver", "idpf mlx5 bnxt gve ice fbnic ena veth"),
     ("nic.rx_copybreak", "0B 256B 4KiB"),
     ("nic.port_buffer", "64KiB 16MiB"),
     ("driver.stride", "16B 1KiB"),
@@ -93,6 +98,7 @@ const VALUES: &[(&str, &str)] = &[
     ("kernel.netdev_budget_usecs", "0us 20us"),
     ("kernel.napi_defer_hard_irqs", "1 2 100"),
     ("kernel.gro_flush_timeout", "1ns 20us 500us"),
+    ("kernel.overhead", "0.5 3"),
     ("kernel.hz", "100 250"),
     ("kernel.sched_slice", "10us 200us"),
 ];

@@ -1,7 +1,9 @@
 //! The whole model against invariants, closed forms and its own limits.
 
+mod bbr;
 mod bottlenecks;
 mod closed_forms;
+mod cores;
 mod digests;
 mod extremes;
 mod generator;
@@ -16,6 +18,7 @@ mod servers;
 mod small_packets;
 mod stress;
 mod two_cores;
+mod veth;
 
 pub use rig::Rig;
 

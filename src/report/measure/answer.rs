@@ -4,7 +4,7 @@ use crate::report::answer::{Answer, Part, Place};
 use crate::report::format::{Grid, number, shell};
 use crate::report::html::Next;
 use crate::scenario::keys;
-use crate::study::measure::{Basis, Figure, Measurement, errors, typical};
+use crate::study::measure::{Basis, Figure, Measurement, errors, typical, typical_round_trip};
 use crate::units::PAGE_SIZE;
 
 fn percent(error: Option<f64>) -> String {
@@ -30,10 +30,10 @@ pub fn answer(measurement: &Measurement, file: Option<&str>) -> Answer<'static> 
     let nanos = |seconds: f64| number(1e9 * seconds);
     let page = |per_byte: f64| nanos(per_byte * PAGE_SIZE.0 as f64);
     let machine = format!(
-        "It runs at {}. A cache line's round trip takes {}, a system call {} ns and a wake-up {} us. \
+        "It runs at {}. A cache line's round trip takes {} ns, a system call {} ns and a wake-up {} us. \
          Copying 4 KiB takes {} ns from the cache and {} ns from memory.",
         host.value(keys::host::clock),
-        host.value(keys::host::core_round_trip),
+        nanos(typical_round_trip(recording)),
         nanos(typical(recording, |one| one.system_call)),
         number(1e6 * typical(recording, |one| one.wakeups[0].delay)),
         page(typical(recording, |one| one.hot_copy)),

@@ -64,7 +64,8 @@ pub fn of_run(run: &Run, mss: Bytes, recording: &Recording) -> Vec<Counted> {
     let tso_packets =
         if trial.response_size > 0 { sender.writes } else { largest.max(acks.min(skbs)) };
     let rows: [Row; _] = [
-        (&[ReadCall, EpollEvent], own.reads, is_apart, APP),
+        (&[ReadCall], own.reads, is_apart, APP),
+        (&[EpollEvent], own.events, is_apart, APP),
         (&[WaitCall], own.waits, false, APP),
         (&[CopyByte], own.bytes_read, false, APP),
         (&[VethByte], own.bytes_read, true, APP),
@@ -86,6 +87,7 @@ pub fn of_run(run: &Run, mss: Bytes, recording: &Recording) -> Vec<Counted> {
         (&[AckReceive], bare, false, NAPI),
         (&[TxAcked, TxComplete, VethAcked], own.writes, true, NAPI),
         (&[Wake], own.app_switches.min(own.waits), is_apart, NAPI),
+        (&[Ipi], if is_apart { own.app_switches.min(own.waits) } else { 0.0 }, false, NAPI),
         (&[Ack], acks, false, EITHER),
         (&[VethTransmit], sends, true, acks_share),
         (&[VethWakeup], sender.napi_switches, true, acks_share),
@@ -116,7 +118,7 @@ pub fn of_probes(recording: &Recording) -> [(Vec<Counted>, f64); 7] {
         (once(&[CopyByte], false), typical(recording, |one| one.hot_copy)),
         (once(&[CopyByte, CopyMiss], false), typical(recording, |one| one.cold_copy)),
         (once(&[Wake, Switch], false), beyond(2.0, typical(recording, |one| one.handover))),
-        (once(&[Wake], true), waking),
+        (once(&[Wake, Ipi], true), waking),
         (once(&[VethWakeup], true), waking),
         (once(&[PeerWakeup], true), waking),
         (

@@ -27,12 +27,15 @@ pub enum Kind {
     /// Each connection asks again once it has its response.
     Requests,
     LightRequests,
+    /// Many small reads for each event, which tells the two costs apart.
+    Drained,
 }
 
 /// How many trials of each kind are fitted, and how many check the fit.
-const COUNTS: [(Kind, u32, u32); 5] = [
-    (Kind::Stream, 38, 16),
-    (Kind::TwoCores, 6, 0),
+const COUNTS: [(Kind, u32, u32); 6] = [
+    (Kind::Stream, 34, 16),
+    (Kind::Drained, 6, 0),
+    (Kind::TwoCores, 4, 0),
     (Kind::LightStream, 4, 0),
     (Kind::Requests, 12, 6),
     (Kind::LightRequests, 4, 2),
@@ -42,6 +45,7 @@ impl Kind {
     pub fn of(trial: &Trial) -> Self {
         match (trial.layout, trial.response_size, trial.rate) {
             (Layout::Separate, ..) => Self::TwoCores,
+            _ if trial.drains => Self::Drained,
             (_, 0, 0) => Self::Stream,
             (_, 0, _) => Self::LightStream,
             (_, _, 0) => Self::Requests,
@@ -64,6 +68,7 @@ impl Kind {
             write_size: STREAM_WRITE,
             response_size: 0,
             rate: 0,
+            drains: false,
             // A host whose own control paces would otherwise never send packets back to back.
             is_cubic: share(6) < CUBIC_SHARE,
         };
@@ -79,6 +84,9 @@ impl Kind {
         };
         match self {
             Self::Stream => stream,
+            Self::Drained => {
+                Trial { drains: true, read_size: 1024 * between(0, 1.0, 8.0), ..stream }
+            }
             Self::TwoCores => {
                 Trial { layout: Layout::Separate, flows: between(1, 1.0, 8.0), ..stream }
             }
@@ -118,7 +126,7 @@ pub fn scenario(host: &Scenario, trial: &Trial, round_trip: f64) -> Result<Scena
         "traffic.pattern=requests traffic.request_size={write_size}B traffic.response_size={response_size}B"
     );
     let traffic = match Kind::of(trial) {
-        Kind::Stream | Kind::TwoCores => String::new(),
+        Kind::Stream | Kind::TwoCores | Kind::Drained => String::new(),
         Kind::LightStream => format!(
             "traffic.pattern=poisson traffic.message_size={write_size}B traffic.offered={}Mbps",
             8e-6 * f64::from(write_size) * f64::from(rate)

@@ -44,13 +44,14 @@ pub struct Group {
 const CODE: bool = true;
 const OWN: bool = false;
 
-const TABLE: [(Basis, f64, bool, &str, &str); 13] = [
-    (Basis::Measured, 1.0, OWN, "a read call", "recvmsg ep_poll_callback"),
+const TABLE: [(Basis, f64, bool, &str, &str); 14] = [
+    (Basis::Measured, 1.0, OWN, "a read call", "recvmsg"),
+    (Basis::Measured, 1.0, OWN, "an event of epoll", "ep_poll_callback"),
     (Basis::Measured, 1.0, OWN, "a call that waits", "epoll_wait"),
     (Basis::Measured, 1.0, OWN, "a copy from the cache", "copy_to_iter copy_from_iter"),
     (Basis::Measured, 1.0, OWN, "a copy from memory", "copy_to_iter_miss"),
     (Basis::Measured, 1.0, OWN, "waking a task and switching to it", "try_to_wake_up schedule"),
-    (Basis::Measured, 1.0, OWN, "waking a task on another core", "try_to_wake_up.remote"),
+    (Basis::Measured, 2.0, OWN, "waking a task on another core", "send_call_function_single_ipi"),
     (Basis::Measured, 1.0, OWN, "leaving idle for an interrupt", "intel_idle common_interrupt"),
     (
         Basis::Measured,
@@ -92,7 +93,7 @@ const TABLE: [(Basis, f64, bool, &str, &str); 13] = [
     ),
 ];
 /// The place of the system calls in that table.
-const CALLS: usize = 9;
+const CALLS: usize = 10;
 /// What the built-in cost of a system call is taken to hold for entry and exit, as a share.
 const ENTRY_SHARE: f64 = 0.3;
 const VETH_SPREAD: f64 = 0.7;
@@ -148,6 +149,8 @@ pub fn starts(groups: &[Group], host: &Scenario, call: f64) -> Result<Values> {
                 Basis::Measured | Basis::Derived if remote_keys.contains(&key) => {
                     remote_scale * reference.value(key).number().unwrap_or(0.0)
                 }
+                // The built-in host has none to start from.
+                Basis::Measured if built_in == 0.0 && group.keys.len() == 1 => call * own.clock.0,
                 _ if at == CALLS => call * own.clock.0 + (1.0 - ENTRY_SHARE) * built_in,
                 _ => built_in,
             };

@@ -15,6 +15,10 @@ pub fn typical(recording: &Recording, figure: impl Fn(&Probes) -> f64) -> f64 {
     median(&Vec::from_iter(recording.probes.iter().map(figure)))
 }
 
+pub fn typical_round_trip(recording: &Recording) -> f64 {
+    median(&Vec::from_iter(recording.runs.iter().map(Run::round_trip)))
+}
+
 /// `number`, with three digits and within the key's bounds.
 fn value(key: &Key, number: f64) -> Value {
     let Some((least, most)) = key.kind.bounds() else { return Value::Number(number) };
@@ -23,7 +27,7 @@ fn value(key: &Key, number: f64) -> Value {
 }
 
 pub fn round_trip(seconds: f64) -> Value {
-    value(keys::host::core_round_trip, seconds)
+    value(keys::host::core_round_trip, 1e-9 * (1e9 * seconds).round())
 }
 
 pub fn settings(recording: &Recording, warnings: &mut Warnings) -> Result<Vec<Setting>> {
@@ -65,8 +69,13 @@ pub fn settings(recording: &Recording, warnings: &mut Warnings) -> Result<Vec<Se
     set(costs_from, Value::Word("measure"), "so that answers say it");
     set(keys::kernel::overhead, Value::Number(1.0), "the costs are this kernel's own");
     set(clock, value(clock, 1.0 / typical(recording, |one| one.cycle)), "measured");
-    let trips = Vec::from_iter(recording.runs.iter().map(Run::round_trip));
-    set(core_round_trip, round_trip(median(&trips)), "measured between two neighbouring cores");
+    // One round trip would stand for all, and hide which cores are far apart.
+    let states = |key: &Key, value| {
+        recording.facts.iter().any(|one| one.key == key.name && one.value != value)
+    };
+    let has_far_cores = states(numa_nodes, "1") || states(complex_cores, "all");
+    let key = if has_far_cores { costs_round_trip } else { core_round_trip };
+    set(key, round_trip(typical_round_trip(recording)), "measured between two neighbouring cores");
 
     set(tick, value(tick, typical(recording, |one| one.tick)), "measured");
 

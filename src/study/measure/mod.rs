@@ -15,13 +15,13 @@ mod solve;
 pub use check::{Check, Figure, errors};
 pub use design::{LENGTH, tasks};
 pub use groups::{Basis, Group};
-pub use host::typical;
+pub use host::{typical, typical_round_trip};
 
 use super::lab::each;
 use super::prediction::simulate;
 use crate::error::{Error, Result};
 use crate::import::Setting;
-use crate::machine::{Recording, Sample};
+use crate::machine::{Layout, Recording, Sample};
 use crate::scenario::costs::Op;
 use crate::scenario::uncertain::{Span, Subject, Unknown};
 use crate::scenario::{Scenario, Value, builtin, keys};
@@ -124,7 +124,9 @@ fn timed(recording: &Recording, base: &Scenario, points: &[Point]) -> Result<Vec
     let mut all = Vec::from(counted::of_probes(recording).map(|(operations, seconds)| {
         let payer =
             if operations[0].op == Op::PeerWakeup { Payer::Sender } else { Payer::Receiver };
-        Timed::new(probed.settings(), &operations, payer, seconds, PROBE_ERROR)
+        // A pair's threads are woken from colder code than the probe's.
+        let error = if operations[0].op.is_veths() { SPLIT * RUN_ERROR } else { PROBE_ERROR };
+        Timed::new(probed.settings(), &operations, payer, seconds, error)
     }));
     for Point { run, round_trip, repeats } in points {
         let scenario = design::scenario(base, &run.trial, *round_trip)?;
@@ -132,8 +134,19 @@ fn timed(recording: &Recording, base: &Scenario, points: &[Point]) -> Result<Vec
         let operations = counted::of_run(run, settings.mss(), recording);
         let error = RUN_ERROR * (1.0 + 1.0 / *repeats as f64);
         let mut add = |payer, seconds: f64, error| {
-            all.push(Timed::new(settings, &operations, payer, seconds / run.pages(), error));
+            let timed = Timed::new(settings, &operations, payer, seconds / run.pages(), error);
+            let mends = matches!(payer, Payer::Receiver | Payer::NapiThread);
+            all.push(timed.with_holes(if mends {
+                sender.packets_dropped / run.pages()
+            } else {
+                0.0
+            }));
         };
+        if run.trial.layout == Layout::Separate && !recording.has_third_core {
+            // The other threads share a core, as no host's do.
+            add(Payer::Reader, receiver.app_time, SPLIT * error);
+            continue;
+        }
         add(Payer::Receiver, receiver.cpu_time(), error);
         add(Payer::NapiThread, receiver.napi_time, SPLIT * error);
         // A sender that keeps a rate also sets timers, which the model's does not.

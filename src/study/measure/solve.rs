@@ -12,6 +12,8 @@ const CODE_SPREAD: f64 = 0.5;
 /// No factor goes beyond this many of its spreads, and no cost beyond what its key takes.
 const SPREADS_MAX: f64 = 5.0;
 const CYCLES_MAX: f64 = 1e7;
+/// The seconds for a hole, and their spread. The model has no such cost, so they are fitted only to keep them out of others.
+const HOLE: (f64, f64) = (5e-7, 1.0);
 
 /// Some operations, and the time that they took.
 pub struct Timed {
@@ -20,12 +22,15 @@ pub struct Timed {
     seconds: f64,
     /// The share of that time which counts as one deviation.
     error: f64,
+    /// Dropped packets, whose holes TCP had to mend.
+    holes: f64,
 }
 
 /// Whose time it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Payer {
     Receiver,
+    Reader,
     NapiThread,
     Sender,
     SendersNapi,
@@ -41,10 +46,14 @@ impl Timed {
     ) -> Self {
         // veth's file makes the driver's costs 0.
         let is_sender = matches!(payer, Payer::Sender | Payer::SendersNapi);
-        let is_napi = matches!(payer, Payer::NapiThread | Payer::SendersNapi);
         let is_paid = |cost: &Cost| cost.is_senders() == is_sender && !cost.is_drivers();
         let own = |one: &Counted| {
-            one.counts.map(|count| count * if is_napi { one.napi_share } else { 1.0 })
+            let share = match payer {
+                Payer::NapiThread | Payer::SendersNapi => one.napi_share,
+                Payer::Reader => 1.0 - one.napi_share,
+                Payer::Receiver | Payer::Sender => 1.0,
+            };
+            one.counts.map(|count| count * share)
         };
         let mut slopes = Values::new();
         for (cost, keys) in cost_keys().filter(|(cost, _)| is_paid(cost)) {
@@ -56,7 +65,11 @@ impl Timed {
                 slopes.insert(key.name, count * scale / settings.host.clock.0);
             }
         }
-        Self { slopes, seconds, error }
+        Self { slopes, seconds, error, holes: 0.0 }
+    }
+
+    pub fn with_holes(self, holes: f64) -> Self {
+        Self { holes, ..self }
     }
 
     fn part(&self, group: &Group, values: &Values) -> f64 {
@@ -75,9 +88,9 @@ pub fn solve(groups: &[Group], starts: &Values, all: &[Timed]) -> Values {
         spread,
         ..Parameter::default()
     };
-    let spreads = groups.iter().map(|group| group.spread).chain([CODE_SPREAD]);
+    let spreads = groups.iter().map(|group| group.spread).chain([HOLE.1, CODE_SPREAD]);
     let parameters = Vec::from_iter(spreads.map(parameter));
-    let is_code = Vec::from_iter(groups.iter().map(|group| group.is_code));
+    let is_code = Vec::from_iter(groups.iter().map(|group| group.is_code).chain([false]));
     let factors = move |logs: &[f64]| -> Vec<f64> {
         let code = logs[is_code.len()];
         is_code
@@ -87,8 +100,8 @@ pub fn solve(groups: &[Group], starts: &Values, all: &[Timed]) -> Values {
             .collect()
     };
     let rows = Vec::from_iter(all.iter().map(|timed| {
-        let parts = Vec::from_iter(groups.iter().map(|group| timed.part(group, starts)));
-        (parts, timed.seconds, timed.error)
+        let parts = groups.iter().map(|group| timed.part(group, starts));
+        (Vec::from_iter(parts.chain([timed.holes * HOLE.0])), timed.seconds, timed.error)
     }));
     let factors_of = factors.clone();
     let errors = move |logs: &[f64], errors: &mut Vec<f64>| {

@@ -1,6 +1,6 @@
 //! BBR's first version: a pace and a window from the best recent delivery rate and the least round trip.
 //!
-//! It takes no notice of losses. `PROBE_RTT` is left out, since it comes only every ten seconds.
+//! A loss holds it back only while it is mended. `PROBE_RTT` is left out, since it comes only every ten seconds.
 
 use std::collections::VecDeque;
 
@@ -64,6 +64,8 @@ pub struct Bbr {
     /// `tcp_wstamp_ns`.
     next_send: Time,
     cwnd: u64,
+    /// During a recovery: the window before it, and what must be delivered before that may grow again.
+    recovery: Option<(u64, u64)>,
     gso_segments: u64,
 }
 
@@ -84,6 +86,7 @@ impl Bbr {
             pacing_rate: HIGH_GAIN * TCP_INIT_CWND as f64 / rtt.0.max(1) as f64,
             next_send: Time::ZERO,
             cwnd: TCP_INIT_CWND,
+            recovery: None,
             gso_segments,
         }
     }
@@ -157,6 +160,19 @@ impl Bbr {
             let gain = if self.mode == Mode::Drain { HIGH_GAIN } else { CWND_GAIN };
             let target = self.target(gain) + self.extras.iter().max().unwrap_or(&0);
             (self.pacing_rate, self.cwnd) = (rate, (self.cwnd + acked).min(target).max(CWND_MIN));
+        }
+    }
+
+    /// `bbr_set_cwnd_to_recover_or_restore`, after `on_ack`: for a round, a segment leaves for each that arrived.
+    pub fn on_losses(&mut self, is_recovering: bool, lost: u64, may_fly: u64) {
+        let delivered = self.progress.delivered;
+        if is_recovering {
+            let (_, round_ends) = *self.recovery.get_or_insert((self.cwnd, delivered + may_fly));
+            self.cwnd =
+                if delivered < round_ends { may_fly } else { self.cwnd.saturating_sub(lost) }
+                    .max(CWND_MIN);
+        } else if let Some((before, _)) = self.recovery.take() {
+            self.cwnd = self.cwnd.max(before);
         }
     }
 

@@ -51,6 +51,7 @@ impl Sender {
         if self.probe.is_some() {
             self.answer_probe();
         }
+        let unmarked = self.board.in_flight();
         let is_dubious = self.state != State::Open || self.board.missing().is_some();
         let finds_losses = is_dubious && self.fastretrans_alert(newest, now);
         if advances && (self.timer.0 != Timer::Reorder || self.board.missing().is_none()) {
@@ -58,7 +59,13 @@ impl Sender {
         }
 
         if let Some(bbr) = &mut self.bbr {
-            bbr.on_ack(delivered, ack.seen, self.board.in_flight(), now);
+            let in_flight = self.board.in_flight();
+            bbr.on_ack(delivered, ack.seen, in_flight, now);
+            bbr.on_losses(
+                self.state != State::Open,
+                unmarked.saturating_sub(in_flight),
+                in_flight + delivered,
+            );
         } else if matches!(self.state, State::Recovery { .. }) {
             self.reduce(delivered, advances && !finds_losses);
         } else if advances {
