@@ -58,11 +58,11 @@ pub fn tell(answer: &mut Answer<'_>, range: Option<&Range>, unknowns: usize) {
 pub const NOISE_ONLY: &str = "The ± is only the simulation's own noise. A real host may differ by \
     far more, and this result has no likely range to say how much.";
 
-/// How such ranges have fared. The corpus's test holds these words to its scores.
+/// How such ranges have fared on the corpus.
 pub fn record(has_requests: bool) -> &'static str {
     match has_requests {
-        true => "For servers, such ranges have missed over half of the measured rates.",
-        false => "Such ranges have missed about one measured throughput in five.",
+        true => "For servers, such ranges have missed about one measured rate in four.",
+        false => "Such ranges have missed about one measured throughput in six.",
     }
 }
 

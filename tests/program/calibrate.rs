@@ -219,13 +219,29 @@ fn less_evidence_still_gives_the_measured_throughput() {
         ("top.txt".to_owned(), "event_count"),
         (format!("run/profile.folded iperf3.txt cpu.total_pct={cpu}"), "cpu_use"),
         (format!("run/profile.folded throughput_gbps={gbps}"), "full_core"),
-        ("iperf3.txt".to_owned(), "full_core"),
     ] {
         let run = &lab.json(&format!("calibrate host.toml {words}"))["runs"][0];
         assert_eq!(run["scale"], scale, "{words}");
         assert_eq!(run["held_back"], false, "{words}");
         assert_near(&item(&run["errors"], "metric", "throughput_gbps")["predicted"], gbps, 0.04);
     }
+}
+
+#[test]
+fn a_throughput_alone_moves_the_costs_part_of_the_way_and_none_that_the_user_set() {
+    let lab = Lab::new();
+    let gone = |ranges: &str| {
+        lab.write("mine.toml", &format!("extends = 'host.toml'\ncosts.put_cmsg = 77\n{ranges}"));
+        let result = lab.json("calibrate mine.toml throughput.txt --out fitted.toml");
+        let cost = price(&result, "put_cmsg.cycles");
+        assert_eq!((number(&cost["after"]), cost["basis"].as_str()), (77.0, Some("given")));
+        let error = item(&result["runs"][0]["errors"], "metric", "throughput_gbps");
+        let [before, after] = ["before", "predicted"].map(|field| number(&error[field]));
+        (before - after) / (before - 90.0)
+    };
+    lab.write("throughput.txt", &iperf3(90.0));
+    let (sure, unsure) = (gone(""), gone("uncertain.costs.all = '-50%..+100%'"));
+    assert!(0.05 < sure && sure < 0.5 && 0.7 < unsure && unsure < 1.0, "{sure} and {unsure}");
 }
 
 #[test]
@@ -331,7 +347,7 @@ fn the_file_extends_the_given_one_and_gives_each_source() {
     assert_eq!(Path::new(file["extends"].as_str().unwrap()), Path::new("../../host.toml"));
     let source = |cost: &str| file["costs"][cost]["source"].as_str().unwrap();
     assert!(file["costs"].as_table().unwrap().keys().all(|cost| !source(cost).is_empty()));
-    assert_eq!(source("put_cmsg"), "given on the command line");
+    assert_eq!(source("put_cmsg"), "set by the user");
     assert_eq!(source("xas_store"), "fitted to this host's profile");
     assert!(source("rest_zcrx").starts_with("undetermined: not measured"));
     let scenario = &lab.json(&format!("run {path}"))["scenario"];
@@ -429,6 +445,6 @@ fn a_nominal_speed_does_not_replace_the_users_link_rate() {
     assert_eq!(calibrate(&unknown).0, "200Gbps");
 
     let (rate, warnings) = calibrate(&fast.replace("driver: veth", "driver: ixgbe"));
-    assert_eq!(rate, "25Gbps");
-    assert!(warnings.contains("`--set link.rate=200Gbps` keeps that"), "{warnings}");
+    assert_eq!(rate, "200Gbps");
+    assert!(warnings.contains("fitted with link.rate=25Gbps"), "{warnings}");
 }

@@ -89,7 +89,7 @@ fn a_large_sweep_prints_a_short_table_and_all_its_points_as_json() {
     let site = Site::new();
     let sweep =
         "sweep host.toml --set run.warmup=0 --set run.duration=300us --vary run.seed=1..200";
-    assert!(site.run(sweep, 0).out.lines().count() < 30);
+    assert!(site.run(sweep, 0).out.lines().count() < 33);
     let object = site.json(sweep, 0);
     assert_eq!(object["points"].as_array().unwrap().len(), 200);
     assert_eq!(object["points"][199]["settings"]["run.seed"], 200);

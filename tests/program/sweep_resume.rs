@@ -73,7 +73,7 @@ mod signals {
         let site = Site::new();
         let sweep = "sweep host.toml --vary run.seed=1..40";
         let full =
-            site.shell(&format!("trap '' XFSZ; ulimit -f 48; exec \"$0\" {sweep} --out out"), 2);
+            site.shell(&format!("trap '' XFSZ; ulimit -f 64; exec \"$0\" {sweep} --out out"), 2);
         assert_has(&full.err, "cannot write out/replications.jsonl");
         assert_eq!(site.files("out"), UNFINISHED);
         let resumed = site.json(&format!("{sweep} --out out"), 0);

@@ -60,13 +60,13 @@ fn iperf3s_text_gives_its_streams_and_its_command() {
     let rows = text("iperf3-P2.txt");
     assert_eq!(read(&rows)["settings"]["traffic.flows"], 2);
     let typed =
-        read(format!("$ iperf3 -c rx -ZP2 -b 8.6G -w4M -M 1460 -l 1M --congestion=bbr\n{rows}"));
+        read(format!("$ iperf3 -c rx -ZP2 -b 8.6G -w4M -M 1460 -l 1M --congestion=vegas\n{rows}"));
     let expected = json!({
         "link.mtu": 1500, "traffic.flows": 2, "traffic.pattern": "paced", "traffic.offered": "17.2Gbps",
         "sender.send_buffer": 8 << 20, "app.read_size": 1 << 20, "kernel.rcvbuf": 8 << 20,
     });
     assert_eq!(typed["settings"], expected);
-    assert_warns(&typed, "bbr, is outside the model");
+    assert_warns(&typed, "vegas, is outside the model");
     let cut =
         read(rows.lines().filter(|line| !line.starts_with("[  7]")).collect::<Vec<_>>().join("\n"));
     assert_eq!(cut["settings"], json!({}));

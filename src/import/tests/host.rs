@@ -7,7 +7,7 @@ use super::{assert_warns, fixture, read};
 #[test]
 fn lscpu_gives_one_caches_size_in_every_version() {
     let expected = json!({
-        "host.clock": "3.4GHz", "host.cores": 64, "host.numa_nodes": 1, "host.complex_cores": 8,
+        "host.clock": "3.4GHz", "host.cores": 64, "host.smt": true, "host.numa_nodes": 1, "host.complex_cores": 8,
         "host.l2_size": 512 << 10, "host.llc_size": 32 << 20,
     });
     assert_eq!(read(fixture("lscpu"))["settings"], expected);

@@ -59,7 +59,9 @@ fn the_built_in_tables_agree_with_each_other() {
     for driver in BUILT_IN.iter() {
         let is_own = |module: &String| Driver::of_module(module).unwrap().name == driver.name;
         assert!(driver.modules.iter().all(is_own), "{}", driver.name);
-        assert!(driver.model == Model::None || !driver.modules.is_empty(), "{}", driver.name);
+        // A container's veth passes on a NIC's traffic, so no recording is taken for the pair.
+        let is_found = !driver.modules.is_empty() || driver.name == "veth";
+        assert!(driver.model == Model::None || is_found, "{}", driver.name);
         assert!(
             driver.totals.keys().all(|total| COMMON.totals.contains_key(total)),
             "{}",

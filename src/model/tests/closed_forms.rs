@@ -125,8 +125,7 @@ fn a_busy_core_gives_its_clock_over_the_cycles_of_a_byte() {
 #[test]
 fn interleaved_flows_evict_each_others_aggregates() {
     let segments = |limit: u64| {
-        let flows =
-            "traffic.flows=4 link.interleave=8KiB link.rate=100Gbps link.rtt=10us app.api=zcrx";
+        let flows = "traffic.flows=4 link.interleave=8KiB link.rate=100Gbps link.rtt=10us app.api=zcrx kernel.rcvbuf=4MiB";
         let hw_gro = format!("nic.gro=hw nic.hw_gro_timeout=100us nic.hw_gro_max_flows={limit}");
         outcome(&format!("{} {flows} {hw_gro}", free_cpus())).metrics[Metric::Aggregate]
     };

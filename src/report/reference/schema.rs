@@ -18,8 +18,7 @@ pub fn schema() -> Json {
         "extends",
         json!({
             "description": "A built-in scenario, or a path relative to this file. Of a list, the last wins.",
-            "type": ["string", "array"],
-            "items": {"type": "string"},
+            "anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}],
             "default": builtin::ROOT,
             "examples": builtin::scenarios(),
         }),

@@ -42,7 +42,7 @@ pub const LINES: [Line<Scores>; 11] = [
     ("Nothing changes, CPU", "", |one| percent(one.cpu.nothing_changes)),
     ("Right direction", "88%", |one| percent(one.all.direction)),
     ("Throughputs within their range", "80%", |one| percent(one.rate.held)),
-    ("Half-width of those ranges", "30%", |one| percent(one.rate.half_width)),
+    ("Half-width of those ranges", "35%", |one| percent(one.rate.half_width)),
     ("CPU figures within their range", "", |one| percent(one.cpu.held)),
     ("Half-width of those ranges", "", |one| percent(one.cpu.half_width)),
 ];

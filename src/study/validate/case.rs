@@ -251,7 +251,11 @@ impl Case {
                 hint.unwrap_or_default()
             )));
         }
-        Ok(Self { name: name.to_owned(), ..builtin::read_toml(&format!("{FOLDER}/{name}.toml"))? })
+        let mut case =
+            Self { name: name.to_owned(), ..builtin::read_toml(&format!("{FOLDER}/{name}.toml"))? };
+        let tuned = corpus::TUNED.split_once('=').filter(|_| case.study.is_some());
+        case.set.extend(tuned.map(|(key, value)| (key.to_owned(), value.to_owned())));
+        Ok(case)
     }
 
     pub fn index_of(&self, point: &str) -> Result<usize> {
@@ -260,15 +264,11 @@ impl Case {
     }
 
     pub fn base(&self) -> Result<Scenario> {
-        self.load_host(&self.scenario)?.with_values(&parse_changes(&self.set)?)
-    }
-
-    fn load_host(&self, name: &str) -> Result<Scenario> {
-        Scenario::load(name)?.with_words(if self.study.is_some() { corpus::TUNED } else { "" })
+        Scenario::load(&self.scenario)?.with_values(&parse_changes(&self.set)?)
     }
 
     pub fn scenario_of(&self, point: &Point) -> Result<Scenario> {
-        self.load_host(point.scenario.as_ref().unwrap_or(&self.scenario))?
+        Scenario::load(point.scenario.as_ref().unwrap_or(&self.scenario))?
             .with_values(&parse_changes(self.set.iter().chain(&point.set))?)
     }
 
