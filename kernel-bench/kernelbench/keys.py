@@ -168,6 +168,7 @@ RULES: dict[str, list[Rule]] = {
     "traffic.size_sigma": [unused("sizes are fixed")],
     "traffic.bulk_flows": [within(0, 0, "the bench's flows are all alike")],
     "sender.api": [ONLY_COSTS],
+    "sender.write_size": [unused("only a veth pair tells writes apart")],
     "sender.congestion": [only("cubic", "reno", why="the bench's kernel has CUBIC and Reno")],
     "sender.send_buffer": [within(0, 2047 * MIB, "tcp_wmem takes less than 2 GiB")],
     "sender.gso_max_size": [

@@ -13,13 +13,13 @@ use crate::units::Bytes;
 
 const EXAMPLES: &str = "\
 Examples:
-  sudo rxsim measure --out host.toml
-  sudo rxsim measure --out host.toml --json > measure.json
-  rxsim measure --from measure.json --out host.toml
+  sudo rxsim measure --out measured.toml
+  sudo rxsim measure --out measured.toml --json > measure.json
+  rxsim measure --from measure.json --out measured.toml
 
 It takes about two minutes, and needs Linux, root and two cores that nothing else is using. Its
 traffic stays on a veth pair between two network namespaces of its own, which end with it. It
-changes no setting of the host.
+changes no setting of the host. If sudo cannot find rxsim, give its whole path.
 
 It writes a scenario, by default in output/measure. With --json it writes that only if --out asks
 for it.";

@@ -39,7 +39,7 @@ Examples:
   rxsim run talk/devmem-2cpu-hwgro
   rxsim sweep capacity
   rxsim reproduce hw-gro-dragon
-  sudo rxsim measure --out host.toml
+  sudo rxsim measure --out measured.toml
 
 Exit codes: 0 done; 1 a check, target or baseline was missed; 2 bad input or a file
 that cannot be read or written; 130 interrupted.";

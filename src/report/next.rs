@@ -39,7 +39,7 @@ pub fn explain(text: &str, scenario: &Scenario) -> Next {
     Next { text: text.to_owned(), commands: vec![command("explain", &scenario.arguments())] }
 }
 
-pub const MEASURE: &str = "sudo rxsim measure --out host.toml";
+pub const MEASURE: &str = "sudo rxsim measure --out measured.toml";
 
 /// For a page about the model's errors.
 pub fn measure() -> Next {

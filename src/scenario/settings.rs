@@ -162,6 +162,8 @@ keys! {
         congestion: Congestion = "cubic", Kind::Choice;
         /// The limit of a flow's send buffer (`tcp_wmem`'s maximum). A writer that fills it sleeps until a third is free.
         send_buffer: Bytes = "4MiB", SOCKET_BUFFER;
+        /// What a stream's application writes at a time. Only a veth pair's sender tells writes apart. The default is iperf3's.
+        write_size: Bytes = "128KiB", Kind::Size(Bytes::kib(1), Bytes::mib(64));
         /// The sender's largest TSO packet, each of which ends with PSH; `auto` follows `nic.gro_max_size`.
         gso_max_size: Option<Bytes> = "auto", PACKET_SIZE, or "auto";
     }

@@ -7,7 +7,8 @@ import pytest
 
 @pytest.mark.parametrize("name", ["run", "stall", "server", "compare", "explain", "gate", "point"])
 def test_the_next_step_runs(visit, site, name):
-    command = visit(name).locator(".answer pre").inner_text()
+    *first, command = visit(name).locator(".answer pre").inner_text().splitlines()
+    assert first in ([], ["sudo rxsim measure --out measured.toml"])
     short = "" if "run.duration" in command else " --set run.duration=20ms --set run.warmup=20ms"
     assert json.loads(site.shell(f"{command}{short} --json"))["version"] == 1
 

@@ -240,7 +240,8 @@ fn a_throughput_alone_moves_the_costs_part_of_the_way_and_none_that_the_user_set
         (before - after) / (before - 90.0)
     };
     lab.write("throughput.txt", &iperf3(90.0));
-    let (sure, unsure) = (gone(""), gone("uncertain.costs.all = '-50%..+100%'"));
+    let (sure, unsure) =
+        (gone(""), gone("host.costs_from = 'other-hosts'\nuncertain.costs.all = '-50%..+100%'"));
     assert!(0.05 < sure && sure < 0.5 && 0.7 < unsure && unsure < 1.0, "{sure} and {unsure}");
 }
 

@@ -120,7 +120,7 @@ fn the_result_takes_any_driver_and_an_imports_settings_and_answers_say_it() {
     assert_has(&known, "Measured by `rxsim measure`");
     assert!(!known.contains("sudo rxsim measure"), "{known}");
     assert_has(&unknown, "Not measured");
-    assert_has(&unknown, "sudo rxsim measure --out host.toml");
+    assert_has(&unknown, "sudo rxsim measure --out measured.toml");
 }
 
 #[cfg(target_os = "linux")]

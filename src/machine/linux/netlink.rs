@@ -39,7 +39,7 @@ fn request<T: NlType + Send + Sync + 'static>(
     router: &NlRouter,
     kind: T,
     flags: NlmF,
-    payload: impl Size + ToBytes + std::fmt::Debug + 'static,
+    payload: impl Size + ToBytes + 'static,
 ) -> Result<()> {
     let payload = NlPayload::Payload(payload);
     let mut answers = router.send::<_, _, u16, Buffer>(kind, flags | NlmF::ACK, payload)?;

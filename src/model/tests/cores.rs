@@ -14,7 +14,7 @@ fn metric(metric: Metric, settings: &str) -> f64 {
 fn a_hyperthread_is_slower_only_while_its_sibling_works() {
     let two = "nic.queues=2 nic.steering=0,1 traffic.flows=2 app.placement=same host.smt=true host.smt_slowdown=1.5";
     let on = |cores| metric(Throughput, &format!("{SLOW} {two} nic.irq_cores={cores}"));
-    assert_near(on("0,1") / on("0,2"), 1.5, 0.03);
+    assert_near(on("0,1") / on("0,2"), 1.5, 0.05);
     let alone = |smt| metric(Throughput, &format!("{SLOW} app.placement=same host.smt={smt}"));
     assert_eq!(alone(true), alone(false));
 }

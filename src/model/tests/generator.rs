@@ -42,6 +42,7 @@ const VALUES: &[(&str, &str)] = &[
     ("traffic.response_size", "1B 5000B 300KiB"),
     ("traffic.burst_size", "8KiB 256KiB"),
     ("sender.send_buffer", "4KiB 64KiB 1MiB 64MiB"),
+    ("sender.write_size", "1KiB 100000B 4MiB"),
     ("sender.gso_max_size", "1KiB 16KiB 512KiB"),
     ("nic.driver", "idpf mlx5 bnxt gve ice fbnic ena veth"),
     ("nic.rx_copybreak", "0B 256B 4KiB"),

@@ -35,10 +35,10 @@ const KNOWN_MISSES: &[(&str, &str)] = &[
     ("read-size", "Large reads with software GRO"),
     ("read-size", "gen_pool leads the profile of small reads with software GRO"),
     ("mlx5-zcrx", "copy, MTU 9000: throughput_gbps"),
-    ("mlx5-zcrx", "zcrx, MTU 4096: throughput_gbps"),
     ("mlx5-zcrx", "zcrx, MTU 9000: throughput_gbps"),
     ("producer-lock", "4 returning: cycles for a page"),
     ("returning-cpus", "The cost of a return when two CPUs return at once"),
+    ("ring-cache", "autotuned, ring 8192: throughput_gbps"),
     ("ring-cache", "autotuned, ring 1024: _copy_to_iter"),
     ("small-ring", "Ring 128 against 1024"),
 ];

@@ -272,18 +272,6 @@ impl HostCosts {
         Ok(())
     }
 
-    /// Takes every cost only this share of its way, in logarithms.
-    pub fn hold_back(&mut self, share: f64) {
-        for one in self
-            .all
-            .iter_mut()
-            .filter(|one| one.before.min(one.after) > 0.0 && one.before != one.after)
-        {
-            one.after = three_digits(one.before * libm::pow(one.after / one.before, share));
-        }
-        self.factor = three_digits(libm::pow(self.factor, share));
-    }
-
     /// Fits the costs that `parameter` frees. Returns them, with whether the evidence decided each.
     fn fit<'a>(
         &'a mut self,

@@ -79,9 +79,8 @@ pub fn calibrate(base: &Scenario, runs: Vec<Run>, step: Step<'_>) -> Result<Cali
         after = costs.predict(&samples)?;
     }
     let has_profile = samples.iter().any(|one| one.shares.is_some());
-    let share = (!has_profile).then(|| trust::share(base, costs.factor, samples.len()));
-    if let Some(share) = share {
-        costs.hold_back(share);
+    let share = (!has_profile).then(|| trust::hold_back(&mut costs, base, &samples, &before));
+    if share.is_some() {
         after = costs.predict(&samples)?;
     }
     step();

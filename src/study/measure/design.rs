@@ -126,7 +126,7 @@ pub fn scenario(host: &Scenario, trial: &Trial, round_trip: f64) -> Result<Scena
         "traffic.pattern=requests traffic.request_size={write_size}B traffic.response_size={response_size}B"
     );
     let traffic = match Kind::of(trial) {
-        Kind::Stream | Kind::TwoCores | Kind::Drained => String::new(),
+        Kind::Stream | Kind::TwoCores | Kind::Drained => format!("sender.write_size={write_size}B"),
         Kind::LightStream => format!(
             "traffic.pattern=poisson traffic.message_size={write_size}B traffic.offered={}Mbps",
             8e-6 * f64::from(write_size) * f64::from(rate)

@@ -16,9 +16,6 @@ use crate::scenario::Settings;
 use crate::scenario::costs::Op;
 use crate::units::{Bytes, Time};
 
-/// What a stream's application is taken to write at a time, as iperf3 does.
-const WRITE_SIZE: Bytes = Bytes::kib(128);
-
 #[derive(Clone, Debug)]
 pub struct Veth {
     pub core: PeerCore,
@@ -31,6 +28,7 @@ pub struct Veth {
     /// Each flow's pacing timer, and when the last run of them began.
     paced: ManyTimers,
     timers_ran_at: Time,
+    write_size: Bytes,
 }
 
 impl Veth {
@@ -38,7 +36,15 @@ impl Veth {
         let (acks, unread) = Default::default();
         let (core, paced) =
             (PeerCore::new(settings), ManyTimers::new(settings.traffic.flows as usize));
-        Self { core, acks, unread, pushing: None, paced, timers_ran_at: Time::ZERO }
+        Self {
+            core,
+            acks,
+            unread,
+            pushing: None,
+            paced,
+            timers_ran_at: Time::ZERO,
+            write_size: settings.sender.write_size,
+        }
     }
 
     /// An ACK has come. Returns whether the NAPI thread had to be woken.
@@ -131,8 +137,8 @@ impl Link {
             Side::Others => {
                 let flow = FlowId::new(self.ready.first().1);
                 self.ready.set(flow.index(), Time::NEVER);
-                if self.peers[flow].tcp.write(WRITE_SIZE, now) {
-                    veth.core.charge(Op::PeerByte, WRITE_SIZE.0);
+                if self.peers[flow].tcp.write(veth.write_size, now) {
+                    veth.core.charge(Op::PeerByte, veth.write_size.0);
                 }
                 flow
             }
