@@ -79,7 +79,8 @@ fn a_noisy_or_broken_recording_is_refused_and_nothing_is_written() {
         let half = all.len() / 2;
         all[..half].iter_mut().for_each(|run| scale_times(run, 2.0));
     };
-    let cases: [(fn(&mut Value), &str); 5] = [
+    type Change = fn(&mut Value);
+    let cases: [(Change, &str); 5] = [
         (noisy, "too noisy to measure: two repeats"),
         (|recording| runs(recording).truncate(20), "its 20 runs gave only"),
         (|recording| recording["probes"] = json!([]), "were not timed"),
