@@ -53,7 +53,8 @@ impl Family {
     /// Whether it has a cost's `remote` cost, or else its `cycles`.
     pub fn has(self, cost: &Cost, remote: bool) -> bool {
         let part = match cost.unit {
-            _ if cost.is_senders() => Self::Sender,
+            // A veth pair's sender is the same host, and is measured with it.
+            _ if cost.is_senders() && !cost.ops[0].is_veths() => Self::Sender,
             "byte" => Self::PerByte,
             _ if remote => Self::Remote,
             "skb" | "line" => Self::PerSkb,

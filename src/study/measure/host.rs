@@ -53,6 +53,7 @@ pub fn settings(recording: &Recording, warnings: &mut Warnings) -> Result<Vec<Se
     let mut settings = Vec::new();
     for fact in &recording.facts {
         let key = find_key(&fact.key)?;
+        settings.retain(|earlier: &Setting| earlier.key != key);
         match key.parse(&fact.value) {
             Ok(value) => settings.push(Setting { key, value, origin: fact.origin.clone() }),
             Err(cause) => {
