@@ -10,6 +10,7 @@ use crate::units::{Bytes, Time};
 
 pub const IP_MAX_MTU: u64 = 65535;
 pub const ETH_HLEN: u64 = 14;
+pub const ETH_DATA_LEN: u64 = 1500;
 pub const NET_SKB_PAD: u64 = 64;
 /// `struct tcphdr` with `TCPOLEN_TSTAMP_ALIGNED`.
 pub const TCP_HEADER_LEN: u64 = 32;
@@ -133,6 +134,8 @@ pub struct Linux {
     /// Whether a zcrx request that stops at a full completion queue is queued again, and can run
     /// again in the same call.
     pub requeues_zcrx: bool,
+    /// Whether `busy_poll_stop` polls once more even when the timer takes over.
+    pub polls_before_timer: bool,
     /// The cache lines of a `net_iov`, which had 48 B before it grew to 64.
     pub net_iov_lines: f64,
 }
@@ -145,6 +148,7 @@ pub const LINUX_6_14: Linux = Linux {
     pp_ring_clamp: None,
     limits_udmabuf: true,
     requeues_zcrx: false,
+    polls_before_timer: true,
     net_iov_lines: 0.75,
 };
 
@@ -163,6 +167,7 @@ pub const LINUX_7_3: Linux = Linux {
     tcp_comp_sack_slack: Time::from_micros(10),
     limits_udmabuf: false,
     requeues_zcrx: true,
+    polls_before_timer: false,
     net_iov_lines: 1.0,
     ..LINUX_6_12
 };

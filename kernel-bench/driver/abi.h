@@ -25,8 +25,8 @@ enum rxbench_packing { RXBENCH_PER_SEGMENT, RXBENCH_PER_AGGREGATE, RXBENCH_STRID
 /*
  * kernelbench/config.py derives these from a scenario. Sizes are in bytes unless they say pages.
  * `steering` has four bits for each flow's queue. Zero turns off `trace_fd`, `write_interval_ns`,
- * `refill_retry_ns`, `tx_completion_ns`, `pause_ns` and `rcvbuf`. A `response_size` makes the
- * writes requests, which are a closed loop without an interval.
+ * `refill_retry_ns`, `tx_completion_ns`, `pause_ns`, `rcvbuf` and a limit of frames. A
+ * `response_size` makes the writes requests, which are a closed loop without an interval.
  */
 #define RXBENCH_PARAMETERS(X)                                                                      \
 	X(seed) X(warmup_ns) X(duration_ns) X(trace_fd) X(plants_warning) X(live)                  \
@@ -34,7 +34,9 @@ enum rxbench_packing { RXBENCH_PER_SEGMENT, RXBENCH_PER_AGGREGATE, RXBENCH_STRID
 	X(flows) X(write_size) X(write_interval_ns) X(writes_together)                             \
 	X(writes_at_random) X(response_size) X(depth)                                              \
 	X(send_buffer) X(gso_max_size) X(reno)                                                     \
-	X(queues) X(steering) X(rx_buf_len) X(packing) X(rx_usecs_ns)                              \
+	X(queues) X(steering) X(rx_buf_len) X(packing) X(rx_usecs_ns) X(rx_frames)                 \
+	X(adaptive) X(dim_usecs) X(dim_frames) X(dim_start) X(dim_noise_ppm)                       \
+	X(completes_segments) X(posts_blocks)                                                      \
 	X(gro) X(gro_max_size) X(hw_gro_max_size) X(hw_gro_timeout_ns) X(hw_gro_max_flows)         \
 	X(ring_pages) X(unit_pages) X(spare_pages) X(pool_size) X(needs_full_ring)                 \
 	X(replace) X(refill_retry_ns) X(refill_retry_below) X(tx_completion_ns)                    \
@@ -62,6 +64,12 @@ struct rxbench_config {
 static inline unsigned int rxbench_queue_of(const struct rxbench_config *config, unsigned int flow)
 {
 	return config->steering >> (4 * flow) & 15;
+}
+
+/* `dim_usecs` and `dim_frames` have twelve bits for each of five profiles. */
+static inline unsigned int rxbench_profile(__u64 profiles, unsigned int index)
+{
+	return profiles >> (12 * index) & 4095;
 }
 
 /* A thread's part in a flow. */

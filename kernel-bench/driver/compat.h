@@ -10,8 +10,10 @@
 
 #if RXBENCH_LINUX_7
 #define QUEUE_CONFIG_PARAMETER struct netdev_queue_config *queue_config,
+#define DIM_SAMPLE(sample) (&(sample))
 #else
 #define QUEUE_CONFIG_PARAMETER
+#define DIM_SAMPLE(sample) (sample)
 #define napi_disable_locked napi_disable
 #define napi_enable_locked napi_enable
 

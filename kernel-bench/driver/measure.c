@@ -82,12 +82,12 @@ void take_census(struct census *census)
 	for_each_queue(queue) {
 		const struct page_pool *pool = queue->pool;
 
-		census->ring += queue->posted + (u64)(queue->staged_pages + queue->spare_count) * PAGE_SIZE;
-		census->pool += (u64)idle_pages(pool) * PAGE_SIZE;
+		census->ring += queue->posted + (u64)(queue->staged_pages + queue->spare_count) * page_bytes();
+		census->pool += (u64)idle_pages(pool) * page_bytes();
 		provided += pool->pages_state_hold_cnt - (u32)atomic_read(&pool->pages_state_release_cnt);
 	}
 	if (bench.config.api != RXBENCH_COPY)
-		census->provider = bench.config.memory_size - provided * PAGE_SIZE;
+		census->provider = bench.config.memory_size - provided * page_bytes();
 	for_each_flow(flow) {
 		struct sock *sk = flow->receiver->sk;
 		struct sk_buff *skb;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The driver of an RX queue: its interrupt, its poll and its refill.
+ * The driver of an RX queue: its interrupt and its poll.
  *
  * A poll pays for CPU time by returning without completing NAPI. A timer then resumes it.
  */
@@ -10,51 +10,6 @@
 
 /* Packets that are paid for at a time. */
 #define PAID_BATCH 16
-
-static bool stage(struct rx_queue *queue, netmem_ref netmem)
-{
-	if (!netmem)
-		return false;
-	queue->pages[queue->page_tail++ & queue->page_mask] = netmem;
-	queue->staged_pages++;
-	return true;
-}
-
-static void refill(struct rx_queue *queue)
-{
-	while (queue->owed_bytes >= PAGE_SIZE && stage(queue, alloc_page_for(queue)))
-		queue->owed_bytes -= PAGE_SIZE;
-	queue->starved = queue->owed_bytes >= PAGE_SIZE;
-}
-
-/* Tells the NIC of new buffers, in whole units. */
-static void ring_doorbell(struct rx_queue *queue, u64 now)
-{
-	u32 pages = rounddown(queue->staged_pages, (u32)bench.config.unit_pages);
-
-	nic_advance(queue, now);
-	queue->staged_pages -= pages;
-	queue->posted += (u64)pages * PAGE_SIZE;
-}
-
-/* As bnxt does: if a buffer cannot be replaced, it and those after it go back to the ring. */
-static bool replace_buffers(struct rx_queue *queue, const struct packet *packet)
-{
-	u32 replaced = 0;
-
-	while (replaced < packet->frag_count && stage(queue, alloc_page_for(queue)))
-		replaced++;
-	if (replaced == packet->frag_count)
-		return true;
-	for (u32 index = 0; index < packet->frag_count; index++) {
-		if (index < replaced)
-			page_pool_put_full_netmem(queue->pool, packet->frags[index].netmem, true);
-		else
-			stage(queue, packet->frags[index].netmem);
-	}
-	queue->drops += packet->segments;
-	return false;
-}
 
 static struct sk_buff *build_skb_for(struct rx_queue *queue, struct packet *packet)
 {
@@ -84,14 +39,15 @@ static void receive_taken(struct rx_queue *queue)
 
 	list_for_each_entry_safe(packet, next, &queue->taken, node) {
 		if (packet->filler.space) {
-			page_pool_put_full_netmem(queue->pool, packet->filler.netmem, true);
+			if (!bench.config.posts_blocks)
+				page_pool_put_full_netmem(queue->pool, packet->filler.netmem, true);
 			queue->owed_bytes += packet->filler.space;
 		}
 		if (!bench.config.replace) {
 			for (u32 index = 0; index < packet->frag_count; index++)
 				queue->owed_bytes += packet->frags[index].space;
 		}
-		if (!bench.config.replace || replace_buffers(queue, packet))
+		if (!bench.config.replace || refill_replace(queue, packet))
 			napi_gro_receive(&queue->napi, build_skb_for(queue, packet));
 		nic_free_packet(packet);
 	}
@@ -102,9 +58,16 @@ static u32 take_packets(struct rx_queue *queue, u32 budget)
 {
 	u32 count = 0;
 
-	while (count < PAID_BATCH && queue->work < budget && !list_empty(&queue->completions)) {
-		struct packet *packet = list_first_entry(&queue->completions, struct packet, node);
+	while (count < PAID_BATCH && queue->work < budget && !queue->has_caught_up &&
+	       nic_has_completions(queue)) {
+		struct packet *packet;
 
+		if (list_empty(&queue->completions)) {
+			nic_close_aggregates(queue);
+			queue->has_caught_up = list_is_singular(&queue->completions);
+		}
+		packet = list_first_entry(&queue->completions, struct packet, node);
+		moderation_count(&queue->moderation, packet);
 		list_move_tail(&packet->node, &queue->taken);
 		queue->work += bench.config.budget_by_segment ? packet->segments : 1;
 		queue->packets++;
@@ -138,7 +101,8 @@ static void go_idle(struct rx_queue *queue, u64 now)
 	queue->phase = POLL_IDLE;
 	if (queue->first_response_at <= now)
 		queue->first_response_at = queue->last_response_at > now ? queue->last_response_at : NEVER;
-	queue->unmasked_at = now + config->rx_usecs_ns;
+	queue->unmasked_at = now + queue->moderation.delay_ns;
+	moderation_sample(&queue->moderation, queue->interrupts);
 	queue->retry_at = retries ? now + config->refill_retry_ns : NEVER;
 	if (!queue->starved || queue->last_tx_done_at <= now)
 		queue->first_tx_done_at = NEVER;
@@ -170,6 +134,7 @@ static int resume_poll(struct rx_queue *queue, int budget)
 	queue->polls++;
 	work = min_t(int, queue->work, budget);
 	queue->work = 0;
+	queue->has_caught_up = false;
 	queue->phase = POLL_RECEIVING;
 	if (work < budget && napi_complete_done(&queue->napi, work))
 		go_idle(queue, now);
@@ -209,7 +174,7 @@ void queue_watch(struct rx_queue *queue)
 	if (queue->phase != POLL_IDLE)
 		return;
 	interrupt_at = max(min(nic_quiet_until(queue), tx_done_at(queue)), queue->unmasked_at);
-	set_timer(&queue->timer, min(interrupt_at, queue->retry_at));
+	set_timer(&queue->timer, min3(interrupt_at, nic_frames_due(queue), queue->retry_at));
 }
 
 /* A response's completion asks for a poll. An ACK's matters only to a ring that is short. */
@@ -238,8 +203,9 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 		return HRTIMER_NORESTART;
 	}
 	nic_advance(queue, now);
-	interrupts = queue->unmasked_at <= now &&
-		     (!list_empty(&queue->completions) || tx_done_at(queue) <= now);
+	interrupts = !nic_frames_due(queue) ||
+		     (queue->unmasked_at <= now &&
+		      (nic_has_completions(queue) || tx_done_at(queue) <= now));
 	if (interrupts || queue->retry_at <= now) {
 		queue->interrupts += interrupts;
 		queue->phase = POLL_RECEIVING;
@@ -257,7 +223,7 @@ void queue_fill(struct rx_queue *queue)
 	u64 now = ktime_get_ns();
 
 	local_bh_disable();
-	queue->owed_bytes = config->ring_pages * PAGE_SIZE;
+	queue->owed_bytes = config->ring_pages * page_bytes();
 	refill(queue);
 	ring_doorbell(queue, now);
 	while (queue->spare_count < config->spare_pages &&
@@ -279,13 +245,14 @@ void queue_drain(struct rx_queue *queue)
 					  queue->pages[queue->page_head++ & queue->page_mask], false);
 	while (queue->spare_count)
 		page_pool_put_full_netmem(queue->pool, queue->spares[--queue->spare_count], false);
+	queue->page_kept = queue->page_head;
 	queue->posted = queue->staged_pages = 0;
 }
 
 void queue_init(struct rx_queue *queue, struct net_device *dev, u32 index)
 {
-	/* One more for the page that the NIC has begun. */
-	u32 slots = roundup_pow_of_two(bench.config.ring_pages + 1);
+	/* More for the page that the NIC has begun, or for the slot that is not posted. */
+	u32 slots = roundup_pow_of_two(bench.config.ring_pages + bench.config.unit_pages);
 
 	queue->index = index;
 	queue->page_mask = slots - 1;
@@ -297,6 +264,7 @@ void queue_init(struct rx_queue *queue, struct net_device *dev, u32 index)
 	INIT_LIST_HEAD(&queue->open_packets);
 	INIT_LIST_HEAD(&queue->completions);
 	INIT_LIST_HEAD(&queue->taken);
+	moderation_init(&queue->moderation);
 	hrtimer_setup(&queue->timer, on_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
 	netif_napi_add(dev, &queue->napi, poll);
 	queue->napi.weight = bench.config.napi_weight;

@@ -14,12 +14,13 @@ struct page_pool *pool_for(struct rx_queue *queue, u32 size, u32 flags)
 {
 	struct page_pool_params parameters = {
 		.flags = PP_FLAG_DMA_MAP | PP_FLAG_DMA_SYNC_DEV | flags,
+		.order = get_order(page_bytes()),
 		.pool_size = size,
 		.nid = NUMA_NO_NODE,
 		.dev = bench.receiver->dev.parent,
 		.napi = &queue->napi,
 		.dma_dir = DMA_FROM_DEVICE,
-		.max_len = PAGE_SIZE,
+		.max_len = page_bytes(),
 		.netdev = bench.receiver,
 		.queue_idx = queue->index,
 	};
@@ -78,12 +79,23 @@ static int receiver_open(struct net_device *dev)
 	return 0;
 }
 
+#if RXBENCH_LINUX_7
+static void default_queue_config(struct net_device *dev, struct netdev_queue_config *queue_config)
+{
+	queue_config->rx_page_size = page_bytes();
+}
+#endif
+
 static const struct netdev_queue_mgmt_ops queue_operations = {
 	.ndo_queue_mem_size = sizeof(struct page_pool *),
 	.ndo_queue_mem_alloc = pool_create,
 	.ndo_queue_mem_free = pool_destroy,
 	.ndo_queue_start = queue_start,
 	.ndo_queue_stop = queue_stop,
+#if RXBENCH_LINUX_7
+	.ndo_default_qcfg = default_queue_config,
+	.supported_params = QCFG_RX_PAGE_SIZE,
+#endif
 };
 
 static const struct net_device_ops receiver_operations = {

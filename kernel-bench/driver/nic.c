@@ -64,7 +64,7 @@ static u32 space_for(const struct packet *packet, u32 length)
  */
 static u32 filler_for(const struct rx_queue *queue, const struct packet *packet, u32 length)
 {
-	u32 rest = PAGE_SIZE - queue->page_offset;
+	u32 rest = page_bytes() - queue->page_offset;
 
 	if (bench.config.packing != RXBENCH_STRIDES || bench.config.replace || !queue->page_offset ||
 	    (queue->page_head + 1) % bench.config.unit_pages || (packet && packet->filler.space))
@@ -95,7 +95,7 @@ static void append(struct rx_queue *queue, struct packet *packet, u32 length)
 		u32 offset = queue->page_offset, space = space_unit();
 
 		if (strides)
-			space = min_t(u32, ALIGN(length, space), PAGE_SIZE - offset);
+			space = min_t(u32, ALIGN(length, space), page_bytes() - offset);
 		part = min(length, space);
 		if (strides && last && last->netmem == netmem && last->offset + last->space == offset) {
 			last->length += part;
@@ -107,9 +107,10 @@ static void append(struct rx_queue *queue, struct packet *packet, u32 length)
 		}
 		queue->posted -= space;
 		queue->page_offset += space;
-		if (queue->page_offset == PAGE_SIZE) {
+		if (queue->page_offset == page_bytes()) {
 			/* The ring's reference is never the last, as this frag has one. */
-			page_pool_unref_netmem(netmem, 1);
+			if (!bench.config.posts_blocks)
+				page_pool_unref_netmem(netmem, 1);
 			queue->page_head++;
 			queue->page_offset = 0;
 		}
@@ -122,7 +123,7 @@ static bool can_grow(const struct rx_queue *queue, const struct packet *packet)
 	u32 bytes_max = min_t(u32, bench.config.hw_gro_max_size,
 			      U16_MAX - headers_length(&packet->headers));
 	u32 space = space_for(packet, packet->mss);
-	u32 frags = bench.config.packing == RXBENCH_STRIDES ? DIV_ROUND_UP(space, PAGE_SIZE) + 1 :
+	u32 frags = bench.config.packing == RXBENCH_STRIDES ? DIV_ROUND_UP(space, page_bytes()) + 1 :
 							      space / space_unit();
 
 	return packet->bytes + packet->mss <= bytes_max && packet->frag_count + frags <= MAX_SKB_FRAGS;
@@ -221,6 +222,52 @@ void nic_advance(struct rx_queue *queue, u64 now)
 	close_expired(queue, now * 1000 + 1);
 }
 
+static bool shows_open_packet(const struct rx_queue *queue)
+{
+	return bench.config.completes_segments && queue->open_count;
+}
+
+bool nic_has_completions(const struct rx_queue *queue)
+{
+	return !list_empty(&queue->completions) || shows_open_packet(queue);
+}
+
+void nic_close_aggregates(struct rx_queue *queue)
+{
+	while (queue->open_count)
+		close_packet(queue, oldest_open(queue));
+}
+
+/* Zero if the limit of frames is reached, and else a time before which it is not. */
+u64 nic_frames_due(const struct rx_queue *queue)
+{
+	s64 missing = queue->moderation.frames;
+	const struct packet *packet;
+	const struct burst *burst;
+	u64 time_ps = NEVER;
+
+	if (!missing)
+		return NEVER;
+	list_for_each_entry(packet, &queue->completions, node)
+		missing -= bench.config.budget_by_segment ? packet->segments : 1;
+	list_for_each_entry(packet, &queue->open_packets, node)
+		missing -= bench.config.completes_segments ? packet->segments : 0;
+	if (missing <= 0)
+		return 0;
+	if (!queue->posted)
+		return NEVER;
+	list_for_each_entry(burst, &queue->bursts, node) {
+		s64 segments = burst->bytes ? DIV_ROUND_UP(burst->bytes, burst->mss) : 1;
+
+		time_ps = min(burst->next_arrival_ps + (min(missing, segments) - 1) * burst->spacing_ps,
+			      burst->last_arrival_ps);
+		missing -= segments;
+		if (missing <= 0)
+			break;
+	}
+	return time_ps == NEVER ? NEVER : DIV_ROUND_UP(time_ps, 1000);
+}
+
 /* A time before which the driver has nothing to take. */
 u64 nic_quiet_until(struct rx_queue *queue)
 {
@@ -228,7 +275,7 @@ u64 nic_quiet_until(struct rx_queue *queue)
 	const struct packet *packet = oldest_open(queue);
 	u64 time_ps = packet ? timeout_ps(packet) : NEVER;
 
-	if (!list_empty(&queue->completions))
+	if (nic_has_completions(queue))
 		return 0;
 	/* An empty ring drops every packet, and raises no interrupt for it. */
 	if (burst && (queue->posted || packet || !bench.started_at))

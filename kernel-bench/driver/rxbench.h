@@ -10,6 +10,7 @@
 #ifndef RXBENCH_H
 #define RXBENCH_H
 
+#include <linux/dim.h>
 #include <linux/ip.h>
 #include <linux/netdevice.h>
 #include <net/page_pool/helpers.h>
@@ -40,9 +41,9 @@ struct burst {
 
 struct packet_frag {
 	netmem_ref netmem;
-	u16 offset, length;
+	u32 offset, length;
 	/* The length, and the rest of the buffer or stride. */
-	u16 space;
+	u32 space;
 };
 
 /* A segment or a hardware aggregate in the ring. */
@@ -54,6 +55,15 @@ struct packet {
 	/* The end of a block that was skipped for it, with the ring's reference. */
 	struct packet_frag filler;
 	struct packet_frag frags[MAX_SKB_FRAGS];
+};
+
+struct moderation {
+	/* The least time between interrupts, and the frames that end it early. */
+	u64 delay_ns;
+	u32 frames;
+	struct dim dim;
+	/* What net_dim is shown, and by what factor the present sample is scaled. */
+	u64 micropackets, microbytes, load_ppm;
 };
 
 enum poll_phase { POLL_IDLE, POLL_RECEIVING, POLL_ENDING };
@@ -79,12 +89,17 @@ struct rx_queue {
 	struct list_head taken;
 	u32 work;
 	u64 owed_bytes;
+	/* With `posts_blocks`, the first page whose reference the ring still has. */
+	u32 page_kept;
 	u32 staged_pages, spare_count;
 	netmem_ref *spares;
 	bool starved, first_fill_failed;
+	/* Whether this poll has found no more completions. */
+	bool has_caught_up;
 	u64 unmasked_at, retry_at, first_tx_done_at, last_tx_done_at, first_response_at, last_response_at;
 
 	u64 segments, packets, bare_acks, lost, drops, interrupts, polls;
+	struct moderation moderation;
 } ____cacheline_aligned_in_smp;
 
 /* A buffer that the application has read and not returned. */
@@ -137,6 +152,12 @@ extern unsigned long rxbench_chunks_walked;
 static inline u32 headers_length(const struct headers *headers)
 {
 	return sizeof(headers->ip) + headers->tcp.doff * 4;
+}
+
+/* The size of the payload pool's pages. */
+static inline u32 page_bytes(void)
+{
+	return max_t(u32, bench.config.rx_buf_len, PAGE_SIZE);
 }
 
 /* The unit in which the NIC uses up buffer space. */
@@ -226,12 +247,22 @@ u64 out_of_order_bytes(struct sock *sk);
 void take_census(struct census *census);
 int measure(void);
 
+/* moderation.c */
+void moderation_init(struct moderation *moderation);
+void moderation_count(struct moderation *moderation, const struct packet *packet);
+void moderation_sample(struct moderation *moderation, u64 interrupts);
+
 /* napi.c */
 void queue_init(struct rx_queue *queue, struct net_device *dev, u32 index);
 void queue_fill(struct rx_queue *queue);
 void queue_drain(struct rx_queue *queue);
 void queue_watch(struct rx_queue *queue);
 void queue_transmitted(struct rx_queue *queue, u64 now, bool is_response);
+
+/* refill.c */
+void refill(struct rx_queue *queue);
+bool refill_replace(struct rx_queue *queue, const struct packet *packet);
+void ring_doorbell(struct rx_queue *queue, u64 now);
 
 /* netdev.c */
 struct net_device *netdev_create(const char *name, unsigned int rx_queues);
@@ -241,7 +272,10 @@ int receiver_create(void);
 /* nic.c */
 void nic_init(void);
 void nic_advance(struct rx_queue *queue, u64 now);
+bool nic_has_completions(const struct rx_queue *queue);
+void nic_close_aggregates(struct rx_queue *queue);
 u64 nic_quiet_until(struct rx_queue *queue);
+u64 nic_frames_due(const struct rx_queue *queue);
 void nic_free_packet(struct packet *packet);
 
 /* reader.c */

@@ -4,17 +4,17 @@ import math
 
 from . import geometry
 from .cpu import PAYABLE, is_paid
-from .geometry import PAGE
 from .guest import Parameters
-from .keys import uses_gen_pool
+from .keys import DIM_PROFILES, uses_gen_pool
 from .scenario import Scenario
 
 # In the order of abi.h's enums.
 APIS = ["copy", "devmem", "zcrx"]
 GROS = ["off", "sw", "hw"]
 PACKINGS = ["segment", "aggregate", "stride"]
-# gen_pool's walks take real time, and change nothing when they are not paid for.
-UNPAID_SEGMENT_SIZE = 2 << 20
+# gen_pool's walks take real time, and change nothing when they are not paid for. One segment also
+# keeps large buffers whole.
+UNPAID_SEGMENT_SIZE = 2 << 30
 ANY_COUNT = 1 << 32
 
 COPIED = {
@@ -29,7 +29,9 @@ COPIED = {
     "send_buffer": "sender.send_buffer",
     "queues": "nic.queues",
     "rx_buf_len": "nic.rx_buf_len",
-    "rx_usecs_ns": "nic.rx_usecs",
+    "dim_start": "driver.dim_start",
+    "completes_segments": "driver.completes_segments",
+    "posts_blocks": "driver.posts_blocks",
     "gro_max_size": "nic.gro_max_size",
     "hw_gro_max_size": "nic.hw_gro_max_size",
     "hw_gro_timeout_ns": "nic.hw_gro_timeout",
@@ -73,8 +75,24 @@ def memory(scenario: Scenario) -> Parameters:
     size = 0 if scenario["app.api"] == "copy" else scenario.integer("memory.size")
     pays = is_paid(scenario) and uses_gen_pool(scenario)
     return {
-        "memory_size": size - size % (areas * PAGE),
+        "memory_size": size - size % (areas * geometry.page(scenario)),
         "segment_size": geometry.dma_segment(scenario) if pays else UNPAID_SEGMENT_SIZE,
+    }
+
+
+def moderation(scenario: Scenario) -> Parameters:
+    def packed(key: str) -> int:
+        profiles = scenario.repeated(key, DIM_PROFILES) or []
+        return sum(value << 12 * index for index, value in enumerate(profiles))
+
+    adaptive = scenario["nic.rx_usecs"] == "adaptive"
+    return {
+        "adaptive": int(adaptive),
+        "rx_usecs_ns": scenario.integer_or("nic.rx_usecs", "adaptive", 0),
+        "rx_frames": scenario.integer_or("nic.rx_frames", "off", 0),
+        "dim_usecs": packed("driver.dim_usecs") if adaptive else 0,
+        "dim_frames": packed("driver.dim_frames") if adaptive else 0,
+        "dim_noise_ppm": round(scenario.number("nic.dim_noise_pct") * 1e4),
     }
 
 
@@ -87,6 +105,7 @@ def parameters(scenario: Scenario, seed: int) -> Parameters:
         **{name: round(scenario.number(key) * cycle_ps) for key, name in PAYABLE.items()},
         **writes(scenario),
         **memory(scenario),
+        **moderation(scenario),
         "seed": seed,
         "live": 0,
         "plants_warning": 0,

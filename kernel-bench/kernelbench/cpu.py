@@ -65,8 +65,6 @@ def overlay(rxsim: Rxsim, mode: str, scenario: Scenario) -> list[str]:
     """The KEY=VALUE that put the scenario on the CPU of scenarios/bench/MODE.toml."""
     bench = rxsim.resolve(scenario_file(mode), [])
     values = {key: bench[key] for key in (*OVERLAID, *bench.costs())}
-    if scenario["nic.rx_usecs"] == "adaptive":
-        values["nic.rx_usecs"] = bench["nic.rx_usecs"]
     if mode == "paid":
         flows, queues = scenario.integer("traffic.flows"), scenario.integer("nic.queues")
         values["app.placement"] = own_cores(flows, queues)

@@ -29,6 +29,11 @@ def link_gbps(scenario: Scenario) -> float:
     return rate / 1e9
 
 
+def page(scenario: Scenario) -> int:
+    """The size of the payload pool's pages."""
+    return max(scenario.integer("nic.rx_buf_len"), PAGE)
+
+
 def segment_space(scenario: Scenario) -> int:
     """The buffer space that one segment takes by itself."""
     strides = scenario["driver.packing"] == "stride"
@@ -66,7 +71,9 @@ def shared_info(scenario: Scenario) -> int:
 
 
 def entry_size(scenario: Scenario) -> int:
-    if scenario["driver.ring_entry"] != "packet":
+    if scenario["driver.ring_entry"] == "page":
+        return min(scenario.integer("nic.rx_buf_len"), PAGE)
+    if scenario["driver.ring_entry"] == "buffer":
         return scenario.integer("nic.rx_buf_len")
     # Ethernet's header and the headroom.
     overhead = 14 + 64 + shared_info(scenario)
@@ -78,17 +85,31 @@ def posted_entries(scenario: Scenario) -> int:
     return max(posted, scenario.integer("driver.posted_min") // entry_size(scenario))
 
 
+def pool_slots(scenario: Scenario, pages: int) -> int:
+    if scenario["driver.pool_per_page"] == "auto":
+        buffers = page(scenario) // scenario.integer("nic.rx_buf_len")
+        per_page = buffers * scenario.number("driver.pool_per_buffer")
+    else:
+        per_page = scenario.number("driver.pool_per_page")
+    shrinks = page(scenario) // PAGE if scenario["driver.ring_entry"] == "page" else 1
+    return scenario.integer_or("pool.size", "auto", max(int(pages * per_page) // shrinks, 1))
+
+
 def ring(scenario: Scenario) -> Ring:
-    entries, buffer = rounded_ring(scenario), scenario.integer("nic.rx_buf_len")
+    size, buffer = page(scenario), scenario.integer("nic.rx_buf_len")
     posted = posted_entries(scenario) * entry_size(scenario)
-    pages = max(posted // PAGE, 2 * round_up(segment_space(scenario), PAGE) // PAGE)
-    unit = PAGE if scenario["driver.packing"] == "stride" else buffer
-    slots = max(int(pages * scenario.number("driver.pool_per_page")), 1)
+    pages = max(posted // size, 2 * round_up(segment_space(scenario), size) // size)
+    counted = PAGE if scenario["driver.packing"] == "stride" else buffer
+    most = int(pages * scenario.number("driver.refill_share"))
+    unit = max(min(scenario.integer("driver.refill_unit") * counted // size, most), 1)
+    in_blocks = scenario["driver.posts_blocks"]
+    if in_blocks:
+        unit = max(unit, round_up(segment_space(scenario), size) // size)
     return Ring(
-        pages=pages,
-        unit_pages=min(max(scenario.integer("driver.refill_unit") * unit // PAGE, 1), pages // 2),
-        spare_pages=entries * scenario.integer("driver.spare_per_entry") // PAGE,
-        pool_size=scenario.integer_or("pool.size", "auto", slots),
+        pages=unit * (max(pages // unit, 4) - 1) if in_blocks else pages,
+        unit_pages=unit,
+        spare_pages=rounded_ring(scenario) * scenario.integer("driver.spare_per_entry") // size,
+        pool_size=pool_slots(scenario, pages),
     )
 
 

@@ -52,7 +52,8 @@ def initramfs(image: Image, parameters: Parameters) -> bytes:
 
 def guest_memory(parameters: Parameters) -> int:
     """Payload, and the skbs that full socket buffers can hold. Untouched memory costs nothing."""
-    rings = parameters["queues"] * (parameters["ring_pages"] + parameters["spare_pages"]) * 4096
+    pages = parameters["ring_pages"] + parameters["unit_pages"] + parameters["spare_pages"]
+    rings = parameters["queues"] * pages * max(parameters["rx_buf_len"], 4096)
     receive_buffer = parameters["rcvbuf"] or parameters["tcp_rmem_max"]
     sockets = parameters["flows"] * min(receive_buffer, 4 * parameters["send_buffer"])
     return 256 * MIB + parameters["memory_size"] + rings + sockets

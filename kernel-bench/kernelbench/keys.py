@@ -10,6 +10,7 @@ from .scenario import Scenario, Value, spell
 from .source import SUITES
 
 FLOWS_MAX = QUEUES_MAX = 16
+DIM_PROFILES = 5
 MIB = 1 << 20
 IP_PAYLOAD_MAX = 65535 - geometry.HEADERS
 PCIE_MAX = 880e9
@@ -58,7 +59,20 @@ def uses_gen_pool(scenario: Scenario) -> bool:
 
 
 def has_whole_page_buffers(scenario: Scenario) -> bool:
-    return scenario["nic.rx_buf_len"] == geometry.PAGE and scenario["driver.packing"] != "stride"
+    strides = scenario["driver.packing"] == "stride"
+    return scenario.integer("nic.rx_buf_len") >= geometry.PAGE and not strides
+
+
+def can_bind_buffers(scenario: Scenario) -> bool:
+    is_small = scenario.integer("nic.rx_buf_len") <= geometry.PAGE
+    return is_small or scenario["app.api"] == "copy" or scenario["kernel.version"] == "7.3"
+
+
+def fits_net_dim(scenario: Scenario, key: str) -> Verdict | None:
+    profiles = scenario[key]
+    if isinstance(profiles, list) and (len(profiles) not in (1, DIM_PROFILES) or max(profiles) > 4095):
+        return Verdict("refused", f"net_dim has {DIM_PROFILES} profiles, and the bench's end at 4095")
+    return None
 
 
 def tso_fits_an_skb(scenario: Scenario) -> bool:
@@ -83,6 +97,7 @@ ONLY_COMMANDS = unused("it only shapes the commands that a plan prints")
 UNPAID = unused("the CPU is unlimited", lambda scenario: not is_paid(scenario))
 NO_HEADER_POOL = unused("headers are copied")
 HW_GRO = unless("nic.gro", "hw")
+ADAPTIVE = unless("nic.rx_usecs", "adaptive")
 ZERO_COPY = unless("app.api", "devmem", "zcrx")
 DEVMEM = unless("app.api", "devmem")
 ZCRX = unless("app.api", "zcrx")
@@ -185,7 +200,10 @@ RULES: dict[str, list[Rule]] = {
     "nic.rx_ring": [
         needs(lambda s: geometry.ring(s).pages <= 1 << 18, "the bench's ring holds at most 1 GiB")
     ],
-    "nic.rx_buf_len": [only(1024, 2048, 4096, why="the bench's buffers are 1, 2 or 4 KiB")],
+    "nic.rx_buf_len": [
+        only(*(1024 << shift for shift in range(8)), why="the bench's buffers are 1 to 128 KiB"),
+        needs(can_bind_buffers, "Linux 6.12 binds no buffers above 4 KiB; pass --kernel 7.3"),
+    ],
     "nic.header_split": [only(True, why=f"the bench's NIC always splits headers; {USE_CPU}")],
     "nic.gro": [],
     "nic.hw_gro_max_size": [
@@ -198,9 +216,9 @@ RULES: dict[str, list[Rule]] = {
     "nic.gro_max_size": [within(0, 8 * 65535, "it is above the kernel's GRO_MAX_SIZE")],
     "nic.header_buffers": [only("copy", why=f"the bench's driver copies headers; {USE_CPU}")],
     "nic.dummy_recycle": [NO_HEADER_POOL],
-    "nic.rx_usecs": [
-        needs(lambda s: s["nic.rx_usecs"] != "adaptive", f"the bench has no DIM; {USE_CPU}")
-    ],
+    "nic.rx_usecs": [],
+    "nic.rx_frames": [unused("moderation is adaptive", lambda s: s["nic.rx_usecs"] == "adaptive")],
+    "nic.dim_noise_pct": [ADAPTIVE],
     "nic.rx_copybreak": [
         unless("app.api", "copy"),
         within(0, 0, f"the bench's driver copies only headers; {USE_CPU}"),
@@ -216,7 +234,7 @@ RULES: dict[str, list[Rule]] = {
         only("after-poll", "replace", why="the bench's driver has no such rule"),
         needs(
             lambda s: s["driver.refill"] != "replace" or has_whole_page_buffers(s),
-            "the bench replaces only buffers of 4 KiB, without strides",
+            "the bench replaces only buffers of whole pages, without strides",
         ),
     ],
     "driver.refill_unit": [],
@@ -235,7 +253,15 @@ RULES: dict[str, list[Rule]] = {
     "driver.recycles_pages": [ONLY_DEFAULTS],
     "driver.no_copybreak_since": [ONLY_DEFAULTS],
     "driver.has_buffer_queues": [ONLY_COMMANDS],
-    "driver.dim_usecs": [unused("moderation is fixed")],
+    "driver.dim_usecs": [ADAPTIVE, fits_net_dim],
+    "driver.dim_frames": [ADAPTIVE, fits_net_dim],
+    "driver.dim_start": [ADAPTIVE],
+    "driver.rx_frames_max": [ONLY_COMMANDS],
+    "driver.completes_segments": [HW_GRO],
+    "driver.posts_blocks": [],
+    "driver.refill_share": [],
+    "driver.waits_for_buffers": [only(False, why="the bench's NIC drops at a full ring")],
+    "driver.pool_per_buffer": [unless("pool.size", "auto"), unless("driver.pool_per_page", "auto")],
     "driver.patched": [ONLY_WARNS],
     "driver.is_veth": [only(False, why="the bench has a NIC; `rxsim measure` runs a veth pair")],
     "driver.mtu_max": [ONLY_WARNS],

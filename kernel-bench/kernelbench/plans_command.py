@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from . import cpu, geometry
 from .bench import Bench, add_options, exit_status, positive
-from .design import Dice, draw_host
+from .design import Dice, draw_host, drivers_rules
 from .scenario import spell
 
 # The kernel's need is found in steps of this factor, down from the plan.
@@ -31,6 +31,7 @@ def draw(bench: Bench, name: str, is_paid: bool) -> Question | None:
     scenario = "bench/paid" if is_paid else "bench/unlimited"
     values = draw_host(dice, is_paid, ["devmem", "devmem", "zcrx"]) | {"run.duration": "500ms"}
     settings = [f"{key}={spell(value)}" for key, value in values.items()]
+    settings += drivers_rules(bench.rxsim, values["nic.driver"])
     full = cpu.full_rate_gbps(bench.rxsim.resolve(scenario, settings))
     gbps = round(full * dice.pick([0.8, 0.9, 0.95]), 1)
     planned = bench.rxsim.plan_memory(scenario, settings, gbps)

@@ -21,7 +21,7 @@ Row = dict[str, str]
 FIGURES = [
     *("runs", "gbps", "gbps_min", "gbps_max", "runs_stalled", "runs_with_loss", "runs_not_up"),
     *("flows_silent", "drops_per_s", "retransmits_per_s", "timeouts_per_s", "enospc_per_s"),
-    "rcvbuf_bytes",
+    *("rcvbuf_bytes", "interrupts_per_s"),
 ]
 SERVER_FIGURES = [
     *("runs", "gbps", "gbps_min", "gbps_max", "segments_per_s", "packets_per_request"),
@@ -72,28 +72,31 @@ class Recorder:
         return self._bench.rxsim.resolve(str(SCENARIOS / f"{plan.scenario}.toml"), settings)
 
     def _pinned(self, plan: Design) -> tuple[Scenario, list[str]]:
-        scenario = self._resolve(plan, plan.settings)
+        settings = plan.settings
+        if plan.group not in server_design.POINTS:
+            settings += design.drivers_rules(self._bench.rxsim, plan.values["nic.driver"])
+        scenario, given = self._resolve(plan, settings), {one.partition("=")[0] for one in settings}
         pinned = [
             f"{key}={spell(scenario[key])}"
             for key, verdict in keys.classify(scenario, self._bench.rxsim.defaults).items()
             if key.startswith(("driver.", *DRIVERS_NIC_KEYS))
             and verdict.status == "honoured"
-            and key not in plan.values
+            and key not in given
         ]
-        return scenario, plan.settings + pinned
+        return scenario, settings + pinned
 
     def _measure(self, plan: Design, settings: list[str]) -> tuple[Scenario, Measurement]:
         scenario = self._resolve(plan, settings)
         return scenario, self._bench.measure(scenario)
 
-    def _record(self, plan: Design, settings: list[str], memory: int) -> None:
+    def _record(self, plan: Design, settings: list[str], memory: int, full: float) -> None:
         name = f"{plan.name}-{memory >> 10:06}KiB" if plan.group in SERIES else plan.name
         if name in self._rows:
             return
         settings = [*settings, f"memory.size={memory >> 10}KiB"]
         scenario, measurement = self._measure(plan, [*settings, "run.replications=1"])
-        # Without loss, the seeds differ by next to nothing.
-        if measurement.figures()["runs_with_loss"]:
+        # Without loss, the seeds of a stream differ by next to nothing.
+        if measurement.figures()["runs_with_loss"] or plan.group in ("trap", "moderation"):
             others = self._measure(plan, [*settings, "run.seed=2", "run.replications=2"])[1]
             measurement = Measurement(measurement.runs + others.runs, measurement.seconds)
         figures = measurement.figures()
@@ -103,7 +106,7 @@ class Recorder:
             "series": plan.name if plan.group in SERIES else "",
             "split": plan.split,
             "kernel": self._bench.image(scenario).release,
-            "full_rate_gbps": f"{cpu.full_rate_gbps(scenario):.6g}",
+            "full_rate_gbps": f"{full:.6g}",
             **{figure: f"{figures[figure]:.6g}" for figure in self._figures},
             "scenario": plan.scenario,
             "settings": " ".join([*settings, f"run.replications={len(measurement.runs)}"]),
@@ -113,9 +116,8 @@ class Recorder:
             self.save()
         note(f"{len(self._rows)} points: {name}")
 
-    def _knee_sizes(self, plan: Design, scenario: Scenario, settings: list[str]) -> list[int]:
+    def _knee_sizes(self, plan: Design, scenario: Scenario, settings: list[str], full: float) -> list[int]:
         """Sizes around the one at which the first seed reaches full rate."""
-        full = cpu.full_rate_gbps(scenario)
         estimate = design.memory_for(scenario, full, 1)
 
         def size(step: int) -> int:
@@ -136,16 +138,20 @@ class Recorder:
         if done == {"picture": None, "knee": 2 * KNEE_STEPS_EACH_WAY}.get(plan.group, 1):
             return
         scenario, settings = self._pinned(plan)
+        full = cpu.full_rate_gbps(scenario)
+        if plan.group == "random" and scenario["traffic.pattern"] == "requests":
+            ample = [f"memory.size={server_design.MEMORY}", "run.replications=1"]
+            full = self._measure(plan, settings + ample)[1].gbps
         if plan.group == "knee":
-            sizes = self._knee_sizes(plan, scenario, settings)
+            sizes = self._knee_sizes(plan, scenario, settings, full)
         elif plan.group == "picture":
             sizes = [mib << 20 for mib in design.PICTURE_MIB]
-        elif plan.group in server_design.POINTS:
+        elif plan.group in (*server_design.POINTS, "moderation"):
             sizes = [server_design.MEMORY]
         else:
-            sizes = [design.memory_for(scenario, cpu.full_rate_gbps(scenario), plan.memory_share)]
+            sizes = [design.memory_for(scenario, full, plan.memory_share)]
         for size in sizes:
-            self._record(plan, settings, size)
+            self._record(plan, settings, size, full)
 
 
 def record(options: argparse.Namespace) -> None:

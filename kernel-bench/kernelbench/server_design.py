@@ -1,6 +1,6 @@
 """Draws the points with requests, small messages and random loss. Memory is never short in them."""
 
-from .design import DRIVERS, GBPS, Design, Dice
+from .design import GBPS, Design, Dice
 from .scenario import Value
 
 POINTS = {"requests": 60, "messages": 30, "loss": 45}
@@ -12,7 +12,7 @@ def draw_host(dice: Dice) -> dict[str, Value]:
     values: dict[str, Value] = {
         "kernel.version": "7.3" if api == "zcrx" else dice.pick(["6.12", "7.3"]),
         "app.api": api,
-        **DRIVERS[dice.pick(["idpf", "mlx5", "gve", "bnxt"])],
+        "nic.driver": dice.pick(["idpf", "mlx5", "gve", "bnxt"]),
         "nic.gro": dice.pick(["sw", "hw"]),
         "nic.rx_usecs": dice.pick(["8us", "20us", "50us"]),
         "link.mtu": mtu,

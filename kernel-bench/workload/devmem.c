@@ -2,6 +2,7 @@
 /* Binds one udmabuf to all RX queues, through generic netlink. */
 #include <linux/genetlink.h>
 #include <linux/netdev.h>
+#include <linux/version.h>
 #include <net/if.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -79,6 +80,10 @@ void devmem_bind(const struct rxbench_config *config)
 
 	put_u32(&message, NETDEV_A_DMABUF_IFINDEX, if_nametoindex(RXBENCH_RECEIVER));
 	put_u32(&message, NETDEV_A_DMABUF_FD, create_udmabuf(config->memory_size));
+#if LINUX_VERSION_MAJOR >= 7
+	if (config->rx_buf_len > PAGE_SIZE)
+		put_u32(&message, NETDEV_A_DMABUF_RX_PAGE_SIZE, config->rx_buf_len);
+#endif
 	for (__u32 queue = 0; queue < config->queues; queue++) {
 		struct message nested = new_request(0, 0);
 

@@ -6,6 +6,8 @@
 
 #include "../driver/abi.h"
 
+#define PAGE_SIZE 4096
+
 /* Returns the result of a call, or ends the run with its name and errno if it is negative. */
 #define CHECK(call) checked((call), #call)
 

@@ -11,8 +11,6 @@
 #if __has_include(<linux/io_uring/zcrx.h>)
 #include <linux/io_uring/zcrx.h>
 
-#define PAGE_SIZE 4096
-
 static int exported[RXBENCH_QUEUES_MAX];
 
 static int create_ring(const struct rxbench_config *config)
@@ -43,6 +41,7 @@ void zcrx_register(const struct rxbench_config *config)
 			.if_idx = if_nametoindex(RXBENCH_RECEIVER),
 			.if_rxq = queue,
 			.rq_entries = config->refill_entries,
+			.rx_buf_len = config->rx_buf_len > PAGE_SIZE ? config->rx_buf_len : 0,
 			.area_ptr = (uintptr_t)&area,
 			.region_ptr = (uintptr_t)&region,
 		};

@@ -10,6 +10,8 @@ use crate::units::{Bytes, PAGE_SIZE, Pages, Rate, Time};
 const HEADER_ROOM: u64 = 256;
 /// The talk's proposal gives a header 64 B.
 const PACKED_HEADER: u64 = 64;
+/// The smallest striding queue.
+const BLOCKS_MIN: u64 = 4;
 
 /// What one packet or aggregate takes from the ring.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,6 +29,8 @@ pub struct Footprint {
 pub struct Geometry {
     /// The payload of a full segment.
     pub mss: Bytes,
+    /// A full segment with its headers, as a driver counts it.
+    pub packet: Bytes,
     /// The time that a segment takes on the link or, if that is slower, on PCIe.
     pub spacing: Time,
     /// The time that it takes on each of the two.
@@ -82,7 +86,13 @@ impl Geometry {
         let ring_pages = settings.posted_pages().max(2 * footprints[1].space.0.div_ceil(page));
         // A striding queue posts blocks of a fixed size, which larger buffers fill with fewer pages.
         let unit = if driver.packing == Packing::Stride { PAGE_SIZE } else { nic.rx_buf_len };
-        let unit_pages = (driver.refill_unit * unit.0 / page).clamp(1, ring_pages / 2);
+        let unit_max = (ring_pages as f64 * driver.refill_share) as u64;
+        let mut unit_pages = (driver.refill_unit * unit.0 / page).min(unit_max).max(1);
+        let mut posted_pages = ring_pages;
+        if driver.posts_blocks {
+            unit_pages = unit_pages.max(footprints[1].space.0.div_ceil(page));
+            posted_pages = unit_pages * ((ring_pages / unit_pages).max(BLOCKS_MIN) - 1);
+        }
 
         let header_size = match nic.header_buffers {
             HeaderBuffers::Page => Some(PAGE_SIZE.0),
@@ -105,6 +115,7 @@ impl Geometry {
         let on_pcie = time(mss, settings.pcie_rate());
         Self {
             mss: Bytes(mss),
+            packet: Bytes(link.mtu + ETH_HLEN),
             spacing: on_link.max(on_pcie),
             line_time: on_link,
             pcie_time: on_pcie,
@@ -112,7 +123,7 @@ impl Geometry {
             gro_segments: if nic.gro == Gro::Off { 1 } else { segments_under(nic.gro_max_size) },
             footprints,
             page: PageSize { shift: page.ilog2() },
-            ring_space: Bytes(ring_pages * page),
+            ring_space: Bytes(posted_pages * page),
             refill_unit: Bytes(unit_pages * page),
             spare_pages: Pages(settings.spare_memory().0 / page),
             payload_pool_slots: settings.pool_ring(settings.payload_pool_slots(ring_pages)),
@@ -126,12 +137,7 @@ impl Geometry {
             ),
             copies_headers,
             is_veth: driver.is_veth,
-            copied_from: match settings.app.api.is_zero_copy() {
-                true => Bytes(mss),
-                false => Bytes(settings.link.mtu + ETH_HLEN)
-                    .saturating_sub(nic.rx_copybreak)
-                    .min(Bytes(mss)),
-            },
+            copied_from: Bytes(link.mtu + ETH_HLEN).saturating_sub(settings.copybreak()).min(Bytes(mss)),
             buffers,
         }
     }

@@ -59,7 +59,7 @@ impl<'a> Host<'a> {
         let window = stack.initial_window();
         let mut wire = Wire::new(settings, &geometry, &topology, window, seed, &mut sched);
         let env = &mut Env { sched: &mut sched, memory: &mut memory, wire: &mut wire };
-        let driver = Driver::open(settings, &geometry, &topology, env);
+        let driver = Driver::open(settings, &geometry, &topology, seed, env);
         let apps = Apps::new(settings, &geometry, &topology, seed, &mut stack, &mut sched);
         Self { settings, geometry, topology, sched, wire, memory, stack, driver, apps }
     }

@@ -22,7 +22,7 @@ choice!(Refill { AfterPoll = "after-poll", Replace = "replace" });
 choice!(HeaderCopySince { Never = "never", V7_3 = "7.3" });
 choice!(Since { V6_12 = "6.12", V6_14 = "6.14", V7_3 = "7.3", Never = "never" });
 choice!(Channels { Combined = "combined", Rx = "rx" });
-choice!(SplitRule { Free = "free", NeedsHwGro = "needs-hw-gro", NeverOff = "never-off" });
+choice!(SplitRule { Free = "free", NeedsHwGro = "needs-hw-gro", NeverOff = "never-off", Always = "always" });
 choice!(Iommu { Off = "off", Passthrough = "passthrough", Lazy = "lazy", Strict = "strict" });
 choice!(BudgetUnit { Aggregate = "aggregate", Segment = "segment" });
 choice!(HeaderSlot { Buffer = "buffer", Packet = "packet", Segment = "segment" });

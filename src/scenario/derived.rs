@@ -83,7 +83,9 @@ pub(super) fn defaults(settings: &Settings) -> Vec<Derived> {
     let head = if nic.header_split { 0 } else { ETH_HLEN + settings.head_overhead() };
     let buffer = Bytes((link.mtu + head).next_power_of_two());
     if driver.fits_buffers_to_mtu && buffer < PAGE_SIZE {
-        let spare = Bytes(driver.spare_per_entry.0 * buffer.0 / PAGE_SIZE.0);
+        // Without a pool, entries share no page, though an entry may use the rest of its own later.
+        let unshared = if driver.recycles_pages { Bytes::ZERO } else { PAGE_SIZE - buffer };
+        let spare = Bytes(driver.spare_per_entry.0 * buffer.0 / PAGE_SIZE.0) + unshared;
         set(keys::nic::rx_buf_len, Value::Size(buffer), keys::link::mtu);
         set(keys::driver::spare_per_entry, Value::Size(spare), keys::link::mtu);
     }

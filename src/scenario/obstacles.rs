@@ -128,6 +128,19 @@ fn nic(settings @ Settings { link, nic, driver, .. }: &Settings, warnings: &mut 
     );
     warn_if!(
         warnings,
+        DriverLacks,
+        !nic.header_split && driver.split_rule == SplitRule::Always,
+        "{name} cannot turn nic.header_split off (driver.split_rule)"
+    );
+    warn_if!(
+        warnings,
+        DriverLacks,
+        nic.rx_usecs.is_some() && nic.rx_frames > driver.rx_frames_max,
+        "nic.rx_frames is above what {name} takes, which is {} (driver.rx_frames_max)",
+        driver.rx_frames_max.map_or("none".to_owned(), |most| most.to_string())
+    );
+    warn_if!(
+        warnings,
         GroSizeTooLarge,
         nic.gro_max_size > GRO_MAX_SIZE,
         "nic.gro_max_size {} is above the kernel's maximum of {} bytes (GRO_MAX_SIZE)",

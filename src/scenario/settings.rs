@@ -28,6 +28,7 @@ const SIZES: Kind = Kind::Histogram(Measure::Size);
 const TIMES: Kind = Kind::Histogram(Measure::Time);
 const SIGMA: Kind = Kind::Number(0.0, 4.0);
 const FLOWS_MAX: u64 = 1 << 16;
+const FRAMES: Kind = Kind::Count(1, 1 << 20);
 const RING: Kind = Kind::Count(1, 1 << 20);
 
 keys! {
@@ -120,7 +121,7 @@ keys! {
         /// The percentage of packets that are lost at random on their way to the NIC.
         loss_pct: f64 = "0", Kind::Number(0.0, 50.0);
         /// Whether the NIC pauses the link when PCIe, the IOMMU or memory fall behind it, as `ethtool -A`.
-        /// If not, `nic.port_buffer` overflows. A full ring drops either way.
+        /// If not, `nic.port_buffer` overflows. A full ring drops either way, unless `driver.waits_for_buffers`.
         pause_frames: bool = "true", Kind::Flag;
     }
     traffic: Traffic {
@@ -203,7 +204,13 @@ keys! {
         dummy_recycle: DummyRecycle = "direct", Kind::Choice;
         /// The least time between interrupts, as `ethtool -C rx-usecs`; `adaptive` lets DIM choose.
         rx_usecs: Option<Time> = "adaptive", SHORT_TIME, or "adaptive";
-        /// A packet up to this size is copied into its skb, and its buffer stays in the ring. Zero copy turns it off.
+        /// With a fixed `nic.rx_usecs`, so many completions raise the interrupt early, as `ethtool -C rx-frames`.
+        rx_frames: Option<u64> = "off", FRAMES, or "off";
+        /// How far the load in each of DIM's samples is off, up or down. A real load is never as steady as a simulated
+        /// one, and with 0 DIM may park for good at any delay. The default is assumed.
+        dim_noise_pct: f64 = "10", Kind::Number(0.0, 90.0);
+        /// A packet up to this size is copied into its skb, and its buffer stays in the ring. Zero copy turns it off, and so
+        /// does header split unless `driver.has_hds_thresh`.
         rx_copybreak: Bytes = "0B", Kind::Size(Bytes::ZERO, Bytes::kib(4));
         /// Whether DMA writes the payload. The live bench has none, so a copy there finds a page in the cache
         /// unless the pages in circulation outgrow it.
@@ -222,10 +229,19 @@ keys! {
         posted_min: Bytes = "0B", Kind::Size(Bytes::ZERO, Bytes::mib(64));
         /// Memory for each ring entry that stays posted and never carries a full-size segment.
         spare_per_entry: Bytes = "1KiB", Kind::Size(Bytes::ZERO, Bytes::kib(64));
-        /// Slots in the payload pool's ring for each posted page.
-        pool_per_page: f64 = "1", Kind::Number(0.01, 64.0);
+        /// Slots in the payload pool's ring for each posted page; `auto` follows `driver.pool_per_buffer`.
+        pool_per_page: Option<f64> = "auto", Kind::Number(0.01, 64.0), or "auto";
+        /// The same for each posted buffer, of which a page may hold several.
+        pool_per_buffer: f64 = "1", Kind::Number(0.01, 64.0);
         /// The NIC learns of new buffers this many at a time. With `stride` packing it counts 4 KiB pages.
         refill_unit: u64 = "16", Kind::Count(1, 4096);
+        /// The unit is at most this share of the ring.
+        refill_share: f64 = "0.5", Kind::Number(0.001, 0.5);
+        /// Whether a unit is a block, as in mlx5's striding queue. The ring posts one block less than it has, and from eight on
+        /// it waits until two are missing. A block is allocated whole, and its pages are released when its slot is filled again.
+        posts_blocks: bool = "false", Kind::Flag;
+        /// Whether packets wait in `nic.port_buffer` for a full ring, if pause frames are on or the NIC has one queue.
+        waits_for_buffers: bool = "false", Kind::Flag;
         /// Whether buffers are replaced at the end of a poll, or before each packet, which is dropped if that fails.
         refill: Refill = "after-poll", Kind::Choice;
         /// How soon a timer polls a queue whose refill failed.
@@ -238,6 +254,8 @@ keys! {
         needs_full_ring: bool = "false", Kind::Flag;
         /// Whether a hardware aggregate counts once against NAPI's weight, or once for each segment.
         budget_unit: BudgetUnit = "aggregate", Kind::Choice;
+        /// Whether the driver sees each segment of a hardware aggregate as it comes, and ends the aggregate with its poll.
+        completes_segments: bool = "false", Kind::Flag;
         /// Whether a header slot is used by every buffer, by every packet or aggregate, or by every segment on the wire.
         header_slot: HeaderSlot = "buffer", Kind::Choice;
         /// The size of a header fragment; `auto` is 320 B and the shared info, up to a power of two.
@@ -252,6 +270,12 @@ keys! {
         no_copybreak_since: Since = "never", Kind::Choice;
         /// The microseconds among which adaptive moderation chooses.
         dim_usecs: Vec<u64> = "2,8,32,0,0", Kind::List(100_000);
+        /// The limit of frames that goes with each of those, as a list that repeats.
+        dim_frames: Option<Vec<u64>> = "off", Kind::List(100_000), or "off";
+        /// The place in those lists at which it starts, from 0.
+        dim_start: u64 = "1", Kind::Count(0, 100);
+        /// The most that `ethtool -C rx-frames` takes. With `none` the driver refuses the word.
+        rx_frames_max: Option<u64> = "none", FRAMES, or "none";
         /// The smallest ring that the driver accepts.
         ring_min: u64 = "64", RING;
         /// The largest ring that the driver accepts.
@@ -278,7 +302,7 @@ keys! {
         channels: Channels = "combined", Kind::Choice;
         /// The version of Linux from which `ethtool -G` takes `tcp-data-split`.
         split_since: Since = "6.12", Kind::Choice;
-        /// Whether header split is set freely, only with HW GRO on, or never to `off`.
+        /// Whether header split is set freely, only with HW GRO on, or to `auto` in place of `off`, or is always on.
         split_rule: SplitRule = "free", Kind::Choice;
         /// Whether short packets stay whole until `hds-thresh` is 0, as a memory provider needs it.
         has_hds_thresh: bool = "false", Kind::Flag;

@@ -93,6 +93,18 @@ impl Settings {
         ((self.rx_ring() as f64 * self.driver.posted_per_entry) as u64).max(least).max(1)
     }
 
+    /// The largest packet that the driver copies. One whose header was split off is never copied whole.
+    pub fn copybreak(&self) -> Bytes {
+        let splits_all = self.nic.header_split && !self.driver.has_hds_thresh;
+        if splits_all || self.app.api.is_zero_copy() { Bytes::ZERO } else { self.nic.rx_copybreak }
+    }
+
+    /// Whether a packet that finds no buffer waits for one. Zero copy leaves a queue to other traffic.
+    pub fn waits_for_buffers(&self) -> bool {
+        let has_one_queue = self.nic.queues == 1 && !self.app.api.is_zero_copy();
+        self.driver.waits_for_buffers && (self.link.pause_frames || has_one_queue)
+    }
+
     /// The size of the payload pool's pages.
     pub fn pool_page(&self) -> Bytes {
         self.nic.rx_buf_len.max(PAGE_SIZE)
@@ -130,7 +142,9 @@ impl Settings {
     /// The slots that the driver asks for in the ring of a payload pool that serves this many pages.
     pub fn payload_pool_slots(&self, posted_pages: u64) -> u64 {
         let Self { nic, driver, .. } = self;
-        let mut slots = (posted_pages as f64 * driver.pool_per_page) as u64;
+        let buffers = (self.pool_page().0 / nic.rx_buf_len.0) as f64;
+        let per_page = driver.pool_per_page.unwrap_or(driver.pool_per_buffer * buffers);
+        let mut slots = (posted_pages as f64 * per_page) as u64;
         // bnxt scales its fill level down for large buffers, and then its pool once more.
         if driver.ring_entry == RingEntry::Page {
             slots /= self.pool_page().0 / PAGE_SIZE.0;

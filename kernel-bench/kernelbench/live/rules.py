@@ -63,6 +63,9 @@ RULES: dict[str, list[Rule]] = {
     "nic.header_buffers": [],
     "nic.dummy_recycle": [HEADER_POOL, unless("driver.header_slot", "buffer")],
     "nic.rx_usecs": [needs(lambda s: s["nic.rx_usecs"] != "adaptive", "the bench has no DIM")],
+    "nic.rx_frames": [only("off", why="the live bench counts no frames")],
+    "driver.posts_blocks": [only(False, why="the live bench has no blocks")],
+    "driver.completes_segments": [only(False, why="the live bench's aggregates come whole")],
     "nic.rx_copybreak": [
         unless("app.api", "copy"),
         needs(

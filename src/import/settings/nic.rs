@@ -125,7 +125,8 @@ impl Draft<'_, '_> {
                         ),
                     );
                 }
-                self.set(keys::nic::rx_usecs, format!("{usecs}us"), origin)
+                self.set(keys::nic::rx_usecs, format!("{usecs}us"), origin);
+                self.frame_limit();
             }
             (None, Some(_)) => {
                 self.warnings.add(
@@ -134,6 +135,16 @@ impl Draft<'_, '_> {
                 );
             }
             (_, None) => {}
+        }
+    }
+
+    /// A driver that has no such limit prints 0 or `n/a`.
+    fn frame_limit(&mut self) {
+        let has_limit = self.scenario.settings().driver.rx_frames_max.is_some();
+        match self.number(Command::Coalesce, "rx_frames").filter(|_| has_limit) {
+            Some((0, origin)) => self.set(keys::nic::rx_frames, "off", origin),
+            Some((frames, origin)) => self.set(keys::nic::rx_frames, frames.to_string(), origin),
+            None => {}
         }
     }
 

@@ -13,6 +13,7 @@ mod tests;
 pub use busy_poll::BusyPoll;
 pub use queue::{QueueStats, RxQueue};
 
+use super::Seed;
 use super::geometry::Geometry;
 use super::ids::{PerCpu, PerQueue, QueueId};
 use super::outcome::Context;
@@ -40,10 +41,11 @@ impl Driver {
         settings: &Settings,
         geometry: &Geometry,
         topology: &Topology,
+        seed: Seed,
         env: &mut Env<'_>,
     ) -> Self {
         let mut queues =
-            topology.napi_cpus.map(|id, &cpu| RxQueue::open(settings, geometry, id, cpu, env));
+            topology.napi_cpus.map(|id, &cpu| RxQueue::open(settings, geometry, id, cpu, seed, env));
         if settings.pool.starts_full {
             queues.ids().for_each(|queue| env.memory.fill_pool(queue, env.sched));
         }

@@ -2,12 +2,21 @@
 
 use std::cmp::Ordering;
 
+use crate::engine::Stream;
 use crate::linux::DIM_NEVENTS;
 use crate::scenario::Settings;
-use crate::units::Time;
+use crate::units::{Bytes, Time};
 
-/// Rates that differ by less than this share count as the same.
-const SIGNIFICANT: f64 = 0.1;
+/// `IS_SIGNIFICANT_DIFF`: rates that differ by no more whole percent than this count as the same.
+const SAME_PCT: u64 = 10;
+
+/// When the NIC may interrupt again.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Profile {
+    pub delay: Time,
+    /// So many completions end the delay early.
+    pub frames: Option<u64>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Climb {
@@ -20,72 +29,98 @@ enum Climb {
     Moving { up: bool, run: u32, run_before: u32 },
 }
 
-/// Packets and interrupts per second. Bytes are taken to follow packets.
+/// For each millisecond, rounded up.
 #[derive(Clone, Copy, Debug, Default)]
 struct Load {
-    packets: f64,
-    interrupts: f64,
+    bytes: u64,
+    packets: u64,
+    interrupts: u64,
 }
 
 impl Load {
-    /// More packets are better; with as many, fewer interrupts are.
+    /// More bytes are better, then more packets, and then fewer interrupts.
     fn against(self, before: Self) -> Ordering {
-        let change = |new: f64, old: f64| match (new - old).abs() > SIGNIFICANT * old {
-            true => new.total_cmp(&old),
-            false => Ordering::Equal,
+        let change = |new: u64, old: u64| match old {
+            1.. if 100 * new.abs_diff(old) / old <= SAME_PCT => Ordering::Equal,
+            _ => new.cmp(&old),
         };
-        change(self.packets, before.packets)
-            .then(change(self.interrupts, before.interrupts).reverse())
+        match before.bytes {
+            0 => self.bytes.cmp(&0),
+            _ => change(self.bytes, before.bytes)
+                .then(change(self.packets, before.packets))
+                .then(change(self.interrupts, before.interrupts).reverse()),
+        }
     }
 }
 
 #[derive(Clone, Debug)]
 pub struct Moderation {
-    delays: Vec<Time>,
+    profiles: Vec<Profile>,
     index: usize,
     climb: Climb,
     steps: usize,
     load: Load,
-    sample_start: Time,
+    /// When the sample began, and the interrupts until then. `None` while a new profile takes effect.
+    start: Option<(Time, u64)>,
     packets: u64,
-    interrupts: u64,
+    bytes: Bytes,
+    noise: f64,
+    random: Stream,
 }
 
 impl Moderation {
-    pub fn new(settings: &Settings) -> Self {
-        let adaptive =
-            || settings.driver.dim_usecs.iter().map(|&micros| Time::from_micros(micros)).collect();
-        let delays: Vec<Time> = settings.nic.rx_usecs.map_or_else(adaptive, |fixed| vec![fixed]);
+    pub fn new(Settings { nic, driver, .. }: &Settings, random: Stream) -> Self {
+        let adaptive = |(at, &micros): (usize, &u64)| Profile {
+            delay: Time::from_micros(micros),
+            frames: driver.dim_frames.as_ref().map(|list| list[at % list.len()]).filter(|it| *it > 0),
+        };
+        let profiles = match nic.rx_usecs {
+            Some(delay) => vec![Profile { delay, frames: nic.rx_frames }],
+            None => driver.dim_usecs.iter().enumerate().map(adaptive).collect(),
+        };
         Self {
-            index: 1.min(delays.len() - 1),
-            delays,
+            index: (driver.dim_start as usize).min(profiles.len() - 1),
+            profiles,
             climb: Climb::Parked,
             steps: 0,
             load: Load::default(),
-            sample_start: Time::ZERO,
+            start: None,
             packets: 0,
-            interrupts: 0,
+            bytes: Bytes::ZERO,
+            noise: nic.dim_noise_pct / 100.0,
+            random,
         }
     }
 
     #[inline]
-    pub fn count_packets(&mut self, packets: u64) {
+    pub fn count(&mut self, packets: u64, bytes: Bytes) {
         self.packets += packets;
+        self.bytes += bytes;
     }
 
-    /// NAPI has completed. Returns the earliest time of the next interrupt.
+    /// NAPI has completed, after so many interrupts in all. A decision holds from the next time on.
     #[inline]
-    pub fn rearm(&mut self, now: Time) -> Time {
-        self.interrupts += 1;
-        if self.interrupts >= DIM_NEVENTS && now > self.sample_start {
-            let seconds = (now - self.sample_start).secs();
-            self.decide(Load {
-                packets: self.packets as f64 / seconds,
-                interrupts: self.interrupts as f64 / seconds,
-            });
-            (self.sample_start, self.packets, self.interrupts) = (now, 0, 0);
+    pub fn rearm(&mut self, interrupts: u64, now: Time) -> Profile {
+        let (index, profile) = (self.index, self.profiles[self.index]);
+        match self.start {
+            Some((_, before)) if interrupts - before < DIM_NEVENTS => return profile,
+            Some((start, _)) if self.profiles.len() > 1 => self.sample(now - start),
+            _ => {}
         }
-        now + self.delays[self.index]
+        self.start = (self.index == index).then_some((now, interrupts));
+        (self.packets, self.bytes) = (0, Bytes::ZERO);
+        profile
+    }
+
+    fn sample(&mut self, span: Time) {
+        // A real load is never as steady as a simulated one, and it is this that ends the parking.
+        let scale = 1.0 + self.noise * (2.0 * self.random.share() - 1.0);
+        let rate = |count: f64| (count * 1000.0 / span.micros().max(1.0)).ceil() as u64;
+        self.decide(Load {
+            bytes: rate(self.bytes.0 as f64 * scale),
+            packets: rate(self.packets as f64 * scale),
+            interrupts: rate(DIM_NEVENTS as f64),
+        });
     }
 
     fn decide(&mut self, load: Load) {
@@ -116,9 +151,9 @@ impl Moderation {
         let next = self
             .index
             .checked_add_signed(if up { 1 } else { -1 })
-            .filter(|&next| next < self.delays.len());
+            .filter(|&next| next < self.profiles.len());
         self.climb = match next {
-            _ if self.steps == 2 * self.delays.len() => Climb::Tired(self.steps),
+            _ if self.steps == 2 * self.profiles.len() => Climb::Tired(self.steps),
             None => Climb::Parked,
             Some(next) => {
                 self.index = next;

@@ -1,8 +1,9 @@
 //! A queue's NAPI instance: when it is polled, for how much, and how a poll ends.
 
 use super::moderation::Moderation;
+use crate::engine::Stream;
 use crate::scenario::Settings;
-use crate::units::Time;
+use crate::units::{Bytes, Time};
 
 /// No timer fires sooner than this after it is set.
 const TIMER_MIN: Time = Time::from_micros(1);
@@ -24,6 +25,15 @@ struct BusyPoller {
     budget: u64,
     /// Whether this poll gives NAPI up.
     is_last: bool,
+    /// Whether the timer takes over after it.
+    has_timer: bool,
+}
+
+/// What has raised a poll.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Raise {
+    Interrupt,
+    Timer,
 }
 
 /// How a poll ends.
@@ -45,6 +55,8 @@ pub struct Napi {
     packets: u64,
     /// The earliest interrupt that moderation or deferral allows.
     unmasked_at: Time,
+    /// The completions that interrupt before then.
+    frames: Option<u64>,
     /// When a timer polls without an interrupt.
     poll_at: Time,
     defers_left: u64,
@@ -61,27 +73,30 @@ pub struct Napi {
     defer_hard_irqs: u64,
     gro_flush_timeout: Time,
     hz: u64,
+    polls_before_timer: bool,
 }
 
 impl Napi {
-    pub fn new(settings: &Settings) -> Self {
+    pub fn new(settings: &Settings, random: Stream) -> Self {
         let kernel = &settings.kernel;
         Self {
             state: State::Idle,
             packets: 0,
             unmasked_at: Time::ZERO,
+            frames: None,
             poll_at: Time::NEVER,
             defers_left: 0,
             thread_awake: false,
             has_disturbed: false,
             poller: None,
             is_wanted: false,
-            moderation: Moderation::new(settings),
+            moderation: Moderation::new(settings, random),
             interrupts: 0,
             weight: kernel.napi_weight,
             defer_hard_irqs: kernel.napi_defer_hard_irqs,
             gro_flush_timeout: kernel.gro_flush_timeout,
             hz: kernel.hz,
+            polls_before_timer: settings.linux().polls_before_timer,
         }
     }
 
@@ -102,6 +117,17 @@ impl Napi {
         self.poll_at = time;
     }
 
+    /// The completions that would interrupt early, and the end of the delay that they cut short.
+    #[inline]
+    pub fn frame_limit(&self) -> Option<(u64, Time)> {
+        self.frames.map(|frames| (frames, self.unmasked_at))
+    }
+
+    /// The limit of frames is reached.
+    pub fn unmask(&mut self) {
+        (self.unmasked_at, self.frames) = (Time::ZERO, None);
+    }
+
     /// When it is next raised, if the NIC has something to report at `event`.
     #[inline]
     pub fn next_raise(&self, event: Time) -> Time {
@@ -110,14 +136,14 @@ impl Napi {
 
     /// Raises it if the NIC may interrupt with what it has, or if its timer is due.
     #[inline]
-    pub fn try_raise(&mut self, has_event: bool, now: Time) -> bool {
+    pub fn try_raise(&mut self, has_event: bool, now: Time) -> Option<Raise> {
         debug_assert!(self.is_idle());
         let interrupts = has_event && self.unmasked_at <= now;
         self.interrupts += u64::from(interrupts);
         if interrupts || self.poll_at <= now {
             self.state = State::Raised;
         }
-        self.state == State::Raised
+        (self.state == State::Raised).then_some(if interrupts { Raise::Interrupt } else { Raise::Timer })
     }
 
     #[inline]
@@ -165,7 +191,7 @@ impl Napi {
             self.is_wanted |= prefers;
             return false;
         }
-        (self.state, self.poller) = (State::Scheduled, Some(BusyPoller { budget, is_last: false }));
+        (self.state, self.poller) = (State::Scheduled, Some(BusyPoller { budget, is_last: false, has_timer: false }));
         true
     }
 
@@ -173,18 +199,23 @@ impl Napi {
     pub fn fire_in_vain(&mut self, now: Time) -> bool {
         let fires = self.poller.is_some() && self.packets > 0 && self.unmasked_at <= now;
         if fires {
-            (self.unmasked_at, self.interrupts) = (Time::NEVER, self.interrupts + 1);
+            (self.unmasked_at, self.frames) = (Time::NEVER, None);
+            self.interrupts += 1;
         }
         fires
     }
 
     /// `busy_poll_stop`. Returns GRO's cutoff if the timer takes over, and else one more poll is due.
     pub fn stop_busy_poll(&mut self, prefers: bool, now: Time) -> Option<Time> {
-        if !(prefers && self.may_defer()) {
-            self.poller = self.poller.map(|poller| BusyPoller { is_last: true, ..poller });
+        let has_timer = prefers && self.may_defer();
+        if has_timer {
+            self.defers_left = self.defer_hard_irqs;
+        }
+        if !has_timer || self.polls_before_timer {
+            self.poller = self.poller.map(|poller| BusyPoller { is_last: true, has_timer, ..poller });
             return None;
         }
-        (self.state, self.poller, self.defers_left) = (State::Idle, None, self.defer_hard_irqs);
+        (self.state, self.poller) = (State::Idle, None);
         Some(if self.hz >= 1000 { self.jiffy_start(now) } else { Time::NEVER })
     }
 
@@ -196,11 +227,11 @@ impl Napi {
         Time(now.0 - now.0 % (Time::from_secs(1).0 / self.hz))
     }
 
-    /// Counts `work` against the weight, for packets that were `segments` on the wire.
+    /// Counts `work` against the weight, for packets that were `segments` of `bytes` on the wire.
     #[inline]
-    pub fn count(&mut self, work: u64, segments: u64) {
+    pub fn count(&mut self, work: u64, segments: u64, bytes: Bytes) {
         self.packets += work;
-        self.moderation.count_packets(segments);
+        self.moderation.count(segments, bytes);
     }
 
     #[inline]
@@ -218,8 +249,9 @@ impl Napi {
         }
         let is_full = packets >= self.weight();
         // A busy poller leaves the rest to softirq, which the timer stands for.
-        let hands_over = self.poller.take().is_some() && is_full;
-        let again = is_full && !hands_over && !(self.is_wanted && self.may_defer());
+        let poller = self.poller.take();
+        let hands_over = poller.is_some_and(|poller| !poller.has_timer) && is_full;
+        let again = is_full && poller.is_none() && !(self.is_wanted && self.may_defer());
         let has_timer = self.gro_flush_timeout > Time::ZERO;
         if packets > 0 {
             self.defers_left = if has_timer { self.defer_hard_irqs } else { 0 };
@@ -248,7 +280,12 @@ impl Napi {
             self.poll_at =
                 end.timer.into_iter().chain(retry).min().map_or(Time::NEVER, |delay| now + delay);
             self.defers_left -= u64::from(end.defers);
-            self.unmasked_at = if end.defers { Time::NEVER } else { self.moderation.rearm(now) };
+            (self.unmasked_at, self.frames) = if end.defers {
+                (Time::NEVER, None)
+            } else {
+                let profile = self.moderation.rearm(self.interrupts, now);
+                (now + profile.delay, profile.frames)
+            };
         }
     }
 }

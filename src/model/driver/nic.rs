@@ -10,13 +10,15 @@ use crate::model::ids::FlowId;
 use crate::model::stack::Packets;
 use crate::model::wire::{Burst, Segments};
 use crate::scenario::Settings;
-use crate::scenario::choices::Gro;
+use crate::scenario::choices::{BudgetUnit, Gro};
 use crate::units::{Bytes, Time};
 
 #[derive(Clone, Copy, Debug)]
 struct HwGro {
     timeout: Time,
     flows_max: usize,
+    /// Whether the driver sees an open aggregate.
+    completes_segments: bool,
 }
 
 counters! {
@@ -29,12 +31,14 @@ counters! {
         drops: u64,
         /// Drops while the last refill had failed.
         drops_starved: u64,
+        /// Those that overflowed the port's buffer while others waited for the ring.
+        drops_port: u64,
     }
 }
 
 #[derive(Clone, Debug)]
 pub struct RxRing {
-    /// Aggregates still growing, the oldest first. NAPI cannot see them.
+    /// Aggregates still growing, the oldest first. Most drivers cannot see them.
     open: VecDeque<Packets>,
     /// What the driver may take.
     completions: VecDeque<Packets>,
@@ -42,21 +46,34 @@ pub struct RxRing {
     posted: Bytes,
     /// Whether the last refill failed.
     starved: bool,
+    /// How many segments can wait for a buffer, with a NIC that lets them.
+    waiting_room: Option<u64>,
+    /// Whether one does.
+    is_blocked: bool,
     spacing: Time,
     hw_gro: Option<HwGro>,
+    counts_segments: bool,
     stats: RingStats,
 }
 
 impl RxRing {
     pub fn new(settings: &Settings, spacing: Time) -> Self {
         let nic = &settings.nic;
-        let hw_gro =
-            HwGro { timeout: nic.hw_gro_timeout, flows_max: nic.hw_gro_max_flows as usize };
+        let hw_gro = HwGro {
+            timeout: nic.hw_gro_timeout,
+            flows_max: nic.hw_gro_max_flows as usize,
+            completes_segments: settings.driver.completes_segments,
+        };
+        let room = nic.port_buffer.0 / settings.frame().0;
         Self {
             open: VecDeque::new(),
             completions: VecDeque::new(),
             posted: Bytes::ZERO,
             starved: false,
+            waiting_room: (settings.waits_for_buffers())
+                .then_some(if settings.link.pause_frames { u64::MAX } else { room }),
+            is_blocked: false,
+            counts_segments: settings.driver.budget_unit == BudgetUnit::Segment,
             spacing,
             hw_gro: (nic.gro == Gro::Hardware).then_some(hw_gro),
             stats: RingStats::default(),
@@ -82,6 +99,55 @@ impl RxRing {
     pub fn post(&mut self, space: Bytes, starved: bool) {
         self.posted += space;
         self.starved = starved;
+        self.is_blocked &= space == Bytes::ZERO;
+    }
+
+    #[cfg(test)]
+    pub fn is_blocked(&self) -> bool {
+        self.is_blocked
+    }
+
+    /// What a packet of so many segments counts for, against NAPI's weight and the limit of frames.
+    #[inline]
+    pub fn frames(&self, packets: u64, segments: u64) -> u64 {
+        if self.counts_segments { segments } else { packets }
+    }
+
+    /// Whether the driver can see an aggregate that is still open.
+    #[inline]
+    pub fn shows_aggregate(&self) -> bool {
+        !self.open.is_empty() && self.hw_gro.is_some_and(|hw_gro| hw_gro.completes_segments)
+    }
+
+    pub fn close_aggregates(&mut self) {
+        self.completions.append(&mut self.open);
+    }
+
+    /// How many more completions make `limit`.
+    #[inline]
+    pub fn frames_missing(&self, limit: u64) -> u64 {
+        let open = self.open.iter().filter(|_| self.shows_aggregate()).map(|run| run.per_packet);
+        let done = self.completions.iter().map(|run| match run.per_packet {
+            1 => run.segments.count,
+            segments => self.frames(1, segments),
+        });
+        limit.saturating_sub(open.chain(done).sum())
+    }
+
+    /// A time before which there are fewer completions than `limit`, or else `end` or later.
+    pub fn frames_due(&self, limit: u64, end: Time, arrivals: &VecDeque<Burst>) -> Time {
+        let (mut missing, mut time) = (self.frames_missing(limit), Time::NEVER);
+        if missing == 0 {
+            return Time::ZERO;
+        }
+        for burst in arrivals.iter().filter(|_| !self.is_blocked) {
+            let count = missing.min(burst.segments.count);
+            (missing, time) = (missing - count, burst.arrival + self.spacing * (count - 1));
+            if missing == 0 || time >= end {
+                break;
+            }
+        }
+        time
     }
 
     #[inline]
@@ -132,6 +198,10 @@ impl RxRing {
                 None => self.complete(burst, arrived, geometry),
             };
             if taken == 0 {
+                if let Some(room) = self.waiting_room {
+                    self.wait(room, now, arrivals, on_drop);
+                    break;
+                }
                 taken = arrived;
                 self.stats.drops += taken;
                 self.stats.drops_starved += if self.starved { taken } else { 0 };
@@ -152,6 +222,30 @@ impl RxRing {
             self.close_expired(now + Time(1), hw_gro);
             debug_assert!(self.open.len() <= hw_gro.flows_max);
         }
+    }
+
+    /// Leaves the bursts where they are, but for those that have found the port's buffer full.
+    #[cold]
+    fn wait(
+        &mut self,
+        mut room: u64,
+        now: Time,
+        arrivals: &mut VecDeque<Burst>,
+        mut on_drop: impl FnMut(FlowId, Segments),
+    ) {
+        self.is_blocked = true;
+        if room == u64::MAX {
+            return;
+        }
+        arrivals.retain(|&Burst { flow, segments, arrival, .. }| {
+            let stays = room > 0 || arrival + self.spacing * (segments.count - 1) > now;
+            room = room.saturating_sub(segments.count);
+            if !stays {
+                self.stats.drops_port += segments.count;
+                on_drop(flow, segments);
+            }
+            stays
+        });
     }
 
     /// How many of the burst's segments arrive by `time`, which is not before the first does.
@@ -260,15 +354,17 @@ impl RxRing {
     /// A time before which the driver has nothing to take, if `next` is the next burst.
     #[inline]
     pub fn quiet_until(&self, next: Option<&Burst>, geometry: &Geometry) -> Time {
-        if !self.completions.is_empty() {
+        if !self.completions.is_empty() || self.shows_aggregate() {
             return Time::ZERO;
         }
+        let next = next.filter(|_| !self.is_blocked);
         let Some(hw_gro) = self.hw_gro else {
             return next.map_or(Time::NEVER, |burst| burst.arrival);
         };
         let timeout = self.open.front().map_or(Time::NEVER, |open| open.arrived.0 + hw_gro.timeout);
         let Some(burst) = next else { return timeout };
         let had = match self.open.iter().find(|open| open.flow == burst.flow) {
+            _ if hw_gro.completes_segments => return burst.arrival,
             Some(open) if open.segments.end() == burst.segments.seq => open.per_packet,
             None if self.open.len() < hw_gro.flows_max => 0,
             _ => return timeout.min(burst.arrival),

@@ -3,17 +3,18 @@
 use std::borrow::Cow;
 use std::collections::VecDeque;
 
-use super::napi::Napi;
+use super::napi::{Napi, Raise};
 use super::nic::{RingStats, RxRing};
 use super::refill::Refill;
 use crate::model::counters::counters;
 use crate::model::geometry::{Footprint, Geometry};
-use crate::model::ids::{CpuId, QueueId};
+use crate::model::ids::{CpuId, Id, QueueId};
 use crate::model::sched::{Event, Scheduler};
 use crate::model::stack::{Env, Packets, Stack};
 use crate::model::wire::{Burst, Wire};
+use crate::model::{Role, Seed};
 use crate::scenario::Settings;
-use crate::scenario::choices::{BudgetUnit, Gro};
+use crate::scenario::choices::Gro;
 use crate::scenario::costs::Op;
 use crate::units::{Bytes, Time};
 
@@ -38,6 +39,10 @@ pub struct RxQueue {
     id: QueueId,
     /// The CPU that takes its interrupt.
     cpu: CpuId,
+    /// NAPI's timer is pinned to the CPU that set it. `None` if a thread polls wherever it fires.
+    timer_cpu: Option<CpuId>,
+    /// Whether this poll has ended an open aggregate, for want of further completions.
+    has_caught_up: bool,
     ring: RxRing,
     napi: Napi,
     refill: Refill,
@@ -48,7 +53,6 @@ pub struct RxQueue {
     segments: u64,
     geometry: Geometry,
     tx_completion: Option<Time>,
-    budget_counts_segments: bool,
     offers_to_gro: bool,
 }
 
@@ -58,20 +62,22 @@ impl RxQueue {
         geometry: &Geometry,
         id: QueueId,
         cpu: CpuId,
+        seed: Seed,
         env: &mut Env<'_>,
     ) -> Self {
         Self {
             id,
             cpu,
+            timer_cpu: (!settings.kernel.threaded_napi).then_some(cpu),
+            has_caught_up: false,
             ring: RxRing::new(settings, geometry.spacing),
-            napi: Napi::new(settings),
+            napi: Napi::new(settings, seed.stream(Role::Dim, id.index())),
             refill: Refill::open(settings, geometry, id, env.memory, env.sched),
             tx_due: Time::NEVER,
             last_poll: Time::ZERO,
             segments: 0,
             geometry: geometry.clone(),
             tx_completion: settings.driver.tx_completion,
-            budget_counts_segments: settings.driver.budget_unit == BudgetUnit::Segment,
             offers_to_gro: settings.nic.gro != Gro::Off,
         }
     }
@@ -112,7 +118,11 @@ impl RxQueue {
                     .min(done.filter(|done| *done >= self.last_poll).unwrap_or(Time::NEVER));
             }
             let event = self.quiet_until(wire).min(self.tx_due);
-            sched.set_timer(Event::Queue(self.id), self.napi.next_raise(event));
+            let mut due = self.napi.next_raise(event);
+            if let Some((limit, end)) = self.napi.frame_limit().filter(|(_, end)| event < *end) {
+                due = due.min(self.ring.frames_due(limit, end, wire.arrivals(self.id)));
+            }
+            sched.set_timer(Event::Queue(self.id), due);
         }
     }
 
@@ -144,6 +154,7 @@ impl RxQueue {
     pub(super) fn set_napi_timer(&mut self, delay: Time, env: &mut Env<'_>) {
         if self.napi.is_idle() {
             self.napi.set_timer(env.sched.now() + delay.min(self.retry().unwrap_or(delay)));
+            self.timer_cpu = self.timer_cpu.and(Some(env.sched.cpu()));
             self.watch(env.wire, env.sched);
         }
     }
@@ -153,13 +164,18 @@ impl RxQueue {
     pub(super) fn on_timer(&mut self, wire: &mut Wire, sched: &mut Scheduler) -> Option<CpuId> {
         self.advance(sched.now(), wire);
         let has_sent = self.tx_due.min(self.reply_done(wire)) <= sched.now();
-        if !self.napi.try_raise(self.ring.has_completions() || has_sent, sched.now()) {
+        let has_work = self.ring.has_completions() || self.ring.shows_aggregate() || has_sent;
+        let limit = self.napi.frame_limit().filter(|(_, end)| sched.now() < *end);
+        if limit.is_some_and(|(limit, _)| self.ring.frames_missing(limit) == 0) {
+            self.napi.unmask();
+        }
+        let Some(raise) = self.napi.try_raise(has_work, sched.now()) else {
             self.watch(wire, sched);
             return None;
-        }
+        };
         sched.set_timer(Event::Queue(self.id), Time::NEVER);
         wire.on_raise();
-        Some(self.cpu)
+        Some(self.timer_cpu.filter(|_| raise == Raise::Timer).unwrap_or(self.cpu))
     }
 
     /// Delivers what the step before built, and takes the next packets or ends the poll.
@@ -169,14 +185,19 @@ impl RxQueue {
         if stack.gro_has_batch(self.id) {
             stack.deliver(self.id, env);
         }
-        if budget > 0 && !self.ring.has_completions() {
+        if budget > 0 && !self.ring.has_completions() && !self.has_caught_up {
             self.advance(env.sched.now(), env.wire);
+            if !self.ring.has_completions() && self.ring.shows_aggregate() {
+                self.ring.close_aggregates();
+                self.has_caught_up = true;
+            }
         }
         if budget > 0 && self.ring.has_completions() {
             self.receive_packets(budget, stack, env);
         } else {
             self.refill.after_poll(env.memory, env.sched);
             (self.last_poll, self.tx_due) = (env.sched.now() + Time(1), Time::NEVER);
+            self.has_caught_up = false;
             self.napi.stop_taking();
         }
         None
@@ -186,7 +207,7 @@ impl RxQueue {
     #[inline]
     fn receive_packets(&mut self, budget: u64, stack: &mut Stack, env: &mut Env<'_>) {
         let first = self.ring.first_completion();
-        let flow = first.flow;
+        let (flow, short) = (first.flow, first.segments.short);
         if let Some(kept) =
             self.geometry.copybreak(first.segments.short).filter(|_| first.per_packet == 1)
         {
@@ -204,7 +225,7 @@ impl RxQueue {
         self.refill.take(footprint.space * packets);
         env.memory.deal(self.id, flow, packets, env.sched);
         self.segments += segments;
-        self.napi.count(if self.budget_counts_segments { segments } else { packets }, segments);
+        self.count(self.ring.frames(packets, segments), segments, short);
 
         env.sched.charge_all([
             (Op::RxFrag, packets * footprint.frags),
@@ -217,6 +238,11 @@ impl RxQueue {
         if self.geometry.is_veth {
             env.sched.charge_from(Op::VethReceive, packets, 1);
         }
+    }
+
+    #[inline]
+    fn count(&mut self, work: u64, segments: u64, short: Bytes) {
+        self.napi.count(work, segments, self.geometry.packet * segments - short);
     }
 
     /// Takes a packet whose buffer goes straight back to the NIC: a copied one, or a bare ACK.
@@ -234,7 +260,7 @@ impl RxQueue {
         });
         self.refill.reuse(self.geometry.footprint(1, short).space);
         self.segments += 1;
-        self.napi.count(1, 1);
+        self.count(1, 1, short);
         env.sched.charge(Op::RxPacket, 1);
         env.sched.charge(Op::GroReceive, u64::from(self.offers_to_gro));
         env.sched.charge(Op::RxMiss, env.memory.misses_headers(self.id).into());
@@ -250,7 +276,7 @@ impl RxQueue {
             self.ring.complete_with(|run| (run.flow, run.segments.split_front(run.per_packet)));
         self.ring.count_oom_discards(segments.count);
         self.refill.reuse(self.geometry.footprint(segments.count, segments.short).space);
-        self.napi.count(1, segments.count);
+        self.count(1, segments.count, segments.short);
         env.sched.charge(Op::RxPacket, 1);
         env.wire.on_drop(flow, segments);
     }
@@ -284,6 +310,7 @@ impl RxQueue {
         stack.deliver(self.id, env);
         self.napi.complete(end, self.retry(), now);
         if !end.again {
+            self.timer_cpu = self.timer_cpu.and(Some(env.sched.cpu()));
             env.memory.set_list_owner(self.id, None);
             self.watch(env.wire, env.sched);
         }
@@ -351,7 +378,7 @@ impl RxQueue {
         let (posted, filled) = self.space();
         self.refill.audit(posted + filled);
         let needs_poll = filled > Bytes::ZERO
-            || !wire.arrivals(self.id).is_empty()
+            || !wire.arrivals(self.id).is_empty() && !self.ring.is_blocked()
             || stack.gro_holds_any(self.id)
             || self.reply_done(wire) != Time::NEVER
             || self.retry().is_some();

@@ -9,6 +9,18 @@ use crate::scenario::Settings;
 use crate::scenario::choices;
 use crate::units::{Bytes, Pages, Time};
 
+/// A striding queue that posts this many blocks waits until two are missing.
+const BLOCKS_FOR_BULK: u64 = 7;
+
+/// A striding queue, whose units are blocks.
+#[derive(Clone, Copy, Debug, Default)]
+struct Blocks {
+    /// Space that packets have taken, and to which a slot still refers.
+    kept: Bytes,
+    /// Whether the last refill failed.
+    is_short: bool,
+}
+
 #[derive(Clone, Debug)]
 pub struct Refill {
     queue: QueueId,
@@ -20,6 +32,7 @@ pub struct Refill {
     staged: Bytes,
     /// What is allocated for the next packets, with a driver that replaces a buffer before it takes it.
     replacements: Option<Bytes>,
+    blocks: Option<Blocks>,
     /// Whether the first fill fell short, with a driver that cannot come up then.
     has_failed: bool,
     unit: Bytes,
@@ -46,6 +59,7 @@ impl Refill {
             owed: geometry.ring_space,
             staged: Bytes::ZERO,
             replacements: None,
+            blocks: driver.posts_blocks.then(Blocks::default),
             has_failed: false,
             unit: geometry.refill_unit,
             page: geometry.page,
@@ -91,6 +105,9 @@ impl Refill {
     /// Packets have taken `space` from the ring.
     #[inline]
     pub(super) fn take(&mut self, space: Bytes) {
+        if let Some(blocks) = &mut self.blocks {
+            blocks.kept += space;
+        }
         match &mut self.replacements {
             None => self.owed += space,
             Some(ready) => {
@@ -109,16 +126,51 @@ impl Refill {
     #[inline]
     pub(super) fn after_poll(&mut self, memory: &mut Memory, sched: &mut Scheduler) {
         sched.set_label("refill");
-        let space = memory.alloc(self.queue, self.owed, sched);
+        match self.blocks {
+            Some(blocks) => self.blocks = Some(self.fill_blocks(blocks.kept, memory, sched)),
+            None => self.stage(memory.alloc(self.queue, self.owed, sched)),
+        }
+        memory.post_headers(self.queue, self.header_slots, sched);
+    }
+
+    #[inline]
+    fn stage(&mut self, space: Bytes) {
         self.owed -= space;
         self.staged += space;
-        memory.post_headers(self.queue, self.header_slots, sched);
+    }
+
+    /// `mlx5e_post_rx_mpwqes`. The slot to fill is the one that was used before the missing ones.
+    fn fill_blocks(&mut self, mut kept: Bytes, memory: &mut Memory, sched: &mut Scheduler) -> Blocks {
+        let (queue, unit) = (self.queue, self.unit);
+        let bulk = if self.size >= unit * BLOCKS_FOR_BULK { 2 } else { 1 };
+        let waits = self.owed < unit * bulk;
+        let mut fill = |keeps: Bytes| {
+            memory.unpin(queue, kept.saturating_sub(keeps), sched);
+            kept = kept.min(keeps);
+            memory.alloc_whole(queue, unit, sched)
+        };
+        // After a failure the other empty slots give up their pages too, but for the last one used.
+        while !waits
+            && self.owed >= unit
+            && (fill(self.owed) || fill(unit + Bytes(self.owed.0 % unit.0)))
+        {
+            self.stage(unit);
+        }
+        Blocks { kept, is_short: !waits && self.owed >= unit }
+    }
+
+    /// The least that a refill can use.
+    pub fn least(&self) -> Pages {
+        self.blocks.map_or(Pages(1), |_| self.page.pages_in(self.unit))
     }
 
     /// The space that the NIC may now be told of, in whole units.
     #[inline]
     pub(super) fn announce(&mut self) -> Bytes {
-        let space = self.unit * (self.staged.0 / self.unit.0);
+        let space = match self.blocks {
+            Some(_) => self.staged,
+            None => self.unit * (self.staged.0 / self.unit.0),
+        };
         self.staged -= space;
         space
     }
@@ -130,7 +182,7 @@ impl Refill {
     /// Whether the last refill failed.
     #[inline]
     pub(super) fn is_short(&self) -> bool {
-        self.page.pages_in(self.owed) > Pages::ZERO
+        self.blocks.map_or(self.page.pages_in(self.owed) > Pages::ZERO, |blocks| blocks.is_short)
     }
 
     /// Whether a packet of `space` would be dropped unless more can be allocated.

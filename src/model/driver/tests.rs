@@ -5,11 +5,12 @@ use std::collections::VecDeque;
 use super::moderation::Moderation;
 use super::napi::Napi;
 use super::nic::RxRing;
+use crate::engine::Stream;
 use crate::model::geometry::Geometry;
 use crate::model::ids::{FlowId, Id};
 use crate::model::tests::scenario;
 use crate::model::wire::{Burst, Segments};
-use crate::units::{PAGE_SIZE, Time};
+use crate::units::{Bytes, PAGE_SIZE, Time};
 
 const US: Time = Time::from_micros(1);
 
@@ -52,12 +53,12 @@ fn an_aggregate_closes_on_size_timeout_gap_or_eviction() {
 }
 
 fn napi(settings: &str) -> Napi {
-    Napi::new(scenario(settings).settings())
+    Napi::new(scenario(settings).settings(), Stream::new(&[1]))
 }
 
 /// One poll that finds `packets`. Returns whether it wants another.
 fn poll(napi: &mut Napi, packets: u64, now: Time) -> bool {
-    napi.count(packets, packets);
+    napi.count(packets, packets, PAGE_SIZE * packets);
     napi.stop_taking();
     let end = napi.end_poll(false, now);
     napi.complete(end, None, now);
@@ -67,14 +68,14 @@ fn poll(napi: &mut Napi, packets: u64, now: Time) -> bool {
 #[test]
 fn a_full_poll_stays_scheduled_and_a_short_one_unmasks_after_the_delay() {
     let napi = &mut napi("nic.rx_usecs=20us");
-    assert!(napi.try_raise(true, Time::ZERO));
+    assert!(napi.try_raise(true, Time::ZERO).is_some());
     napi.schedule();
     assert!(poll(napi, 64, US * 10));
     assert_eq!(napi.budget(), Some(64));
     assert!(!poll(napi, 63, US * 15));
     assert_eq!([US * 16, US * 50].map(|event| napi.next_raise(event)), [US * 35, US * 50]);
-    assert!(!napi.try_raise(true, US * 34) && !napi.try_raise(false, US * 35));
-    assert!(napi.try_raise(true, US * 35));
+    assert!(napi.try_raise(true, US * 34).or(napi.try_raise(false, US * 35)).is_none());
+    assert!(napi.try_raise(true, US * 35).is_some());
     assert_eq!(napi.interrupts(), 2);
 }
 
@@ -85,7 +86,7 @@ fn deferral_polls_by_timer_until_enough_polls_were_empty() {
     let mut now = Time::ZERO;
     let mut waits = Vec::new();
     for packets in [5, 0, 7, 0, 0] {
-        assert!(napi.try_raise(true, now));
+        assert!(napi.try_raise(true, now).is_some());
         napi.schedule();
         poll(napi, packets, now);
         waits.push((napi.next_raise(now) - now).micros());
@@ -99,32 +100,44 @@ fn deferral_polls_by_timer_until_enough_polls_were_empty() {
 fn a_full_poll_keeps_this_jiffys_skbs_only_at_1000_hz() {
     for (hz, cutoff) in [(1000, US * 2000), (250, Time::NEVER)] {
         let napi = &mut napi(&format!("kernel.hz={hz}"));
-        napi.count(64, 64);
+        napi.count(64, 64, PAGE_SIZE * 64);
         assert_eq!(napi.end_poll(true, US * 2500).gro_cutoff, cutoff);
     }
 }
 
-/// The delay in each of 30 samples, under a load whose packets a microsecond follow the delay.
-fn delays(settings: &str, rate_at: impl Fn(f64) -> f64) -> Vec<f64> {
-    let mut moderation = Moderation::new(scenario(settings).settings());
+/// The delay in each of `count` samples, under a load whose packets a microsecond and their size
+/// follow the sample's number and its delay.
+fn delays(settings: &str, count: u64, load: impl Fn(u64, f64) -> (f64, u64)) -> Vec<f64> {
+    let scenario = scenario(&format!("nic.dim_noise_pct=0 {settings}"));
+    let mut moderation = Moderation::new(scenario.settings(), Stream::new(&[1]));
     let mut now = US;
-    let sample = |_| {
-        let interrupt = |_| {
-            let delay = moderation.rearm(now) - now;
-            moderation.count_packets((rate_at(delay.micros()) * delay.micros()) as u64);
-            now += delay;
-            delay.micros()
-        };
-        (0..64).map(interrupt).collect::<Vec<f64>>()[32]
+    let interrupt = |number: u64| {
+        let delay = moderation.rearm(number, now).delay;
+        let (rate, size) = load(number / 64, delay.micros());
+        let packets = (rate * delay.micros()) as u64;
+        moderation.count(packets, Bytes(size) * packets);
+        now += delay;
+        delay.micros()
     };
-    (0..30).map(sample).collect()
+    (0..count * 64).map(interrupt).skip(48).step_by(64).collect()
 }
+
+const MLX5: &str = "nic.driver=mlx5";
 
 #[test]
 fn net_dim_climbs_to_the_fewest_interrupts_that_cost_no_packets() {
-    let table = "driver.dim_usecs=2,8,16,32,64";
-    assert_eq!(delays(table, |_| 10.0)[20..], [64.0; 10]);
-    let peaked = delays(table, |delay| if delay > 16.0 { 160.0 / delay } else { 10.0 });
+    assert_eq!(delays(MLX5, 7, |_, _| (10.0, 1000)), [2.0, 8.0, 16.0, 32.0, 64.0, 64.0, 64.0]);
+    let peaked = delays(MLX5, 30, |_, delay| (10.0_f64.min(160.0 / delay), 1000));
     assert_eq!(peaked[20..], [16.0; 10]);
-    assert_eq!(delays("nic.rx_usecs=5us", |delay| delay), [5.0; 30]);
+    assert_eq!(delays("nic.rx_usecs=5us", 30, |_, delay| (delay, 1000)), [5.0; 30]);
+    assert_eq!(delays("nic.driver=ice", 3, |_, _| (10.0, 1000)), [8.0, 4.0, 8.0]);
+}
+
+#[test]
+fn net_dim_leaves_its_parking_for_other_sizes_at_one_packet_rate_and_for_noise() {
+    let resized = delays(MLX5, 30, |sample, _| (10.0, if sample < 20 { 1000 } else { 1500 }));
+    assert_eq!(resized[10..20], [64.0; 10]);
+    assert!(resized[20..].contains(&32.0), "{resized:?}");
+    let noisy = delays("nic.driver=mlx5 nic.dim_noise_pct=10", 100, |_, _| (10.0, 1000));
+    assert!(noisy[20..].contains(&32.0) && noisy[20..].contains(&64.0), "{noisy:?}");
 }

@@ -78,6 +78,8 @@ struct Pools {
     provider: usize,
     /// Freed space that does not yet add up to a page. Buffers that share one are taken to be freed in order.
     freed: Bytes,
+    /// How much more can be freed before it comes to pages that the ring still refers to.
+    unpinned: Bytes,
     /// Pages in the payload pool's ring that another CPU put there.
     foreign: Pages,
     order: Order,
@@ -90,6 +92,12 @@ impl Pools {
     #[inline]
     fn pool(&mut self, kind: PoolKind) -> &mut PagePool {
         &mut self.pools[kind as usize].pages
+    }
+
+    /// The whole pages to which nothing refers any more.
+    #[inline]
+    fn unreferenced(&self, page: PageSize) -> Pages {
+        page.pages_in(self.freed.min(self.unpinned))
     }
 }
 
@@ -157,6 +165,7 @@ impl Memory {
                 headers: geometry.headers_per_page.map(Headers::new),
                 provider: queue.index().min(providers.len() - 1),
                 freed: Bytes::ZERO,
+                unpinned: Bytes(if settings.driver.posts_blocks { 0 } else { u64::MAX }),
                 foreign: Pages::ZERO,
                 order: Order::new(&settings.pool.start_order),
                 spare: Pages::ZERO,
@@ -304,11 +313,11 @@ impl Memory {
         (least > Pages::ZERO).then(|| self.page.space_of(each * self.providers.len() as u64))
     }
 
-    /// Whether a refill would find no page anywhere.
-    pub fn is_exhausted(&self, queue: QueueId) -> bool {
+    /// Whether a refill would find fewer pages than it needs.
+    pub fn is_exhausted(&self, queue: QueueId, needed: Pages) -> bool {
         let (state, pool) = (&self.queues[queue], self.pool(queue, PoolKind::Payload));
-        self.providers[state.provider].free() == Some(Pages::ZERO)
-            && pool.cache() + pool.ring() + self.page.pages_in(state.freed) == Pages::ZERO
+        let idle = pool.cache() + pool.ring() + state.unreferenced(self.page);
+        self.providers[state.provider].free().is_some_and(|free| free + idle < needed)
             && state.refill_ring.len() == 0
     }
 }

@@ -59,8 +59,9 @@ impl Memory {
                 ledger.unpark(tokens.space);
                 state.freed += shares.put_tokens(tokens).freed;
             }
-            let returned = page.pages_in(state.freed).min(*refill_batch);
+            let returned = page.pages_in(state.freed.min(state.unpinned)).min(*refill_batch);
             state.freed -= page.space_of(returned);
+            state.unpinned -= page.space_of(returned);
             ledger.free(page.space_of(returned));
             page_stats.freed += returned.0;
             if returned > Pages::ZERO {
@@ -92,6 +93,24 @@ impl Memory {
             sched.charge(Op::FragmentAlloc, space.0 / self.buffer.0);
         }
         space
+    }
+
+    /// Allocates all of `space`, or puts back what it got.
+    pub fn alloc_whole(&mut self, queue: QueueId, space: Bytes, sched: &mut Scheduler) -> bool {
+        let got = self.alloc(queue, space, sched);
+        if got < space {
+            self.ledger.free(got);
+            self.page_stats.freed += self.page.pages_in(got).0;
+            self.recycle(queue, PoolKind::Payload, self.page.pages_in(got), true, sched);
+        }
+        got == space
+    }
+
+    /// The ring drops its references to the oldest `space` that packets have taken.
+    pub fn unpin(&mut self, queue: QueueId, space: Bytes, sched: &mut Scheduler) {
+        self.queues[queue].unpinned += space;
+        let pages = self.free_space(queue, Bytes::ZERO);
+        self.recycle(queue, PoolKind::Payload, pages, true, sched);
     }
 
     /// The driver has given the next buffers to `packets` of a flow.
@@ -131,10 +150,11 @@ impl Memory {
     /// Frees payload space, and returns the pages that this completes.
     #[inline]
     fn free_space(&mut self, queue: QueueId, space: Bytes) -> Pages {
-        let freed = &mut self.queues[queue].freed;
-        *freed += space;
-        let pages = self.page.pages_in(*freed);
-        *freed -= self.page.space_of(pages);
+        let state = &mut self.queues[queue];
+        state.freed += space;
+        let pages = state.unreferenced(self.page);
+        state.freed -= self.page.space_of(pages);
+        state.unpinned -= self.page.space_of(pages);
         self.ledger.free(self.page.space_of(pages));
         self.page_stats.freed += pages.0;
         pages

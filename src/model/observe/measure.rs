@@ -44,7 +44,7 @@ pub fn measure(host: View<'_>, warmup: &Totals, census: &CensusMean, duration: T
         metrics: gauge.metrics,
         warmup_drops: warmup.queues.iter().map(|queue| queue.ring.drops).sum(),
         warmup_drops_starved: warmup.queues.iter().map(|queue| queue.ring.drops_starved).sum(),
-        warmup_drops_port: warmup.link.port.discarded,
+        warmup_drops_port: warmup.port_drops(),
         cores,
         queues,
         flows,
@@ -133,9 +133,9 @@ impl Gauge<'_> {
         self.metrics[Metric::LinkBusy] = line.max(pcie).min(100.0);
         self.metrics[Metric::PcieBusy] = pcie.clamp(0.0, 100.0);
         self.metrics[Metric::LinkPaused] = self.percent(link.port.paused).min(100.0);
-        self.set_rate(Metric::WirePackets, packets + link.port.discarded);
+        self.set_rate(Metric::WirePackets, packets + self.totals.port_drops());
         self.set_rate(Metric::DropsWire, link.port.lost);
-        self.set_rate(Metric::DropsPort, link.port.discarded);
+        self.set_rate(Metric::DropsPort, self.totals.port_drops());
     }
 
     fn receive_path(&mut self, profile: &Profile<'_>) {

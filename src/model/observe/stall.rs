@@ -40,12 +40,16 @@ fn failure(host: View<'_>, flow: FlowId) -> Option<&str> {
     host.apps.readers()[flow].failure()
 }
 
+fn is_exhausted(host: View<'_>, queue: QueueId) -> bool {
+    host.memory.is_exhausted(queue, host.driver.queues()[queue].refill().least())
+}
+
 /// For each queue, whether it can take no packet, and either no page is on its way back or no poll
 /// will come to fetch it.
 fn dry_queues(host: View<'_>) -> PerQueue<bool> {
     let queues = host.driver.queues();
     let mut exhausted = queues.map(|id, queue| {
-        host.memory.is_exhausted(id) && queue.is_dry() && !host.stack.has_skbs_under_way(id)
+        is_exhausted(host, id) && queue.is_dry() && !host.stack.has_skbs_under_way(id)
     });
     let mut forgotten = queues.map(|_, queue| queue.is_forgotten(host.wire));
     for (flow, reader) in host.apps.readers().entries() {
@@ -85,7 +89,7 @@ fn explain_dry_queue(host: View<'_>, queue: QueueId) -> String {
     let held: u64 = flows().map(|flow| host.apps.readers()[flow].held()).sum();
     let unordered: u64 = flows().map(|flow| host.stack.sockets()[flow].out_of_order_frags()).sum();
     let will_release = flows().any(|flow| host.apps.readers()[flow].will_release());
-    if will_release || !host.memory.is_exhausted(queue) {
+    if will_release || !is_exhausted(host, queue) {
         return format!(
             "The ring of queue {} ran empty while memory.size ({}) was used up. Returning pages prompts no poll, and {} has no timer that tries again (driver.refill_retry).",
             queue.index(),
@@ -113,6 +117,12 @@ fn explain_dry_queue(host: View<'_>, queue: QueueId) -> String {
             "the driver has {} buffers and posts only whole refill units of {}",
             buffers(staged),
             buffers(geometry.refill_unit)
+        ));
+    }
+    if settings.driver.posts_blocks {
+        causes.push(format!(
+            "the driver posts only whole blocks of {}, and keeps the last one used",
+            geometry.refill_unit
         ));
     }
     let queues = settings.nic.queues;

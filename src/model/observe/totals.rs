@@ -29,6 +29,11 @@ counters! {
 }
 
 impl Totals {
+    /// What overflowed the port's buffer, behind slow DMA or behind a full ring.
+    pub fn port_drops(&self) -> u64 {
+        self.link.port.discarded + self.queues.iter().map(|it| it.ring.drops_port).sum::<u64>()
+    }
+
     pub fn of(host: View<'_>) -> Self {
         let (now, queues) = (host.sched.now(), host.driver.queues());
         let (senders, link) = host.wire.stats(now);
@@ -61,7 +66,7 @@ impl Census {
         let posted =
             host.driver.queues().map(|_, queue| queue.reading(host.sched.now(), host.wire));
         let drops =
-            host.wire.drops() + posted.iter().map(|(stats, _)| stats.ring.drops).sum::<u64>();
+            host.wire.drops() + posted.iter().map(|(stats, _)| stats.ring.drops + stats.ring.drops_port).sum::<u64>();
         let posted = posted.map(|_, (_, space)| *space);
         let in_rings = host.memory.spare() + posted.iter().copied().sum();
         let pages = |bytes: Bytes| bytes.0 as f64 / PAGE_SIZE.0 as f64;

@@ -1,11 +1,11 @@
 //! The shell commands that set a host up, in an order that its driver and kernel accept.
 //!
-//! `$DEV` is the interface.
+//! `$DEV` is the interface. The sender's commands come last, as comments, so that pasting runs none of them.
 
 use std::fmt::Display;
 
 use super::buffer;
-use crate::linux::TCP_RMEM_DEFAULT;
+use crate::linux::{ETH_DATA_LEN, TCP_RMEM_DEFAULT};
 use crate::scenario::choices::{Channels, Gro, Ip, Since, SplitRule, Steering};
 use crate::scenario::{KEYS, Key, Origin, Scenario, Settings, keys};
 use crate::units::{Bytes, PAGE_SIZE};
@@ -29,15 +29,16 @@ const RULES_MAX: u64 = 16;
 /// What no command sets, the application's buffer above all, follows as comments.
 pub fn setup(scenario: &Scenario, keys: &[&Key]) -> Vec<String> {
     let settings = scenario.settings();
-    let mut lines = commands(settings, |key| {
+    let wanted = |key: &Key| {
         let is_kernels =
             matches!(scenario.origin(key), Origin::Derived(_)) && key.section() == "kernel";
-        let is_drivers =
-            key == keys::nic::rx_copybreak && matches!(scenario.origin(key), Origin::Driver(_));
+        let is_drivers = [keys::nic::rx_copybreak, keys::nic::rx_frames].contains(&key)
+            && matches!(scenario.origin(key), Origin::Driver(_));
         let is_changed =
             key.parse(key.default).is_ok_and(|default| default != *scenario.value(key));
         ALWAYS.contains(&key) || keys.contains(&key) || is_changed && !is_kernels && !is_drivers
-    });
+    };
+    let mut lines = on_receiver(settings, wanted);
     lines.extend(buffer::instructions(settings));
     let has_none = |key: &&&Key| {
         **key != keys::memory::size && commands(settings, |other| other == **key).is_empty()
@@ -46,11 +47,38 @@ pub fn setup(scenario: &Scenario, keys: &[&Key]) -> Vec<String> {
         let place = if key.section() == "app" { "in the application" } else { "by other means" };
         format!("# Set {key}={} {place}, since no command does", scenario.value(key))
     }));
+    lines.extend(on_sender(settings, wanted));
     lines
 }
 
 /// The commands that set the keys that are `wanted`.
 pub(super) fn commands(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<String> {
+    [on_receiver(settings, &wanted), on_sender(settings, &wanted)].concat()
+}
+
+fn on_sender(Settings { link, sender, nic, .. }: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<String> {
+    let set = |name: &str, value: u64| format!("ip link set dev $SENDER_DEV {name} {value}");
+    // The sender's packets follow GRO's limit, unless they are set apart.
+    let follows = sender.gso_max_size.is_none() && wanted(keys::nic::gro_max_size);
+    let size = sender.gso_max_size.unwrap_or(nic.gro_max_size).0;
+    let name = if link.ip == Ip::V4 { "gso_ipv4_max_size" } else { "gso_max_size" };
+    let lines = [
+        (wanted(keys::link::mtu) && link.mtu != ETH_DATA_LEN).then(|| set("mtu", link.mtu)),
+        (wanted(keys::sender::gso_max_size) || follows).then(|| set(name, size)),
+        wanted(keys::sender::send_buffer).then(|| buffers("tcp_wmem", 16384, sender.send_buffer)),
+    ];
+    let mut lines = Vec::from_iter(lines.into_iter().flatten().map(|line| format!("#   {line}")));
+    if !lines.is_empty() {
+        lines.insert(0, "# Run these on the sender:".to_owned());
+    }
+    lines
+}
+
+fn buffers(name: &str, initial: u64, max: Bytes) -> String {
+    format!("sysctl -w net.ipv4.{name}='4096 {} {}'", initial.min(max.0), max.0)
+}
+
+fn on_receiver(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<String> {
     let Settings { link, nic, driver, app, kernel, .. } = settings;
     let any = |keys: &[&Key]| keys.iter().any(|key| wanted(key));
     let binds = app.api.is_zero_copy();
@@ -79,7 +107,9 @@ pub(super) fn commands(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Ve
         let size = if binds { nic.rx_buf_len.min(PAGE_SIZE) } else { nic.rx_buf_len };
         lines.push(format!("ethtool -G $DEV rx-buf-len {}", size.0));
     }
-    lines.extend(wanted(keys::nic::rx_usecs).then(|| moderation(settings)));
+    if any(&[keys::nic::rx_usecs, keys::nic::rx_frames]) {
+        lines.extend(moderation(settings));
+    }
     let pauses = switch(link.pause_frames);
     lines.extend(
         wanted(keys::link::pause_frames)
@@ -91,15 +121,9 @@ pub(super) fn commands(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Ve
     if wanted(keys::memory::size) && settings.uses_udmabuf() {
         lines.push("modprobe udmabuf".to_owned());
     }
-    // The sender's packets follow GRO's limit, unless they are set apart.
-    let follows = |key: &Key| {
-        key == keys::sender::gso_max_size
-            && settings.sender.gso_max_size.is_none()
-            && wanted(keys::nic::gro_max_size)
-    };
     lines.extend(
         KEYS.iter()
-            .filter(|key| wanted(key) || follows(key))
+            .filter(|key| wanted(key))
             .filter_map(|key| tunable(settings, key)),
     );
     lines.dedup();
@@ -140,7 +164,8 @@ fn rings(settings @ Settings { nic, driver, app, kernel, .. }: &Settings, splits
         line += &format!(" rx-mini {0} rx-jumbo {0}", settings.posted_entries());
     }
     if splits && kernel.version.has(&driver.split_since) {
-        let is_auto = !nic.header_split && driver.split_rule == SplitRule::NeverOff;
+        let refuses_off = matches!(driver.split_rule, SplitRule::NeverOff | SplitRule::Always);
+        let is_auto = !nic.header_split && refuses_off;
         line += " tcp-data-split ";
         line += if is_auto { "auto" } else { switch(nic.header_split) };
         if driver.has_hds_thresh && app.api.is_zero_copy() {
@@ -150,16 +175,17 @@ fn rings(settings @ Settings { nic, driver, app, kernel, .. }: &Settings, splits
     line
 }
 
-fn moderation(Settings { nic, driver, .. }: &Settings) -> String {
+fn moderation(Settings { nic, driver, .. }: &Settings) -> Vec<String> {
     // A driver with one profile has no adaptive moderation, and refuses the word.
-    let fixed = if let [usecs] = driver.dim_usecs[..] { Some(usecs as f64) } else { None };
-    match (nic.rx_usecs.map(|time| time.micros()), fixed) {
-        (Some(usecs), Some(_)) | (None, Some(usecs)) => {
-            format!("ethtool -C $DEV rx-usecs {usecs:.0}")
-        }
-        (Some(usecs), None) => format!("ethtool -C $DEV adaptive-rx off rx-usecs {usecs:.0}"),
-        (None, None) => "ethtool -C $DEV adaptive-rx on".to_owned(),
-    }
+    let only = if let [usecs] = driver.dim_usecs[..] { Some(usecs as f64) } else { None };
+    let Some(usecs) = nic.rx_usecs.map(|time| time.micros()).or(only) else {
+        return vec!["ethtool -C $DEV adaptive-rx on".to_owned()];
+    };
+    let frames = driver.rx_frames_max.map(|most| nic.rx_frames.unwrap_or(most));
+    let frames = frames.map_or(String::new(), |count| format!(" rx-frames {count}"));
+    // mlx5 and bnxt ignore the limits in a call that turns adaptive moderation off.
+    let off = only.is_none().then(|| "ethtool -C $DEV adaptive-rx off".to_owned());
+    off.into_iter().chain([format!("ethtool -C $DEV rx-usecs {usecs:.0}{frames}")]).collect()
 }
 
 fn needs_rules(Settings { nic, app, .. }: &Settings) -> bool {
@@ -202,23 +228,13 @@ fn steering(
 
 /// The command for a key that no driver has a say in, if there is one.
 fn tunable(settings: &Settings, key: &Key) -> Option<String> {
-    let Settings { link, sender, nic, memory, app, kernel, .. } = settings;
+    let Settings { link, nic, memory, app, kernel, .. } = settings;
     let sysfs = |file: &str, value: u64| format!("echo {value} > /sys/class/net/$DEV/{file}");
     let core = |name: &str, value: u64| format!("sysctl -w net.core.{name}={value}");
-    let buffers = |name: &str, initial: u64, max: Bytes| {
-        format!("sysctl -w net.ipv4.{name}='4096 {} {}'", initial.min(max.0), max.0)
-    };
     let family = if link.ip == Ip::V4 { "_ipv4" } else { "" };
     Some(match key {
-        keys::sender::send_buffer => {
-            buffers("tcp_wmem", 16384, sender.send_buffer) + "  # on the sender"
-        }
         keys::nic::gro_max_size => {
             format!("ip link set dev $DEV gro{family}_max_size {}", nic.gro_max_size.0)
-        }
-        keys::sender::gso_max_size => {
-            let size = sender.gso_max_size.unwrap_or(nic.gro_max_size).0;
-            format!("ip link set dev $DEV gso{family}_max_size {size}  # on the sender")
         }
         keys::nic::irq_cores => {
             let cores =
