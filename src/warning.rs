@@ -161,6 +161,10 @@ codes! {
     NoHwGro = "no_hw_gro",
     /// The host loses offered traffic, or a queue grows without end. It has no latency.
     Overloaded = "overloaded",
+    /// The host has a second, slow state, into which a jolt or its own start can tip it.
+    Trapped = "trapped",
+    /// A full segment only just overflows a buffer, so it takes one more that stays nearly empty.
+    BufferWasted = "buffer_wasted",
     /// There were more warnings than are kept.
     Truncated = "truncated",
 }

@@ -173,6 +173,8 @@ def draw_moderation(dice: Dice) -> dict[str, Value]:
         "traffic.flows": dice.pick([1, 4]),
         "traffic.pattern": dice.pick(["bulk", "paced", "poisson", "requests"]),
     }
+    if values["nic.driver"] == "ena":
+        values["pool.recycle"] = "per-page"
     size = round(dice.between(500, 64_000))
     if values["traffic.pattern"] == "requests":
         values["traffic.request_size"] = f"{size}B"

@@ -381,6 +381,7 @@ RULES: dict[str, list[Rule]] = {
     "run.duration": [],
     "run.warmup": [],
     "run.extensions": [unused("the bench runs for the time that is given")],
+    "run.jolt": [unused("it comes after what is measured")],
     "run.replications": [],
     "run.seed": [],
 }

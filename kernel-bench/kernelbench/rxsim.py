@@ -83,7 +83,7 @@ class Rxsim:
 
     def predict(self, scenario: str, settings: Sequence[str]) -> Prediction:
         """For exactly the time that the kernel runs."""
-        changes = options("--set", [*settings, "run.extensions=off"])
+        changes = options("--set", [*settings, "run.extensions=off", "run.jolt=off"])
         result = self._ask("run", scenario, *changes, "--quiet", "--no-range")
         tasks = {core["core"]: core["context_pct"]["app"] for core in result["cores"]}
         busy = {core["core"]: core["busy_pct"] for core in result["cores"]}

@@ -137,7 +137,9 @@ impl Geometry {
             ),
             copies_headers,
             is_veth: driver.is_veth,
-            copied_from: Bytes(link.mtu + ETH_HLEN).saturating_sub(settings.copybreak()).min(Bytes(mss)),
+            copied_from: Bytes(link.mtu + ETH_HLEN)
+                .saturating_sub(settings.copybreak())
+                .min(Bytes(mss)),
             buffers,
         }
     }

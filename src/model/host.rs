@@ -14,8 +14,32 @@ use super::wire::Wire;
 use crate::scenario::Settings;
 use crate::units::Time;
 
+/// The packets in a burst of loss.
+const LOSS_BURST: u64 = 32;
+
+/// Something that happens to every real host now and then.
+#[derive(Clone, Copy, Debug)]
+pub enum Jolt {
+    LateSoftirq,
+    PausedReader,
+    Loss,
+}
+
+impl Jolt {
+    pub const ALL: [Self; 3] = [Self::LateSoftirq, Self::PausedReader, Self::Loss];
+
+    pub fn words(self, length: Time) -> String {
+        match self {
+            Self::LateSoftirq => format!("a softirq that is {length} late"),
+            Self::PausedReader => format!("a reader that pauses for {length}"),
+            Self::Loss => format!("the loss of {LOSS_BURST} packets in a row"),
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Host<'a> {
+    replication: u64,
     settings: &'a Settings,
     geometry: Geometry,
     topology: Topology,
@@ -61,7 +85,8 @@ impl<'a> Host<'a> {
         let env = &mut Env { sched: &mut sched, memory: &mut memory, wire: &mut wire };
         let driver = Driver::open(settings, &geometry, &topology, seed, env);
         let apps = Apps::new(settings, &geometry, &topology, seed, &mut stack, &mut sched);
-        Self { settings, geometry, topology, sched, wire, memory, stack, driver, apps }
+        let replication = seed.replication;
+        Self { replication, settings, geometry, topology, sched, wire, memory, stack, driver, apps }
     }
 
     /// The host as it is now, with the costs of `settings`, which must differ in nothing else.
@@ -76,8 +101,22 @@ impl<'a> Host<'a> {
         self.settings
     }
 
+    pub fn replication(&self) -> u64 {
+        self.replication
+    }
+
+    pub fn jolt(&mut self, jolt: Jolt, length: Time) {
+        let now = self.sched.now();
+        match jolt {
+            Jolt::LateSoftirq => self.sched.stop(self.topology.napi_cpus.iter(), now + length),
+            Jolt::PausedReader => self.apps.pause(now + length),
+            Jolt::Loss => self.wire.lose(LOSS_BURST, now),
+        }
+    }
+
     pub fn view(&self) -> View<'_> {
-        let Self { settings, geometry, topology, sched, wire, memory, stack, driver, apps } = self;
+        let Self { settings, geometry, topology, sched, wire, memory, stack, driver, apps, .. } =
+            self;
         View { settings, geometry, topology, sched, wire, memory, stack, driver, apps }
     }
 

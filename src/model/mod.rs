@@ -17,6 +17,7 @@ mod bottleneck;
 mod buffers;
 mod counters;
 mod diagnosis;
+mod drag;
 mod draw;
 mod driver;
 mod geometry;
@@ -38,8 +39,9 @@ mod wire;
 
 pub use bottleneck::Bottleneck;
 pub use diagnosis::{PROVIDER_NOTABLE, core_limit, diagnose, is_remainder};
+pub use drag::Drag;
 pub use metric::{Metric, Metrics};
-pub use observe::{DELIVERED_MIN, SPIN_SYMBOL, USER_SYMBOL, Window, drift, has_settled};
+pub use observe::{DELIVERED_MIN, SPIN_SYMBOL, Trap, USER_SYMBOL, Window, drift, has_settled};
 pub use outcome::*;
 pub use reuse::kin;
 pub use sched::cycles_for_a_return;

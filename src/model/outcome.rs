@@ -1,7 +1,7 @@
 //! What one run returns.
 
 use super::metric::Metrics;
-use super::observe::Window;
+use super::observe::{Trap, Window};
 use super::reuse::Course;
 use crate::scenario::costs::Op;
 use crate::units::Time;
@@ -14,6 +14,8 @@ pub struct Outcome {
     pub stall: Option<String>,
     /// Why the traffic did not arrive, if it did not.
     pub overload: Option<String>,
+    /// The slow state that a jolt left it in, if one did.
+    pub trap: Option<Trap>,
     /// What was measured, after any extensions.
     pub window: Window,
     pub course: Course,

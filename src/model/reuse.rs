@@ -8,7 +8,7 @@ use super::observe::{STOPS, Window, has_settled};
 use super::{Metric, Metrics, Outcome};
 use crate::scenario::Settings;
 use crate::scenario::choices::Api;
-use crate::units::{Bytes, PAGE_SIZE, Pages};
+use crate::units::{Bytes, PAGE_SIZE, Pages, Time};
 
 /// Where a run's course depended on its memory and on the rules for its length.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -22,6 +22,7 @@ pub struct Course {
     pub is_watchful: bool,
     pub stop: Option<usize>,
     pub extensions: u64,
+    pub jolt: Option<Time>,
 }
 
 impl Course {
@@ -72,11 +73,14 @@ impl Outcome {
         let is_same = (memory == course.memory || is_enough)
             && course.is_watchful == settings.run.extensions.is_some()
             && course.stop == course.first_stop(settings)
+            && settings.run.jolt.is_none_or(|jolt| course.jolt == Some(jolt))
             && ends_alike;
         if !is_same {
             return None;
         }
-        let mut outcome = Self { course: Course { memory, ..course }, ..self.clone() };
+        let jolt = settings.run.jolt;
+        let trap = jolt.and(self.trap.clone());
+        let mut outcome = Self { trap, course: Course { memory, jolt, ..course }, ..self.clone() };
         set_idle_pages(&mut outcome.metrics, settings);
         Some(outcome)
     }

@@ -60,6 +60,9 @@ pub fn compare(text: String, scenario: &Scenario, change: &Change) -> Next {
 
 pub fn after(prediction: &Prediction) -> Next {
     let (scenario, limit) = (&prediction.scenario(), prediction.limit());
+    if let Some(way) = prediction.way_out() {
+        return compare("Remove the trap.".to_owned(), scenario, &way.change);
+    }
     let named = Vec::from_iter(limit.both().take(if limit.together.is_some() { 2 } else { 1 }));
     let is_a_setting =
         |one: &Bottleneck| matches!(one, RxRing | Memory | CompletionQueue | Clients | TcpWindow);

@@ -145,6 +145,8 @@ operations! {
     CopyFrag,
     /// a frag read by devmem; remote if another CPU received it, and its count was not prefetched
     DevmemFrag,
+    /// a token that the application takes from its control messages, once the read has released the socket
+    TokenTaken,
     /// a frag read by devmem, when extra work keeps its miss from overlapping with the next; always remote
     DevmemFragAlone,
     /// a frag's reference count prefetched; remote if another CPU received it
@@ -360,7 +362,7 @@ costs! {
     rest_skb as "[rest of IP]", skb: SkbDeliver AckReceive;
     rest_tcp as "[rest of TCP]", skb: TcpReceive;
     rest_socket_miss as "[rest of TCP, cache misses]", line: SocketMiss;
-    rest_devmem_read as "[rest of the devmem read]", frag: DevmemFrag;
+    rest_devmem_read as "[rest of the devmem read]", frag: TokenTaken;
     rest_devmem_release as RELEASE_REST, frag: TokenPut TokenPutBulk;
     rest_zcrx as "[rest of the zcrx read]", frag: ZcrxFrag;
     veth_poll, packet: VethReceive;

@@ -458,6 +458,9 @@ keys! {
         /// Slow traffic and long paths get more time from the start, and a calm run with memory to spare ends
         /// early. Setting `run.warmup` or `run.duration` turns all that `off`, unless this key is set with them.
         extensions: Option<u64> = "2", Kind::Count(0, 6), or "off";
+        /// Where the counts show that a host may have a second, slow state, a run ends with jolts: a softirq that is this late,
+        /// a reader that pauses for this long, and a burst of loss.
+        jolt: Option<Time> = "290us", Kind::Time(Time::from_micros(1), Time::from_secs(1)), or "off";
         /// Runs with different random streams, from which the intervals come.
         replications: u64 = "5", Kind::Count(1, 1000);
         /// The seed of every random stream.

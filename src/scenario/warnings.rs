@@ -1,7 +1,7 @@
 //! Settings that a real host takes, and that may not do what was meant.
 
 use super::Settings;
-use super::choices::{Api, Gro, MemoryKind, SplitRule};
+use super::choices::{Api, Gro, MemoryKind, Packing, SplitRule};
 use crate::linux::UDMABUF_SIZE_LIMIT;
 use crate::units::Time;
 use crate::warning::WarningCode::*;
@@ -19,7 +19,7 @@ macro_rules! warn_if {
 pub(super) use warn_if;
 
 pub(super) fn find(settings: &Settings, warnings: &mut Warnings) {
-    for part in [host, link, nic, pool, memory, app, kernel] {
+    for part in [host, link, nic, buffers, pool, memory, app, kernel] {
         part(settings, warnings);
     }
 }
@@ -67,6 +67,26 @@ fn nic(settings @ Settings { nic, driver, .. }: &Settings, warnings: &mut Warnin
         HwGroNeedsSplit,
         nic.gro == Gro::Hardware && !nic.header_split && driver.split_rule == SplitRule::Free,
         "nic.gro is hw with nic.header_split off; most drivers need header split for HW GRO"
+    );
+}
+
+fn buffers(settings @ Settings { link, nic, driver, .. }: &Settings, warnings: &mut Warnings) {
+    let (mss, buffer) = (settings.mss().0, nic.rx_buf_len.0);
+    let (whole, rest) = (mss / buffer, mss % buffer);
+    let starts_afresh = match driver.packing {
+        Packing::Segment => true,
+        Packing::Aggregate => nic.gro != Gro::Hardware,
+        Packing::Stride => false,
+    };
+    warn_if!(
+        warnings,
+        BufferWasted,
+        nic.header_split && starts_afresh && whole == 1 && (1..buffer / 4).contains(&rest),
+        "a segment of link.mtu {} is {rest} B longer than nic.rx_buf_len {}, so it takes two buffers, \
+         twice the memory and twice the work for each; link.mtu={} fills one exactly",
+        link.mtu,
+        nic.rx_buf_len,
+        link.mtu - rest
     );
 }
 

@@ -8,7 +8,7 @@ use super::change::Change;
 use super::lab::{self, Estimate, Gauge};
 use super::record::{self, CORES, Record, by_name};
 use super::stats::{self, three_digits};
-use crate::model::{Bottleneck, Metric, PROVIDER_NOTABLE};
+use crate::model::{Bottleneck, Drag, Metric, Metrics, PROVIDER_NOTABLE};
 
 /// A resource that is busy for less than this percentage of the time has little to give.
 const BUSY: f64 = 85.0;
@@ -110,7 +110,7 @@ impl Limit {
             Relief {
                 resource: *resource,
                 gbps: gbps(records),
-                loss: loses.then(|| loss(base, records)),
+                loss: loses.then(|| loss(&base.means, records)),
             }
         }));
         self.reliefs.sort_by(|a, b| b.gbps.total_cmp(&a.gbps));
@@ -156,29 +156,12 @@ impl Limit {
     }
 }
 
-/// Why runs with more of something gave less.
-fn loss(base: &Estimate, records: &[Record]) -> String {
-    let after = record::raw_means(records);
-    let rises = |metric: Metric, points: f64| after[metric] > base.means[metric] + points;
-    match record::evidence(records) {
-        Bottleneck::Stall => {
-            "the faster traffic uses up the memory, and the host stalls".to_owned()
-        }
-        _ if rises(Metric::ProviderCycles, PROVIDER_NOTABLE / 2.0) => format!(
-            "more pages overflow the pool's ring, and the provider takes {:.0}% of the cycles",
-            after[Metric::ProviderCycles]
-        ),
-        _ if rises(Metric::DropsNoMemory, 0.0) => {
-            "memory then runs out, and TCP backs off".to_owned()
-        }
-        _ if rises(Metric::DropsNoBuffer, 0.0) => {
-            "the ring then overflows, and TCP backs off".to_owned()
-        }
-        _ if rises(Metric::CacheMiss, 5.0) => {
-            "more of the data has left the cache when it is copied".to_owned()
-        }
-        other => format!("{} then limits", other.name()),
-    }
+/// Why runs with more of something gave less than `before`, as a clause.
+pub fn loss(before: &Metrics, records: &[Record]) -> String {
+    let (after, limit) = (record::raw_means(records), record::evidence(records));
+    let drag =
+        if limit == Bottleneck::Stall { Some(Drag::Stall) } else { Drag::between(before, &after) };
+    drag.map_or_else(|| format!("{} then limits", limit.name()), |drag| drag.effect(&after))
 }
 
 /// The kinds of core with their loads, the busiest first.

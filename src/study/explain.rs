@@ -330,6 +330,7 @@ impl Race<'_> {
         let verdict = match self.goal {
             _ if status == Status::Stalled => Verdict::Stall,
             Goal::EndStall if changed.means[Metric::Throughput] > 0.0 => Verdict::Gain,
+            _ if status == Status::Trapped && base.states().is_none() => Verdict::Loss,
             _ if status == Status::Overloaded && !base.is_overloaded() => Verdict::Loss,
             // A receiver that falls behind uses less CPU, and that is no saving.
             Goal::Cpu if throughput.mean < 0.0 && !keeps_up(bottleneck) => Verdict::Loss,

@@ -18,5 +18,6 @@ pub mod range;
 pub mod record;
 pub mod stats;
 pub mod sweep;
+pub mod trap;
 pub mod uncertainty;
 pub mod validate;

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use super::bottleneck::Limit;
 use super::lab::{self, Estimate, Lab};
 use super::record::{self, Record};
+use super::trap::{self, Way};
 use super::uncertainty::Range;
 use crate::model::{self, Bottleneck, Metric, Outcome, ProfileRow, Window};
 use crate::scenario::Scenario;
@@ -20,6 +21,7 @@ pub struct Prediction {
     pub(crate) outcomes: Vec<Outcome>,
     /// Empty until it is asked for, since that may take further runs.
     verdict: OnceLock<Reasoned>,
+    way_out: OnceLock<Option<Way>>,
     pub(crate) range: Option<Range>,
     /// The replication nearest the mean among those with the commonest evidence. Details come from it.
     pub(crate) typical: usize,
@@ -51,10 +53,12 @@ pub fn predict_among(lab: &Lab, scenario: &Scenario) -> Prediction {
     Prediction { verdict: OnceLock::new(), ..Prediction::new(lab, scenario, outcomes) }
 }
 
-/// As `predict`, with the bottleneck that the counters suggest.
+/// As `predict`, with no jolts and with the bottleneck that the counters suggest.
 pub fn simulate(scenario: &Scenario) -> Prediction {
-    let prediction = predict(scenario);
-    Prediction { verdict: prediction.evidence.clone().into(), ..prediction }
+    let (lab, mut settings) = (Lab::default(), scenario.settings().clone());
+    settings.run.jolt = None;
+    let outcomes = lab::each(0..settings.run.replications, |one| lab.outcome(&settings, one));
+    Prediction::new(&lab, scenario, outcomes)
 }
 
 fn mean_profile(outcomes: &[Outcome]) -> Vec<ProfileRow> {
@@ -112,7 +116,18 @@ impl Prediction {
         };
         let evidence = Reasoned { limit: Limit::untested(bottleneck), reason };
         let (profile, verdict) = (mean_profile(&outcomes), evidence.clone().into());
-        Self { estimate, outcomes, verdict, range: None, typical, evidence, profile, warnings }
+        let way_out = OnceLock::new();
+        Self {
+            estimate,
+            outcomes,
+            verdict,
+            way_out,
+            range: None,
+            typical,
+            evidence,
+            profile,
+            warnings,
+        }
     }
 
     pub(crate) fn scenario(&self) -> &Scenario {
@@ -203,7 +218,21 @@ impl Prediction {
 
     /// Whether the host stalls, loses load, or has a queue that grows without end.
     pub fn is_overloaded(&self) -> bool {
-        self.estimate.trouble().is_some()
+        record::trouble(&self.estimate.records).is_some()
+    }
+
+    /// The throughput in Gbit/s while it runs well and after a jolt, if the host has two states.
+    pub fn states(&self) -> Option<(f64, f64)> {
+        self.estimate.trap().map(|trap| (trap.healthy_gbps, trap.slow_gbps))
+    }
+
+    /// The smallest change that leaves it one state. Finding that takes further runs, once.
+    pub(crate) fn way_out(&self) -> Option<&Way> {
+        let found = self.way_out.get().unwrap_or_else(|| {
+            let way = self.estimate.trap().and_then(|trap| trap::way_out(&self.estimate, &trap));
+            self.way_out.get_or_init(|| way)
+        });
+        found.as_ref()
     }
 
     /// What limits throughput.

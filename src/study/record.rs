@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::stats;
-use crate::model::{self, Bottleneck, Metric, Metrics, Outcome, Window};
+use crate::model::{self, Bottleneck, Metric, Metrics, Outcome, Trap, Window};
 use crate::scenario::Settings;
 
 /// The kinds of core, in the order of `Record::loads`.
@@ -19,6 +19,8 @@ pub struct Record {
     pub stall: Option<String>,
     /// Why the traffic did not arrive, if it did not.
     pub overload: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trap: Option<Trap>,
     pub drift: f64,
     pub settled: bool,
     pub window: Window,
@@ -55,6 +57,7 @@ impl Record {
             bottleneck: model::diagnose(settings, outcome).0,
             stall: outcome.stall.clone(),
             overload: outcome.overload.clone(),
+            trap: outcome.trap.clone(),
             drift: model::drift(&outcome.tenths),
             settled: model::has_settled(&outcome.tenths),
             window: outcome.window,
@@ -102,14 +105,16 @@ pub enum Status {
     Impossible,
     /// Its values do not go together, so it is not simulated.
     Invalid,
+    /// It runs well until something jolts it, and then stays slow.
+    Trapped,
 }
 
 impl Status {
-    pub const ALL: [Self; 5] =
-        [Self::Ok, Self::Overloaded, Self::Stalled, Self::Impossible, Self::Invalid];
+    pub const ALL: [Self; 6] =
+        [Self::Ok, Self::Overloaded, Self::Stalled, Self::Impossible, Self::Invalid, Self::Trapped];
 
     pub fn name(self) -> &'static str {
-        ["ok", "overloaded", "stalled", "impossible", "invalid"][self as usize]
+        ["ok", "overloaded", "stalled", "impossible", "invalid", "trapped"][self as usize]
     }
 
     /// Whether it has a throughput that lasts.

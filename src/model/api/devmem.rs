@@ -5,7 +5,7 @@
 use super::holdings::Holdings;
 use super::misses::Misses;
 use super::read::{Piece, Read};
-use super::{Receive, Traits};
+use super::{AppStats, Receive, Traits};
 use crate::engine::Stream;
 use crate::linux::{
     DMABUF_CMSG_SPACE, MAX_DONTNEED_FRAGS, MAX_DONTNEED_TOKENS, XDP_BULK_QUEUE_SIZE,
@@ -13,6 +13,7 @@ use crate::linux::{
 use crate::model::memory::{Backing, Memory};
 use crate::model::outcome::PoolKind;
 use crate::model::sched::{After, Call, Scheduler, Sleep};
+use crate::model::stack::Socket;
 use crate::model::topology::Route;
 use crate::scenario::Settings;
 use crate::scenario::choices::{Recycle, TokenRanges, TokenStore};
@@ -26,6 +27,8 @@ const RELEASE_STEP: u64 = 4 * XDP_BULK_QUEUE_SIZE;
 pub struct Devmem {
     route: Route,
     holdings: Holdings,
+    /// The tokens that the current read has given.
+    in_read: u64,
     /// The tokens that the current release call has yet to return.
     in_call: u64,
     failure: Option<String>,
@@ -69,6 +72,7 @@ impl Receive for Devmem {
         Self {
             route,
             holdings: Holdings::new(settings, random),
+            in_read: 0,
             in_call: 0,
             failure: None,
             read_size: app.read_size,
@@ -110,7 +114,23 @@ impl Receive for Devmem {
             sched.charge(Op::DevmemFrag, piece.frags);
         }
         sched.charge(self.token_ops.0, piece.frags);
-        self.holdings.borrow(piece, memory, sched.now());
+        self.in_read += piece.frags;
+        // The hold begins when the application gets to the token.
+        let taken_at = sched.now() + sched.time_for(Op::TokenTaken, self.in_read);
+        self.holdings.borrow(piece, memory, taken_at);
+    }
+
+    /// Meanwhile the socket is free, so TCP acknowledges new data and the sender runs ahead.
+    #[inline]
+    fn goes_on(
+        &mut self,
+        _: &mut Read,
+        _: &Socket,
+        _: &mut AppStats,
+        sched: &mut Scheduler,
+    ) -> bool {
+        sched.charge(Op::TokenTaken, std::mem::take(&mut self.in_read));
+        false
     }
 
     /// A read fails with EAGAIN first.

@@ -175,6 +175,11 @@ impl Apps {
         self.shared.copied
     }
 
+    /// Each thread pauses once it has finished what it is doing.
+    pub fn pause(&mut self, until: Time) {
+        self.threads.iter_mut().for_each(|thread| thread.paused_until = until);
+    }
+
     pub fn restart_latency(&mut self, now: Time) {
         self.shared.latency = Latency::new(now);
     }

@@ -48,6 +48,8 @@ pub struct Thread {
     read: Read,
     /// `None` from the start of a pause until the thread has the CPU again.
     next_pause: Option<Time>,
+    /// The end of a single pause that comes from outside.
+    pub(super) paused_until: Time,
     postponed: Postponed,
     /// `None` unless there are requests.
     service: Option<(Draw, Stream)>,
@@ -79,6 +81,7 @@ impl Thread {
             phase: Phase::Waiting,
             read: Read::default(),
             next_pause: Some(if app.pause > Time::ZERO { app.pause_interval } else { Time::NEVER }),
+            paused_until: Time::ZERO,
             postponed: Postponed::default(),
             service: serves.then_some((service, random)),
             traits,
@@ -145,6 +148,10 @@ impl Thread {
         if *self.next_pause.get_or_insert(now + self.pause_interval) <= now && !is_polling {
             (self.phase, self.next_pause) = (Phase::Paused, None);
             return self.sleep(Sleep::Paused, now + self.pause, env.sched);
+        }
+        if now < self.paused_until && !is_polling {
+            self.phase = Phase::Paused;
+            return self.sleep(Sleep::Paused, self.paused_until, env.sched);
         }
         self.phase = Phase::Waiting;
         let flow = match (&mut self.epoll, self.flow) {

@@ -44,8 +44,9 @@ impl Driver {
         seed: Seed,
         env: &mut Env<'_>,
     ) -> Self {
-        let mut queues =
-            topology.napi_cpus.map(|id, &cpu| RxQueue::open(settings, geometry, id, cpu, seed, env));
+        let mut queues = topology
+            .napi_cpus
+            .map(|id, &cpu| RxQueue::open(settings, geometry, id, cpu, seed, env));
         if settings.pool.starts_full {
             queues.ids().for_each(|queue| env.memory.fill_pool(queue, env.sched));
         }

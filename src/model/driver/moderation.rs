@@ -72,7 +72,11 @@ impl Moderation {
     pub fn new(Settings { nic, driver, .. }: &Settings, random: Stream) -> Self {
         let adaptive = |(at, &micros): (usize, &u64)| Profile {
             delay: Time::from_micros(micros),
-            frames: driver.dim_frames.as_ref().map(|list| list[at % list.len()]).filter(|it| *it > 0),
+            frames: driver
+                .dim_frames
+                .as_ref()
+                .map(|list| list[at % list.len()])
+                .filter(|it| *it > 0),
         };
         let profiles = match nic.rx_usecs {
             Some(delay) => vec![Profile { delay, frames: nic.rx_frames }],

@@ -143,7 +143,11 @@ impl Napi {
         if interrupts || self.poll_at <= now {
             self.state = State::Raised;
         }
-        (self.state == State::Raised).then_some(if interrupts { Raise::Interrupt } else { Raise::Timer })
+        (self.state == State::Raised).then_some(if interrupts {
+            Raise::Interrupt
+        } else {
+            Raise::Timer
+        })
     }
 
     #[inline]
@@ -191,7 +195,8 @@ impl Napi {
             self.is_wanted |= prefers;
             return false;
         }
-        (self.state, self.poller) = (State::Scheduled, Some(BusyPoller { budget, is_last: false, has_timer: false }));
+        (self.state, self.poller) =
+            (State::Scheduled, Some(BusyPoller { budget, is_last: false, has_timer: false }));
         true
     }
 
@@ -212,7 +217,8 @@ impl Napi {
             self.defers_left = self.defer_hard_irqs;
         }
         if !has_timer || self.polls_before_timer {
-            self.poller = self.poller.map(|poller| BusyPoller { is_last: true, has_timer, ..poller });
+            self.poller =
+                self.poller.map(|poller| BusyPoller { is_last: true, has_timer, ..poller });
             return None;
         }
         (self.state, self.poller) = (State::Idle, None);

@@ -70,8 +70,11 @@ impl RxRing {
             completions: VecDeque::new(),
             posted: Bytes::ZERO,
             starved: false,
-            waiting_room: (settings.waits_for_buffers())
-                .then_some(if settings.link.pause_frames { u64::MAX } else { room }),
+            waiting_room: (settings.waits_for_buffers()).then_some(if settings.link.pause_frames {
+                u64::MAX
+            } else {
+                room
+            }),
             is_blocked: false,
             counts_segments: settings.driver.budget_unit == BudgetUnit::Segment,
             spacing,

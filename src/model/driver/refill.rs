@@ -140,7 +140,12 @@ impl Refill {
     }
 
     /// `mlx5e_post_rx_mpwqes`. The slot to fill is the one that was used before the missing ones.
-    fn fill_blocks(&mut self, mut kept: Bytes, memory: &mut Memory, sched: &mut Scheduler) -> Blocks {
+    fn fill_blocks(
+        &mut self,
+        mut kept: Bytes,
+        memory: &mut Memory,
+        sched: &mut Scheduler,
+    ) -> Blocks {
         let (queue, unit) = (self.queue, self.unit);
         let bulk = if self.size >= unit * BLOCKS_FOR_BULK { 2 } else { 1 };
         let waits = self.owed < unit * bulk;

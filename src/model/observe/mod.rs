@@ -12,6 +12,7 @@ mod requests;
 pub(super) mod stall;
 mod totals;
 mod tracer;
+mod trap;
 mod window;
 
 #[cfg(test)]
@@ -19,6 +20,7 @@ pub use audit::audit;
 pub use backlog::DELIVERED_MIN;
 pub use profile::{SPIN_SYMBOL, USER_SYMBOL};
 pub use totals::Totals;
+pub use trap::Trap;
 pub(super) use window::STOPS;
 pub use window::{Window, drift, has_settled};
 
@@ -105,6 +107,7 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
         glimpse: None,
         course: Course {
             memory: settings.memory.size,
+            jolt: settings.run.jolt,
             is_watchful: settings.run.extensions.is_some(),
             ..Course::default()
         },
@@ -113,8 +116,9 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
     let early = (0..LOOKS).find_map(|stop| monitor.look(stop, first));
     let (window, warmup, tenths) = early.unwrap_or_else(|| monitor.measure_until_settled(first));
 
-    let Monitor { host, series, trace, tracer, mut census, backlog, stall, course, .. } = monitor;
-    let (host, end) = (host.view(), window.end());
+    let Monitor { host: live, series, trace, tracer, mut census, backlog, stall, course, .. } =
+        monitor;
+    let (host, end) = (live.view(), window.end());
     let trace = tracer.map_or(trace, |tracer| tracer.finish(host));
     // A stalled host stays as it is, so its last state counts for the rest of the run.
     let unseen = end.saturating_sub(host.sched.now().max(window.warmup)).0 / interval.0;
@@ -126,7 +130,10 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
     debug_assert!((measured.metrics[Metric::PagesIdle] - counted).abs() < 0.01, "pages are lost");
     let course = Course { memory_needed: host.memory.size_needed(), ..course };
     let overload = backlog::overload(settings, &measured.metrics, window, &backlog.0);
-    Outcome { stall, overload, window, course, tenths, series, trace, ..measured }
+    let outcome = Outcome { stall, overload, window, tenths, series, trace, ..measured };
+    let trap::Finding { trap, memory_needed } = trap::search(&live, &outcome);
+    let memory_needed = course.memory_needed.zip(memory_needed).map(|(own, more)| own.max(more));
+    Outcome { trap, course: Course { memory_needed, ..course }, ..outcome }
 }
 
 fn gbps(bytes: Bytes, time: Time) -> f64 {

@@ -65,8 +65,8 @@ impl Census {
     pub fn of(host: View<'_>) -> Self {
         let posted =
             host.driver.queues().map(|_, queue| queue.reading(host.sched.now(), host.wire));
-        let drops =
-            host.wire.drops() + posted.iter().map(|(stats, _)| stats.ring.drops + stats.ring.drops_port).sum::<u64>();
+        let drops = host.wire.drops()
+            + posted.iter().map(|(stats, _)| stats.ring.drops + stats.ring.drops_port).sum::<u64>();
         let posted = posted.map(|_, (_, space)| *space);
         let in_rings = host.memory.spare() + posted.iter().copied().sum();
         let pages = |bytes: Bytes| bytes.0 as f64 / PAGE_SIZE.0 as f64;

@@ -124,11 +124,11 @@ impl Window {
         }
     }
 
-    /// `settings`, to be run for exactly this window.
+    /// `settings`, to be run for exactly this window, and with no jolt after it.
     pub fn imposed_on(self, settings: &Settings) -> Settings {
         let mut settings = settings.clone();
         (settings.run.warmup, settings.run.duration) = (self.warmup, self.duration);
-        settings.run.extensions = None;
+        (settings.run.extensions, settings.run.jolt) = (None, None);
         settings
     }
 }

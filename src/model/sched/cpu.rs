@@ -325,13 +325,19 @@ impl Scheduler {
         &mut self.cpus[cpu]
     }
 
+    /// Delays these CPUs once, from their next step on.
+    pub fn stop<'a>(&mut self, cpus: impl Iterator<Item = &'a CpuId>, until: Time) {
+        self.stopped_until = until;
+        cpus.for_each(|&cpu| self.cpus[cpu].delay_from = Time::ZERO);
+    }
+
     /// Runs nothing until the present delay ends, as with interrupts off. False if that is past.
     #[cold]
     fn delay_step(&mut self) -> bool {
         let (now, (delay, interval)) = (self.now, self.softirq_delay);
         let start = interval * (now.0 / interval.0);
         self.this_cpu().delay_from = start + interval;
-        let left = (start + delay).saturating_sub(now);
+        let left = (start + delay).max(self.stopped_until).saturating_sub(now);
         if left > Time::ZERO {
             self.enter(Context::Other, "softirq delay");
             self.work(left);

@@ -75,6 +75,8 @@ pub struct Scheduler {
     other_work_pct: f64,
     /// Its length, and the time from one to the next.
     softirq_delay: (Time, Time),
+    /// The end of a single such delay.
+    stopped_until: Time,
 }
 
 impl Scheduler {
@@ -120,6 +122,7 @@ impl Scheduler {
             idle_states: IdleStates::new(settings),
             smt_slowdown: host.smt_slowdown,
             other_work_pct: host.other_work_pct,
+            stopped_until: Time::ZERO,
             softirq_delay: pauses.unwrap_or((Time::ZERO, Time::NEVER)),
         }
     }

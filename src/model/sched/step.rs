@@ -176,6 +176,12 @@ impl Scheduler {
         self.meter.reset();
     }
 
+    /// What so many of an operation take, with their data in the cache.
+    #[inline]
+    pub fn time_for(&self, op: Op, count: u64) -> Time {
+        time_of(self.meter.cost_of(op).all * count as f64)
+    }
+
     /// Cuts a system call's step short, so that interrupts get in.
     #[inline]
     pub fn postpone_excess(&mut self) -> Postponed {

@@ -195,6 +195,12 @@ impl Wire {
         self.link.set_dma_time(time);
     }
 
+    /// The next segments to leave their senders are lost.
+    pub fn lose(&mut self, segments: u64, now: Time) {
+        self.fetch_bursts(now);
+        self.link.lose(segments);
+    }
+
     /// Notes a drop behind the NIC.
     pub fn on_drop(&mut self, flow: FlowId, segments: Segments) {
         self.link.on_drop(flow, segments);

@@ -44,6 +44,8 @@ pub struct Port {
     drained_at: Time,
     /// Segments that pass before the next is lost.
     until_loss: u64,
+    /// Segments that are lost straight after that one.
+    lost_next: u64,
     /// What is left of the last burst, and what was dropped from it.
     pieces: VecDeque<(Burst, bool)>,
     stats: PortStats,
@@ -65,6 +67,7 @@ impl Port {
             dma: DmaTime::default(),
             drained_at: Time::ZERO,
             until_loss: 0,
+            lost_next: 0,
             pieces: VecDeque::new(),
             stats: PortStats::default(),
             random,
@@ -102,7 +105,15 @@ impl Port {
         Times { line, spacing, drain, room: drain * (self.buffer.0 / (self.frame - short).0) }
     }
 
+    pub fn lose(&mut self, segments: u64) {
+        (self.until_loss, self.lost_next) = (0, segments - 1);
+    }
+
     fn draw_gap(&mut self) -> u64 {
+        if self.lost_next > 0 {
+            self.lost_next -= 1;
+            return 0;
+        }
         match self.loss {
             0.0 => u64::MAX,
             loss => (libm::log1p(-self.random.share()) / libm::log1p(-loss)) as u64,

@@ -26,7 +26,8 @@ pub fn answer<'a>(
             [format!("{} ({})", throughput(prediction), basis(prediction))],
         )
         .say(Place::Top, "Requests", requests)
-        .say(Place::Lead, "Overloaded", super::overload(prediction));
+        .say(Place::Lead, "Overloaded", super::overload(prediction))
+        .say(Place::Lead, "Trap", super::trap(prediction));
     let unknowns = if details { 2 } else { 1 };
     range::tell(&mut answer, prediction.range.as_ref(), unknowns);
     let others = prediction.range.iter().flat_map(|range| &range.widest).skip(unknowns);
@@ -46,6 +47,9 @@ fn headline(prediction: &Prediction) -> String {
     let headline = match prediction.bottleneck() {
         Bottleneck::Stall if prediction.throughput_gbps() == 0.0 => "Stalled".to_owned(),
         Bottleneck::Stall => format!("Stalled, with {} on average", throughput(prediction)),
+        _ if let Some((healthy, slow)) = prediction.states() => {
+            format!("Two states: {} and {} Gbit/s", number(healthy), number(slow))
+        }
         _ if super::has_requests(prediction) => format!(
             "{} requests/s with {}, limited by `{}`",
             number(means[Metric::Requests]),

@@ -44,6 +44,17 @@ pub fn summary(prediction: &Prediction) -> Value {
         "host_measured": scenario.is_measured(),
         "can_exist": prediction.can_exist(),
         "overloaded": prediction.is_overloaded(),
+        "trap": prediction.estimate.trap().map(|trap| json!({
+            "healthy_gbps": trap.healthy_gbps,
+            "slow_gbps": trap.slow_gbps,
+            "trigger": trap.trigger,
+            "kind": trap.drag,
+            "loop": trap.cycle,
+            "remedy": prediction.way_out().map(|way| json!({
+                "settings": way.change.assignments(),
+                "throughput_gbps": way.gbps,
+            })),
+        })),
         "bottleneck": prediction.bottleneck().name(),
         "bottlenecks": bottlenecks(prediction.limit()),
         "reason": prediction.reason(),

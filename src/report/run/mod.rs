@@ -86,6 +86,18 @@ fn overload(prediction: &Prediction) -> Option<String> {
     (status == Status::Overloaded).then(|| format!("It has no latency, since {cause}."))
 }
 
+/// The sentences for a host with two states.
+fn trap(prediction: &Prediction) -> Option<String> {
+    let trap = prediction.estimate.trap()?;
+    let way = match prediction.way_out() {
+        Some(way) => {
+            format!("With {} it has one state, of {} Gbit/s.", way.change.name(), number(way.gbps))
+        }
+        None => "No single change that was tried removes it.".to_owned(),
+    };
+    Some(format!("This host has two states: {}. {} {way}", trap.summary(), trap.cycle))
+}
+
 /// What the interval of `throughput` rests on.
 fn basis(prediction: &Prediction) -> String {
     let each = || prediction.estimate.records.iter().map(|one| one.window.duration);

@@ -155,6 +155,9 @@ impl<'a> Plotter<'a> {
         if self.summary.count(Status::Impossible) > 0 {
             caption += " Some points cannot exist; the table says which.";
         }
+        if self.summary.count(Status::Trapped) > 0 {
+            caption += " Some points have a second, slow state; the table says which.";
+        }
         if kept < count {
             caption += &format!(" {kept} of {count} series are drawn.");
         }
@@ -212,6 +215,7 @@ impl<'a> Plotter<'a> {
         let metric = self.summary.metrics[at];
         let (held, x, y, cells) = self.map(|row| match row.status {
             Status::Stalled => Err("stall"),
+            Status::Trapped => Err("trap"),
             Status::Invalid => Err("invalid"),
             _ => Some(row.estimates()[at].0).filter(|mean| mean.is_finite()).ok_or("overload"),
         });

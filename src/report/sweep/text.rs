@@ -27,7 +27,7 @@ pub(super) fn limit(row: &Row) -> String {
 /// The same with a word on a point that has figures and does not work.
 fn standing(row: &Row) -> String {
     match row.status {
-        Status::Overloaded | Status::Impossible => {
+        Status::Overloaded | Status::Impossible | Status::Trapped => {
             format!("{} ({})", limit(row), row.status.name())
         }
         _ => limit(row),
@@ -107,7 +107,11 @@ pub(super) fn census(summary: &Summary) -> String {
     let counts = summary.bottlenecks().into_iter().map(|(one, count)| (one.name(), count));
     let parts: Vec<String> =
         counts.chain(invalid).map(|(name, count)| format!("{name} {count}")).collect();
-    let troubles = [(Status::Overloaded, "Overloaded"), (Status::Impossible, "Cannot exist")];
+    let troubles = [
+        (Status::Overloaded, "Overloaded"),
+        (Status::Trapped, "Trapped"),
+        (Status::Impossible, "Cannot exist"),
+    ];
     let troubles = troubles.map(|(status, words)| match summary.count(status) {
         0 => String::new(),
         count => format!(" {words}: {count}."),

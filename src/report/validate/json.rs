@@ -161,8 +161,11 @@ pub fn kernel(Comparison { points, servers }: &Comparison) -> Value {
     };
     versioned(json!({
         "scores": list(SPLITS, |split| tally(&Tally::of(points, split))),
+        "kinds": list(Tally::by_kind(points, SPLITS[0]), |(name, one)| {
+            joined(json!({ "kind": name }), tally(&one))
+        }),
         "knees": list(knees(points), knee),
-        "points": list(points, point),
+        "points": list(points.iter().filter(|it| it.row.is(Metric::Throughput)), point),
         "servers": list(servers, figure),
     }))
 }
@@ -189,6 +192,9 @@ fn tally(tally: &Tally) -> Value {
         "full_rate_error": errors(tally.full),
         "knee_error": errors(tally.knee),
         "knees_out_of_range": tally.knees_lost,
+        "knee_too_small_pct": tally.knee_short,
+        "trap_error": errors(tally.trap),
+        "moderation_error": errors(tally.moderation),
         "lossless_error": errors(tally.lossless),
         "short_error": errors(tally.short),
         "kernel_spread": errors(tally.spread),

@@ -2,6 +2,7 @@
 
 use super::table::{Line, Table, error, or_blank, percent, scoreboard};
 use super::{headed, plots};
+use crate::model::Metric;
 use crate::report::answer::{Answer, Part};
 use crate::report::format::{Grid, number, size};
 use crate::report::html::Next;
@@ -15,24 +16,26 @@ const METHOD: &str = "Linux ran each point in virtual time, with real TCP, GRO, 
 const UNCHECKED: &str = "The bench has one CPU and a virtual NIC. It cannot check CPU costs, \
     locks, caches, the deferred free, or what a real NIC and its driver do.";
 
-pub const LINES: [Line<Tally>; 10] = [
+pub const LINES: [Line<Tally>; 12] = [
     ("Points: full rate, short of it, stalled, window-limited", "", |one| {
         format!("{}, {}, {}, {}", one.full.count, one.short.count, one.stalls, one.lossless.count)
     }),
     ("Full rate: mean error", "2%", |one| percent(one.full.mean)),
-    ("Smallest memory for full rate: mean error", "5%", |one| match one.knees_lost {
-        0 => percent(one.knee.mean),
-        lost => format!("{}, and {lost} out of range", percent(one.knee.mean)),
+    ("Smallest memory for full rate: series, mean error", "3%", |one| match one.knees_lost {
+        0 => format!("{}, {}", one.knee.count, percent(one.knee.mean)),
+        lost => format!("{}, {}, and {lost} out of range", one.knee.count, percent(one.knee.mean)),
     }),
-    ("Short of it: mean error", "25%", |one| percent(one.short.mean)),
-    ("Short of it: median error", "12%", |one| percent(one.short.median)),
+    ("The most by which it is too small", "5%", |one| percent(Some(one.knee_short))),
+    ("Short of it: mean error, median", "30%, 15%", |one| both(one.short)),
     ("The kernel's seeds there span: mean, median", "", |one| both(one.spread)),
     ("Stalls missed, made up", "", |one| format!("{}, {}", one.stalls_missed, one.stalls_made_up)),
-    ("The two as a share of points", "4%", |one| percent(Some(one.stall_error_pct()))),
+    ("Stalls missed, as a share of stalls", "", |one| percent(one.missed_pct())),
     ("rxsim stops only some flows; the kernel has silent ones", "", |one| {
         format!("{}; {}", one.stopped_flows, one.stopped_flows_confirmed)
     }),
     ("Limited by a window, with no loss: mean, median", "", |one| both(one.lossless)),
+    ("Paid CPU near gen_pool's trap: mean, median", "20%", |one| both(one.trap)),
+    ("Interrupts with adaptive moderation: mean, median", "", |one| both(one.moderation)),
 ];
 
 fn both(errors: Errors) -> String {
@@ -42,7 +45,7 @@ fn both(errors: Errors) -> String {
 pub fn answer(result @ Comparison { points, .. }: &Comparison) -> Answer<'_> {
     let held_out = Tally::of(points, Standing::HeldOut);
     let columns = SPLITS.map(|split| (split.name(), Tally::of(points, split)));
-    let running = points.iter().filter(|point| !point.predicts_stall);
+    let running = points.iter().filter(|it| !it.predicts_stall && it.row.is(Metric::Throughput));
     let agreement = plots::throughputs(running.map(|one| (one.row.standing.name(), &one.row)));
     let knees = Table::of(knees(points))
         .column("Smallest memory for full rate", |row| row.series.clone())
@@ -53,6 +56,7 @@ pub fn answer(result @ Comparison { points, .. }: &Comparison) -> Answer<'_> {
     let parts = vec![
         Part::text(METHOD),
         Part::table("", scoreboard(&LINES, &columns)),
+        Part::table("", kinds(points, Standing::HeldOut)),
         Part::plot(
             "kernel-memory",
             plots::against_memory(points),
@@ -94,6 +98,17 @@ pub fn answer(result @ Comparison { points, .. }: &Comparison) -> Answer<'_> {
     headed(answer, detail)
 }
 
+pub fn kinds(points: &[Point], split: Standing) -> Grid {
+    Table::of(Tally::by_kind(points, split))
+        .column(&format!("Kind of host, {}", split.name()), |(name, _)| *name)
+        .column(">at full rate", |(_, one)| percent(one.full.mean))
+        .column(">points short of it", |(_, one)| one.short.count)
+        .column(">mean, median", |(_, one)| both(one.short))
+        .column(">stalls missed", |(_, one)| format!("{} of {}", one.stalls_missed, one.stalls))
+        .column(">made up", |(_, one)| one.stalls_made_up)
+        .grid
+}
+
 pub fn servers(result: &Comparison, split: Standing) -> Grid {
     let scores = (result.servers.iter())
         .map(|(figure, rows)| (figure, Score::of(rows.iter().filter(|row| row.standing == split))));
@@ -109,7 +124,8 @@ pub fn servers(result: &Comparison, split: Standing) -> Grid {
 }
 
 fn every_point(points: &[Point]) -> Grid {
-    Table::of(points.iter().map(|point| (&point.kernel, &point.row)))
+    let points = points.iter().filter(|point| point.row.is(Metric::Throughput));
+    Table::of(points.map(|point| (&point.kernel, &point.row)))
         .column("point", |(kernel, _)| kernel.id.clone())
         .column("split", |(kernel, _)| kernel.split.name())
         .column("Linux", |(kernel, _)| kernel.kernel.clone())

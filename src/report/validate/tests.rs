@@ -185,7 +185,10 @@ fn the_kernels_held_out_errors_are_as_published_for_streams_and_servers() {
         ("kernel.short_median", percent(tally.short.median)),
         ("kernel.seeds", percent(tally.spread.mean)),
         ("kernel.memory", percent(tally.knee.mean)),
-        ("kernel.stalls", percent(Some(tally.stall_error_pct()))),
+        ("kernel.stalls", percent(tally.missed_pct())),
+        ("kernel.trap", percent(tally.trap.mean)),
+        ("kernel.moderation", percent(tally.moderation.mean)),
+        ("kinds", markdown(&[kernel::kinds(&result.points, split)])),
         ("servers", markdown(&[kernel::servers(&result, split)])),
         ("servers.worst", percent(worst)),
     ]);

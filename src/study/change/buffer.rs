@@ -12,11 +12,13 @@ const HUGE_PAGE: Bytes = Bytes::mib(2);
 pub fn instructions(settings @ Settings { nic, memory, app, .. }: &Settings) -> Vec<String> {
     let page = settings.pool_page().0;
     // Without it the queue gets buffers of a page.
-    let large = |name: &str| if page > PAGE_SIZE.0 { format!(", {name} {page}") } else { String::new() };
+    let large =
+        |name: &str| if page > PAGE_SIZE.0 { format!(", {name} {page}") } else { String::new() };
     // Each buffer must be in one piece for the NIC.
     let (huge_file, huge_map) =
         if page > PAGE_SIZE.0 { (" and MFD_HUGETLB", " with MAP_HUGETLB") } else { ("", "") };
-    let unit = if page > PAGE_SIZE.0 && memory.kind == MemoryKind::Udmabuf { HUGE_PAGE.0 } else { page };
+    let unit =
+        if page > PAGE_SIZE.0 && memory.kind == MemoryKind::Udmabuf { HUGE_PAGE.0 } else { page };
     let (size, bytes) = (memory.size, memory.size.0.next_multiple_of(unit));
     let queues = match nic.queues {
         1 => "RX queue 1".to_owned(),

@@ -56,7 +56,10 @@ pub(super) fn commands(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Ve
     [on_receiver(settings, &wanted), on_sender(settings, &wanted)].concat()
 }
 
-fn on_sender(Settings { link, sender, nic, .. }: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<String> {
+fn on_sender(
+    Settings { link, sender, nic, .. }: &Settings,
+    wanted: impl Fn(&Key) -> bool,
+) -> Vec<String> {
     let set = |name: &str, value: u64| format!("ip link set dev $SENDER_DEV {name} {value}");
     // The sender's packets follow GRO's limit, unless they are set apart.
     let follows = sender.gso_max_size.is_none() && wanted(keys::nic::gro_max_size);
@@ -121,11 +124,7 @@ fn on_receiver(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<String
     if wanted(keys::memory::size) && settings.uses_udmabuf() {
         lines.push("modprobe udmabuf".to_owned());
     }
-    lines.extend(
-        KEYS.iter()
-            .filter(|key| wanted(key))
-            .filter_map(|key| tunable(settings, key)),
-    );
+    lines.extend(KEYS.iter().filter(|key| wanted(key)).filter_map(|key| tunable(settings, key)));
     lines.dedup();
     lines
 }

@@ -1,10 +1,10 @@
 //! A scenario's replications, with their means and intervals.
 
 use super::Lab;
-use crate::model::{Bottleneck, Metric, Metrics};
+use crate::model::{Bottleneck, Metric, Metrics, Trap};
 use crate::scenario::Scenario;
 use crate::study::record::{self, Record, Status, Trouble};
-use crate::study::stats;
+use crate::study::{stats, trap};
 use crate::warning::{WarningCode, Warnings};
 
 #[derive(Clone, Debug)]
@@ -43,9 +43,16 @@ impl Estimate {
         (self.means[metric], self.ci95[metric])
     }
 
-    /// A stall or an overload in any replication.
+    /// A stall or an overload in any replication, or else a second state.
     pub fn trouble(&self) -> Option<Trouble> {
-        record::trouble(&self.records)
+        let trapped = || self.trap().map(|trap| (Status::Trapped, trap.summary()));
+        record::trouble(&self.records).or_else(trapped)
+    }
+
+    /// A host that fails without a jolt has no healthy state to lose.
+    pub fn trap(&self) -> Option<Trap> {
+        trap::find(self.scenario.settings(), &self.records)
+            .filter(|_| record::trouble(&self.records).is_none())
     }
 
     /// The bottleneck that the counters suggest.
@@ -77,7 +84,7 @@ impl Estimate {
             None
         } else if let Some(what) = window.lacks(settings) {
             Some(format!("its {} do not hold {what}", window.duration))
-        } else if let Some((_, cause)) = self.trouble() {
+        } else if let Some((_, cause)) = record::trouble(&self.records) {
             Some(cause)
         } else {
             let largest = drifts.iter().fold(0.0, |most: f64, one| most.max(one.abs()));
@@ -93,6 +100,9 @@ impl Estimate {
         let overload = self.trouble().filter(|(status, _)| *status == Status::Overloaded);
         if let Some((_, cause)) = &overload {
             warnings.add(WarningCode::Overloaded, format!("overloaded: {cause}"));
+        }
+        if let Some(trap) = self.trap() {
+            warnings.add(WarningCode::Trapped, format!("trapped: {}", trap.summary()));
         }
         // No longer run mends an overload, though it may well end a silence.
         let may_help = overload.is_none() || lacks || self.throughput() == 0.0;

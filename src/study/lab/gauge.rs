@@ -81,6 +81,7 @@ impl<'a> Gauge<'a> {
         let Some(Short { window, unchanged, warm }) = &self.short else {
             let mut settings = settings.clone();
             settings.run.extensions = settings.run.extensions.and(Some(0));
+            settings.run.jolt = None;
             return self.base.lab.record(&settings, replication);
         };
         let record = Short::record(*window, warm.as_ref(), &self.base.lab, settings);

@@ -125,7 +125,7 @@ impl Summary {
         });
         let trouble = match status {
             // The point's own warnings say so.
-            Status::Ok | Status::Overloaded | Status::Impossible => None,
+            Status::Ok | Status::Overloaded | Status::Impossible | Status::Trapped => None,
             Status::Stalled => Some(WarningCode::Stalled),
             Status::Invalid => Some(WarningCode::InvalidPoint),
         };
@@ -198,9 +198,10 @@ impl Summary {
         rows
     }
 
-    /// The first point with the highest throughput, among those that can exist if any can.
+    /// The first point with the highest throughput, among those that can exist and have one state, if any do.
     pub fn best(&self) -> Option<&Row> {
-        let is_unreal = |row: &Row| row.status == Status::Impossible;
+        let is_unreal =
+            |row: &Row| [Status::Impossible, Status::Trapped].map(|it| row.status == it);
         let rows = self.rows.iter().filter(|row| row.status.ran());
         rows.min_by(|a, b| {
             is_unreal(a).cmp(&is_unreal(b)).then(b.estimates()[0].0.total_cmp(&a.estimates()[0].0))

@@ -6,11 +6,12 @@ use super::servers::{FIGURES, Figure, Served};
 use super::{Errors, Row, Standing};
 use crate::error::Result;
 use crate::model::{Bottleneck, Metric};
-use crate::scenario::{Key, Scenario, Value, builtin};
+use crate::scenario::choices::{Api, KernelVersion, Pattern, Placement};
+use crate::scenario::{Key, Scenario, Settings, Value, builtin};
 use crate::study::lab::Step;
 use crate::study::lab::each;
 use crate::study::prediction::simulate;
-use crate::units::Bytes;
+use crate::units::{Bytes, PAGE_SIZE, Time};
 
 /// What `rxsim reproduce` calls this comparison.
 pub const NAME: &str = "kernel";
@@ -22,6 +23,10 @@ const FULL: f64 = 0.98;
 #[serde(rename_all = "lowercase")]
 pub enum Group {
     Random,
+    /// A busy reader with gen_pool's small chunks behind it.
+    Trap,
+    /// Adaptive moderation with memory to spare, which is scored by its interrupts.
+    Moderation,
     /// Series that cross the smallest memory for full rate.
     Knee,
     /// Series for the plot of throughput against memory.
@@ -47,6 +52,7 @@ pub struct Recorded {
     pub runs_with_loss: u64,
     /// Flows that read nothing while they were measured, as a mean over the runs.
     pub flows_silent: f64,
+    pub interrupts_per_s: f64,
     pub scenario: String,
     /// `KEY=VALUE` words on top of the scenario.
     pub settings: String,
@@ -80,10 +86,35 @@ impl Recorded {
 
     /// A mean over seeds of which some stalled is no throughput to predict.
     fn row(&self) -> Row {
+        if self.group == Group::Moderation {
+            return Row::new(&self.id, Metric::Interrupts, Some(self.interrupts_per_s), self.split);
+        }
         let measured = (self.regime() != Regime::Stall).then_some(self.gbps);
         Row::new(&self.id, Metric::Throughput, measured, self.split)
     }
 }
+
+/// A name, and whether a host is of that kind.
+type Kind = (&'static str, fn(&Settings) -> bool);
+
+/// The kinds of host by which errors are published. A host is of several.
+pub const KINDS: [Kind; 15] = [
+    ("Linux 6.12", |it| it.kernel.version == KernelVersion::V6_12),
+    ("Linux 7.3", |it| it.kernel.version == KernelVersion::V7_3),
+    ("devmem", |it| it.app.api == Api::Devmem),
+    ("zcrx", |it| it.app.api == Api::Zcrx),
+    ("mlx5", |it| it.nic.driver == "mlx5"),
+    ("bnxt", |it| it.nic.driver == "bnxt"),
+    ("gve", |it| it.nic.driver == "gve"),
+    ("idpf", |it| it.nic.driver == "idpf"),
+    ("Several flows", |it| it.traffic.flows > 1),
+    ("Several queues", |it| it.nic.queues > 1),
+    ("A round trip of 1 ms or more", |it| it.link.rtt >= Time::from_millis(1)),
+    ("Requests", |it| it.traffic.pattern == Pattern::Requests),
+    ("Paid CPU", |it| it.app.placement != Placement::Same),
+    ("Buffers above 4 KiB", |it| it.nic.rx_buf_len > PAGE_SIZE),
+    ("Adaptive moderation", |it| it.nic.rx_usecs.is_none()),
+];
 
 /// A recorded point and its prediction.
 #[derive(Clone, Debug)]
@@ -92,6 +123,8 @@ pub struct Point {
     pub row: Row,
     pub memory: Bytes,
     pub ring: u64,
+    /// The places in `KINDS` of those that it is.
+    kinds: Vec<usize>,
     /// Whether every flow stopped in some replication, which is what the bench calls a stall.
     pub predicts_stall: bool,
 }
@@ -129,11 +162,13 @@ impl Bench {
         };
         let points = each(self.recorded, |kernel| {
             let prediction = predict(&kernel.scenario, &kernel.settings)?;
+            let settings = prediction.scenario().settings();
             Ok(Point {
                 row: kernel.row().predicted_by(&prediction),
                 kernel,
-                memory: prediction.scenario().settings().memory.size,
-                ring: prediction.scenario().settings().nic.rx_ring,
+                memory: settings.memory.size,
+                kinds: (0..KINDS.len()).filter(|&at| KINDS[at].1(settings)).collect(),
+                ring: settings.nic.rx_ring,
                 predicts_stall: (prediction.outcomes.iter())
                     .any(|one| one.stall.is_some() && one.tenths.last() == Some(&0.0)),
             })
@@ -186,6 +221,11 @@ pub struct Tally {
     pub knee: Errors,
     /// Series in which the model's knee is out of range.
     pub knees_lost: usize,
+    /// By how many percent the model's knee is too small at the most.
+    pub knee_short: f64,
+    /// Throughput in the group `Trap`, and interrupts in the group `Moderation`.
+    pub trap: Errors,
+    pub moderation: Errors,
     pub lossless: Errors,
     pub short: Errors,
     /// The kernel's highest seed less its lowest, over their mean, at the points of `short`.
@@ -200,7 +240,14 @@ pub struct Tally {
 
 impl Tally {
     pub fn of(all: &[Point], split: Standing) -> Self {
-        let points = || all.iter().filter(|point| point.kernel.split == split);
+        let of_group = |group| {
+            let rows =
+                all.iter().filter(move |it| (it.kernel.split, it.kernel.group) == (split, group));
+            Errors::of(rows.filter_map(|point| point.row.error_pct()))
+        };
+        let points = || {
+            all.iter().filter(|it| it.kernel.split == split && it.kernel.group != Group::Moderation)
+        };
         let within = |regime| points().filter(move |point| point.kernel.regime() == regime);
         let errors = |regime| Errors::of(within(regime).filter_map(|point| point.row.error_pct()));
         let spread = |Point { kernel, row, .. }: &Point| {
@@ -218,6 +265,9 @@ impl Tally {
             full: errors(Regime::Full),
             knee: Errors::of(knees.iter().filter_map(Row::error_pct)),
             knees_lost: knees.iter().filter(|knee| knee.predicted.is_none()).count(),
+            knee_short: -knees.iter().filter_map(Row::error_pct).fold(-0.0, f64::min),
+            trap: of_group(Group::Trap),
+            moderation: of_group(Group::Moderation),
             lossless: errors(Regime::Lossless),
             short: errors(Regime::Short),
             spread: Errors::of(within(Regime::Short).filter_map(spread)),
@@ -233,9 +283,15 @@ impl Tally {
         }
     }
 
-    /// The percentage of points at which a stall is missed or made up.
-    pub fn stall_error_pct(&self) -> f64 {
-        100.0 * (self.stalls_missed + self.stalls_made_up) as f64 / self.points as f64
+    /// One for each of `KINDS`, with its name.
+    pub fn by_kind(all: &[Point], split: Standing) -> Vec<(&'static str, Self)> {
+        let of = |at| Vec::from_iter(all.iter().filter(|it| it.kinds.contains(&at)).cloned());
+        KINDS.iter().enumerate().map(|(at, (name, _))| (*name, Self::of(&of(at), split))).collect()
+    }
+
+    /// The percentage of the kernel's stalls that the model misses.
+    pub fn missed_pct(&self) -> Option<f64> {
+        (self.stalls > 0).then(|| 100.0 * self.stalls_missed as f64 / self.stalls as f64)
     }
 }
 
@@ -259,12 +315,14 @@ mod tests {
             runs_stalled: u64::from(kernel == 0.0),
             runs_with_loss: u64::from(mib < 30),
             flows_silent: f64::from(mib < 10),
+            interrupts_per_s: 0.0,
             scenario: String::new(),
             settings: String::new(),
         };
         let bottleneck = if model == 0.0 { Bottleneck::Stall } else { Bottleneck::Memory };
         let row = Row { predicted: Some(model), bottleneck: Some(bottleneck), ..kernel.row() };
-        Point { kernel, row, memory: Bytes::mib(mib), ring: 512, predicts_stall: model == 0.0 }
+        let (memory, kinds) = (Bytes::mib(mib), vec![usize::from(mib < 16)]);
+        Point { kernel, row, memory, ring: 512, kinds, predicts_stall: model == 0.0 }
     }
 
     #[test]
@@ -297,6 +355,9 @@ mod tests {
             Tally::of(&[point(32, 50.0, 55.0)], Standing::Train).lossless.mean.unwrap().round(),
             10.0
         );
+        assert_eq!((score.missed_pct(), score.knee_short), (Some(50.0), 0.0));
+        let kinds = Tally::by_kind(&points, Standing::Train);
+        assert_eq!([0, 1, 2].map(|at| kinds[at].1.short.count), [1, 2, 0]);
         assert_eq!(Tally::of(&points, Standing::HeldOut).points, 0);
         assert_eq!(Tally::of(&points[1..], Standing::Train).knees_lost, 1);
     }

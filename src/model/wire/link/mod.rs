@@ -141,6 +141,10 @@ impl Link {
         self.port.set_dma_time(time);
     }
 
+    pub fn lose(&mut self, segments: u64) {
+        self.port.lose(segments);
+    }
+
     /// It does nothing but on a veth pair.
     #[inline]
     pub fn charge_peer(&mut self, op: Op, count: u64) {
