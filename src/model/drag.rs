@@ -39,7 +39,7 @@ impl Drag {
     /// What happens in the slow run, as a clause.
     pub fn effect(self, slow: &Metrics) -> String {
         match self {
-            Self::Stall => "the faster traffic uses up the memory, and the host stalls".into(),
+            Self::Stall => "the traffic uses up the memory, and the host stalls".into(),
             Self::Provider => format!(
                 "more pages overflow the pool's ring, and the provider takes {:.0}% of the cycles",
                 slow[Metric::ProviderCycles]

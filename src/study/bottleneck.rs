@@ -106,11 +106,12 @@ impl Limit {
             });
         }
         self.reliefs = Vec::from_iter(tried.iter().map(|(resource, records)| {
-            let loses = gbps(records) < (1.0 - GAIN) * now - noise;
+            let other = || format!("{} then limits", record::evidence(records).name());
             Relief {
                 resource: *resource,
                 gbps: gbps(records),
-                loss: loses.then(|| loss(&base.means, records)),
+                loss: loses(base, gbps(records))
+                    .then(|| drag(&base.means, records).unwrap_or_else(other)),
             }
         }));
         self.reliefs.sort_by(|a, b| b.gbps.total_cmp(&a.gbps));
@@ -156,12 +157,16 @@ impl Limit {
     }
 }
 
-/// Why runs with more of something gave less than `before`, as a clause.
-pub fn loss(before: &Metrics, records: &[Record]) -> String {
-    let (after, limit) = (record::raw_means(records), record::evidence(records));
-    let drag =
-        if limit == Bottleneck::Stall { Some(Drag::Stall) } else { Drag::between(before, &after) };
-    drag.map_or_else(|| format!("{} then limits", limit.name()), |drag| drag.effect(&after))
+/// Whether `gbps` is clearly less than the base gives.
+pub fn loses(base: &Estimate, gbps: f64) -> bool {
+    gbps < (1.0 - GAIN) * base.throughput() - base.ci95[Metric::Throughput]
+}
+
+/// Why runs gave less than `before`, as a clause, if their counters show it.
+pub fn drag(before: &Metrics, records: &[Record]) -> Option<String> {
+    let after = record::raw_means(records);
+    let stall = (record::evidence(records) == Bottleneck::Stall).then_some(Drag::Stall);
+    Some(stall.or(Drag::between(before, &after))?.effect(&after))
 }
 
 /// The kinds of core with their loads, the busiest first.

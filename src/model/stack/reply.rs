@@ -1,8 +1,10 @@
 //! A socket's way out: responses, and the client's ACKs of them.
 //!
-//! Its own congestion window and send buffer are left out, so a write never waits.
+//! Its own congestion window and send buffer are left out, so a write never waits. A response
+//! that is sent again counts as an ACK. It matters because its completion polls a ring that ran empty.
 
 use super::{Env, Socket};
+use crate::linux::TCP_RTO_MIN;
 use crate::scenario::costs::Op;
 use crate::units::Bytes;
 
@@ -20,6 +22,8 @@ impl Socket {
         self.packets_out += 1;
         self.acks.on_reply(env.sched.now());
         self.transmit(env);
+        self.resend_at = env.sched.now() + TCP_RTO_MIN;
+        self.watch_ack(env.sched);
         env.wire.send_reply(self.flow, bytes, is_last, env.sched);
     }
 

@@ -44,6 +44,8 @@ pub struct Socket {
     pub(super) received: Bytes,
     /// Packets of responses that the client has yet to acknowledge.
     pub(super) packets_out: u64,
+    /// When the last of them is sent again, if it is still among them.
+    pub(super) resend_at: Time,
     /// From the application to the CPU of the queue's interrupt.
     irq_distance: u32,
     /// The bytes that have been read from the first skb in the receive queue.
@@ -85,6 +87,7 @@ impl Socket {
             rcv_nxt: 0,
             received: Bytes::ZERO,
             packets_out: 0,
+            resend_at: Time::NEVER,
             irq_distance: route.distance,
             front_offset: Bytes::ZERO,
             autotune: Autotune::new(settings, &window, jiffies),
@@ -228,9 +231,15 @@ impl Socket {
         self.backlog.iter().chain(&self.out_of_order).chain(&self.receive_queue)
     }
 
+    /// When a timer sends something: a delayed ACK, or a response whose ACK was dropped.
+    #[inline]
+    pub(super) fn due(&self) -> Time {
+        self.acks.due().min(if self.packets_out > 0 { self.resend_at } else { Time::NEVER })
+    }
+
     /// Whether an ACK will be sent though no more data comes.
     pub(super) fn owes_ack(&self) -> bool {
-        self.owned || self.acks.due() != Time::NEVER
+        self.owned || self.due() != Time::NEVER
     }
 
     /// Returns the first segment that has not been read to its end, and the bytes received in order.

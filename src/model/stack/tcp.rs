@@ -1,7 +1,7 @@
 //! TCP's receive path, which runs in softirq or, for the backlog, on the application's CPU.
 
 use super::{Env, Skb, Socket, SpentSkb};
-use crate::linux::TCP_SACK_BLOCKS_EXPECTED;
+use crate::linux::{TCP_RTO_MIN, TCP_SACK_BLOCKS_EXPECTED};
 use crate::model::sched::{Event, Scheduler};
 use crate::model::wire::Ack;
 use crate::scenario::costs::Op;
@@ -187,18 +187,20 @@ impl Socket {
     }
 
     #[inline]
-    fn watch_ack(&self, sched: &mut Scheduler) {
-        sched.set_timer_by(Event::Tcp(self.flow), self.acks.due());
+    pub(super) fn watch_ack(&self, sched: &mut Scheduler) {
+        sched.set_timer_by(Event::Tcp(self.flow), self.due());
     }
 
     /// Whether an ACK is due that the caller must send. One that finds the socket owned is left
     /// to the owner.
     pub(super) fn on_timer(&mut self, sched: &mut Scheduler) -> bool {
-        if self.acks.due() > sched.now() {
+        if self.due() > sched.now() {
             self.watch_ack(sched);
             return false;
         }
         self.acks.clear_due();
+        self.resend_at = sched.now() + TCP_RTO_MIN;
+        self.watch_ack(sched);
         self.ack_deferred |= self.owned;
         !self.owned
     }

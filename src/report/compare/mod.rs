@@ -31,6 +31,7 @@ pub fn answer(comparison: &Comparison, all: bool) -> Answer<'_> {
     }
     answer
         .say(Place::Top, "Answer", (1..sides.len()).filter_map(|at| text::verdict(comparison, at)))
+        .say(Place::Lead, "Why", (1..sides.len()).filter_map(|at| text::why_slower(comparison, at)))
         .say(Place::Summary, "Likely", text::ranges(comparison))
         .say(Place::Summary, "Unknown", text::unknowns(comparison));
     let simulated = sides.iter().filter_map(|side| side.prediction.as_deref());

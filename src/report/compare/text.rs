@@ -3,6 +3,7 @@
 use crate::model::Metric;
 use crate::report::format::{Grid, number};
 use crate::report::range;
+use crate::study::bottleneck;
 use crate::study::compare::{Comparison, Difference, Kind, Point, Reading, Row};
 
 /// Figures that differ by less than this percentage are as good as equal.
@@ -63,6 +64,15 @@ pub(super) fn headline(comparison: &Comparison, side: usize) -> Option<String> {
         }
         _ => estimate + &cpu(comparison, side).unwrap_or_default(),
     })
+}
+
+/// Why a side is clearly slower than the base, if its counters show a loss that the base has not.
+pub(super) fn why_slower(comparison: &Comparison, side: usize) -> Option<String> {
+    let [base, new] = [0, side].map(|at| comparison.sides[at].prediction.as_ref());
+    let (base, new) = (&base?.estimate, &new?.estimate);
+    let clause = bottleneck::drag(&base.means, &new.records)
+        .filter(|_| bottleneck::loses(base, new.throughput()))?;
+    Some(format!("On the side of {}, {clause}.", column(comparison, side)))
 }
 
 /// What became of the CPU, if that moved and the rate did not.

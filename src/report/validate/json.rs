@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::corpus::Scores;
-use crate::model::MODEL_VERSION;
+use crate::model::{MODEL_VERSION, Metric};
 use crate::report::run::json::metrics;
 use crate::scenario::FORMAT_VERSION;
 use crate::study::validate::corpus::{self, Corpus, Study};

@@ -101,6 +101,10 @@ impl Link {
         let jiffies = Jiffies::new(settings, seed);
         let peer = |flow| {
             let random = seed.stream(Role::Source, flow);
+            let mut jitter = seed.stream(Role::Jitter, flow);
+            // Moderation holds a SYN back as it does any packet.
+            let handshake = rtt.max(settings.nic.rx_usecs.unwrap_or_default())
+                + jitter.exponential(settings.link.jitter);
             Peer {
                 tcp: Sender::new(
                     settings,
@@ -108,13 +112,14 @@ impl Link {
                     initial_window,
                     jiffies,
                     Source::new(settings, flow, random),
-                ),
+                )
+                .after_handshake(handshake),
                 push: false,
                 unsent: Segments::default(),
                 cpu_free_at: Time::ZERO,
                 cpu_owed: 0.0,
                 cpu_busy: Time::ZERO,
-                jitter: seed.stream(Role::Jitter, flow),
+                jitter,
                 watched_at: Time::NEVER,
             }
         };

@@ -79,7 +79,10 @@ pub struct Sender {
     backoff: u32,
     /// Whether a timeout has gone unanswered.
     timed_out: bool,
+    /// Whether the first ACK after it is to be answered with new data.
+    frto: bool,
     probe: Option<Probe>,
+    min_rtt: Time,
     srtt: Time,
     last_send: Time,
     /// What stopped the last round of sending.
@@ -118,7 +121,9 @@ impl Sender {
             timer: (Timer::Probe, Time::ZERO),
             backoff: 0,
             timed_out: false,
+            frto: false,
             probe: None,
+            min_rtt: settings.link.rtt,
             srtt: settings.link.rtt,
             last_send: Time::ZERO,
             blocked: Limit::None,
@@ -129,6 +134,11 @@ impl Sender {
             gso_segments,
             queued_max: settings.linux().tcp_limit_output_bytes.0 / mss.0,
         }
+    }
+
+    /// The handshake is the first round trip to be timed.
+    pub fn after_handshake(self, min_rtt: Time) -> Self {
+        Self { min_rtt, ..self }
     }
 
     #[inline]

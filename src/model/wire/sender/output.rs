@@ -72,6 +72,11 @@ impl Sender {
     /// Hands the host's queue all that may be sent now: what is lost first, and then new data.
     #[inline]
     pub(super) fn write_xmit(&mut self, now: Time) {
+        self.send(true, now);
+    }
+
+    #[inline]
+    pub(super) fn send(&mut self, repairs: bool, now: Time) {
         let (new, allowed) = self.fill(now);
         if self.at.packets_out() == 0 && new > 0 && now - self.last_send > self.rto() {
             self.congestion.restart_after_idle((now - self.last_send).0 / self.rto().0, now);
@@ -81,7 +86,7 @@ impl Sender {
         self.blocked = loop {
             let cwnd_room = cwnd.saturating_sub(self.board.in_flight());
             let is_paced = self.bbr.as_ref().is_some_and(|bbr| bbr.next_send() > now);
-            if self.board.first_lost().is_some() {
+            if repairs && self.board.first_lost().is_some() {
                 match cwnd_room.min(size_max) {
                     _ if is_paced => break Limit::Paced,
                     0 => break Limit::Cwnd,

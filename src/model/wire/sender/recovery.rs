@@ -1,6 +1,6 @@
 //! A sender's answer to ACKs and to their absence: fast recovery, the tail loss probe and timeouts.
 //!
-//! F-RTO and undo are left out, since the model never takes a segment for lost that arrived.
+//! Undo is left out, since the model never takes a segment for lost that arrived.
 
 use super::scoreboard::Packet;
 use super::{Ack, Sender};
@@ -8,6 +8,7 @@ use crate::linux::{TCP_FASTRETRANS_THRESH, TCP_RTO_MAX, TCP_RTO_MIN, TCP_TIMEOUT
 use crate::model::sched::time_of;
 use crate::units::Time;
 
+const MICRO: Time = Time::from_micros(1);
 const MILLI: Time = Time::from_millis(1);
 /// The RTO is at its maximum after this many doublings.
 const BACKOFF_MAX: u32 = 10;
@@ -34,6 +35,8 @@ pub(super) struct Probe {
     high_seq: u64,
     /// Whether it stood in for a lost segment.
     repairs: bool,
+    /// Whether RACK has put its ACK down to the first transmission, and so learnt nothing from it.
+    is_doubted: bool,
 }
 
 impl Sender {
@@ -47,6 +50,11 @@ impl Sender {
         let (delivered, newest) = self.board.on_ack(ack.seen);
         if let Some(packet) = newest {
             self.sample_rtt(&packet, advances, now);
+            if let Some(probe) = &mut self.probe {
+                // `tcp_rack_advance`: no ACK of a retransmission can be sooner than every other.
+                let [delay, least] = [now - packet.time, self.min_rtt].map(|it| it.0 / MICRO.0);
+                probe.is_doubted = probe.repairs && packet.is_retransmit && delay < least;
+            }
         }
         if self.probe.is_some() {
             self.answer_probe();
@@ -73,6 +81,11 @@ impl Sender {
         }
         // BBR asks for room for three windows, and the others for two.
         self.buffer.expand(self.cwnd() + self.bbr.as_ref().map_or(0, |bbr| bbr.cwnd() / 2));
+        // F-RTO answers the first ACK after a timeout with new data. Its round trip is then timed
+        // exactly, where retransmissions count a millisecond, so HyStart ends the slow start early.
+        if advances && std::mem::take(&mut self.frto) && matches!(self.state, State::Loss { .. }) {
+            self.send(false, now);
+        }
         self.write_xmit(now);
     }
 
@@ -80,7 +93,10 @@ impl Sender {
     #[inline]
     fn sample_rtt(&mut self, packet: &Packet, advances: bool, now: Time) {
         let delay = match packet.is_retransmit {
-            false => now - packet.time,
+            false => {
+                self.min_rtt = self.min_rtt.min(now - packet.time);
+                now - packet.time
+            }
             true if advances => self.jiffies.by_timestamps(packet.time, now).max(MILLI),
             true => return,
         };
@@ -111,7 +127,9 @@ impl Sender {
             State::Loss { high_seq } if self.at.snd_una >= high_seq => self.state = State::Open,
             _ => {}
         }
-        let lowest = if self.may_be_reordered(newest) {
+        let lowest = if self.probe.is_some_and(|probe| probe.is_doubted) {
+            None
+        } else if self.may_be_reordered(newest) {
             if self.timer.0 != Timer::Reorder {
                 self.timer = (Timer::Reorder, now);
             }
@@ -246,7 +264,7 @@ impl Sender {
         }
         let repairs = !has_new && self.board.retransmit_tail(snd_nxt, now);
         self.stats.retransmits += u64::from(repairs);
-        self.probe = Some(Probe { high_seq: self.at.snd_nxt, repairs });
+        self.probe = Some(Probe { high_seq: self.at.snd_nxt, repairs, is_doubted: false });
         self.timer = (Timer::Retransmit, now);
     }
 
@@ -260,6 +278,7 @@ impl Sender {
         if is_new_loss {
             self.congestion.cut_ssthresh();
         }
+        self.frto = self.state == State::Open || self.timed_out;
         self.congestion.on_timeout(self.at.snd_nxt, now);
         self.board.mark_all_lost();
         self.state = State::Loss { high_seq: self.at.snd_nxt };
