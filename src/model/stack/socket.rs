@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::acks::Acks;
 use super::autotune::Autotune;
+use super::reply::Resend;
 use super::window::Window;
 use super::{Env, Skb, SocketStats};
 use crate::model::geometry::Geometry;
@@ -44,8 +45,8 @@ pub struct Socket {
     pub(super) received: Bytes,
     /// Packets of responses that the client has yet to acknowledge.
     pub(super) packets_out: u64,
-    /// When the last of them is sent again, if it is still among them.
-    pub(super) resend_at: Time,
+    /// `None` with ordinary pages, where no ring runs empty for good.
+    pub(super) resend: Option<Resend>,
     /// From the application to the CPU of the queue's interrupt.
     irq_distance: u32,
     /// The bytes that have been read from the first skb in the receive queue.
@@ -87,7 +88,7 @@ impl Socket {
             rcv_nxt: 0,
             received: Bytes::ZERO,
             packets_out: 0,
-            resend_at: Time::NEVER,
+            resend: settings.app.api.is_zero_copy().then(|| Resend::new(settings.link.rtt)),
             irq_distance: route.distance,
             front_offset: Bytes::ZERO,
             autotune: Autotune::new(settings, &window, jiffies),
@@ -234,7 +235,7 @@ impl Socket {
     /// When a timer sends something: a delayed ACK, or a response whose ACK was dropped.
     #[inline]
     pub(super) fn due(&self) -> Time {
-        self.acks.due().min(if self.packets_out > 0 { self.resend_at } else { Time::NEVER })
+        self.acks.due().min(self.resend.map_or(Time::NEVER, |resend| resend.due))
     }
 
     /// Whether an ACK will be sent though no more data comes.

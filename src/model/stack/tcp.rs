@@ -1,7 +1,7 @@
 //! TCP's receive path, which runs in softirq or, for the backlog, on the application's CPU.
 
 use super::{Env, Skb, Socket, SpentSkb};
-use crate::linux::{TCP_RTO_MIN, TCP_SACK_BLOCKS_EXPECTED};
+use crate::linux::TCP_SACK_BLOCKS_EXPECTED;
 use crate::model::sched::{Event, Scheduler};
 use crate::model::wire::Ack;
 use crate::scenario::costs::Op;
@@ -51,6 +51,7 @@ impl Socket {
         if self.packets_out > 0 {
             self.clean_rtx_queue(self.packets_out, env);
         }
+        self.resend.iter_mut().for_each(|resend| resend.on_arrival(skb.arrived.1));
         let now = env.sched.now();
         self.autotune.measure_echo(skb.segments.sent, !self.receive_queue.is_empty(), now);
         if skb.segments.seq != self.rcv_nxt {
@@ -199,7 +200,7 @@ impl Socket {
             return false;
         }
         self.acks.clear_due();
-        self.resend_at = sched.now() + TCP_RTO_MIN;
+        self.resend.iter_mut().for_each(|resend| resend.on_timer(sched.now()));
         self.watch_ack(sched);
         self.ack_deferred |= self.owned;
         !self.owned
