@@ -163,7 +163,7 @@ codes! {
     Overloaded = "overloaded",
     /// The host has a second, slow state, into which a jolt or its own start can tip it.
     Trapped = "trapped",
-    /// A full segment only just overflows a buffer, so it takes one more that stays nearly empty.
+    /// A full segment only just overflows a buffer, so it has a second frag.
     BufferWasted = "buffer_wasted",
     /// There were more warnings than are kept.
     Truncated = "truncated",

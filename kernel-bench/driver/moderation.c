@@ -49,6 +49,9 @@ void moderation_sample(struct moderation *moderation, u64 interrupts)
 	dim_update_sample(interrupts, moderation->micropackets / NSEC_PER_MSEC,
 			  moderation->microbytes / NSEC_PER_MSEC, &sample);
 	net_dim(&moderation->dim, DIM_SAMPLE(sample));
-	if (noise && moderation->dim.start_sample.time != began)
-		moderation->load_ppm = NSEC_PER_MSEC - noise + link_random_below(2 * noise);
+	if (!noise || moderation->dim.start_sample.time == began)
+		return;
+	moderation->load_ppm = NSEC_PER_MSEC - 3 * noise;
+	for (int draw = 0; draw < 3; draw++)
+		moderation->load_ppm += link_random_below(2 * noise);
 }

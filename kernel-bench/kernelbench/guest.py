@@ -101,21 +101,30 @@ def run(
 ) -> tuple[str, str]:
     """Returns the guest's output and its log. `on_start` gets its process ID."""
     with contextlib.ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rxbench-")))
         passed = [stack.enter_context(open(trace, "wb")).fileno()] if trace else []
-        parameters = parameters | {"trace_fd": passed[0] if passed else 0}
-        (folder / "initrd").write_bytes(initramfs(image, parameters))
-        command = [
-            str(image.kernel),
+        files = initramfs(image, parameters | {"trace_fd": passed[0] if passed else 0})
+        arguments = [
             *arguments,
-            *WARNINGS_ARE_FATAL,
-            "initrd=initrd",
-            "uml_dir=.",
             f"devmem.segment_size={parameters['segment_size']}",
             f"udmabuf.size_limit_mb={parameters['memory_size'] // MIB + 1}",
         ]
+        return start(image, files, arguments, seconds, passed, on_start)
+
+
+def start(
+    image: Image,
+    files: bytes,
+    arguments: Sequence[str],
+    seconds: float,
+    passed: Sequence[int] = (),
+    on_start: Callable[[int], None] = lambda _: None,
+) -> tuple[str, str]:
+    """Boots with `files` as the initramfs, and with the descriptors `passed` left open."""
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rxbench-")))
+        (folder / "initrd").write_bytes(files)
         guest = subprocess.Popen(
-            command,
+            [str(image.kernel), *arguments, *WARNINGS_ARE_FATAL, "initrd=initrd", "uml_dir=."],
             cwd=folder,
             stdin=subprocess.DEVNULL,
             stdout=stack.enter_context(open(folder / "output", "w")),

@@ -284,6 +284,8 @@ RULES: dict[str, list[Rule]] = {
     "driver.split_since": [ONLY_COMMANDS],
     "driver.split_rule": [ONLY_COMMANDS],
     "driver.has_hds_thresh": [ONLY_COMMANDS],
+    "driver.takes_pause": [ONLY_COMMANDS],
+    "driver.takes_copybreak": [ONLY_COMMANDS],
     "driver.rx_buf_len_since": [ONLY_COMMANDS],
     "driver.gro_hw_since": [ONLY_COMMANDS],
     "driver.ntuple_since": [ONLY_COMMANDS],

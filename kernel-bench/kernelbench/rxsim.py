@@ -98,8 +98,12 @@ class Rxsim:
             causes = self._ask("diagnose", file.name, *given, "--no-simulation")["causes"]
         return str(causes[0]["name"]) if causes else "nothing"
 
+    def plan(self, scenario: str, settings: Sequence[str], *question: str) -> Any:
+        arguments = [scenario, *options("--set", settings), *question, "--quiet"]
+        return self._ask("plan", *arguments, accept=(0, 1))
+
     def plan_memory(self, scenario: str, settings: Sequence[str], gbps: float) -> int | None:
         """The bytes that `rxsim plan` asks for, or None if no size gives that throughput."""
-        question = [f"--target=throughput_gbps>={gbps}", "--minimize=memory.size", "--quiet"]
-        plan = self._ask("plan", scenario, *options("--set", settings), *question, accept=(0, 1))
+        target = f"--target=throughput_gbps>={gbps}"
+        plan = self.plan(scenario, settings, target, "--minimize=memory.size")
         return int(plan["settings"]["memory.size"]) if plan["met"] else None

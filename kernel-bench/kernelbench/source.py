@@ -43,28 +43,34 @@ def debian_mirror(repositories: list[str]) -> str:
     raise BenchError("apt knows no Debian mirror; pass a kernel's tarball with --source")
 
 
-def download(version: str, folder: Path) -> Path:
-    """Gets Debian's tarball with an apt state of its own, which needs no root."""
-    require(["apt-get", "dpkg-deb"], "fetching the source without --source")
+def private_apt(suite: str, folder: Path) -> list[str | Path]:
+    """An apt-get for one Debian suite, with a state of its own in `folder`, so it needs no root."""
+    require(["apt-get", "dpkg-deb"], "fetching from Debian")
     if not KEYRING.exists():
-        raise BenchError(f"{KEYRING} is missing; install debian-archive-keyring, or use --source")
+        raise BenchError(f"{KEYRING} is missing; install debian-archive-keyring")
     targets = call("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)")
     mirror = debian_mirror(targets.split())
-    (folder / "lists/partial").mkdir(parents=True)
-    (folder / "sources.list").write_text(
-        f"deb [signed-by={KEYRING}] {mirror} {SUITES[version]} main\n"
-    )
+    for name in ("lists", "archives"):
+        (folder / name / "partial").mkdir(parents=True)
+    (folder / "status").touch()
+    (folder / "sources.list").write_text(f"deb [signed-by={KEYRING}] {mirror} {suite} main\n")
     (folder / "apt.conf").write_text(
         f'Dir::Etc::SourceList "{folder}/sources.list"; Dir::Etc::SourceParts "/dev/null";\n'
-        f'Dir::State::Lists "{folder}/lists"; Dir::State::status "/dev/null";\n'
+        f'Dir::State::Lists "{folder}/lists"; Dir::State::status "{folder}/status";\n'
         f'Dir::Cache "{folder}"; Acquire::Languages "none";\n'
         # The system's hooks would work on the system's own state.
         "#clear APT::Update::Post-Invoke;\n#clear APT::Update::Post-Invoke-Success;\n"
     )
+    apt: list[str | Path] = ["apt-get", "-c", folder / "apt.conf"]
+    call(*apt, "update", "--error-on=any")
+    return apt
+
+
+def download(version: str, folder: Path) -> Path:
+    """Gets Debian's tarball."""
     package = f"linux-source-{version}"
-    note(f"Fetching {package} from Debian's {SUITES[version]}")
-    call("apt-get", "-c", folder / "apt.conf", "update", "--error-on=any")
-    call("apt-get", "-c", folder / "apt.conf", "download", package, cwd=folder)
+    note(f"Fetching {package} from Debian's {SUITES[version]}; --source takes a tarball instead")
+    call(*private_apt(SUITES[version], folder), "download", package, cwd=folder)
     call("dpkg-deb", "--extract", next(folder.glob("*.deb")), folder / "package")
     return folder / "package/usr/src" / f"{package}.tar.xz"
 

@@ -60,11 +60,11 @@ impl Buffers {
                 (buffers * length, buffers)
             }
             Packing::Aggregate => (bytes.div_ceil(usable) * length, bytes.div_ceil(usable)),
-            Packing::Stride if bytes.is_multiple_of(length) => (bytes, bytes / length),
-            // It starts anywhere in a buffer, so this is the mean number that it touches, rounded.
-            Packing::Stride => {
-                (bytes.next_multiple_of(self.stride), 1 + (bytes + length / 2) / length)
-            }
+            Packing::Stride => match bytes.next_multiple_of(self.stride) {
+                space if space.is_multiple_of(length) => (space, space / length),
+                // It starts anywhere in a buffer, so this is the mean number that it touches, rounded.
+                space => (space, 1 + (bytes + length / 2) / length),
+            },
         };
         Footprint {
             space: Bytes(space),

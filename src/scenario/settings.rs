@@ -206,9 +206,9 @@ keys! {
         rx_usecs: Option<Time> = "adaptive", SHORT_TIME, or "adaptive";
         /// With a fixed `nic.rx_usecs`, so many completions raise the interrupt early, as `ethtool -C rx-frames`.
         rx_frames: Option<u64> = "off", FRAMES, or "off";
-        /// How far the load in each of DIM's samples is off, up or down. A real load is never as steady as a simulated
+        /// The standard deviation of the load from one of DIM's samples to the next. A real load is never as steady as a simulated
         /// one, and with 0 DIM may park for good at any delay. The default is assumed.
-        dim_noise_pct: f64 = "10", Kind::Number(0.0, 90.0);
+        dim_noise_pct: f64 = "10", Kind::Number(0.0, 30.0);
         /// A packet up to this size is copied into its skb, and its buffer stays in the ring. Zero copy turns it off, and so
         /// does header split unless `driver.has_hds_thresh`.
         rx_copybreak: Bytes = "0B", Kind::Size(Bytes::ZERO, Bytes::kib(4));
@@ -306,6 +306,10 @@ keys! {
         split_rule: SplitRule = "free", Kind::Choice;
         /// Whether short packets stay whole until `hds-thresh` is 0, as a memory provider needs it.
         has_hds_thresh: bool = "false", Kind::Flag;
+        /// Whether `ethtool -A` sets pause frames.
+        takes_pause: bool = "false", Kind::Flag;
+        /// Whether `ethtool --set-tunable` takes `rx-copybreak`.
+        takes_copybreak: bool = "false", Kind::Flag;
         /// The version from which `ethtool -G` takes `rx-buf-len`.
         rx_buf_len_since: Since = "never", Kind::Choice;
         /// The version from which hardware GRO is the feature `rx-gro-hw`. Before that it is `lro`, and with `never` the NIC has none.

@@ -73,17 +73,14 @@ fn nic(settings @ Settings { nic, driver, .. }: &Settings, warnings: &mut Warnin
 fn buffers(settings @ Settings { link, nic, driver, .. }: &Settings, warnings: &mut Warnings) {
     let (mss, buffer) = (settings.mss().0, nic.rx_buf_len.0);
     let (whole, rest) = (mss / buffer, mss % buffer);
-    let starts_afresh = match driver.packing {
-        Packing::Segment => true,
-        Packing::Aggregate => nic.gro != Gro::Hardware,
-        Packing::Stride => false,
-    };
+    let is_alone = driver.packing == Packing::Segment || nic.gro != Gro::Hardware;
+    let memory = if driver.packing == Packing::Stride { "" } else { "twice the memory and " };
     warn_if!(
         warnings,
         BufferWasted,
-        nic.header_split && starts_afresh && whole == 1 && (1..buffer / 4).contains(&rest),
-        "a segment of link.mtu {} is {rest} B longer than nic.rx_buf_len {}, so it takes two buffers, \
-         twice the memory and twice the work for each; link.mtu={} fills one exactly",
+        nic.header_split && is_alone && whole == 1 && (1..buffer / 4).contains(&rest),
+        "a segment of link.mtu {} is {rest} B longer than nic.rx_buf_len {}, so it lies in two \
+         buffers and takes {memory}twice the work for its frags; link.mtu={} fills one exactly",
         link.mtu,
         nic.rx_buf_len,
         link.mtu - rest

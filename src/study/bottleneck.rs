@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::change::Change;
 use super::lab::{self, Estimate, Gauge};
+use super::loss;
 use super::record::{self, CORES, Record, by_name};
 use super::stats::{self, three_digits};
-use crate::model::{Bottleneck, Drag, Metric, Metrics, PROVIDER_NOTABLE};
+use crate::model::{Bottleneck, Metric, PROVIDER_NOTABLE};
 
 /// A resource that is busy for less than this percentage of the time has little to give.
 const BUSY: f64 = 85.0;
@@ -110,8 +111,8 @@ impl Limit {
             Relief {
                 resource: *resource,
                 gbps: gbps(records),
-                loss: loses(base, gbps(records))
-                    .then(|| drag(&base.means, records).unwrap_or_else(other)),
+                loss: loss::is_clear((now, noise), gbps(records))
+                    .then(|| loss::of_runs(base, records).unwrap_or_else(other)),
             }
         }));
         self.reliefs.sort_by(|a, b| b.gbps.total_cmp(&a.gbps));
@@ -155,18 +156,6 @@ impl Limit {
             ([self.first, self.second], self.together) = (pair, Some(gbps));
         }
     }
-}
-
-/// Whether `gbps` is clearly less than the base gives.
-pub fn loses(base: &Estimate, gbps: f64) -> bool {
-    gbps < (1.0 - GAIN) * base.throughput() - base.ci95[Metric::Throughput]
-}
-
-/// Why runs gave less than `before`, as a clause, if their counters show it.
-pub fn drag(before: &Metrics, records: &[Record]) -> Option<String> {
-    let after = record::raw_means(records);
-    let stall = (record::evidence(records) == Bottleneck::Stall).then_some(Drag::Stall);
-    Some(stall.or(Drag::between(before, &after))?.effect(&after))
 }
 
 /// The kinds of core with their loads, the busiest first.

@@ -10,6 +10,7 @@ pub mod expr;
 pub mod fit;
 pub mod judge;
 pub mod lab;
+pub mod loss;
 #[cfg(feature = "cli")]
 pub mod measure;
 pub mod plan;

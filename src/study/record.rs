@@ -21,6 +21,9 @@ pub struct Record {
     pub overload: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trap: Option<Trap>,
+    /// The throughput in each tenth of the measurement.
+    #[serde(default)]
+    pub tenths: [f64; 10],
     pub drift: f64,
     pub settled: bool,
     pub window: Window,
@@ -58,6 +61,7 @@ impl Record {
             stall: outcome.stall.clone(),
             overload: outcome.overload.clone(),
             trap: outcome.trap.clone(),
+            tenths: outcome.tenths,
             drift: model::drift(&outcome.tenths),
             settled: model::has_settled(&outcome.tenths),
             window: outcome.window,

@@ -3,7 +3,7 @@
 use super::change::{Change, Kind};
 use super::lab::Estimate;
 use super::record::Record;
-use super::stats::three_digits;
+use super::stats::{self, three_digits};
 use crate::model::{Drag, Metric, Trap};
 use crate::scenario::choices::{KernelVersion, Steering};
 use crate::scenario::{Key, Settings, Value, keys};
@@ -27,7 +27,18 @@ pub fn find(settings: &Settings, records: &[Record]) -> Option<Trap> {
             .filter(|trap| is_one_host && matches!(trap.drag, Drag::Provider | Drag::Cache))
     };
     let jolted = records.iter().find_map(|one| one.trap.clone());
-    jolted.or_else(split).filter(|_| settings.run.jolt.is_some())
+    let mut trap = jolted.clone().or_else(split).filter(|_| settings.run.jolt.is_some())?;
+    // A replication may have changed its state while it was measured.
+    let middle = (trap.healthy_gbps + trap.slow_gbps) / 2.0;
+    let tenths = records.iter().flat_map(|one| one.tenths);
+    let (fast, slow): (Vec<f64>, Vec<f64>) = tenths.partition(|gbps| *gbps > middle);
+    if trap.drag != Drag::Stall && !fast.is_empty() {
+        trap.healthy_gbps = stats::median(&fast);
+    }
+    if jolted.is_none() && !slow.is_empty() {
+        trap.slow_gbps = stats::median(&slow);
+    }
+    Some(trap)
 }
 
 impl Trap {

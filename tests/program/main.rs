@@ -23,5 +23,6 @@ mod sweep_cluster;
 mod sweep_gates;
 mod sweep_results;
 mod sweep_resume;
+mod traps;
 mod upgrade;
 mod verdicts;

@@ -15,7 +15,7 @@ fn run(rig: &mut Rig, apps: &mut Apps) {
     let other = &mut Rig::new("");
     let (settings, geometry, topology) =
         (rig.settings.clone(), other.geometry.clone(), other.topology.clone());
-    let driver = &mut Driver::open(&settings, &geometry, &topology, &mut other.parts().1);
+    let driver = &mut Driver::open(&settings, &geometry, &topology, SEED, &mut other.parts().1);
     loop {
         rig.step_on(0, Context::App);
         let (stack, env) = &mut rig.parts();

@@ -118,7 +118,9 @@ impl Moderation {
 
     fn sample(&mut self, span: Time) {
         // A real load is never as steady as a simulated one, and it is this that ends the parking.
-        let scale = 1.0 + self.noise * (2.0 * self.random.share() - 1.0);
+        // Three even draws make a bell whose deviation is 1.
+        let bell: f64 = (0..3).map(|_| 2.0 * self.random.share() - 1.0).sum();
+        let scale = 1.0 + self.noise * bell;
         let rate = |count: f64| (count * 1000.0 / span.micros().max(1.0)).ceil() as u64;
         self.decide(Load {
             bytes: rate(self.bytes.0 as f64 * scale),

@@ -1,6 +1,6 @@
 //! What each driver does with its ring, and when memory runs out.
 
-use super::{outcome, scenario};
+use super::{assert_near, outcome, scenario};
 use crate::model::Metric;
 use crate::model::geometry::Geometry;
 use crate::units::{Bytes, PAGE_SIZE};
@@ -54,7 +54,7 @@ fn rings_and_pools_have_the_sizes_that_the_drivers_give_them() {
     let bnxt = geometry("nic.driver=bnxt nic.rx_ring=511 nic.rx_buf_len=32KiB");
     assert_eq!((bnxt.ring_space, bnxt.payload_pool_slots), (Bytes::kib(255 * 32), 31));
     assert_eq!(geometry("nic.rx_ring=500").ring_space, PAGE_SIZE * 256);
-    assert_eq!(geometry("nic.driver=mlx5 nic.rx_ring=600").ring_space, Bytes::mib(8));
+    assert_eq!(geometry("nic.driver=mlx5 nic.rx_ring=600").ring_space, Bytes::kib(8192 - 256));
     assert_eq!(scenario("link.mtu=1500").settings().rings_memory(), Bytes::mib(6));
     assert_eq!(scenario("link.mtu=1500 nic.rx_buf_len=4KiB").settings().nic.rx_buf_len, PAGE_SIZE);
     let slots = |version: &str| {
@@ -76,4 +76,50 @@ fn gen_pools_chunks_follow_the_iommu_the_driver_and_the_exporter() {
     ] {
         assert_eq!(scenario(settings).settings().segment_size(), size, "{settings}");
     }
+}
+
+#[test]
+fn pools_follow_the_entries_and_enas_refill_follows_its_ring() {
+    let slots = |words: &str| geometry(&format!("nic.rx_ring=1024 {words}")).payload_pool_slots;
+    assert_eq!(slots("nic.driver=ice link.mtu=1500"), 1024);
+    assert_eq!(slots("nic.driver=gve nic.rx_buf_len=2KiB"), 4096);
+    assert_eq!(slots("nic.driver=gve nic.rx_buf_len=4KiB"), 4096);
+    let ena = |ring: u64| format!("nic.driver=ena nic.rx_ring={ring} link.mtu=9000");
+    let units = [256, 1024, 8192].map(|ring| geometry(&ena(ring)).refill_unit.0 / PAGE_SIZE.0);
+    assert_eq!(units, [32, 128, 256]);
+    let small = scenario(&format!("{} link.mtu=1500", ena(1024)));
+    assert_eq!(small.settings().rings_memory(), PAGE_SIZE * 1024);
+}
+
+#[test]
+fn fbnic_lets_packets_wait_for_a_buffer_where_another_driver_drops_them() {
+    let late = "nic.driver=fbnic nic.rx_ring=256 nic.rx_usecs=200us link.rate=50Gbps";
+    let drops = |more: &str| outcome(&format!("{late} {more}")).metrics[Metric::DropsNoBuffer];
+    assert_eq!(drops(""), 0.0);
+    assert_eq!(drops("link.pause_frames=false"), 0.0);
+    assert!(drops("link.pause_frames=false nic.queues=2") > 0.0);
+    assert!(drops("driver.waits_for_buffers=false") > 0.0);
+}
+
+#[test]
+fn a_limit_of_frames_interrupts_before_the_delay_has_passed() {
+    let paced = "traffic.pattern=paced traffic.offered=8Gbps traffic.message_size=4KiB nic.gro=sw";
+    let run = |frames| outcome(&format!("{paced} nic.rx_usecs=500us nic.rx_frames={frames}"));
+    let (limited, free) = (run("20").metrics, run("off").metrics);
+    assert_near(limited[Metric::Interrupts], limited[Metric::WirePackets] / 20.0, 0.15);
+    assert_near(free[Metric::Interrupts], 2000.0, 0.15);
+}
+
+#[test]
+fn mlx5_ends_an_aggregate_with_its_poll_and_does_not_wait_for_the_timeout() {
+    let light = "nic.driver=mlx5 nic.gro=hw nic.rx_usecs=0us link.rate=5Gbps traffic.pattern=paced \
+        traffic.offered=1Gbps traffic.message_size=60KiB";
+    let segments = |more: &str| outcome(&format!("{light} {more}")).metrics[Metric::Aggregate];
+    assert!(segments("") < 2.0 && segments("driver.completes_segments=false") > 14.0);
+}
+
+#[test]
+fn a_segment_whose_strides_fill_a_buffer_has_one_frag() {
+    let frags = |mtu| geometry(&format!("nic.driver=fbnic link.mtu={mtu}")).footprints[1].frags;
+    assert_eq!([4096, 4148, 4200].map(frags), [1, 1, 2]);
 }

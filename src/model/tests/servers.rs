@@ -138,6 +138,22 @@ fn a_busy_poll_trades_the_whole_core_for_its_interrupts() {
 }
 
 #[test]
+fn the_timer_after_a_busy_poll_fires_on_the_workers_core() {
+    let apart = format!(
+        "{LOADED} {DEFERRED} app.placement=separate traffic.requests_per_s=50k \
+         app.busy_poll_usecs=5us app.prefer_busy_poll=true"
+    );
+    let run = outcome(&apart);
+    assert_eq!(run.metrics[Metric::Interrupts], 0.0);
+    assert!(run.metrics[Metric::CpuSoftirq] > 1.0);
+    assert_near(
+        run.metrics[Metric::CpuBusiest] + run.metrics[Metric::CpuBusyLoop],
+        run.metrics[Metric::CpuTotal],
+        0.01,
+    );
+}
+
+#[test]
 fn suspension_keeps_softirq_off_a_busy_core_and_lets_an_idle_one_sleep() {
     let with = |more: &str| outcome(&format!("{LOADED} {DEFERRED} {more}")).metrics;
     let (deferred, suspended) = (with(""), with("kernel.irq_suspend_timeout=20ms"));

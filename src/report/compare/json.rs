@@ -16,6 +16,7 @@ pub fn json(comparison: &Comparison) -> Value {
             "model_version": side.model_version,
             "host_measured": side.prediction.as_ref().map(|one| one.scenario().is_measured()),
         });
+        object["why_slower"] = super::text::why_slower(comparison, at).into();
         range::add_to(&mut object, side.range());
         if at > 0 && side.range().and(comparison.sides[0].range()).is_some() {
             let change = |&metric: &Metric| Some((metric, comparison.change_range(at, metric)?));

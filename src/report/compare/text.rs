@@ -3,8 +3,8 @@
 use crate::model::Metric;
 use crate::report::format::{Grid, number};
 use crate::report::range;
-use crate::study::bottleneck;
 use crate::study::compare::{Comparison, Difference, Kind, Point, Reading, Row};
+use crate::study::loss;
 
 /// Figures that differ by less than this percentage are as good as equal.
 const SAME_RATE_PCT: f64 = 1.0;
@@ -69,9 +69,7 @@ pub(super) fn headline(comparison: &Comparison, side: usize) -> Option<String> {
 /// Why a side is clearly slower than the base, if its counters show a loss that the base has not.
 pub(super) fn why_slower(comparison: &Comparison, side: usize) -> Option<String> {
     let [base, new] = [0, side].map(|at| comparison.sides[at].prediction.as_ref());
-    let (base, new) = (&base?.estimate, &new?.estimate);
-    let clause = bottleneck::drag(&base.means, &new.records)
-        .filter(|_| bottleneck::loses(base, new.throughput()))?;
+    let clause = loss::of_runs(&base?.estimate, &new?.estimate.records)?;
     Some(format!("On the side of {}, {clause}.", column(comparison, side)))
 }
 

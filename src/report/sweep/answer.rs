@@ -39,11 +39,14 @@ pub fn answer<'a>(sweep: &'a Sweep, summary: &'a Summary) -> Answer<'a> {
     let is_cpu = summary.best().and_then(|row| row.bottleneck).is_some_and(Bottleneck::is_cpu);
     answer.tell_hosts([(&sweep.base, is_cpu)]);
     answer.warnings = summary.warnings.to_vec();
-    answer.parts.push(Part::OnScreen(
-        text::unknowns(design, summary).iter().map(|it| paragraph(it)).collect(),
-    ));
+    let reversals = text::reversals(design, summary);
+    let remarks = [reversals.clone(), text::unknowns(design, summary)].concat();
+    answer.parts.push(Part::OnScreen(remarks.iter().map(|it| paragraph(it)).collect()));
     answer.on_page(move |page| {
         page.subtitle(&sweep.description).of_model(sweep.model_version).detail(&lead);
+        for sentence in &reversals {
+            page.detail(sentence);
+        }
         if !summary.tallies.is_empty() {
             page.section("Checks");
         }

@@ -105,6 +105,7 @@ pub fn finished(sweep: &Sweep, summary: &Summary, folder: &Path) -> serde_json::
         "passed": summary.passed(),
         "checks": summary.tallies.iter().map(|one| check(design, one)).collect::<Vec<_>>(),
         "best": summary.best().map(|row| point(design, summary, row)),
+        "reversals": super::text::reversals(design, summary),
         "warnings": *summary.warnings,
         "warning_codes": summary.warnings.code_names(),
     });

@@ -52,7 +52,8 @@ pub fn render(sweep: &Sweep, summary: &Summary) -> String {
         blocks.push(format!("Scenario: {}", escape(&sweep.description)));
     }
     blocks.extend(text::unmeasured(summary));
-    blocks.extend(text::unknowns(design, summary).iter().map(|text| escape(text)));
+    let remarks = [text::reversals(design, summary), text::unknowns(design, summary)].concat();
+    blocks.extend(remarks.iter().map(|text| escape(text)));
     for tally in &summary.tallies {
         blocks.push(format!("**Check {}**: {}", escape(&tally.name), text::outcome(tally)));
         blocks.push(list(&text::misses(design, tally)));

@@ -1,7 +1,7 @@
 //! The words and tables that the terminal, the page and the CI summaries share.
 
 use crate::model::Metric;
-use crate::report::format::{Grid, plain};
+use crate::report::format::{Grid, number, plain};
 use crate::report::judge::{estimate, objection};
 use crate::report::range;
 use crate::report::run::UNMEASURED;
@@ -48,6 +48,22 @@ pub(super) fn unknowns(design: &Design, summary: &Summary) -> Vec<String> {
         false => format!("Unknown: at {}, {}", design.label(point), range::sentence(&effect)),
     };
     summary.widest().into_iter().map(sentence).collect()
+}
+
+/// A sentence for each axis on which more of something gives less.
+pub(super) fn reversals(design: &Design, summary: &Summary) -> Vec<String> {
+    let gbps = |row: &Row| number(row.estimates()[0].0);
+    let sentences = summary.reversals(design).into_iter().map(|one| {
+        format!(
+            "More gives less: {} has {} Gbit/s, against {} with {}, since {}.",
+            design.label(one.more.point),
+            gbps(one.more),
+            gbps(one.less),
+            design.axes[one.axis].label(design.step(one.less.point, one.axis)),
+            one.cause
+        )
+    });
+    sentences.collect()
 }
 
 /// The table of points, and a sentence to go above it if it leaves some out.

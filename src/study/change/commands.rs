@@ -111,11 +111,11 @@ fn on_receiver(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<String
         lines.push(format!("ethtool -G $DEV rx-buf-len {}", size.0));
     }
     if any(&[keys::nic::rx_usecs, keys::nic::rx_frames]) {
-        lines.extend(moderation(settings));
+        lines.push(moderation(settings));
     }
     let pauses = switch(link.pause_frames);
     lines.extend(
-        wanted(keys::link::pause_frames)
+        (wanted(keys::link::pause_frames) && driver.takes_pause)
             .then(|| format!("ethtool -A $DEV rx {pauses} tx {pauses}")),
     );
     if steers {
@@ -174,17 +174,16 @@ fn rings(settings @ Settings { nic, driver, app, kernel, .. }: &Settings, splits
     line
 }
 
-fn moderation(Settings { nic, driver, .. }: &Settings) -> Vec<String> {
+fn moderation(Settings { nic, driver, .. }: &Settings) -> String {
     // A driver with one profile has no adaptive moderation, and refuses the word.
     let only = if let [usecs] = driver.dim_usecs[..] { Some(usecs as f64) } else { None };
     let Some(usecs) = nic.rx_usecs.map(|time| time.micros()).or(only) else {
-        return vec!["ethtool -C $DEV adaptive-rx on".to_owned()];
+        return "ethtool -C $DEV adaptive-rx on".to_owned();
     };
     let frames = driver.rx_frames_max.map(|most| nic.rx_frames.unwrap_or(most));
     let frames = frames.map_or(String::new(), |count| format!(" rx-frames {count}"));
-    // mlx5 and bnxt ignore the limits in a call that turns adaptive moderation off.
-    let off = only.is_none().then(|| "ethtool -C $DEV adaptive-rx off".to_owned());
-    off.into_iter().chain([format!("ethtool -C $DEV rx-usecs {usecs:.0}{frames}")]).collect()
+    let off = if only.is_none() { " adaptive-rx off" } else { "" };
+    format!("ethtool -C $DEV{off} rx-usecs {usecs:.0}{frames}")
 }
 
 fn needs_rules(Settings { nic, app, .. }: &Settings) -> bool {
@@ -225,9 +224,9 @@ fn steering(
     lines
 }
 
-/// The command for a key that no driver has a say in, if there is one.
+/// The command for a key whose place in the order does not matter, if there is one.
 fn tunable(settings: &Settings, key: &Key) -> Option<String> {
-    let Settings { link, nic, memory, app, kernel, .. } = settings;
+    let Settings { link, nic, driver, memory, app, kernel, .. } = settings;
     let sysfs = |file: &str, value: u64| format!("echo {value} > /sys/class/net/$DEV/{file}");
     let core = |name: &str, value: u64| format!("sysctl -w net.core.{name}={value}");
     let family = if link.ip == Ip::V4 { "_ipv4" } else { "" };
@@ -265,7 +264,7 @@ fn tunable(settings: &Settings, key: &Key) -> Option<String> {
         keys::kernel::gro_flush_timeout => {
             sysfs("gro_flush_timeout", kernel.gro_flush_timeout.0 / 1000)
         }
-        keys::nic::rx_copybreak => {
+        keys::nic::rx_copybreak if driver.takes_copybreak => {
             format!("ethtool --set-tunable $DEV rx-copybreak {}", nic.rx_copybreak.0)
         }
         keys::app::busy_poll_usecs | keys::app::busy_poll_budget | keys::app::prefer_busy_poll
@@ -291,15 +290,25 @@ fn tunable(settings: &Settings, key: &Key) -> Option<String> {
 pub fn gaps(scenario: &Scenario) -> Warnings {
     let settings @ Settings { nic, driver, app, kernel, .. } = scenario.settings();
     let lacks = |since| !kernel.version.has(since);
-    let is_set = matches!(scenario.origin(keys::nic::rx_buf_len), Origin::Override);
+    let is_set = |key| matches!(scenario.origin(key), Origin::Override);
     let gaps = [
         (
             !app.api.is_zero_copy() && needs_rules(settings) && lacks(&driver.ntuple_since),
             "cannot steer flows; plan with nic.steering=rss",
         ),
         (
-            !app.api.is_zero_copy() && is_set && lacks(&driver.rx_buf_len_since),
+            !app.api.is_zero_copy()
+                && is_set(keys::nic::rx_buf_len)
+                && lacks(&driver.rx_buf_len_since),
             "takes no rx-buf-len, so no command sets nic.rx_buf_len",
+        ),
+        (
+            is_set(keys::link::pause_frames) && !driver.takes_pause,
+            "takes no ethtool -A, so no command sets link.pause_frames",
+        ),
+        (
+            is_set(keys::nic::rx_copybreak) && !driver.takes_copybreak,
+            "takes no rx-copybreak, so no command sets nic.rx_copybreak",
         ),
     ];
     let (name, version) = (&nic.driver, scenario.value(keys::kernel::version));

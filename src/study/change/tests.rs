@@ -64,6 +64,26 @@ fn each_driver_gets_the_words_that_it_takes_in_its_order() {
 }
 
 #[test]
+fn moderation_has_its_limit_of_frames_and_large_buffers_are_asked_for_by_name() {
+    let mlx5 = lines("nic.driver=mlx5 nic.rx_usecs=50us");
+    assert_in_order(&mlx5, &["-C $DEV adaptive-rx off rx-usecs 50 rx-frames 32"]);
+    assert_in_order(&lines("nic.driver=bnxt nic.rx_frames=off"), &["rx-usecs 10 rx-frames 64"]);
+    assert!(!lines("nic.driver=ice nic.rx_usecs=50us").contains("rx-frames"));
+    let large = "nic.driver=bnxt kernel.version=7.3 nic.rx_buf_len=32KiB";
+    assert_in_order(&lines(&format!("{large} app.api=devmem")), &["HUGETLB", "rx-page-size 32768"]);
+    assert_in_order(&lines(&format!("{large} app.api=zcrx")), &["HUGETLB", "rx_buf_len 32768"]);
+}
+
+#[test]
+fn pasting_the_commands_runs_none_of_the_senders() {
+    let text = lines("link.mtu=9000 sender.send_buffer=8MiB nic.gro_max_size=128KiB");
+    let (own, senders) = text.split_once("# Run these on the sender:\n").unwrap();
+    assert_in_order(senders, &["$SENDER_DEV mtu 9000", "gso_ipv4_max_size 131072", "tcp_wmem"]);
+    assert!(senders.lines().all(|line| line.starts_with('#')), "{senders}");
+    assert!(!own.contains("tcp_wmem") && !own.contains("gso_"), "{own}");
+}
+
+#[test]
 fn flows_are_steered_as_the_scenario_has_them() {
     let listed = lines("app.api=zcrx link.ip=ipv6 traffic.flows=3 nic.queues=4 nic.steering=3,0");
     let rules = ["combined 5", "tcp6 dst-port 5201 action 4", "5202 action 1", "5203 action 4"];
@@ -80,6 +100,8 @@ fn what_a_driver_cannot_do_is_said() {
     };
     assert_in_order(&gaps("nic.driver=ena nic.queues=2 nic.steering=1"), &["cannot steer"]);
     assert_in_order(&gaps("nic.driver=mlx5 nic.rx_buf_len=2KiB"), &["takes no rx-buf-len"]);
+    assert_in_order(&gaps("nic.driver=gve link.pause_frames=false"), &["takes no ethtool -A"]);
+    assert_in_order(&gaps("nic.driver=mlx5 nic.rx_copybreak=128B"), &["takes no rx-copybreak"]);
     assert_eq!(
         gaps("nic.driver=mlx5 app.api=devmem kernel.version=7.3 nic.header_split=on nic.gro=hw"),
         ""

@@ -17,6 +17,7 @@ mod merge;
 mod point;
 pub mod replications;
 mod results;
+mod reversal;
 mod row;
 mod run;
 pub mod saved;

@@ -15,6 +15,7 @@ pub use cases::{Case, Cases, Detail, shares};
 pub use dial::{Dial, factor, turned};
 
 use super::lab::ceiling;
+use super::loss;
 use super::stats::three_digits;
 use crate::model::{Bottleneck, Metric, Metrics};
 use crate::scenario::keys;
@@ -160,12 +161,16 @@ fn cliff(base: &Estimate, cases: &[Case]) -> Option<String> {
         .max_by_key(|case| (case.single.is_some(), ((gbps(case) - now).abs() * 1e6) as u64));
     match steepest {
         Some(case) if stalls(case) => Some(format!("with {} the run stalls", case.name)),
-        Some(case) => Some(format!(
-            "with {} throughput goes from {} to {} Gbit/s",
-            case.name,
-            three_digits(now),
-            three_digits(gbps(case))
-        )),
+        Some(case) => {
+            let cause = loss::of_runs(base, &case.estimate.records);
+            Some(format!(
+                "with {} throughput goes from {} to {} Gbit/s{}",
+                case.name,
+                three_digits(now),
+                three_digits(gbps(case)),
+                cause.map_or(String::new(), |clause| format!(", since {clause}"))
+            ))
+        }
         None => (least < 0.6 * most || (1..count).contains(&base.stalls())).then(|| {
             let [least, most] = [least, most].map(three_digits);
             format!("replications of the same settings give from {least} to {most} Gbit/s")
