@@ -10,7 +10,8 @@ from . import BenchError, guest, source
 from .build import Image
 from .process import call, note, tail
 
-SUITE = "trixie"
+# The ethtool of trixie is older than hds-thresh.
+SUITE = "forky"
 PACKAGES = ["ethtool", "iproute2", "busybox-static"]
 PROGRAMS = ["usr/sbin/ethtool", "usr/bin/ip", "usr/bin/busybox"]
 LIBRARIES = "usr/lib/x86_64-linux-gnu"

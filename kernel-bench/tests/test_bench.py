@@ -7,7 +7,9 @@ import unittest
 from pathlib import Path
 
 from kernelbench import ROOT, SCENARIOS, BenchError, config, cpu, design, geometry, guest, keys
+from kernelbench.commands_command import faults_in
 from kernelbench.figures import PLACES, RATES, Measurement
+from kernelbench.readback import of_key
 from kernelbench.rxsim import Rxsim
 from kernelbench.source import debian_mirror, patch
 
@@ -32,7 +34,6 @@ class Keys(unittest.TestCase):
             "kernel.version=6.14",
             "kernel.threaded_napi=true",
             "app.api=zcrx",
-            "nic.rx_usecs=adaptive",
             "costs.put_cmsg.cycles=1",
         ]:
             with self.subTest(setting), self.assertRaisesRegex(BenchError, setting):
@@ -50,6 +51,15 @@ class Keys(unittest.TestCase):
             given = ["kernel.version=6.12"]
             overlay = cpu.overlay(RXSIM, mode, RXSIM.resolve("capacity", given))
             keys.check(RXSIM.resolve("capacity", given + overlay), RXSIM.defaults)
+
+
+class Commands(unittest.TestCase):
+    def test_a_failed_command_and_a_setting_that_is_not_the_current_one_are_faults(self):
+        readings = of_key(bench("nic.rx_ring=1024"), "nic.rx_ring")
+        rings = ["READ ethtool -g $DEV", "Pre-set maximums:", "RX: 1024", "Current settings:"]
+        self.assertEqual(faults_in([*rings, "RX: 1024"], readings), [])
+        self.assertEqual(len(faults_in([*rings, "RX: 512"], readings)), 1)
+        self.assertEqual(faults_in(["FAILED ip", *rings, "RX: 1024"], readings), ["FAILED ip"])
 
 
 class Parameters(unittest.TestCase):

@@ -89,7 +89,7 @@ impl Geometry {
         let unit_max = (ring_pages as f64 * driver.refill_share) as u64;
         let mut unit_pages = (driver.refill_unit * unit.0 / page).min(unit_max).max(1);
         let mut posted_pages = ring_pages;
-        if driver.posts_blocks {
+        if settings.posts_blocks() {
             unit_pages = unit_pages.max(footprints[1].space.0.div_ceil(page));
             posted_pages = unit_pages * ((ring_pages / unit_pages).max(BLOCKS_MIN) - 1);
         }

@@ -1,6 +1,6 @@
 //! Values that are each within bounds, and that the model still cannot run.
 
-use super::choices::{Dispatch, KernelVersion, Pattern, Recycle, Refill, Steering};
+use super::choices::{Dispatch, KernelVersion, Pattern, Recycle, Steering};
 use super::{Key, Settings, keys};
 use crate::units::{Bytes, Time};
 
@@ -56,13 +56,6 @@ pub(super) fn find(settings: &Settings) -> Option<Conflict> {
         return Some(Conflict {
             keys: &[keys::pool::recycle, keys::app::api],
             message: "pool.recycle never is for ordinary pages, so it needs app.api copy".into(),
-        });
-    }
-    if driver.posts_blocks && driver.refill == Refill::Replace {
-        return Some(Conflict {
-            keys: &[keys::driver::posts_blocks, keys::driver::refill],
-            message: "driver.posts_blocks refills whole blocks, so driver.refill cannot be replace"
-                .into(),
         });
     }
     if pool.refill_batch > pool.cache_size {

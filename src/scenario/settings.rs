@@ -239,6 +239,7 @@ keys! {
         refill_share: f64 = "0.5", Kind::Number(0.001, 0.5);
         /// Whether a unit is a block, as in mlx5's striding queue. The ring posts one block less than it has, and from eight on
         /// it waits until two are missing. A block is allocated whole, and its pages are released when its slot is filled again.
+        /// It has no effect where `driver.refill` is `replace`.
         posts_blocks: bool = "false", Kind::Flag;
         /// Whether packets wait in `nic.port_buffer` for a full ring, if pause frames are on or the NIC has one queue.
         waits_for_buffers: bool = "false", Kind::Flag;

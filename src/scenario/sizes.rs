@@ -1,7 +1,9 @@
 //! Sizes that follow from several keys: of segments, rings, pools and gen_pool's chunks.
 
 use super::Settings;
-use super::choices::{Api, Gro, HeaderBuffers, Ip, KernelVersion, MemoryKind, Pattern, RingEntry};
+use super::choices::{
+    Api, Gro, HeaderBuffers, Ip, KernelVersion, MemoryKind, Pattern, Refill, RingEntry,
+};
 use crate::linux::*;
 use crate::units::{Bytes, PAGE_SIZE, Rate, Time};
 
@@ -97,6 +99,11 @@ impl Settings {
     pub fn copybreak(&self) -> Bytes {
         let splits_all = self.nic.header_split && !self.driver.has_hds_thresh;
         if splits_all || self.app.api.is_zero_copy() { Bytes::ZERO } else { self.nic.rx_copybreak }
+    }
+
+    /// A driver that replaces each buffer as it takes it has no use for blocks.
+    pub fn posts_blocks(&self) -> bool {
+        self.driver.posts_blocks && self.driver.refill == Refill::AfterPoll
     }
 
     /// Whether a packet that finds no buffer waits for one. Zero copy leaves a queue to other traffic.

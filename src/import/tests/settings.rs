@@ -19,7 +19,7 @@ fn ethtool_text() {
         result["settings"],
         json!({"link.rate": "100Gbps", "nic.driver": "mlx5", "nic.queues": 6, "nic.rx_ring": 1536,
             "nic.rx_buf_len": 8192, "nic.header_split": true, "nic.gro": "hw", "nic.rx_usecs": "24us",
-            "kernel.version": "6.12"})
+            "nic.rx_frames": 96, "kernel.version": "6.12"})
     );
     assert_eq!(result["parameters"][1]["values"]["rx_max"], 8192);
     assert_warns(&result, "rx-frames");

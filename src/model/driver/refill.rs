@@ -59,7 +59,7 @@ impl Refill {
             owed: geometry.ring_space,
             staged: Bytes::ZERO,
             replacements: None,
-            blocks: driver.posts_blocks.then(Blocks::default),
+            blocks: settings.posts_blocks().then(Blocks::default),
             has_failed: false,
             unit: geometry.refill_unit,
             page: geometry.page,

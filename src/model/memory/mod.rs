@@ -165,7 +165,7 @@ impl Memory {
                 headers: geometry.headers_per_page.map(Headers::new),
                 provider: queue.index().min(providers.len() - 1),
                 freed: Bytes::ZERO,
-                unpinned: Bytes(if settings.driver.posts_blocks { 0 } else { u64::MAX }),
+                unpinned: Bytes(if settings.posts_blocks() { 0 } else { u64::MAX }),
                 foreign: Pages::ZERO,
                 order: Order::new(&settings.pool.start_order),
                 spare: Pages::ZERO,

@@ -119,7 +119,7 @@ fn explain_dry_queue(host: View<'_>, queue: QueueId) -> String {
             buffers(geometry.refill_unit)
         ));
     }
-    if settings.driver.posts_blocks {
+    if settings.posts_blocks() {
         causes.push(format!(
             "the driver posts only whole blocks of {}, and keeps the last one used",
             geometry.refill_unit

@@ -22,6 +22,8 @@ const SLOW: f64 = 0.75;
 const SLICE_MIN: Time = Time::from_millis(5);
 /// It has this many timeouts' time to come back.
 const TIMEOUTS: u64 = 3;
+/// A run that was asked to be very short is followed for no more than so many times its length.
+const RUNS_MAX: u64 = 30;
 /// From this share of a page's time on, a trip through gen_pool can feed on itself.
 const WALK_NOTABLE: f64 = 0.25;
 /// From this load on, a backlog that makes the work dearer may never drain.
@@ -83,7 +85,7 @@ pub(super) fn search(host: &Host<'_>, outcome: &Outcome) -> Finding {
     for jolt in turn.map_or(&Jolt::ALL[..], |at| &Jolt::ALL[at..=at]) {
         let mut jolted = host.clone();
         jolted.jolt(*jolt, length);
-        finding.trap = aftermath(&mut jolted, metrics, length, jolt.words(length));
+        finding.trap = aftermath(&mut jolted, outcome, length, jolt.words(length));
         let needed =
             jolted.view().memory.size_needed().filter(|_| is_at_risk || finding.trap.is_none());
         finding.memory_needed =
@@ -122,7 +124,7 @@ fn backlog_is_dear(host: View<'_>, metrics: &Metrics) -> bool {
 /// Runs a jolted host until it has come back, has stalled, or has had its time.
 fn aftermath(
     host: &mut Host<'_>,
-    healthy: &Metrics,
+    Outcome { metrics: healthy, window, .. }: &Outcome,
     length: Time,
     trigger: String,
 ) -> Option<Trap> {
@@ -135,6 +137,9 @@ fn aftermath(
     let (jolted_at, mut back) = (host.view().sched.now(), 0);
     let (mut start, mut census, mut rates) = (None, CensusMean::default(), Vec::new());
     for at in 0..2 * count {
+        if slice * (at + 1) > window.end() * RUNS_MAX {
+            return None;
+        }
         if at == count {
             start = Some(Totals::of(host.view()));
         }

@@ -50,7 +50,7 @@ fn full_cores() {
 fn a_small_ring() {
     for settings in [
         "nic.rx_ring=64 nic.rx_usecs=100us",
-        "nic.rx_ring=64 app.api=zcrx nic.driver=mlx5 nic.rx_usecs=200us",
+        "nic.rx_ring=64 app.api=zcrx nic.driver=mlx5 nic.rx_usecs=200us nic.rx_frames=off",
         "nic.rx_ring=16",
         "nic.rx_ring=128 traffic.pattern=bursts nic.rx_usecs=50us",
     ] {
@@ -101,7 +101,7 @@ fn stalls_end_the_run_at_once_with_their_cause() {
     for (settings, cause) in [
         ("app.api=devmem app.release_batch=100000", "app.release_batch"),
         ("app.api=zcrx app.release_batch=100000", "app.release_batch"),
-        ("app.api=zcrx nic.driver=mlx5 memory.size=128KiB", "whole refill units of 64"),
+        ("app.api=zcrx nic.driver=mlx5 memory.size=128KiB", "whole blocks of 256KiB"),
         ("app.api=devmem app.control_size=39B", "ETOOSMALL"),
         ("app.api=zcrx app.cq_entries=4 app.rearm=false", "ENOSPC"),
     ] {

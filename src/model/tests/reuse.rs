@@ -60,7 +60,7 @@ fn whether_or_not_it_stops_halfway_or_goes_on() {
 
 #[test]
 fn a_warm_host_goes_on_as_if_it_had_never_paused_and_takes_on_new_costs() {
-    let host = scenario("link.rate=400Gbps run.warmup=10ms run.duration=5ms");
+    let host = scenario("link.rate=400Gbps run.warmup=10ms run.duration=5ms run.jolt=off");
     let warm = Warm::new(host.settings(), 0, Time::from_millis(6));
     let cold = |settings: &Settings| run(settings, 0, Probe::default()).metrics;
     let gbps = |metrics: Metrics| metrics[Metric::Throughput];

@@ -48,7 +48,8 @@ fn truesize_follows_the_buffer_and_not_the_message() {
         ("nic.driver=ice link.mtu=1500", 256 + 2048, 0.0),
         ("nic.driver=ena link.mtu=1500", 256 + 640, 1e5),
         ("nic.driver=ena link.mtu=1500 nic.rx_copybreak=165B", 256 + 2048, 0.0),
-        ("nic.driver=gve", 256 + 640, 1e5),
+        ("nic.driver=gve nic.header_split=false link.mtu=1500", 256 + 640, 1e5),
+        ("nic.driver=gve", 256 + 640 + 2048, 0.0),
         ("nic.driver=gve app.api=devmem", 256 + 640 + 2048, 0.0),
     ] {
         let metrics = paced(100, &format!("nic.rx_ring=1024 {settings}"));

@@ -103,6 +103,9 @@ fn on_receiver(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<String
         pair.reverse();
     }
     lines.extend(pair.into_iter().flatten());
+    if binds && splits && driver.has_hds_thresh && kernel.version.has(&driver.split_since) {
+        lines.push("ethtool -G $DEV hds-thresh 0  # needs ethtool 6.15 or later".to_owned());
+    }
     if (wanted(keys::nic::rx_buf_len) || binds && splits)
         && kernel.version.has(&driver.rx_buf_len_since)
     {
@@ -157,7 +160,7 @@ fn features(settings @ Settings { nic, driver, kernel, .. }: &Settings) -> Strin
     }
 }
 
-fn rings(settings @ Settings { nic, driver, app, kernel, .. }: &Settings, splits: bool) -> String {
+fn rings(settings @ Settings { nic, driver, kernel, .. }: &Settings, splits: bool) -> String {
     let mut line = format!("ethtool -G $DEV rx {}", nic.rx_ring);
     if driver.has_buffer_queues {
         line += &format!(" rx-mini {0} rx-jumbo {0}", settings.posted_entries());
@@ -167,9 +170,6 @@ fn rings(settings @ Settings { nic, driver, app, kernel, .. }: &Settings, splits
         let is_auto = !nic.header_split && refuses_off;
         line += " tcp-data-split ";
         line += if is_auto { "auto" } else { switch(nic.header_split) };
-        if driver.has_hds_thresh && app.api.is_zero_copy() {
-            line += " hds-thresh 0";
-        }
     }
     line
 }

@@ -51,7 +51,10 @@ fn each_driver_gets_the_words_that_it_takes_in_its_order() {
     assert_in_order(&gve, &["-L $DEV rx 2", "rx-buf-len 4096", "-C $DEV rx-usecs 30"]);
     assert_in_order(&lines("nic.driver=gve kernel.version=6.12 nic.gro=hw"), &["lro on"]);
 
-    assert_in_order(&lines(&format!("{devmem} nic.driver=bnxt")), &["on hds-thresh 0"]);
+    assert_in_order(
+        &lines(&format!("{devmem} nic.driver=bnxt")),
+        &["data-split on", "hds-thresh 0"],
+    );
     assert_in_order(
         &lines("nic.driver=bnxt kernel.version=7.3 nic.header_split=off"),
         &["split auto"],

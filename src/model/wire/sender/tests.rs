@@ -110,8 +110,8 @@ fn a_lost_flight_is_probed_after_two_round_trips_and_then_waits_for_doubling_tim
     }
     assert!(matches!(waits[..], [200..=209, 401..=410, 803..=868]), "{waits:?}");
 
-    // After some progress, the next one does so again.
-    assert_eq!(path.rounds(4), [1, 2, 4, 8]);
+    // F-RTO's second flight is new data, which opens no window. After some progress, the next timeout cuts it again.
+    assert_eq!(path.rounds(5), [1, 2, 2, 4, 8]);
     path.round(|_| true);
     path.wait();
     assert_eq!(path.tcp.congestion.ssthresh(), 11);
@@ -140,7 +140,7 @@ fn a_retransmission_lost_after_a_timeout_starts_a_recovery() {
         path.round(|_| true);
         path.wait();
     }
-    path.rounds(3);
+    path.rounds(4);
     assert!(matches!(path.tcp.state, State::Loss { .. }));
     let first = path.rcv_nxt;
     path.round(|seq| seq == first);
