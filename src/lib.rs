@@ -27,7 +27,7 @@
 //! # Ok::<(), rxsim::Error>(())
 //! ```
 //!
-//! [`sweep`], [`plan`], [`compare`], [`explain`] and [`import()`] answer the questions that the
+//! [`sweep`], [`plan`], [`compare`], [`explain`], [`diagnose`] and [`import()`] answer the questions that the
 //! program's commands of those names do. The program itself is behind the default feature `cli`.
 //!
 //! Keys and metrics go by the names that `rxsim keys` lists. A scenario and its `run.seed` always
@@ -50,6 +50,8 @@ mod linux;
 #[cfg(feature = "cli")]
 mod machine;
 mod model;
+#[cfg(feature = "python")]
+mod python;
 #[cfg(feature = "cli")]
 mod report;
 mod scenario;
@@ -59,8 +61,8 @@ mod warning;
 
 pub use error::Error;
 pub use library::{
-    Comparison, Difference, Explanation, ImportOptions, Imported, Plan, Setting, Suggestion, Sweep,
-    SweepPoint, compare, explain, import, plan, sweep,
+    Cause, Comparison, Diagnosis, Difference, Explanation, ImportOptions, Imported, Plan, Setting,
+    Suggestion, Sweep, SweepPoint, compare, diagnose, explain, import, plan, sweep, sweep_fleet,
 };
 pub use model::Bottleneck;
 pub use scenario::Scenario;

@@ -55,7 +55,7 @@ pub struct Reading {
     #[arg(long, value_name = "NAME")]
     interface: Option<String>,
     /// The time between the first snapshot of counters and the last, as in 10s
-    #[arg(long, value_name = "TIME", value_parser = interval)]
+    #[arg(long, value_name = "TIME", value_parser = import::interval)]
     interval: Option<Time>,
 }
 
@@ -63,13 +63,6 @@ impl Reading {
     pub fn options(&self) -> Options {
         Options { interface: self.interface.clone(), interval: self.interval }
     }
-}
-
-fn interval(text: &str) -> Result<Time, String> {
-    if text.parse::<f64>().is_ok_and(|number| number > 0.0) {
-        return Err(format!("it needs a unit, as in {text}s"));
-    }
-    Some(text.parse()?).filter(|time| *time > Time::ZERO).ok_or("it must be above zero".to_owned())
 }
 
 pub fn main(args: Args) -> Result<Status> {

@@ -20,15 +20,20 @@ mod schema;
 mod show;
 mod sweep;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use clap::{Parser, Subcommand};
 
 use common::Status;
 
+/// What starts rxsim, where that is not the running executable.
+static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
+
 /// Simulates Linux's NIC receive path and predicts its throughput
 #[derive(Parser)]
-#[command(name = "rxsim", version, arg_required_else_help = true, after_help = EXAMPLES)]
+#[command(name = "rxsim", bin_name = "rxsim", version, arg_required_else_help = true, after_help = EXAMPLES)]
 struct Program {
     #[command(subcommand)]
     command: Command,
@@ -66,7 +71,20 @@ enum Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let result = match Program::parse().command {
+    ExitCode::from(exit_code(Program::parse()))
+}
+
+/// The same for a script that stands for the program, and is the first of `arguments`.
+#[cfg(feature = "python")]
+pub(crate) fn main_as(arguments: Vec<std::ffi::OsString>) -> u8 {
+    if let Some(script) = arguments.first().and_then(|path| std::path::absolute(path).ok()) {
+        PROGRAM.get_or_init(|| script);
+    }
+    exit_code(Program::parse_from(arguments))
+}
+
+fn exit_code(program: Program) -> u8 {
+    let result = match program.command {
         Command::Run(args) => run::main(args),
         Command::Sweep(args) => sweep::main(args),
         Command::Merge(args) => merge::main(args),
@@ -84,7 +102,7 @@ pub fn main() -> ExitCode {
         Command::Schema(args) => schema::main(args),
         Command::Completions(args) => completions::main(args),
     };
-    ExitCode::from(match result {
+    match result {
         Ok(Status::Done) => 0,
         Ok(Status::Missed) => 1,
         Ok(Status::Interrupted) => 130,
@@ -92,5 +110,5 @@ pub fn main() -> ExitCode {
             common::note(format_args!("error: {error}"));
             2
         }
-    })
+    }
 }

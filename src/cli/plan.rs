@@ -1,13 +1,14 @@
 //! `rxsim plan`.
 
 use super::common::{Judging, Options, Overrides, Ranges, Status};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::report::plan as report;
-use crate::study::expr::{self, Expr};
-use crate::study::plan::{self, Question, Wish};
+use crate::study::expr;
+use crate::study::plan::Question;
 
 const EXAMPLES: &str = "\
 Examples:
+  rxsim plan training
   rxsim plan talk/devmem-2cpu-swgro --set app.hold=2ms \\
       --target 'throughput_gbps>=110' --minimize memory.size
   rxsim plan host.toml --target 'throughput_gbps>=80' --target 'latency.p99_us<500' \\
@@ -15,6 +16,7 @@ Examples:
   rxsim plan host.toml --target 'throughput_gbps>=80' --minimize memory.size \\
       --uncertain app.hold=1ms..3ms --headroom 20%
 
+Without --target or --minimize, the scenario's [plan] gives them.
 Targets are judged as a sweep's checks are. A ring must outlast host.softirq_delay. Candidates are
 tried from the smallest up. If none is all that was asked for, it shows the nearest and exits with 1.
 
@@ -28,11 +30,11 @@ pub struct Args {
     /// A scenario file, or the name of a built-in one (`rxsim list`)
     scenario: String,
     /// What must hold, as in 'throughput_gbps>=110' (repeatable)
-    #[arg(long, value_name = "EXPR", required = true)]
+    #[arg(long, value_name = "EXPR")]
     target: Vec<String>,
     /// A key to keep small, with a list or range of candidates or else round values around its own
     /// (repeatable; the first matters most, and later ones settle ties)
-    #[arg(long, value_name = "KEY[=VALUES]", required = true)]
+    #[arg(long, value_name = "KEY[=VALUES]")]
     minimize: Vec<String>,
     /// Ask for this much more than the least that would do, as in 20%: of memory.size, or else of
     /// the first key
@@ -48,26 +50,18 @@ pub struct Args {
     options: Options,
 }
 
-fn target(text: &str) -> Result<Expr> {
-    Expr::parse(text).map_err(|cause| Error::new(format!("--target {text}: {cause}")))
-}
-
-fn wish(text: &str) -> Result<Wish> {
-    plan::wish(text).map_err(|cause| Error::new(format!("--minimize {text}: {cause}")))
-}
-
 pub fn main(args: Args) -> Result<Status> {
     let options = &args.options;
-    let targets = args.target.iter().map(|text| target(text)).collect::<Result<_>>()?;
-    let wishes = args.minimize.iter().map(|text| wish(text)).collect::<Result<Vec<_>>>()?;
-    args.ranges.refuse_bounds(wishes.iter().map(|(key, _)| *key), "minimized")?;
+    let [targets, wishes] =
+        [&args.target, &args.minimize].map(|all| Vec::from_iter(all.iter().map(String::as_str)));
     let base = args.ranges.apply(&args.overrides.load(&args.scenario)?)?;
     let question = Question {
         has_ranges: !args.ranges.no_range || args.judging.strict,
         judge: args.judging.judge(),
         headroom_pct: args.headroom.unwrap_or(0.0),
-        ..Question::new(base, targets, &wishes)?
+        ..Question::new(base, &targets, &wishes)?
     };
+    args.ranges.refuse_bounds(question.axes.iter().map(|axis| axis.key), "minimized")?;
     let folder = options.report_folder("plan", question.base.name())?;
     options.start_threads()?;
 

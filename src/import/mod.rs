@@ -43,12 +43,21 @@ pub use evidence::{Evidence, Options, Setting};
 pub use runs::{Recording, read_runs};
 
 use crate::error::{Error, Result};
+use crate::units::Time;
 use sheet::Sheet;
 
 /// Reads files, of which `-` is standard input. It is an error if none of them says anything.
 pub fn read_files(paths: &[PathBuf], options: &Options) -> Result<Evidence> {
     let sheets = paths.iter().map(|path| read_file(path)).collect::<Result<_>>()?;
     Evidence::new(sheets, options)
+}
+
+/// Reads the time between two snapshots.
+pub fn interval(text: &str) -> Result<Time, String> {
+    if text.parse::<f64>().is_ok_and(|number| number > 0.0) {
+        return Err(format!("it needs a unit, as in {text}s"));
+    }
+    Some(text.parse()?).filter(|time| *time > Time::ZERO).ok_or("it must be above zero".to_owned())
 }
 
 /// Reads one input that is already in memory.

@@ -46,7 +46,7 @@ pub struct ImportOptions {
 
 /// What [`import`] learnt about a host.
 #[derive(Clone, Debug)]
-pub struct Imported(Evidence);
+pub struct Imported(pub(crate) Evidence);
 
 impl Imported {
     /// The built-in host with every setting that was found.

@@ -1,16 +1,18 @@
 //! The program's questions as functions. Their types hide the studies' own, which may change.
 
 mod compare;
+mod diagnose;
 mod explain;
 mod import;
 mod plan;
 mod sweep;
 
 pub use compare::{Comparison, Difference, compare};
+pub use diagnose::{Cause, Diagnosis, diagnose};
 pub use explain::{Explanation, Suggestion, explain};
 pub use import::{ImportOptions, Imported, import};
 pub use plan::{Plan, plan};
-pub use sweep::{Sweep, SweepPoint, sweep};
+pub use sweep::{Sweep, SweepPoint, sweep, sweep_fleet};
 
 use crate::scenario::{Key, Value};
 

@@ -1,13 +1,13 @@
 use super::{Setting, spelled};
 use crate::error::Result;
-use crate::study::expr::Expr;
-use crate::study::plan::{Question, wish};
+use crate::study::plan::Question;
 use crate::warning::Warnings;
-use crate::{Error, Prediction, Scenario, WarningCode};
+use crate::{Prediction, Scenario, WarningCode};
 
 /// Finds the smallest values of the keys in `minimize` that meet every target.
 ///
-/// Both are written as for `rxsim plan`. The first key matters most, and later ones settle ties.
+/// Both are written as for `rxsim plan`, and an empty one is taken from the scenario's `[plan]`.
+/// The first key matters most, and later ones settle ties.
 /// The targets must hold across the scenario's unknowns, and the plan's prediction has their range.
 ///
 /// ```
@@ -20,13 +20,7 @@ use crate::{Error, Prediction, Scenario, WarningCode};
 /// # Ok::<(), rxsim::Error>(())
 /// ```
 pub fn plan(scenario: &Scenario, targets: &[&str], minimize: &[&str]) -> Result<Plan> {
-    if targets.is_empty() || minimize.is_empty() {
-        return Err(Error::new("a plan needs a target, and a key to minimize"));
-    }
-    let targets = (targets.iter())
-        .map(|text| Expr::parse(text).map_err(|cause| Error::new(format!("{text}: {cause}"))));
-    let wishes = minimize.iter().map(|text| wish(text)).collect::<Result<Vec<_>>>()?;
-    let question = Question::new(scenario.clone(), targets.collect::<Result<_>>()?, &wishes)?;
+    let question = Question::new(scenario.clone(), targets, minimize)?;
     let plan = question.answer(&|| ())?;
     Ok(Plan {
         is_met: plan.met,

@@ -30,10 +30,13 @@ const BATCH_PER_THREAD: usize = 4;
 /// # Ok::<(), rxsim::Error>(())
 /// ```
 pub fn sweep(scenario: &Scenario, vary: &[&str]) -> Result<Sweep> {
+    sweep_fleet(std::slice::from_ref(scenario), vary)
+}
+
+/// The same for each of several hosts, whose name is then the first setting of a point, as `host`.
+pub fn sweep_fleet(hosts: &[Scenario], vary: &[&str]) -> Result<Sweep> {
     let given = vary.iter().map(|text| axes::parse(text, (*text).to_owned()));
-    let given = given.collect::<Result<Vec<_>>>()?;
-    let axes = axes::join(&scenario.sweep().axes, &given, &scenario.overridden());
-    let study = study::Sweep::new(scenario.clone(), &axes, None, &[])?;
+    let study = study::Sweep::of(hosts.to_vec(), &given.collect::<Result<Vec<_>>>()?, None)?;
     Ok(Sweep {
         waiting: 0..study.design.len(),
         study,

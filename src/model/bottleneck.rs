@@ -38,10 +38,12 @@ pub enum Bottleneck {
     PortBuffer,
     /// The clients wait for responses before they send more.
     Clients,
+    /// Payload waits for the link between the sockets.
+    SocketLink,
 }
 
 impl Bottleneck {
-    pub(crate) const ALL: [Self; 17] = [
+    pub(crate) const ALL: [Self; 18] = [
         Self::Link,
         Self::Pcie,
         Self::Sender,
@@ -59,6 +61,7 @@ impl Bottleneck {
         Self::WireLoss,
         Self::PortBuffer,
         Self::Clients,
+        Self::SocketLink,
     ];
 
     /// Its name in JSON and CSV, such as `app_cpu`.
@@ -81,6 +84,7 @@ impl Bottleneck {
             Self::WireLoss => "wire_loss",
             Self::PortBuffer => "port_buffer",
             Self::Clients => "clients",
+            Self::SocketLink => "socket_link",
         }
     }
 
@@ -89,7 +93,14 @@ impl Bottleneck {
         use Bottleneck::*;
         matches!(
             self,
-            Link | Pcie | Sender | OfferedLoad | MemoryBandwidth | Iommu | WireLoss | PortBuffer
+            Link | Pcie
+                | Sender
+                | OfferedLoad
+                | MemoryBandwidth
+                | Iommu
+                | WireLoss
+                | PortBuffer
+                | SocketLink
         )
     }
 

@@ -13,6 +13,8 @@ use crate::units::Time;
 const FULL: f64 = 97.0;
 /// A core is the limit from this percentage on. It rarely reaches 100, since TCP hands it work in bursts.
 const CORE_FULL: f64 = 90.0;
+/// What is busy for this percentage of a step has set its length.
+const MOSTLY: f64 = 50.0;
 /// From this percentage of all cycles on, the provider is a likely reason for a ring to run dry.
 pub const PROVIDER_NOTABLE: f64 = 10.0;
 
@@ -23,6 +25,22 @@ type Suspicion = (Bottleneck, String);
 
 /// The bottleneck of one run, and a sentence with the evidence.
 pub fn diagnose(settings: &Settings, outcome: &Outcome) -> Suspicion {
+    if outcome.metrics[Metric::Steps] == 0.0 || outcome.stall.is_some() {
+        return suspect(settings, outcome);
+    }
+    let in_burst = |core: &CoreUse| {
+        let scale = core.burst_pct / core.total_pct().max(f64::MIN_POSITIVE);
+        let (busy_pct, busy_loop_pct) =
+            (core.busy_pct.map(|it| it * scale), core.busy_loop_pct * scale);
+        CoreUse { busy_pct, busy_loop_pct, ..core.clone() }
+    };
+    let (metrics, cores) =
+        (outcome.metrics.in_bursts(), outcome.cores.iter().map(in_burst).collect());
+    let (bottleneck, text) = suspect(settings, &Outcome { metrics, cores, ..outcome.clone() });
+    (bottleneck, format!("{text} Loads are those within a step."))
+}
+
+fn suspect(settings: &Settings, outcome: &Outcome) -> Suspicion {
     let metrics = &outcome.metrics;
     let keeps_up =
         |_: &Suspicion| outcome.overload.is_none() || metrics[Metric::WirePackets] == 0.0;
@@ -30,15 +48,16 @@ pub fn diagnose(settings: &Settings, outcome: &Outcome) -> Suspicion {
         .or_else(|| offered_load(settings, metrics).filter(keeps_up))
         .or_else(|| offered_requests(settings, metrics).filter(keeps_up))
         .or_else(|| full_way_back(settings, metrics))
-        .or_else(|| full_link(settings, metrics))
+        .or_else(|| full_link(settings, metrics, FULL))
         .or_else(|| full_sender(settings, metrics))
         .or_else(|| futile_polls(settings, metrics))
-        .or_else(|| full_core(settings, outcome))
+        .or_else(|| full_core(settings, outcome, CORE_FULL))
         .or_else(|| loss_before_ring(settings, outcome))
         .or_else(|| loss(settings, metrics))
         .or_else(|| full_cq(settings, metrics))
         .or_else(|| earlier_loss(settings, outcome))
         .or_else(|| clients(settings, metrics))
+        .or_else(|| short_step(settings, outcome))
         .unwrap_or_else(|| window(settings, outcome));
     match metrics[Metric::DropsPort] {
         drops if drops > 0.0 && bottleneck != Bottleneck::PortBuffer => (
@@ -49,8 +68,31 @@ pub fn diagnose(settings: &Settings, outcome: &Outcome) -> Suspicion {
     }
 }
 
-fn offered_requests(Settings { traffic, .. }: &Settings, metrics: &Metrics) -> Option<Suspicion> {
-    let (rate, busiest) = (traffic.requests_per_s?, metrics[Metric::CpuBusiest]);
+/// Nothing is full throughout a step, which begins with a round trip and ends with the last read.
+fn short_step(settings: &Settings, outcome: &Outcome) -> Option<Suspicion> {
+    let metrics = &outcome.metrics;
+    let waits =
+        metrics[Metric::SenderRwnd] + metrics[Metric::SenderCwnd] + metrics[Metric::SenderSndbuf];
+    let most = metrics[Metric::CpuBusiest].max(waits).max(MOSTLY);
+    let idle = || {
+        let text = format!(
+            "Most of a step of {:.0} us goes to the round trip of {}, to interrupt moderation and to waking up.",
+            metrics[Metric::StepP50],
+            settings.link.rtt
+        );
+        (waits < MOSTLY).then_some((Bottleneck::TcpWindow, text))
+    };
+    settings.step_period()?;
+    full_link(settings, metrics, most)
+        .or_else(|| full_core(settings, outcome, waits.max(MOSTLY)))
+        .or_else(idle)
+}
+
+fn offered_requests(
+    Settings { traffic, nic, .. }: &Settings,
+    metrics: &Metrics,
+) -> Option<Suspicion> {
+    let (rate, busiest) = (traffic.requests_per_s? * nic.count as f64, metrics[Metric::CpuBusiest]);
     // One worker that falls behind hardly shows in the sum.
     let keeps_up =
         metrics[Metric::Delivered] >= FULL && busiest.max(metrics[Metric::TxBusy]) < 99.0;
@@ -76,11 +118,11 @@ fn full_way_back(settings: &Settings, metrics: &Metrics) -> Option<Suspicion> {
 }
 
 /// What is left for requests when nothing is full, unless TCP holds them back.
-fn clients(Settings { traffic, .. }: &Settings, metrics: &Metrics) -> Option<Suspicion> {
+fn clients(settings @ Settings { traffic, .. }: &Settings, metrics: &Metrics) -> Option<Suspicion> {
     (traffic.pattern == Pattern::Requests && traffic.bulk_flows == 0 && metrics[Metric::SenderIdle] >= 50.0).then(|| {
         let text = format!(
             "The clients keep at most {} requests unanswered (traffic.flows, traffic.depth), and the median one takes {:.0} us; the busiest core is at {:.0}%.",
-            traffic.flows * traffic.depth,
+            settings.flows() * traffic.depth,
             metrics[Metric::LatencyP50],
             metrics[Metric::CpuBusiest]
         );
@@ -123,7 +165,7 @@ fn timeouts(metrics: &Metrics) -> String {
 }
 
 fn offered_load(settings: &Settings, metrics: &Metrics) -> Option<Suspicion> {
-    let (offered, idle) = (settings.traffic.offered, metrics[Metric::SenderIdle]);
+    let (offered, idle) = (settings.offered()?, metrics[Metric::SenderIdle]);
     let waited =
         metrics[Metric::SenderRwnd] + metrics[Metric::SenderCwnd] + metrics[Metric::SenderSndbuf];
     // A short measurement may end in the middle of a message.
@@ -136,12 +178,12 @@ fn offered_load(settings: &Settings, metrics: &Metrics) -> Option<Suspicion> {
 }
 
 /// The link, or whatever between it and memory holds it back the most.
-fn full_link(settings: &Settings, metrics: &Metrics) -> Option<Suspicion> {
-    let stages = [Metric::LinkBusy, Metric::ChannelsBusy, Metric::IommuBusy];
+fn full_link(settings: &Settings, metrics: &Metrics, full: f64) -> Option<Suspicion> {
+    let stages = [Metric::LinkBusy, Metric::ChannelsBusy, Metric::IommuBusy, Metric::SocketsBusy];
     let stage = stages.into_iter().rev().max_by(|&a, &b| metrics[a].total_cmp(&metrics[b]))?;
     let (busy, geometry) = (metrics[stage], Geometry::new(settings));
     let lost = metrics[Metric::DropsNoBuffer] + metrics[Metric::DropsSocket];
-    if busy < FULL || lost > 0.03 * metrics[Metric::WirePackets] {
+    if busy < full || lost > 0.03 * metrics[Metric::WirePackets] {
         return None;
     }
     Some(match stage {
@@ -151,6 +193,12 @@ fn full_link(settings: &Settings, metrics: &Metrics) -> Option<Suspicion> {
                 "Payload makes {traffic:.0} Gbit/s of memory traffic, {busy:.0}% of its share of host.memory_bandwidth."
             );
             (Bottleneck::MemoryBandwidth, text)
+        }
+        Metric::SocketsBusy => {
+            let text = format!(
+                "Payload keeps the link between the sockets {busy:.0}% busy (host.socket_bandwidth)."
+            );
+            (Bottleneck::SocketLink, text)
         }
         Metric::IommuBusy => {
             let text = format!("DMA waits for IOTLB misses {busy:.0}% of the time (host.iommu).");
@@ -193,9 +241,9 @@ pub fn core_limit(core: &CoreUse) -> Bottleneck {
     }
 }
 
-fn full_core(settings: &Settings, outcome: &Outcome) -> Option<Suspicion> {
+fn full_core(settings: &Settings, outcome: &Outcome, full: f64) -> Option<Suspicion> {
     let core = outcome.cores.iter().max_by(|a, b| a.load_pct().total_cmp(&b.load_pct()))?;
-    if core.load_pct() < CORE_FULL {
+    if core.load_pct() < full {
         return None;
     }
     let bottleneck = core_limit(core);

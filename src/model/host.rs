@@ -133,6 +133,8 @@ impl<'a> Host<'a> {
 
     /// Handles every event up to `end`.
     pub fn run_until(&mut self, end: Time, mut witness: Option<&mut dyn Witness>) {
+        #[cfg(feature = "python")]
+        crate::engine::Halt::check();
         while let Some(event) = self.sched.next_event(end) {
             match event {
                 Event::Cpu(cpu) => {
@@ -140,7 +142,8 @@ impl<'a> Host<'a> {
                     continue;
                 }
                 Event::Queue(queue) => self.driver.on_timer(queue, &mut self.wire, &mut self.sched),
-                Event::Link => self.wire.on_link_timer(&mut self.sched),
+                Event::Link(nic) => self.wire.on_link_timer(nic, &mut self.sched),
+                Event::Step => self.apps.start_step(&mut self.wire, &mut self.sched),
                 Event::Tcp(flow) => self.on_tcp_timer(flow),
                 Event::App(id) => {
                     self.apps.on_timer(id, &mut self.stack, &self.memory, &mut self.sched)
@@ -175,10 +178,10 @@ impl<'a> Host<'a> {
 
     /// The sender's probe and timeout, which must know of every drop, and the delayed ACK.
     fn on_tcp_timer(&mut self, flow: FlowId) {
-        let now = self.sched.now();
-        self.wire.fetch_bursts(now);
+        let (now, queue) = (self.sched.now(), self.topology.routes[flow].queue);
+        self.wire.fetch_for(queue, now);
         self.watch_arrivals();
-        self.driver.advance(self.topology.routes[flow].queue, now, &mut self.wire);
+        self.driver.advance(queue, now, &mut self.wire);
         self.wire.on_tcp_timer(flow, &mut self.sched);
         self.stack.on_tcp_timer(flow, &mut self.sched);
     }

@@ -33,6 +33,8 @@ macro_rules! ids {
 ids! {
     /// A core in use. They count from 0 in the order of their core numbers.
     CpuId, PerCpu;
+    /// A NIC, with its link.
+    NicId, PerNic;
     /// An RX queue.
     QueueId, PerQueue;
     /// A connection.

@@ -31,6 +31,12 @@ impl Latency {
         }
     }
 
+    pub fn joined(mut self, other: Self) -> Self {
+        // The histogram grows as needed.
+        let _ = self.histogram.add(other.histogram);
+        Self { max: self.max.max(other.max), ..self }
+    }
+
     pub fn max(&self) -> Time {
         self.max
     }

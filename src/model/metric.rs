@@ -87,7 +87,7 @@ metrics! {
     PagesQueued "pages.queued" "pages" "Those filled and not yet read, or read and waiting for their skb to be freed";
     PagesHeld "pages.held" "pages" "Those that the application has and may not or does not yet return";
     PagesIdle "pages.idle" "pages" "Those in a pool, a refill ring or the provider";
-    MemoryPeak "memory.peak_bytes" "B" "The most payload memory ever posted, queued and held at once";
+    MemoryPeak "memory.peak_bytes" "B" "The most payload memory ever posted, queued and held at once, on the NIC where that is most";
     LatencyP50 "latency.p50_us" "us" "The median time from the wire to the application, without what was dropped or waited to be sent. With `requests`, from when one was due at its client to the end of its response";
     LatencyP99 "latency.p99_us" "us" "The 99th percentile of that time";
     LatencyMax "latency.max_us" "us" "The longest such time";
@@ -128,6 +128,17 @@ metrics! {
     CpuPerRequest "cpu.per_request_us" "us" "Receiver CPU time for each request that was answered";
     PagesInOrder "pages.in_order_pct" "%" "The share of posted pages that follow their neighbour in memory";
     PagesFreedLate "pages.freed_late_pct" "%" "The share of pages whose last reference softirq dropped, as it freed an skb that another CPU had read";
+    SocketsBusy "memory.socket_link_pct" "%" "Payload that crosses between the sockets, as a share of `host.socket_bandwidth`";
+    StepP50 "step.p50_us" "us" "The median time from the start of a collective's step until its last message is whole. Computing is not part of it";
+    StepP99 "step.p99_us" "us" "The 99th percentile of that time";
+    StepSlowestP50 "step.slowest_p50_pct" "%" "The slowest flow's part in the median step: the share of it that passes after half of the messages are whole";
+    StepSlowestP99 "step.slowest_p99_pct" "%" "The same for the step at the 99th percentile";
+    StepTimeouts "step.timeout_pct" "%" "The share of steps in which a flow has a retransmission timeout";
+    Steps "steps_per_s" "1/s" "Steps that were completed";
+    BurstTime "burst.time_pct" "%" "The time in which a step's messages are under way. Any other traffic is one long burst";
+    BurstRate "burst.gbps" "Gbit/s" "The throughput in that time";
+    CpuBurst "cpu.burst_pct" "%" "Receiver CPU in that time; 100 is one core";
+    CpuBurstBusiest "cpu.burst_busiest_pct" "%" "The load of the busiest core in that time";
 }
 
 impl Metric {
@@ -151,6 +162,24 @@ impl Metrics {
     pub fn drops(&self) -> f64 {
         use Metric::*;
         [DropsWire, DropsPort, DropsNoBuffer, DropsSocket].iter().map(|&one| self[one]).sum()
+    }
+}
+
+impl Metrics {
+    /// With the loads that there are while a step's messages are under way.
+    pub fn in_bursts(&self) -> Self {
+        use Metric::*;
+        let (mut metrics, share) = (self.clone(), self[BurstTime] / 100.0);
+        if self[Steps] > 0.0 {
+            let loads = [LinkBusy, PcieBusy, ChannelsBusy, IommuBusy, SocketsBusy];
+            for load in loads.into_iter().chain([SenderRwnd, SenderCwnd, SenderSndbuf]) {
+                metrics[load] = (self[load] / share).min(100.0);
+            }
+            metrics[SenderCpu] /= share;
+            metrics[MemoryTraffic] /= share;
+            metrics[CpuBusiest] = self[CpuBurstBusiest];
+        }
+        metrics
     }
 }
 
@@ -196,7 +225,13 @@ impl Metric {
         matches!(
             self,
             LatencyP50 | LatencyP99 | LatencyP999 | LatencyMax | LatencyReadP99 | ClientWait
-        )
+        ) || self.is_of_steps()
+    }
+
+    /// Whether only a collective has it.
+    pub fn is_of_steps(self) -> bool {
+        use Metric::*;
+        matches!(self, StepP50 | StepP99 | StepSlowestP50 | StepSlowestP99 | StepTimeouts)
     }
 
     /// Whether it tells of packets that were lost.
@@ -210,6 +245,7 @@ impl Metric {
                 | DropsPort
                 | Retransmits
                 | Timeouts
+                | StepTimeouts
                 | Delivered
         )
     }
@@ -231,6 +267,8 @@ impl Metric {
                 | Self::Delivered
                 | Self::SlowestFlow
                 | Self::RingCover
+                | Self::Steps
+                | Self::BurstRate
         )
     }
 }

@@ -88,6 +88,7 @@ enum Role {
     Loss,
     Service,
     Dim,
+    Step,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -29,6 +29,7 @@ pub struct Outcome {
     pub warmup_drops_port: u64,
     /// The cores that have an interrupt or an application, by number.
     pub cores: Vec<CoreUse>,
+    pub nics: Vec<NicUse>,
     pub queues: Vec<QueueUse>,
     pub flows: Vec<FlowUse>,
     /// Receiver cycles by context and symbol, summed over cores, in no particular order.
@@ -76,6 +77,8 @@ pub struct CoreUse {
     pub iowait_pct: f64,
     /// The part of the application's time in busy polls that found nothing.
     pub busy_loop_pct: f64,
+    /// Its load while a step's messages are under way.
+    pub burst_pct: f64,
 }
 
 impl CoreUse {
@@ -87,6 +90,21 @@ impl CoreUse {
     pub fn load_pct(&self) -> f64 {
         self.total_pct() - self.busy_loop_pct
     }
+}
+
+/// One NIC's share. Counts are per second.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NicUse {
+    pub node: u64,
+    pub throughput_gbps: f64,
+    pub link_busy_pct: f64,
+    /// Wherever they were lost.
+    pub drops: f64,
+    pub retransmits: f64,
+    pub memory_peak_bytes: f64,
+    /// The cores of its interrupts and readers, and the load of the busiest in a burst.
+    pub cores: usize,
+    pub busiest_pct: f64,
 }
 
 /// One RX queue's share. Counts are per second.

@@ -20,6 +20,8 @@ pub struct Course {
     pub stops_above: [Option<Bytes>; STOPS],
     /// Whether it looked for such stops at all.
     pub is_watchful: bool,
+    /// The steps that it counted in place of a time.
+    pub steps: Option<(u64, u64)>,
     pub stop: Option<usize>,
     pub extensions: u64,
     pub jolt: Option<Time>,
@@ -54,7 +56,7 @@ pub(super) fn set_idle_pages(metrics: &mut Metrics, settings: &Settings) {
     };
     let in_use =
         [Metric::PagesPosted, Metric::PagesQueued, Metric::PagesHeld].map(|one| metrics[one]);
-    let all = page.space_of(Pages(usable)).0 as f64 / PAGE_SIZE.0 as f64;
+    let all = page.space_of(Pages(usable * settings.nic.count)).0 as f64 / PAGE_SIZE.0 as f64;
     // With all of it in use, rounding must not leave less than nothing.
     metrics[Metric::PagesIdle] = (all - in_use.iter().sum::<f64>()).max(0.0);
 }
@@ -68,9 +70,11 @@ impl Outcome {
         let is_enough =
             course.memory_needed.is_some_and(|needed| memory >= needed) && self.stall.is_none();
         let allowed = settings.run.extensions.unwrap_or(0);
-        let ends_alike = course.extensions == allowed
+        let ends_alike = course.steps.is_some()
+            || course.extensions == allowed
             || course.extensions < allowed && has_settled(&self.tenths);
         let is_same = (memory == course.memory || is_enough)
+            && course.steps == Window::steps(settings)
             && course.is_watchful == settings.run.extensions.is_some()
             && course.stop == course.first_stop(settings)
             && settings.run.jolt.is_none_or(|jolt| course.jolt == Some(jolt))

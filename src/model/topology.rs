@@ -1,9 +1,11 @@
 //! Which queue and thread each flow uses, and which core each of those runs on.
 
-use super::ids::{CpuId, FlowId, Id, PerCpu, PerFlow, PerQueue, PerThread, QueueId, ThreadId};
+use super::ids::{
+    CpuId, FlowId, Id, NicId, PerCpu, PerFlow, PerNic, PerQueue, PerThread, QueueId, ThreadId,
+};
 use super::{Role, Seed};
-use crate::scenario::Settings;
-use crate::scenario::choices::{Dispatch, Pattern, Placement, Steering};
+use crate::scenario::choices::{Dispatch, Pattern};
+use crate::scenario::{Layout, Settings};
 
 /// The way that a flow's data takes through the host.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,6 +40,9 @@ pub struct ThreadPlace {
 pub struct Topology {
     /// The core number of each CPU.
     pub cores: PerCpu<u64>,
+    /// The NUMA node of each NIC.
+    pub nic_nodes: PerNic<u64>,
+    pub nics: PerQueue<NicId>,
     pub napi_cpus: PerQueue<CpuId>,
     pub threads: PerThread<ThreadPlace>,
     pub routes: PerFlow<Route>,
@@ -46,55 +51,52 @@ pub struct Topology {
 impl Topology {
     pub fn new(settings: &Settings, seed: Seed) -> Self {
         let Settings { nic, app, traffic, .. } = settings;
-        let pick = |list: &[u64], index: u64| list[index as usize % list.len()];
-        let irq_cores: Vec<u64> = (0..nic.queues).map(|queue| settings.irq_core(queue)).collect();
-        let flow_queues: Vec<usize> = (0..traffic.flows)
-            .map(|flow| match &nic.steering {
-                Steering::Rss => seed.stream(Role::Rss, flow as usize).below(nic.queues),
-                Steering::RoundRobin => flow % nic.queues,
-                Steering::Queues(list) => pick(list, flow) % nic.queues,
-            } as usize)
-            .collect();
-        let first_free = irq_cores.iter().max().map_or(0, |core| core + 1);
+        let hash = |flow: u64| seed.stream(Role::Rss, flow as usize).below(nic.queues);
+        let flow_queues = settings.flow_queues(hash);
+        let Layout { irq_cores, app_cores } = settings.layout(&flow_queues);
         let workers = app.workers.unwrap_or(0) as usize;
-        // The workers come first, and then the flows that have a thread of their own.
-        let alone = (settings.threads() as usize) - workers;
-        let homes = (0..workers).map(|worker| worker % irq_cores.len());
-        let app_cores: Vec<u64> = (0..)
-            .zip(homes.chain(flow_queues[..alone].iter().copied()))
-            .map(|(thread, queue)| match &app.placement {
-                Placement::Same => irq_cores[queue],
-                Placement::Separate if workers > 0 => first_free + thread,
-                Placement::Separate => first_free + queue as u64,
-                Placement::Cores(list) => pick(list, thread),
-            })
-            .collect();
-        let flow_threads =
-            (workers..workers + alone).chain(dispatch(settings, &flow_queues[alone..]));
+        let alone =
+            Vec::from_iter((0..flow_queues.len()).filter(|it| settings.has_own_thread(*it)));
+        let mut own_threads = workers..;
+        let mut flow_threads = Vec::new();
+        for (number, queues) in (0..).zip(flow_queues.chunks(traffic.flows as usize)) {
+            let (own, shared) = queues.split_at(alone.len() / nic.count as usize);
+            flow_threads.extend(own_threads.by_ref().take(own.len()));
+            flow_threads.extend(dispatch(settings, number, shared));
+        }
 
         let mut cores = [irq_cores.as_slice(), &app_cores].concat();
         cores.sort_unstable();
         cores.dedup();
         let cpu = |core: &u64| CpuId::new(cores.partition_point(|other| other < core));
-        let route = |(&queue, thread): (&usize, usize)| Route {
-            queue: QueueId::new(queue),
-            napi_cpu: cpu(&irq_cores[queue]),
+        let route = |(&queue, thread): (&u64, usize)| Route {
+            queue: QueueId::new(queue as usize),
+            napi_cpu: cpu(&irq_cores[queue as usize]),
             thread: ThreadId::new(thread),
             app_cpu: cpu(&app_cores[thread]),
-            distance: settings.distance(irq_cores[queue], app_cores[thread]) as u32,
+            distance: settings.distance(irq_cores[queue as usize], app_cores[thread]) as u32,
         };
-        let place = |(thread, core): (usize, &u64)| ThreadPlace {
-            cpu: cpu(core),
-            flow: thread.checked_sub(workers).filter(|_| !settings.busy_polls()).map(FlowId::new),
-            serves: traffic.pattern == Pattern::Requests
-                && thread.checked_sub(workers).is_none_or(|flow| flow as u64 >= traffic.bulk_flows),
+        let place = |(thread, core): (usize, &u64)| {
+            let flow = thread.checked_sub(workers).map(|at| alone[at]);
+            ThreadPlace {
+                cpu: cpu(core),
+                flow: flow.filter(|_| !settings.busy_polls()).map(FlowId::new),
+                serves: traffic.pattern == Pattern::Requests
+                    && flow.is_none_or(|flow| !settings.is_bulk_flow(flow)),
+            }
         };
         Self {
+            nic_nodes: (0..nic.count).map(|number| settings.nic_node(number)).collect(),
+            nics: (0..settings.queues()).map(|at| NicId::new((at / nic.queues) as usize)).collect(),
             napi_cpus: irq_cores.iter().map(cpu).collect(),
             threads: app_cores.iter().enumerate().map(place).collect(),
             routes: flow_queues.iter().zip(flow_threads).map(route).collect(),
             cores: cores.into_iter().collect(),
         }
+    }
+
+    pub fn nic_of(&self, flow: FlowId) -> NicId {
+        self.nics[self.routes[flow].queue]
     }
 
     pub fn routes_through(&self, queue: QueueId) -> impl Iterator<Item = &Route> {
@@ -110,9 +112,14 @@ impl Topology {
     }
 }
 
-/// The worker of each connection, given its queue.
-fn dispatch(Settings { nic, app, .. }: &Settings, flow_queues: &[usize]) -> Vec<usize> {
-    let (workers, queues) = (app.workers.unwrap_or(1) as usize, nic.queues as usize);
+/// The worker of each of a NIC's connections, given its queue.
+fn dispatch(
+    settings @ Settings { nic, app, .. }: &Settings,
+    number: u64,
+    flow_queues: &[u64],
+) -> Vec<usize> {
+    let own = settings.workers_of(number);
+    let (first, workers, queues) = (own.start as usize, own.count().max(1), nic.queues as usize);
     let by_queue = match app.dispatch {
         Dispatch::Auto => workers.is_multiple_of(queues) || queues.is_multiple_of(workers),
         Dispatch::Queue => true,
@@ -120,10 +127,11 @@ fn dispatch(Settings { nic, app, .. }: &Settings, flow_queues: &[usize]) -> Vec<
     };
     // Workers whose numbers differ by the number of queues share one, and take turns.
     let mut next: Vec<usize> = (0..queues).map(|queue| queue % workers).collect();
-    let worker = |(flow, &queue): (usize, &usize)| {
+    let worker = |(flow, &queue): (usize, &u64)| {
+        let queue = queue as usize % queues;
         let after = Some(next[queue] + queues).filter(|after| *after < workers);
         let own = std::mem::replace(&mut next[queue], after.unwrap_or(queue % workers));
-        if by_queue { own } else { flow % workers }
+        first + if by_queue { own } else { flow % workers }
     };
     flow_queues.iter().enumerate().map(worker).collect()
 }

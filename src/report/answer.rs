@@ -216,6 +216,42 @@ impl<'a> Answer<'a> {
         blocks.join("\n")
     }
 
+    /// The screen as tables, for a notebook.
+    #[cfg(feature = "python")]
+    pub fn fragment(&self) -> String {
+        let next = (!self.next.commands.is_empty()).then_some((
+            "Next",
+            &self.next.text,
+            &self.next.commands,
+        ));
+        let facts =
+            self.facts.iter().map(|it| (it.label.as_str(), &it.text, &it.commands)).chain(next);
+        let left = "text-align: left";
+        let markup = maud::html! {
+            // The class keeps MathJax from reading two dollar signs as a formula.
+            div.tex2jax_ignore.mathjax_ignore {
+                @for line in &self.caption { p { (plain(line)) } }
+                table {
+                    @for (label, text, commands) in facts {
+                        tr { th style=(left) { (label) } td style=(left) {
+                            (plain(text))
+                            @if !commands.is_empty() { pre { @for line in commands { (plain(line)) "\n" } } }
+                        } }
+                    }
+                    @for warning in &self.warnings { tr { th style=(left) { "Warning" } td style=(left) { (plain(warning)) } } }
+                }
+                @for part in &self.parts {
+                    @match part {
+                        Part::Table(heading, grid) => { p { (plain(heading)) } (super::html::table(grid)) }
+                        Part::OnPage(_) => {}
+                        _ => pre { (part.screen()) },
+                    }
+                }
+            }
+        };
+        markup.into_string()
+    }
+
     pub fn page(self) -> Page {
         let mut page = Page::new(&self.title, &self.certainty, self.next);
         let at = |place| self.facts.iter().filter(move |fact| fact.place == place);

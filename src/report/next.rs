@@ -23,6 +23,7 @@ pub fn meaning(bottleneck: Bottleneck) -> &'static str {
         SharedCpu => "A core that runs both softirq and the application is full.",
         Stall => "A flow stopped for good, in at least one replication.",
         MemoryBandwidth => "DMA waits for the memory channels.",
+        SocketLink => "Payload waits for the link between the sockets.",
         Iommu => "DMA waits for the IOMMU.",
         WireLoss => "Packets are lost on the way to the NIC, and TCP backs off.",
         PortBuffer => "The NIC's port buffer overflows.",

@@ -34,7 +34,12 @@ pub fn headline(range: &Range) -> String {
             format!("; {} requests/s; {p99}", ends(Metric::Requests, rates))
         }
     };
-    format!("{gbps} Gbit/s{cliff}; {cpu}% of a core{requests}")
+    let steps = match range.ends(Metric::StepP99) {
+        (f64::INFINITY, _) => String::new(),
+        (low, f64::INFINITY) => format!("a step's p99 from {} us, or a stall; ", number(low)),
+        both => format!("a step's p99 {} us; ", ends(Metric::StepP99, both)),
+    };
+    format!("{steps}{gbps} Gbit/s{cliff}; {cpu}% of a core{requests}")
 }
 
 fn alone(effect: &Influence) -> String {

@@ -8,7 +8,8 @@ use super::key::choice;
 choice!(CostsFrom { OtherHosts = "other-hosts", Calibrate = "calibrate", Measure = "measure" });
 choice!(Ip { V4 = "ipv4", V6 = "ipv6" });
 choice!(Pattern {
-    Bulk = "bulk", Paced = "paced", Poisson = "poisson", Bursts = "bursts", Requests = "requests"
+    Bulk = "bulk", Paced = "paced", Poisson = "poisson", Bursts = "bursts", Requests = "requests",
+    Collective = "collective"
 });
 choice!(SenderApi { Copy = "copy", Devmem = "devmem", IoUring = "io_uring" });
 choice!(Congestion { Cubic = "cubic", Reno = "reno", Bbr = "bbr" });

@@ -1,6 +1,7 @@
 //! Values that are each within bounds, and that the model still cannot run.
 
-use super::choices::{Dispatch, KernelVersion, Pattern, Recycle, Steering};
+use super::choices::{Dispatch, KernelVersion, Pattern, Placement, Recycle, Steering};
+use super::settings::{FLOWS_MAX, QUEUES_MAX};
 use super::{Key, Settings, keys};
 use crate::units::{Bytes, Time};
 
@@ -40,12 +41,12 @@ pub(super) fn find(settings: &Settings) -> Option<Conflict> {
             ),
         });
     }
-    let chunks = memory.size.0.div_ceil(settings.segment_size().0);
+    let chunks = nic.count * memory.size.0.div_ceil(settings.segment_size().0);
     if chunks > CHUNKS_MAX {
         return Some(Conflict {
             keys: &[keys::memory::segment_size, keys::memory::size],
             message: format!(
-                "memory.size {} in pieces of memory.segment_size {} makes {chunks} chunks; \
+                "memory.size {} in pieces of memory.segment_size {} makes {chunks} chunks in the host; \
                  the limit is {CHUNKS_MAX}",
                 memory.size,
                 settings.segment_size()
@@ -67,7 +68,7 @@ pub(super) fn find(settings: &Settings) -> Option<Conflict> {
             ),
         });
     }
-    if host.numa_nodes > host.cores {
+    if host.numa_nodes > host.cores >> u32::from(host.smt && host.cores > 1) {
         return Some(Conflict {
             keys: &[keys::host::numa_nodes, keys::host::cores],
             message: format!(
@@ -88,7 +89,10 @@ pub(super) fn find(settings: &Settings) -> Option<Conflict> {
         });
     }
     let nodes = host.numa_nodes;
-    known_node(&[keys::nic::numa_node, keys::host::numa_nodes], nic.numa_node, nodes)
+    let last = nic.numa_node.iter().flatten().copied().max().unwrap_or(0);
+    known_node(&[keys::nic::numa_node, keys::host::numa_nodes], last, nodes)
+        .or_else(|| nics(settings))
+        .or_else(|| collective(settings))
         .or_else(|| requests(settings))
         .or_else(|| responses(settings))
         .or_else(|| workers(settings))
@@ -101,11 +105,63 @@ pub(super) fn find(settings: &Settings) -> Option<Conflict> {
         .or_else(|| power_of_two(&[keys::driver::header_size], driver.header_size?))
 }
 
+fn nics(settings @ Settings { nic, driver, app, .. }: &Settings) -> Option<Conflict> {
+    use keys::nic::{cores, count, irq_cores, numa_node, queues};
+    let above = |keys: &'static [&Key; 2], all: u64, limit: u64| {
+        let message = format!("{} times {} is {all}, above the limit of {limit}", keys[0], keys[1]);
+        (all > limit).then_some(Conflict { keys, message })
+    };
+    let clash = |keys: &'static [&Key; 2], is_so: bool, why: &str| {
+        is_so.then(|| Conflict {
+            keys,
+            message: format!("{} cannot go with {}: {why}", keys[0], keys[1]),
+        })
+    };
+    let (is_dealt, listed) = (nic.cores.is_some(), "both say which cores to use");
+    let nodes = nic.numa_node.as_ref().map_or(0, |list| list.len() as u64);
+    above(&[count, queues], settings.queues(), QUEUES_MAX)
+        .or_else(|| above(&[count, keys::traffic::flows], settings.flows(), FLOWS_MAX))
+        .or_else(|| {
+            clash(
+                &[count, keys::nic::driver],
+                driver.is_veth && nic.count > 1,
+                "a veth pair is no NIC",
+            )
+        })
+        .or_else(|| {
+            clash(&[numa_node, count], nodes > nic.count, "it lists more nodes than there are NICs")
+        })
+        .or_else(|| clash(&[cores, irq_cores], is_dealt && nic.irq_cores.is_some(), listed))
+        .or_else(|| {
+            let is_listed = matches!(app.placement, Placement::Cores(_));
+            clash(&[cores, keys::app::placement], is_dealt && is_listed, listed)
+        })
+}
+
+fn collective(Settings { traffic, driver, run, .. }: &Settings) -> Option<Conflict> {
+    use keys::traffic::{compute_time, pattern};
+    if traffic.pattern == Pattern::Collective {
+        return driver.is_veth.then(|| Conflict {
+            keys: &[pattern, keys::nic::driver],
+            message: format!("{pattern} collective needs a NIC, and nic.driver is a veth pair"),
+        });
+    }
+    let keys: &'static [&Key] = match run.steps {
+        _ if traffic.compute_time > Time::ZERO => &[compute_time, pattern],
+        Some(_) => &[keys::run::steps, pattern],
+        None => return None,
+    };
+    Some(Conflict {
+        keys,
+        message: format!("{} is set, which needs {pattern} collective", keys[0]),
+    })
+}
+
 fn responses(settings: &Settings) -> Option<Conflict> {
     use keys::traffic::{depth, flows, response_size};
     let Settings { traffic, sender, nic, .. } = settings;
     let tso_size = sender.gso_max_size.unwrap_or(nic.gro_max_size).max(settings.mss());
-    let packets = traffic.flows * traffic.depth * traffic.response_size.0.div_ceil(tso_size.0);
+    let packets = settings.flows() * traffic.depth * traffic.response_size.0.div_ceil(tso_size.0);
     (traffic.pattern == Pattern::Requests && packets > REPLY_PACKETS_MAX).then(|| Conflict {
         keys: &[response_size, depth, flows],
         message: format!(
@@ -114,7 +170,7 @@ fn responses(settings: &Settings) -> Option<Conflict> {
     })
 }
 
-fn requests(Settings { traffic, app, .. }: &Settings) -> Option<Conflict> {
+fn requests(settings @ Settings { traffic, app, .. }: &Settings) -> Option<Conflict> {
     use keys::traffic::{bulk_flows, depth, flows, pattern, requests_per_s, think_time};
     let (is_open, thinks) = (traffic.requests_per_s.is_some(), traffic.think_time > Time::ZERO);
     if traffic.pattern != Pattern::Requests {
@@ -137,7 +193,7 @@ fn requests(Settings { traffic, app, .. }: &Settings) -> Option<Conflict> {
             ),
         });
     }
-    if traffic.flows * traffic.depth > REQUESTS_MAX {
+    if settings.flows() * traffic.depth > REQUESTS_MAX {
         return Some(Conflict {
             keys: &[depth, flows],
             message: format!("{flows} times {depth} is above the limit of {REQUESTS_MAX} requests"),
@@ -152,8 +208,8 @@ fn requests(Settings { traffic, app, .. }: &Settings) -> Option<Conflict> {
     })
 }
 
-fn workers(Settings { traffic, app, .. }: &Settings) -> Option<Conflict> {
-    let shared = traffic.flows - traffic.bulk_flows;
+fn workers(Settings { traffic, nic, app, .. }: &Settings) -> Option<Conflict> {
+    let shared = nic.count * (traffic.flows - traffic.bulk_flows);
     match app.workers {
         Some(workers) if workers > shared => Some(Conflict {
             keys: &[keys::app::workers, keys::traffic::flows],

@@ -14,7 +14,8 @@ pub(super) struct Derived {
 }
 
 /// The keys that `defaults` may set.
-pub(super) const KEYS: [&Key; 16] = [
+pub(super) const KEYS: [&Key; 17] = [
+    keys::nic::numa_node,
     keys::link::rate,
     keys::link::rtt,
     keys::sender::api,
@@ -41,6 +42,9 @@ pub(super) fn defaults(settings: &Settings) -> Vec<Derived> {
         debug_assert!(KEYS.contains(&key));
         found.push(Derived { key, value, source });
     };
+    if nic.count > 1 {
+        set(keys::nic::numa_node, Value::Word("auto"), keys::nic::count);
+    }
     let wants_split = nic.gro == Gro::Hardware || app.api.is_zero_copy();
     if driver.split_rule == SplitRule::NeedsHwGro && !driver.patched && !wants_split {
         set(keys::nic::header_split, Value::Flag(false), keys::nic::gro);

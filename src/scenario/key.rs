@@ -22,6 +22,15 @@ pub struct Key {
     pub meaning: &'static str,
 }
 
+/// The axis of a sweep over several scenarios. It is no key of any of them.
+pub const HOST: &Key = &Key {
+    name: "host",
+    kind: Kind::Text,
+    words: &[],
+    default: "",
+    meaning: "The name of a scenario, in a sweep over several.",
+};
+
 impl Key {
     /// Reads a value as the user typed it. The error says what the key accepts.
     pub fn parse(&self, text: &str) -> Result<Value, String> {
@@ -152,7 +161,17 @@ macro_rules! plain_fields {
 }
 
 plain_fields!(Flag => bool, Count => u64, Number => f64, Size => Bytes, Time => Time, Rate => Rate,
-    Clock => Hertz, Text => String, List => Vec<u64>);
+    Clock => Hertz, Text => String);
+
+impl Field for Vec<u64> {
+    fn from_value(value: &Value) -> Option<Self> {
+        match value {
+            Value::List(items) => Some(items.clone()),
+            Value::Count(one) => Some(vec![*one]),
+            _ => None,
+        }
+    }
+}
 
 /// A key with one word beside its quantity holds `None` for the word.
 impl<T: Field> Field for Option<T> {

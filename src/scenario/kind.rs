@@ -27,6 +27,8 @@ pub enum Kind {
     Text,
     /// One or more whole numbers up to this one, as in `0-3,8`.
     List(u64),
+    /// The same, where a single number stays a count.
+    Counts(u64),
     /// The path of a CSV file, or the bins themselves.
     Histogram(Measure),
 }
@@ -43,7 +45,7 @@ impl Kind {
         if text.is_empty() {
             return Err("the value is empty".to_owned());
         }
-        if !matches!(self, Self::List(_) | Self::Histogram(_)) {
+        if !matches!(self, Self::List(_) | Self::Counts(_) | Self::Histogram(_)) {
             check_text(text).map_err(|cause| format!("{} {cause}", quote(text)))?;
         }
         match self {
@@ -56,7 +58,7 @@ impl Kind {
             Self::Clock(..) => text.parse().map(Value::Clock),
             Self::Choice => Err(format!("{} is not a known word", quote(text))),
             Self::Text => Ok(Value::Text(text.to_owned())),
-            Self::List(_) => read_list(text).map(Value::List),
+            Self::List(_) | Self::Counts(_) => read_list(text).map(Value::List),
             Self::Histogram(measure) => {
                 Histogram::read(text, measure).map(|one| Value::Histogram(Arc::new(one)))
             }
@@ -89,7 +91,11 @@ impl Kind {
             (Self::Text, Value::Text(text)) => {
                 check_text(&text).map(|()| Value::Text(text.trim().to_owned()))
             }
-            (Self::List(max), Value::List(items)) => {
+            (Self::Counts(max), Value::Count(one)) => within(one, 0, max).map(Value::Count),
+            (Self::Counts(_), Value::List(items)) if items.len() == 1 => {
+                self.admit(Value::Count(items[0]))
+            }
+            (Self::List(max) | Self::Counts(max), Value::List(items)) => {
                 let highest = items.iter().max().ok_or("is an empty list")?;
                 within(*highest, 0, max)?;
                 if items.len() > LIST_LENGTH_MAX {
@@ -108,6 +114,7 @@ impl Kind {
     pub fn bounds(self) -> Option<(Value, Value)> {
         match self {
             Self::Count(min, max) => Some((Value::Count(min), Value::Count(max))),
+            Self::Counts(max) => Some((Value::Count(0), Value::Count(max))),
             Self::Number(min, max) => Some((Value::Number(min), Value::Number(max))),
             Self::Size(min, max) => Some((Value::Size(min), Value::Size(max))),
             Self::Time(min, max) => Some((Value::Time(min), Value::Time(max))),
@@ -132,6 +139,7 @@ impl fmt::Display for Kind {
             Self::Choice => write!(f, "a word"),
             Self::Text => write!(f, "text"),
             Self::List(max) => write!(f, "a list such as 0-3,8 of numbers up to {max}"),
+            Self::Counts(max) => write!(f, "a whole number from 0 to {max}, or a list of them"),
             Self::Histogram(measure) => write!(f, "the path of a CSV histogram of {measure}s"),
         }
     }

@@ -97,7 +97,7 @@ impl Layer {
             ("import", _) if self.role == Role::Driver && item.name.starts_with(section) => {
                 self.has_import = true;
             }
-            ("sweep" | "check", _) if self.role == Role::Driver => {
+            ("sweep" | "check" | "plan", _) if self.role == Role::Driver => {
                 return Err(not_for_a_driver(item));
             }
             ("check", "") => self.sweep.read_checks(item)?,
@@ -115,6 +115,7 @@ impl Layer {
                 let as_typed = item.name.split_once('.').map_or(keys, |(_, keys)| keys);
                 self.sweep.read_axis(as_typed, item)?;
             }
+            ("plan", field) if !field.is_empty() => self.sweep.read_plan(field, item)?,
             ("uncertain", subject) if !subject.is_empty() => self.read_unknown(subject, item)?,
             _ => match (lookup(&name), cost_note(&name)) {
                 (Some((position, key)), _) => self.read_value(position, key, item)?,
@@ -216,6 +217,7 @@ fn section_names() -> impl Iterator<Item = &'static str> {
         "uncertain",
         "sweep",
         "check",
+        "plan",
     ])
 }
 

@@ -1,7 +1,7 @@
 //! What follows from the host's keys: where a core lies, and what PCIe carries.
 
 use super::Settings;
-use super::choices::{Iommu, MemoryKind, Placement, Steering};
+use super::choices::{Iommu, MemoryKind};
 use crate::units::{Rate, Time};
 
 /// The payload rates of x16 slots from PCIe 3 to 6. Headers take about an eighth of the raw rate.
@@ -35,7 +35,7 @@ impl Settings {
 
     /// The cores that do the sending.
     pub fn sender_cores(&self) -> u64 {
-        if self.driver.is_veth { 1 } else { self.traffic.flows }
+        if self.driver.is_veth { 1 } else { self.flows() }
     }
 
     /// A veth pair passes pages from one core to another, whatever the host would do with a NIC's DMA.
@@ -64,39 +64,6 @@ impl Settings {
     pub fn remote_scale(&self) -> f64 {
         let way = |round_trip: Time| (round_trip - ROUND_TRIP_FLOOR).0 as f64;
         self.host.core_round_trip.map_or(1.0, |own| way(own) / way(self.host.costs_round_trip))
-    }
-
-    /// The core that takes a queue's interrupt.
-    pub fn irq_core(&self, queue: u64) -> u64 {
-        self.nic.irq_cores.as_ref().map_or(queue, |list| list[queue as usize % list.len()])
-    }
-
-    /// The cores that have work, if hashing spreads the flows as far as it can.
-    pub fn cores_needed(&self) -> u64 {
-        let flows = self.traffic.flows as usize;
-        let mut queues: Vec<u64> = match &self.nic.steering {
-            Steering::Queues(list) => list.iter().copied().take(flows).collect(),
-            _ => (0..self.nic.queues).take(flows).collect(),
-        };
-        queues.sort_unstable();
-        queues.dedup();
-        let mut cores: Vec<u64> = queues.iter().map(|&queue| self.irq_core(queue)).collect();
-        if let Placement::Cores(list) = &self.app.placement {
-            cores.extend(list.iter().take(self.threads() as usize));
-        }
-        cores.sort_unstable();
-        cores.dedup();
-        let separate = match self.app.workers {
-            _ if self.app.placement != Placement::Separate => 0,
-            Some(_) => self.threads(),
-            None => queues.len() as u64,
-        };
-        cores.len() as u64 + separate
-    }
-
-    /// The application's threads.
-    pub fn threads(&self) -> u64 {
-        self.app.workers.map_or(self.traffic.flows, |workers| workers + self.traffic.bulk_flows)
     }
 
     pub fn busy_polls(&self) -> bool {

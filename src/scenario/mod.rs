@@ -14,6 +14,7 @@ pub mod histogram;
 mod key;
 mod kind;
 mod layer;
+mod layout;
 mod locate;
 mod machine;
 mod obstacles;
@@ -35,7 +36,8 @@ use std::sync::Arc;
 
 pub use catalog::{COST_KIND, all_keys, cost_keys, find_key, sections};
 pub use driver::DriverFile;
-pub use key::Key;
+pub use key::{HOST, Key};
+pub use layout::Layout;
 pub use settings::{KEYS, Settings, keys};
 pub use stack::Origin;
 pub use sweep::{AxisSpec, CheckSpec, SweepSpec};
@@ -65,6 +67,8 @@ pub const FORMAT_VERSION: u32 = 1;
 pub struct Scenario {
     stack: Arc<Stack>,
     settings: Arc<Settings>,
+    /// As the value of `HOST`.
+    name: Value,
 }
 
 impl Scenario {
@@ -84,7 +88,8 @@ impl Scenario {
     }
 
     fn resolve(mut stack: Stack) -> Result<Self> {
-        Ok(Self { settings: Arc::new(stack.settings()?), stack: Arc::new(stack) })
+        let name = Value::Text(stack.base.name.clone());
+        Ok(Self { settings: Arc::new(stack.settings()?), stack: Arc::new(stack), name })
     }
 
     /// A copy with one key changed, as `--set KEY=VALUE` does.
@@ -100,7 +105,7 @@ impl Scenario {
     pub(crate) fn with_unknowns(&self, unknowns: &[Unknown]) -> Self {
         let mut stack = Stack::clone(&self.stack);
         stack.unknowns.0.extend_from_slice(unknowns);
-        Self { stack: Arc::new(stack), settings: Arc::clone(&self.settings) }
+        Self { stack: Arc::new(stack), ..self.clone() }
     }
 
     pub(crate) fn with_text(&self, key: &'static Key, value: &str) -> Result<Self> {
@@ -156,6 +161,9 @@ impl Scenario {
     }
 
     pub(crate) fn value(&self, key: &Key) -> &Value {
+        if key.name == HOST.name {
+            return &self.name;
+        }
         self.stack.get(catalog::position(key)).0
     }
 

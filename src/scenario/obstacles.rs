@@ -23,12 +23,24 @@ fn cores(settings @ Settings { host, nic, app, .. }: &Settings, warnings: &mut W
         warnings,
         TooFewCores,
         needed > host.cores,
-        "the queues and applications run on {needed} cores, and host.cores is {}",
-        host.cores
+        "the queues and applications run on {needed} cores, and host.cores is {}{}",
+        host.cores,
+        if nic.count > 1 { "; nic.cores lets them share" } else { "" }
     );
+    for (node, cores) in
+        settings.deals_cores().then(|| settings.cores_in_use()).into_iter().flatten()
+    {
+        warn_if!(
+            warnings,
+            TooFewCores,
+            needed <= host.cores && cores.last() >= Some(&host.cores),
+            "the NICs of node {node} need more than its {} cores; see nic.cores and nic.numa_node",
+            settings.cores_of(node).len()
+        );
+    }
     let placed = if let Placement::Cores(list) = &app.placement { Some(list) } else { None };
     for (key, list, used) in [
-        ("nic.irq_cores", nic.irq_cores.as_ref(), nic.queues),
+        ("nic.irq_cores", nic.irq_cores.as_ref(), settings.queues()),
         ("app.placement", placed, settings.threads()),
     ] {
         let last = list.and_then(|list| list.iter().take(used as usize).max()).unwrap_or(&0);

@@ -12,8 +12,9 @@ use crate::units::{Bytes, Hertz, Rate, Time};
 
 /// The highest core number.
 const CORE_MAX: u64 = 1023;
-const QUEUES_MAX: u64 = 512;
+pub(super) const QUEUES_MAX: u64 = 512;
 const NODES_MAX: u64 = 64;
+const NICS_MAX: u64 = 64;
 const DISTANCE: Kind = Kind::Count(1, 32);
 const ROUND_TRIP: Kind = Kind::Time(Time::from_nanos(40), Time::from_micros(5));
 const BUS_RATE: Kind = Kind::Rate(Rate(1e8), Rate(1e14));
@@ -27,7 +28,7 @@ const WRITE_SIZE: Kind = Kind::Size(Bytes(1), Bytes::gib(1));
 const SIZES: Kind = Kind::Histogram(Measure::Size);
 const TIMES: Kind = Kind::Histogram(Measure::Time);
 const SIGMA: Kind = Kind::Number(0.0, 4.0);
-const FLOWS_MAX: u64 = 1 << 16;
+pub(super) const FLOWS_MAX: u64 = 1 << 16;
 const FRAMES: Kind = Kind::Count(1, 1 << 20);
 const RING: Kind = Kind::Count(1, 1 << 20);
 
@@ -62,14 +63,17 @@ keys! {
         costs_round_trip: Time = "137ns", ROUND_TRIP;
         /// Each core's own cache, which a socket leaves while the core serves others.
         l2_size: Bytes = "2MiB", Kind::Size(Bytes::kib(16), Bytes::gib(1));
-        /// The last-level cache that receive buffers can occupy.
+        /// The last-level cache of a node that receive buffers can occupy.
         llc_size: Bytes = "105MiB", Kind::Size(Bytes::kib(64), Bytes::gib(64));
         /// The part of that cache in which DMA writes may allocate (DDIO); 0 sends them to memory.
         ddio_size: Bytes = "14MiB", Kind::Size(Bytes::ZERO, Bytes::gib(64));
-        /// What the memory channels of the NIC's node sustain, reads and writes together. 100 GB/s is 800Gbps.
+        /// What the memory channels of a NIC's node sustain, reads and writes together. 100 GB/s is 800Gbps.
         memory_bandwidth: Option<Rate> = "1960Gbps", BUS_RATE, or "unlimited";
         /// The memory traffic that unrelated work asks for there. It pushes data out of the cache too.
         other_memory_traffic: Option<Rate> = "none", BUS_RATE, or "none";
+        /// The payload that the link between the sockets carries, both ways together. DMA into another node's pages crosses it,
+        /// and so does a copy from them.
+        socket_bandwidth: Option<Rate> = "unlimited", BUS_RATE, or "unlimited";
         /// The payload rate of the NIC's PCIe slot. `auto` is the first x16 slot that is faster than the link,
         /// from PCIe 3 at 110Gbps to PCIe 6 at 880Gbps.
         pcie_rate: Option<Rate> = "auto", BUS_RATE, or "auto";
@@ -127,14 +131,17 @@ keys! {
     traffic: Traffic {
         /// TCP connections. Each has its own sender core.
         flows: u64 = "1", Kind::Count(1, FLOWS_MAX);
-        /// When the senders have data: always, evenly, at random, all at once in bursts, or as requests that get responses.
+        /// When the senders have data: always, evenly, at random, all at once in bursts, as requests that get responses,
+        /// or as the steps of a `collective`, in each of which every flow sends one message.
         pattern: Pattern = "bulk", Kind::Choice;
         /// The payload rate of all flows together, for `paced`, `poisson` and `bursts`.
         offered: Rate = "100Gbps", RATE;
-        /// What a `paced` or `poisson` sender writes at a time, on average.
+        /// What a `paced`, `poisson` or `collective` sender writes at a time, on average.
         message_size: Bytes = "64KiB", WRITE_SIZE;
         /// How the size of each message is drawn.
         message_distribution: Distribution = "fixed", SIZES;
+        /// The time from when the last message of a `collective` step is whole to the start of the next step.
+        compute_time: Time = "0us", Kind::Time(Time::ZERO, Time::from_secs(5));
         /// What each flow writes in one of its `bursts`.
         burst_size: Bytes = "4MiB", WRITE_SIZE;
         /// The requests of all flows together, which come at random. In a `closed` loop each follows a response.
@@ -171,13 +178,20 @@ keys! {
     nic: Nic {
         /// A built-in driver, or the path of a file that describes one. It sets the defaults of `nic` and `driver` keys.
         driver: String = "idpf", Kind::Text;
-        /// The NUMA node of its PCIe slot. DDIO reaches no other.
-        numa_node: u64 = "0", Kind::Count(0, NODES_MAX - 1);
+        /// NICs in the host. The keys of `link`, `traffic`, `sender`, `nic`, `driver`, `pool` and `memory` apply to each of them.
+        count: u64 = "1", Kind::Count(1, NICS_MAX);
+        /// The NUMA node of its PCIe slot, or a list with each NIC's that repeats. DDIO reaches no other node.
+        /// `auto`, the default with several NICs, divides them among the nodes in order.
+        numa_node: Option<Vec<u64>> = "0", Kind::Counts(NODES_MAX - 1), or "auto";
+        /// The most cores of its node that a NIC's interrupts and readers get. A reader that finds none free runs with its
+        /// queue's interrupt, and with fewer cores than queues those share too. `auto` gives each what `app.placement` asks for.
+        cores: Option<u64> = "auto", Kind::Count(1, CORE_MAX + 1), or "auto";
         /// RX queues, each with its own ring, NAPI instance and page pools.
         queues: u64 = "1", Kind::Count(1, QUEUES_MAX);
         /// How flows map to queues: by a hash that each replication draws anew, in turn, or by a list of queues that repeats.
         steering: Steering = "rss", Kind::List(QUEUES_MAX - 1);
-        /// The core that takes each queue's interrupt, as a list that repeats; `auto` gives queue N core N.
+        /// The core that takes each queue's interrupt, as a list that repeats and goes on from one NIC to the next.
+        /// `auto` gives queue N core N or, with several NICs or `nic.cores`, a core of its NIC's node.
         irq_cores: Option<Vec<u64>> = "auto", Kind::List(CORE_MAX), or "auto";
         /// Ring entries, as `ethtool -G rx`.
         rx_ring: u64 = "512", RING;
@@ -364,7 +378,7 @@ keys! {
         api: Api = "copy", Kind::Choice;
         /// How a copying application asks for data: by `recv`, or by an io_uring request for each read.
         copy_call: CopyCall = "recv", Kind::Choice;
-        /// Threads that share the connections through epoll.
+        /// The host's threads that share the connections through epoll. They are divided among the NICs in order.
         workers: Option<u64> = "per-flow", Kind::Count(1, CORE_MAX + 1), or "per-flow";
         /// How connections are dealt to workers: by their queue, as with `SO_INCOMING_NAPI_ID`, or in turn.
         /// `auto` goes by queue if one of the two counts is a multiple of the other.
@@ -463,6 +477,9 @@ keys! {
         /// Slow traffic and long paths get more time from the start, and a calm run with memory to spare ends
         /// early. Setting `run.warmup` or `run.duration` turns all that `off`, unless this key is set with them.
         extensions: Option<u64> = "2", Kind::Count(0, 6), or "off";
+        /// The steps of a `collective` that a run measures, in place of `run.duration`. `auto` is 100, more if they are very short,
+        /// and as few as 10 if they are very long. With `run.extensions` off, `auto` keeps to `run.duration`.
+        steps: Option<u64> = "auto", Kind::Count(10, 1_000_000), or "auto";
         /// Where the counts show that a host may have a second, slow state, a run ends with jolts: a softirq that is this late,
         /// a reader that pauses for this long, and a burst of loss.
         jolt: Option<Time> = "290us", Kind::Time(Time::from_micros(1), Time::from_secs(1)), or "off";

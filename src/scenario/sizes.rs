@@ -34,23 +34,37 @@ impl Settings {
         Bytes(self.link.mtu + FRAMING)
     }
 
-    /// The payload that the link and PCIe carry.
+    /// The payload that the links and PCIe carry, for all NICs together.
     pub fn payload_max_gbps(&self) -> f64 {
         let on_link = self.link.rate.gbps() * self.mss().0 as f64 / self.frame().0 as f64;
-        on_link.min(self.pcie_rate().gbps())
+        on_link.min(self.pcie_rate().gbps()) * self.nic.count as f64
     }
 
-    /// The same, or what is offered if that is less.
+    /// The least time from the start of a collective's step to that of the next.
+    pub fn step_period(&self) -> Option<Time> {
+        let bits = 8.0 * self.traffic.message_size.0 as f64 * self.flows() as f64;
+        let on_link =
+            Time((bits / self.payload_max_gbps() * 1e3) as u64).min(Time::from_secs(1000));
+        (self.traffic.pattern == Pattern::Collective)
+            .then(|| on_link + self.link.rtt + self.traffic.compute_time)
+    }
+
+    /// The payload that can arrive, on average.
     pub fn arrival_max_gbps(&self) -> f64 {
+        if let Some(period) = self.step_period() {
+            let waiting = (self.link.rtt + self.traffic.compute_time).secs() / period.secs();
+            return self.payload_max_gbps() * (1.0 - waiting).max(1e-12);
+        }
         let offered = self.offered().filter(|_| self.traffic.bulk_flows == 0);
         self.payload_max_gbps().min(offered.map_or(f64::INFINITY, Rate::gbps))
     }
 
-    /// The payload that the senders write whether or not it is taken, bulk flows aside.
+    /// The payload that all NICs' senders write whether or not it is taken, bulk flows aside.
     pub fn offered(&self) -> Option<Rate> {
         let traffic = &self.traffic;
         let bits = |rate: f64| Rate(rate * 8.0 * traffic.request_size.0 as f64);
-        traffic.pattern.is_offered().then_some(traffic.offered).or(traffic.requests_per_s.map(bits))
+        let each = traffic.pattern.is_offered().then_some(traffic.offered);
+        each.or(traffic.requests_per_s.map(bits)).map(|rate| Rate(rate.0 * self.nic.count as f64))
     }
 
     /// What a sender writes at a time, on average.
@@ -58,14 +72,16 @@ impl Settings {
         match self.traffic.pattern {
             Pattern::Bursts => self.traffic.burst_size,
             Pattern::Requests => self.traffic.request_size,
-            Pattern::Bulk | Pattern::Paced | Pattern::Poisson => self.traffic.message_size,
+            Pattern::Bulk | Pattern::Paced | Pattern::Poisson | Pattern::Collective => {
+                self.traffic.message_size
+            }
         }
     }
 
     /// The mean time between two writes of one sender, where a rate is offered.
     pub fn write_interval(&self) -> Option<Time> {
-        let bits =
-            (self.write_size().0 * 8 * (self.traffic.flows - self.traffic.bulk_flows)) as f64;
+        let writers = self.nic.count * (self.traffic.flows - self.traffic.bulk_flows);
+        let bits = (self.write_size().0 * 8 * writers) as f64;
         let interval = Time((bits / self.offered()?.0 * 1e12).round() as u64);
         // Far beyond any run, and short enough to add to the clock.
         Some(interval.clamp(Time(1), Time::from_secs(1_000_000)))
@@ -141,7 +157,7 @@ impl Settings {
         self.driver.spare_per_entry * self.rx_ring()
     }
 
-    /// The memory in all rings when they are full.
+    /// The memory in all rings of a NIC when they are full.
     pub fn rings_memory(&self) -> Bytes {
         (self.pool_page() * self.posted_pages() + self.spare_memory()) * self.nic.queues
     }

@@ -1,4 +1,4 @@
-//! The `[sweep]` and `[[check]]` parts of a file, kept as text for the study layer to parse.
+//! The `[sweep]`, `[[check]]` and `[plan]` parts of a file, kept as text for the study layer to parse.
 
 use toml::de::DeValue;
 
@@ -11,11 +11,19 @@ use crate::error::Result;
 /// The most lines in one file's `[sweep]`.
 const AXES_MAX: usize = 256;
 
-/// The `[sweep]` and `[[check]]` parts of a scenario, as written.
+/// The questions that a scenario asks, as written.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SweepSpec {
     pub axes: Vec<AxisSpec>,
     pub checks: Vec<CheckSpec>,
+    pub plan: PlanSpec,
+}
+
+/// What `--target` and `--minimize` would give, each with its file and line.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PlanSpec {
+    pub targets: Vec<(String, String)>,
+    pub minimize: Vec<(String, String)>,
 }
 
 /// One line of `[sweep]`, in the words of `--vary KEYS=VALUES`.
@@ -48,6 +56,29 @@ impl SweepSpec {
             }
         }
         self.checks.extend(child.checks);
+        let PlanSpec { targets, minimize } = &mut self.plan;
+        for (own, new) in [(targets, child.plan.targets), (minimize, child.plan.minimize)] {
+            if !new.is_empty() {
+                *own = new;
+            }
+        }
+    }
+
+    pub(super) fn read_plan(&mut self, field: &str, item: &Item<'_>) -> Result<()> {
+        let list = match field {
+            "target" | "targets" => &mut self.plan.targets,
+            "minimize" | "minimise" => &mut self.plan.minimize,
+            _ => {
+                let name = quote(&item.name);
+                let message = format!("unknown key {name}; [plan] has `target` and `minimize`");
+                return Err(item.name_place.error(message));
+            }
+        };
+        if let Some((_, first)) = list.first() {
+            return Err(item.duplicate(first));
+        }
+        list.extend(item.texts()?.into_iter().map(|text| (text, item.place.to_string())));
+        Ok(())
     }
 
     pub(super) fn read_axis(&mut self, keys: &str, item: &Item<'_>) -> Result<()> {

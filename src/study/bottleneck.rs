@@ -82,7 +82,8 @@ impl Limit {
     }
 
     fn probe(&mut self, base: &Estimate, suspects: &[Bottleneck]) {
-        let (now, noise) = (base.throughput(), base.ci95[Metric::Throughput]);
+        // The computing between a collective's steps would hide what a relief gains.
+        let (now, noise) = base.of(Metric::BurstRate);
         let lossy = base.has_dropped() || base.means[Metric::DropsWire] > 0.0;
         let short = (!lossy).then(|| Gauge::short(base, suspects.len() + 2, TIME_SHARE)).flatten();
         let is_noisy = short.is_none() && noise > LEAD * now;
@@ -95,7 +96,7 @@ impl Limit {
             };
             change.map(run).unwrap_or_default()
         };
-        let gbps = |records: &[Record]| stats::mean(&record::column(records, Metric::Throughput));
+        let gbps = |records: &[Record]| stats::mean(&record::column(records, Metric::BurstRate));
         let mut tried = lab::each(suspects, |&resource| (resource, runs(&[resource], 0, 1)));
         tried.retain(|(_, records)| !records.is_empty());
         // Only those that noise could put first are worth more runs.
@@ -126,7 +127,7 @@ impl Limit {
         let first =
             if best.gbps > (1.0 + LEAD) * own.gbps.max(now) + noise / 2.0 { best } else { own };
         // A core with time to spare does not limit alone, so what the counters show stays named.
-        let has_time = first.resource.is_cpu() && base.means[Metric::CpuBusiest] < CORE_FULL;
+        let has_time = first.resource.is_cpu() && base.means[Metric::CpuBurstBusiest] < CORE_FULL;
         self.first = first.resource;
         self.second = if has_time && is_worth(own.gbps) { own.resource } else { first.resource };
         let Some(next) = self.reliefs.iter().find(|one| one.resource != first.resource) else {
@@ -169,13 +170,15 @@ fn busiest_cores(base: &Estimate) -> ([Bottleneck; 3], [f64; 3]) {
 
 /// What the counters name, and whatever else is near its limit.
 fn suspects(base: &Estimate, named: Bottleneck, busiest_core: Bottleneck) -> Vec<Bottleneck> {
-    let (settings, means) = (base.scenario.settings(), &base.means);
+    let (settings, means) = (base.scenario.settings(), &base.means.in_bursts());
     let dropped = base.has_dropped();
     let short_of_memory = settings.app.api.is_zero_copy()
         && means[Metric::MemoryPeak] >= 0.8 * settings.memory.size.0 as f64;
     let busiest = means[Metric::CpuBusiest];
     let waits = means[Metric::SenderRwnd] + means[Metric::SenderSndbuf];
-    let link = match settings.pcie_rate().gbps() <= settings.payload_max_gbps() {
+    let link = match settings.pcie_rate().gbps() * settings.nic.count as f64
+        <= settings.payload_max_gbps()
+    {
         true => Bottleneck::Pcie,
         false => Bottleneck::Link,
     };
@@ -188,10 +191,7 @@ fn suspects(base: &Estimate, named: Bottleneck, busiest_core: Bottleneck) -> Vec
         ),
         (busiest_core, (busiest >= CORE_BUSY || dropped) && !named.is_cpu()),
         // Other flows may have cores that are not full.
-        (
-            Bottleneck::TcpWindow,
-            waits >= 10.0 && (busiest < SATURATED || settings.traffic.flows > 1),
-        ),
+        (Bottleneck::TcpWindow, waits >= 10.0 && (busiest < SATURATED || settings.flows() > 1)),
         (Bottleneck::CompletionQueue, means[Metric::CqFull] > 0.0),
         (Bottleneck::Sender, means[Metric::SenderCpu] >= BUSY * settings.sender_cores() as f64),
         (link, means[Metric::LinkBusy].max(means[Metric::TxBusy]) >= BUSY),
@@ -202,6 +202,7 @@ fn suspects(base: &Estimate, named: Bottleneck, busiest_core: Bottleneck) -> Vec
             named.is_cpu() && busiest < SATURATED && means[Metric::Requests] > 0.0,
         ),
         (Bottleneck::MemoryBandwidth, means[Metric::ChannelsBusy] >= BUSY),
+        (Bottleneck::SocketLink, means[Metric::SocketsBusy] >= BUSY),
         (Bottleneck::Iommu, means[Metric::IommuBusy] >= BUSY),
     ];
     let is_suspect = |&(resource, is_near): &(Bottleneck, bool)| match named {

@@ -145,7 +145,7 @@ impl Prediction {
 
     fn test(&self) -> Reasoned {
         let limit = Limit::test(&self.estimate);
-        let (counters, busiest) = (&self.evidence, self.estimate.means[Metric::CpuBusiest]);
+        let (counters, busiest) = (&self.evidence, self.estimate.means[Metric::CpuBurstBusiest]);
         Reasoned { reason: limit.reason(counters.limit.first, &counters.reason, busiest), limit }
     }
 

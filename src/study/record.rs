@@ -54,7 +54,7 @@ impl Record {
     pub fn of(settings: &Settings, outcome: &Outcome) -> Self {
         let load = |kind| {
             let cores = outcome.cores.iter().filter(|core| model::core_limit(core) == kind);
-            cores.map(|core| core.load_pct()).fold(0.0, f64::max)
+            cores.map(|core| core.burst_pct).fold(0.0, f64::max)
         };
         Self {
             bottleneck: model::diagnose(settings, outcome).0,
@@ -85,13 +85,14 @@ pub fn column(records: &[Record], metric: Metric) -> Vec<f64> {
 
 /// The mean and the half-width of the 95% interval of every metric.
 ///
-/// Where the traffic does not arrive, latencies are infinite.
+/// Where the traffic does not arrive, latencies are infinite. So are a step's figures where there is none.
 pub fn summarize(records: &[Record]) -> (Metrics, Metrics) {
     let t95 = stats::t95(records.len());
     let mut ci95 = Metrics::from_fn(|metric| stats::half_width(&column(records, metric), t95));
     let mut means = raw_means(records);
-    if trouble(records).is_some() {
-        for &metric in Metric::ALL.iter().filter(|metric| metric.is_latency()) {
+    let (works, has_steps) = (trouble(records).is_none(), means[Metric::Steps] > 0.0);
+    for &metric in Metric::ALL {
+        if metric.is_latency() && !works || metric.is_of_steps() && !has_steps {
             (means[metric], ci95[metric]) = (f64::INFINITY, 0.0);
         }
     }

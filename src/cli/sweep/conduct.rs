@@ -11,10 +11,9 @@ use crate::files::Out;
 use crate::model::Metric;
 use crate::report::html::PAGE;
 use crate::report::sweep::{self as report, json, text};
-use crate::scenario::CheckSpec;
 use crate::study::expr;
 use crate::study::judge::Allowance;
-use crate::study::sweep::{self, Baseline, Check, Folder, Parts, RESULTS, Shard, Summary, Sweep};
+use crate::study::sweep::{self, Check, Folder, Parts, RESULTS, Shard, Summary, Sweep};
 
 #[derive(clap::Args)]
 pub struct Gates {
@@ -38,19 +37,7 @@ pub struct Gates {
 
 impl Gates {
     pub fn checks(&self) -> Result<Vec<Check>> {
-        let check = |text: &String| {
-            let mut words = text.split_whitespace();
-            let expect: Vec<&str> =
-                words.by_ref().take_while(|word| !word.eq_ignore_ascii_case("where")).collect();
-            let filtered = expect.len() < text.split_whitespace().count();
-            let filter = filtered.then(|| words.collect::<Vec<_>>().join(" "));
-            Check::new(&CheckSpec {
-                expect: expect.join(" "),
-                filter,
-                place: format!("--check {text}"),
-            })
-        };
-        self.check.iter().map(check).collect()
+        self.check.iter().map(|text| Check::parse(text)).collect()
     }
 
     /// Reads the baseline, and makes sure that it and every check can cover some point.
@@ -63,20 +50,8 @@ impl Gates {
         if self.judging.max_replications.is_some() && !decides {
             return Err(Error::new("--max-replications needs a check, --precision or --baseline"));
         }
-        let is_own = |baseline: &PathBuf| {
-            let real = |path: &Path| path.canonicalize().ok();
-            real(baseline)
-                .is_some_and(|it| [real(out), real(&out.join(RESULTS))].contains(&Some(it)))
-        };
-        if self.baseline.as_ref().is_some_and(is_own) {
-            return Err(Error::new(
-                "the results would overwrite their baseline; give another --out",
-            ));
-        }
-        let read = |path| Baseline::read(path, &self.tolerance, sweep);
-        let baseline = self.baseline.as_deref().map(read).transpose()?;
-        sweep.validate(baseline.as_ref())?;
-        Ok(sweep::Gates { baseline, judge: self.judging.judge(), metrics: self.metric.clone() })
+        let baseline = self.baseline.as_deref().map(|path| (path, &self.tolerance[..]));
+        sweep::Gates::open(sweep, baseline, out, self.judging.judge(), self.metric.clone())
     }
 }
 
@@ -173,9 +148,6 @@ fn publish(sweep: &Sweep, summary: &Summary, out: &Out, options: &Options) -> Re
             false => "; checks and plots wait for `rxsim merge`".to_owned(),
         }
     ));
-    match summary.tallies.iter().find(|tally| tally.covered == 0) {
-        Some(idle) => Err(Error::new(format!("the check `{}` matches no point", idle.name))),
-        None if summary.passed() => Ok(Status::Done),
-        None => Ok(Status::Missed),
-    }
+    summary.refuse_idle_checks()?;
+    Ok(if summary.passed() { Status::Done } else { Status::Missed })
 }

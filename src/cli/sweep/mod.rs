@@ -20,6 +20,7 @@ Examples:
   rxsim sweep host.toml --vary memory.size=16MiB..256MiB --vary app.hold=0..2ms --sample sobol:64
   rxsim sweep host.toml --check 'throughput_gbps >= 100 where nic.rx_ring >= 2048'
   rxsim sweep host.toml --baseline output/before --tolerance 3% --out output/after
+  rxsim sweep web.toml cache.toml storage.toml --check 'drops.no_buffer == 0 where host != web'
   rxsim sweep capacity --shard 0/4 --out part-0
   rxsim sweep capacity --slurm 8
 
@@ -29,8 +30,10 @@ A sweep that was stopped goes on when its command is run again.";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A scenario file, or the name of a built-in one (`rxsim list`)
-    scenario: String,
+    /// A scenario file, or the name of a built-in one (`rxsim list`). Several are a fleet, with
+    /// `host` as its first axis
+    #[arg(value_name = "SCENARIO", required = true)]
+    scenarios: Vec<String>,
     /// Make a key an axis: a list (1,16,128), a range (0..1024:128) or a geometric one
     /// (16MiB..256MiB:x2). Keys move together in 'KEY,KEY=VALUES;VALUES' (repeatable)
     #[arg(long, value_name = "KEY=VALUES")]
@@ -90,7 +93,8 @@ fn dry_run(args: &Args, sweep: &Sweep, folder: PathBuf) -> Result<Status> {
 
 impl Args {
     fn sweep(&self) -> Result<Sweep> {
-        let base = self.ranges.apply(&self.overrides.load(&self.scenario)?)?;
+        let load = |name: &String| self.ranges.apply(&self.overrides.load(name)?);
+        let hosts = self.scenarios.iter().map(load).collect::<Result<_>>()?;
         let vary: Vec<AxisSpec> = (self.vary.iter())
             .map(|text| axes::parse(text, format!("--vary {text}")))
             .collect::<Result<_>>()?;
@@ -98,9 +102,7 @@ impl Args {
         for key in set.iter().filter(|key| vary.iter().any(|axis| axes::varies(axis, key))) {
             common::warn(&[format!("{key} is varied, so --set has no effect on it")]);
         }
-        let (axes, checks) =
-            (axes::join(&base.sweep().axes, &vary, &set), base.sweep().checks.clone());
-        let mut sweep = Sweep::new(base, &axes, self.sample, &checks)?;
+        let mut sweep = Sweep::of(hosts, &vary, self.sample)?;
         sweep.checks.extend(self.gates.checks()?);
         sweep.shard = self.shard.unwrap_or(Shard::WHOLE);
         self.ranges.refuse_bounds(sweep.design.keys(), "varied")?;

@@ -64,7 +64,7 @@ fn jobs(args: &Args, folder: &Path, shards: usize, has_checks: bool) -> Result<J
     let Judging { strict, allow_inconclusive, max_replications } = gates.judging;
     let limit = max_replications.map(|count| format!("--max-replications={count}"));
     sweep.extend(limit.clone().filter(|_| args.precision.is_some() || has_checks));
-    sweep.extend(["--".to_owned(), args.scenario.clone()]);
+    sweep.extend(["--".to_owned()].into_iter().chain(args.scenarios.iter().cloned()));
     if let Some(baseline) = &gates.baseline {
         merge.push(format!("--baseline={}", text(path::absolute(baseline))?));
     }
@@ -74,7 +74,7 @@ fn jobs(args: &Args, folder: &Path, shards: usize, has_checks: bool) -> Result<J
     merge.extend(gates.tolerance.iter().map(|one| format!("--tolerance={one}")));
     merge.extend(gates.metric.iter().map(|metric| format!("--metric={}", metric.name())));
     Ok(Jobs {
-        program: text(env::current_exe())?,
+        program: text(crate::cli::PROGRAM.get().cloned().map_or_else(env::current_exe, Ok))?,
         working_folder: text(env::current_dir())?,
         out: text(path::absolute(folder))?,
         shards,

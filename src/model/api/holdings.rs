@@ -12,6 +12,8 @@ use crate::units::Time;
 
 #[derive(Clone, Debug)]
 pub struct Holdings {
+    /// Those of a message that is not yet whole.
+    partial: TokenQueue,
     /// By the time from which they may be returned, then in the order read.
     kept: BinaryHeap<Reverse<(Time, u64, Tokens)>>,
     runs_kept: u64,
@@ -29,6 +31,7 @@ pub struct Holdings {
 impl Holdings {
     pub fn new(Settings { app, .. }: &Settings, random: Stream) -> Self {
         Self {
+            partial: TokenQueue::default(),
             kept: BinaryHeap::new(),
             runs_kept: 0,
             tokens_kept: 0,
@@ -43,11 +46,15 @@ impl Holdings {
 
     /// All the tokens, whether or not they may be returned yet.
     pub fn len(&self) -> u64 {
-        self.tokens_kept + self.returnable.len()
+        self.partial.len() + self.tokens_kept + self.returnable.len()
+    }
+
+    pub fn in_part(&self) -> u64 {
+        self.partial.len()
     }
 
     pub fn will_release(&self) -> bool {
-        self.to_return > 0 || self.len() >= self.release_batch
+        self.to_return > 0 || self.len() - self.in_part() >= self.release_batch
     }
 
     #[inline]
@@ -59,8 +66,20 @@ impl Holdings {
     #[inline]
     pub fn borrow(&mut self, piece: &mut Piece<'_>, memory: &mut Memory, now: Time) {
         let Piece { frags, space, is_first, .. } = *piece;
-        let share = memory.lend(piece.share, frags, space);
+        let share = memory.lend(piece.route.queue, piece.share, frags, space);
         let tokens = Tokens { share, starts_range: is_first, count: frags, space };
+        if !piece.is_whole {
+            return self.partial.push(tokens);
+        }
+        let mut earlier = self.partial.len();
+        while let Some(tokens) = self.partial.take(&mut earlier) {
+            self.keep(tokens, now);
+        }
+        self.keep(tokens, now);
+    }
+
+    #[inline]
+    fn keep(&mut self, tokens: Tokens, now: Time) {
         if self.hold == Time::ZERO {
             return self.returnable.push(tokens);
         }
@@ -109,6 +128,10 @@ impl Holdings {
 
     #[cfg(test)]
     pub fn iter(&self) -> impl Iterator<Item = &Tokens> {
-        self.kept.iter().map(|Reverse((.., tokens))| tokens).chain(self.returnable.iter())
+        self.kept
+            .iter()
+            .map(|Reverse((.., tokens))| tokens)
+            .chain(self.returnable.iter())
+            .chain(self.partial.iter())
     }
 }

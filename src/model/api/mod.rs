@@ -7,12 +7,14 @@ mod holdings;
 mod misses;
 mod read;
 mod reader;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod thread;
 mod zcrx;
 
 pub use reader::{AppStats, Reader};
+pub use steps::{StepStats, Steps};
 
 use super::driver::Driver;
 use super::geometry::Geometry;
@@ -22,10 +24,11 @@ use super::memory::{Backing, Memory};
 use super::sched::{After, Scheduler, Sleep};
 use super::stack::{Env, Socket, Stack};
 use super::topology::{Route, Topology};
+use super::wire::Wire;
 use super::{Role, Seed};
 use crate::engine::Stream;
 use crate::scenario::Settings;
-use crate::scenario::choices::Api;
+use crate::scenario::choices::{Api, Pattern};
 use crate::units::{Bytes, Time};
 use holdings::Holdings;
 use read::{Piece, Read};
@@ -132,6 +135,7 @@ struct Shared {
     /// From the wire to the application.
     latency: Latency,
     copied: Bytes,
+    steps: Option<Box<Steps>>,
 }
 
 #[derive(Clone, Debug)]
@@ -163,7 +167,18 @@ impl Apps {
             Thread::new(settings, geometry, id, *place, random, sched)
         });
         let latency = Latency::new(Time::NEVER);
-        Self { threads, shared: Shared { readers, latency, copied: Bytes::ZERO } }
+        let steps = (settings.traffic.pattern == Pattern::Collective)
+            .then(|| Box::new(Steps::new(settings, topology, seed.stream(Role::Step, 0), sched)));
+        Self { threads, shared: Shared { readers, latency, copied: Bytes::ZERO, steps } }
+    }
+
+    /// `None` unless the traffic is a collective.
+    pub fn steps(&self) -> Option<&Steps> {
+        self.shared.steps.as_deref()
+    }
+
+    pub fn start_step(&mut self, wire: &mut Wire, sched: &mut Scheduler) {
+        self.shared.steps.iter_mut().for_each(|steps| steps.start(wire, sched));
     }
 
     pub fn readers(&self) -> &PerFlow<Reader> {
@@ -182,6 +197,7 @@ impl Apps {
 
     pub fn restart_latency(&mut self, now: Time) {
         self.shared.latency = Latency::new(now);
+        self.shared.steps.iter_mut().for_each(|steps| steps.forget_lengths());
     }
 
     pub fn latency(&self) -> &Latency {

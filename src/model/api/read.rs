@@ -59,7 +59,7 @@ impl Read {
         let is_first = self.bytes == Bytes::ZERO;
         self.bytes += bytes;
         self.frags_left -= frags;
-        Piece { skb, route, share, bytes, frags, space, is_first }
+        Piece { skb, route, share, bytes, frags, space, is_first, is_whole: true }
     }
 }
 
@@ -77,4 +77,6 @@ pub struct Piece<'a> {
     pub space: Bytes,
     /// Whether it starts its read.
     pub is_first: bool,
+    /// False while the message of a step still lacks bytes.
+    pub is_whole: bool,
 }

@@ -64,6 +64,9 @@ impl Shared {
         if traits.adjusts_per_skb {
             socket.adjust_space(env.sched);
         }
+        if let Some(steps) = &mut self.steps {
+            piece.is_whole = steps.read(flow, piece.bytes, env.wire, env.sched);
+        }
         reader.last_read = now;
         reader.stats.read_frags += piece.frags;
         dispatch!(&mut reader.receiver, take(&mut piece, env.memory, env.sched));
@@ -154,6 +157,11 @@ impl Reader {
     /// The buffers that it has, whether or not they may be returned yet.
     pub fn held(&self) -> u64 {
         self.holdings().map_or(0, Holdings::len)
+    }
+
+    /// Those of them that belong to a message that is not whole.
+    pub fn held_in_part(&self) -> u64 {
+        self.holdings().map_or(0, Holdings::in_part)
     }
 
     /// The part of what it has that it is done with, and has not returned yet.

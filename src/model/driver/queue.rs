@@ -141,7 +141,7 @@ impl RxQueue {
 
     /// When a busy poll would next find something to do, as far as can be known now.
     pub(super) fn next_work(&mut self, now: Time, wire: &mut Wire) -> Time {
-        wire.fetch_bursts(now);
+        wire.fetch_for(self.id, now);
         self.advance(now, wire);
         self.quiet_until(wire)
     }
@@ -174,7 +174,7 @@ impl RxQueue {
             return None;
         };
         sched.set_timer(Event::Queue(self.id), Time::NEVER);
-        wire.on_raise();
+        wire.on_raise(self.id);
         Some(self.timer_cpu.filter(|_| raise == Raise::Timer).unwrap_or(self.cpu))
     }
 
@@ -299,8 +299,8 @@ impl RxQueue {
     fn end_poll(&mut self, stack: &mut Stack, env: &mut Env<'_>) -> Polled {
         let now = env.sched.now();
         self.ring_doorbell(now, env.wire);
-        if let Some(time) = env.memory.dma_time(now) {
-            env.wire.set_dma_time(time, now);
+        if let Some(times) = env.memory.dma_times(now) {
+            env.wire.set_dma_times(&times, now);
         }
         if self.napi.fire_in_vain(now) {
             env.sched.interrupt(self.cpu);

@@ -1,7 +1,7 @@
-//! How fast the IOMMU and the memory channels let DMA go.
+//! How fast a NIC's IOMMU, its node's memory channels and the link between the sockets let DMA go.
 //!
-//! Each needs a time for a segment, which follows from what the host has lately done. The slower one
-//! holds the NIC's port back.
+//! Each needs a time for a segment, which follows from what the host has lately done. The slowest
+//! holds the NIC's port back. NICs that share one carry the same traffic, so each gets an equal part.
 
 use super::cache::Spill;
 use crate::model::counters::counters;
@@ -25,15 +25,17 @@ counters! {
         iommu: Time,
         /// At the share of the channels that the receiver gets.
         channels: Time,
+        sockets: Time,
         /// Read from memory and written to it.
         traffic: Bytes,
     }
 }
 
-/// What each of the two needs for a full segment. Only the channels need less for a short one.
+/// What a full segment needs. The IOMMU needs as much for a short one.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DmaTime {
     pub iommu: Time,
+    /// In the channels or between the sockets, whichever is slower.
     pub channels: Time,
 }
 
@@ -53,10 +55,12 @@ pub struct Bus {
     iommu: Iommu,
     iotlb_reach: Bytes,
     iotlb_miss: Time,
-    /// In bytes a picosecond: what the channels sustain, what other work asks for, and the link's payload.
+    /// In bytes a picosecond: what the channels sustain, what other work asks for, and the payload of the node's links.
     capacity: f64,
     other: f64,
     offered: f64,
+    /// The NICs on its node.
+    neighbours: f64,
     mss: Bytes,
     pages_per_segment: f64,
     /// The pages that it shares with the queue's segment before it, those of the rings included.
@@ -71,7 +75,16 @@ pub struct Bus {
 }
 
 impl Bus {
-    pub fn new(settings: &Settings, geometry: &Geometry) -> Self {
+    /// `crossings` is how often the sockets' link carries a byte for each that this NIC gets, or 0 if its own never cross.
+    pub fn new(
+        settings: &Settings,
+        geometry: &Geometry,
+        neighbours: usize,
+        crossings: f64,
+    ) -> Self {
+        let between_sockets =
+            settings.host.socket_bandwidth.map_or(f64::INFINITY, |it| it.0 / 8e12);
+        let sockets = time_of(crossings * geometry.mss.0 as f64 / between_sockets);
         let (host, segments) = (&settings.host, geometry.aggregate_max());
         // A buffer's unused pages are never written.
         let pages = (geometry.mss * segments).0.next_multiple_of(PAGE_SIZE.0);
@@ -84,14 +97,15 @@ impl Bus {
             iotlb_miss: host.iotlb_miss,
             capacity: host.memory_bandwidth.map_or(f64::INFINITY, |rate| rate.0 / 8e12),
             other: host.other_memory_traffic.unwrap_or_default().0 / 8e12,
-            offered: geometry.mss.0 as f64 / geometry.spacing.0 as f64,
+            offered: neighbours as f64 * geometry.mss.0 as f64 / geometry.spacing.0 as f64,
+            neighbours: neighbours as f64,
             mss: geometry.mss,
             pages_per_segment,
             pages_shared: RING_PAGES + (1.0 - pages_per_segment).max(0.0),
             crowding: (queues - 1) as f64 / host.iotlb_entries as f64,
             bypassed: settings.receives_into_gpu(),
             recent: Recent::default(),
-            per_segment: BusStats::default(),
+            per_segment: BusStats { sockets, ..BusStats::default() },
             stats: BusStats::default(),
         }
     }
@@ -118,14 +132,17 @@ impl Bus {
         let passes = if self.bypassed { 0.0 } else { spill.written + spill.read };
         let (traffic, wanted) = (passes * self.mss.0 as f64, passes * self.offered);
         // Full channels serve each side in proportion to what it asks for.
-        let share =
-            (self.capacity - self.other).max(self.capacity * wanted / (wanted + self.other));
+        let share = (self.capacity - self.other)
+            .max(self.capacity * wanted / (wanted + self.other))
+            / self.neighbours;
         self.per_segment = BusStats {
             iommu: time_of(self.table_reads(working_set, recent) * self.iotlb_miss.0 as f64),
             channels: if traffic > 0.0 { time_of(traffic / share) } else { Time::ZERO },
             traffic: Bytes(traffic as u64),
+            ..self.per_segment
         };
-        DmaTime { iommu: self.per_segment.iommu, channels: self.per_segment.channels }
+        let BusStats { iommu, channels, sockets, .. } = self.per_segment;
+        DmaTime { iommu, channels: channels.max(sockets) }
     }
 
     /// For each segment. An ACK is mapped afresh, so it always misses, and is unmapped when it is sent.
@@ -153,6 +170,7 @@ impl Bus {
         BusStats {
             iommu: sum.iommu + each.iommu * count,
             channels: sum.channels + each.channels * full,
+            sockets: sum.sockets + each.sockets * full,
             traffic: sum.traffic + each.traffic * full,
         }
     }

@@ -45,10 +45,12 @@ pub struct Spill {
 }
 
 impl Cache {
-    pub fn new(Settings { host, link, nic, .. }: &Settings) -> Self {
+    /// That of a node with so many NICs.
+    pub fn new(Settings { host, link, nic, .. }: &Settings, nics: usize) -> Self {
+        let rate = link.rate.0 * nics as f64;
         let (size, other) = (host.llc_size.0 as f64, host.other_memory_traffic.unwrap_or_default());
         Self {
-            size: size * link.rate.0 / (link.rate.0 + other.0),
+            size: size * rate / (rate + other.0),
             ddio_size: host.ddio_size,
             other_eviction_rate: other.0 / 8e12 / size,
             copied: Bytes::ZERO,

@@ -24,6 +24,12 @@ impl Ledger {
         self.peak
     }
 
+    /// Of two NICs. The peak is that of the fuller, since each has its own memory.
+    pub(super) fn and(self, other: &Self) -> Self {
+        let (in_use, held) = (self.in_use + other.in_use, self.held + other.held);
+        Self { in_use, held, peak: self.peak.max(other.peak) }
+    }
+
     /// From a pool to the driver.
     #[inline]
     pub(super) fn allocate(&mut self, space: Bytes) {

@@ -24,7 +24,7 @@ pub use payload::{PageStats, Payload};
 pub use tokens::{ShareId, TokenQueue, Tokens};
 
 use super::geometry::{Geometry, PageSize};
-use super::ids::{CpuId, Id, LockId, PerCpu, PerQueue, QueueId};
+use super::ids::{CpuId, Id, LockId, NicId, PerCpu, PerNic, PerQueue, QueueId};
 use super::outcome::PoolKind;
 use super::sched::Scheduler;
 use super::topology::Topology;
@@ -46,7 +46,7 @@ use tokens::Shares;
 pub enum Backing {
     /// The page allocator.
     Pages,
-    /// One dmabuf for all queues.
+    /// One dmabuf for all queues of a NIC.
     Dmabuf,
     /// An area for each queue.
     Areas,
@@ -61,6 +61,9 @@ struct Pool {
 /// One queue's memory.
 #[derive(Clone, Debug)]
 struct Pools {
+    nic: NicId,
+    /// The node whose last-level cache takes its DMA writes, if any does.
+    ddio_node: Option<u64>,
     /// The CPU that polls the queue.
     napi_cpu: CpuId,
     /// `napi->list_owner`: set while the queue is on a CPU's poll list.
@@ -109,19 +112,19 @@ pub struct Memory {
     /// `None` for the page allocator.
     stock: Option<(Pages, Pages)>,
     shares: Shares,
-    ledger: Ledger,
+    ledgers: PerNic<Ledger>,
     page_stats: PageStats,
     header_pages: Provider,
-    cache: Cache,
-    bus: Bus,
+    /// By node.
+    caches: Vec<Cache>,
+    buses: PerNic<Bus>,
     /// When those two were brought up to date.
     updated_at: Time,
     /// All that has gone through each core's own cache.
     passed: PerCpu<Bytes>,
     l2_size: Bytes,
     nodes: PerCpu<u64>,
-    /// The node whose last-level cache takes DMA writes, if any does.
-    ddio_node: Option<u64>,
+    nic_nodes: PerNic<u64>,
     page: PageSize,
     refill_batch: Pages,
     buffer: Bytes,
@@ -144,6 +147,7 @@ impl Memory {
         let batch = Pages(settings.pool.refill_batch);
         let nodes = topology.cores.map(|_, &core| settings.node_of(core));
         let queues = topology.napi_cpus.map(|queue, &napi_cpu| {
+            let nic = topology.nics[queue];
             let distance = topology.routes_through(queue).map(|route| route.distance).max();
             let node = settings.memory.numa_node.unwrap_or(nodes[napi_cpu]);
             let mut pools =
@@ -156,6 +160,9 @@ impl Memory {
                 pools[PoolKind::Payload as usize].pages.waive_all();
             }
             Pools {
+                nic,
+                ddio_node: (settings.host.ddio_size > Bytes::ZERO)
+                    .then_some(topology.nic_nodes[nic]),
                 napi_cpu,
                 list_owner: None,
                 has_flows: distance.is_some(),
@@ -163,7 +170,7 @@ impl Memory {
                 node,
                 pools,
                 headers: geometry.headers_per_page.map(Headers::new),
-                provider: queue.index().min(providers.len() - 1),
+                provider: queue.index() * providers.len() / topology.nics.len(),
                 freed: Bytes::ZERO,
                 unpinned: Bytes(if settings.posts_blocks() { 0 } else { u64::MAX }),
                 foreign: Pages::ZERO,
@@ -172,22 +179,30 @@ impl Memory {
                 refill_ring: TokenQueue::default(),
             }
         });
+        let nics_on = |node: u64| topology.nic_nodes.iter().filter(|it| **it == node).count();
+        let crossings = locality::crossings(settings, topology, &queues);
+        let all_crossings: f64 = crossings.iter().sum();
+        let buses = topology.nic_nodes.map(|nic, &node| {
+            let crossings = if crossings[nic] > 0.0 { all_crossings } else { 0.0 };
+            Bus::new(settings, geometry, nics_on(node), crossings)
+        });
+        let cache = |node| Cache::new(settings, nics_on(node).max(1));
         Self {
             queues,
             stock: providers[0].free().map(|pages| (pages, pages)),
             providers,
             shares: Shares::default(),
-            ledger: Ledger::default(),
+            ledgers: topology.nic_nodes.map(|_, _| Ledger::default()),
             page_stats: PageStats::default(),
             header_pages: Provider::ordinary(batch, settings),
             refill_batch: batch,
-            cache: Cache::new(settings),
-            bus: Bus::new(settings, geometry),
+            caches: (0..settings.host.numa_nodes).map(cache).collect(),
+            buses,
             updated_at: Time::ZERO,
             passed: nodes.map(|_, _| Bytes::ZERO),
             l2_size: settings.host.l2_size,
             nodes,
-            ddio_node: (settings.host.ddio_size > Bytes::ZERO).then_some(settings.nic.numa_node),
+            nic_nodes: topology.nic_nodes.clone(),
             page: geometry.page,
             buffer: settings.nic.rx_buf_len,
             dummies_are_direct: settings.nic.dummy_recycle == DummyRecycle::Direct,
@@ -273,7 +288,7 @@ impl Memory {
         };
         provider.release(pages, sched);
         if provider.free().is_none() {
-            self.bus.count_unmap();
+            self.buses[self.queues[queue].nic].count_unmap();
         }
     }
 
@@ -290,8 +305,18 @@ impl Memory {
         self.page_stats
     }
 
-    pub fn ledger(&self) -> &Ledger {
-        &self.ledger
+    pub fn ledgers(&self) -> &PerNic<Ledger> {
+        &self.ledgers
+    }
+
+    /// The whole host's.
+    pub fn ledger(&self) -> Ledger {
+        self.ledgers.iter().fold(Ledger::default(), Ledger::and)
+    }
+
+    #[inline]
+    fn ledger_of(&mut self, queue: QueueId) -> &mut Ledger {
+        &mut self.ledgers[self.queues[queue].nic]
     }
 
     /// What is posted for packets that never come.
@@ -310,7 +335,8 @@ impl Memory {
     pub fn size_needed(&self) -> Option<Bytes> {
         let Some((all, least)) = self.stock else { return Some(Bytes::ZERO) };
         let each = all - least + Pages(1);
-        (least > Pages::ZERO).then(|| self.page.space_of(each * self.providers.len() as u64))
+        let providers = self.providers.len() / self.ledgers.len();
+        (least > Pages::ZERO).then(|| self.page.space_of(each * providers as u64))
     }
 
     /// Whether a refill would find fewer pages than it needs.
@@ -332,15 +358,18 @@ fn providers(settings: &Settings, page: PageSize, backing: Backing, seed: Seed) 
         }
         (Backing::Pages, _) => vec![Provider::ordinary(batch, settings)],
         (Backing::Dmabuf, DevmemAllocator::Freelist) => {
-            vec![Provider::Freelist { free: pages, batch: Pages(1) }]
+            vec![Provider::Freelist { free: pages, batch: Pages(1) }; nic.count as usize]
         }
         (Backing::Dmabuf, DevmemAllocator::GenPool) => {
             let per_chunk = page.pages_in(settings.segment_size()).max(Pages(1));
-            vec![Provider::gen_pool(pages, per_chunk, seed.stream(Role::GenPool, 0))]
+            let random = |nic| seed.stream(Role::GenPool, nic);
+            (0..nic.count as usize)
+                .map(|nic| Provider::gen_pool(pages, per_chunk, random(nic)))
+                .collect()
         }
         (Backing::Areas, _) => {
             let free = Pages(pages.0 / nic.queues);
-            vec![Provider::Freelist { free, batch }; nic.queues as usize]
+            vec![Provider::Freelist { free, batch }; settings.queues() as usize]
         }
     }
 }

@@ -45,9 +45,10 @@ impl Memory {
     #[inline]
     pub fn alloc(&mut self, queue: QueueId, space: Bytes, sched: &mut Scheduler) -> Bytes {
         let Self {
-            queues, providers, stock, shares, ledger, page_stats, page, refill_batch, ..
+            queues, providers, stock, shares, ledgers, page_stats, page, refill_batch, ..
         } = self;
         let state = &mut queues[queue];
+        let ledger = &mut ledgers[state.nic];
         let before = state.pool(PoolKind::Payload).inflight();
         let got = state.pools[PoolKind::Payload as usize].pages.alloc(page.pages_in(space), || {
             // `io_pp_zc_alloc_netmems` turns to the freelist only if the refill ring yields nothing.
@@ -99,7 +100,7 @@ impl Memory {
     pub fn alloc_whole(&mut self, queue: QueueId, space: Bytes, sched: &mut Scheduler) -> bool {
         let got = self.alloc(queue, space, sched);
         if got < space {
-            self.ledger.free(got);
+            self.ledger_of(queue).free(got);
             self.page_stats.freed += self.page.pages_in(got).0;
             self.recycle(queue, PoolKind::Payload, self.page.pages_in(got), true, sched);
         }
@@ -143,7 +144,7 @@ impl Memory {
         let state = &mut self.queues[queue];
         state.spare = self.providers[state.provider].reserve(wanted);
         note_stock(&mut self.stock, &self.providers[state.provider]);
-        self.ledger.allocate(self.page.space_of(state.spare));
+        self.ledgers[state.nic].allocate(self.page.space_of(state.spare));
         state.spare
     }
 
@@ -155,7 +156,7 @@ impl Memory {
         let pages = state.unreferenced(self.page);
         state.freed -= self.page.space_of(pages);
         state.unpinned -= self.page.space_of(pages);
-        self.ledger.free(self.page.space_of(pages));
+        self.ledgers[state.nic].free(self.page.space_of(pages));
         self.page_stats.freed += pages.0;
         pages
     }
@@ -183,10 +184,16 @@ impl Memory {
 
     /// Gives an application references of its own to `frags` of an skb, whose `share` this opens.
     #[inline]
-    pub fn lend(&mut self, share: &mut Option<ShareId>, frags: u64, space: Bytes) -> ShareId {
+    pub fn lend(
+        &mut self,
+        queue: QueueId,
+        share: &mut Option<ShareId>,
+        frags: u64,
+        space: Bytes,
+    ) -> ShareId {
         let share = *share.get_or_insert_with(|| self.shares.open());
         self.shares.get_tokens(share, frags);
-        self.ledger.lend(space);
+        self.ledger_of(queue).lend(space);
         share
     }
 
@@ -237,7 +244,7 @@ impl Memory {
         let (mut freed, mut remote) = (Bytes::ZERO, 0);
         while let Some(run) = tokens.take(&mut count) {
             let put = self.shares.put_tokens(run);
-            self.ledger.take_back(run.space);
+            self.ledger_of(queue).take_back(run.space);
             freed += put.freed;
             if put.skb_freed_on.is_some_and(|cpu| cpu != sched.cpu()) {
                 remote += run.count;
@@ -257,7 +264,7 @@ impl Memory {
 
     #[inline]
     pub fn write_refill_entries(&mut self, queue: QueueId, tokens: Tokens) {
-        self.ledger.park(tokens.space);
+        self.ledger_of(queue).park(tokens.space);
         self.queues[queue].refill_ring.push(tokens);
     }
 

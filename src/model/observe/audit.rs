@@ -65,8 +65,9 @@ fn audit_payload(host: View<'_>, tokens: &[Tokens], mut sharing: Vec<ShareId>) {
 
     if settings.app.api.is_zero_copy() {
         let page = host.geometry.page;
-        let unused = page.pages_in(settings.memory.size) - page.pages_in(memory.total());
-        assert!(unused.0 < settings.nic.queues, "memory");
+        let unused = page.pages_in(settings.memory.size) * settings.nic.count
+            - page.pages_in(memory.total());
+        assert!(unused.0 < settings.queues(), "memory");
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::window::{Window, period};
 use crate::model::host::View;
+use crate::model::ids::Id;
 use crate::model::metric::{Metric, Metrics};
 use crate::scenario::Settings;
 use crate::scenario::choices::Pattern;
@@ -22,7 +23,8 @@ const CLUMP: f64 = 4.0;
 pub fn reading(host: View<'_>) -> Option<f64> {
     let (settings, now) = (host.settings, host.sched.now());
     let rate = settings.offered()?;
-    let sockets = host.stack.sockets().entries().skip(settings.traffic.bulk_flows as usize);
+    let sockets =
+        host.stack.sockets().entries().filter(|(flow, _)| !settings.is_bulk_flow(flow.index()));
     let waiting = sockets.map(|(flow, socket)| {
         let sender = host.wire.sender(flow);
         // A request is done with its response, and not when it is read.
@@ -44,7 +46,10 @@ pub fn overload(
     if metrics[Metric::Throughput] == 0.0 {
         return Some("nothing is read in the whole measurement".to_owned());
     }
-    let between_writes = settings.write_interval()?.secs() / traffic.flows as f64;
+    if traffic.pattern == Pattern::Collective && metrics[Metric::Steps] == 0.0 {
+        return Some("no step ends in the whole measurement".to_owned());
+    }
+    let between_writes = settings.write_interval()?.secs() / settings.flows() as f64;
     let is_random = matches!(traffic.pattern, Pattern::Poisson | Pattern::Requests);
     // How far a backlog that stays bounded may differ between two instants.
     let swing = link.rtt.secs() + if is_random { CLUMP * between_writes } else { 0.0 };

@@ -25,10 +25,11 @@ pub fn measure(host: View<'_>, warmup: &Totals, census: &CensusMean, duration: T
     let bytes: Bytes = totals.sockets.iter().map(|socket| socket.copied).sum();
     let profile = Profile::new(host.settings, &totals.sched, bytes.0 as f64 / PAGE_SIZE.0 as f64);
     let mut gauge = Gauge { host, totals, duration, metrics: Metrics::default() };
-    let cores = gauge.cores();
+    let mut cores = gauge.cores();
     // A short measurement may also see what arrived before it, and no such rate could last.
     gauge.metrics[Metric::Throughput] = gbps(bytes, duration).min(host.settings.payload_max_gbps());
     gauge.cpu(&cores, &profile);
+    gauge.steps(&mut cores);
     gauge.link();
     gauge.receive_path(&profile);
     gauge.pools();
@@ -40,12 +41,14 @@ pub fn measure(host: View<'_>, warmup: &Totals, census: &CensusMean, duration: T
     gauge.power();
     gauge.delivery(census);
     let (queues, flows) = gauge.shares(bytes);
+    let nics = gauge.nics(&cores, &flows);
     Outcome {
         metrics: gauge.metrics,
         warmup_drops: warmup.queues.iter().map(|queue| queue.ring.drops).sum(),
         warmup_drops_starved: warmup.queues.iter().map(|queue| queue.ring.drops_starved).sum(),
         warmup_drops_port: warmup.port_drops(),
         cores,
+        nics,
         queues,
         flows,
         profile: profile.rows(),
@@ -62,7 +65,7 @@ pub(super) struct Gauge<'a> {
 }
 
 impl Gauge<'_> {
-    fn per_second(&self, count: u64) -> f64 {
+    pub fn per_second(&self, count: u64) -> f64 {
         count as f64 / self.duration.secs()
     }
 
@@ -88,6 +91,7 @@ impl Gauge<'_> {
                 iowait_pct: self.percent(stats.iowait),
                 busy_loop_pct: 100.0 * stats.tallies[Context::App as usize].busy_loop.0 as f64
                     / whole,
+                burst_pct: 0.0,
             }
         };
         self.totals.sched.cpus.entries().map(core).collect()
@@ -120,24 +124,6 @@ impl Gauge<'_> {
         ]);
     }
 
-    fn link(&mut self) {
-        let (View { settings, geometry, .. }, Totals { queues, link, .. }) =
-            (self.host, self.totals);
-        let packets: u64 = queues.iter().map(|queue| queue.ring.wire_packets).sum();
-        let short: Bytes = queues.iter().map(|queue| queue.ring.short).sum();
-        let time = |each: Time, size: Bytes| {
-            self.percent(each * packets) - self.percent(each) * short.0 as f64 / size.0 as f64
-        };
-        let line = time(geometry.line_time, settings.frame()) + self.percent(link.port.wasted);
-        let pcie = time(geometry.pcie_time, geometry.mss);
-        self.metrics[Metric::LinkBusy] = line.max(pcie).min(100.0);
-        self.metrics[Metric::PcieBusy] = pcie.clamp(0.0, 100.0);
-        self.metrics[Metric::LinkPaused] = self.percent(link.port.paused).min(100.0);
-        self.set_rate(Metric::WirePackets, packets + self.totals.port_drops());
-        self.set_rate(Metric::DropsWire, link.port.lost);
-        self.set_rate(Metric::DropsPort, self.totals.port_drops());
-    }
-
     fn receive_path(&mut self, profile: &Profile<'_>) {
         let Totals { queues, sockets, time_squeeze, .. } = self.totals;
         let rings = || queues.iter().map(|queue| queue.ring);
@@ -162,7 +148,9 @@ impl Gauge<'_> {
 
     /// Each pool's and lock's metrics are declared in a row, in the order used here.
     fn pools(&mut self) {
-        let pages = self.totals.pages;
+        let Totals { pages, pools, .. } = self.totals;
+        let waived = pools.iter().map(|pools| pools[PoolKind::Payload as usize].alloc_waive);
+        self.set_rate(Metric::PayloadAllocWaive, waived.sum());
         let percent = |part: u64, all: u64| 100.0 * ratio(part as f64, all as f64);
         self.metrics[Metric::PagesInOrder] = percent(pages.in_order, pages.allocated);
         self.metrics[Metric::PagesFreedLate] = percent(pages.freed_deferred, pages.freed);
@@ -191,15 +179,6 @@ impl Gauge<'_> {
         }
     }
 
-    fn buses(&mut self) {
-        let Totals { bus, pools, .. } = self.totals;
-        self.metrics[Metric::IommuBusy] = self.percent(bus.iommu).min(100.0);
-        self.metrics[Metric::ChannelsBusy] = self.percent(bus.channels).min(100.0);
-        self.metrics[Metric::MemoryTraffic] = gbps(bus.traffic, self.duration);
-        let waived = pools.iter().map(|pools| pools[PoolKind::Payload as usize].alloc_waive);
-        self.set_rate(Metric::PayloadAllocWaive, waived.sum());
-    }
-
     fn application(&mut self, profile: &Profile<'_>, pages: PageCensus) {
         let Totals { apps, sched, .. } = self.totals;
         let read_calls = apps.iter().map(|app| app.read_calls).sum();
@@ -225,7 +204,10 @@ impl Gauge<'_> {
         let senders = &self.totals.senders;
         self.set_rate(Metric::Retransmits, senders.iter().map(|one| one.retransmits).sum());
         self.set_rate(Metric::Timeouts, senders.iter().map(|one| one.timeouts).sum());
-        let cores = senders.iter().map(|one| one.cpu_busy).chain([self.totals.link.peer]);
+        let cores = senders
+            .iter()
+            .map(|one| one.cpu_busy)
+            .chain(self.totals.links.iter().map(|link| link.peer));
         self.metrics[Metric::SenderCpu] = cores.map(|busy| self.percent(busy).min(100.0)).sum();
         for (metric, limit) in [
             (Metric::SenderRwnd, Limit::Rwnd),
@@ -255,12 +237,12 @@ impl Gauge<'_> {
         let (View { settings, geometry, .. }, Totals { senders, queues, sockets, .. }) =
             (self.host, self.totals);
         let offered = senders.iter().map(|one| one.offered).sum::<f64>();
-        let others = sockets.iter().skip(settings.traffic.bulk_flows as usize);
+        let others = sockets.entries().filter(|(flow, _)| !settings.is_bulk_flow(flow.index()));
         let packets = self.metrics[Metric::WirePackets] + self.metrics[Metric::DropsWire];
         let share = match settings.offered() {
             None => ratio(packets - self.metrics.drops(), packets),
             Some(_) if offered > 0.0 => {
-                others.map(|one| one.copied.0 as f64).sum::<f64>() / offered
+                others.map(|(_, one)| one.copied.0 as f64).sum::<f64>() / offered
             }
             Some(_) => 1.0,
         };
@@ -277,7 +259,8 @@ impl Gauge<'_> {
         });
         let covers = census.posted().zip(rates).filter(|(_, rate)| *rate > 0.0);
         let shortest = covers.map(|(posted, rate)| 1e6 * posted / rate).reduce(f64::min);
-        self.metrics[Metric::RingCover] = shortest.unwrap_or(0.0);
+        self.metrics[Metric::RingCover] =
+            shortest.unwrap_or(0.0) * (self.metrics[Metric::BurstTime] / 100.0);
     }
 
     fn shares(&mut self, bytes: Bytes) -> (Vec<QueueUse>, Vec<FlowUse>) {

@@ -7,9 +7,11 @@ mod audit;
 mod backlog;
 mod calm;
 mod measure;
+mod nics;
 mod profile;
 mod requests;
 pub(super) mod stall;
+mod steps;
 mod totals;
 mod tracer;
 mod trap;
@@ -109,12 +111,17 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
             memory: settings.memory.size,
             jolt: settings.run.jolt,
             is_watchful: settings.run.extensions.is_some(),
+            steps: Window::steps(settings),
             ..Course::default()
         },
     };
 
-    let early = (0..LOOKS).find_map(|stop| monitor.look(stop, first));
-    let (window, warmup, tenths) = early.unwrap_or_else(|| monitor.measure_until_settled(first));
+    let (window, warmup, tenths) = match Window::steps(settings) {
+        Some(steps) => monitor.measure_steps(first, steps),
+        None => (0..LOOKS)
+            .find_map(|stop| monitor.look(stop, first))
+            .unwrap_or_else(|| monitor.measure_until_settled(first)),
+    };
 
     let Monitor { host: live, series, trace, tracer, mut census, backlog, stall, course, .. } =
         monitor;

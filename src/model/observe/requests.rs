@@ -21,13 +21,14 @@ impl Gauge<'_> {
     }
 
     pub fn requests(&mut self, profile: &Profile<'_>) {
-        let replies = self.totals.link.replies;
-        self.set_rate(Metric::Requests, replies.answered);
+        let replies = || self.totals.links.iter().map(|link| link.replies);
+        let (answered, bytes) =
+            (replies().map(|it| it.answered).sum(), replies().map(|it| it.bytes).sum());
+        let waited: f64 = replies().map(|it| it.client_wait).sum();
+        self.set_rate(Metric::Requests, answered);
         self.set_rate(Metric::TxCompletions, profile.count(Op::TxComplete));
-        self.metrics[Metric::ResponseThroughput] = gbps(replies.bytes, self.duration);
-        self.metrics[Metric::TxBusy] = self.percent(replies.busy).min(100.0);
-        self.metrics[Metric::ClientWait] =
-            ratio(replies.client_wait / 1e6, replies.answered as f64);
+        self.metrics[Metric::ResponseThroughput] = gbps(bytes, self.duration);
+        self.metrics[Metric::ClientWait] = ratio(waited / 1e6, answered as f64);
         self.metrics[Metric::RequestPackets] =
             ratio(self.metrics[Metric::WirePackets], self.metrics[Metric::Requests]);
     }

@@ -11,12 +11,27 @@ pub fn total(host: View<'_>) -> Option<String> {
         return Some(cause);
     }
     let (routes, queues) = (&host.topology.routes, host.driver.queues());
-    let reading = || routes.entries().filter(|(flow, _)| failure(host, *flow).is_none());
+    let steps = host.apps.steps();
+    if steps.is_some_and(|steps| steps.next_start().is_some()) {
+        return None;
+    }
+    let waits = |flow: &FlowId| !steps.is_some_and(|steps| steps.is_whole(*flow));
+    let reading =
+        || routes.entries().filter(|(flow, _)| waits(flow) && failure(host, *flow).is_none());
     if reading().any(|(_, route)| !queues[route.queue].is_dry()) {
         return None;
     }
     let dry = dry_queues(host);
-    reading().all(|(_, route)| dry[route.queue]).then(|| explain(host, FlowId::default()))
+    // A flow that has its message may still return pages to the others.
+    let is_done = |flow: FlowId| {
+        waits(&flow)
+            || !host.apps.readers()[flow].will_release()
+                && host.sched.is_asleep(routes[flow].thread)
+                && !host.stack.has_skbs_under_way(routes[flow].queue)
+    };
+    let first = routes.ids().find(waits)?;
+    (reading().all(|(_, route)| dry[route.queue]) && routes.ids().all(is_done))
+        .then(|| explain(host, first))
 }
 
 /// The cause, if some flow cannot go on and has read nothing since `since`.
@@ -83,10 +98,38 @@ fn explain(host: View<'_>, flow: FlowId) -> String {
     failure(host, flow).map_or_else(|| explain_dry_queue(host, queue), str::to_owned)
 }
 
+/// What one step takes of a NIC's memory: its messages as the NIC lays them out, and the rings.
+pub fn step_memory(View { settings, geometry, .. }: View<'_>) -> Option<(Bytes, Bytes)> {
+    let (segments, traffic) = (geometry.aggregate_max(), &settings.traffic);
+    let waste =
+        geometry.footprints[segments as usize].space.0 as f64 / (geometry.mss * segments).0 as f64;
+    let messages = Bytes(((traffic.message_size * traffic.flows).0 as f64 * waste) as u64);
+    settings.step_period().and(Some((messages, settings.rings_memory())))
+}
+
+fn explain_short_step(host: View<'_>) -> Option<String> {
+    let (size, (messages, rings)) = (host.settings.memory.size, step_memory(host)?);
+    let mib = |bytes: Bytes| bytes.0 as f64 / Bytes::mib(1).0 as f64;
+    (size < messages + rings).then(|| {
+        format!(
+            "memory.size ({size}) is too small for one step. The application holds each message until it is whole, \
+             and a NIC's {} messages of {} take {:.1} MiB, beside {:.1} MiB in its rings.",
+            host.settings.traffic.flows,
+            host.settings.traffic.message_size,
+            mib(messages),
+            mib(rings)
+        )
+    })
+}
+
 fn explain_dry_queue(host: View<'_>, queue: QueueId) -> String {
     let View { settings, geometry, topology, .. } = host;
     let flows = || topology.routes.ids().filter(|&flow| topology.routes[flow].queue == queue);
-    let held: u64 = flows().map(|flow| host.apps.readers()[flow].held()).sum();
+    let in_part: u64 = flows().map(|flow| host.apps.readers()[flow].held_in_part()).sum();
+    let held = flows().map(|flow| host.apps.readers()[flow].held()).sum::<u64>() - in_part;
+    if let Some(cause) = explain_short_step(host) {
+        return cause;
+    }
     let unordered: u64 = flows().map(|flow| host.stack.sockets()[flow].out_of_order_frags()).sum();
     let will_release = flows().any(|flow| host.apps.readers()[flow].will_release());
     if will_release || !is_exhausted(host, queue) {
@@ -101,6 +144,11 @@ fn explain_dry_queue(host: View<'_>, queue: QueueId) -> String {
     let staged = refill.staged();
     let buffers = |space: Bytes| space.0 / settings.nic.rx_buf_len.0;
     let mut causes = Vec::new();
+    if in_part > 0 {
+        causes.push(format!(
+            "the application holds {in_part} buffers of messages that are not whole"
+        ));
+    }
     if held > 0 {
         causes.push(format!(
             "the application holds {held} buffers and waits for a release batch of {} (app.release_batch)",

@@ -1,10 +1,10 @@
 //! One reading of every owner's counters, and of where the pages are.
 
-use crate::model::api::AppStats;
+use crate::model::api::{AppStats, StepStats};
 use crate::model::counters::counters;
 use crate::model::driver::QueueStats;
 use crate::model::host::View;
-use crate::model::ids::{PerFlow, PerQueue};
+use crate::model::ids::{PerFlow, PerNic, PerQueue};
 use crate::model::memory::{BusStats, PageStats, PoolStats};
 use crate::model::outcome::{PageCensus, PoolKind};
 use crate::model::sched::SchedStats;
@@ -16,13 +16,14 @@ counters! {
     Totals {
         sched: SchedStats,
         senders: PerFlow<SenderStats>,
-        link: LinkStats,
+        links: PerNic<LinkStats>,
         queues: PerQueue<QueueStats>,
         time_squeeze: u64,
         /// Indexed by `PoolKind`.
         pools: PerQueue<[PoolStats; 2]>,
         pages: PageStats,
-        bus: BusStats,
+        buses: PerNic<BusStats>,
+        steps: StepStats,
         sockets: PerFlow<SocketStats>,
         apps: PerFlow<AppStats>,
     }
@@ -31,21 +32,23 @@ counters! {
 impl Totals {
     /// What overflowed the port's buffer, behind slow DMA or behind a full ring.
     pub fn port_drops(&self) -> u64 {
-        self.link.port.discarded + self.queues.iter().map(|it| it.ring.drops_port).sum::<u64>()
+        self.links.iter().map(|link| link.port.discarded).sum::<u64>()
+            + self.queues.iter().map(|it| it.ring.drops_port).sum::<u64>()
     }
 
     pub fn of(host: View<'_>) -> Self {
         let (now, queues) = (host.sched.now(), host.driver.queues());
-        let (senders, link) = host.wire.stats(now);
+        let (senders, links) = host.wire.stats(now);
         Self {
             sched: host.sched.stats(),
             senders,
-            link,
+            links,
             queues: queues.map(|_, queue| queue.reading(now, host.wire).0),
             time_squeeze: host.driver.time_squeeze(),
             pools: queues.map(|id, _| PoolKind::ALL.map(|kind| host.memory.pool(id, kind).stats())),
             pages: host.memory.page_stats(),
-            bus: host.memory.bus_stats(),
+            buses: host.memory.bus_stats(),
+            steps: host.apps.steps().map(|steps| steps.stats(host.sched)).unwrap_or_default(),
             sockets: host.stack.sockets().map(|_, socket| socket.stats()),
             apps: host.apps.readers().map(|_, reader| reader.stats()),
         }

@@ -20,6 +20,7 @@ const BACK: f64 = 0.9;
 /// A state below this share of the other is a slow one.
 const SLOW: f64 = 0.75;
 const SLICE_MIN: Time = Time::from_millis(5);
+const SLICE_MAX: Time = Time::from_secs(5);
 /// It has this many timeouts' time to come back.
 const TIMEOUTS: u64 = 3;
 /// A run that was asked to be very short is followed for no more than so many times its length.
@@ -75,7 +76,11 @@ pub(super) fn search(host: &Host<'_>, outcome: &Outcome) -> Finding {
     if !is_at_risk {
         let ample = match settings.app.api {
             Api::Copy => Bytes::ZERO,
-            Api::Devmem | Api::Zcrx => view.memory.ledger().peak() + swing,
+            Api::Devmem | Api::Zcrx => match stall::step_memory(view) {
+                // No more than one step can be on its way.
+                Some((messages, rings)) => view.memory.ledger().peak().max(messages + rings),
+                None => view.memory.ledger().peak() + Bytes(swing.0 / settings.nic.count),
+            },
         };
         if settings.memory.size >= ample {
             return Finding { memory_needed: Some(ample), ..finding };
@@ -110,13 +115,15 @@ fn overflow_is_dear(host: View<'_>, metrics: &Metrics, swing: Bytes) -> bool {
     let costs = op_costs(settings);
     let chunks = host.memory.ledger().peak().0 as f64 / settings.segment_size().0 as f64;
     let per_chunk = costs[Op::GenPoolAlloc as usize].all + costs[Op::GenPoolFree as usize].all;
-    let page_picos = PAGE_SIZE.0 as f64 * 8e3 / metrics[Metric::Throughput];
+    let page_picos =
+        PAGE_SIZE.0 as f64 * 8e3 * settings.nic.count as f64 / metrics[Metric::BurstRate];
     walks && overflows && chunks * per_chunk > WALK_NOTABLE * page_picos
 }
 
 /// Whether a copying reader that keeps up could fall behind, and then find its data out of the cache.
 fn backlog_is_dear(host: View<'_>, metrics: &Metrics) -> bool {
     host.settings.app.api == Api::Copy
+        && host.apps.steps().is_none()
         && metrics[Metric::CpuBusiest] >= CORE_NEARLY_FULL
         && metrics[Metric::Throughput] >= BACK * host.settings.arrival_max_gbps()
 }
@@ -131,6 +138,11 @@ fn aftermath(
     let settings = host.settings();
     let healthy_gbps = healthy[Metric::Throughput];
     let slice = SLICE_MIN.max(length * 5).max(settings.link.rtt * 5).max(settings.app.hold * 5);
+    let slice = slice.max(settings.step_period().unwrap_or_default() * 2).min(SLICE_MAX);
+    // A slice holds no whole number of a collective's steps, so only their bursts count.
+    let in_bursts = |host: View<'_>| {
+        host.apps.steps().map_or(host.sched.now(), |it| it.stats(host.sched).transfer)
+    };
     let half = Time(TCP_RTO_MIN.0 * TIMEOUTS / 2);
     let half = Window { warmup: half, duration: half }.stretched(settings).duration;
     let count = half.0.div_ceil(slice.0).next_multiple_of(10);
@@ -143,10 +155,11 @@ fn aftermath(
         if at == count {
             start = Some(Totals::of(host.view()));
         }
-        let before = host.view().apps.copied();
+        let (before, then) = (host.view().apps.copied(), in_bursts(host.view()));
         host.run_until(jolted_at + slice * (at + 1), None);
-        let rate = gbps(host.view().apps.copied() - before, slice);
-        back = if rate >= BACK * healthy_gbps { back + 1 } else { 0 };
+        let bytes = host.view().apps.copied() - before;
+        let (rate, in_bursts) = (gbps(bytes, slice), gbps(bytes, in_bursts(host.view()) - then));
+        back = if in_bursts >= BACK * healthy[Metric::BurstRate] { back + 1 } else { 0 };
         if back == SLICES_BACK {
             return None;
         }

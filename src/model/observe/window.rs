@@ -21,6 +21,12 @@ const RANDOM_MESSAGES_MIN: u64 = 400;
 const REQUESTS_MIN: u64 = 2000;
 const ROUND_TRIPS_MIN: u64 = 50;
 const HOLDS_MIN: u64 = 5;
+/// The steps of a collective that are measured unless `run.steps` says otherwise, and in a short run.
+const STEPS: u64 = 100;
+const STEPS_MIN: u64 = 10;
+/// Short steps are measured for at least this long.
+const STEPS_TIME_MIN: Time = Time::from_millis(50);
+const STEPS_TIME_MAX: Time = Time::from_secs(400);
 /// With fewer periods than this, it must hold a whole number of them.
 const PERIODS_MANY: u64 = 100;
 
@@ -47,26 +53,40 @@ pub struct Window {
 impl Window {
     /// The one that a run starts with.
     pub fn first(settings: &Settings) -> Self {
+        if let Some(((warmup, count), period)) = Self::steps(settings).zip(settings.step_period()) {
+            let [warmup, duration] =
+                [warmup, count].map(|it| Time(period.0.saturating_mul(it)).min(STEPS_TIME_MAX));
+            return Self { warmup, duration };
+        }
         let given = Self { warmup: settings.run.warmup, duration: settings.run.duration };
         if settings.run.extensions.is_some() { given.stretched(settings) } else { given }
+    }
+
+    /// The steps that warm a collective up and those that are measured, unless a time is set for it.
+    pub fn steps(settings @ Settings { run, .. }: &Settings) -> Option<(u64, u64)> {
+        let period = settings.step_period()?;
+        let affordable = (stretch_limit(settings).0 / period.0).max(STEPS_MIN);
+        let usual = STEPS.max(STEPS_TIME_MIN.0 / period.0).min(affordable);
+        let count = run.steps.or(run.extensions.and(Some(usual)))?;
+        Some(((count.min(usual) / 5).max(STEPS_MIN / 2), count))
     }
 
     /// At least this long, and long enough for the scenario's traffic, path and application.
     pub fn stretched(self, settings: &Settings) -> Self {
         let Settings { link, traffic, app, .. } = settings;
-        let segment = segment_time(settings);
-        let limit = Time((segment.0 as f64 * STRETCH_SEGMENTS_MAX) as u64).min(STRETCH_MAX);
+        let (segment, limit) = (segment_time(settings), stretch_limit(settings));
         let hold = if app.api.is_zero_copy() { app.hold } else { Time::ZERO };
         let times = |time: Time, count: u64| Time(time.0.saturating_mul(count)).min(limit);
         let slowest = times(link.rtt + app.service_time + traffic.think_time, ROUND_TRIPS_MIN)
-            .max(times(hold, HOLDS_MIN));
+            .max(times(hold, HOLDS_MIN))
+            .max(times(settings.step_period().unwrap_or_default(), STEPS_MIN));
 
         let mut warmup = self.warmup.max(slowest);
         let mut duration = self.duration.max(slowest).max(times(segment, SEGMENTS_MIN));
         let count = match traffic.pattern {
             Pattern::Poisson => RANDOM_MESSAGES_MIN,
             Pattern::Requests => REQUESTS_MIN,
-            Pattern::Bulk | Pattern::Paced | Pattern::Bursts => 0,
+            Pattern::Bulk | Pattern::Paced | Pattern::Bursts | Pattern::Collective => 0,
         };
         // A request whose last packet is lost waits for the timer, and belongs in the tail.
         if traffic.pattern == Pattern::Requests && link.loss_pct > 0.0 {
@@ -74,7 +94,7 @@ impl Window {
             duration = duration.max(times(TCP_RTO_MIN, 2));
         }
         let interval = settings.write_interval().unwrap_or_default();
-        duration = duration.max(times(Time(interval.0 / traffic.flows), count));
+        duration = duration.max(times(Time(interval.0 / settings.flows()), count));
         if let Some(period) = period(settings).filter(|one| duration.0 / one.0 < PERIODS_MANY) {
             // An even number, so that the halves can agree.
             let count = duration.0.div_ceil(period.0).next_multiple_of(2);
@@ -96,7 +116,10 @@ impl Window {
             Some(&(start, end)) => Self { warmup: part(start), duration: part(end - start) },
             None => Self { duration: Time(self.duration.0 >> (STOPS - stop)), ..self },
         };
-        let requests = settings.traffic.requests_per_s.map(|rate| rate * window.duration.secs());
+        let requests = settings
+            .traffic
+            .requests_per_s
+            .map(|rate| rate * settings.nic.count as f64 * window.duration.secs());
         let is_long_enough = window.warmup >= LOOK_FROM
             && window.duration < self.duration
             && (settings.traffic.pattern != Pattern::Requests
@@ -116,7 +139,7 @@ impl Window {
 
     /// What this measurement is too short to hold, if anything.
     pub fn lacks(self, settings: &Settings) -> Option<String> {
-        match period(settings) {
+        match period(settings).max(settings.step_period()) {
             Some(period) if self.duration < period => {
                 Some(format!("one period of the traffic or the pauses, which is {period}"))
             }
@@ -128,9 +151,13 @@ impl Window {
     pub fn imposed_on(self, settings: &Settings) -> Settings {
         let mut settings = settings.clone();
         (settings.run.warmup, settings.run.duration) = (self.warmup, self.duration);
-        (settings.run.extensions, settings.run.jolt) = (None, None);
+        (settings.run.extensions, settings.run.steps, settings.run.jolt) = (None, None, None);
         settings
     }
+}
+
+fn stretch_limit(settings: &Settings) -> Time {
+    Time((segment_time(settings).0 as f64 * STRETCH_SEGMENTS_MAX) as u64).min(STRETCH_MAX)
 }
 
 /// The mean time between two segments, at the most that can arrive.

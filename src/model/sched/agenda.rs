@@ -1,7 +1,7 @@
 //! Every timer of the host, and which is due first.
 
 use crate::engine::{ManyTimers, Timers};
-use crate::model::ids::{CpuId, FlowId, Id, QueueId, ThreadId};
+use crate::model::ids::{CpuId, FlowId, Id, NicId, QueueId, ThreadId};
 use crate::units::Time;
 
 /// What a timer is for. Timers that are due together fire in this order, and then by id.
@@ -12,19 +12,24 @@ pub enum Event {
     /// A queue may need a poll.
     Queue(QueueId),
     /// The packets that the senders have started must be put on the wire.
-    Link,
+    Link(NicId),
     /// The sender's probe and timeout, and the receiver's delayed ACK.
     Tcp(FlowId),
     /// A thread's pause or hold is over.
     App(ThreadId),
+    /// A collective has finished computing.
+    Step,
 }
 
 #[derive(Clone, Debug)]
 pub struct Agenda {
     cpus: usize,
-    /// The id of the link's timer.
+    /// The id of the first link's timer, and of the one after the last link's.
     link: usize,
-    /// One for each CPU, then each queue, then the link, then the first of `flow_timers`.
+    rare: usize,
+    /// The id of the step's timer among `flow_timers`.
+    step: usize,
+    /// One for each CPU, then each queue, then each link, then the first of `flow_timers`.
     /// That makes five for one queue and two CPUs.
     timers: Timers<5>,
     /// One for each flow, and after each, one for a thread. They are rare, so they keep out of `timers`.
@@ -32,9 +37,10 @@ pub struct Agenda {
 }
 
 impl Agenda {
-    pub fn new(cpus: usize, queues: usize, flows: usize) -> Self {
-        let link = cpus + queues;
-        Self { cpus, link, timers: Timers::new(link + 2), flow_timers: ManyTimers::new(2 * flows) }
+    pub fn new(cpus: usize, queues: usize, nics: usize, flows: usize) -> Self {
+        let (link, rare, step) = (cpus + queues, cpus + queues + nics, 2 * flows);
+        let (timers, flow_timers) = (Timers::new(rare + 1), ManyTimers::new(step + 1));
+        Self { cpus, link, rare, step, timers, flow_timers }
     }
 
     /// Whether the event's timer is among `flow_timers`, and its id there or in `timers`.
@@ -43,7 +49,8 @@ impl Agenda {
         match event {
             Event::Cpu(cpu) => (false, cpu.index()),
             Event::Queue(queue) => (false, self.cpus + queue.index()),
-            Event::Link => (false, self.link),
+            Event::Link(nic) => (false, self.link + nic.index()),
+            Event::Step => (true, self.step),
             Event::Tcp(flow) => (true, 2 * flow.index()),
             Event::App(thread) => (true, 2 * thread.index() + 1),
         }
@@ -56,7 +63,7 @@ impl Agenda {
             (false, id) => self.timers.set(id, time),
             (true, id) => {
                 self.flow_timers.set(id, time);
-                self.timers.set(self.link + 1, self.flow_timers.first().0);
+                self.timers.set(self.rare, self.flow_timers.first().0);
             }
         }
     }
@@ -68,7 +75,7 @@ impl Agenda {
             (false, id) => self.timers.set_by(id, time),
             (true, id) => {
                 self.flow_timers.set_by(id, time);
-                self.timers.set_by(self.link + 1, time);
+                self.timers.set_by(self.rare, time);
             }
         }
     }
@@ -81,7 +88,7 @@ impl Agenda {
             _ if time > end => return None,
             _ if id < self.cpus => Event::Cpu(CpuId::new(id)),
             _ if id < self.link => Event::Queue(QueueId::new(id - self.cpus)),
-            _ if id == self.link => Event::Link,
+            _ if id < self.rare => Event::Link(NicId::new(id - self.link)),
             _ => self.take_flow_event(),
         };
         Some((time, event))
@@ -97,6 +104,7 @@ impl Agenda {
     fn take_flow_event(&mut self) -> Event {
         let (_, id) = self.flow_timers.first();
         let event = match id % 2 {
+            _ if id == self.step => Event::Step,
             0 => Event::Tcp(FlowId::new(id / 2)),
             _ => Event::App(ThreadId::new(id / 2)),
         };

@@ -81,9 +81,9 @@ pub struct Scheduler {
 
 impl Scheduler {
     pub fn new(settings: &Settings, topology: &Topology) -> Self {
-        let Topology { cores, napi_cpus, threads, routes } = topology;
+        let Topology { cores, nic_nodes, napi_cpus, threads, routes, .. } = topology;
         let host = &settings.host;
-        let mut agenda = Agenda::new(cores.len(), napi_cpus.len(), routes.len());
+        let mut agenda = Agenda::new(cores.len(), napi_cpus.len(), nic_nodes.len(), routes.len());
         // Beside a softirq that is late, ticks are too short to matter.
         let ticks = (host.tick > Time::ZERO)
             .then(|| (host.tick, Time(Time::from_secs(1).0 / settings.kernel.hz)));
@@ -174,6 +174,11 @@ impl Scheduler {
         });
         let locks = self.locks.map(|_, lock| lock.at(self.now).stats());
         SchedStats { cpus, locks, calls: self.calls }
+    }
+
+    /// How long each CPU has not been idle.
+    pub fn busy_times(&self) -> PerCpu<Time> {
+        self.cpus.map(|_, cpu| self.now - cpu.idle_by(self.now).all)
     }
 
     /// All the picoseconds in a tally.

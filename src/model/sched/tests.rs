@@ -15,7 +15,7 @@ fn cpu() -> CpuId {
 fn sleeping(settings: &str, sleep: Sleep) -> Scheduler {
     let mut rig = Rig::new(&format!("app.placement=same {settings}"));
     rig.topology.threads.ids().for_each(|thread| rig.sched.put_to_sleep(thread, sleep));
-    rig.sched.set_timer(Event::Link, Time::NEVER);
+    rig.sched.set_timer(Event::Link(Default::default()), Time::NEVER);
     rig.sched
 }
 

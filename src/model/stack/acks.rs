@@ -35,8 +35,7 @@ impl Acks {
             quick: 0,
             last_in_order: None,
             // A client's connection has been in use before the run.
-            pingpong: traffic.pattern == Pattern::Requests
-                && flow.index() as u64 >= traffic.bulk_flows,
+            pingpong: traffic.pattern == Pattern::Requests && !settings.is_bulk_flow(flow.index()),
             pushed: 0,
             due: Time::NEVER,
             duplicates: (0, 0),

@@ -13,7 +13,7 @@ const BACKLOG_SLACK: Bytes = Bytes::kib(64 + 43);
 impl Socket {
     #[inline]
     pub(super) fn tcp_v4_rcv(&mut self, skb: &Skb, env: &mut Env<'_>) {
-        env.memory.note_skb(skb.segments.count, skb.segments.short, env.sched);
+        env.memory.note_skb(self.route().queue, skb.segments.count, skb.segments.short, env.sched);
         let distance = self.write(env);
         env.sched.charge_from(Op::SkbDeliver, 1, distance);
         self.stats.segments += skb.segments.count;
@@ -216,7 +216,7 @@ impl Socket {
     /// What any packet tells the sender.
     #[inline]
     pub(super) fn transmit(&mut self, env: &mut Env<'_>) {
-        env.memory.note_ack();
+        env.memory.note_ack(self.route().queue);
         if self.window.is_half_full(self.used()) {
             self.acks.stop_quick();
         }

@@ -29,7 +29,7 @@ fn bounds(key: &Key) -> Vec<String> {
         Kind::Time(min, max) => [min, max].map(Value::Time),
         Kind::Rate(min, max) => [min, max].map(Value::Rate),
         Kind::Clock(min, max) => [min, max].map(Value::Clock),
-        Kind::List(max) => [vec![0], vec![max]].map(Value::List),
+        Kind::List(max) | Kind::Counts(max) => [vec![0], vec![max]].map(Value::List),
     };
     values
         .iter()

@@ -1,4 +1,4 @@
-//! The senders and the link that they share.
+//! The senders, and the link to each NIC that they share.
 //!
 //! The senders' clock runs half a round trip ahead of the receiver's. An ACK therefore takes no time
 //! and data takes the whole round trip, which is the same loop without an event for each ACK.
@@ -15,7 +15,7 @@ use std::collections::VecDeque;
 
 use super::Seed;
 use super::geometry::Geometry;
-use super::ids::{FlowId, PerFlow, PerQueue, QueueId};
+use super::ids::{FlowId, Id, NicId, PerFlow, PerNic, PerQueue, QueueId};
 use super::latency::Latency;
 use super::memory::DmaTime;
 use super::sched::{Event, Scheduler};
@@ -89,10 +89,22 @@ pub struct Burst {
     pub push: bool,
 }
 
+/// A flow's queue and NIC, and its number on that NIC's link.
+#[derive(Clone, Copy, Debug)]
+struct Home {
+    queue: QueueId,
+    nic: NicId,
+    own: FlowId,
+}
+
 #[derive(Clone, Debug)]
 pub struct Wire {
-    link: Link,
-    queues: PerFlow<QueueId>,
+    links: PerNic<Link>,
+    /// A bit for each link that may have flows whose timers must be set.
+    touched: u64,
+    flows_each: usize,
+    homes: PerFlow<Home>,
+    nics: PerQueue<NicId>,
     /// On their way to each queue, in the order of arrival.
     arrivals: PerQueue<VecDeque<Burst>>,
     /// When each queue last sent an ACK.
@@ -115,11 +127,22 @@ impl Wire {
         seed: Seed,
         sched: &mut Scheduler,
     ) -> Self {
-        let link = Link::new(settings, geometry, window, seed);
-        sched.set_timer(Event::Link, Time::ZERO);
+        let flows_each = settings.traffic.flows as usize;
+        let links = topology.nic_nodes.map(|nic, _| {
+            sched.set_timer(Event::Link(nic), Time::ZERO);
+            Link::new(settings, geometry, window, nic, seed)
+        });
+        let homes = topology.routes.map(|flow, route| Home {
+            queue: route.queue,
+            nic: topology.nics[route.queue],
+            own: FlowId::new(flow.index() % flows_each),
+        });
         Self {
-            link,
-            queues: topology.routes.map(|_, route| route.queue),
+            links,
+            touched: 0,
+            flows_each,
+            homes,
+            nics: topology.nics.clone(),
             arrivals: topology.napi_cpus.map(|_, _| VecDeque::new()),
             last_tx: topology.napi_cpus.map(|_, _| None),
             reports_tx: topology.napi_cpus.map(|_, _| false),
@@ -128,11 +151,25 @@ impl Wire {
         }
     }
 
-    /// Puts on the wire all that the senders have started by now.
+    #[inline]
+    fn link(&mut self, nic: NicId) -> &mut Link {
+        self.touched |= 1 << nic.index();
+        &mut self.links[nic]
+    }
+
+    /// Puts on the wire to this queue's NIC all that its senders have started by now.
+    #[inline]
+    pub fn fetch_for(&mut self, queue: QueueId, now: Time) {
+        self.fetch_bursts(self.nics[queue], now);
+    }
+
     #[inline(never)]
-    pub fn fetch_bursts(&mut self, now: Time) {
-        while let Some(burst) = self.link.next_burst(now) {
-            let queue = self.queues[burst.flow];
+    fn fetch_bursts(&mut self, nic: NicId, now: Time) {
+        self.touched |= 1 << nic.index();
+        let (link, first) = (&mut self.links[nic], nic.index() * self.flows_each);
+        while let Some(mut burst) = link.next_burst(now) {
+            burst.flow = FlowId::new(first + burst.flow.index());
+            let queue = self.homes[burst.flow].queue;
             let arrivals = &mut self.arrivals[queue];
             debug_assert!(arrivals.back().is_none_or(|last| last.arrival < burst.arrival));
             if arrivals.is_empty() {
@@ -150,8 +187,13 @@ impl Wire {
     /// Starts the timers of the flows that have begun to send.
     #[inline]
     pub fn watch_senders(&mut self, sched: &mut Scheduler) {
-        while let Some((flow, time)) = self.link.next_to_watch() {
-            sched.set_timer_by(Event::Tcp(flow), time.max(sched.now()));
+        while self.touched != 0 {
+            let nic = self.touched.trailing_zeros() as usize;
+            self.touched &= self.touched - 1;
+            while let Some((own, time)) = self.links[NicId::new(nic)].next_to_watch() {
+                let flow = FlowId::new(nic * self.flows_each + own.index());
+                sched.set_timer_by(Event::Tcp(flow), time.max(sched.now()));
+            }
         }
     }
 
@@ -186,45 +228,53 @@ impl Wire {
     /// The NIC's end: the bursts for it to take, and where it reports what it drops.
     #[inline]
     pub fn port(&mut self, queue: QueueId) -> (&mut VecDeque<Burst>, impl FnMut(FlowId, Segments)) {
-        (&mut self.arrivals[queue], |flow, segments| self.link.on_drop(flow, segments))
+        let Self { arrivals, links, homes, .. } = self;
+        (&mut arrivals[queue], |flow, segments| {
+            links[homes[flow].nic].on_drop(homes[flow].own, segments)
+        })
     }
 
-    /// From now on the NIC passes segments on no faster than this.
-    pub fn set_dma_time(&mut self, time: DmaTime, now: Time) {
-        self.fetch_bursts(now);
-        self.link.set_dma_time(time);
+    /// From now on each NIC passes segments on no faster than this.
+    pub fn set_dma_times(&mut self, times: &PerNic<DmaTime>, now: Time) {
+        for (nic, time) in times.entries() {
+            self.fetch_bursts(nic, now);
+            self.links[nic].set_dma_time(*time);
+        }
     }
 
-    /// The next segments to leave their senders are lost.
+    /// The next segments to leave their senders are lost, on every link.
     pub fn lose(&mut self, segments: u64, now: Time) {
-        self.fetch_bursts(now);
-        self.link.lose(segments);
+        for nic in self.links.ids() {
+            self.fetch_bursts(nic, now);
+            self.links[nic].lose(segments);
+        }
     }
 
     /// Notes a drop behind the NIC.
     pub fn on_drop(&mut self, flow: FlowId, segments: Segments) {
-        self.link.on_drop(flow, segments);
+        let Home { nic, own, .. } = self.homes[flow];
+        self.links[nic].on_drop(own, segments);
     }
 
     /// Returns how many segments the sender had sent before this ACK, which do not echo it.
     #[inline]
     pub fn send_ack(&mut self, flow: FlowId, ack: Ack, sched: &mut Scheduler) -> u64 {
-        let now = sched.now();
-        if self.link.next_start() <= now {
-            self.fetch_bursts(now);
+        let (now, Home { queue, nic, own }) = (sched.now(), self.homes[flow]);
+        if self.links[nic].next_start() <= now {
+            self.fetch_bursts(nic, now);
         }
-        let queue = self.queues[flow];
         self.last_tx[queue] = Some(now);
         if self.reports_tx[queue] {
             self.expectant.push(queue);
         }
-        let sent_before = self.link.sender(flow).sent();
-        if let Some(is_woken) = self.link.on_ack(flow, ack, now, sched.spent()) {
+        let link = self.link(nic);
+        let sent_before = link.sender(own).sent();
+        if let Some(is_woken) = link.on_ack(own, ack, now, sched.spent()) {
             sched.charge_from(Op::VethTransmit, 1, 1);
             sched.charge_from(Op::VethWakeup, is_woken.into(), 1);
         }
-        self.watch_link(sched);
-        let sender = self.link.sender(flow);
+        sched.set_timer_by(Event::Link(nic), link.next_arrival());
+        let sender = link.sender(own);
         if sender.waits_for_reordering() {
             sched.set_timer_by(Event::Tcp(flow), sender.deadline().max(now));
         }
@@ -233,91 +283,106 @@ impl Wire {
 
     /// A packet has found its queue's NAPI asleep. On a veth pair it is the sender that wakes it.
     #[inline]
-    pub fn on_raise(&mut self) {
-        self.link.charge_peer(Op::PeerWakeup, 1);
+    pub fn on_raise(&mut self, queue: QueueId) {
+        self.links[self.nics[queue]].charge_peer(Op::PeerWakeup, 1);
+    }
+
+    /// The flow's sender learns that a step has begun, and writes its message.
+    pub fn write(&mut self, flow: FlowId, bytes: Bytes, sched: &mut Scheduler) {
+        let Home { nic, own, .. } = self.homes[flow];
+        self.fetch_bursts(nic, sched.now());
+        self.links[nic].write(own, bytes, sched.now());
+        self.watch_link(nic, sched);
     }
 
     /// The size of the response to the flow's next request, if that ends within the `read` bytes.
     #[inline]
     pub fn take_request(&mut self, flow: FlowId, read: Bytes) -> Option<Bytes> {
-        self.link.take_request(flow, read)
+        let Home { nic, own, .. } = self.homes[flow];
+        self.links[nic].take_request(own, read)
     }
 
     /// Sends a TSO packet of a response, once the step has got this far.
     #[inline]
     pub fn send_reply(&mut self, flow: FlowId, bytes: Bytes, is_last: bool, sched: &mut Scheduler) {
-        let queue = self.queues[flow];
-        let left = self.link.send_reply(flow, bytes, is_last, sched.now() + sched.spent());
+        let Home { queue, nic, own } = self.homes[flow];
+        let left = self.links[nic].send_reply(own, bytes, is_last, sched.now() + sched.spent());
         if self.transmitted[queue].is_empty() {
             self.expectant.push(queue);
         }
         self.transmitted[queue].push_back(left);
-        self.watch_link(sched);
+        self.watch_link(nic, sched);
     }
 
     pub fn set_costs(&mut self, settings: &Settings) {
-        self.link.set_costs(settings);
+        self.links.iter_mut().for_each(|link| link.set_costs(settings));
     }
 
     pub fn restart_latency(&mut self, now: Time) {
-        self.link.restart_latency(now);
+        self.links.iter_mut().for_each(|link| link.restart_latency(now));
     }
 
     /// From when each request was due to the end of its response.
     pub fn request_latency(&self, now: Time) -> Latency {
-        self.link_at(now).request_latency(now)
+        let each = self.links.ids().map(|nic| self.link_at(nic, now).request_latency(now));
+        each.fold(Latency::new(now), Latency::joined)
     }
 
     #[inline]
-    fn watch_link(&self, sched: &mut Scheduler) {
-        sched.set_timer_by(Event::Link, self.link.next_arrival());
+    fn watch_link(&self, nic: NicId, sched: &mut Scheduler) {
+        sched.set_timer_by(Event::Link(nic), self.links[nic].next_arrival());
     }
 
-    pub fn on_link_timer(&mut self, sched: &mut Scheduler) {
-        sched.set_timer(Event::Link, Time::NEVER);
-        self.fetch_bursts(sched.now());
-        self.watch_link(sched);
+    pub fn on_link_timer(&mut self, nic: NicId, sched: &mut Scheduler) {
+        sched.set_timer(Event::Link(nic), Time::NEVER);
+        self.fetch_bursts(nic, sched.now());
+        self.watch_link(nic, sched);
     }
 
     /// The sender's probe and timeout. The NIC must have reported every drop up to the present.
     pub fn on_tcp_timer(&mut self, flow: FlowId, sched: &mut Scheduler) {
-        let next = self.link.on_timer(flow, sched.now());
+        let Home { nic, own, .. } = self.homes[flow];
+        let next = self.link(nic).on_timer(own, sched.now());
         sched.set_timer(Event::Tcp(flow), next);
-        self.watch_link(sched);
+        self.watch_link(nic, sched);
     }
 
     /// In segments.
     pub fn sender(&self, flow: FlowId) -> &Sender {
-        self.link.sender(flow)
+        let Home { nic, own, .. } = self.homes[flow];
+        self.links[nic].sender(own)
     }
 
     /// Everything up to `now`, with the packets that have started and are not yet fetched.
-    pub fn stats(&self, now: Time) -> (PerFlow<SenderStats>, LinkStats) {
-        self.link_at(now).stats(now)
+    pub fn stats(&self, now: Time) -> (PerFlow<SenderStats>, PerNic<LinkStats>) {
+        let each = self.links.map(|nic, _| self.link_at(nic, now).stats(now));
+        let senders = each.iter().flat_map(|(senders, _)| senders.iter().copied()).collect();
+        (senders, each.map(|_, (_, link)| link.clone()))
     }
 
-    fn link_at(&self, now: Time) -> Link {
-        let mut link = self.link.clone();
+    fn link_at(&self, nic: NicId, now: Time) -> Link {
+        let mut link = self.links[nic].clone();
         while link.next_burst(now).is_some() {}
         link
     }
 
     /// Packets lost before the ring, as far as they have been fetched.
     pub fn drops(&self) -> u64 {
-        self.link.drops()
+        self.links.iter().map(Link::drops).sum()
     }
 
     /// Lets a test hand the receiver the first `count` segments of each flow.
     #[cfg(test)]
     pub fn pretend_sent(&mut self, count: u64) {
-        self.link.pretend_sent(count);
+        self.links.iter_mut().for_each(|link| link.pretend_sent(count));
     }
 
     /// The flow's next new segment and byte, and the segments before it that have not reached the NIC.
     #[cfg(test)]
     pub fn audit(&self, flow: FlowId) -> ((u64, Bytes), Vec<Segments>) {
-        let (snd_nxt, mut missing) = self.link.audit(flow);
-        let bursts = self.arrivals[self.queues[flow]].iter();
+        let Home { queue, nic, own } = self.homes[flow];
+        let (snd_nxt, mut missing) = self.links[nic].audit(own);
+        let bursts = self.arrivals[queue].iter();
         missing.extend(bursts.filter(|burst| burst.flow == flow).map(|burst| burst.segments));
         (snd_nxt, missing)
     }
@@ -325,6 +390,6 @@ impl Wire {
     /// Whether the flow has data, and will not ask for the link without another ACK.
     #[cfg(test)]
     pub fn waits_for_ack(&self, flow: FlowId) -> bool {
-        self.link.waits_for_ack(flow)
+        self.links[self.homes[flow].nic].waits_for_ack(self.homes[flow].own)
     }
 }

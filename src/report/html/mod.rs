@@ -169,26 +169,7 @@ impl Page {
     }
 
     pub fn table(&mut self, grid: &Grid) -> &mut Self {
-        let columns: Vec<(&str, bool)> = grid.columns().collect();
-        let texts = Vec::from_iter((0..columns.len()).filter(|&at| !columns[at].1));
-        // The column that names a row, and so heads its card.
-        let name = match texts[..] {
-            [at @ 0, ..] => Some(at),
-            [at] if at + 1 == columns.len() => Some(at),
-            _ => None,
-        };
-        self.markup(html! {
-            div.scroll { table.cards[columns.len() > NARROW_COLUMNS_MAX] {
-                thead { tr { @for (text, right) in &columns { th.number[*right] { (plain(text)) } } } }
-                tbody { @for row in &grid.rows {
-                    tr { @for (at, (cell, (heading, right))) in row.iter().zip(&columns).enumerate() {
-                        td.number[*right].name[name == Some(at)] data-label=(plain(heading)) {
-                            (plain(cell))
-                        }
-                    } }
-                } }
-            } }
-        })
+        self.markup(table(grid))
     }
 
     /// Shows a plot, which is also saved as `STEM.svg` and `STEM.png`. `caption` may be empty.
@@ -356,4 +337,27 @@ fn figure(wide: &Plot, narrow: &Plot, caption: &str) -> Result<Markup> {
             @if !caption.is_empty() { figcaption { (prose(caption)) } }
         }
     })
+}
+
+pub fn table(grid: &Grid) -> Markup {
+    let columns: Vec<(&str, bool)> = grid.columns().collect();
+    let texts = Vec::from_iter((0..columns.len()).filter(|&at| !columns[at].1));
+    // The column that names a row, and so heads its card.
+    let name = match texts[..] {
+        [at @ 0, ..] => Some(at),
+        [at] if at + 1 == columns.len() => Some(at),
+        _ => None,
+    };
+    html! {
+        div.scroll { table.cards[columns.len() > NARROW_COLUMNS_MAX] {
+            thead { tr { @for (text, right) in &columns { th.number[*right] { (plain(text)) } } } }
+            tbody { @for row in &grid.rows {
+                tr { @for (at, (cell, (heading, right))) in row.iter().zip(&columns).enumerate() {
+                    td.number[*right].name[name == Some(at)] data-label=(plain(heading)) {
+                        (plain(cell))
+                    }
+                } }
+            } }
+        } }
+    }
 }

@@ -61,6 +61,7 @@ pub fn json(plan: &Plan) -> Value {
         "holds_across_ranges": plan.holds_across_ranges(),
         "missed_with": plan.failures,
         "margin": margin,
+        "bill": plan.met.then(|| super::bill::json(plan)),
         "targets": Value::from_iter(targets),
         "bottleneck": prediction.bottleneck().name(),
         "bottlenecks": bottlenecks(prediction.limit()),

@@ -1,5 +1,6 @@
 //! A plan.
 
+mod bill;
 mod json;
 mod page;
 mod text;
@@ -35,22 +36,31 @@ pub fn answer(plan: &Plan) -> Answer<'_> {
             "Bottleneck",
             [run::bottleneck(prediction)],
         )
-        .say(Place::Summary, "Margin", text::margin(plan))
-        .say(Place::Summary, "Memory", [text::spending(plan)])
-        .say(Place::Summary, "Candidates", [text::coverage(plan)])
-        .say(Place::Summary, "Larger", text::larger(plan))
         .next = text::next(plan);
+    if plan.has_bill() {
+        answer.parts.push(Part::table("", bill::table(plan)));
+        answer.on_page(|page| _ = page.paragraph(&text::coverage(plan)));
+    } else {
+        answer
+            .say(Place::Summary, "Margin", text::margin(plan))
+            .say(Place::Summary, "Memory", [text::spending(plan)])
+            .say(Place::Summary, "Candidates", [text::coverage(plan)]);
+        tables(&mut answer, plan);
+    }
+    answer.say(Place::Summary, "Larger", text::larger(plan));
     // A plan that is met ends with the commands that apply it.
     answer.tell_hosts([(prediction.scenario(), !plan.met && prediction.bottleneck().is_cpu())]);
+    answer.on_page(|page| page::fill(page, plan));
+    answer
+}
 
+fn tables(answer: &mut Answer<'_>, plan: &Plan) {
     let near = neighbours(plan);
     answer.parts.push(Part::OnScreen(text::trials(plan, &near).to_string()));
     if near.iter().flat_map(|trial| &trial.finding).any(|finding| finding.ci95().is_none()) {
         answer.parts.push(Part::OnScreen(entry("Note", text::CUT_SHORT)));
     }
     answer.parts.push(Part::OnScreen(text::memory(plan).to_string()));
-    answer.on_page(|page| page::fill(page, plan));
-    answer
 }
 
 /// The chosen candidate among those that differ from it in one key, in order.

@@ -35,8 +35,10 @@ pub fn assignments(values: &[(&Key, Value)]) -> String {
     each.join(" ")
 }
 
+/// For each NIC.
 pub(super) fn bytes_in(plan: &Plan, place: Metric) -> f64 {
     plan.prediction.mean(place) * PAGE_SIZE.0 as f64
+        / plan.prediction.scenario().settings().nic.count as f64
 }
 
 pub(super) fn commands(plan: &Plan) -> Vec<String> {
@@ -47,7 +49,11 @@ pub(super) fn commands(plan: &Plan) -> Vec<String> {
 pub(super) fn next(plan: &Plan) -> Next {
     match plan.met {
         true => Next {
-            text: "Run this on the host, as root, with the interface's name in `DEV`.".to_owned(),
+            text: match plan.prediction.scenario().settings().nic.count {
+                1 => "Run this on the host, as root, with the interface's name in `DEV`.",
+                _ => "Run this on the host, as root, with the interfaces' names in `DEVS`.",
+            }
+            .to_owned(),
             commands: commands(plan),
         },
         false => next::explain(
@@ -71,7 +77,7 @@ pub(super) fn refusal(plan: &Plan) -> &'static str {
 }
 
 /// A metric's value with enough digits to lay beside a target.
-fn figure(metric: Metric, value: f64) -> String {
+pub(super) fn figure(metric: Metric, value: f64) -> String {
     match value.abs() {
         _ if metric.unit() == "B" => size(value),
         1.0..1e4 => format!("{value:.2}"),

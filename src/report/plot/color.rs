@@ -45,6 +45,7 @@ pub fn bottleneck(bottleneck: Bottleneck) -> Color {
         Bottleneck::WireLoss => tint(YELLOW, 0.4),
         Bottleneck::PortBuffer => tint(BLUE, 0.25),
         Bottleneck::Clients => MUTED,
+        Bottleneck::SocketLink => tint(SKY, 0.4),
     }
 }
 

@@ -120,6 +120,7 @@ fn letter(bottleneck: Bottleneck) -> char {
         Bottleneck::WireLoss => 'D',
         Bottleneck::PortBuffer => 'N',
         Bottleneck::Clients => 'K',
+        Bottleneck::SocketLink => 'U',
     }
 }
 

@@ -145,7 +145,7 @@ pub(super) fn paid_for(cost: &Cost) -> String {
 fn kind_name(kind: Kind) -> &'static str {
     match kind {
         Kind::Flag => "flag",
-        Kind::Count(..) => "count",
+        Kind::Count(..) | Kind::Counts(_) => "count",
         Kind::Number(..) => "number",
         Kind::Size(..) => "size",
         Kind::Time(..) => "time",

@@ -45,6 +45,14 @@ pub fn schema() -> Json {
         }),
     );
     add("check", json!({"type": "array", "items": check()}));
+    let texts = |description| json!({"description": description, "type": ["string", "array"], "items": {"type": "string"}});
+    add(
+        "plan",
+        table([
+            ("target", texts("What `rxsim plan` must meet, as in \"step.p99_us <= 1ms\".")),
+            ("minimize", texts("The keys to keep small, the most important first.")),
+        ]),
+    );
     json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "rxsim scenario",
@@ -99,7 +107,7 @@ fn forms(kind: Kind) -> Vec<Json> {
         Kind::Clock(..) => vec![quantity("([kKmMgG]|[kKmMgG]?[hH][zZ])")],
         Kind::Choice => Vec::new(),
         Kind::Text | Kind::Histogram(_) => vec![json!({"type": "string", "minLength": 1})],
-        Kind::List(max) => vec![
+        Kind::List(max) | Kind::Counts(max) => vec![
             json!({"type": "array", "minItems": 1, "items": integer(0, max)}),
             json!({"type": "string", "pattern": "^[0-9][-0-9, ]*$"}),
             integer(0, max),

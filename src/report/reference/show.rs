@@ -11,7 +11,7 @@ pub fn text(scenario: &Scenario) -> String {
         "" => format!("{}\n", scenario.name()),
         description => format!("{}: {description}\n", scenario.name()),
     };
-    let SweepSpec { axes, checks } = scenario.sweep();
+    let SweepSpec { axes, checks, plan } = scenario.sweep();
     let mut sweep = Grid::new(["sweep", "values", "origin"]);
     for axis in axes {
         sweep.row([&axis.keys, &axis.values.join(", "), &axis.place]);
@@ -20,11 +20,15 @@ pub fn text(scenario: &Scenario) -> String {
     for check in checks {
         expected.row([&check.expect, check.filter.as_deref().unwrap_or(""), &check.place]);
     }
+    let mut question = Grid::new(["plan", "", "origin"]);
+    for (name, texts) in [("target", &plan.targets), ("minimize", &plan.minimize)] {
+        texts.iter().for_each(|(text, place)| question.row([name, text, place]));
+    }
     let mut unknowns = Grid::new(["uncertain", "range", "origin"]);
     for one in scenario.unknowns() {
         unknowns.row([one.subject.name(), &one.span.to_string(), &one.origin]);
     }
-    [values(scenario), costs(scenario), unknowns, sweep, expected]
+    [values(scenario), costs(scenario), unknowns, sweep, expected, question]
         .iter()
         .filter(|grid| !grid.rows.is_empty())
         .fold(title, |text, grid| format!("{text}\n{grid}"))
@@ -67,7 +71,7 @@ pub fn json(scenario: &Scenario) -> serde_json::Value {
     let sources: Map<_, _> = cost_keys()
         .filter_map(|(cost, _)| Some((cost.name.to_owned(), scenario.cost_source(cost)?.into())))
         .collect();
-    let SweepSpec { axes, checks } = scenario.sweep();
+    let SweepSpec { axes, checks, plan } = scenario.sweep();
     let axes = axes
         .iter()
         .map(|axis| json!({"keys": axis.keys, "values": axis.values, "origin": axis.place}));
@@ -87,6 +91,10 @@ pub fn json(scenario: &Scenario) -> serde_json::Value {
         "uncertain": serde_json::Value::from_iter(unknowns),
         "sweep": axes.collect::<Vec<_>>(),
         "checks": checks.collect::<Vec<_>>(),
+        "plan": {
+            "target": Vec::from_iter(plan.targets.iter().map(|(text, _)| text)),
+            "minimize": Vec::from_iter(plan.minimize.iter().map(|(text, _)| text)),
+        },
         "warnings": *scenario.warnings(),
         "warning_codes": scenario.warnings().code_names(),
     })

@@ -1,6 +1,6 @@
 //! The answer of `rxsim run`.
 
-use super::{basis, bottleneck, chrome, json, profile, sections, tables, throughput};
+use super::{basis, bottleneck, chrome, json, profile, sections, steps, tables, throughput};
 use crate::model::{Bottleneck, Metric, Outcome};
 use crate::report::answer::{Answer, Part, Place};
 use crate::report::format::{number, size};
@@ -19,12 +19,19 @@ pub fn answer<'a>(
     let mut answer = Answer::about(scenario, scenario.name().to_owned(), &prediction.warnings);
     let (rate, tail) = (number(prediction.mean(Metric::Requests)), super::tail(prediction));
     let requests = super::has_requests(prediction).then(|| format!("{rate}/s, with {tail}"));
+    if steps::has_steps(prediction) {
+        answer
+            .say(Place::Top, "Step", [steps::times(prediction)])
+            .say(Place::Lead, "Tail", [steps::tail(prediction)])
+            .say(Place::Summary, "Burst", [steps::burst(prediction)]);
+    }
     answer
         .say(
             Place::Summary,
             "Throughput",
             [format!("{} ({})", throughput(prediction), basis(prediction))],
         )
+        .say(Place::Summary, "NICs", tables::nic_summary(prediction))
         .say(Place::Top, "Requests", requests)
         .say(Place::Lead, "Overloaded", super::overload(prediction))
         .say(Place::Lead, "Trap", super::trap(prediction));
@@ -49,6 +56,13 @@ fn headline(prediction: &Prediction) -> String {
         Bottleneck::Stall => format!("Stalled, with {} on average", throughput(prediction)),
         _ if let Some((healthy, slow)) = prediction.states() => {
             format!("Two states: {} and {} Gbit/s", number(healthy), number(slow))
+        }
+        _ if steps::has_steps(prediction) => {
+            format!(
+                "A step takes {}, limited by `{}`",
+                steps::times(prediction),
+                prediction.limit()
+            )
         }
         _ if super::has_requests(prediction) => format!(
             "{} requests/s with {}, limited by `{}`",

@@ -14,6 +14,9 @@ pub(super) fn details(prediction: &Prediction) -> String {
     let mean = |metric| number(prediction.mean(metric));
 
     let mut cores = tables::cores(prediction, CORES_MAX).to_string();
+    if outcome.nics.len() > 1 {
+        cores = format!("{}\n{cores}", tables::nics(prediction));
+    }
     if outcome.cores.len() > CORES_MAX {
         let busy = tables::spread(outcome.cores.iter().map(CoreUse::total_pct));
         cores += &format!(

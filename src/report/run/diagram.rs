@@ -42,7 +42,7 @@ fn culprits(bottleneck: Bottleneck) -> &'static [Stage] {
         Bottleneck::Sender | Bottleneck::OfferedLoad | Bottleneck::Clients => &[Sender],
         Bottleneck::TcpWindow => &[Socket],
         Bottleneck::RxRing => &[Ring],
-        Bottleneck::Memory | Bottleneck::MemoryBandwidth => &[Memory],
+        Bottleneck::Memory | Bottleneck::MemoryBandwidth | Bottleneck::SocketLink => &[Memory],
         Bottleneck::SoftirqCpu => &[Napi],
         Bottleneck::CompletionQueue | Bottleneck::AppCpu | Bottleneck::Stall => &[App],
         Bottleneck::SharedCpu => &[Napi, App],
@@ -143,11 +143,12 @@ fn describe(prediction: &Prediction, stage: Stage) -> (&'static str, Vec<String>
     let sum = |metrics: [Metric; 2]| number(metrics.map(mean).iter().sum());
     let (nic, copying) = (&settings.nic, settings.app.api == Api::Copy);
     let gpu = !copying && settings.memory.kind == MemoryKind::Gpu;
+    let several = if nic.count > 1 { format!("{} × ", nic.count) } else { String::new() };
     match stage {
         Sender => (
             "Sender",
             vec![
-                count(settings.traffic.flows as usize, "flow"),
+                count(settings.flows() as usize, "flow"),
                 format!("CPU {}% (unmeasured)", shown(Metric::SenderCpu)),
                 format!("{} retransmits/s", shown(Metric::Retransmits)),
             ],
@@ -155,7 +156,7 @@ fn describe(prediction: &Prediction, stage: Stage) -> (&'static str, Vec<String>
         Link => (
             "Link",
             vec![
-                format!("{} Gbit/s, MTU {}", settings.link.rate.gbps(), settings.link.mtu),
+                format!("{several}{} Gbit/s, MTU {}", settings.link.rate.gbps(), settings.link.mtu),
                 format!("RTT {}", settings.link.rtt),
                 format!("busy {}% of the time", shown(Metric::LinkBusy)),
             ],
@@ -163,7 +164,7 @@ fn describe(prediction: &Prediction, stage: Stage) -> (&'static str, Vec<String>
         Nic => (
             if gpu { "NIC and PCIe" } else { "NIC" },
             vec![
-                format!("{}, {}", nic.driver, count(nic.queues as usize, "queue")),
+                format!("{several}{}, {}", nic.driver, count(nic.queues as usize, "queue")),
                 match nic.gro {
                     Gro::Hardware => format!("HW GRO: {} segments", shown(Metric::Aggregate)),
                     Gro::Software | Gro::Off => "no HW GRO".to_owned(),

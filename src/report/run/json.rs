@@ -15,9 +15,24 @@ pub fn summary(prediction: &Prediction) -> Value {
     let (scenario, outcome) = (&prediction.scenario(), typical(prediction));
     let keys: Map<String, Value> =
         scenario.entries().map(|(key, value)| (key.name.to_owned(), value.to_json())).collect();
+    let nics = outcome.nics.iter().enumerate().map(|(index, nic)| {
+        json!({
+            "nic": index,
+            "numa_node": nic.node,
+            "throughput_gbps": nic.throughput_gbps,
+            "link_busy_pct": nic.link_busy_pct,
+            "drops": nic.drops,
+            "retransmits": nic.retransmits,
+            "memory_peak_bytes": nic.memory_peak_bytes,
+            "cores": nic.cores,
+            "busiest_pct": nic.busiest_pct,
+        })
+    });
+    let queues_each = outcome.queues.len() / outcome.nics.len();
     let queues = outcome.queues.iter().enumerate().map(|(index, queue)| {
         json!({
             "queue": index,
+            "nic": index / queues_each,
             "core": queue.core,
             "flows": queue.flows,
             "throughput_gbps": queue.throughput_gbps,
@@ -67,6 +82,7 @@ pub fn summary(prediction: &Prediction) -> Value {
         "unmeasured": UNMEASURED.map(Metric::name),
         "profile": profile(&prediction.profile),
         "cores": Value::from_iter(outcome.cores.iter().map(core)),
+        "nics": Value::from_iter(nics),
         "queues": Value::from_iter(queues),
         "flows": Value::from_iter(flows),
         "warnings": *prediction.warnings,
@@ -117,6 +133,7 @@ fn core(core: &CoreUse) -> Value {
         "queues": core.queues,
         "apps": core.apps,
         "busy_pct": core.total_pct(),
+        "burst_pct": core.burst_pct,
         "iowait_pct": core.iowait_pct,
         "context_pct": Value::from_iter(contexts),
     })

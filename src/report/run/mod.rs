@@ -10,6 +10,7 @@ mod history;
 pub mod json;
 pub mod profile;
 pub mod sections;
+pub mod steps;
 pub mod tables;
 #[cfg(test)]
 mod tests;

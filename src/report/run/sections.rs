@@ -135,6 +135,9 @@ pub fn queues_and_flows(page: &mut Page, prediction: &Prediction) {
     if outcome.queues.len() <= 1 && outcome.flows.len() <= 1 {
         return;
     }
+    if outcome.nics.len() > 1 {
+        page.section("NICs").table(&tables::nics(prediction));
+    }
     page.section("Queues and flows");
     if outcome.queues.len() > 1 {
         let queues = tables::heaviest(&outcome.queues, BARS_MAX, |queue| queue.throughput_gbps);

@@ -73,6 +73,41 @@ pub fn cores(prediction: &Prediction, limit: usize) -> Grid {
     grid
 }
 
+pub fn nics(prediction: &Prediction) -> Grid {
+    let mut grid = Grid::new([
+        ">NIC",
+        ">Node",
+        ">Gbit/s",
+        ">Link (%)",
+        ">Drops/s",
+        ">Peak memory",
+        ">Cores",
+        ">Busiest (%)",
+    ]);
+    for (index, nic) in typical(prediction).nics.iter().enumerate() {
+        let [gbps, link, drops] = [nic.throughput_gbps, nic.link_busy_pct, nic.drops].map(number);
+        let (peak, busiest) = (size(nic.memory_peak_bytes), number(nic.busiest_pct));
+        grid.row([
+            index.to_string(),
+            nic.node.to_string(),
+            gbps,
+            link,
+            drops,
+            peak,
+            nic.cores.to_string(),
+            busiest,
+        ]);
+    }
+    grid
+}
+
+/// `None` for a host with one.
+pub(super) fn nic_summary(prediction: &Prediction) -> Option<String> {
+    let nics = &typical(prediction).nics;
+    let rates = spread(nics.iter().map(|nic| nic.throughput_gbps));
+    (nics.len() > 1).then(|| format!("{} at {rates} Gbit/s", nics.len()))
+}
+
 /// The `limit` busiest queues.
 pub fn queues(prediction: &Prediction, limit: usize) -> Grid {
     let mut grid = Grid::new([">Queue", ">Core", ">Flows", ">Gbit/s", ">Drops/s", ">Interrupts/s"]);

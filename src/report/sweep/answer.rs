@@ -37,7 +37,7 @@ pub fn answer<'a>(sweep: &'a Sweep, summary: &'a Summary) -> Answer<'a> {
     (answer.title, answer.headline) = (format!("Sweep of {}", sweep.name), headline);
     (answer.certainty, answer.next) = (certainty(summary), next(sweep, summary));
     let is_cpu = summary.best().and_then(|row| row.bottleneck).is_some_and(Bottleneck::is_cpu);
-    answer.tell_hosts([(&sweep.base, is_cpu)]);
+    answer.tell_hosts(sweep.members().iter().map(|one| (&one.base, is_cpu)));
     answer.warnings = summary.warnings.to_vec();
     let reversals = text::reversals(design, summary);
     let remarks = [reversals.clone(), text::unknowns(design, summary)].concat();

@@ -92,11 +92,17 @@ fn check(design: &Design, tally: &Tally) -> Value {
 }
 
 pub fn finished(sweep: &Sweep, summary: &Summary, folder: &Path) -> serde_json::Result<String> {
+    let (head, points) = (head(sweep, summary, folder), Points(&sweep.design, summary));
+    serde_json::to_string_pretty(&Object { head, points })
+}
+
+/// All but the points.
+pub fn head(sweep: &Sweep, summary: &Summary, folder: &Path) -> Value {
     let design = &sweep.design;
-    let head = json!({
+    json!({
         "version": VERSION,
         "model_version": sweep.model_version,
-        "host_measured": sweep.base.is_measured(),
+        "host_measured": sweep.members().iter().all(|one| one.base.is_measured()),
         "name": sweep.name,
         "shard": sweep.shard,
         "results": folder.join(RESULTS).to_string_lossy(),
@@ -108,8 +114,7 @@ pub fn finished(sweep: &Sweep, summary: &Summary, folder: &Path) -> serde_json::
         "reversals": super::text::reversals(design, summary),
         "warnings": *summary.warnings,
         "warning_codes": summary.warnings.code_names(),
-    });
-    serde_json::to_string_pretty(&Object { head, points: Points(design, summary) })
+    })
 }
 
 pub fn dry_run(sweep: &Sweep, estimate: &Forecast) -> Value {

@@ -17,6 +17,7 @@ fn pick(key: &Key, draw: u64) -> Value {
     match key.kind {
         Kind::Flag => Value::Flag(draw.is_multiple_of(2)),
         Kind::Count(min, max) => Value::Count(whole(min, max)),
+        Kind::Counts(max) => Value::Count(whole(0, max)),
         Kind::Number(min, max) => Value::Number(real(min, max)),
         Kind::Size(min, max) => Value::Size(Bytes(whole(min.0, max.0))),
         Kind::Time(min, max) => Value::Time(Time(whole(min.0, max.0))),

@@ -25,7 +25,8 @@ pub fn instructions(settings @ Settings { nic, memory, app, .. }: &Settings) -> 
         last => format!("RX queues 1 to {last}"),
     };
     let area = (bytes / nic.queues).next_multiple_of(unit);
-    let heading = format!("# The application makes the buffer of {size} itself:");
+    let each = if nic.count > 1 { ", for each NIC" } else { "" };
+    let heading = format!("# The application makes the buffer of {size} itself{each}:");
     let export =
         |bytes: u64| format!("#   allocate {bytes} bytes on the GPU, and export them as a dmabuf,");
     let bind = format!(

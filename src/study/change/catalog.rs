@@ -121,13 +121,19 @@ fn nic(list: &mut List, settings: &Settings, base: &Prediction) {
 fn interrupts(list: &mut List, settings @ Settings { host, nic, app, .. }: &Settings) {
     let words = |cores: &[u64]| Value::List(cores.to_vec());
     let readers = if let Placement::Cores(cores) = &app.placement { &cores[..] } else { &[] };
-    let mut own = Vec::from_iter((0..nic.queues).map(|queue| settings.irq_core(queue)));
+    let mut own = settings.even_layout().0.irq_cores;
+    list.one(
+        Kind::Host,
+        keys::nic::cores,
+        nic.cores.map_or("auto".into(), |it| (2 * it).to_string()),
+        "",
+    );
     let is_on_readers = own.iter().any(|core| readers.contains(core));
     own.sort_unstable();
     own.dedup();
-    if is_on_readers || (own.len() as u64) < nic.queues {
+    if !settings.deals_cores() && (is_on_readers || (own.len() as u64) < settings.queues()) {
         let free = (0..host.cores).filter(|core| !readers.contains(core));
-        let free = Vec::from_iter(free.take(nic.queues as usize));
+        let free = Vec::from_iter(free.take(settings.queues() as usize));
         list.one(
             Kind::Host,
             keys::nic::irq_cores,
@@ -163,7 +169,10 @@ fn cores(list: &mut List, settings: &Settings, base: &Prediction) {
         (keys::nic::numa_node, "0".to_owned()),
         (keys::memory::numa_node, "auto".to_owned()),
     ];
-    if host.numa_nodes > 1 {
+    if nic.count > 1 {
+        let own_nodes = [(keys::nic::irq_cores, "auto".to_owned()), one_node[2].clone()];
+        list.several(Kind::Host, &own_nodes, "cores and memory on each NIC's node");
+    } else if host.numa_nodes > 1 {
         list.several(Kind::Host, &one_node, "cores and memory on the NIC's node");
     }
     list.one(Kind::Host, keys::host::other_memory_traffic, "none", "other work moved away");
@@ -311,12 +320,12 @@ fn server(list: &mut List, Settings { app, .. }: &Settings) {
 }
 
 fn zero_copy(list: &mut List, settings: &Settings, base: &Prediction) {
-    let Settings { link, memory, app, .. } = settings;
+    let Settings { memory, app, .. } = settings;
     for factor in [2, 4] {
         list.one(Kind::Host, keys::memory::size, memory.size * factor, "");
     }
     if matches!(base.bottleneck(), Bottleneck::Stall | Bottleneck::Memory)
-        && let Some(rule) = RuleOfThumb::new(settings, link.rate.gbps())
+        && let Some(rule) = RuleOfThumb::at_line_rate(settings)
     {
         let ample = Bytes((rule.total().min(1e15) as u64).next_power_of_two());
         list.one(Kind::Host, keys::memory::size, ample.max(memory.size), "");

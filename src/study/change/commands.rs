@@ -36,9 +36,14 @@ pub fn setup(scenario: &Scenario, keys: &[&Key]) -> Vec<String> {
             && matches!(scenario.origin(key), Origin::Driver(_));
         let is_changed =
             key.parse(key.default).is_ok_and(|default| default != *scenario.value(key));
-        ALWAYS.contains(&key) || keys.contains(&key) || is_changed && !is_kernels && !is_drivers
+        let is_dealt = key == keys::nic::cores && settings.deals_cores();
+        is_dealt
+            || ALWAYS.contains(&key)
+            || keys.contains(&key)
+            || is_changed && !is_kernels && !is_drivers
     };
     let mut lines = on_receiver(settings, wanted);
+    lines.extend(settings.deals_cores().then(|| pinning(settings)).into_iter().flatten());
     lines.extend(buffer::instructions(settings));
     let has_none = |key: &&&Key| {
         **key != keys::memory::size && commands(settings, |other| other == **key).is_empty()
@@ -54,6 +59,19 @@ pub fn setup(scenario: &Scenario, keys: &[&Key]) -> Vec<String> {
 /// The commands that set the keys that are `wanted`.
 pub(super) fn commands(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<String> {
     [on_receiver(settings, &wanted), on_sender(settings, &wanted)].concat()
+}
+
+/// Which cores each NIC's readers get.
+fn pinning(settings: &Settings) -> Vec<String> {
+    let cores = settings.even_layout().0.app_cores;
+    let words = Vec::from_iter(cores.iter().map(u64::to_string));
+    let heading =
+        "# Pin the application's threads to these cores, in the order of the NICs and their flows:";
+    let each = words.chunks(words.len().div_ceil(settings.nic.count as usize));
+    [heading.to_owned()]
+        .into_iter()
+        .chain(each.map(|one| format!("#   {}", one.join(" "))))
+        .collect()
 }
 
 fn on_sender(
@@ -129,7 +147,22 @@ fn on_receiver(settings: &Settings, wanted: impl Fn(&Key) -> bool) -> Vec<String
     }
     lines.extend(KEYS.iter().filter(|key| wanted(key)).filter_map(|key| tunable(settings, key)));
     lines.dedup();
-    lines
+    if nic.count > 1 { for_each_nic(lines) } else { lines }
+}
+
+/// `$DEVS` names the interfaces in order.
+fn for_each_nic(lines: Vec<String>) -> Vec<String> {
+    let (each, once): (Vec<_>, Vec<_>) = lines.into_iter().partition(|line| line.contains("$DEV"));
+    if each.is_empty() {
+        return once;
+    }
+    let body = each.into_iter().map(|line| format!("  {line}"));
+    ["for DEV in $DEVS; do".to_owned()]
+        .into_iter()
+        .chain(body)
+        .chain(["done".to_owned()])
+        .chain(once)
+        .collect()
 }
 
 /// The command that gives the NIC so many queues.
@@ -234,9 +267,9 @@ fn tunable(settings: &Settings, key: &Key) -> Option<String> {
         keys::nic::gro_max_size => {
             format!("ip link set dev $DEV gro{family}_max_size {}", nic.gro_max_size.0)
         }
-        keys::nic::irq_cores => {
+        keys::nic::irq_cores | keys::nic::cores => {
             let cores =
-                Vec::from_iter((0..nic.queues).map(|queue| settings.irq_core(queue).to_string()));
+                Vec::from_iter(settings.even_layout().0.irq_cores.iter().map(u64::to_string));
             format!(
                 "set -- $IRQS; for cpu in {}; do echo $cpu > /proc/irq/$1/smp_affinity_list; shift; done  # the queues' IRQs, with irqbalance stopped",
                 cores.join(" ")

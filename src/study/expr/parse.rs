@@ -2,7 +2,7 @@
 
 use super::{Node, Operator};
 use crate::model::{Bottleneck, Metric};
-use crate::scenario::{self, suggest};
+use crate::scenario::{self, HOST, suggest};
 use crate::study::range;
 use crate::units::{Bytes, Rate, Time};
 
@@ -142,6 +142,9 @@ fn resolve(name: &str, operator: Operator, constant: &str) -> Result<Node, Strin
     }
     if let Some(metric) = Metric::from_name(&lower) {
         return Ok(Node::Metric(metric, operator, threshold(metric, constant)?));
+    }
+    if lower == HOST.name {
+        return unordered().and(HOST.parse(constant)).map(|name| Node::Key(HOST, operator, name));
     }
     let others = scenario::all_keys().map(|key| key.name).chain(["bottleneck"]);
     let key = scenario::find_key(name).map_err(|_| unknown(&lower, "metric or key", others))?;

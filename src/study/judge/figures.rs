@@ -93,7 +93,7 @@ impl Figures {
     pub(super) fn latency_gap(&self) -> Option<String> {
         let share = 100.0 * self.means.drops()
             / (self.means[Metric::WirePackets] + self.means[Metric::DropsWire]);
-        (self.means[Metric::Requests] == 0.0 && share > TAIL_PCT)
+        (self.means[Metric::Requests] + self.means[Metric::Steps] == 0.0 && share > TAIL_PCT)
             .then(|| format!("the latency leaves out the {share:.1}% of packets that are dropped"))
     }
 
@@ -102,6 +102,11 @@ impl Figures {
         let names_latency = target.metrics().iter().any(|metric| metric.is_latency());
         if let Some(gap) = self.latency_gap().filter(|_| names_latency) {
             return Ruling::Missed(Objection::of((Status::Overloaded, gap)));
+        }
+        let lacks = |metric: &Metric| metric.is_of_steps() && self.means[*metric].is_infinite();
+        if let Some(metric) = target.metrics().into_iter().find(lacks) {
+            let cause = format!("{} needs traffic.pattern collective", metric.name());
+            return Ruling::Missed(Objection::of((Status::Invalid, cause)));
         }
         let is_decided = |figures: &Self| {
             target.holds(figures, Reading::Pessimistic)

@@ -12,14 +12,16 @@ use crate::study::{expr, stats};
 /// A spreadsheet keeps 15 digits, and what it rounds away is no regression.
 pub const ROUNDING: f64 = 1e-9;
 
-/// What a baseline holds unless told otherwise: the percentage, and whether for streams and for servers.
-const DEFAULTS: [(Metric, f64, [bool; 2]); 6] = [
-    (Metric::Throughput, 2.0, [true, true]),
-    (Metric::Requests, 2.0, [false, true]),
-    (Metric::Delivered, 2.0, [true, true]),
-    (Metric::LatencyP99, 25.0, [true, true]),
-    (Metric::CpuPerGbps, 5.0, [true, false]),
-    (Metric::CpuPerRequest, 5.0, [false, true]),
+/// What a baseline holds unless told otherwise: the percentage, and whether for streams, servers and collectives.
+const DEFAULTS: [(Metric, f64, [bool; 3]); 8] = [
+    (Metric::Throughput, 2.0, [true, true, true]),
+    (Metric::Requests, 2.0, [false, true, false]),
+    (Metric::Delivered, 2.0, [true, true, true]),
+    (Metric::LatencyP99, 25.0, [true, true, false]),
+    (Metric::CpuPerGbps, 5.0, [true, false, true]),
+    (Metric::CpuPerRequest, 5.0, [false, true, false]),
+    (Metric::BurstRate, 2.0, [false, false, true]),
+    (Metric::StepP99, 25.0, [false, false, true]),
 ];
 
 /// How much worse than the baseline a metric may be.
@@ -77,13 +79,13 @@ impl Paired {
 }
 
 impl Tolerance {
-    /// The defaults for a sweep that has `[streams, servers]`, as changed by what is `given`.
-    pub fn all(has: [bool; 2], given: &[Allowance]) -> Vec<Self> {
+    /// The defaults for a sweep that has `[streams, servers, collectives]`, as changed by what is `given`.
+    pub fn all(has: [bool; 3], given: &[Allowance]) -> Vec<Self> {
         let general = given.iter().rev().find_map(|one| match one {
             Allowance::General(percent) => Some(*percent),
             Allowance::Of(..) => None,
         });
-        let apply = DEFAULTS.iter().filter(|(.., kinds)| kinds[0] && has[0] || kinds[1] && has[1]);
+        let apply = DEFAULTS.iter().filter(|(.., kinds)| (0..3).any(|at| kinds[at] && has[at]));
         let mut all = Vec::from_iter(apply.filter_map(|&(metric, own, _)| {
             // A rate that falls by half takes twice the time, and one that may end has no limit.
             let as_time = |loss: f64| (100.0 * loss / (100.0 - loss).max(0.0)).round().max(own);
@@ -145,9 +147,9 @@ impl fmt::Display for Allowance {
 mod tests {
     use super::*;
 
-    fn held(has: [bool; 2], given: &str) -> Vec<Tolerance> {
+    fn held([streams, servers]: [bool; 2], given: &str) -> Vec<Tolerance> {
         Tolerance::all(
-            has,
+            [streams, servers, false],
             &Vec::from_iter(given.split_whitespace().map(|one| one.parse().unwrap())),
         )
     }

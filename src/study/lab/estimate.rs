@@ -1,7 +1,7 @@
 //! A scenario's replications, with their means and intervals.
 
 use super::Lab;
-use crate::model::{Bottleneck, Metric, Metrics, Trap};
+use crate::model::{Bottleneck, Metric, Metrics, Trap, Window};
 use crate::scenario::Scenario;
 use crate::study::record::{self, Record, Status, Trouble};
 use crate::study::{stats, trap};
@@ -108,6 +108,7 @@ impl Estimate {
         let may_help = overload.is_none() || lacks || self.throughput() == 0.0;
         if let Some(cause) = self.unsettled().filter(|_| may_help) {
             let keys = match self.scenario.settings().run.extensions {
+                _ if Window::steps(self.scenario.settings()).is_some() => "run.steps",
                 Some(_) => "run.extensions",
                 None => "run.warmup or run.duration",
             };

@@ -99,13 +99,21 @@ impl<'a> Gauge<'a> {
 pub fn ceiling(settings: &Settings, metric: Metric, seen: f64) -> f64 {
     match metric {
         Metric::Throughput | Metric::SlowestFlow => settings.arrival_max_gbps().max(seen),
-        Metric::Requests => settings.traffic.requests_per_s.unwrap_or(f64::MAX).max(seen),
+        Metric::BurstRate if settings.step_period().is_some() => {
+            settings.payload_max_gbps().max(seen)
+        }
+        Metric::BurstRate => ceiling(settings, Metric::Throughput, seen),
+        Metric::Requests => {
+            let offered = settings.traffic.requests_per_s.map(|it| it * settings.nic.count as f64);
+            offered.unwrap_or(f64::MAX).max(seen)
+        }
         // These are sums over cores.
         Metric::CpuTotal
         | Metric::CpuApp
         | Metric::CpuSoftirq
         | Metric::CpuBusyLoop
         | Metric::CpuPerGbps
+        | Metric::CpuBurst
         | Metric::SenderCpu => f64::MAX,
         _ if metric.unit() == "%" && seen <= 100.0 => 100.0,
         _ => f64::MAX,

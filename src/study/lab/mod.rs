@@ -13,6 +13,8 @@ use std::sync::Arc;
 pub use batch::{Step, each_distinct, simulate_each};
 pub use estimate::Estimate;
 pub use gauge::{Gauge, ceiling};
+#[cfg(feature = "python")]
+pub use threads::start_apart;
 pub use threads::{alone, each, start_threads, threads};
 pub use until::Until;
 

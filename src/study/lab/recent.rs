@@ -29,7 +29,7 @@ pub struct Recent(Mutex<VecDeque<Box<Kept>>>);
 impl Recent {
     pub fn outcome(&self, settings: &Settings, replication: u64) -> Outcome {
         let simulate = || model::run(settings, replication, Probe::default());
-        if Window::first(settings).end() < LENGTH_MIN || settings.traffic.flows > FLOWS_MAX {
+        if Window::first(settings).end() < LENGTH_MIN || settings.flows() > FLOWS_MAX {
             return simulate();
         }
         let kin = model::kin(settings);

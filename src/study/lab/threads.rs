@@ -29,3 +29,16 @@ pub fn alone<R: Send>(work: impl FnOnce() -> R + Send) -> R {
         Err(_) => work(),
     }
 }
+
+/// Starts `work` on so many threads of its own, or one for each core. They end with it, or soon after `halt` is raised.
+#[cfg(feature = "python")]
+pub fn start_apart(
+    count: Option<usize>,
+    halt: crate::engine::Halt,
+    work: impl FnOnce() + Send + 'static,
+) -> Result<()> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(count.unwrap_or(0));
+    let pool = pool.start_handler(move |_| halt.obey()).build();
+    pool.map_err(|cause| Error::new(format!("cannot start threads: {cause}")))?.spawn(work);
+    Ok(())
+}

@@ -144,14 +144,20 @@ fn span(base: &Scenario, key: &Key, least: &Value, most: &Value) -> (f64, f64) {
     let usual: Vec<f64> =
         usual.iter().flatten().filter_map(Value::number).filter(|size| *size > 0.0).collect();
     let (least, most) = (least.number().unwrap_or(0.0), most.number().unwrap_or(0.0));
+    let settings = base.settings();
+    if key == keys::nic::cores {
+        return (least, (settings.host.cores / settings.nic.count).max(1) as f64);
+    }
+    // A flow has one queue.
+    let most =
+        if key == keys::nic::queues { most.min(settings.traffic.flows as f64) } else { most };
     if usual.is_empty() {
         return (least.max(most / 1e9).max(if least == 0.0 { 1e-6 } else { 0.0 }), most);
     }
     let low = usual.iter().copied().fold(f64::MAX, f64::min) / REACH;
     let mut high = usual.iter().copied().fold(0.0, f64::max) * REACH;
-    let settings = base.settings();
     if key == keys::memory::size
-        && let Some(rule) = RuleOfThumb::new(settings, settings.link.rate.gbps())
+        && let Some(rule) = RuleOfThumb::at_line_rate(settings)
     {
         high = high.max(4.0 * rule.total());
     }

@@ -3,6 +3,7 @@
 //! Throughput is not monotonic in any size, so nothing is bisected. Candidates are tried in order,
 //! and every one before the answer is shown to miss.
 
+mod bill;
 mod candidates;
 mod margin;
 mod memory;
@@ -13,6 +14,7 @@ mod stress;
 mod tests;
 mod trial;
 
+pub use bill::Slack;
 pub use candidates::Axis;
 pub use margin::Edge;
 pub use memory::RuleOfThumb;
@@ -71,19 +73,56 @@ pub struct Plan {
 }
 
 /// A key to minimize, with its candidates unless it takes the default ones.
-pub type Wish = (&'static Key, Option<Vec<Value>>);
+type Wish = (&'static Key, Option<Vec<Value>>);
 
 /// Reads `KEY` or `KEY=VALUES`.
-pub fn wish(text: &str) -> Result<Wish> {
+fn wish(text: &str) -> Result<Wish> {
     let (name, values) = text.split_once('=').map_or((text, None), |(key, all)| (key, Some(all)));
     let key = find_key(name.trim())?;
     Ok((key, values.map(|values| range::parse(key, values)).transpose().map_err(Error::new)?))
 }
 
+/// What an `option` was `given`, or else what the file has, each with its place.
+fn read<T>(
+    option: &str,
+    given: &[&str],
+    own: &[(String, String)],
+    parse: impl Fn(&str) -> Result<T>,
+) -> Result<Vec<T>> {
+    let own = own
+        .iter()
+        .filter(|_| given.is_empty())
+        .map(|(text, place)| (text.as_str(), format!("{place}: {text}")));
+    let all =
+        Vec::from_iter(given.iter().map(|text| (*text, format!("{option} {text}"))).chain(own));
+    if all.is_empty() {
+        let key = option.trim_start_matches('-');
+        return Err(Error::new(format!(
+            "a plan needs {option}, or `{key}` in the scenario's [plan]"
+        )));
+    }
+    let each = |(text, place): (&str, String)| {
+        parse(text).map_err(|cause| Error::new(format!("{place}: {cause}")))
+    };
+    all.into_iter().map(each).collect()
+}
+
 impl Question {
-    pub fn new(base: Scenario, targets: Vec<Expr>, wishes: &[Wish]) -> Result<Self> {
+    /// Either list takes the place of the one in the scenario's `[plan]`, unless it is empty.
+    pub fn new(base: Scenario, targets: &[&str], wishes: &[&str]) -> Result<Self> {
+        let own = &base.sweep().plan;
+        let targets =
+            read("--target", targets, &own.targets, |text| Expr::parse(text).map_err(Error::new))?;
+        let wishes = read("--minimize", wishes, &own.minimize, wish)?;
+        let has_steps = base.settings().step_period().is_some()
+            || wishes.iter().any(|(key, _)| *key == keys::traffic::pattern);
+        if let Some(metric) =
+            targets.iter().flat_map(Expr::metrics).find(|it| it.is_of_steps() && !has_steps)
+        {
+            return Err(Error::new(format!("{} needs traffic.pattern collective", metric.name())));
+        }
         Ok(Self {
-            axes: candidates::axes(&base, wishes)?,
+            axes: candidates::axes(&base, &wishes)?,
             base,
             targets,
             has_ranges: true,
@@ -158,24 +197,27 @@ impl Question {
         metrics
     }
 
-    /// Gives the first key its fine steps again around an answer. Returns the trials, numbered anew.
-    fn refine(&mut self, found: &Found) -> Option<Vec<Trial>> {
-        let fine =
-            self.axes[0].refined(self.position(found.smallest, 0), self.position(found.chosen, 0));
-        if !found.met || fine == self.axes[0] {
+    /// Gives a key its fine steps again around an answer. Returns the trials, numbered anew.
+    fn refine(&mut self, axis: usize, found: &Found) -> Option<Vec<Trial>> {
+        let [from, to] = [found.smallest, found.chosen].map(|one| self.position(one, axis));
+        let fine = self.axes[axis].refined(from, to);
+        if !found.met || fine == self.axes[axis] {
             return None;
         }
-        let (stride, coarse) = (self.stride(0), std::mem::replace(&mut self.axes[0], fine));
-        let again = |trial: &Trial| {
-            let value = &coarse.values[trial.candidate / stride];
-            let at = self.axes[0].values.iter().position(|one| one == value)?;
+        let values = Vec::from_iter(found.trials.iter().map(|one| self.values(one.candidate)));
+        self.axes[axis] = fine;
+        let again = |(trial, values): (&Trial, Vec<(&Key, Value)>)| {
+            let steps =
+                self.axes.iter().zip(&values).enumerate().map(|(at, (axis, (_, value)))| {
+                    Some(axis.values.iter().position(|one| one == value)? * self.stride(at))
+                });
             Some(Trial {
-                candidate: at * stride + trial.candidate % stride,
+                candidate: steps.sum::<Option<usize>>()?,
                 objection: None,
                 ..trial.clone()
             })
         };
-        found.trials.iter().map(again).collect()
+        found.trials.iter().zip(values).map(again).collect()
     }
 
     /// Searches on rayon's current pool, whose size does not change the result.
@@ -190,8 +232,10 @@ impl Question {
             )));
         }
         let mut found = search::run(&self, Vec::new(), tick);
-        if let Some(known) = self.refine(&found) {
-            found = search::run(&self, known, tick);
+        for axis in BTreeSet::from([0, self.sized_axis()]) {
+            if let Some(known) = self.refine(axis, &found) {
+                found = search::run(&self, known, tick);
+            }
         }
         let Found { met: has_candidate, smallest, chosen, trials } = found;
         let finding = trials.iter().find(|one| one.candidate == chosen).map(|one| &one.finding);
@@ -269,7 +313,8 @@ impl Plan {
 
     /// At the throughput that a target asks for, or else at the one that is reached.
     pub fn rule_of_thumb(&self) -> Option<RuleOfThumb> {
-        let gbps = self.threshold(Metric::Throughput).unwrap_or(self.prediction.throughput_gbps());
+        let gbps =
+            self.threshold(Metric::Throughput).unwrap_or(self.prediction.mean(Metric::BurstRate));
         RuleOfThumb::new(self.prediction.scenario().settings(), gbps)
     }
 

@@ -13,6 +13,7 @@ use crate::units::Time;
 /// A glance measures for this part of a run's duration, if that is no shorter than the least.
 const GLANCE_PART: u64 = 5;
 const GLANCE_MIN: Time = Time::from_millis(20);
+const GLANCE_STEPS: u64 = 10;
 /// A candidate that misses by this share of its targets at a glance is out of contention.
 const FAR_OFF: f64 = 0.1;
 /// One that still meets them with each figure off by this share seems to do, as long as it lost
@@ -57,10 +58,15 @@ impl Trial {
                 question.scenario(candidate).ok().filter(|it| it.obstacles().is_empty())?;
             let (mut settings, own) =
                 (scenario.settings().clone(), Window::first(scenario.settings()));
-            let duration =
-                Some(Time(own.duration.0 / GLANCE_PART)).filter(|it| *it >= GLANCE_MIN)?;
-            (settings.run.duration, settings.run.extensions) =
-                (duration, settings.run.extensions.and(Some(0)));
+            if let Some((_, steps)) = Window::steps(&settings) {
+                settings.run.steps = Some(GLANCE_STEPS).filter(|few| 2 * few <= steps);
+                settings.run.steps?;
+            } else {
+                let duration =
+                    Some(Time(own.duration.0 / GLANCE_PART)).filter(|it| *it >= GLANCE_MIN)?;
+                (settings.run.duration, settings.run.extensions) =
+                    (duration, settings.run.extensions.and(Some(0)));
+            }
             let estimate =
                 Estimate::new(&question.lab, &scenario, vec![question.lab.record(&settings, 0)]);
             match Finding::early(question, &estimate) {

@@ -84,7 +84,7 @@ fn unbracketed(item: &str) -> &str {
 /// The same quantity without the key's bounds, for steps and thresholds. `None` for other kinds.
 pub fn unbounded(kind: Kind) -> Option<Kind> {
     Some(match kind {
-        Kind::Count(..) => Kind::Count(0, u64::MAX),
+        Kind::Count(..) | Kind::Counts(_) => Kind::Count(0, u64::MAX),
         Kind::Number(..) => Kind::Number(f64::MIN, f64::MAX),
         Kind::Size(..) => Kind::Size(Bytes::ZERO, Bytes(u64::MAX)),
         Kind::Time(..) => Kind::Time(Time::ZERO, Time::NEVER),

@@ -65,7 +65,7 @@ impl Baseline {
             (None, stored) => stored.map_or(Origin::Unknown, Origin::SameModel),
             (Some(version), Some(stored)) if sweep.can_simulate() => {
                 let before = heritage::upgraded(&stored, &saved.settings, sweep)?;
-                changes = manifest::changes(&manifest::settings(&before.base), sweep);
+                changes = manifest::changes(&manifest::settings(&before), sweep);
                 let text = format!(
                     "{name} is of model version {version}, so its scenario was run again, with the \
                      built-in values of this release"

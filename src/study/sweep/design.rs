@@ -10,7 +10,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::scenario::{self, AxisSpec, Key, Value};
+use crate::scenario::{self, AxisSpec, HOST, Key, Value};
 use crate::study::range::{self, VALUES_MAX};
 
 const KEYS_MAX: usize = 32;
@@ -217,6 +217,29 @@ impl Design {
             design.len = design.drawn.len();
         }
         Ok(design)
+    }
+
+    /// The same points for each of these hosts.
+    pub(super) fn for_each_of(&self, hosts: &[String]) -> Result<Self> {
+        let len = self.len * hosts.len();
+        if len > VALUES_MAX {
+            let count = hosts.len();
+            return Err(Error::new(format!(
+                "{count} hosts make {len} points, over the limit of {VALUES_MAX}"
+            )));
+        }
+        let spec =
+            AxisSpec { keys: HOST.name.to_owned(), values: hosts.to_vec(), place: String::new() };
+        let columns = vec![hosts.iter().cloned().map(Value::Text).collect()];
+        let axes = [vec![Axis { keys: vec![HOST], columns, spec }], self.axes.clone()].concat();
+        let drawn = (0..hosts.len() as u32)
+            .flat_map(|host| self.drawn.iter().map(move |steps| [&[host], &steps[..]].concat()));
+        Ok(Self { axes, sample: self.sample, drawn: drawn.collect(), len })
+    }
+
+    /// The name and the values of each axis.
+    pub(super) fn outline(&self) -> Vec<(String, &[Vec<Value>])> {
+        self.axes.iter().map(|axis| (axis.name(), &axis.columns[..])).collect()
     }
 
     fn add(&mut self, axis: Axis) -> Result<(), String> {

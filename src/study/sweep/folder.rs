@@ -38,7 +38,7 @@ impl Folder {
     /// Results that it cannot go on from are refused, unless `replace`.
     pub fn claim(path: &Path, sweep: &Sweep, replace: bool, reports: &[&str]) -> Result<Self> {
         let (out, lock, mut warnings) = take(path, sweep, replace, reports)?;
-        let header = Header::new(&sweep.base);
+        let header = Header::new(manifest::settings(sweep));
         // Appraisals are soon made again, so those of another model just go.
         if Header::read(&path.join(APPRAISALS)).map_or(true, |found| found.obsolete().is_some()) {
             out.discard(APPRAISALS)?;

@@ -38,6 +38,18 @@ impl Heritage {
 ///
 /// `known` has the keys that the stored release had.
 pub(super) fn upgraded(stored: &Sweep, known: &Settings, now: &Sweep) -> Result<Sweep> {
+    if now.hosts.is_empty() {
+        return of_one(stored, &|key| known.contains_key(key.name), now);
+    }
+    let each = now.hosts.iter().map(|host| {
+        let old = stored.members().iter().find(|old| old.name == host.name).unwrap_or(host);
+        let knows = |key: &Key| known.contains_key(&(now.prefix(host) + key.name));
+        Ok(Sweep { name: host.name.clone(), ..of_one(old, &knows, host)? })
+    });
+    Ok(Sweep { hosts: each.collect::<Result<_>>()?, ..now.clone() })
+}
+
+fn of_one(stored: &Sweep, knows: &dyn Fn(&Key) -> bool, now: &Sweep) -> Result<Sweep> {
     let mut former: HashMap<(&str, &str), Vec<&str>> = HashMap::new();
     let version = stored.model_version.to_string();
     for row in FORMER
@@ -53,7 +65,7 @@ pub(super) fn upgraded(stored: &Sweep, known: &Settings, now: &Sweep) -> Result<
     let lineage = now.heritage.as_ref().map_or(&[][..], |heritage| &heritage.extends);
     let is_given_now = |key: &Key| now.heritage.iter().any(|it| it.given.contains(key.name));
     let was_built_in = |old: &Scenario, key: &Key| match &stored.heritage {
-        _ if !known.contains_key(key.name) => true,
+        _ if !knows(key) => true,
         Some(Heritage { extends, given }) => {
             extends.first() == lineage.first() && !given.contains(key.name)
         }

@@ -38,12 +38,12 @@ pub struct Header {
 }
 
 impl Header {
-    pub fn new(base: &Scenario) -> Self {
+    pub fn new(settings: Settings) -> Self {
         Self {
             version: FORMAT_VERSION,
             model_version: MODEL_VERSION,
             metrics: Metric::ALL.iter().map(|metric| metric.name().to_owned()).collect(),
-            settings: manifest::settings(base),
+            settings,
         }
     }
 

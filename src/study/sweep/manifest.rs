@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::folder::MANIFEST;
 use super::heritage::Heritage;
-use super::{FORMAT_VERSION, Precision, Sample, Shard, Sweep};
+use super::{Check, FORMAT_VERSION, Precision, Sample, Shard, Sweep};
 use crate::error::{Error, Result};
 use crate::files::{self, Out};
 use crate::scenario::keys;
-use crate::scenario::{AxisSpec, CheckSpec, Scenario, find_key};
+use crate::scenario::{AxisSpec, CheckSpec, HOST, Scenario, find_key};
 use crate::units::Bytes;
 
 const SIZE_MAX: Bytes = Bytes::mib(64);
@@ -20,8 +20,18 @@ const SIZE_MAX: Bytes = Bytes::mib(64);
 /// Every key's value as text, so that keys which a release does not know still read.
 pub type Settings = BTreeMap<String, String>;
 
-pub fn settings(scenario: &Scenario) -> Settings {
-    scenario.entries().map(|(key, value)| (key.name.to_owned(), value.to_string())).collect()
+pub fn settings(sweep: &Sweep) -> Settings {
+    of_members(sweep, |host| {
+        host.entries().map(|(key, value)| (key.name.to_owned(), value.to_string())).collect()
+    })
+}
+
+fn of_members(sweep: &Sweep, of: fn(&Scenario) -> Settings) -> Settings {
+    let own = |member: &Sweep| {
+        let prefix = sweep.prefix(member);
+        of(&member.base).into_iter().map(move |(name, value)| (format!("{prefix}{name}"), value))
+    };
+    sweep.members().iter().flat_map(own).collect()
 }
 
 pub fn unknowns(scenario: &Scenario) -> Settings {
@@ -31,15 +41,25 @@ pub fn unknowns(scenario: &Scenario) -> Settings {
 
 /// The keys outside the axes that a sweep sets otherwise than `stored`: name, then, now.
 pub fn changes(stored: &Settings, sweep: &Sweep) -> Vec<[String; 3]> {
-    (sweep.base.entries())
-        .filter(|(key, _)| *key != keys::run::replications)
-        .filter(|(key, _)| sweep.design.keys().all(|varied| varied.name != key.name))
-        .filter_map(|(key, now)| {
-            let then = stored.get(key.name)?;
+    let mut shared = 0;
+    let mut changes = Vec::new();
+    for member in sweep.members() {
+        for (key, now) in member.base.entries() {
+            let name = sweep.prefix(member) + key.name;
+            let Some(then) = stored.get(&name) else { continue };
+            shared += 1;
+            let is_varied = sweep.design.keys().any(|varied| varied.name == key.name);
             let same = *then == now.to_string() || key.parse(then).as_ref() == Ok(now);
-            (!same).then(|| [key.name.to_owned(), then.clone(), now.to_string()])
-        })
-        .collect()
+            if !same && !is_varied && key != keys::run::replications {
+                changes.push([name, then.clone(), now.to_string()]);
+            }
+        }
+    }
+    if let Some(name) = stored.keys().next().filter(|_| shared == 0) {
+        let then = name.rsplit_once(": ").map_or("a single one", |(host, _)| host);
+        changes.push([HOST.name.to_owned(), then.to_owned(), sweep.name.clone()]);
+    }
+    changes
 }
 
 /// Reads JSON whose `version` is looked at first, since a later format may have any shape.
@@ -101,6 +121,9 @@ pub struct Manifest {
     followers: BTreeMap<String, Settings>,
     /// `None` in release 0.1.
     pub heritage: Option<Heritage>,
+    /// The sweep of each host of a fleet.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    hosts: Vec<Manifest>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -114,6 +137,8 @@ struct StoredCheck {
     expect: String,
     #[serde(rename = "where")]
     filter: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    hosts: Vec<String>,
 }
 
 impl Manifest {
@@ -125,6 +150,7 @@ impl Manifest {
         let checks = sweep.checks.iter().map(|check| StoredCheck {
             expect: check.expect.to_string(),
             filter: check.filter.as_ref().map(ToString::to_string),
+            hosts: check.hosts.clone(),
         });
         let drivers = sweep.drivers.iter().map(|(name, base)| (name.to_string(), base.to_toml()));
         let bases = sweep.drivers.iter().map(|(name, base)| (name.to_string(), base));
@@ -147,12 +173,13 @@ impl Manifest {
             sample: sweep.design.sample,
             precision: sweep.precision,
             checks: checks.collect(),
-            settings: settings(&sweep.base),
-            uncertain: sweep.has_ranges.then(|| unknowns(&sweep.base)),
+            settings: settings(sweep),
+            uncertain: sweep.has_ranges.then(|| of_members(sweep, unknowns)),
             scenario: sweep.base.to_toml(),
             drivers: drivers.collect(),
             followers: bases.map(|(name, base)| (name, followers(base))).collect(),
             heritage: sweep.heritage.clone(),
+            hosts: sweep.hosts.iter().map(Self::new).collect(),
         }
     }
 
@@ -193,13 +220,9 @@ impl Manifest {
         let axes: Vec<AxisSpec> = (self.axes.iter().cloned())
             .map(|StoredAxis { keys, values }| AxisSpec { keys, values, place: place.clone() })
             .collect();
-        let checks: Vec<CheckSpec> = (self.checks.iter().cloned())
-            .map(|StoredCheck { expect, filter }| CheckSpec {
-                expect,
-                filter,
-                place: place.clone(),
-            })
-            .collect();
+        let checks = self.checks.iter().cloned().map(|StoredCheck { expect, filter, hosts }| {
+            Ok(Check::new(&CheckSpec { expect, filter, place: place.clone() })?.only_for(hosts))
+        });
         // Read as a user's would be, which checks its size.
         let sample =
             self.sample.map(|sample| sample.to_string().parse()).transpose().map_err(fail)?;
@@ -207,7 +230,12 @@ impl Manifest {
         let drivers = (self.drivers.iter())
             .map(|(name, text)| Ok((driver.parse(name).map_err(fail)?, load(name, text)?)))
             .collect::<Result<_>>()?;
+        let bare = match &self.hosts[..] {
+            [] => Sweep::new(load("", &self.scenario)?, &axes, sample, &[])?,
+            hosts => Sweep::fleet(hosts.iter().map(|one| one.sweep(path)).collect::<Result<_>>()?)?,
+        };
         Ok(Sweep {
+            checks: checks.collect::<Result<_>>()?,
             name: self.name.clone(),
             description: self.description.clone(),
             arguments: self.arguments.clone(),
@@ -216,7 +244,7 @@ impl Manifest {
             drivers,
             model_version: self.model_version,
             heritage: self.heritage.clone(),
-            ..Sweep::new(load("", &self.scenario)?, &axes, sample, &checks)?
+            ..bare
         })
     }
 }

@@ -8,6 +8,7 @@ pub mod axes;
 mod baseline;
 mod check;
 mod design;
+mod fleet;
 mod folder;
 mod forecast;
 mod heritage;
@@ -44,14 +45,14 @@ pub use super::record::Status;
 
 use crate::error::{Error, Result};
 use crate::model::MODEL_VERSION;
-use crate::scenario::choices::Pattern;
-use crate::scenario::{AxisSpec, CheckSpec, Key, Scenario, Value, keys};
+use crate::scenario::{AxisSpec, CheckSpec, HOST, Key, Scenario, Value, keys};
 use heritage::Heritage;
 
 /// The version of what a sweep's folder holds.
 const FORMAT_VERSION: u32 = 1;
 
 /// A scenario and the points at which to simulate it.
+#[derive(Clone)]
 pub struct Sweep {
     pub name: String,
     pub description: String,
@@ -70,6 +71,8 @@ pub struct Sweep {
     /// The base with each driver that is varied, since a stored base has forgotten which of its
     /// values were only a driver's defaults.
     drivers: Vec<(Value, Scenario)>,
+    /// The sweep of each host of a fleet, of which `base` is the first. Empty for one host.
+    hosts: Vec<Sweep>,
 }
 
 impl Sweep {
@@ -89,6 +92,7 @@ impl Sweep {
             description: base.description().to_owned(),
             arguments: base.arguments_with_ranges(),
             drivers: drivers.collect(),
+            hosts: Vec::new(),
             design,
             precision: None,
             checks: checks.iter().map(Check::new).collect::<Result<_>>()?,
@@ -100,17 +104,40 @@ impl Sweep {
         })
     }
 
+    /// With the axes and checks of each host's file, and the axes that are `given`, written as for `--vary`.
+    ///
+    /// A key that was set on a host leaves its file's axes.
+    pub fn of(hosts: Vec<Scenario>, given: &[AxisSpec], sample: Option<Sample>) -> Result<Self> {
+        let own = |host: Scenario| {
+            let file = host.sweep().clone();
+            Self::new(
+                host.clone(),
+                &axes::join(&file.axes, given, &host.overridden()),
+                sample,
+                &file.checks,
+            )
+        };
+        Self::fleet(hosts.into_iter().map(own).collect::<Result<_>>()?)
+    }
+
     /// Whether further runs would be of the same model as its results.
     pub fn can_simulate(&self) -> bool {
         self.model_version == MODEL_VERSION
     }
 
-    /// Whether some of its points have streams, and whether some have requests.
-    pub fn traffic(&self) -> [bool; 2] {
-        let traffic = &self.base.settings().traffic;
-        let is_mixed = self.design.keys().any(|key| key == keys::traffic::pattern);
-        let serves = traffic.pattern == Pattern::Requests;
-        [is_mixed || !serves || traffic.bulk_flows > 0, is_mixed || serves]
+    /// Whether some of its points have streams, requests, and collectives.
+    pub fn traffic(&self) -> [bool; 3] {
+        if !self.hosts.is_empty() {
+            return std::array::from_fn(|at| self.hosts.iter().any(|one| one.traffic()[at]));
+        }
+        let own = self.base.value(keys::traffic::pattern);
+        let varied = Vec::from_iter(self.design.values_of(keys::traffic::pattern.name));
+        let patterns =
+            || varied.iter().map(|(_, one)| *one).chain(varied.is_empty().then_some(own));
+        let [requests, collective] = ["requests", "collective"].map(Value::Word);
+        let has_streams = patterns().any(|one| ![&requests, &collective].contains(&one))
+            || self.base.settings().traffic.bulk_flows > 0;
+        [has_streams, patterns().any(|it| *it == requests), patterns().any(|it| *it == collective)]
     }
 
     /// The numbers of this shard's points.
@@ -125,14 +152,19 @@ impl Sweep {
     }
 
     pub fn scenario(&self, point: usize) -> Result<Scenario, Error> {
-        let mut changes: Vec<(&Key, Value)> =
-            self.design.values(point).map(|(key, value)| (key, value.clone())).collect();
+        let mut changes: Vec<(&Key, Value)> = self
+            .design
+            .values(point)
+            .filter(|(key, _)| *key != HOST)
+            .map(|(key, value)| (key, value.clone()))
+            .collect();
+        let host = self.member_at(point);
         let driver = changes.iter().position(|(key, _)| *key == keys::nic::driver).and_then(|at| {
-            let (_, base) = self.drivers.iter().find(|(driver, _)| *driver == changes[at].1)?;
+            let (_, base) = host.drivers.iter().find(|(driver, _)| *driver == changes[at].1)?;
             changes.remove(at);
             Some(base)
         });
-        driver.unwrap_or(&self.base).with_values(&changes)
+        driver.unwrap_or(&host.base).with_values(&changes)
     }
 }
 

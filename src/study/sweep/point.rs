@@ -140,7 +140,9 @@ impl Subject for Point<'_> {
     fn value(&self, key: &Key) -> &Value {
         match self.sweep.design.values(self.index).find(|(varied, _)| varied.name == key.name) {
             Some((_, value)) => value,
-            None => self.scenario.as_ref().unwrap_or(&self.sweep.base).value(key),
+            None => {
+                self.scenario.as_ref().unwrap_or(&self.sweep.member_at(self.index).base).value(key)
+            }
         }
     }
 

@@ -1,18 +1,19 @@
 //! One pass over a sweep's points, in batches so that its memory does not grow with their number.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::atomic::Ordering;
 
-use super::folder::Folder;
+use super::folder::{Folder, RESULTS};
 use super::manifest::{self, Manifest};
 use super::point::Point;
 use super::results::{self, Writer};
 use super::source::Source;
 use super::{Baseline, Design, Shard, Summary, Sweep, Tally};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::Metric;
 use crate::scenario::keys;
-use crate::study::judge::{Judge, Objection, Ruling};
+use crate::study::judge::{Allowance, Judge, Objection, Ruling};
 use crate::study::lab::{self, Estimate};
 use crate::study::uncertainty::{Cases, Detail};
 
@@ -32,16 +33,39 @@ pub struct Gates {
 pub(super) type Rulings = Vec<Option<Ruling>>;
 
 impl Gates {
+    /// Reads the baseline, and makes sure that it and every check can cover some point.
+    pub fn open(
+        sweep: &Sweep,
+        baseline: Option<(&Path, &[Allowance])>,
+        out: &Path,
+        judge: Judge,
+        metrics: Vec<Metric>,
+    ) -> Result<Self> {
+        let real = |path: &Path| path.canonicalize().ok();
+        let own = baseline.and_then(|(path, _)| real(path));
+        if own.is_some() && [real(out), real(&out.join(RESULTS))].contains(&own) {
+            return Err(Error::new(
+                "the results would overwrite their baseline; give another --out",
+            ));
+        }
+        let baseline =
+            baseline.map(|(path, given)| Baseline::read(path, given, sweep)).transpose()?;
+        sweep.validate(baseline.as_ref())?;
+        Ok(Self { baseline, judge, metrics })
+    }
+
     /// A summary with no points yet, which has room for the metrics that are `known`.
     pub(super) fn summary(&self, sweep: &Sweep, known: &[Metric]) -> Summary {
         // A shard may hold none of the points that a check covers, so checks wait for the merge.
         let checks = if sweep.shard == Shard::WHOLE { sweep.checks.as_slice() } else { &[] };
         let held = self.baseline.iter().flat_map(|baseline| &baseline.tolerances);
-        let asked =
-            ([Metric::Requests, Metric::LatencyP99].into_iter().filter(|_| sweep.traffic()[1]))
-                .chain(self.metrics.iter().copied())
-                .chain(checks.iter().flat_map(|check| check.expect.metrics()))
-                .chain(held.map(|tolerance| tolerance.metric));
+        let asked = ([Metric::Requests, Metric::LatencyP99]
+            .into_iter()
+            .filter(|_| sweep.traffic()[1]))
+        .chain([Metric::StepP50, Metric::StepP99].into_iter().filter(|_| sweep.traffic()[2]))
+        .chain(self.metrics.iter().copied())
+        .chain(checks.iter().flat_map(|check| check.expect.metrics()))
+        .chain(held.map(|tolerance| tolerance.metric));
         let mut summary = Summary::new(sweep.points().len(), asked, known);
         let names = checks
             .iter()

@@ -201,7 +201,11 @@ impl Columns {
         // A key is known by its shape, so that one which a later release drops still reads.
         let is_key = |name: &str| {
             let of_metric = name.ends_with(INTERVAL) || Metric::from_name(name).is_some();
-            name.contains('.') && !name.contains(' ') && !of_metric && interval(name).is_none()
+            name == scenario::HOST.name
+                || name.contains('.')
+                    && !name.contains(' ')
+                    && !of_metric
+                    && interval(name).is_none()
         };
         let mut metrics = Vec::new();
         for &metric in wanted {
@@ -272,8 +276,8 @@ impl Columns {
         })?;
         let metrics = if status == Status::Invalid { &[] } else { self.metrics.as_slice() };
         let estimate = |&(metric, mean, ci95): &(Metric, usize, usize)| {
-            let is_absent =
-                status == Status::Stalled || status != Status::Ok && word(mean).is_empty();
+            let may_lack = status != Status::Ok || metric.is_of_steps();
+            let is_absent = status == Status::Stalled || may_lack && word(mean).is_empty();
             match metric.is_latency() && is_absent {
                 true => Ok((f64::INFINITY, 0.0)),
                 false => Ok((self.number(row, mean)?, self.number(row, ci95)?)),

@@ -145,7 +145,7 @@ fn point<'a>(sweep: &'a Sweep, index: usize, metrics: &[Metric], row: &SavedPoin
     }
     (point.status, point.message) = (row.status, row.message.to_string());
     // A value that this release refuses does not take a row's figures away.
-    let scenario = point.scenario.clone().unwrap_or_else(|| sweep.base.clone());
+    let scenario = point.scenario.clone().unwrap_or_else(|| sweep.member_at(index).base.clone());
     point.figures = row.bottleneck.map(|first| {
         let limit = Limit::stored(first, row.second_bottleneck);
         Figures { scenario, means, ci95, replications: row.replications as usize, limit }

@@ -7,6 +7,7 @@ use super::point::Point;
 use super::row::{Notes, Row};
 use super::run::Rulings;
 use super::{Design, Status, Tally};
+use crate::error::{Error, Result};
 use crate::model::{Bottleneck, Metric};
 use crate::study::bottleneck::Limit;
 use crate::study::expr::Subject;
@@ -185,6 +186,14 @@ impl Summary {
                 },
             );
         }
+    }
+
+    /// A check that covers no point is a mistake, and no pass.
+    pub fn refuse_idle_checks(&self) -> Result<()> {
+        let idle = self.tallies.iter().find(|tally| tally.covered == 0);
+        idle.map_or(Ok(()), |it| {
+            Err(Error::new(format!("the check `{}` matches no point", it.name)))
+        })
     }
 
     pub fn count(&self, status: Status) -> usize {

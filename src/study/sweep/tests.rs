@@ -106,7 +106,7 @@ fn a_journal_cut_anywhere_keeps_its_whole_records_and_takes_more() {
     };
     let out = crate::files::Out::open(path.parent().unwrap(), false, &[]).unwrap();
     let name = path.file_name().unwrap().to_str().unwrap();
-    let open = || Journal::<Record>::open(&out, name, &Header::new(&base)).unwrap();
+    let open = || Journal::<Record>::open(&out, name, &Header::new(Default::default())).unwrap();
     open().put(id(0), &record).unwrap();
     let first = fs::read(&path).unwrap().len();
     open().put(id(1), &record).unwrap();

@@ -61,6 +61,7 @@ impl Dial {
             Span::Percent(low, high) => (1.0 + low / 100.0, 1.0 + high / 100.0),
         };
         let Settings { nic, app, memory, .. } = scenario.settings();
+        let means = &means.in_bursts();
         // The margin is for the other unknowns.
         let could_fill = |percent: f64, factor: f64| percent * factor >= 70.0;
         match self.subject {
@@ -80,7 +81,7 @@ impl Dial {
                 let Settings { host, traffic, .. } = scenario.settings();
                 host.deep_idle_after.is_some()
                     && traffic.pattern != Pattern::Bulk
-                    && means[Metric::CpuBusiest] < IDLES_DEEPLY
+                    && (means[Metric::CpuBusiest] < IDLES_DEEPLY || means[Metric::Steps] > 0.0)
             }
             Subject::Key(keys::memory::size) => {
                 let used = 100.0 * means[Metric::MemoryPeak] / memory.size.0 as f64;
@@ -88,6 +89,9 @@ impl Dial {
             }
             Subject::Key(keys::host::memory_bandwidth) => {
                 could_fill(means[Metric::ChannelsBusy], 1.0 / low)
+            }
+            Subject::Key(keys::host::socket_bandwidth) => {
+                could_fill(means[Metric::SocketsBusy], 1.0 / low)
             }
             Subject::Key(keys::host::iotlb_miss) => could_fill(means[Metric::IommuBusy], high),
             Subject::Key(keys::link::rtt) => feels_round_trip(base, (high - 1.0).max(1.0 - low)),
@@ -156,7 +160,7 @@ fn feels_round_trip(base @ Estimate { scenario, means, .. }: &Estimate, share: f
     let has_bounds = scenario.unknowns().iter().any(|one| matches!(one.span, Span::Bounds(..)));
     !is_calm
         || has_bounds
-        || means[Metric::Requests] > 0.0
+        || means[Metric::Requests] + means[Metric::Steps] > 0.0
         || waits.iter().any(|&one| means[one] > 0.0)
             && means[Metric::LatencyP50] < QUEUE_PER_ERROR * error_us
 }

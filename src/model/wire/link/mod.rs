@@ -1,7 +1,7 @@
 //! The link, which takes from each ready flow in turn, and the senders' CPUs.
 //!
 //! Packets wait in their sender's host, as far as TCP small queues lets them, so no switch
-//! queues or drops them.
+//! queues or drops them. A link numbers its own flows from 0.
 
 mod peer_core;
 mod veth;
@@ -13,7 +13,7 @@ use super::{Burst, Segments};
 use crate::engine::{ManyTimers, Stream};
 use crate::model::counters::counters;
 use crate::model::geometry::Geometry;
-use crate::model::ids::{FlowId, Id, PerFlow};
+use crate::model::ids::{FlowId, Id, NicId, PerFlow};
 use crate::model::jiffies::Jiffies;
 use crate::model::latency::Latency;
 use crate::model::memory::DmaTime;
@@ -94,12 +94,14 @@ impl Link {
         settings: &Settings,
         geometry: &Geometry,
         initial_window: Bytes,
+        nic: NicId,
         seed: Seed,
     ) -> Self {
         let flows = settings.traffic.flows as usize;
         let (rtt, mss) = (settings.link.rtt, geometry.mss);
         let jiffies = Jiffies::new(settings, seed);
-        let peer = |flow| {
+        let peer = |own: usize| {
+            let flow = nic.index() * flows + own;
             let random = seed.stream(Role::Source, flow);
             let mut jitter = seed.stream(Role::Jitter, flow);
             // Moderation holds a SYN back as it does any packet.
@@ -130,7 +132,7 @@ impl Link {
             peers: (0..flows).map(peer).collect(),
             ready,
             free_at: Time::ZERO,
-            port: Port::new(settings, geometry, seed.stream(Role::Loss, 0)),
+            port: Port::new(settings, geometry, seed.stream(Role::Loss, nic.index())),
             replies: Replies::new(settings),
             to_watch: Vec::new(),
             mss,
@@ -329,6 +331,12 @@ impl Link {
         let peer = &mut self.peers[flow];
         peer.watched_at = peer.tcp.deadline().min(peer.tcp.soonest_deadline(now));
         peer.watched_at
+    }
+
+    /// The flow's application hands it the message of a step.
+    pub fn write(&mut self, flow: FlowId, bytes: Bytes, now: Time) {
+        self.peers[flow].tcp.offer(bytes, now);
+        self.rouse(flow, now);
     }
 
     pub fn on_drop(&mut self, flow: FlowId, segments: Segments) {

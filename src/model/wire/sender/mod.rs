@@ -185,6 +185,15 @@ impl Sender {
         is_writable
     }
 
+    /// A step's message, of which the writer hands over as much as there is room for.
+    pub fn offer(&mut self, bytes: Bytes, now: Time) {
+        self.buffer.offer(bytes, now);
+    }
+
+    pub fn timeouts(&self) -> u64 {
+        self.stats.timeouts
+    }
+
     /// When a flow that was waiting has reason to ask for the link again.
     #[inline]
     pub fn stops_waiting(&mut self, now: Time) -> Time {

@@ -83,6 +83,12 @@ impl SendBuffer {
         }
     }
 
+    pub fn offer(&mut self, bytes: Bytes, now: Time) {
+        if let Source::Steps(written, due) = &mut self.source {
+            (*written, *due) = (*written + bytes, now);
+        }
+    }
+
     #[inline]
     pub fn written(&self) -> Bytes {
         self.written

@@ -17,6 +17,8 @@ pub enum Source {
     Stream(Bytes),
     Messages(Messages),
     Requests(Client),
+    /// What a collective's steps have written, and when the last did unless TCP has seen that.
+    Steps(Bytes, Time),
 }
 
 #[derive(Clone, Debug)]
@@ -41,7 +43,8 @@ impl Source {
             (settings.write_size(), settings.write_interval().unwrap_or_default());
         let bulk = if settings.driver.is_veth { Self::Stream(Bytes::ZERO) } else { Self::Bulk };
         let (next_write, shape) = match traffic.pattern {
-            _ if (flow as u64) < traffic.bulk_flows => return bulk,
+            _ if settings.is_bulk_flow(flow) => return bulk,
+            Pattern::Collective => return Self::Steps(Bytes::ZERO, Time::NEVER),
             Pattern::Bulk => return bulk,
             Pattern::Requests => return Self::Requests(Client::new(settings, random)),
             Pattern::Paced => (Time(random.below(interval.0)), &traffic.message_distribution),
@@ -65,13 +68,14 @@ impl Source {
             Self::Bulk | Self::Stream(_) => Time::NEVER,
             Self::Messages(messages) => messages.next_write,
             Self::Requests(client) => client.next_write(),
+            Self::Steps(_, due) => *due,
         }
     }
 
     /// Bytes that the application has had to send by `now`, unless it always has some.
     pub fn offered(&self, now: Time) -> f64 {
         match self {
-            Self::Bulk | Self::Stream(_) => 0.0,
+            Self::Bulk | Self::Stream(_) | Self::Steps(..) => 0.0,
             Self::Messages(messages) => {
                 messages.clone().written(now, Bytes(u64::MAX >> 1)).0 as f64
             }
@@ -87,6 +91,10 @@ impl Source {
             Self::Stream(written) => enough.min(*written),
             Self::Messages(messages) => messages.written(now, enough).min(enough),
             Self::Requests(client) => client.written(now).min(enough),
+            Self::Steps(written, due) => {
+                *due = Time::NEVER;
+                enough.min(*written)
+            }
         }
     }
 }

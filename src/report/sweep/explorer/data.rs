@@ -92,14 +92,14 @@ impl<'a> Data<'a> {
             evidence: rows.iter().map(|row| row.evidence()).collect(),
             bars: rows.iter().map(|row| bar(row)).collect(),
             cliffs: rows.iter().map(|row| row.cliff()).collect(),
-            axes: axes(&sweep.design, rows),
+            axes: axes(sweep, rows),
             metrics: summary.metrics.iter().copied().enumerate().map(metric).collect(),
         }
     }
 }
 
 /// Those that have more than one value, in the sweep's order.
-fn axes(design: &Design, rows: &[&Row]) -> Vec<AxisData> {
+fn axes(sweep @ Sweep { design, .. }: &Sweep, rows: &[&Row]) -> Vec<AxisData> {
     let placements: Vec<Placement> = design.axes.iter().map(Placement::new).collect();
     let moving = plots::moving(design, &placements);
     let one = |index: usize| {
@@ -115,7 +115,7 @@ fn axes(design: &Design, rows: &[&Row]) -> Vec<AxisData> {
             suits,
             ticks: placement.ticks(axis).into_iter().map(tick).collect(),
             values: used.iter().copied().map(tick).collect(),
-            sets: used.iter().map(|&step| rerun::sets(axis, step)).collect(),
+            sets: used.iter().map(|&step| rerun::sets(sweep, axis, step)).collect(),
             steps: steps().map(|step| used.partition_point(|&other| other < step)).collect(),
         })
     };
