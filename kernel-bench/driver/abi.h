@@ -32,7 +32,7 @@ enum rxbench_packing { RXBENCH_PER_SEGMENT, RXBENCH_PER_AGGREGATE, RXBENCH_STRID
 	X(seed) X(warmup_ns) X(duration_ns) X(trace_fd) X(plants_warning) X(live)                  \
 	X(rate_bps) X(mtu) X(rtt_ns) X(jitter_ns) X(loss_ppb)                                      \
 	X(flows) X(write_size) X(write_interval_ns) X(writes_together)                             \
-	X(writes_at_random) X(response_size) X(depth)                                              \
+	X(writes_at_random) X(response_size) X(depth) X(collective) X(compute_ns)                  \
 	X(send_buffer) X(gso_max_size) X(reno)                                                     \
 	X(queues) X(steering) X(rx_buf_len) X(packing) X(rx_usecs_ns) X(rx_frames)                 \
 	X(adaptive) X(dim_usecs) X(dim_frames) X(dim_start) X(dim_noise_ppm)                       \

@@ -10,7 +10,8 @@
 
 #define COUNTERS(X)                                                                                \
 	X(bytes) X(segments) X(drops) X(socket_drops) X(retransmits) X(timeouts) X(loss_probes)    \
-	X(acks) X(interrupts) X(polls) X(enospc) X(lost) X(packets) X(bare_acks) X(skbs) X(answered)
+	X(acks) X(interrupts) X(polls) X(enospc) X(lost) X(packets) X(bare_acks) X(skbs) X(answered) \
+	X(steps) X(steps_timed_out)
 #define PLACES(X) X(ring) X(pool) X(provider) X(receive_queue) X(out_of_order) X(held)
 
 struct counters {
@@ -48,7 +49,9 @@ static void read_counters(struct counters *counters)
 		counters->enospc += flow->enospc;
 	}
 	counters->skbs = snmp_fold_field(dev_net(bench.receiver)->mib.ip_statistics, IPSTATS_MIB_INPKTS);
-	counters->timeouts = snmp_fold_field(sender_net->mib.net_statistics, LINUX_MIB_TCPTIMEOUTS);
+	counters->timeouts = sender_timeouts();
+	counters->steps = bench.steps;
+	counters->steps_timed_out = bench.steps_timed_out;
 	counters->loss_probes = snmp_fold_field(sender_net->mib.net_statistics, LINUX_MIB_TCPLOSSPROBES);
 	local_bh_enable();
 }
@@ -73,21 +76,30 @@ u64 out_of_order_bytes(struct sock *sk)
 	return bytes;
 }
 
-/* Bottom halves must be off. */
-void take_census(struct census *census)
+/* What the pools have taken from their provider or the page allocator. */
+u64 provided_pages(void)
 {
-	u64 provided = 0;
+	u64 pages = 0;
 
-	*census = (struct census){};
 	for_each_queue(queue) {
 		const struct page_pool *pool = queue->pool;
 
+		if (pool)
+			pages += pool->pages_state_hold_cnt - (u32)atomic_read(&pool->pages_state_release_cnt);
+	}
+	return pages;
+}
+
+/* Bottom halves must be off. */
+void take_census(struct census *census)
+{
+	*census = (struct census){};
+	for_each_queue(queue) {
 		census->ring += queue->posted + (u64)(queue->staged_pages + queue->spare_count) * page_bytes();
-		census->pool += (u64)idle_pages(pool) * page_bytes();
-		provided += pool->pages_state_hold_cnt - (u32)atomic_read(&pool->pages_state_release_cnt);
+		census->pool += (u64)idle_pages(queue->pool) * page_bytes();
 	}
 	if (bench.config.api != RXBENCH_COPY)
-		census->provider = bench.config.memory_size - provided * page_bytes();
+		census->provider = bench.config.memory_size - provided_pages() * page_bytes();
 	for_each_flow(flow) {
 		struct sock *sk = flow->receiver->sk;
 		struct sk_buff *skb;
@@ -197,6 +209,7 @@ int measure(void)
 	read_counters(&after);
 	report("latency_p50_ns", latency_percentile(50));
 	report("latency_p99_ns", latency_percentile(99));
+	report("space_peak", bench.pages_peak * page_bytes());
 	report_counters(&before, &after);
 	report_flows(begin);
 	trace_flush();

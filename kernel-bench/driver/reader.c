@@ -34,7 +34,7 @@ static void pay(u64 cost_ps)
 static u32 hold_tokens(struct flow *flow, const void *control, const void *end, u64 now)
 {
 	const size_t step = CMSG_SPACE(sizeof(struct dmabuf_cmsg));
-	u64 due = now + bench.config.hold_ns, read_ps = LIVE ? 0 : bench.config.read_ps;
+	u64 due = due_if_read_at(now), read_ps = LIVE ? 0 : bench.config.read_ps;
 	u32 tokens = 0, unit = space_unit();
 	struct holdings holdings;
 
@@ -79,6 +79,7 @@ static int read_once(struct flow *flow, const struct kvec *buffer)
 	if (is_devmem)
 		pay(hold_tokens(flow, buffer->iov_base, message.msg_control, now) * bench.config.read_ps);
 	reader_work(bytes);
+	steps_count_read(flow);
 	return 0;
 }
 

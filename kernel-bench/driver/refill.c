@@ -71,6 +71,7 @@ void ring_doorbell(struct rx_queue *queue, u64 now)
 	u32 pages = rounddown(queue->staged_pages, (u32)bench.config.unit_pages);
 
 	nic_advance(queue, now);
+	bench.pages_peak = max(bench.pages_peak, provided_pages());
 	queue->staged_pages -= pages;
 	queue->posted += (u64)pages * page_bytes();
 }

@@ -21,6 +21,12 @@ void latency_restart(void)
 	latency_count = 0;
 }
 
+void latency_add(u64 ns)
+{
+	if (latency_count < LATENCIES_MAX)
+		latencies[latency_count++] = min_t(u64, ns, U32_MAX);
+}
+
 static int compare(const void *one, const void *other)
 {
 	return (*(const u32 *)one > *(const u32 *)other) - (*(const u32 *)one < *(const u32 *)other);
@@ -62,8 +68,7 @@ static int read_responses(struct client *client)
 	while (client->received_bytes >= (flow->answered + 1) * bench.config.response_size) {
 		u64 due = client->due[flow->answered++ % bench.config.depth];
 
-		if (latency_count < LATENCIES_MAX)
-			latencies[latency_count++] = min_t(u64, ktime_get_ns() - due, U32_MAX);
+		latency_add(ktime_get_ns() - due);
 	}
 	return 0;
 }

@@ -21,6 +21,8 @@
 
 #define LIVE IS_ENABLED(CONFIG_SMP)
 #define NEVER U64_MAX
+/* When a buffer is due while its message lacks bytes. Far off, with room to add to it. */
+#define UNTIL_WHOLE (1ULL << 62)
 /* The IP and TCP headers of a data segment, with timestamps. */
 #define DATA_HEADERS 52
 
@@ -125,7 +127,7 @@ struct flow {
 	struct holdings holdings ____cacheline_aligned_in_smp;
 	u32 first_seq;
 	u8 traced_ca_state;
-	u64 bytes_read, last_read_at, next_pause_at, acks, enospc, responses, answered;
+	u64 bytes_read, last_read_at, next_pause_at, acks, enospc, responses, answered, messages;
 };
 
 struct bench {
@@ -136,7 +138,7 @@ struct bench {
 	/* Completed once by each reader and writer. */
 	struct completion joined;
 	struct completion started;
-	u64 started_at;
+	u64 started_at, steps, steps_timed_out, pages_peak;
 	bool stopped;
 };
 
@@ -221,6 +223,11 @@ static inline void holdings_add(struct holdings *holdings, u64 token, u32 length
 	holdings->space += space;
 }
 
+static inline u64 due_if_read_at(u64 now)
+{
+	return !LIVE && bench.config.collective ? UNTIL_WHOLE : now + bench.config.hold_ns;
+}
+
 static inline struct holding holdings_take(struct holdings *holdings)
 {
 	struct holding holding = *holdings_at(holdings, 0);
@@ -244,6 +251,7 @@ struct census {
 };
 
 u64 out_of_order_bytes(struct sock *sk);
+u64 provided_pages(void);
 void take_census(struct census *census);
 int measure(void);
 
@@ -308,7 +316,17 @@ static inline int server_respond(struct flow *flow) { return 0; }
 int server_respond(struct flow *flow);
 #endif
 void latency_restart(void);
+void latency_add(u64 ns);
 u64 latency_percentile(u32 percent);
+
+/* steps.c */
+u64 sender_timeouts(void);
+int steps_write(struct flow *flow);
+#if LIVE
+static inline void steps_count_read(struct flow *flow) {}
+#else
+void steps_count_read(struct flow *flow);
+#endif
 
 /* trace.c */
 void trace_begin(void);

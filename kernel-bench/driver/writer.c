@@ -54,6 +54,8 @@ int writer_run(struct flow *flow)
 
 	if (config->response_size)
 		return client_run(flow);
+	if (config->collective)
+		return steps_write(flow);
 	if (!interval)
 		return write_all(flow->sender, U64_MAX);
 	if (!config->writes_together)

@@ -51,7 +51,7 @@ static int reap(struct flow *flow, struct io_ring_ctx *ring, const struct rxbenc
 		if (cqe->res > 0) {
 			reader_count(flow, cqe->res, now);
 			holdings_add(&flow->holdings, ((const struct io_uring_zcrx_cqe *)(cqe + 1))->off,
-				     cqe->res, now + bench.config.hold_ns, space_unit());
+				     cqe->res, due_if_read_at(now), space_unit());
 		} else if (cqe->res == -ENOSPC) {
 			flow->enospc++;
 			if (bench.config.rearm)
@@ -61,6 +61,7 @@ static int reap(struct flow *flow, struct io_ring_ctx *ring, const struct rxbenc
 		}
 	}
 	reader_work(flow->bytes_read - bytes_before);
+	steps_count_read(flow);
 	return 0;
 }
 

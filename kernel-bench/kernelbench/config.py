@@ -26,6 +26,7 @@ COPIED = {
     "jitter_ns": "link.jitter",
     "flows": "traffic.flows",
     "depth": "traffic.depth",
+    "compute_ns": "traffic.compute_time",
     "send_buffer": "sender.send_buffer",
     "queues": "nic.queues",
     "rx_buf_len": "nic.rx_buf_len",
@@ -58,12 +59,15 @@ def writes(scenario: Scenario) -> Parameters:
     size = scenario.integer(keys.get(str(pattern), "traffic.message_size"))
     if pattern == "requests":
         rate: float = scenario.integer_or("traffic.requests_per_s", "closed", 0)
+    elif pattern in ("bulk", "collective"):
+        rate = 0
     else:
-        rate = 0 if pattern == "bulk" else scenario.number("traffic.offered") / 8 / size
+        rate = scenario.number("traffic.offered") / 8 / size
     interval = 1e9 * scenario.integer("traffic.flows") / rate if rate else 0
     return {
         "write_size": size,
         "write_interval_ns": math.ceil(interval),
+        "collective": int(pattern == "collective"),
         "writes_together": int(pattern == "bursts"),
         "writes_at_random": int(pattern == "poisson"),
         "response_size": scenario.integer("traffic.response_size") if pattern == "requests" else 0,

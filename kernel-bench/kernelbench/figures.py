@@ -12,7 +12,7 @@ POOL_COUNTERS = [
 ]
 RATES = [
     *("drops", "retransmits", "timeouts", "loss_probes", "socket_drops"),
-    *("acks", "interrupts", "polls", "enospc", "lost", "segments", "answered"),
+    *("acks", "interrupts", "polls", "enospc", "lost", "segments", "answered", "steps"),
     *POOL_COUNTERS,
 ]
 PLACES = ["ring", "pool", "provider", "receive_queue", "out_of_order", "held"]
@@ -55,6 +55,10 @@ class Measurement:
             "skb_segments": ratio(taken - bare_acks, self.mean("skbs") - bare_acks),
             "latency_p50_us": self.mean("latency_p50_ns") / 1e3,
             "latency_p99_us": self.mean("latency_p99_ns") / 1e3,
+            "step_p50_us": self.mean("latency_p50_ns") / 1e3,
+            "step_p99_us": self.mean("latency_p99_ns") / 1e3,
+            "peak_bytes": self.mean("space_peak"),
+            "step_timeout_pct": 100 * ratio(self.mean("steps_timed_out"), self.mean("steps")),
             "rcvbuf_bytes": self.mean("rcvbuf"),
             **{f"{name}_per_s": self.mean(name) / self.seconds for name in RATES},
             **{f"pages_{place}": self.mean(f"space_{place}") / PAGE for place in PLACES},

@@ -109,7 +109,7 @@ NO_HOLD = unused("nothing is held", lambda scenario: not scenario.number("app.ho
 NO_SMT = unused("there are no hyperthreads")
 NO_DEEP_IDLE = unused("the bench's CPU has no deep idle state")
 ONE_NODE = unused("there is one NUMA node")
-MESSAGES = unless("traffic.pattern", "paced", "poisson")
+MESSAGES = unless("traffic.pattern", "paced", "poisson", "collective")
 REQUESTS = unless("traffic.pattern", "requests")
 FIXED_SIZE = only("fixed", why="the bench's sizes are fixed")
 NO_SERVICE = unused("a request takes no time")
@@ -138,6 +138,7 @@ RULES: dict[str, list[Rule]] = {
     "host.llc_size": [ONLY_COSTS],
     "host.ddio_size": [ONLY_COSTS],
     "host.memory_bandwidth": [only("unlimited", why=f"the bench moves no payload; {USE_CPU}")],
+    "host.socket_bandwidth": [ONE_NODE],
     "host.other_memory_traffic": [ONLY_COSTS],
     "host.pcie_rate": [
         only("auto", why="the bench has no PCIe"),
@@ -172,6 +173,7 @@ RULES: dict[str, list[Rule]] = {
     "traffic.offered": [unless("traffic.pattern", "paced", "poisson", "bursts")],
     "traffic.message_size": [MESSAGES],
     "traffic.message_distribution": [MESSAGES, FIXED_SIZE],
+    "traffic.compute_time": [unless("traffic.pattern", "collective")],
     "traffic.burst_size": [unless("traffic.pattern", "bursts")],
     "traffic.requests_per_s": [REQUESTS],
     "traffic.depth": [REQUESTS],
@@ -197,6 +199,8 @@ RULES: dict[str, list[Rule]] = {
     "nic.steering": [unused("there is one queue", lambda scenario: scenario["nic.queues"] == 1)],
     "nic.irq_cores": [UNPAID],
     "nic.numa_node": [ONE_NODE],
+    "nic.count": [only(1, why="the bench has one NIC")],
+    "nic.cores": [UNPAID, only("auto", why="each queue and reader pays as if it had a core")],
     "nic.rx_ring": [
         needs(lambda s: geometry.ring(s).pages <= 1 << 18, "the bench's ring holds at most 1 GiB")
     ],
@@ -383,6 +387,7 @@ RULES: dict[str, list[Rule]] = {
     "run.duration": [],
     "run.warmup": [],
     "run.extensions": [unused("the bench runs for the time that is given")],
+    "run.steps": [only("auto", why="the bench runs for run.duration")],
     "run.jolt": [unused("it comes after what is measured")],
     "run.replications": [],
     "run.seed": [],

@@ -26,7 +26,7 @@ FIGURES = [
 SERVER_FIGURES = [
     *("runs", "gbps", "gbps_min", "gbps_max", "segments_per_s", "packets_per_request"),
     *("packet_segments", "skb_segments", "pages_held", "acks_per_s"),
-    *("latency_p50_us", "latency_p99_us"),
+    *("latency_p50_us", "latency_p99_us", "step_timeout_pct", "peak_bytes"),
 ]
 SERIES = ("knee", "picture")
 # A driver's file sets these. A row spells them out, so that it outlives changes to that file.
@@ -195,7 +195,7 @@ def main() -> int:
         type=Path,
         help="points that it already has are kept (default: in scenarios/kernel)",
     )
-    add("--servers", action="store_true", help="the points with requests, messages and loss")
+    add("--servers", action="store_true", help="the points with requests, messages, steps and loss")
     add("--only", metavar="PREFIX", default="", help="only points whose name starts with this")
     add("--jobs", metavar="N", type=positive, help="kernels at a time (default: one a core)")
     add("--cpu", choices=["live"], help="the pairs of software and HW GRO on two real cores")

@@ -1,9 +1,9 @@
-"""Draws the points with requests, small messages and random loss. Memory is never short in them."""
+"""Draws the points with requests, small messages, steps and loss. Memory is never short in them."""
 
 from .design import GBPS, Design, Dice
 from .scenario import Value
 
-POINTS = {"requests": 60, "messages": 30, "loss": 45}
+POINTS = {"requests": 60, "messages": 30, "loss": 45, "steps": 60}
 MEMORY = 256 << 20
 
 
@@ -60,12 +60,34 @@ def draw_loss(dice: Dice) -> dict[str, Value]:
     }
 
 
+def draw_steps(dice: Dice, host: dict[str, Value]) -> dict[str, Value]:
+    values = draw_flows(dice, [2, 4, 8, 16, 16])
+    size, compute_us = round(dice.between(32, 4096)), round(dice.between(100, 10_000))
+    gbps = float(str(host["link.rate"]).removesuffix("Gbps"))
+    period_us = compute_us + 200 + 8.2 * size * int(values["traffic.flows"]) / gbps
+    values |= {
+        "traffic.pattern": "collective",
+        "traffic.message_size": f"{size}KiB",
+        "traffic.compute_time": f"{compute_us}us",
+        "run.warmup": f"{20 * period_us:.0f}us",
+        "run.duration": f"{150 * period_us:.0f}us",
+    }
+    if dice.chance(0.3):
+        values["link.loss_pct"] = float(f"{dice.between(0.0005, 0.1):.2g}")
+    return values
+
+
 def draw(group: str, number: int) -> Design:
     name = f"{group}-{number:03}"
     dice = Dice(name)
-    traffic = {"requests": draw_requests, "messages": draw_messages, "loss": draw_loss}[group]
+    host = draw_host(dice)
+    if group == "steps":
+        traffic = draw_steps(dice, host)
+    else:
+        draws = {"requests": draw_requests, "messages": draw_messages, "loss": draw_loss}
+        traffic = draws[group](dice)
     split = "held-out" if number % 3 == 0 else "train"
-    return Design(name, group, split, "bench/unlimited", draw_host(dice) | traffic(dice))
+    return Design(name, group, split, "bench/unlimited", host | traffic)
 
 
 def designs() -> list[Design]:

@@ -18,6 +18,10 @@ ROWS: list[tuple[str, list[str], list[str]]] = [
     ("  packets for each", ["packets_per_request"], ["requests.packets_mean"]),
     ("  median latency, us", ["latency_p50_us"], ["latency.p50_us"]),
     ("  p99 latency, us", ["latency_p99_us"], ["latency.p99_us"]),
+    ("steps /s", ["steps_per_s"], ["steps_per_s"]),
+    ("  median step, us", ["step_p50_us"], ["step.p50_us"]),
+    ("  p99 step, us", ["step_p99_us"], ["step.p99_us"]),
+    ("  with a timeout, %", ["step_timeout_pct"], ["step.timeout_pct"]),
     ("packets /s", ["segments_per_s"], ["wire_packets"]),
     ("segments in an aggregate", ["packet_segments"], ["gro.hw_segments_mean"]),
     ("segments in an skb", ["skb_segments"], ["gro.skb_segments_mean"]),
@@ -38,8 +42,10 @@ ROWS: list[tuple[str, list[str], list[str]]] = [
     ("pages held", ["pages_held"], ["pages.held"]),
     ("pages idle", ["pages_pool", "pages_provider"], ["pages.idle"]),
     ("  in the provider", ["pages_provider"], []),
+    ("peak memory, bytes", ["peak_bytes"], ["memory.peak_bytes"]),
 ]
 OF_REQUESTS = ["answered_per_s", "packets_per_request", "latency_p50_us", "latency_p99_us"]
+OF_STEPS = ["steps_per_s", "step_p50_us", "step_p99_us", "step_timeout_pct"]
 SWEEP_HEADINGS = ["kernel", "slowest", "fastest", "stalled", "rxsim", "error", "bottleneck"]
 
 
@@ -61,6 +67,8 @@ def point_table(measurement: Measurement, prediction: Prediction) -> str:
     lines = [line("", width, ["kernel", "rxsim"])]
     for label, names, metrics in ROWS:
         if names[0] in OF_REQUESTS and not figures["answered_per_s"]:
+            continue
+        if names[0] in OF_STEPS and not figures["steps_per_s"]:
             continue
         predicted = [value for m in metrics if (value := prediction.metrics.get(m)) is not None]
         cells = [number(sum(figures[name] for name in names))]

@@ -25,6 +25,11 @@ static unsigned long long min(unsigned long long a, unsigned long long b)
 	return a < b ? a : b;
 }
 
+static int sends_messages(void)
+{
+	return config.response_size || config.write_interval_ns || config.collective;
+}
+
 static struct sockaddr_in endpoint(const char *address, unsigned int flow)
 {
 	return (struct sockaddr_in){ .sin_family = AF_INET,
@@ -38,7 +43,7 @@ static int bound_socket(const char *address, unsigned int flow)
 	int result = CHECK(socket(AF_INET, SOCK_STREAM, 0));
 
 	/* As servers do, so that each write is a packet. An accepted socket inherits it. */
-	if (config.response_size || config.write_interval_ns)
+	if (sends_messages())
 		CHECK(setsockopt(result, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)));
 	CHECK(bind(result, (struct sockaddr *)&local, sizeof(local)));
 	return result;
@@ -78,7 +83,7 @@ static void set_up_sender(void)
 	CHECK(unshare(CLONE_NEWNET));
 	CHECK(ioctl(control, RXBENCH_ADD_SENDER));
 	bring_up(RXBENCH_SENDER, RXBENCH_SENDER_ADDRESS);
-	if (config.response_size || config.write_interval_ns)
+	if (sends_messages())
 		set_sysctl("net/ipv4/tcp_autocorking", "0");
 	set_sysctl("net/ipv4/tcp_wmem", "%llu %llu %llu", BUFFER_MIN,
 		   min(WMEM_DEFAULT, config.send_buffer), config.send_buffer);

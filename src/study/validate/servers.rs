@@ -1,4 +1,4 @@
-//! The kernel's points with requests, small messages and random loss.
+//! The kernel's points with requests, small messages, steps and random loss.
 
 use serde::Deserialize;
 
@@ -14,6 +14,7 @@ enum Group {
     Requests,
     Messages,
     Loss,
+    Steps,
 }
 
 /// One scenario, and the means of what the kernel gave.
@@ -32,6 +33,7 @@ pub struct Served {
     acks_per_s: f64,
     latency_p50_us: f64,
     latency_p99_us: f64,
+    peak_bytes: Option<f64>,
     pub scenario: String,
     pub settings: String,
 }
@@ -57,7 +59,7 @@ const fn figure(
     Figure { name, metric, has_target, kernel }
 }
 
-pub const FIGURES: [Figure; 10] = [
+pub const FIGURES: [Figure; 13] = [
     figure("Packets for each request", Metric::RequestPackets, true, |one, _| {
         one.of(Group::Requests, one.packets_per_request)
     }),
@@ -83,6 +85,15 @@ pub const FIGURES: [Figure; 10] = [
     }),
     figure("Their 99th percentile", Metric::LatencyP99, false, |one, _| {
         one.of(Group::Requests, one.latency_p99_us)
+    }),
+    figure("A collective's median step", Metric::StepP50, true, |one, _| {
+        one.of(Group::Steps, one.latency_p50_us)
+    }),
+    figure("Its 99th percentile", Metric::StepP99, false, |one, _| {
+        one.of(Group::Steps, one.latency_p99_us)
+    }),
+    figure("Its peak memory", Metric::MemoryPeak, true, |one, _| {
+        one.of(Group::Steps, one.peak_bytes?)
     }),
     figure("ACKs sent", Metric::Acks, false, |one, _| {
         Some(one.acks_per_s).filter(|acks| *acks > 0.0)

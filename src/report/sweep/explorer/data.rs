@@ -12,7 +12,7 @@ use crate::report::plot::color::{self, Color};
 use crate::report::sweep::placement::Placement;
 use crate::report::sweep::{plots, rerun, text};
 use crate::study::judge::Envelope;
-use crate::study::sweep::{Design, Row, Status, Summary, Sweep};
+use crate::study::sweep::{Row, Status, Summary, Sweep};
 
 #[derive(Serialize)]
 pub struct Data<'a> {
