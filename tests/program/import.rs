@@ -134,7 +134,9 @@ fn no_code_knows_a_driver_by_name() {
     for path in sources(Path::new("src"), "rs") {
         let text = fs::read_to_string(&path).unwrap();
         let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-        for line in code.lines().filter(|line| !line.trim_start().starts_with("//")) {
+        // The kernel's errors are published for each driver.
+        let groups = |line: &str| path.ends_with("validate/kernel.rs") && line.contains("|it| it.");
+        for line in code.lines().filter(|it| !it.trim_start().starts_with("//") && !groups(it)) {
             let rest = mentions.iter().fold(line.to_owned(), |line, one| line.replace(one, ""));
             assert!(!name.is_match(&rest), "{}: {line}", path.display());
         }

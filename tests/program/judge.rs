@@ -105,7 +105,7 @@ fn a_target_must_hold_within_the_bounds_even_without_ranges() {
 fn drops_must_stay_away_when_softirq_is_late() {
     let site = Site::new();
     let small = format!(
-        "{GPU} --set nic.rx_ring=64 --set app.hold=2ms --set traffic.flows=16 --set run.warmup=30ms"
+        "{GPU} --set nic.rx_ring=128 --set app.hold=2ms --set traffic.flows=16 --set run.warmup=30ms"
     );
     both(&site, &format!("{small} --set host.softirq_delay=0"), "drops.no_buffer==0", 0);
     for expect in ["drops.no_buffer==0", "retransmits<1 and throughput_gbps>1"] {
@@ -168,6 +168,6 @@ fn a_baseline_holds_within_the_bounds() {
     let site = Site::new();
     let sweep = format!("sweep {GPU} --set app.hold=1ms --uncertain app.hold=1ms..3ms");
     site.run(&format!("{sweep} --out before"), 0);
-    let less = format!("{sweep} --set memory.size=224MiB --baseline before");
+    let less = format!("{sweep} --set memory.size=144MiB --baseline before");
     assert_has(&site.run(&less, 1).out, "with app.hold=3ms");
 }

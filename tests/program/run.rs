@@ -59,7 +59,7 @@ fn files(folder: &Path) -> BTreeMap<String, Vec<u8>> {
 #[test]
 fn it_prints_its_details_and_writes_a_report() {
     let folder = tempdir().unwrap();
-    let many = "--set nic.queues=8 --set traffic.flows=32 --set memory.size=1GiB --details";
+    let many = "--set nic.queues=8 --set traffic.flows=32 --set memory.size=1GiB --set memory.segment_size=2MiB --details";
     let output = succeed(folder.path(), DRAGON, many);
     let screen = text(&output.stdout);
     for part in
@@ -154,7 +154,9 @@ fn a_stall_is_a_result() {
     for name in ["report.html", "result.json", "perf-report.txt", "profile.folded"] {
         // JSON writes NaN as null, which only a sentence or a wait may be.
         let is_sentence = |line: &&str| {
-            ["\"cliff\"", "\"latency", "_wait_us\""].iter().any(|field| line.contains(field))
+            ["\"cliff\"", "\"trap\"", "\"latency", "_wait_us\""]
+                .iter()
+                .any(|field| line.contains(field))
         };
         for line in text(&written[name]).lines().filter(|line| !is_sentence(line)) {
             assert!(!line.contains("NaN") && !line.contains(": null"), "{line}");

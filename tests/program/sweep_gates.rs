@@ -6,7 +6,8 @@ use crate::site::{Site, assert_has, number, warns};
 
 /// RSS puts two flows on one queue or on two, so replications differ by a factor of nearly two.
 const NOISY: &str = "sweep host.toml --no-range --set traffic.flows=2 --set nic.queues=2 \
-    --set nic.steering=rss --set app.placement=same --set link.rate=400Gbps --set run.replications=4";
+    --set nic.steering=rss --set app.placement=same --set link.rate=400Gbps --set run.replications=4 \
+    --set memory.segment_size=2MiB";
 
 fn site() -> Site {
     let site = Site::new();
@@ -75,7 +76,7 @@ fn what_stays_open_exits_1_unless_that_is_allowed() {
 #[test]
 fn replications_are_added_until_a_check_is_decided() {
     let site = site();
-    let result = site.json(&format!("{NOISY} --check 'throughput_gbps >= 40' --out after"), 0);
+    let result = site.json(&format!("{NOISY} --check 'throughput_gbps >= 100' --out after"), 0);
     assert!(number(&result["replications"]) > 4.0);
     assert_eq!(site.results("after"), site.results("before"));
 }

@@ -100,9 +100,9 @@ fn precision_adds_replications_until_it_is_met_or_the_limit_is() {
     let site = Site::new();
     let sweep = "sweep host.toml --set traffic.pattern=poisson --set traffic.offered=20G --out out";
     let cell = |name: &str| site.rows("out")[0][name].parse::<f64>().unwrap();
-    site.run(&format!("{sweep} --precision 4%"), 0);
+    site.run(&format!("{sweep} --precision 2.5%"), 0);
     assert!(cell("replications") > 3.0);
-    assert!(cell("throughput_gbps_ci95") <= 0.04 * cell("throughput_gbps"));
+    assert!(cell("throughput_gbps_ci95") <= 0.025 * cell("throughput_gbps"));
     let printed = site.run(&format!("{sweep} --precision 0.001% --max-replications 7"), 0);
     assert_eq!(cell("replications"), 7.0);
     assert_has(&printed.err, "did not reach a precision of 0.001%");

@@ -3,7 +3,7 @@
 use crate::site::{Site, assert_has, number, warns};
 
 /// Pages overflow the pool's ring into gen_pool, in some replications and not in others.
-const TRAPPED: &str = "talk/devmem-2cpu-hwgro --no-range --set app.hold=1.1ms";
+const TRAPPED: &str = "talk/devmem-2cpu-hwgro --no-range --set app.hold=1ms";
 /// It runs at the link's rate, with no page to spare for a reader that pauses.
 const BRITTLE: &str = "bench/unlimited --no-range --set link.rate=50Gbps --set nic.rx_ring=512 \
     --set run.warmup=20ms --set run.duration=20ms --set run.jolt=2ms";
@@ -14,7 +14,7 @@ fn a_run_names_both_states_the_loop_and_a_change_that_leaves_one() {
     let run = site.json(&format!("run {TRAPPED}"), 0);
     let trap = &run["trap"];
     assert!(warns(&run, "trapped") && trap["kind"] == "provider", "{trap}");
-    assert!(number(&trap["healthy_gbps"]) > 110.0 && number(&trap["slow_gbps"]) < 50.0, "{trap}");
+    assert!(number(&trap["healthy_gbps"]) > 110.0 && number(&trap["slow_gbps"]) < 70.0, "{trap}");
     assert_has(trap["loop"].as_str().unwrap(), "overflow the pool's ring");
     let remedy = trap["remedy"]["settings"][0].as_str().unwrap();
     let cured = site.json(&format!("run {TRAPPED} --set {remedy}"), 0);

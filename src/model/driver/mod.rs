@@ -134,7 +134,7 @@ impl Driver {
                 return true;
             }
             if !softnet.restart(env.sched) {
-                return env.sched.spent() > Time::ZERO;
+                return env.sched.has_work();
             }
         }
     }

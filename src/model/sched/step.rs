@@ -170,6 +170,12 @@ impl Scheduler {
         self.meter.spent()
     }
 
+    /// Whether the step has anything in it, be that only a turn at a lock.
+    #[inline]
+    pub fn has_work(&self) -> bool {
+        self.spent() > Time::ZERO || !self.step.locks.is_empty()
+    }
+
     /// Forgets what bringing the interface up has charged, which takes no simulated time.
     pub fn forget_charges(&mut self) {
         debug_assert_eq!(self.now, Time::ZERO);

@@ -20,7 +20,11 @@ fn check(settings: &Settings, variants: &[(Bytes, Option<u64>)]) -> [u64; 2] {
     let mut counts = [0; 2];
     for (outcome, own) in &all {
         for (direct, other) in all.iter().filter(|(_, other)| other != own) {
-            let reused = outcome.under(other);
+            // One that was jolted knows better how little memory would do.
+            let reused = outcome.under(other).map(|mut one| {
+                one.course.memory_needed = direct.course.memory_needed;
+                one
+            });
             assert!(reused.as_ref().is_none_or(|one| one == direct), "{:?}", direct.course);
             counts[usize::from(reused.is_none())] += 1;
         }

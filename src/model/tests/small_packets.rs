@@ -43,7 +43,7 @@ fn truesize_follows_the_buffer_and_not_the_message() {
     for (settings, truesize, copied) in [
         // The skb, a header fragment and a whole buffer.
         ("nic.driver=idpf", 256 + 1024 + 4096, 0.0),
-        ("nic.driver=mlx5 nic.header_split=true", 256 + 512 + 128, 0.0),
+        ("nic.driver=mlx5 nic.header_split=true run.duration=100ms", 256 + 512 + 128, 0.0),
         ("nic.driver=mlx5 link.mtu=1500 nic.header_split=false", 256 + 2048, 0.0),
         ("nic.driver=ice link.mtu=1500", 256 + 2048, 0.0),
         ("nic.driver=ena link.mtu=1500", 256 + 640, 1e5),

@@ -47,7 +47,7 @@ fn every_quantity_has_a_bounded_rising_ladder_with_its_present_value() {
     let base = talk().with("kernel.gro_flush_timeout", "20us").unwrap();
     let others =
         "host.numa_nodes=2 traffic.pattern=requests traffic.flows=8 kernel.napi_defer_hard_irqs=2";
-    let base = base.with_words(others).unwrap();
+    let base = base.with_words(others).unwrap().with("driver.takes_copybreak", "true").unwrap();
     let quantities = all_keys().filter(|key| key.kind.bounds().is_some() && key.section() != "run");
     for key in quantities.filter(|key| key.section() != "costs" || key.name.contains("put_cmsg")) {
         let values = candidates::axes(&base, &[(key, None)]).unwrap().remove(0).values;
