@@ -15,7 +15,7 @@ use crate::study::plan::Plan;
 use crate::study::prediction::Prediction;
 use crate::study::validate::reproduce::Reproduction;
 
-pub enum Study {
+pub(super) enum Study {
     Run(Prediction),
     Plan(Plan),
     Compare(Comparison),
@@ -38,7 +38,7 @@ impl Study {
 }
 
 #[pyclass(frozen, module = "rxsim._rxsim")]
-pub struct Found(pub Box<Study>);
+pub(super) struct Found(pub(super) Box<Study>);
 
 #[pymethods]
 impl Found {

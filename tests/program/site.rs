@@ -84,6 +84,17 @@ impl Site {
         )
     }
 
+    /// Stands in for sbatch: runs the job, its last argument, at once for each of two tasks.
+    /// Returns what must go before a command to use it.
+    pub fn mock_sbatch(&self) -> &'static str {
+        self.write(
+            "sbatch",
+            "#!/bin/sh\necho \"$*\" >>calls\nfor job; do :; done\n\
+             for task in 0 1; do SLURM_ARRAY_TASK_ID=$task sh \"$job\" >&2; done\necho '41;cluster'\n",
+        );
+        "chmod +x sbatch; PATH=$PWD:$PATH"
+    }
+
     pub fn run(&self, line: &str, code: i32) -> Printed {
         expect(self.command(line).output().unwrap(), code)
     }

@@ -78,12 +78,6 @@ fn merge_refuses_gaps_duplicates_and_parts_of_different_sweeps() {
 #[test]
 fn the_slurm_script_runs_the_sweep_and_none_of_a_users_text() {
     let site = Site::new();
-    // Stands in for sbatch: runs the job, its last argument, at once for each of two tasks.
-    site.write(
-        "sbatch",
-        "#!/bin/sh\necho \"$*\" >>calls\nfor job; do :; done\n\
-         for task in 0 1; do SLURM_ARRAY_TASK_ID=$task sh \"$job\" >&2; done\necho '41;cluster'\n",
-    );
     let name = "-a b'\"$(touch planted)`touch planted`;*.toml";
     fs::copy(site.path("host.toml"), site.path(name)).unwrap();
     let name = shlex::try_quote(name).unwrap();
@@ -94,8 +88,7 @@ fn the_slurm_script_runs_the_sweep_and_none_of_a_users_text() {
 
     assert_has(&site.run(&format!("{submit} --dry-run -- {name}"), 0).out, "--array=0-1");
     assert!(!site.path(folder).exists());
-    let printed =
-        site.shell(&format!("chmod +x sbatch; PATH=$PWD:$PATH \"$0\" {submit} -- {name}"), 0);
+    let printed = site.shell(&format!("{} \"$0\" {submit} -- {name}", site.mock_sbatch()), 0);
     assert_has(&printed.out, "Submitted job 41,");
     assert_has(&site.read(&format!("{folder}/slurm-2/calls")), "--dependency=afterany:41 ");
     site.run(&format!("{sweep} --out whole -- {name}"), 0);

@@ -146,6 +146,28 @@ fn server(random: &mut Stream, text: &str) -> String {
     more
 }
 
+/// Keys of several NICs and of steps, which go only with certain values in `text`.
+fn training(random: &mut Stream, text: &str) -> String {
+    let last = |key: &str| text.split_whitespace().rev().find_map(|word| word.strip_prefix(key));
+    let is_collective = last("traffic.pattern=") == Some("collective");
+    if last("nic.driver=") == Some("veth") || last("driver.is_veth=") == Some("true") {
+        return if is_collective { "traffic.pattern=bulk " } else { "" }.to_owned();
+    }
+    let mut more = String::new();
+    if is_collective {
+        more += &format!("traffic.compute_time={} ", pick(random, &["0us", "20us", "1ms"]));
+    }
+    if random.below(5) == 0 {
+        let bandwidth = pick(random, &["unlimited", "10Gbps", "300Gbps"]);
+        more += &format!("nic.count={} host.socket_bandwidth={bandwidth} ", pick(random, &[2, 3]));
+    }
+    if random.below(8) == 0 {
+        let (cores, placement) = (pick(random, &[1, 2, 5]), pick(random, &["same", "separate"]));
+        more += &format!("nic.cores={cores} nic.irq_cores=auto app.placement={placement} ");
+    }
+    more
+}
+
 /// The settings of scenario number `case`.
 pub fn settings(case: u64) -> String {
     let random = &mut Stream::new(&[case]);
@@ -169,7 +191,7 @@ pub fn settings(case: u64) -> String {
     }
     if text.contains("host.numa_nodes=2") {
         let [nic, memory] = [(); 2].map(|()| random.below(2));
-        text += &format!("nic.numa_node={nic} memory.numa_node={memory} ");
+        text += &format!("host.cores=6 nic.numa_node={nic} memory.numa_node={memory} ");
     }
     if random.below(20) == 0 {
         text += &all_costs(0.0);
@@ -179,5 +201,6 @@ pub fn settings(case: u64) -> String {
             text += &format!("{}={} ", key.name, pick(random, &[0.0, 0.3, 17.0, 250.0]));
         }
     }
-    text
+    let more = training(random, &text);
+    text + &more
 }

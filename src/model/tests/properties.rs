@@ -72,10 +72,11 @@ pub fn check_outcome(settings: &Settings, outcome: &Outcome) {
     // The port counts its drops up to a round trip early, and may deliver what it held.
     let slack = if is_plain { 0.0 } else { warmup + settings.link.rtt.secs() };
     let each = if is_plain { spacing } else { least };
-    assert!(metrics[Metric::WirePackets] * duration < (duration + slack) / each + 1.001);
+    let nics = settings.nic.count as f64;
+    assert!(metrics[Metric::WirePackets] / nics * duration < (duration + slack) / each + 1.001);
     // What is read may have arrived in the warm-up.
     let read = metrics[Metric::Throughput] * 1e9 / 8.0 * duration / geometry.mss.0 as f64;
-    assert!(read <= (warmup + duration) / spacing);
+    assert!(read / nics <= (warmup + duration) / spacing);
 
     if settings.app.api != Api::Copy {
         assert!(metrics[Metric::MemoryPeak] <= settings.memory.size.0 as f64);

@@ -1,0 +1,59 @@
+//! A collective's steps, against what can be worked out by hand.
+
+use super::{assert_near, outcome};
+use crate::model::Metric::*;
+use crate::model::Outcome;
+
+/// A step's 4 MiB take 686 us on the link.
+const STEPS: &str = "traffic.pattern=collective traffic.flows=4 traffic.message_size=1MiB \
+    traffic.compute_time=2ms link.rate=50Gbps app.api=devmem app.placement=separate \
+    nic.rx_usecs=8us nic.rx_ring=1024 run.steps=30";
+
+fn steps(settings: &str) -> Outcome {
+    outcome(&format!("{STEPS} {settings}"))
+}
+
+#[test]
+fn a_step_takes_its_time_on_the_link_and_the_next_waits_for_the_computing() {
+    let metrics = steps("").metrics;
+    assert_near(metrics[StepP50], 686.0 + 25.0, 0.05);
+    assert_near(metrics[Steps], 1e6 / (metrics[StepP50] + 2000.0), 0.02);
+    assert_near(metrics[Throughput], metrics[Steps] * 8.0 * f64::from(4 << 20) / 1e9, 0.01);
+    assert_eq!(metrics[StepTimeouts], 0.0);
+}
+
+#[test]
+fn the_load_in_a_burst_is_the_mean_without_the_computing() {
+    let metrics = steps("").metrics;
+    assert_near(metrics[BurstTime], 100.0 * 711.0 / 2711.0, 0.05);
+    assert_near(metrics[CpuBurst] * metrics[BurstTime] / 100.0, metrics[CpuTotal], 0.1);
+}
+
+#[test]
+fn messages_are_held_until_they_are_whole_and_for_the_hold_after_that() {
+    let (ring, step) = (f64::from(4 << 20), f64::from(4 << 20));
+    assert_near(steps("app.hold=1ms").metrics[MemoryPeak], ring + step, 0.1);
+    assert_near(steps("app.hold=4ms").metrics[MemoryPeak], ring + 2.0 * step, 0.1);
+}
+
+#[test]
+fn the_slowest_nic_sets_the_step() {
+    let two = "nic.count=2 host.cores=8 host.numa_nodes=2 host.socket_bandwidth=25Gbps";
+    let [even, uneven] = ["", "memory.numa_node=0"].map(|it| steps(&format!("{two} {it}")).metrics);
+    assert_near(uneven[StepP50], 2.0 * even[StepP50], 0.1);
+    assert!(uneven[StepSlowestP50] > 40.0 && even[StepSlowestP50] < 20.0);
+}
+
+#[test]
+fn a_timeout_ruins_its_step_and_is_counted() {
+    let metrics = steps("link.loss_pct=5 traffic.message_size=16KiB run.steps=300").metrics;
+    assert!((1.0..50.0).contains(&metrics[StepTimeouts]), "{}", metrics[StepTimeouts]);
+    assert!(metrics[StepP99] > 200e3 && metrics[StepP50] < 10e3);
+}
+
+#[test]
+fn memory_that_cannot_hold_a_step_is_a_named_stall() {
+    let cause = steps("memory.size=3MiB nic.rx_ring=128 run.duration=1s").stall.unwrap();
+    assert!(cause.contains("step") && cause.contains("memory.size"), "{cause}");
+    assert_eq!(steps("memory.size=6MiB nic.rx_ring=256").stall, None);
+}
