@@ -7,6 +7,7 @@ mod kernel;
 mod library;
 mod packets;
 mod program;
+mod python;
 
 /// A figure's target.
 #[derive(Clone, Copy)]
@@ -24,12 +25,18 @@ fn report(what: &str, figure: f64, unit: &str, target: Target) {
     println!("  {what:<58} {figure:>6.2} {unit:<3} {bound} {limit}: {verdict}");
 }
 
+fn nics() {
+    packets::nics();
+    program::training();
+}
+
 fn main() {
-    let parts: [(&str, fn()); 8] = [
+    let parts: [(&str, fn()); 9] = [
         ("memory", program::memory),
         ("packets", packets::against_baseline),
         ("scaling", packets::scaling),
         ("requests", packets::requests),
+        ("nics", nics),
         ("answers", program::answers),
         ("commands", program::commands),
         ("library", library::functions),
@@ -41,8 +48,11 @@ fn main() {
             part();
         }
     }
-    // It may have to build two kernels first, so it runs only when it is named.
+    // These need two kernels and the module, so they run only when they are named.
     if chosen.iter().any(|chosen| chosen == "kernel") {
         kernel::side_by_side();
+    }
+    if chosen.iter().any(|chosen| chosen == "python") {
+        python::against_rust();
     }
 }

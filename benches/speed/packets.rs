@@ -142,6 +142,15 @@ pub fn scaling() {
     }
 }
 
+pub fn nics() {
+    println!("The CPU of eight NICs against one");
+    for (name, seconds) in [("hosts/gpu-8x400g", 0.05), ("training", 0.3)] {
+        let mut runs = [1, 8].map(|count| Run::new(name, &format!("nic.count={count}"), seconds));
+        (0..TRIES).for_each(|_| runs.iter_mut().for_each(Run::measure));
+        report(name, runs[1].cpu_seconds / runs[0].cpu_seconds, "x", Target::AtMost(10.0));
+    }
+}
+
 pub fn requests() {
     println!(
         "CPU seconds for a simulated second of 10,000 connections at a million requests a second"

@@ -81,6 +81,11 @@ pub fn answers() {
     }
 }
 
+pub fn training() {
+    let seconds = rxsim("plan training --jobs 2").wall_seconds;
+    report("plan training, on two cores", seconds, "s", Target::AtMost(60.0));
+}
+
 pub fn sweeps() {
     println!("Sweeps");
     let one = fastest(|| rxsim("sweep capacity --jobs 1")).wall_seconds;

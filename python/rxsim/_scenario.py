@@ -61,6 +61,9 @@ class Scenario:
         """A key's value, in a form that `set` takes. A size is a number of bytes."""
         return json.loads(self._host.value(key))
 
+    def __reduce__(self) -> tuple[object, tuple[str]]:
+        return Scenario.from_toml, (self.to_toml(),)
+
     def __repr__(self) -> str:
         return f"<Scenario {self.name}>"
 

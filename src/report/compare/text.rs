@@ -57,7 +57,8 @@ fn value(estimate: &Reading) -> String {
 
 /// How a side stands to the base. `None` if the throughput of either is unknown.
 pub(super) fn headline(comparison: &Comparison, side: usize) -> Option<String> {
-    let estimate = service(comparison, side).or_else(|| speed(comparison, side))?;
+    let estimate = (steps(comparison, side).or_else(|| service(comparison, side)))
+        .or_else(|| speed(comparison, side))?;
     Some(match likely_change(comparison, side) {
         Some((_, (low, high))) if low < 0.0 && high > 0.0 => {
             format!("It cannot be told which is faster on a real host. In the model, {estimate}")
@@ -90,17 +91,27 @@ pub(super) fn verdict(comparison: &Comparison, side: usize) -> Option<String> {
     Some(Vec::from_iter(parts).join("; "))
 }
 
+/// A side's figure against the base's, if both have one.
+fn pair(point: &Point, side: usize, metric: Metric, unit: &str) -> Option<String> {
+    let row = point.metrics.iter().find(|row| row.name == metric.name())?;
+    let (old, new) = (row.values[0].as_ref()?, row.values[side].as_ref()?);
+    let moved = row.changes[side].filter(Difference::is_significant);
+    let moved = moved.map_or("within the noise".to_owned(), |one| change(&one));
+    let [new_mean, old_mean] = [new.mean, old.mean].map(number);
+    (old.mean > 0.0).then(|| format!("{new_mean} against {old_mean} {unit} ({moved})"))
+}
+
+/// A collective is judged by its step, since the computing sets most of its throughput.
+fn steps(comparison: &Comparison, side: usize) -> Option<String> {
+    let [point] = comparison.points.as_slice() else { return None };
+    let [median, tail] = [Metric::StepP50, Metric::StepP99].map(|it| pair(point, side, it, "us"));
+    Some(format!("{} has a median step of {}, and a p99 of {}", column(comparison, side), median?, tail?))
+}
+
 /// A server is judged by its tail first, which may move while its rate does not.
 fn service(comparison: &Comparison, side: usize) -> Option<String> {
     let [point] = comparison.points.as_slice() else { return None };
-    let pair = |metric: Metric, unit: &str| {
-        let row = point.metrics.iter().find(|row| row.name == metric.name())?;
-        let (old, new) = (row.values[0].as_ref()?, row.values[side].as_ref()?);
-        let moved = row.changes[side].filter(Difference::is_significant);
-        let moved = moved.map_or("within the noise".to_owned(), |one| change(&one));
-        let [new_mean, old_mean] = [new.mean, old.mean].map(number);
-        (old.mean > 0.0).then(|| format!("{new_mean} against {old_mean} {unit} ({moved})"))
-    };
+    let pair = |metric, unit| pair(point, side, metric, unit);
     let (name, rate) = (column(comparison, side), pair(Metric::Requests, "requests/s")?);
     let tails = point.metrics.iter().find(|row| row.name == Metric::LatencyP99.name());
     // A side that was simulated lacks a p99 only if it is overloaded.
@@ -119,8 +130,9 @@ fn service(comparison: &Comparison, side: usize) -> Option<String> {
 
 /// The range of the change that `headline` leads with, if that is beyond the noise.
 fn likely_change(comparison: &Comparison, side: usize) -> Option<(Metric, (f64, f64))> {
-    let metric =
-        if service(comparison, side).is_some() { Metric::LatencyP99 } else { Metric::Throughput };
+    let metric = (steps(comparison, side).map(|_| Metric::StepP99))
+        .or_else(|| service(comparison, side).map(|_| Metric::LatencyP99))
+        .unwrap_or(Metric::Throughput);
     let row = comparison.points.first()?.metrics.iter().find(|row| row.name == metric.name())?;
     row.changes[side].filter(Difference::is_significant)?;
     Some((metric, comparison.change_range(side, metric)?))
@@ -128,7 +140,7 @@ fn likely_change(comparison: &Comparison, side: usize) -> Option<(Metric, (f64, 
 
 fn likely(comparison: &Comparison, side: usize) -> Option<String> {
     let (metric, (low, high)) = likely_change(comparison, side)?;
-    let name = if metric == Metric::LatencyP99 { " in p99" } else { "" };
+    let name = if metric == Metric::Throughput { "" } else { " in p99" };
     Some(format!("likely {low:+.1}% to {high:+.1}%{name}"))
 }
 
