@@ -24,4 +24,4 @@ mypy --strict python/rxsim
 cd "$scratch"
 python -m mypy.stubtest rxsim._rxsim
 cp "$root"/python/tests/*.py .
-pytest --quiet
+RXSIM_CHECKOUT=$root pytest --quiet

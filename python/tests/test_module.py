@@ -63,6 +63,12 @@ def test_each_answer_is_the_programs(host):
     assert comparison.change_pct() < -50
 
 
+def test_the_manuals_example_runs(capsys):
+    page = Path(os.environ["RXSIM_CHECKOUT"], "docs/python.md").read_text()
+    exec(page.split("```python")[1].split("```")[0], {})
+    assert "Gbit/s\nTrue {'memory.size'" in capsys.readouterr().out
+
+
 def test_nothing_is_written_until_it_is_saved(host):
     result = rxsim.predict(host, ranges=False)
     rxsim.sweep(host, ranges=False)

@@ -4,7 +4,7 @@
 //! pages whatever lies behind them. Nor has a rule for the run's length that never came into play.
 
 use super::geometry::Geometry;
-use super::observe::{STOPS, Window, has_settled};
+use super::observe::{STOPS, StepCounts, Window, has_settled};
 use super::{Metric, Metrics, Outcome};
 use crate::scenario::Settings;
 use crate::scenario::choices::Api;
@@ -21,7 +21,7 @@ pub struct Course {
     /// Whether it looked for such stops at all.
     pub is_watchful: bool,
     /// The steps that it counted in place of a time.
-    pub steps: Option<(u64, u64)>,
+    pub steps: Option<StepCounts>,
     pub stop: Option<usize>,
     pub extensions: u64,
     pub jolt: Option<Time>,

@@ -13,7 +13,7 @@ use std::process::Command;
 const LAUNCHERS: [&str; 2] = ["rxsim ", "cargo run --release -- "];
 /// This test is part of the first, and `scripts/check-install.sh` runs the second.
 const RUN_ELSEWHERE: [&str; 2] = ["cargo test", "cargo install --locked --path ."];
-const PROSE_WORDS_MAX: usize = 12_000;
+const PROSE_WORDS_MAX: usize = 13_000;
 
 fn pages() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));

@@ -24,7 +24,7 @@ pub use profile::{SPIN_SYMBOL, USER_SYMBOL};
 pub use totals::Totals;
 pub use trap::Trap;
 pub(super) use window::STOPS;
-pub use window::{Window, drift, has_settled};
+pub use window::{StepCounts, Window, drift, has_settled};
 
 use std::ops::Range;
 

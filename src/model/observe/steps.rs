@@ -1,7 +1,8 @@
 //! A collective's metrics, and its measurement, which counts steps and not time.
 
 use super::measure::{Gauge, ratio};
-use super::window::Window;
+use super::totals::Census;
+use super::window::{StepCounts, Window};
 use super::{Measurement, Monitor, gbps};
 use crate::model::metric::Metric;
 use crate::model::outcome::CoreUse;
@@ -48,12 +49,17 @@ impl Gauge<'_> {
 
 impl Monitor<'_> {
     /// `first` is what the steps would take at the least.
-    pub(super) fn measure_steps(
-        &mut self,
-        first: Window,
-        (warmup, count): (u64, u64),
-    ) -> Measurement {
-        self.run_steps(warmup + 1);
+    pub(super) fn measure_steps(&mut self, first: Window, steps: StepCounts) -> Measurement {
+        self.run_steps(steps.warmup + 1);
+        let found = self.count_steps(first, steps.measured);
+        let has_lost = Census::of(self.host.view()).drops > 0;
+        match has_lost && self.stall.is_none() && steps.after_loss > steps.measured {
+            true => self.count_steps(first, steps.after_loss),
+            false => found,
+        }
+    }
+
+    fn count_steps(&mut self, first: Window, count: u64) -> Measurement {
         let warmup = self.now();
         let start = self.begin(Window { warmup, ..first });
         let tenths = std::array::from_fn(|at| {

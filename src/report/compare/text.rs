@@ -105,7 +105,12 @@ fn pair(point: &Point, side: usize, metric: Metric, unit: &str) -> Option<String
 fn steps(comparison: &Comparison, side: usize) -> Option<String> {
     let [point] = comparison.points.as_slice() else { return None };
     let [median, tail] = [Metric::StepP50, Metric::StepP99].map(|it| pair(point, side, it, "us"));
-    Some(format!("{} has a median step of {}, and a p99 of {}", column(comparison, side), median?, tail?))
+    Some(format!(
+        "{} has a median step of {}, and a p99 of {}",
+        column(comparison, side),
+        median?,
+        tail?
+    ))
 }
 
 /// A server is judged by its tail first, which may move while its rate does not.

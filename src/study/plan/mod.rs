@@ -1,10 +1,11 @@
 //! The smallest values of some keys that meet every target.
 //!
 //! Throughput is not monotonic in any size, so nothing is bisected. Candidates are tried in order,
-//! and every one before the answer is shown to miss.
+//! and every one before the answer is shown to miss, by its own run or as `hopeless`.
 
 mod bill;
 mod candidates;
+mod hopeless;
 mod margin;
 mod memory;
 mod ring;
@@ -232,7 +233,7 @@ impl Question {
             )));
         }
         let mut found = search::run(&self, Vec::new(), tick);
-        for axis in BTreeSet::from([0, self.sized_axis()]) {
+        for axis in 0..self.axes.len() {
             if let Some(known) = self.refine(axis, &found) {
                 found = search::run(&self, known, tick);
             }

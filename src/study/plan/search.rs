@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::hopeless::Hopeless;
 use super::stress::{self, Stress};
 use super::{Question, Trial, ring};
 use crate::model::Metric;
@@ -36,6 +37,9 @@ struct Search<'a> {
     /// The microseconds that a ring must last. `None` if it must survive the delay.
     cover: Option<f64>,
     excused: BTreeSet<String>,
+    hopeless: Hopeless<'a>,
+    /// Trials that were run ahead to keep the threads busy. They must not show unless their turn comes.
+    ahead: BTreeSet<usize>,
 }
 
 /// The `known` trials are not run again.
@@ -43,18 +47,20 @@ pub(super) fn run(question: &Question, known: Vec<Trial>, tick: &(dyn Fn() + Syn
     let plans_ring = question.axes.iter().any(|axis| axis.key == keys::nic::rx_ring);
     let cover = (!plans_ring).then_some(0.0);
     let trials = known.into_iter().map(|one| (one.candidate, one)).collect();
-    let mut search = Search { question, tick, trials, cover, excused: BTreeSet::new() };
+    let (excused, ahead, hopeless) = (BTreeSet::new(), BTreeSet::new(), Hopeless::new(question));
+    let mut search = Search { question, tick, trials, cover, excused, hopeless, ahead };
     let Some(first) = search.first_estimate().or_else(|| search.least_short()) else {
-        let mut trials: Vec<Trial> = search.trials.into_values().collect();
-        let chosen = nearest(question, &mut trials);
+        let mut trials: Vec<Trial> = search.into_trials().collect();
+        let at = nearest(question, &mut trials);
         // Judging it in full may have shown that it does meet the targets.
-        if trials[chosen].sound().is_some() {
+        if trials[at].sound().is_some() {
             return run(question, trials, tick);
         }
+        let chosen = trials[at].candidate;
         return Found { met: false, smallest: chosen, chosen, trials };
     };
     if search.looks_again(first) {
-        return run(question, search.trials.into_values().collect(), tick);
+        return run(question, search.into_trials().collect(), tick);
     }
     let met = search.under_conditions(first) == 0.0;
     let smallest =
@@ -62,14 +68,54 @@ pub(super) fn run(question: &Question, known: Vec<Trial>, tick: &(dyn Fn() + Syn
     let chosen = if met { search.with_headroom(smallest) } else { smallest };
     let larger = if met { larger(question, chosen) } else { Vec::new() };
     search.screen(&larger);
-    // A batch may overshoot, by as much as there are threads. That must not show.
+    // The bill says what the next smaller value of each key gives.
+    search.attempt(&Vec::from_iter(below(question, chosen).filter(|one| met && *one < smallest)));
     let shows = |one: &usize| !met || *one <= smallest || *one == chosen || larger.contains(one);
-    let trials = search.trials.into_values().filter(|one| shows(&one.candidate)).collect();
+    let trials = search.into_trials().filter(|one| shows(&one.candidate)).collect();
     Found { met, smallest, chosen, trials }
 }
 
 impl Search<'_> {
+    fn into_trials(self) -> impl Iterator<Item = Trial> {
+        self.trials.into_values().filter(move |one| !self.ahead.contains(&one.candidate))
+    }
+
+    /// Makes sure that `candidate` has been tried. Other threads take what `later` ones will need.
+    fn reach(&mut self, candidate: usize, later: &[usize]) {
+        if !self.trials.contains_key(&candidate) {
+            let mut batch = vec![candidate];
+            // A witness may spare the rest of its family their runs.
+            let mut waiting = BTreeSet::new();
+            if self.hopeless.witness(candidate) == candidate {
+                waiting.insert(self.hopeless.family(candidate));
+            }
+            for &one in later {
+                if batch.len() == lab::threads() {
+                    break;
+                }
+                let (witness, family) = (self.hopeless.witness(one), self.hopeless.family(one));
+                if self.hopeless.has(one) || waiting.contains(&family) {
+                    continue;
+                }
+                match self.trials.get(&witness) {
+                    Some(known) if known.sound().is_none() && self.ahead.contains(&witness) => {}
+                    Some(_) if self.trials.contains_key(&one) || batch.contains(&one) => continue,
+                    Some(_) => {
+                        batch.push(one);
+                        continue;
+                    }
+                    None => batch.push(witness),
+                }
+                waiting.insert(family);
+            }
+            self.attempt(&batch);
+            self.ahead.extend(batch);
+        }
+        self.ahead.remove(&candidate);
+    }
+
     fn attempt(&mut self, candidates: &[usize]) {
+        candidates.iter().for_each(|one| _ = self.ahead.remove(one));
         let untried = candidates.iter().filter(|one| !self.trials.contains_key(one));
         let trials = lab::each(untried, |&one| {
             let trial = Trial::raced(self.question, one);
@@ -82,11 +128,11 @@ impl Search<'_> {
     /// Tries in earnest the candidates just below an answer that missed at a glance. True if one will do.
     fn looks_again(&mut self, answer: usize) -> bool {
         let question = self.question;
-        let below = (0..question.axes.len()).filter(|&axis| question.position(answer, axis) > 0);
         let is_glance = |one: &usize| {
-            self.trials.get(one).is_some_and(|it| it.is_glance() && it.sound().is_none())
+            !self.hopeless.has(*one)
+                && self.trials.get(one).is_some_and(|it| it.is_glance() && it.sound().is_none())
         };
-        let below = below.map(|axis| answer - question.stride(axis)).filter(is_glance);
+        let below = below(question, answer).filter(is_glance);
         let again = lab::each(below, |one| (one, Trial::quick(question, one)));
         let is_sound = again.iter().any(|(_, trial)| trial.sound().is_some());
         self.trials.extend(again);
@@ -114,7 +160,7 @@ impl Search<'_> {
 
     /// How long the ring of a candidate lasts, if its estimate meets the targets.
     fn lasts(&self, candidate: usize) -> Option<f64> {
-        Some(self.trials[&candidate].sound()?.estimate.means[Metric::RingCover])
+        Some(self.trials.get(&candidate)?.sound()?.estimate.means[Metric::RingCover])
     }
 
     /// Whether a candidate is sound, and its ring lasts. It notes any objection.
@@ -152,7 +198,7 @@ impl Search<'_> {
     /// The first sound candidate that misses under the judge's conditions by as little as any.
     fn least_short(&mut self) -> Option<usize> {
         let mut sound = Vec::from_iter(self.trials.keys().copied());
-        sound.retain(|&one| self.confirm(one));
+        sound.retain(|&one| !self.ahead.contains(&one) && self.confirm(one));
         let each = Vec::from_iter(sound.into_iter().map(|one| (one, self.under_conditions(one))));
         let least = each.iter().map(|one| one.1).reduce(f64::min)?;
         let tie = if least == 0.0 { 0.0 } else { TIE };
@@ -165,16 +211,26 @@ impl Search<'_> {
         candidates: &[usize],
         mut accepts: impl FnMut(&mut Self, usize) -> bool,
     ) -> Option<usize> {
-        for batch in candidates.chunks(lab::threads()) {
-            self.attempt(batch);
-            for &candidate in batch {
-                // A ring that is too short at a glance spares the candidate its other runs.
-                let survives = self.ring_will_do(candidate)
-                    && self.confirm(candidate)
-                    && self.ring_will_do(candidate);
-                if survives && self.under_conditions(candidate) == 0.0 && accepts(self, candidate) {
-                    return Some(candidate);
+        for (at, &candidate) in candidates.iter().enumerate() {
+            let witness = self.hopeless.witness(candidate);
+            if !self.hopeless.has(candidate) {
+                self.reach(witness, &candidates[at..]);
+                if let Ok(finding) = &self.trials[&witness].finding
+                    && finding.shortfall > 0.0
+                {
+                    self.hopeless.learn(witness, &finding.estimate);
                 }
+            }
+            if self.hopeless.has(candidate) {
+                continue;
+            }
+            self.reach(candidate, &candidates[at..]);
+            // A ring that is too short at a glance spares the candidate its other runs.
+            let survives = self.ring_will_do(candidate)
+                && self.confirm(candidate)
+                && self.ring_will_do(candidate);
+            if survives && self.under_conditions(candidate) == 0.0 && accepts(self, candidate) {
+                return Some(candidate);
             }
         }
         None
@@ -209,8 +265,12 @@ impl Search<'_> {
         // A dip is known already, and the cases take many long runs.
         let objection = self.dip(candidate).or_else(|| {
             let finding = self.trials[&candidate].sound()?;
-            let Stress { failures, .. } = Stress::of(self.question, finding, &self.excused);
-            failures.into_iter().find(|name| !self.excused.contains(name))
+            let Stress { mut failures, cases } = Stress::of(self.question, finding, &self.excused);
+            failures.retain(|name| !self.excused.contains(name));
+            for case in cases.all.iter().filter(|case| failures.contains(&case.name)) {
+                self.hopeless.learn(candidate, &case.estimate);
+            }
+            failures.into_iter().next()
         });
         self.object(candidate, objection.map(|case| format!("with {case}")));
         self.trials[&candidate].meets()
@@ -233,6 +293,7 @@ impl Search<'_> {
         let rest = Vec::from_iter(first..self.question.candidates());
         self.first(&rest, Self::withstands).unwrap_or_else(|| {
             self.object(first, None);
+            self.hopeless = Hopeless::new(self.question);
             first
         })
     }
@@ -253,6 +314,12 @@ impl Search<'_> {
     }
 }
 
+/// The candidates that have one key a step smaller.
+fn below(question: &Question, candidate: usize) -> impl Iterator<Item = usize> {
+    let axes = (0..question.axes.len()).filter(move |&it| question.position(candidate, it) > 0);
+    axes.map(move |axis| candidate - question.stride(axis))
+}
+
 /// Candidates with far more of one key or of all, which show what more can make up for.
 fn references(question: &Question, first: usize) -> Vec<usize> {
     let (mut picked, mut with_all) = (BTreeSet::new(), first);
@@ -263,8 +330,9 @@ fn references(question: &Question, first: usize) -> Vec<usize> {
         picked.extend([line[(at + last).div_ceil(2)], line[last]]);
         with_all = question.line(with_all, axis)[(at + last).div_ceil(2)];
     }
-    picked.insert(with_all);
-    picked.into_iter().filter(|one| *one != first).collect()
+    // It is the likeliest to withstand everything, which spares the others their cases.
+    picked.remove(&with_all);
+    [with_all].into_iter().chain(picked).filter(|one| *one != first).collect()
 }
 
 /// Candidates that have one key larger than in the answer, to see whether more is safe.
@@ -281,7 +349,7 @@ fn larger(question: &Question, answer: usize) -> Vec<usize> {
     picked
 }
 
-/// The first candidate that misses by as little as any does. `trials` has every candidate.
+/// The place in `trials` of the first that misses by as little as any does.
 fn nearest(question: &Question, trials: &mut [Trial]) -> usize {
     let settle = |trial: &mut Trial| {
         if trial.finding.as_ref().is_ok_and(|finding| !finding.is_judged) {
@@ -304,11 +372,11 @@ fn nearest(question: &Question, trials: &mut [Trial]) -> usize {
     let simulated = near.or_else(|| trials.iter().rposition(|one| one.finding.is_ok()));
     simulated.inspect(|&at| _ = settle(&mut trials[at])).unwrap_or_else(|| {
         // None can exist. The host's own values then say most.
-        let is_own = |one: &&Trial| {
+        let is_own = |one: &Trial| {
             question.values(one.candidate).iter().all(|(key, it)| question.base.value(key) == it)
         };
-        let mut unreal =
-            trials.iter().filter(|one| matches!(one.finding, Err((Status::Impossible, _))));
-        unreal.clone().find(is_own).or(unreal.next()).map_or(0, |one| one.candidate)
+        let is_unreal = |one: &Trial| matches!(one.finding, Err((Status::Impossible, _)));
+        let own = trials.iter().position(|one| is_unreal(one) && is_own(one));
+        own.or(trials.iter().position(is_unreal)).unwrap_or(0)
     })
 }

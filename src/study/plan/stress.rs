@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 
 use super::Question;
 use super::trial::Finding;
+use crate::study::judge;
 use crate::study::uncertainty::{Cases, Detail};
-use crate::study::{judge, lab};
 
 pub(super) struct Stress {
     pub cases: Cases,
@@ -35,8 +35,10 @@ pub(super) fn excuses(
 ) -> BTreeSet<String> {
     let failures = |stress: &Stress| BTreeSet::from_iter(stress.failures.iter().cloned());
     let common = |excused: &BTreeSet<String>| {
-        let each = lab::each(references, |one| failures(&Stress::of(question, one, excused)));
-        each.iter().fold(failures(first), |common, more| &common & more)
+        references.iter().fold(failures(first), |common, one| match common.is_empty() {
+            true => common,
+            false => &common & &failures(&Stress::of(question, one, excused)),
+        })
     };
     if first.failures.is_empty() {
         return BTreeSet::new();

@@ -58,8 +58,8 @@ impl Trial {
                 question.scenario(candidate).ok().filter(|it| it.obstacles().is_empty())?;
             let (mut settings, own) =
                 (scenario.settings().clone(), Window::first(scenario.settings()));
-            if let Some((_, steps)) = Window::steps(&settings) {
-                settings.run.steps = Some(GLANCE_STEPS).filter(|few| 2 * few <= steps);
+            if let Some(steps) = Window::steps(&settings) {
+                settings.run.steps = Some(GLANCE_STEPS).filter(|few| 2 * few <= steps.measured);
                 settings.run.steps?;
             } else {
                 let duration =
