@@ -39,7 +39,8 @@ pub struct Axis {
 impl Axis {
     /// Brings back the candidates that were thinned out, from the one before position `from` up to `to`.
     pub(super) fn refined(&self, from: usize, to: usize) -> Self {
-        let (low, high) = (self.values[from.saturating_sub(1)].number(), self.values[to].number());
+        let (low, high) =
+            (from.checked_sub(1).and_then(|at| self.values[at].number()), self.values[to].number());
         let is_kept =
             |one: &&Value| self.values.contains(one) || low < one.number() && one.number() < high;
         Self { values: self.all.iter().filter(is_kept).cloned().collect(), ..self.clone() }

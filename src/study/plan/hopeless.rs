@@ -68,13 +68,15 @@ impl<'a> Hopeless<'a> {
         self.from.get(&self.family(candidate)).is_some_and(|from| self.ring_of(candidate) >= *from)
     }
 
-    /// `estimate` is of the candidate, as it is or in a case that it must withstand.
-    pub fn learn(&mut self, candidate: usize, estimate: &Estimate) {
-        if self.ring.or(self.memory).is_some() && self.is_too_slow(estimate) {
+    /// True if `estimate`, of the candidate as it is or in a case that it must withstand, leaves no hope.
+    pub fn learn(&mut self, candidate: usize, estimate: &Estimate) -> bool {
+        let is_hopeless = self.ring.or(self.memory).is_some() && self.is_too_slow(estimate);
+        if is_hopeless {
             let ring = self.ring_of(candidate);
             let from = self.from.entry(self.family(candidate)).or_insert(ring);
             *from = ring.min(*from);
         }
+        is_hopeless
     }
 
     fn is_too_slow(&self, estimate: &Estimate) -> bool {

@@ -35,7 +35,7 @@ use crate::model::Metric;
 use crate::scenario::choices::Api;
 use crate::scenario::{Key, Scenario, Value, find_key, keys};
 use crate::warning::{WarningCode, Warnings};
-use search::Found;
+use search::{Found, Terms};
 use stress::Stress;
 
 /// What is asked: targets to meet, and keys to keep small.
@@ -198,27 +198,28 @@ impl Question {
         metrics
     }
 
-    /// Gives a key its fine steps again around an answer. Returns the trials, numbered anew.
-    fn refine(&mut self, axis: usize, found: &Found) -> Option<Vec<Trial>> {
+    /// Gives a key its fine steps again around an answer, and keeps the keys before it as they are there.
+    ///
+    /// Returns the candidate to go on from, and the trials, numbered anew.
+    fn refine(&mut self, axis: usize, found: &Found) -> Option<(usize, Vec<Trial>, Terms)> {
         let [from, to] = [found.smallest, found.chosen].map(|one| self.position(one, axis));
         let fine = self.axes[axis].refined(from, to);
         if !found.met || fine == self.axes[axis] {
             return None;
         }
         let values = Vec::from_iter(found.trials.iter().map(|one| self.values(one.candidate)));
+        let block = found.smallest / self.stride(axis) / self.axes[axis].values.len();
         self.axes[axis] = fine;
+        let start = (block * self.axes[axis].values.len() + from) * self.stride(axis);
         let again = |(trial, values): (&Trial, Vec<(&Key, Value)>)| {
             let steps =
                 self.axes.iter().zip(&values).enumerate().map(|(at, (axis, (_, value)))| {
                     Some(axis.values.iter().position(|one| one == value)? * self.stride(at))
                 });
-            Some(Trial {
-                candidate: steps.sum::<Option<usize>>()?,
-                objection: None,
-                ..trial.clone()
-            })
+            Some(Trial { candidate: steps.sum::<Option<usize>>()?, ..trial.clone() })
         };
-        found.trials.iter().zip(values).map(again).collect()
+        let known = found.trials.iter().zip(values).map(again).collect::<Option<_>>()?;
+        Some((start, known, found.terms.clone()))
     }
 
     /// Searches on rayon's current pool, whose size does not change the result.
@@ -232,13 +233,14 @@ impl Question {
                 sized.key
             )));
         }
-        let mut found = search::run(&self, Vec::new(), tick);
+        let mut found = search::run(&self, (0, Vec::new(), Terms::new(&self)), tick);
         for axis in 0..self.axes.len() {
             if let Some(known) = self.refine(axis, &found) {
                 found = search::run(&self, known, tick);
             }
         }
-        let Found { met: has_candidate, smallest, chosen, trials } = found;
+        let Found { met: has_candidate, smallest, chosen, trials, .. } =
+            search::surround(&self, found, tick);
         let finding = trials.iter().find(|one| one.candidate == chosen).map(|one| &one.finding);
         let mut scenario = self.scenario(chosen)?;
         let mut rulings = match finding {

@@ -11,6 +11,7 @@ use crate::scenario::uncertain::Subject;
 use crate::study::judge::Ruling;
 use crate::study::lab;
 use crate::study::record::Status;
+use crate::study::uncertainty::Case;
 
 /// Above the answer, this many of each key's next values are tried...
 const LARGER_NEXT: usize = 4;
@@ -28,54 +29,89 @@ pub(super) struct Found {
     pub chosen: usize,
     /// In order.
     pub trials: Vec<Trial>,
+    pub terms: Terms,
+}
+
+/// What a search has found that it cannot ask of any candidate. A finer search keeps to it.
+#[derive(Clone)]
+pub(super) struct Terms {
+    /// The microseconds that a ring must last. `None` if it must survive the delay.
+    cover: Option<f64>,
+    /// The cases that no candidate withstands. `None` until that has been tried.
+    excused: Option<BTreeSet<String>>,
+}
+
+impl Terms {
+    pub fn new(question: &Question) -> Self {
+        let plans_ring = question.axes.iter().any(|axis| axis.key == keys::nic::rx_ring);
+        Self { cover: (!plans_ring).then_some(0.0), excused: None }
+    }
 }
 
 struct Search<'a> {
     question: &'a Question,
     tick: &'a (dyn Fn() + Sync),
     trials: BTreeMap<usize, Trial>,
-    /// The microseconds that a ring must last. `None` if it must survive the delay.
-    cover: Option<f64>,
-    excused: BTreeSet<String>,
+    terms: Terms,
+    /// The unknown that last proved a candidate too slow. The next is asked that first.
+    hardest: Option<Case>,
     hopeless: Hopeless<'a>,
     /// Trials that were run ahead to keep the threads busy. They must not show unless their turn comes.
     ahead: BTreeSet<usize>,
 }
 
-/// The `known` trials are not run again.
-pub(super) fn run(question: &Question, known: Vec<Trial>, tick: &(dyn Fn() + Sync)) -> Found {
-    let plans_ring = question.axes.iter().any(|axis| axis.key == keys::nic::rx_ring);
-    let cover = (!plans_ring).then_some(0.0);
-    let trials = known.into_iter().map(|one| (one.candidate, one)).collect();
-    let (excused, ahead, hopeless) = (BTreeSet::new(), BTreeSet::new(), Hopeless::new(question));
-    let mut search = Search { question, tick, trials, cover, excused, hopeless, ahead };
-    let Some(first) = search.first_estimate().or_else(|| search.least_short()) else {
+/// Searches the candidates from `start` on. The `known` trials are not run again.
+pub(super) fn run(
+    question: &Question,
+    (start, known, terms): (usize, Vec<Trial>, Terms),
+    tick: &(dyn Fn() + Sync),
+) -> Found {
+    let mut search = Search::new(question, known, terms.clone(), tick);
+    let Some(first) = search.first_estimate(start).or_else(|| search.least_short()) else {
         let mut trials: Vec<Trial> = search.into_trials().collect();
         let at = nearest(question, &mut trials);
         // Judging it in full may have shown that it does meet the targets.
         if trials[at].sound().is_some() {
-            return run(question, trials, tick);
+            return run(question, (start, trials, terms), tick);
         }
         let chosen = trials[at].candidate;
-        return Found { met: false, smallest: chosen, chosen, trials };
+        return Found { met: false, smallest: chosen, chosen, trials, terms };
     };
-    if search.looks_again(first) {
-        return run(question, search.into_trials().collect(), tick);
+    if search.looks_again(first, start) {
+        return run(question, (start, search.into_trials().collect(), terms), tick);
     }
     let met = search.under_conditions(first) == 0.0;
     let smallest =
         if met && question.has_ranges { search.first_across_ranges(first) } else { first };
     let chosen = if met { search.with_headroom(smallest) } else { smallest };
-    let larger = if met { larger(question, chosen) } else { Vec::new() };
-    search.screen(&larger);
-    // The bill says what the next smaller value of each key gives.
-    search.attempt(&Vec::from_iter(below(question, chosen).filter(|one| met && *one < smallest)));
-    let shows = |one: &usize| !met || *one <= smallest || *one == chosen || larger.contains(one);
-    let trials = search.into_trials().filter(|one| shows(&one.candidate)).collect();
-    Found { met, smallest, chosen, trials }
+    let shows = |one: &Trial| !met || one.candidate <= smallest || one.candidate == chosen;
+    let terms = search.terms.clone();
+    Found { met, smallest, chosen, trials: search.into_trials().filter(shows).collect(), terms }
 }
 
-impl Search<'_> {
+/// Adds the candidates around an answer, which show its margins and whether more is safe.
+pub(super) fn surround(question: &Question, found: Found, tick: &(dyn Fn() + Sync)) -> Found {
+    let mut search = Search::new(question, found.trials, found.terms.clone(), tick);
+    if found.met {
+        search.screen(&larger(question, found.chosen));
+        let below = below(question, found.chosen).filter(|one| *one < found.smallest);
+        search.attempt(&Vec::from_iter(below));
+    }
+    Found { trials: search.into_trials().collect(), ..found }
+}
+
+impl<'a> Search<'a> {
+    fn new(
+        question: &'a Question,
+        known: Vec<Trial>,
+        terms: Terms,
+        tick: &'a (dyn Fn() + Sync),
+    ) -> Self {
+        let trials = known.into_iter().map(|one| (one.candidate, one)).collect();
+        let (hopeless, ahead) = (Hopeless::new(question), BTreeSet::new());
+        Self { question, tick, trials, terms, hardest: None, hopeless, ahead }
+    }
+
     fn into_trials(self) -> impl Iterator<Item = Trial> {
         self.trials.into_values().filter(move |one| !self.ahead.contains(&one.candidate))
     }
@@ -126,10 +162,11 @@ impl Search<'_> {
     }
 
     /// Tries in earnest the candidates just below an answer that missed at a glance. True if one will do.
-    fn looks_again(&mut self, answer: usize) -> bool {
+    fn looks_again(&mut self, answer: usize, start: usize) -> bool {
         let question = self.question;
         let is_glance = |one: &usize| {
-            !self.hopeless.has(*one)
+            *one >= start
+                && !self.hopeless.has(*one)
                 && self.trials.get(one).is_some_and(|it| it.is_glance() && it.sound().is_none())
         };
         let below = below(question, answer).filter(is_glance);
@@ -166,7 +203,7 @@ impl Search<'_> {
     /// Whether a candidate is sound, and its ring lasts. It notes any objection.
     fn ring_will_do(&mut self, candidate: usize) -> bool {
         let Some(finding) = self.trials[&candidate].sound() else { return false };
-        let fault = match self.cover {
+        let fault = match self.terms.cover {
             None => ring::fault(&finding.estimate).map(|it| format!("with a late softirq {it}")),
             cover => {
                 (self.lasts(candidate) < cover).then(|| "another ring lasts longer".to_owned())
@@ -227,6 +264,7 @@ impl Search<'_> {
             self.reach(candidate, &candidates[at..]);
             // A ring that is too short at a glance spares the candidate its other runs.
             let survives = self.ring_will_do(candidate)
+                && !self.fails_hardest(candidate)
                 && self.confirm(candidate)
                 && self.ring_will_do(candidate);
             if survives && self.under_conditions(candidate) == 0.0 && accepts(self, candidate) {
@@ -236,10 +274,10 @@ impl Search<'_> {
         None
     }
 
-    fn first_estimate(&mut self) -> Option<usize> {
-        let all: Vec<usize> = (0..self.question.candidates()).collect();
+    fn first_estimate(&mut self, start: usize) -> Option<usize> {
+        let all: Vec<usize> = (start..self.question.candidates()).collect();
         self.first(&all, |_, _| true).or_else(|| {
-            self.cover = Some(
+            self.terms.cover = Some(
                 NEARLY_LONGEST * all.iter().filter_map(|&one| self.lasts(one)).reduce(f64::max)?,
             );
             self.first(&all, |_, _| true)
@@ -260,15 +298,29 @@ impl Search<'_> {
         Some(format!("{key}={}", question.sized_value(dip)))
     }
 
+    /// Whether a sound candidate is too slow in the case that the last one was. It notes that.
+    fn fails_hardest(&mut self, candidate: usize) -> bool {
+        let (Some(case), Some(finding)) = (&self.hardest, self.trials[&candidate].sound()) else {
+            return false;
+        };
+        let again = case.again(&finding.estimate);
+        let fails = again.is_some_and(|estimate| self.hopeless.learn(candidate, &estimate));
+        self.object(candidate, fails.then(|| format!("with {}", case.name)));
+        fails
+    }
+
     /// Whether a candidate withstands the likely errors that are not excused. It notes any objection.
     fn withstands(&mut self, candidate: usize) -> bool {
+        let excused = self.terms.excused.clone().unwrap_or_default();
         // A dip is known already, and the cases take many long runs.
         let objection = self.dip(candidate).or_else(|| {
             let finding = self.trials[&candidate].sound()?;
-            let Stress { mut failures, cases } = Stress::of(self.question, finding, &self.excused);
-            failures.retain(|name| !self.excused.contains(name));
-            for case in cases.all.iter().filter(|case| failures.contains(&case.name)) {
-                self.hopeless.learn(candidate, &case.estimate);
+            let Stress { mut failures, cases } = Stress::of(self.question, finding, &excused);
+            failures.retain(|name| !excused.contains(name));
+            for case in cases.all.into_iter().filter(|case| failures.contains(&case.name)) {
+                if self.hopeless.learn(candidate, &case.estimate) && case.single.is_some() {
+                    self.hardest = Some(case);
+                }
             }
             failures.into_iter().next()
         });
@@ -276,24 +328,28 @@ impl Search<'_> {
         self.trials[&candidate].meets()
     }
 
-    /// The first candidate from `first` on that withstands them, or else `first`.
-    fn first_across_ranges(&mut self, first: usize) -> usize {
-        let stress =
-            self.trials[&first].sound().map(|one| Stress::of(self.question, one, &self.excused));
-        let Some(stress) =
-            stress.filter(|one| !one.failures.is_empty() || self.dip(first).is_some())
-        else {
-            return first;
+    /// The cases that `first` misses, and that no candidate with far more makes up for.
+    fn excuses(&mut self, first: usize) -> BTreeSet<String> {
+        let stress = |one| Stress::of(self.question, one, &BTreeSet::new());
+        let stress = self.trials[&first].sound().map(stress);
+        let Some(stress) = stress.filter(|one| !one.failures.is_empty()) else {
+            return BTreeSet::new();
         };
         let references = references(self.question, first);
         self.screen(&references);
-        let references =
-            Vec::from_iter(references.iter().filter_map(|one| self.trials[one].sound()));
-        self.excused = stress::excuses(self.question, &stress, &references);
+        let sound = Vec::from_iter(references.iter().filter_map(|one| self.trials[one].sound()));
+        stress::excuses(self.question, &stress, &sound)
+    }
+
+    /// The first candidate from `first` on that withstands them, or else `first`.
+    fn first_across_ranges(&mut self, first: usize) -> usize {
+        if self.terms.excused.is_none() {
+            self.terms.excused = Some(self.excuses(first));
+        }
         let rest = Vec::from_iter(first..self.question.candidates());
         self.first(&rest, Self::withstands).unwrap_or_else(|| {
             self.object(first, None);
-            self.hopeless = Hopeless::new(self.question);
+            (self.hopeless, self.hardest) = (Hopeless::new(self.question), None);
             first
         })
     }
@@ -322,17 +378,22 @@ fn below(question: &Question, candidate: usize) -> impl Iterator<Item = usize> {
 
 /// Candidates with far more of one key or of all, which show what more can make up for.
 fn references(question: &Question, first: usize) -> Vec<usize> {
-    let (mut picked, mut with_all) = (BTreeSet::new(), first);
+    let (mut picked, mut with_all, mut fastest) = (BTreeSet::new(), first, first);
     for axis in 0..question.axes.len() {
         let at = question.position(first, axis);
         let last = question.axes[axis].values.len() - 1;
         let line = question.line(first, axis);
         picked.extend([line[(at + last).div_ceil(2)], line[last]]);
         with_all = question.line(with_all, axis)[(at + last).div_ceil(2)];
+        // Cores help only with queues for them, and a large ring costs misses.
+        if question.axes[axis].key != keys::nic::rx_ring {
+            fastest = question.line(fastest, axis)[last];
+        }
     }
-    // It is the likeliest to withstand everything, which spares the others their cases.
-    picked.remove(&with_all);
-    [with_all].into_iter().chain(picked).filter(|one| *one != first).collect()
+    // The likeliest to withstand everything comes first, and spares the others their cases.
+    picked.insert(with_all);
+    picked.remove(&fastest);
+    [fastest].into_iter().chain(picked).filter(|one| *one != first).collect()
 }
 
 /// Candidates that have one key larger than in the answer, to see whether more is safe.

@@ -40,6 +40,15 @@ pub struct Case {
     pub estimate: Estimate,
 }
 
+impl Case {
+    /// The same unknown at the same end, on a similar scenario.
+    pub fn again(&self, base: &Estimate) -> Option<Estimate> {
+        let (dial, end) = self.single.as_ref()?;
+        let runner = Runner { base, gauge: Gauge::full(base), detail: Detail::Full };
+        Some(runner.case(self.name.clone(), &[(dial, *end)]).ok()?.estimate)
+    }
+}
+
 pub struct Cases {
     pub all: Vec<Case>,
     /// Whether the families of costs were turned apart.
