@@ -48,3 +48,33 @@ fn a_step_time_of_other_traffic_is_refused() {
     let line = "plan host.toml --target 'step.p99_us < 500' --minimize memory.size";
     Site::new().refuses(line, "collective");
 }
+
+#[test]
+fn skipping_hopeless_candidates_changes_no_answer_and_threads_change_nothing() {
+    let site = Site::new();
+    let host = format!("{SMALL} --set nic.count=1 --set host.softirq_delay=0");
+    let axes = ["nic.cores=2,4,8", "nic.rx_ring=128,256,512", "memory.size=8MiB,24MiB,64MiB"];
+    let each = |option| axes.map(|axis| format!("--{option} {axis}")).join(" ");
+    let line = format!("plan {host} --target 'step.p99_us <= 400' {}", each("minimize"));
+    let plan = site.json(&format!("{line} --jobs 1"), 0);
+    assert_eq!(plan, site.json(&format!("{line} --jobs 5"), 0));
+    let swept = site.json(&format!("sweep {host} --metric step.p99_us {}", each("vary")), 0);
+    let points = swept["points"].as_array().unwrap();
+    let meets = |point: &serde_json::Value| {
+        point["status"] == "ok" && number(&point["metrics"]["step.p99_us"]) <= 400.0
+    };
+    let first = points.iter().position(meets).unwrap();
+    assert_eq!(plan["settings"], points[first]["settings"]);
+    let slowest =
+        plan["tried"].as_array().unwrap().iter().filter(|it| it["settings"]["nic.cores"] == 2);
+    assert!(first >= 9 && slowest.count() < 5, "{first}");
+}
+
+#[test]
+fn an_error_that_cores_and_queues_together_make_up_for_is_planned_for() {
+    let host = SMALL.replace("--no-range", "--set nic.count=1").replace("--set nic.count=2", "");
+    let keys = "--minimize nic.cores=4,6,8 --minimize nic.queues=4,6,8";
+    let plan = Site::new().json(&format!("plan {host} --target 'step.p99_us <= 440' {keys}"), 0);
+    assert_eq!(plan["holds_across_ranges"], true, "{}", plan["missed_with"]);
+    assert!(number(&plan["settings"]["nic.queues"]) > 4.0, "{}", plan["settings"]);
+}

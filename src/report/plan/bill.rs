@@ -53,15 +53,21 @@ pub(super) fn table(plan: &Plan) -> Grid {
         let margin = format!("of {all}; the busiest is {busiest:.0}% busy in a burst");
         grid.row([format!("Cores on node {node}"), used.to_string(), margin]);
     }
+    let (memory, others): (Vec<_>, Vec<_>) =
+        slacks.iter().partition(|one| one.key == keys::memory::size);
     if settings.app.api.is_zero_copy() {
-        let (all, peak) = (settings.memory.size, plan.prediction.mean(Metric::MemoryPeak));
-        let margin =
-            format!("{:.0}% above the peak of {}", 100.0 * (all.0 as f64 / peak - 1.0), size(peak));
-        grid.row(["Memory for each NIC".to_owned(), all.to_string(), margin]);
+        let peak = format!("it uses {}", size(plan.prediction.mean(Metric::MemoryPeak)));
+        let parts =
+            Vec::from_iter([peak].into_iter().chain(memory.iter().map(|it| margin(plan, it))));
+        grid.row([
+            "Memory for each NIC".to_owned(),
+            settings.memory.size.to_string(),
+            parts.join("; "),
+        ]);
     }
-    slacks
-        .iter()
-        .for_each(|one| grid.row([one.key.to_string(), one.value.to_string(), margin(plan, one)]));
+    for one in others {
+        grid.row([one.key.to_string(), one.value.to_string(), margin(plan, one)]);
+    }
     grid
 }
 
