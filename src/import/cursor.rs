@@ -106,6 +106,22 @@ impl<'a> Cursor<'a> {
         })
     }
 
+    /// Takes these words, whatever punctuation follows the last of them.
+    pub fn says(&mut self, phrase: &str) -> bool {
+        let words = |at: &mut Self| {
+            phrase.split(' ').try_for_each(|part| {
+                let rest = at.word.strip_prefix(part)?;
+                rest.bytes().all(|byte| byte.is_ascii_punctuation()).then(|| at.skip(at.word.len()))
+            })
+        };
+        self.word.as_bytes().first() == phrase.as_bytes().first() && self.attempt(words).is_some()
+    }
+
+    /// The next so many bytes, at most.
+    pub fn ahead(&self, bytes: usize) -> &'a str {
+        &self.rest[..self.rest.floor_char_boundary(bytes)]
+    }
+
     pub fn has(&mut self, phrase: &str) -> bool {
         self.phrase(phrase).is_some()
     }

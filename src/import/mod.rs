@@ -1,7 +1,7 @@
 //! Settings and measurements from what people paste: the output of ethtool, perf and others.
 //!
 //! ```text
-//! bytes -> input, clean, diff -> scan -> formats/* -> Facts -> counters, deltas, signs -> settings, measured
+//! bytes -> input, clean, diff, labels -> scan -> formats/* -> Facts -> series, deltas, signs -> settings, measured
 //! ```
 //!
 //! Text is read as a stream of words, in which each format's reader finds its own rows. So one
@@ -16,20 +16,25 @@ mod drivers;
 mod evidence;
 pub mod facts;
 mod formats;
+mod hosts;
 mod input;
 mod interfaces;
 pub mod irqs;
+mod labels;
 mod limits;
 mod measured;
+mod names;
 mod number;
 mod rewrap;
 mod runs;
 mod scan;
 mod scenario_file;
+mod series;
 mod settings;
 mod sheet;
 pub mod signs;
 pub mod symbol;
+pub mod unread;
 mod warnings;
 
 #[cfg(test)]

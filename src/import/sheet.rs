@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 
 use serde_json::{Map, Value};
 
-use super::facts::{Command, Counts, Facts, Owner, Parameters, Slept, Snapshot, When};
+use super::facts::{Command, Counts, Facts, Filter, Owner, Parameters, Slept, Snapshot, When};
 use super::formats::Format;
+use super::unread::Unread;
 use super::warnings::Warnings;
 use crate::warning::WarningCode;
 
@@ -19,6 +20,9 @@ pub struct Typed {
     pub is_redirected: bool,
     /// nstat without `-a` counts from its last call.
     pub is_increment: bool,
+    pub filter: Filter,
+    /// It is in a loop, which sleeps so many seconds in each round.
+    pub repeats: Option<f64>,
 }
 
 #[derive(Debug, Default)]
@@ -26,6 +30,10 @@ pub struct Sheet {
     pub file: String,
     pub facts: Facts,
     pub warnings: Warnings,
+    pub unread: Unread,
+    /// Whose output this is, and the time that its line starts with.
+    pub host: Option<String>,
+    pub line_time: Option<f64>,
     /// Rows kept so far, to be held against the limit.
     pub records: usize,
     /// The format that last took any text.
@@ -62,6 +70,10 @@ impl Sheet {
     pub fn claim(&mut self, command: Command) -> Option<Typed> {
         let index = self.typed.iter().position(|typed| typed.command == command)?;
         self.claimed = self.typed.remove(index);
+        if let Some(typed @ Typed { repeats: Some(seconds), .. }) = &self.claimed {
+            let slept = (*seconds > 0.0).then_some(Slept { seconds: *seconds, is_loose: false });
+            self.typed.push_back(Typed { slept, ..typed.clone() });
+        }
         self.claimed.clone()
     }
 
@@ -69,7 +81,8 @@ impl Sheet {
     pub fn open(&mut self, command: Command, interface: Option<String>) {
         let typed = self.claim(command).and_then(|typed| typed.interface);
         let (file, interface) = (self.file.clone(), interface.or(typed));
-        self.facts.parameters.push(Parameters { file, command, interface, values: Map::new() });
+        let (host, values) = (self.host.clone(), Map::new());
+        self.facts.parameters.push(Parameters { file, host, command, interface, values });
         self.records += 1;
         self.block_open = true;
     }
@@ -102,13 +115,15 @@ impl Sheet {
         let slept = typed.as_ref().and_then(|typed| typed.slept);
         self.facts.counters.push(Snapshot {
             file: self.file.clone(),
-            owner,
+            tool: owner.command.name(),
+            filter: typed.as_ref().map_or(Filter::Unknown, |typed| typed.filter),
+            owner: Owner { host: self.host.clone(), ..owner },
             incomplete: false,
             values,
             totals: Default::default(),
             queues: Default::default(),
             recycled_pct: None,
-            when: When { before: self.stamp, after: None, slept },
+            when: When { before: self.line_time.or(self.stamp), after: None, slept },
             is_from_diff: self.in_diff,
             is_increment: typed.map(|typed| typed.is_increment),
         });
@@ -126,6 +141,33 @@ impl Sheet {
     pub fn count(&mut self, index: usize, name: String, value: u64) {
         self.records += 1;
         self.facts.counters[index].values.entry(name).or_insert(value);
+    }
+
+    /// Adds a cumulative counter to the `open` snapshot, or starts one if that has it or is another's.
+    pub fn tally(
+        &mut self,
+        open: &mut Option<usize>,
+        (mut owner, tool): (Owner, &'static str),
+        name: String,
+        value: u64,
+    ) {
+        owner.host = owner.host.or(self.host.clone());
+        let fits = |index: &usize| {
+            let known = &self.facts.counters[*index];
+            let interface = owner.interface.clone().or(known.owner.interface.clone());
+            known.owner == Owner { interface, ..owner.clone() } && !known.values.contains_key(&name)
+        };
+        let index = open.filter(fits).unwrap_or_else(|| {
+            // The command that was typed gives the time, and the interface if the rows do not.
+            let typed = self.claim(owner.command).and_then(|typed| typed.interface);
+            let index = self.snapshot(owner.clone(), Counts::new());
+            let snapshot = &mut self.facts.counters[index];
+            snapshot.owner = Owner { interface: owner.interface.or(typed), ..owner };
+            (snapshot.tool, snapshot.is_increment) = (tool, Some(false));
+            index
+        });
+        self.count(index, name, value);
+        *open = Some(index);
     }
 
     /// Notes a time that the text gave, for the snapshots on both sides of it.

@@ -29,6 +29,11 @@ pub enum Command {
     Nstat,
     Interrupts,
     Sockets,
+    /// The columns of `/proc/net/dev`, whichever tool shows them.
+    NetDev,
+    /// Messages and states, each counted as often as it appears.
+    Log,
+    Dropwatch,
 }
 
 impl Command {
@@ -53,6 +58,9 @@ impl Command {
             Self::Nstat => "nstat",
             Self::Interrupts => "/proc/interrupts",
             Self::Sockets => "ss",
+            Self::NetDev => "/proc/net/dev",
+            Self::Log => "messages",
+            Self::Dropwatch => "dropwatch",
         }
     }
 }
@@ -68,6 +76,8 @@ impl Serialize for Command {
 pub struct Parameters {
     #[serde(skip)]
     pub file: String,
+    #[serde(skip)]
+    pub host: Option<String>,
     pub command: Command,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub interface: Option<String>,
@@ -97,11 +107,17 @@ pub struct Owner {
     /// The column of a table that sets runs side by side, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub column: Option<usize>,
+    /// By a prompt or a label, if the files have several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
+    /// The values are for one second, and rounded up.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_rate: bool,
 }
 
 impl Owner {
     pub(in crate::import) fn new(command: Command, interface: Option<String>) -> Self {
-        Self { command, interface, ifindex: None, pool: None, column: None }
+        Self { command, interface, ifindex: None, pool: None, column: None, host: None, is_rate: false }
     }
 }
 
@@ -131,6 +147,23 @@ pub struct Snapshot {
     /// Whether it counts from the snapshot before it, if the command was seen.
     #[serde(skip)]
     pub is_increment: Option<bool>,
+    /// The program that printed it, where several print the same counters.
+    #[serde(skip)]
+    pub tool: &'static str,
+    #[serde(skip)]
+    pub filter: Filter,
+}
+
+/// What was left out of a command's output.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Filter {
+    Nothing,
+    Zeros,
+    /// Its command is not shown.
+    #[default]
+    Unknown,
+    /// Whatever a `grep` did not match.
+    Rows,
 }
 
 /// What the text around a snapshot says about its time, in seconds.

@@ -82,10 +82,23 @@ impl Run {
 pub struct CpuTable {
     #[serde(skip)]
     pub file: String,
+    #[serde(skip)]
+    pub host: Option<String>,
     /// The mean over CPUs, which is never added to them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub all: Option<CpuUse>,
     pub cpus: Vec<CpuUse>,
+}
+
+/// A busy process or thread in `top`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Task {
+    #[serde(skip)]
+    pub host: Option<String>,
+    pub pid: u64,
+    pub command: String,
+    /// 100 is one core.
+    pub cpu_pct: f64,
 }
 
 /// One CPU's time in percent, under mpstat's names: `usr`, `sys`, `soft`, `idle` and so on.

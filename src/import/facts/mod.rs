@@ -32,6 +32,8 @@ pub struct Facts {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cpu_use: Vec<CpuTable>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tasks: Vec<Task>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub profiles: Vec<Profile>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub perf_stat: Vec<PerfStat>,
@@ -46,6 +48,9 @@ pub struct Facts {
     /// The chosen interface's and the host's counters of loss, and of what leads to it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub signs: Vec<Reading>,
+    /// The losses of other interfaces, hosts and listings.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub signs_elsewhere: Vec<Reading>,
 }
 
 impl Facts {
@@ -60,6 +65,7 @@ impl Facts {
         self.page_pools.extend(other.page_pools);
         self.runs.extend(other.runs);
         self.cpu_use.extend(other.cpu_use);
+        self.tasks.extend(other.tasks);
         self.profiles.extend(other.profiles);
         self.perf_stat.extend(other.perf_stat);
         self.syscalls.extend(other.syscalls);

@@ -18,6 +18,8 @@ pub struct Socket {
     pub peer: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub congestion: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub process: Option<String>,
     /// Under ss's names, with `skmem`'s as `skmem_rb` and so on. Times are in ms, and shares in percent.
     #[serde(flatten)]
     pub fields: std::collections::BTreeMap<&'static str, f64>,

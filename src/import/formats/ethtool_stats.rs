@@ -6,8 +6,9 @@ use super::timestamp::epoch;
 use super::{Format, Reader};
 use crate::import::clean::excerpt;
 use crate::import::cursor::Cursor;
-use crate::import::facts::{Command, Counts, Owner};
+use crate::import::facts::{Command, Counts, Filter, Owner};
 use crate::import::limits::NAME_MAX;
+use crate::import::names::tells_of_loss;
 use crate::import::number::{integer, is_digits};
 use crate::import::sheet::Sheet;
 use crate::import::signs::is_sign;
@@ -18,7 +19,8 @@ const COLUMNS_MAX: usize = 16;
 pub struct EthtoolStats {
     /// The snapshots being filled, one for each column.
     open: Range<usize>,
-    first_name: String,
+    /// What goes around the names below a heading such as `Rx Queue#: 2`.
+    section: Option<(&'static str, u64)>,
     /// A heading has been read, and no row yet.
     headed: bool,
 }
@@ -33,7 +35,8 @@ impl Reader for EthtoolStats {
         let expected = continues
             || sheet.in_diff && at.word().contains('_')
             || sheet.typed.iter().any(|t| t.command == Command::Statistics);
-        let (name, has_colon) = name(at, expected)?;
+        let (name, has_colon) =
+            at.attempt(|at| in_words(at, expected)).or_else(|| name(at, expected))?;
         let Some(first) = at.take(integer) else {
             let is_row = at.word().starts_with(|c: char| c.is_ascii_digit()) || is_sign(&name);
             if has_colon && at.starts_line() && is_row {
@@ -52,8 +55,16 @@ impl Reader for EthtoolStats {
             values.push(value);
         }
         let table_follows = !has_colon && values.len() > 1 && self.open.len() == 1;
-        if self.headed || !continues || name == self.first_name || table_follows {
-            self.start(&name, values.len(), continues, sheet);
+        if let Some(way) = name.strip_suffix("x Queue#") {
+            self.section = Some((if way == "T" { "tx " } else { "" }, first));
+            return Some(());
+        }
+        self.section = self.section.filter(|_| continues && !name.contains('_'));
+        let name = self.section.map_or(name.clone(), |(way, queue)| format!("{way}{name}[{queue}]"));
+        let open = sheet.facts.counters.get(self.open.start).filter(|_| !self.open.is_empty());
+        let is_new = open.is_none_or(|open| open.values.contains_key(&name));
+        if self.headed || !continues || is_new || table_follows {
+            self.start(values.len(), continues, sheet);
         }
         if values.len() != self.open.len() {
             sheet.warn(format!(
@@ -69,7 +80,7 @@ impl Reader for EthtoolStats {
 }
 
 impl EthtoolStats {
-    fn start(&mut self, name: &str, columns: usize, continues: bool, sheet: &mut Sheet) {
+    fn start(&mut self, columns: usize, continues: bool, sheet: &mut Sheet) {
         let last = sheet.facts.counters.get(self.open.start).filter(|_| continues || sheet.in_diff);
         let last = last.filter(|_| !self.open.is_empty()).and_then(|s| s.owner.interface.clone());
         let interface = sheet.claim(Command::Statistics).map_or(last, |typed| typed.interface);
@@ -77,15 +88,43 @@ impl EthtoolStats {
         for column in 1..=columns {
             let column = (columns > 1).then_some(column);
             let owner = Owner { column, ..Owner::new(Command::Statistics, interface.clone()) };
-            sheet.snapshot(owner, Counts::new());
+            let index = sheet.snapshot(owner, Counts::new());
+            // Most patterns leave the heading out too.
+            let filter = &mut sheet.facts.counters[index].filter;
+            *filter = if self.headed && *filter == Filter::Unknown { Filter::Nothing } else { *filter };
         }
         if columns > 1 {
             sheet.warn(format!(
                 "a table of counters has {columns} columns; each is kept as a run of its own"
             ));
         }
-        *self = Self { open: start..start + columns, first_name: name.to_owned(), headed: false };
+        *self = Self { open: start..start + columns, section: self.section, headed: false };
     }
+}
+
+/// A whole line whose name has several words, as in `pkts rx out of buf: 5` and `rxq0: rx_drops: 5`.
+fn in_words(at: &mut Cursor, expected: bool) -> Option<(String, bool)> {
+    at.starts_line().then_some(())?;
+    let (line, _) = at.ahead(120).split_once('\n')?;
+    let (name, value) = line.rsplit_once(':')?;
+    integer(value.trim())?;
+    // Any other word before a colon is a label, or a counter of its own.
+    let is_queue = |word: &str| {
+        let kind = word.trim_end_matches(|c: char| c.is_ascii_digit()).to_lowercase();
+        let kinds = ["", "rx", "tx", "rxq", "txq", "q", "queue", "ring", "rxqueue", "txqueue"];
+        kind.len() < word.len() && kinds.contains(&kind.replace(['_', '-', ' '], "").as_str())
+    };
+    let (queue, own) = name.rsplit_once(':').map_or((None, name), |(it, own)| (Some(it), own));
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.+#/<>=()[] ".contains(c);
+    let is_odd = !own.trim().chars().all(|c| c.is_ascii_alphanumeric() || "_-.[]".contains(c));
+    let is_counter = own.chars().all(is_plain)
+        && own.split_whitespace().count() <= 8
+        && queue.map_or(is_odd || !own.contains('_'), is_queue)
+        && !own.contains("-usecs")
+        && !own.contains("-frame")
+        && (expected || tells_of_loss(own));
+    is_counter.then(|| at.skip(name.len() + 1))?;
+    Some((excerpt(name), true))
 }
 
 /// A counter's name, and whether a colon ends it. bnxt's `[3]: name:` becomes `name[3]`.
@@ -99,12 +138,13 @@ fn name(at: &mut Cursor, expected: bool) -> Option<(String, bool)> {
         None => return None,
     };
     let valid = |c: char| c.is_ascii_alphanumeric() || "_-.[]".contains(c);
-    let starts_well = name.starts_with(|c: char| c.is_ascii_alphabetic());
+    let starts_well = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        || has_colon && name.contains('_');
     (starts_well && name.len() <= NAME_MAX && name.chars().all(valid)).then_some(())?;
     // With nothing to announce them, only names that no other tool prints will do.
     let underscored = name.contains('_');
     let typical = queue.is_some()
-        || (underscored && is_sign(name))
+        || (underscored && (is_sign(name) || has_colon && tells_of_loss(name)))
         || (underscored && (name.contains("rx") || name.contains("tx") || name.contains("tpa_")));
     let plausible = underscored || name.starts_with(|c: char| c.is_ascii_lowercase());
     // Coalescing has labels of the same shape.

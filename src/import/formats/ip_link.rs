@@ -7,6 +7,7 @@ use super::loose_json::Object;
 use super::prompt::interface_name;
 use crate::import::cursor::Cursor;
 use crate::import::facts::{Command, Counts, Owner};
+use crate::import::names::tells_of_loss;
 use crate::import::number::integer;
 use crate::import::sheet::Sheet;
 
@@ -19,7 +20,11 @@ const FIELDS: &[(&str, &str)] = &[
     ("gro_max_size", "gro_max_size"),
     ("gro_ipv4_max_size", "gro_ipv4_max_size"),
 ];
-const COUNTERS: [&str; 7] = ["bytes", "packets", "errors", "dropped", "missed", "overrun", "mcast"];
+/// The columns of the first row, and then those that `-s -s` adds.
+const COUNTERS: [&str; 12] = [
+    "bytes", "packets", "errors", "dropped", "missed", "overrun", "mcast", "length", "crc", "frame", "fifo", "nohandler",
+];
+const SENT: [&str; 7] = ["bytes", "packets", "errors", "dropped", "carrier", "collsns", "compressed"];
 
 #[derive(Default)]
 pub struct IpLink;
@@ -32,6 +37,11 @@ impl Reader for IpLink {
         }
         if let Some(values) = at.attempt(|at| counters(at, sheet)) {
             snapshot(sheet, values);
+            return Some(());
+        }
+        if let Some(values) = at.attempt(more_counters) {
+            let last = sheet.facts.counters.last_mut();
+            last.filter(|last| last.owner.command == Command::IpLink)?.values.extend(values);
             return Some(());
         }
         let block = sheet.block().filter(|block| block.command == Command::IpLink)?;
@@ -61,7 +71,9 @@ pub fn read_json(object: &Object, sheet: &mut Sheet) -> Option<()> {
         sheet.put(Command::IpLink, "xdp", true);
     }
     if let Some(received) = object.get("stats64").and_then(|stats| stats["rx"].as_object()) {
-        let count = |name: &str| received.get(name).or(received.get(&format!("{name}_errors")));
+        let count = |name: &str| {
+            received.get(name).or(received.get(&format!("{}_errors", name.trim_end_matches("run"))))
+        };
         let values = COUNTERS.iter().filter_map(|n| Some((format!("rx_{n}"), count(n)?.as_u64()?)));
         snapshot(sheet, values.collect());
     }
@@ -107,6 +119,21 @@ fn counters(at: &mut Cursor, sheet: &mut Sheet) -> Option<Counts> {
         sheet.warn("the counters of `ip -s link` are cut off or rounded (-h), and are left out");
     }
     values
+}
+
+/// The rows `RX errors:` and `TX:`. Of the second, only losses are kept.
+fn more_counters(at: &mut Cursor) -> Option<Counts> {
+    let (way, known) = match at.has("RX errors:") {
+        true => ("rx", &COUNTERS[..]),
+        false => at.phrase("TX:").map(|()| ("tx", &SENT[..]))?,
+    };
+    let names = std::iter::from_fn(|| at.take_if(|word| known.contains(&word) || word == "otherhost"));
+    let names = Vec::from_iter(names.take(COUNTERS.len()));
+    (names.len() >= 2).then_some(())?;
+    let values = names.iter().map(|name| Some((format!("{way}_{name}"), at.take(integer)?)));
+    let mut values = values.collect::<Option<Counts>>()?;
+    values.retain(|name, value| way == "rx" || *value > 0 && tells_of_loss(name));
+    Some(values)
 }
 
 fn snapshot(sheet: &mut Sheet, values: Counts) {

@@ -34,15 +34,16 @@ struct Report {
     foreign: Option<&'static str>,
 }
 
-struct Row {
+pub struct Row {
     /// `None` for `[SUM]`.
     stream: Option<u64>,
-    seconds: f64,
-    bits_per_second: f64,
+    pub start: f64,
+    pub seconds: f64,
+    pub bits_per_second: f64,
     retransmits: Option<u64>,
     /// `None` for one interval of the run.
-    received: Option<bool>,
-    foreign: Option<&'static str>,
+    pub received: Option<bool>,
+    pub foreign: Option<&'static str>,
 }
 
 impl Reader for Iperf3 {
@@ -131,7 +132,7 @@ impl Report {
 
     fn row(&mut self, at: &mut Cursor, sheet: &mut Sheet) -> Option<()> {
         let (stream, is_both_ways) = label(at)?;
-        let Some(row) = at.attempt(|at| row(at, stream)) else {
+        let Some(row) = at.attempt(|at| row(at, stream, sheet)) else {
             if at.word().contains('-') && at.word().starts_with(|c: char| c.is_ascii_digit()) {
                 sheet.warn("a row of iperf3 is damaged, and is left out");
             }
@@ -205,7 +206,7 @@ impl Report {
 }
 
 /// `[  5]` or `[SUM]`, and whether a role such as `[TX-C]` follows.
-fn label(at: &mut Cursor) -> Option<(Option<u64>, bool)> {
+pub fn label(at: &mut Cursor) -> Option<(Option<u64>, bool)> {
     at.word().starts_with('[').then(|| at.skip(1))?;
     let (id, role) = at.take(|word| word.split_once(']'))?;
     let stream = if id == "SUM" { None } else { Some(integer(id).filter(|_| is_digits(id))?) };
@@ -213,19 +214,27 @@ fn label(at: &mut Cursor) -> Option<(Option<u64>, bool)> {
 }
 
 /// `0.00-10.00  sec  27.4 GBytes  23.5 Gbits/sec   12   sender`.
-fn row(at: &mut Cursor, stream: Option<u64>) -> Option<Row> {
+pub fn row(at: &mut Cursor, stream: Option<u64>, sheet: &mut Sheet) -> Option<Row> {
+    let text = at.ahead(120);
     let (start, end) = at.take(|word| word.split_once('-'))?;
+    // iperf 2 pads the end.
+    let end = if end.is_empty() { at.take_any()? } else { end };
     at.phrase("sec")?;
     at.take(decimal)?;
     at.take_if(|word| word.ends_with("Bytes"))?;
     let rate = at.take(decimal)? * at.take(rate_unit)?;
     // UDP's jitter and lost datagrams.
     let is_udp = at.attempt(|at| at.take(decimal).and_then(|_| at.phrase("ms"))).is_some();
-    while is_udp && at.take_if(|word| word.contains('/') || word.ends_with("%)")).is_some() {}
+    while is_udp && let Some(word) = at.take_if(|it| it.contains('/') || it.ends_with("%)")) {
+        if word.split_once('/').and_then(|(lost, _)| integer(lost)) > Some(0) {
+            sheet.unread.doubt(text.lines().next().unwrap_or(text));
+        }
+    }
     let retransmits = at.take(integer);
     let role = at.take_if(|word| matches!(word, "sender" | "receiver"));
     Some(Row {
         stream,
+        start: decimal(start)?,
         seconds: decimal(end)? - decimal(start)?,
         bits_per_second: rate.round(),
         retransmits,

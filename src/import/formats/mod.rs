@@ -1,5 +1,6 @@
 //! A reader for each tool's output.
 
+mod dropwatch;
 mod ethtool;
 mod ethtool_json;
 mod ethtool_sizes;
@@ -7,16 +8,23 @@ mod ethtool_stats;
 pub mod failure;
 mod folded;
 mod ftrace;
+mod ifconfig;
 mod interrupts;
 mod ip_link;
+mod iperf2;
 mod iperf3;
 mod iperf3_command;
 mod iperf3_json;
 mod json;
 mod kperf;
+mod log;
 mod loose_json;
 mod lscpu;
 mod mpstat;
+mod named;
+mod net_dev;
+mod netstat;
+mod node_exporter;
 mod nstat;
 mod perf_lock;
 mod perf_report;
@@ -24,10 +32,12 @@ mod perf_row;
 mod perf_stat;
 mod perf_trace;
 mod prompt;
+mod rates;
 mod softnet;
 mod ss;
 mod sysctl;
-mod timestamp;
+pub mod timestamp;
+mod top;
 mod ynl;
 mod zcrx_bench;
 
@@ -62,13 +72,22 @@ formats! {
     perf_report::PerfReport,
     prompt::Prompt,
     json::Json,
+    node_exporter::NodeExporter,
     ip_link::IpLink,
+    ifconfig::Ifconfig,
+    net_dev::NetDev,
+    rates::Rates,
     ethtool_sizes::EthtoolSizes,
     ethtool::Ethtool,
     sysctl::Sysctl,
     nstat::Nstat,
+    netstat::Netstat,
+    dropwatch::Dropwatch,
+    log::Log,
+    top::Top,
     interrupts::Interrupts,
     lscpu::Lscpu,
+    iperf2::Iperf2,
     iperf3::Iperf3,
     kperf::Kperf,
     zcrx_bench::ZcrxBench,
@@ -78,6 +97,24 @@ formats! {
     ftrace::Ftrace,
     perf_stat::PerfStat,
     ethtool_stats::EthtoolStats,
+    named::Named,
     folded::Folded,
     timestamp::Timestamp,
+}
+
+impl Format {
+    /// Whether its output has lines that are of no use, and that rxsim need not report.
+    pub fn has_other_lines(self) -> bool {
+        use Format::*;
+        !matches!(
+            self,
+            Softnet | Nstat | NetDev | EthtoolStats | Named | Dropwatch | Log | Prompt | Timestamp
+        )
+    }
+
+    /// Whether it lists functions, whose names tell of drops and errors that need not have happened.
+    pub fn is_profile(self) -> bool {
+        use Format::*;
+        matches!(self, PerfReport | PerfLock | PerfTrace | Ftrace | Folded)
+    }
 }

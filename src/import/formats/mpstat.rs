@@ -17,7 +17,7 @@ const DAMAGED: &str = "a row of mpstat does not fit its heading, and is left out
 
 /// What starts a row.
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Label {
+pub enum Label {
     #[default]
     None,
     Time,
@@ -73,7 +73,8 @@ impl Reader for Mpstat {
         if self.label == Label::Time && sums.values().all(|(rows, _)| *rows == 1) {
             sheet.warn("mpstat has one report and no average; run with no interval, it shows the time since boot");
         }
-        let mut table = CpuTable { file: sheet.file.clone(), ..CpuTable::default() };
+        let (file, host) = (sheet.file.clone(), sheet.host.clone());
+        let mut table = CpuTable { file, host, ..CpuTable::default() };
         for (cpu, (rows, mut shares)) in sums {
             shares.values_mut().for_each(|sum| *sum = tidy(*sum / f64::from(rows)));
             match cpu {
@@ -86,7 +87,11 @@ impl Reader for Mpstat {
 }
 
 impl Mpstat {
-    fn add(
+    pub fn has(&self, cpu: Option<u32>) -> bool {
+        self.sums.contains_key(&cpu)
+    }
+
+    pub fn add(
         &mut self,
         cpu: Option<u32>,
         shares: impl Iterator<Item = (&'static str, f64)>,
@@ -128,7 +133,7 @@ impl Mpstat {
     }
 }
 
-fn label(at: &mut Cursor) -> Label {
+pub fn label(at: &mut Cursor) -> Label {
     if at.take(time_of_day).is_some() {
         at.take_if(|word| matches!(word, "AM" | "PM"));
         return Label::Time;

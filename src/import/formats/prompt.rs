@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::Reader;
 use crate::import::cursor::Cursor;
-use crate::import::facts::{Command, Slept};
+use crate::import::facts::{Command, Filter, Slept};
 use crate::import::number::decimal;
 use crate::import::sheet::{Sheet, Typed};
 use crate::warning::WarningCode;
@@ -28,11 +28,18 @@ const CHANGES: &[(&str, &str, &str)] = &[
     ("-C", "--coalesce", "-c"),
     ("-A", "--pause", "-a"),
 ];
-const PROGRAMS: [&str; 7] =
-    ["ethtool", "ip", "nstat", "ss", "proc/net/softnet_stat", "proc/interrupts", "sleep"];
+const PROGRAMS: [&str; 7] = ["ethtool", "ip", "nstat", "netstat", "ifconfig", "ss", "sleep"];
+const FILES: [(&str, Command); 5] = [
+    ("proc/net/softnet_stat", Command::Softnet),
+    ("proc/interrupts", Command::Interrupts),
+    ("proc/net/dev", Command::NetDev),
+    ("proc/net/snmp", Command::Nstat),
+    ("proc/net/netstat", Command::Nstat),
+];
 const TYPED_MAX: usize = 32;
 /// How far along a line to look for a redirection.
 const COMMAND_MAX: usize = 200;
+const LOOP_MAX: usize = 600;
 
 #[derive(Default)]
 pub struct Prompt {
@@ -40,6 +47,39 @@ pub struct Prompt {
     line: u64,
     /// For each command: the line on which it last stood, and the seconds slept since.
     slept: BTreeMap<Command, (u64, f64)>,
+    /// The loop that is being read: the bytes that are left after it, and the seconds that a round sleeps.
+    looping: Option<(usize, f64)>,
+}
+
+/// The seconds of `sleep 2`, `sleep 0.5s` or `sleep 1m`.
+fn seconds(word: &str) -> Option<f64> {
+    let word = word.split([';', '&', ')']).next()?;
+    let mut units = [("s", 1.0), ("m", 60.0), ("h", 3600.0), ("", 1.0)].into_iter();
+    units.find_map(|(unit, seconds)| Some(decimal(word.strip_suffix(unit)?)? * seconds))
+}
+
+/// How long the loop is that starts here, and how long a round of it sleeps.
+fn round(at: &Cursor) -> Option<(usize, f64)> {
+    let (body, _) = at.ahead(LOOP_MAX).split_once("done")?;
+    let words = Vec::from_iter(body.split([' ', '\n', ';']).filter(|word| !word.is_empty()));
+    words.contains(&"do").then_some(())?;
+    let sleeps = words.windows(2).filter(|pair| pair[0] == "sleep");
+    Some((body.len(), sleeps.filter_map(|pair| seconds(pair[1])).sum()))
+}
+
+/// What the rest of a pipeline leaves out.
+fn filter(pipeline: &str) -> Filter {
+    let is_filter = |stage: &&str| {
+        let program = stage.split_whitespace().next().unwrap_or("");
+        program.ends_with("grep") || ["head", "tail", "awk", "sed", "rg"].contains(&program)
+    };
+    let drops_zeros = |stage: &&str| stage.contains(" -v") && stage.contains('0') && !stage.contains('_');
+    let filters = Vec::from_iter(pipeline.split('|').skip(1).filter(is_filter));
+    match &filters[..] {
+        [] => Filter::Nothing,
+        all if all.iter().all(drops_zeros) => Filter::Zeros,
+        _ => Filter::Rows,
+    }
 }
 
 /// Whether the word is this program's name, perhaps after a path or a prompt.
@@ -52,11 +92,21 @@ impl Reader for Prompt {
     fn read(&mut self, at: &mut Cursor, sheet: &mut Sheet) -> Option<()> {
         let (word, rest) = (at.word(), at.rest());
         let is = |program: &str| is_program(word, program);
-        PROGRAMS.into_iter().any(is).then_some(())?;
+        if ["while", "for", "until"].into_iter().any(is) {
+            let (length, seconds) = round(at)?;
+            self.looping = Some((rest.len() - length, seconds));
+            return at.take_any().map(drop);
+        }
+        let file = FILES.iter().find(|(path, _)| is(path)).map(|(_, command)| *command);
+        (file.is_some() || PROGRAMS.into_iter().any(is)).then_some(())?;
+        let repeats = self.looping.filter(|(left, _)| rest.len() > *left).map(|(_, it)| it);
+        let mut is_silent = false;
         let is_option = |word: &str| word.starts_with('-');
         let (mut interface, mut is_increment) = (None, false);
         at.take_any();
-        let command = if is("ethtool") {
+        let command = if file.is_some() {
+            file
+        } else if is("ethtool") {
             let command = ethtool(at, sheet);
             interface = if at.starts_line() { None } else { at.take(interface_name) };
             command
@@ -72,17 +122,22 @@ impl Reader for Prompt {
             while let Some(option) = at.take_if(is_option) {
                 is_increment &=
                     option != "--ignore" && (option.starts_with("--") || !option.contains('a'));
+                is_silent |= matches!(option, "-n" | "--nooutput");
             }
             Some(Command::Nstat)
+        } else if is("netstat") {
+            let option = at.take_if(is_option)?;
+            let shows = [('s', Command::Nstat), ('i', Command::NetDev)];
+            shows.into_iter().find(|(letter, _)| option.contains(*letter)).map(|one| one.1)
+        } else if is("ifconfig") {
+            let is_name = |name: &String| name.contains(|c: char| c.is_ascii_digit());
+            interface = at.attempt(|at| (!at.starts_line()).then(|| at.take(interface_name).filter(is_name))?);
+            Some(Command::NetDev)
         } else if is("ss") {
             at.take_if(is_option)?;
             Some(Command::Sockets)
-        } else if is("proc/net/softnet_stat") {
-            Some(Command::Softnet)
-        } else if is("proc/interrupts") {
-            Some(Command::Interrupts)
         } else if is("sleep") && !self.slept.is_empty() {
-            let seconds = at.take(|word| decimal(word.trim_end_matches([';', 's'])))?;
+            let seconds = at.take(seconds)?;
             self.slept.values_mut().for_each(|(_, slept)| *slept += seconds);
             None
         } else {
@@ -97,9 +152,18 @@ impl Reader for Prompt {
             let slept = last.filter(|(_, seconds)| *seconds > 0.0);
             let slept = slept.map(|(line, seconds)| Slept { seconds, is_loose: line != self.line });
             let own = rest[..rest.floor_char_boundary(COMMAND_MAX)].split(['\n', ';']).next();
-            let is_redirected =
-                own.is_some_and(|own| own.contains(" >") && !own.contains("/dev/null"));
-            sheet.typed.push_back(Typed { command, interface, slept, is_redirected, is_increment });
+            let own = own.and_then(|own| own.split("&&").next()).unwrap_or("");
+            let is_discarded = own.contains("/dev/null") && !own.contains("2>");
+            let is_redirected = own.contains(" >") && !own.contains("/dev/null");
+            let filter = filter(own);
+            let typed = Typed { command, interface, slept, is_redirected, is_increment, filter, repeats };
+            if repeats == Some(0.0) && typed.interface.is_none() && own.contains(" $") {
+                // Each round is another interface, and one that prints nothing would shift their names.
+                let named = |at| Typed { interface: Some(format!("$DEV{at}")), ..typed.clone() };
+                sheet.typed.extend((1..TYPED_MAX).map(named));
+            } else if !is_silent && !is_discarded {
+                sheet.typed.push_back(typed);
+            }
         }
         sheet.close();
         Some(())

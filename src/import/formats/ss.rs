@@ -3,7 +3,7 @@
 use super::{Format, Reader};
 use crate::import::clean::excerpt;
 use crate::import::cursor::Cursor;
-use crate::import::facts::{Command, Counts, Socket, SocketDump};
+use crate::import::facts::{Command, Counts, Owner, Socket, SocketDump};
 use crate::import::number::{decimal, integer};
 use crate::import::sheet::Sheet;
 
@@ -41,6 +41,25 @@ const RATES: [&str; 3] = ["send", "pacing_rate", "delivery_rate"];
 pub struct Ss {
     /// The snapshot of the last dump.
     open: Option<usize>,
+    /// The same for sockets with no peer.
+    waiting: Option<usize>,
+}
+
+impl Ss {
+    /// A listener, or a UDP socket.
+    fn waiting(&mut self, state: Option<&str>, socket: &Socket, sheet: &mut Sheet) {
+        let [queued, most] = ["recv_q", "send_q"].map(|name| socket.get(name));
+        // A listener's Send-Q is the length of its queue.
+        let is_listener = state.map_or(most > Some(0.0), |state| state == "LISTEN");
+        let drops = if is_listener { "listener_drops" } else { "udp_drops" };
+        let full = queued.filter(|_| is_listener && queued > most);
+        for (name, value) in [(drops, socket.get("skmem_d")), ("listener_full", full)] {
+            if let Some(value) = value.filter(|value| *value > 0.0) {
+                let (owner, name) = (Owner::new(Command::Sockets, None), format!("{name}[{}]", socket.local));
+                sheet.tally(&mut self.waiting, (owner, "ss"), name, value as u64);
+            }
+        }
+    }
 }
 
 impl Reader for Ss {
@@ -49,12 +68,14 @@ impl Reader for Ss {
             self.open = None;
             return Some(());
         }
+        let state = at.take_if(|word| matches!(word, "LISTEN" | "UNCONN"));
         let mut socket = match at.attempt(heading) {
             Some(socket) => socket,
             None => at.word().starts_with("skmem:(").then(Socket::default)?,
         };
         while detail(at, &mut socket, sheet).is_some() {}
         if socket.peer.ends_with(":*") {
+            self.waiting(state, &socket, sheet);
             return Some(());
         }
         let name = |counter: &str| format!("{counter}[{} {}]", socket.local, socket.peer);
@@ -97,7 +118,7 @@ fn heading(at: &mut Cursor) -> Option<Socket> {
     };
     let (local, peer) = (address()?, address()?);
     let fields = [("recv_q", unread as f64), ("send_q", unsent as f64)].into();
-    Some(Socket { local, peer, congestion: None, fields })
+    Some(Socket { local, peer, congestion: None, process: None, fields })
 }
 
 /// Takes one word of a socket's details.
@@ -126,7 +147,9 @@ fn detail(at: &mut Cursor, socket: &mut Socket, sheet: &mut Sheet) -> Option<()>
         None if text.contains("e+") || text.contains("e-") => {}
         None => sheet.warn(format!("cannot read `{}` as ss's {name}", excerpt(text))),
     };
-    if name == "skmem" {
+    if name == "users" {
+        socket.process = text.split('"').nth(1).map(excerpt);
+    } else if name == "skmem" {
         for part in text.trim_matches(['(', ')']).split(',') {
             let (label, digits) =
                 part.split_at(part.find(|c: char| !c.is_alphabetic()).unwrap_or(0));
