@@ -110,6 +110,7 @@ class Explanation(Result):
 class Diagnosis(Result):
     """Where a host loses packets, and why."""
 
+    verdict = Field[str]("`lost`, `nothing_lost` or `cannot_tell`.")
     losses = Field[list[dict[str, Any]]]("The counters of lost packets that are above zero.")
     causes = Field[list[dict[str, Any]]]("The likeliest first, each with its `name`.")
 

@@ -1,10 +1,10 @@
 //! Differences between snapshots of counters, and the time that they span.
 
-use std::collections::BTreeMap;
-
 use super::counters::{LEVELS, Names, add_totals};
-use super::facts::{Command, Counts, Delta, Facts, Owner, Snapshot, Totals};
+use super::facts::{Command, Counts, Delta, Facts, Filter, Owner, Snapshot, Totals};
+use super::names::tells_of_loss;
 use super::number::ratio;
+use super::series::Series;
 use super::signs::is_sign;
 use super::warnings::Warnings;
 use crate::units::Time;
@@ -14,33 +14,44 @@ type Span = (f64, &'static str);
 
 pub fn find(
     facts: &Facts,
+    series: &Series,
     names: &Names,
     interval: Option<Time>,
     warnings: &mut Warnings,
 ) -> Vec<Delta> {
-    let mut series: BTreeMap<&Owner, Vec<&Snapshot>> = BTreeMap::new();
-    for snapshot in &facts.counters {
-        series.entry(&snapshot.owner).or_default().push(snapshot);
-    }
-    let mut found = Vec::new();
-    for (owner, snapshots) in series.into_iter().filter(|(owner, _)| owner.column.is_none()) {
-        let what = owner.command.name();
-        let Some((first, last, steps)) = ends(&snapshots) else {
-            if snapshots.len() > 1 {
-                warnings.add(
-                    WarningCode::InputConflict,
-                    format!(
-                        "{what}: the snapshots list different counters; no difference is taken"
-                    ),
-                );
-            }
+    let (mut found, mut rates) = (Vec::new(), Vec::new());
+    for (owner, snapshots) in series {
+        let (what, snapshots) = (snapshots[0].tool, Vec::from_iter(snapshots));
+        let (first, last) = (snapshots[0], snapshots[snapshots.len() - 1]);
+        if owner.is_rate && snapshots.len() == 1 {
+            rates.push(delta(owner, (last, last.values.clone(), true), Some((1.0, what)), names));
+        }
+        if owner.is_rate
+            || last.owner.column.is_some()
+            || matches!(owner.command, Command::Log | Command::Dropwatch)
+        {
             continue;
-        };
+        }
+        // nstat had been run before the `sleep`, and printed nothing.
+        if let (Some(true), Some(slept), 1) = (last.is_increment, last.when.slept, snapshots.len())
+            && owner.command == Command::Nstat
+        {
+            let span = interval.map_or((slept.seconds, "sleep"), |it| (it.secs(), "--interval"));
+            found.push((owner, (last, last.values.clone(), true), Some(span)));
+        }
+        let steps = &snapshots[1..];
+        if steps.is_empty() {
+            continue;
+        }
         let fall =
             snapshots.windows(2).find_map(|pair| fall(pair[0], pair[1])).or(fall(first, last));
-        let is_increment =
-            owner.command == Command::Nstat && last.is_increment.unwrap_or(fall.is_some());
-        if owner.command == Command::Nstat && last.is_increment.is_none() {
+        let given = interval.map(|time| (time.secs(), "--interval"));
+        let span = given.or_else(|| timed(first, last, steps, warnings));
+        let typed = last.is_increment.or(first.is_increment);
+        let is_increment = owner.command == Command::Nstat
+            && typed.unwrap_or(fall.is_some() && span.is_some())
+            && (span.is_some() || fall.is_none() || last.is_increment.is_some());
+        if owner.command == Command::Nstat && typed.is_none() {
             let since = if is_increment { "the one before" } else { "boot, as with -a" };
             let text =
                 format!("nstat's command is not shown; each output is taken to count from {since}");
@@ -50,31 +61,28 @@ pub fn find(
             warnings.add(
                 WarningCode::InputConflict,
                 format!(
-                    "{what}: {fall}, so these snapshots are out of order, of different devices or \
-                 from both sides of a reset; no difference is taken"
+                    "{what}: {fall}, so these listings are of different hosts, devices or runs, or \
+                     out of order; no difference is taken, and the one with the most loss is used"
                 ),
             );
             continue;
         }
-        let given = interval.map(|time| (time.secs(), "--interval"));
-        let span = given.or_else(|| timed(first, last, steps, warnings));
-        let values = if is_increment { add(steps) } else { subtract(first, last, warnings) };
-        found.push((last, values, span));
+        let values = if is_increment { add(steps) } else { subtract(&snapshots, warnings) };
+        found.push((owner, (last, values, is_increment), span));
     }
-    let other = found
-        .iter()
-        .find_map(|(last, _, span)| Some((span.as_ref()?.0, last.owner.command.name())));
+    let other = found.iter().find_map(|(_, (last, ..), span)| Some((span.as_ref()?.0, last.tool)));
     let mut deltas = Vec::new();
-    for (last, values, span) in found {
+    for (owner, rise, span) in found {
         let span = span.or_else(|| borrowed(facts, other, warnings));
         if span.is_none() {
             warnings.add(WarningCode::InputIncomplete, format!(
-                "{}: nothing says how far apart the snapshots are; give --interval to get rates",
-                last.owner.command.name()
+                "{}: nothing says how far apart the snapshots are, or that they are of one host; give --interval to get rates",
+                rise.0.tool
             ));
         }
-        deltas.push(delta(last, values, span, names));
+        deltas.push(delta(owner, rise, span, names));
     }
+    deltas.extend(rates);
     let has_ethtool = facts.counters.iter().any(|one| one.owner.command == Command::Statistics);
     if deltas.is_empty() && (interval.is_some() || (has_ethtool && facts.counters.len() == 1)) {
         warnings.add(
@@ -83,22 +91,6 @@ pub fn find(
         );
     }
     deltas
-}
-
-/// The first and the last snapshot that have most counters in common, and those after the first.
-///
-/// Outputs of different drivers or of different `grep`s do not, and are not a series.
-fn ends<'a, 'b>(
-    all: &'b [&'a Snapshot],
-) -> Option<(&'a Snapshot, &'a Snapshot, &'b [&'a Snapshot])> {
-    let shares = |a: &Snapshot, b: &Snapshot| {
-        let common = b.values.keys().filter(|name| a.values.contains_key(*name)).count();
-        2 * common > a.values.len().min(b.values.len()) || a.owner.command == Command::Nstat
-    };
-    (0..all.len().min(8)).find_map(|start| {
-        let end = (start + 1..all.len()).rev().find(|end| shares(all[start], all[*end]))?;
-        Some((all[start], all[end], &all[start + 1..=end]))
-    })
 }
 
 /// The rise from one value of a counter to the next. Some have 32 bits, and wrap within days.
@@ -118,9 +110,10 @@ fn fall(earlier: &Snapshot, later: &Snapshot) -> Option<String> {
         Command::Nstat | Command::Softnet | Command::Interrupts => true,
         // A port may be used again by another connection.
         Command::Sockets => false,
-        _ => is_sign(name),
+        _ => is_sign(name) || tells_of_loss(name),
     };
-    let values = earlier.values.iter().filter(|(name, _)| only_rises(name));
+    let falls = |name: &String, before: &u64| later.values.get(name).is_some_and(|it| it < before);
+    let values = earlier.values.iter().filter(|(name, it)| falls(name, it) && only_rises(name));
     let values = values.map(|(name, before)| (name.as_str(), before, later.values.get(name)));
     totals.chain(values).find_map(|(name, before, after)| {
         let after = after.filter(|after| rise(command, *before, **after).is_none())?;
@@ -172,9 +165,14 @@ fn borrowed(facts: &Facts, other: Option<Span>, warnings: &mut Warnings) -> Opti
     Some((seconds, tool))
 }
 
-fn subtract(first: &Snapshot, last: &Snapshot, warnings: &mut Warnings) -> Counts {
+fn subtract(snapshots: &[&Snapshot], warnings: &mut Warnings) -> Counts {
+    let (first, last) = (snapshots[0], snapshots[snapshots.len() - 1]);
     let command = last.owner.command;
-    let omits_zeros = matches!(command, Command::Nstat | Command::Interrupts);
+    // Two different greps leave out more than the zeros.
+    let is_cut =
+        [first, last].iter().any(|one| one.filter == Filter::Rows) && first.tool != last.tool;
+    let omits_zeros = matches!(command, Command::Nstat | Command::Interrupts) && !is_cut
+        || first.filter == Filter::Zeros;
     let is_lone =
         |name: &&String| first.values.contains_key(*name) != last.values.contains_key(*name);
     let mut lone = first.values.keys().chain(last.values.keys()).filter(is_lone);
@@ -203,7 +201,12 @@ fn add(increments: &[&Snapshot]) -> Counts {
     sums
 }
 
-fn delta(last: &Snapshot, values: Counts, span: Option<Span>, names: &Names) -> Delta {
+fn delta(
+    owner: &Owner,
+    (last, values, is_of_increments): (&Snapshot, Counts, bool),
+    span: Option<Span>,
+    names: &Names,
+) -> Delta {
     // Totals are made anew, since a queue that only one snapshot lists must not count.
     let mut difference = Snapshot { values, ..last.clone() };
     add_totals(&mut difference, names);
@@ -212,7 +215,8 @@ fn delta(last: &Snapshot, values: Counts, span: Option<Span>, names: &Names) -> 
     let rate = |(name, count): (&&'static str, &u64)| Some((*name, ratio(*count as f64, span?.0)?));
     Delta {
         file: last.file.clone(),
-        owner: difference.owner,
+        owner: owner.clone(),
+        is_of_increments,
         seconds: span.map(|(seconds, _)| seconds),
         seconds_from: span.map(|(_, from)| from),
         per_second: totals.iter().filter_map(rate).collect(),

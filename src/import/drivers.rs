@@ -101,17 +101,28 @@ pub enum Tool {
     Softnet,
     Nstat,
     Ss,
+    NetDev,
+    Log,
+    Dropwatch,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Row {
     pub sign: Sign,
-    /// The first that is present counts, summed over the numbers that `#` stands for.
+    /// The largest that is present counts, summed over the numbers that `#` stands for.
     pub counters: Vec<String>,
     /// It counts a FIFO's overflow, which is the ring's fault while packets wait for buffers.
     #[serde(default)]
     pub backs_up: bool,
+    /// It adds up other counters, and gives way to them.
+    #[serde(default)]
+    pub sums_up: bool,
+    /// The stack's own drops are among them, so the sign holds only for more than those usually are.
+    #[serde(default)]
+    pub when_many: bool,
+    /// The row does not hold for a driver that has this counter.
+    pub unless: Option<String>,
 }
 
 impl Driver {
@@ -144,6 +155,9 @@ impl Driver {
             Command::Softnet => Tool::Softnet,
             Command::Nstat => Tool::Nstat,
             Command::Sockets => Tool::Ss,
+            Command::NetDev => Tool::NetDev,
+            Command::Log => Tool::Log,
+            Command::Dropwatch => Tool::Dropwatch,
             _ => return &[],
         };
         self.signs.get(&tool).map_or(&[], Vec::as_slice)

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::facts::{Command, Facts, Owner, Parameters};
+use super::signs::{burden, outweighs};
 use super::warnings::Warnings;
 use crate::error::{Error, Result};
 use crate::warning::WarningCode;
@@ -15,6 +16,7 @@ struct Candidate {
     up: bool,
     loopback: bool,
     received: u64,
+    lost: f64,
     /// When it was first named.
     order: usize,
 }
@@ -33,7 +35,12 @@ pub struct Found<'a> {
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(facts: &'a Facts, wanted: Option<&str>, warnings: &mut Warnings) -> Result<Self> {
+    pub fn new(
+        facts: &'a Facts,
+        wanted: Option<&str>,
+        follows_loss: bool,
+        warnings: &mut Warnings,
+    ) -> Result<Self> {
         let mut candidates = candidates(facts);
         let names = |all: &BTreeMap<&str, Candidate>| {
             all.keys().take(12).copied().collect::<Vec<_>>().join(", ")
@@ -51,11 +58,17 @@ impl<'a> Selection<'a> {
         }
         let rank = |one: &Candidate| (one.commands.len(), one.up, one.received, !one.order);
         let mut chosen = BTreeMap::new();
-        if let Some((main, best)) = candidates.iter().max_by_key(|(_, one)| rank(one)) {
+        let fullest = candidates.iter().max_by_key(|(_, one)| rank(one));
+        let worst = candidates.iter().max_by(|a, b| a.1.lost.total_cmp(&b.1.lost));
+        let worst = worst.filter(|(_, one)| {
+            follows_loss && fullest.is_some_and(|(_, other)| outweighs(one.lost, other.lost))
+        });
+        if let Some((main, best)) = worst.or(fullest) {
             chosen.extend(best.commands.iter().map(|command| (*command, *main)));
             // One that never appears beside it may be the same NIC under another name.
-            let strangers =
-                candidates.iter().filter(|(_, one)| one.commands.is_disjoint(&best.commands));
+            let strangers = candidates.iter().filter(|(_, one)| {
+                one.commands.is_disjoint(&best.commands) && !one.commands.contains(&Command::NetDev)
+            });
             let mut offers: BTreeMap<Command, Vec<&str>> = BTreeMap::new();
             for (name, one) in strangers {
                 one.commands
@@ -93,7 +106,9 @@ impl<'a> Selection<'a> {
 
     /// Whether these counters are the chosen interface's.
     pub fn owns(&self, owner: &Owner) -> bool {
-        self.is_chosen(owner.command, owner.interface.as_deref()) && self.has_index(owner.ifindex)
+        owner.host.is_none()
+            && self.is_chosen(owner.command, owner.interface.as_deref())
+            && self.has_index(owner.ifindex)
     }
 
     /// The name of the chosen interface, if any output gives it.
@@ -148,10 +163,13 @@ fn candidates(facts: &Facts) -> BTreeMap<&str, Candidate> {
         one.loopback |= block.values.contains_key("loopback");
     }
     for (index, snapshot) in facts.counters.iter().enumerate() {
-        let Some(name) = &snapshot.owner.interface else { continue };
+        let own = snapshot.owner.interface.as_ref().filter(|_| snapshot.owner.host.is_none());
+        let Some(name) = own else { continue };
         let order = facts.parameters.len() + index;
         let one = all.entry(name).or_insert_with(|| Candidate { order, ..Candidate::default() });
         one.commands.insert(snapshot.owner.command);
+        one.loopback |= name == "lo";
+        one.lost = one.lost.max(burden(snapshot));
         one.received = one.received.max(snapshot.totals.get("rx_bytes").copied().unwrap_or(0));
     }
     all

@@ -14,7 +14,12 @@ pub fn queue_of(name: &str) -> Option<(String, u64)> {
     let stem = own.trim_end_matches(|c: char| c.is_ascii_digit());
     let lower = stem.to_ascii_lowercase();
     let is_queue = tables(None).flat_map(|one| &one.interrupts).any(|mark| lower.ends_with(mark));
-    is_queue.then_some((format!("{stem}*{slot}"), own[stem.len()..].parse().ok()?))
+    // Many drivers only put a number after the interface's name.
+    let is_numbered =
+        |name: &str| name.starts_with("eth") || name.starts_with("en") && name.len() > 3;
+    (is_queue
+        || lower.strip_suffix('-').is_some_and(|name| is_numbered(name) && !name.contains('-')))
+    .then_some((format!("{stem}*{slot}"), own[stem.len()..].parse().ok()?))
 }
 
 /// One queue's interrupts, between the snapshots or else since boot.
@@ -40,7 +45,10 @@ fn total(queues: &BTreeMap<u64, Irq>) -> f64 {
 impl Irqs {
     pub(super) fn find(selection: &Selection, warnings: &mut Warnings) -> Option<Self> {
         let facts = selection.facts;
-        let last = facts.counters.iter().rfind(|one| one.owner.command == Command::Interrupts)?;
+        let last = facts
+            .counters
+            .iter()
+            .rfind(|one| one.owner.command == Command::Interrupts && selection.owns(&one.owner))?;
         let delta = facts.deltas.iter().find(|one| one.owner == last.owner);
         let mut devices: BTreeMap<String, BTreeMap<u64, Irq>> = BTreeMap::new();
         for (name, &count) in delta.map_or(&last.values, |delta| &delta.values) {

@@ -42,7 +42,7 @@ pub fn derive(
         Some(pools) => pools == Pools::Payload,
         None => !is(keys::nic::header_split, "true"),
     };
-    for command in [Command::Statistics, Command::IpLink] {
+    for command in [Command::Statistics, Command::IpLink, Command::NetDev] {
         let deltas =
             facts.deltas.iter().filter(|d| d.owner.command == command && selection.owns(&d.owner));
         draft.offer(deltas.map(|delta| {
@@ -199,7 +199,7 @@ fn of_losses(readings: &[Reading]) -> Vec<(Figures, String)> {
             readings.iter().filter(|one| signs.contains(&one.sign)).max_by_key(|one| one.count)?;
         Some((
             vec![(metric, rate)],
-            origin(&format!("{}: {}", most.command.name(), most.counter), &most.file),
+            origin(&format!("{}: {}", most.tool, most.counter), &most.file),
         ))
     };
     metrics.into_iter().filter_map(figure).collect()

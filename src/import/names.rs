@@ -19,10 +19,16 @@ const SENDING: &str = "_(tx|txq|xmit|sq|transmit|transmitted|outbound|egress|tso
 /// The first that matches gives the place.
 const PLACES: [(&str, Sign); 7] = [
     ("xdp|filter|fltr|_acl_|vlan|_mac_?(addr|mismatch)|spoof|steer", Sign::Filter),
-    ("crc|fcs|symbol|align|jabber|runt|under_?size|undrsz|too_?(short|small)|_(frame|code|pcs|phy)_err", Sign::Wire),
+    (
+        "crc|fcs|symbol|align|jabber|runt|under_?size|undrsz|too_?(short|small)|_(frame|code|pcs|phy)_err",
+        Sign::Wire,
+    ),
     ("over_?size|ovrsz|ovsz|too_?(long|big|large)|long_length|mtu", Sign::Oversize),
     ("alloc|_oom_|_no_?(skb|mem)|out_of_mem", Sign::NoBuffer),
-    ("_no_?(rx_|free_|avail_)?(buf|mbuf|desc|dma|frag|bd|rbd|rxbd|wqe|pbuf|rcv)|out_of_|(ring|queue|buf|buff|buffer|q)_?full|exhaust|starv|unavail", Sign::Ring),
+    (
+        "_no_?(rx_|free_|avail_)?(buf|mbuf|desc|dma|frag|bd|rbd|rxbd|wqe|pbuf|rcv)|out_of_|(ring|queue|buf|buff|buffer|q)_?full|exhaust|starv|unavail",
+        Sign::Ring,
+    ),
     ("_miss|missed|ovrun|overrun|overfl|ovfl|oflo|_ovf|_ovr_|fifo|_over_err", Sign::Nic),
     ("", Sign::Unplaced),
 ];

@@ -1,11 +1,11 @@
 //! The evidence as a scenario, with comments that say what is known and what is not.
 
 use super::clean::printable;
-use super::evidence::Evidence;
+use super::evidence::{Evidence, Setting};
 use super::facts::Facts;
 use super::settings::Bounds;
 use crate::files::sealed;
-use crate::scenario::{FORMAT_VERSION, Key, Value, builtin, keys};
+use crate::scenario::{FORMAT_VERSION, KEYS, Key, Value, builtin, keys};
 
 /// The keys that move a prediction most, and what would tell each.
 const SOURCES: &[(&Key, &str)] = &[
@@ -46,7 +46,14 @@ impl Evidence {
         let mut text = comment("Made by `rxsim import`. Each value says where it came from.");
         text += &format!("version = {FORMAT_VERSION}\nextends = {extends}\n");
         let mut section = "";
-        for setting in &self.settings {
+        let guessed = self.ranges.iter().filter_map(|Bounds { key, guess, .. }| {
+            let origin = "a guess from the traffic; see [uncertain]".to_owned();
+            // Another base has its own.
+            Some(Setting { key, value: guess.clone().filter(|_| base == builtin::ROOT)?, origin })
+        });
+        let mut settings = Vec::from_iter(self.settings.iter().cloned().chain(guessed));
+        settings.sort_by_key(|one| KEYS.iter().position(|key| key.name == one.key.name));
+        for setting in &settings {
             let (own, field) = setting.key.name.split_once('.').unwrap_or_default();
             if own != section {
                 text += &format!("\n[{own}]\n");
@@ -58,7 +65,7 @@ impl Evidence {
         if !self.ranges.is_empty() {
             text += "\n[uncertain]\n";
         }
-        for Bounds { key, range, reason } in &self.ranges {
+        for Bounds { key, range, reason, .. } in &self.ranges {
             text += &format!("{:<30} {}", format!("\"{key}\" = \"{range}\""), comment(reason));
         }
         let measured = self.measured.iter().map(|(metric, one)| {

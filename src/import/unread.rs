@@ -75,7 +75,8 @@ pub struct Line {
 
 /// Whether the line starts as a shell's prompt does.
 fn is_prompt(line: &str) -> bool {
-    let ends_prompt = |word: &str| word.ends_with(['$', '#', '%']) && word.contains(['@', '~', ']']);
+    let ends_prompt =
+        |word: &str| word.ends_with(['$', '#', '%']) && word.contains(['@', '~', ']']);
     line.starts_with("$ ") || line.split(' ').take(3).any(ends_prompt)
 }
 

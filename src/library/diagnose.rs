@@ -51,7 +51,13 @@ impl Cause {
 impl Diagnosis {
     /// Each counter of lost packets that is above zero, with its count. The weightiest is first.
     pub fn losses(&self) -> impl Iterator<Item = (&str, u64)> {
-        self.found.losses.iter().map(|one| (one.counter.as_str(), one.count))
+        self.found.account.losses.iter().map(|one| (one.counter.as_str(), one.count))
+    }
+
+    /// Whether the host loses packets. `None` if its files cannot tell.
+    pub fn loses(&self) -> Option<bool> {
+        let verdict = self.found.account.verdict;
+        (verdict != study::Verdict::CannotTell).then_some(verdict == study::Verdict::Lost)
     }
 
     /// The likeliest is first.

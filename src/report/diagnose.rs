@@ -5,16 +5,27 @@ use serde_json::{Value, json};
 use super::answer::{Answer, Place::Summary};
 use super::format::number;
 use crate::import::signs::Reading;
+use crate::import::unread::Lines;
 use crate::model::MODEL_VERSION;
 use crate::scenario::Key;
-use crate::study::diagnose::{Cause, Diagnosis, Effect, Remedy, Shift};
+use crate::study::diagnose::{Account, Cause, Diagnosis, Effect, Remedy, Shift, Verdict};
 
 /// The screen shows this many causes, and JSON all.
 const CAUSES_MAX: usize = 3;
 
+const LOSSES_MAX: usize = 12;
+const NAMES_MAX: usize = 6;
+
 fn share_pct(loss: &Reading) -> Option<f64> {
-    let packets = loss.packets.filter(|packets| *packets > 0)? as f64;
-    Some(100.0 * (loss.count as f64 / packets).min(1.0))
+    Some(100.0 * loss.share()?)
+}
+
+/// The first few, and how many more there are.
+fn some_of(names: &[&str]) -> String {
+    match names.split_at_checked(NAMES_MAX).filter(|(_, rest)| !rest.is_empty()) {
+        Some((first, rest)) => format!("{} and {} more", first.join(", "), rest.len()),
+        None => names.join(", "),
+    }
 }
 
 fn loss(loss: &Reading) -> String {
@@ -22,18 +33,75 @@ fn loss(loss: &Reading) -> String {
         ..0.001 => ", under 0.001% of packets".to_owned(),
         _ => format!(", {}% of packets", number(pct)),
     });
-    let since = if loss.is_rise { "" } else { " since it was last reset" };
-    format!("{}: {}{since}{share} ({})", loss.sign.place().0, loss.quote(), loss.command.name())
+    let since = if loss.quote().contains("has reached") { " since it was last reset" } else { "" };
+    let total = loss.total.map_or(String::new(), |total| format!(", and is at {total}"));
+    let place = loss.elsewhere.as_ref().map_or(String::new(), |name| format!(", on {name}"));
+    let also = Vec::from_iter(loss.also.iter().map(String::as_str));
+    let also =
+        if also.is_empty() { String::new() } else { format!("; also as {}", some_of(&also)) };
+    format!(
+        "{}{place}: {}{since}{share}{total} ({}{also})",
+        loss.sign.place().0,
+        loss.quote(),
+        loss.tool
+    )
 }
 
-fn losses(diagnosis: &Diagnosis) -> Vec<String> {
-    let mut clear: Vec<&str> = diagnosis.clear.iter().map(|one| one.counter.as_str()).collect();
-    clear.dedup();
-    match (diagnosis.losses.is_empty(), clear.is_empty()) {
-        (true, true) => vec!["The files have no counter of lost packets.".to_owned()],
-        (true, false) => vec![format!("Nothing, by {}.", clear.join(", "))],
-        (false, _) => diagnosis.losses.iter().map(loss).collect(),
+fn losses(
+    Account { verdict, losses, clear, unseen, unread, failures, has_gaps }: &Account,
+) -> Vec<String> {
+    let mut names = Vec::from_iter(clear.iter().map(|one| one.counter.as_str()));
+    names.dedup();
+    let when = match clear.iter().any(|one| one.is_rise) {
+        true => " between the snapshots",
+        false => "",
+    };
+    match verdict {
+        Verdict::Lost => {
+            let more = losses
+                .len()
+                .checked_sub(LOSSES_MAX + 1)
+                .map(|rest| format!("{} more, which --json lists.", rest + 1));
+            losses.iter().take(LOSSES_MAX).map(loss).chain(more).collect()
+        }
+        Verdict::NothingLost if names.is_empty() => vec![format!("Nothing on this host{when}.")],
+        Verdict::NothingLost => {
+            vec![format!("Nothing on this host{when}, by {}.", some_of(&names))]
+        }
+        Verdict::CannotTell => {
+            let places = Vec::from_iter(unseen.iter().map(|(place, _)| *place)).join(" or ");
+            let reasons = [
+                (!unseen.is_empty())
+                    .then(|| format!("The files have no whole listing of the drops at {places}.")),
+                (unread.doubtful.count > 0 || *has_gaps)
+                    .then(|| "Lines that were not read may tell of a loss.".to_owned()),
+                (!failures.is_empty()).then(|| "Something fails that may lose packets.".to_owned()),
+                (!names.is_empty()).then(|| format!("There is none{when} in {}.", some_of(&names))),
+            ];
+            vec![format!(
+                "Cannot tell. {}",
+                Vec::from_iter(reasons.into_iter().flatten()).join(" ")
+            )]
+        }
     }
+}
+
+/// Losses from before the snapshots.
+fn earlier(account: &Account) -> impl Iterator<Item = &Reading> {
+    account.clear.iter().filter(|one| one.total.is_some())
+}
+
+fn not_read(Account { unread, .. }: &Account) -> Option<String> {
+    let lines =
+        |count: u64| if count == 1 { "1 line".to_owned() } else { format!("{count} lines") };
+    let (all, doubtful) = (lines(unread.all.count), &unread.doubtful);
+    let example = if unread.with_figures.count > 0 { &unread.with_figures } else { doubtful };
+    (unread.all.count > 0).then(|| match doubtful.count {
+        0 => format!("{all} with no word of loss, such as `{}`.", unread.all.example),
+        count => {
+            format!("{all}, of which {count} may tell of a loss, such as `{}`.", example.example)
+        }
+    })
 }
 
 fn assignments(changes: &[(&Key, String)]) -> Vec<String> {
@@ -54,18 +122,29 @@ fn effect(effect: &Effect) -> String {
         none if none.is_empty() => "as the files describe it".to_owned(),
         some => format!("that matches the counters if {some}"),
     };
-    format!(
-        "{}; {}. Simulated on a host {assumed}, whose costs were not measured.",
-        shift(&effect.throughput_gbps, "Gbit/s"),
-        shift(&effect.drops, "drops/s")
-    )
+    let (rate, lost) =
+        (shift(&effect.throughput_gbps, "Gbit/s"), shift(&effect.loss_pct, "% lost"));
+    let figures = match effect.has_rate {
+        true => format!("{rate}; {}", shift(&effect.drops, "drops/s")),
+        false => format!("{lost}; {rate}, though the files give no throughput"),
+    };
+    format!("{figures}. Simulated on a host {assumed}, whose costs were not measured.")
 }
 
 pub fn answer(diagnosis: &Diagnosis) -> Answer<'_> {
-    let Diagnosis { causes, question, .. } = diagnosis;
+    let Diagnosis { account, causes, question, .. } = diagnosis;
     let mut answer = Answer { warnings: diagnosis.warnings.to_vec(), ..Answer::default() };
     let prompted = |command: &String| format!("$ {command}");
-    answer.say(Summary, "Lost", losses(diagnosis)).pause();
+    answer.say(Summary, "Lost", losses(account));
+    if account.verdict == Verdict::CannotTell && !account.unseen.is_empty() {
+        answer.with_commands(account.unseen.iter().map(|(_, command)| prompted(command)).collect());
+    }
+    let before = |one: &Reading| {
+        format!("{} did not rise, but is at {}", one.counter, one.total.unwrap_or(0))
+    };
+    answer.say(Summary, "Earlier", Vec::from_iter(earlier(account).take(LOSSES_MAX).map(before)));
+    answer.say(Summary, "Failures", Vec::from_iter(account.failures.iter().map(Reading::quote)));
+    answer.say(Summary, "Not read", not_read(account)).pause();
     answer.say(
         Summary,
         "Cause",
@@ -99,7 +178,10 @@ fn loss_json(loss: &Reading) -> Value {
     json!({
         "place": loss.sign,
         "counter": loss.counter,
-        "command": loss.command,
+        "also": loss.also,
+        "command": loss.tool,
+        "elsewhere": loss.elsewhere,
+        "total": loss.total,
         "count": loss.count,
         "since_reset": !loss.is_rise,
         "per_second": loss.per_second,
@@ -116,6 +198,7 @@ fn remedy_json((remedy, effect): &(Remedy, Result<Effect, String>)) -> Value {
         json!({
             "throughput_gbps": shift(&effect.throughput_gbps),
             "drops_per_second": shift(&effect.drops),
+            "loss_pct": shift(&effect.loss_pct),
             "assumed": by_key(&effect.assumed),
             "hosts": effect.hosts,
         })
@@ -139,10 +222,20 @@ pub fn json(diagnosis: &Diagnosis) -> Value {
             "against": cause.against,
         })
     };
+    let (account, lines) =
+        (&diagnosis.account, |it: &Lines| json!({ "lines": it.count, "example": it.example }));
+    let unseen =
+        account.unseen.iter().map(|(place, command)| json!({ "place": place, "command": command }));
     json!({
         "version": 1,
         "model_version": MODEL_VERSION,
-        "losses": Value::from_iter(diagnosis.losses.iter().map(loss_json)),
+        "verdict": account.verdict.name(),
+        "losses": Value::from_iter(account.losses.iter().map(loss_json)),
+        "earlier": Value::from_iter(earlier(account).map(loss_json)),
+        "failures": Value::from_iter(account.failures.iter().map(loss_json)),
+        "unseen": Value::from_iter(unseen),
+        "not_read": lines(&account.unread.all),
+        "may_tell_of_loss": lines(&account.unread.doubtful),
         "causes": Value::from_iter(diagnosis.causes.iter().map(cause)),
         "change": diagnosis.remedy.as_ref().map(remedy_json),
         "cannot_tell": { "text": diagnosis.question.text, "command": diagnosis.question.command },

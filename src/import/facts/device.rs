@@ -117,7 +117,15 @@ pub struct Owner {
 
 impl Owner {
     pub(in crate::import) fn new(command: Command, interface: Option<String>) -> Self {
-        Self { command, interface, ifindex: None, pool: None, column: None, host: None, is_rate: false }
+        Self {
+            command,
+            interface,
+            ifindex: None,
+            pool: None,
+            column: None,
+            host: None,
+            is_rate: false,
+        }
     }
 }
 
@@ -193,6 +201,9 @@ pub struct Delta {
     pub seconds: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seconds_from: Option<&'static str>,
+    /// Its snapshots count from the one before them, and not from boot.
+    #[serde(skip)]
+    pub is_of_increments: bool,
     pub values: Counts,
     pub totals: Totals,
     /// The totals over `seconds`.

@@ -34,7 +34,10 @@ fn function(at: &mut Cursor) -> Option<(String, u64)> {
     at.phrase("drops at")?;
     let name = at.take(|word| word.split(['+', '.']).next())?;
     let name = if name == "location" { "an unnamed address" } else { name };
-    while at.take_if(|word| word.trim_start_matches('(').starts_with("0x") || word == "[software]").is_some() {}
+    while at
+        .take_if(|word| word.trim_start_matches('(').starts_with("0x") || word == "[software]")
+        .is_some()
+    {}
     Some((format!("drops at {name}"), count))
 }
 
@@ -42,7 +45,8 @@ fn function(at: &mut Cursor) -> Option<(String, u64)> {
 fn reason(at: &mut Cursor) -> Option<(String, u64)> {
     at.has("drop");
     at.phrase("reason:")?;
-    let is_reason = |word: &str| word.len() > 3 && word.bytes().all(|it| it.is_ascii_uppercase() || it == b'_');
+    let is_reason =
+        |word: &str| word.len() > 3 && word.bytes().all(|it| it.is_ascii_uppercase() || it == b'_');
     let name = at.take_if(is_reason)?;
     Some((format!("drops for {}", name.trim_start_matches("SKB_DROP_REASON_")), 1))
 }

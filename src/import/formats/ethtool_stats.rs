@@ -60,7 +60,8 @@ impl Reader for EthtoolStats {
             return Some(());
         }
         self.section = self.section.filter(|_| continues && !name.contains('_'));
-        let name = self.section.map_or(name.clone(), |(way, queue)| format!("{way}{name}[{queue}]"));
+        let name =
+            self.section.map_or(name.clone(), |(way, queue)| format!("{way}{name}[{queue}]"));
         let open = sheet.facts.counters.get(self.open.start).filter(|_| !self.open.is_empty());
         let is_new = open.is_none_or(|open| open.values.contains_key(&name));
         if self.headed || !continues || is_new || table_follows {
@@ -91,7 +92,8 @@ impl EthtoolStats {
             let index = sheet.snapshot(owner, Counts::new());
             // Most patterns leave the heading out too.
             let filter = &mut sheet.facts.counters[index].filter;
-            *filter = if self.headed && *filter == Filter::Unknown { Filter::Nothing } else { *filter };
+            *filter =
+                if self.headed && *filter == Filter::Unknown { Filter::Nothing } else { *filter };
         }
         if columns > 1 {
             sheet.warn(format!(
@@ -138,8 +140,8 @@ fn name(at: &mut Cursor, expected: bool) -> Option<(String, bool)> {
         None => return None,
     };
     let valid = |c: char| c.is_ascii_alphanumeric() || "_-.[]".contains(c);
-    let starts_well = name.starts_with(|c: char| c.is_ascii_alphabetic())
-        || has_colon && name.contains('_');
+    let starts_well =
+        name.starts_with(|c: char| c.is_ascii_alphabetic()) || has_colon && name.contains('_');
     (starts_well && name.len() <= NAME_MAX && name.chars().all(valid)).then_some(())?;
     // With nothing to announce them, only names that no other tool prints will do.
     let underscored = name.contains('_');

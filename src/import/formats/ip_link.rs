@@ -22,9 +22,21 @@ const FIELDS: &[(&str, &str)] = &[
 ];
 /// The columns of the first row, and then those that `-s -s` adds.
 const COUNTERS: [&str; 12] = [
-    "bytes", "packets", "errors", "dropped", "missed", "overrun", "mcast", "length", "crc", "frame", "fifo", "nohandler",
+    "bytes",
+    "packets",
+    "errors",
+    "dropped",
+    "missed",
+    "overrun",
+    "mcast",
+    "length",
+    "crc",
+    "frame",
+    "fifo",
+    "nohandler",
 ];
-const SENT: [&str; 7] = ["bytes", "packets", "errors", "dropped", "carrier", "collsns", "compressed"];
+const SENT: [&str; 7] =
+    ["bytes", "packets", "errors", "dropped", "carrier", "collsns", "compressed"];
 
 #[derive(Default)]
 pub struct IpLink;
@@ -127,7 +139,8 @@ fn more_counters(at: &mut Cursor) -> Option<Counts> {
         true => ("rx", &COUNTERS[..]),
         false => at.phrase("TX:").map(|()| ("tx", &SENT[..]))?,
     };
-    let names = std::iter::from_fn(|| at.take_if(|word| known.contains(&word) || word == "otherhost"));
+    let names =
+        std::iter::from_fn(|| at.take_if(|word| known.contains(&word) || word == "otherhost"));
     let names = Vec::from_iter(names.take(COUNTERS.len()));
     (names.len() >= 2).then_some(())?;
     let values = names.iter().map(|name| Some((format!("{way}_{name}"), at.take(integer)?)));

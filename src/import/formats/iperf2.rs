@@ -68,7 +68,9 @@ impl Reader for Iperf2 {
                 run.set_rate(rate);
                 sheet.facts.runs.push(run);
             }
-            _ if end > 0.0 => sheet.warn("an iperf run has no row for its whole length, and is left out"),
+            _ if end > 0.0 => {
+                sheet.warn("an iperf run has no row for its whole length, and is left out")
+            }
             _ => {}
         }
     }

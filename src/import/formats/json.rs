@@ -7,6 +7,7 @@ use super::perf_stat::Tally;
 use super::ynl::Ynl;
 use super::{Format, Reader, ethtool_json, ip_link, loose_json, lscpu, mpstat, nstat};
 use crate::import::cursor::Cursor;
+use crate::import::names::tells_of_loss;
 use crate::import::sheet::Sheet;
 
 #[derive(Default)]
@@ -56,6 +57,10 @@ impl Json {
                     .or_else(|| ethtool_json::read(object, sheet));
                 if taken.is_none() {
                     self.iperf3.read(object, sheet);
+                    let counts = object.iter().filter(|(_, value)| value.as_u64() > Some(0));
+                    for (name, value) in counts.filter(|(name, _)| tells_of_loss(name)) {
+                        sheet.unread.doubt(&format!("\"{name}\": {value}"));
+                    }
                     // An iperf3 report's start comes first, and the server's copy is no new run.
                     let rest = object
                         .iter()

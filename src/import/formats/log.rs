@@ -57,7 +57,8 @@ impl Reader for Log {
 /// What `cat` or `grep` prints of `scaling_governor`.
 fn governor(at: &mut Cursor) -> Option<(&'static str, u64)> {
     let word = at.take_if(|word| word.starts_with('/'))?;
-    let value = word.split_once("/scaling_governor")?.1.strip_prefix(':').or_else(|| at.take_any())?;
+    let value =
+        word.split_once("/scaling_governor")?.1.strip_prefix(':').or_else(|| at.take_any())?;
     (value == "powersave").then_some(("the governor powersave", 1))
 }
 

@@ -20,14 +20,16 @@ impl Reader for Named {
         let is_mark = |c: char| "\"',{}();".contains(c);
         let (name, value) = word.split_once([':', '=']).unwrap_or((word, ""));
         let name = name.trim_matches(is_mark);
-        let file = name.strip_prefix("/sys/class/net/").and_then(|it| it.split_once("/statistics/"));
+        let file =
+            name.strip_prefix("/sys/class/net/").and_then(|it| it.split_once("/statistics/"));
         let (owner, name) = match file {
             Some((interface, name)) => {
                 ((Owner::new(Command::IpLink, interface_name(interface)), "sysfs"), name)
             }
             None => ((Owner::new(Command::Statistics, None), "by its name"), name),
         };
-        let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
+        let is_plain =
+            name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
         let has_way = name.contains("rx") || name.contains("tx");
         (file.is_some() || is_plain && has_way && tells_of_loss(name)).then_some(())?;
         let number = |word: &str| integer(word.trim_matches(is_mark));

@@ -9,10 +9,28 @@ use crate::import::sheet::Sheet;
 
 /// Those with no name are not kept.
 const COLUMNS: [&str; 16] = [
-    "rx_bytes", "rx_packets", "rx_errors", "rx_dropped", "rx_fifo", "rx_frame", "", "",
-    "", "", "tx_errors", "tx_dropped", "tx_fifo", "", "", "",
+    "rx_bytes",
+    "rx_packets",
+    "rx_errors",
+    "rx_dropped",
+    "rx_fifo",
+    "rx_frame",
+    "",
+    "",
+    "",
+    "",
+    "tx_errors",
+    "tx_dropped",
+    "tx_fifo",
+    "",
+    "",
+    "",
 ];
-const HEADING: [&str; 3] = ["Inter-| Receive | Transmit", "face |bytes packets errs drop fifo frame compressed multicast|bytes", "packets errs drop fifo colls carrier compressed"];
+const HEADING: [&str; 3] = [
+    "Inter-| Receive | Transmit",
+    "face |bytes packets errs drop fifo frame compressed multicast|bytes",
+    "packets errs drop fifo colls carrier compressed",
+];
 const NETSTAT: [(&str, &str); 10] = [
     ("MTU", ""),
     ("Met", ""),

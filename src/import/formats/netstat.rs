@@ -9,7 +9,8 @@ use crate::import::sheet::Sheet;
 use crate::import::signs::is_sign;
 
 const SECTIONS: [&str; 13] = [
-    "Ip", "IpExt", "Ip6", "Icmp", "IcmpMsg", "Icmp6", "Tcp", "TcpExt", "MPTcpExt", "Udp", "Udp6", "UdpLite", "Sctp",
+    "Ip", "IpExt", "Ip6", "Icmp", "IcmpMsg", "Icmp6", "Tcp", "TcpExt", "MPTcpExt", "Udp", "Udp6",
+    "UdpLite", "Sctp",
 ];
 /// The words after a count, with the spellings of older releases. Those with no name are of no use.
 const PHRASES: &[(&str, &str)] = &[

@@ -73,7 +73,8 @@ fn filter(pipeline: &str) -> Filter {
         let program = stage.split_whitespace().next().unwrap_or("");
         program.ends_with("grep") || ["head", "tail", "awk", "sed", "rg"].contains(&program)
     };
-    let drops_zeros = |stage: &&str| stage.contains(" -v") && stage.contains('0') && !stage.contains('_');
+    let drops_zeros =
+        |stage: &&str| stage.contains(" -v") && stage.contains('0') && !stage.contains('_');
     let filters = Vec::from_iter(pipeline.split('|').skip(1).filter(is_filter));
     match &filters[..] {
         [] => Filter::Nothing,
@@ -131,7 +132,9 @@ impl Reader for Prompt {
             shows.into_iter().find(|(letter, _)| option.contains(*letter)).map(|one| one.1)
         } else if is("ifconfig") {
             let is_name = |name: &String| name.contains(|c: char| c.is_ascii_digit());
-            interface = at.attempt(|at| (!at.starts_line()).then(|| at.take(interface_name).filter(is_name))?);
+            interface = at.attempt(|at| {
+                (!at.starts_line()).then(|| at.take(interface_name).filter(is_name))?
+            });
             Some(Command::NetDev)
         } else if is("ss") {
             at.take_if(is_option)?;
@@ -156,7 +159,8 @@ impl Reader for Prompt {
             let is_discarded = own.contains("/dev/null") && !own.contains("2>");
             let is_redirected = own.contains(" >") && !own.contains("/dev/null");
             let filter = filter(own);
-            let typed = Typed { command, interface, slept, is_redirected, is_increment, filter, repeats };
+            let typed =
+                Typed { command, interface, slept, is_redirected, is_increment, filter, repeats };
             if repeats == Some(0.0) && typed.interface.is_none() && own.contains(" $") {
                 // Each round is another interface, and one that prints nothing would shift their names.
                 let named = |at| Typed { interface: Some(format!("$DEV{at}")), ..typed.clone() };

@@ -61,7 +61,8 @@ impl Reader for Rates {
             // The row of all CPUs stands for them only where they are not listed.
             let has_cpus = sums.keys().any(|name| name.ends_with(']') && !name.ends_with("[all]"));
             let own = sums.into_iter().filter(|(name, _)| !(has_cpus && name.ends_with("[all]")));
-            let means = own.map(|(name, (sum, count))| (name, (sum / f64::from(count)).ceil() as u64));
+            let means =
+                own.map(|(name, (sum, count))| (name, (sum / f64::from(count)).ceil() as u64));
             let index = sheet.snapshot(Owner { is_rate: true, ..owner }, Counts::from_iter(means));
             sheet.facts.counters[index].tool = tool;
         }

@@ -55,7 +55,8 @@ impl Ss {
         let full = queued.filter(|_| is_listener && queued > most);
         for (name, value) in [(drops, socket.get("skmem_d")), ("listener_full", full)] {
             if let Some(value) = value.filter(|value| *value > 0.0) {
-                let (owner, name) = (Owner::new(Command::Sockets, None), format!("{name}[{}]", socket.local));
+                let (owner, name) =
+                    (Owner::new(Command::Sockets, None), format!("{name}[{}]", socket.local));
                 sheet.tally(&mut self.waiting, (owner, "ss"), name, value as u64);
             }
         }

@@ -25,6 +25,7 @@ const KEPT: &[(&str, usize)] = &[
     ("net.core.skb_defer_max", 1),
     ("net.core.max_skb_frags", 1),
     ("net.core.netdev_max_backlog", 1),
+    ("net.core.somaxconn", 1),
     ("net.core.busy_poll", 1),
     ("net.core.busy_read", 1),
     ("CONFIG_MAX_SKB_FRAGS", 1),

@@ -81,7 +81,9 @@ fn task(at: &mut Cursor, sheet: &Sheet) -> Option<Task> {
     let pid = at.take(integer)?;
     at.take_any()?;
     for _ in 0..5 {
-        at.take_if(|word| word == "rt" || word.starts_with(|c: char| c.is_ascii_digit() || c == '-'))?;
+        at.take_if(|word| {
+            word == "rt" || word.starts_with(|c: char| c.is_ascii_digit() || c == '-')
+        })?;
     }
     at.take_if(|state| matches!(state, "R" | "S" | "D" | "I" | "T" | "Z"))?;
     let cpu_pct = at.take(decimal)?;

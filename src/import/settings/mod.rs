@@ -77,6 +77,7 @@ pub fn derive(
     draft.queues();
     draft.gro();
     draft.coalescing();
+    draft.frames();
     draft.socket_buffer();
     draft.kernel_version();
     draft.irq_cores(irqs);
@@ -157,6 +158,16 @@ impl<'a> Draft<'a, '_> {
         }
     }
 
+    fn frames(&mut self) {
+        let is_timed = self.scenario.settings().nic.rx_usecs.is_some_and(|time| time.0 > 0);
+        let is_known = is_timed && self.is_set(keys::nic::rx_usecs);
+        match self.number(Command::Coalesce, "rx_frames").filter(|_| is_known) {
+            Some((0, origin)) => self.set(keys::nic::rx_frames, "off", origin),
+            Some((frames, origin)) => self.set(keys::nic::rx_frames, frames, origin),
+            None => {}
+        }
+    }
+
     fn socket_buffer(&mut self) {
         let Some(Found { value, origin }) = self.get(Command::Sysctl, "net.ipv4.tcp_rmem") else {
             return;
@@ -183,14 +194,6 @@ impl<'a> Draft<'a, '_> {
                 "net.ipv4.tcp_timestamps=0 is not used; the model's segments carry timestamps"
                     .to_owned(),
             );
-        }
-        let is_timed = self.scenario.settings().nic.rx_usecs.is_some_and(|time| time.0 > 0);
-        if let Some((frames @ 1.., _)) =
-            self.number(Command::Coalesce, "rx_frames").filter(|_| is_timed)
-        {
-            texts.push(format!(
-                "rx-frames {frames} is not used; the model moderates interrupts by time alone"
-            ));
         }
         let profiles = &self.selection.facts.profiles;
         if profiles.windows(2).any(|pair| pair[0].event == pair[1].event) {

@@ -2,17 +2,20 @@
 //!
 //! ```text
 //! Evidence -> symptoms -> causes -> remedy -> effect
-//!                           '-> question
+//!                 '-> account  '-> question
 //! ```
 //!
 //! Causes are ranked from the counters alone. The simulator only says what the remedy would do.
 
+mod account;
 mod causes;
 mod effect;
+mod guesses;
 mod question;
 mod remedy;
 mod symptoms;
 
+pub use account::{Account, Verdict};
 pub use causes::Cause;
 pub use effect::{Effect, Shift};
 pub use question::Question;
@@ -20,16 +23,12 @@ pub use remedy::Remedy;
 
 use crate::error::Result;
 use crate::import::Evidence;
-use crate::import::signs::Reading;
 use crate::scenario::{Key, Scenario, Value, builtin, keys};
 use crate::warning::{WarningCode, Warnings};
 use symptoms::Symptoms;
 
 pub struct Diagnosis {
-    /// The counters of lost packets that are above zero, the weightiest first.
-    pub losses: Vec<Reading>,
-    /// Those that are at zero.
-    pub clear: Vec<Reading>,
+    pub account: Account,
     /// The likeliest first.
     pub causes: Vec<Cause>,
     /// For the first cause, with its effect or the reason why none is predicted.
@@ -45,7 +44,7 @@ pub fn diagnose(
     given: &[(&'static Key, Value)],
     progress: Option<&(dyn Fn() + Sync)>,
 ) -> Result<Diagnosis> {
-    let evidence = &*evidence.with_driver(given)?;
+    let evidence = &evidence.of_the_loss(given)?;
     let mut scenario = Scenario::from_toml(&evidence.to_toml())?;
     // The names of its counters give a driver away.
     let driver = evidence
@@ -65,19 +64,16 @@ pub fn diagnose(
         };
         Some((remedy, effect))
     });
-    let readings = evidence.facts.signs.iter().filter(|one| one.sign.is_loss()).cloned();
-    let (mut losses, clear): (Vec<Reading>, _) = readings.partition(|one| one.count > 0);
-    losses.sort_by(|a, b| symptoms.weight(b).total_cmp(&symptoms.weight(a)));
+    let account = Account::of(&symptoms);
     // The diagnosis itself names the losses.
-    let is_repeated = |text: &str| losses.iter().any(|one| text.starts_with(&one.quote()));
+    let is_repeated = |text: &str| account.losses.iter().any(|one| text.starts_with(&one.quote()));
     let warnings = evidence.warnings.entries();
     let warnings = warnings
         .filter(|(code, text)| *code != WarningCode::PacketsLost && !is_repeated(text))
         .collect();
     Ok(Diagnosis {
         question: question::first(&causes, &symptoms),
-        losses,
-        clear,
+        account,
         causes,
         remedy,
         warnings,

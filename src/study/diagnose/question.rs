@@ -26,13 +26,18 @@ pub fn first(causes: &[Cause], symptoms: &Symptoms) -> Question {
         Command::IpLink => format!("ip -s link show {device}"),
         _ => format!("ethtool -S {device}"),
     };
-    let old = symptoms.losses().find(|_| symptoms.losses().all(|one| one.per_second.is_none()));
+    let old =
+        symptoms.losses().filter(|one| !matches!(one.command, Command::Log | Command::Dropwatch));
+    let old = old.max_by(|a, b| symptoms.weight(a).total_cmp(&symptoms.weight(b)));
+    // Which limit it is matters more than when it was reached.
+    let is_memory = causes.first().is_some_and(|cause| cause.kind == Kind::TcpMemory);
+    let old = old.filter(|_| !is_memory && symptoms.losses().all(|one| one.per_second.is_none()));
     if let Some(loss) = old {
         let command = match loss.command {
             Command::Softnet => "cat /proc/net/softnet_stat".to_owned(),
             Command::Nstat => "nstat -az".to_owned(),
             Command::Sockets => "ss -tmi".to_owned(),
-            Command::IpLink => format!("ip -s link show {device}"),
+            Command::IpLink | Command::NetDev => format!("ip -s -s link show {device}"),
             _ => format!("ethtool -S {device}"),
         };
         return ask("whether packets are being lost now, and how fast", twice(&command));
@@ -73,6 +78,11 @@ pub fn first(causes: &[Cause], symptoms: &Symptoms) -> Question {
         ),
         Kind::SlowReader | Kind::TcpWindow => sockets().or_else(cores),
         Kind::PathLoss => counters(),
+        Kind::Unplaced => unseen(
+            !symptoms.has(Command::Statistics),
+            "whether the NIC drops them",
+            twice(&format!("ethtool -S {device}")),
+        ),
         _ => None,
     });
     missing.unwrap_or_else(|| match causes.first() {
@@ -102,6 +112,7 @@ pub fn first(causes: &[Cause], symptoms: &Symptoms) -> Question {
 fn beyond(kind: Kind, symptoms: &Symptoms) -> Question {
     let device = symptoms.device();
     let profile = "perf record -a sleep 10 && perf report --stdio --header";
+    let has_profile = !symptoms.evidence.facts.profiles.is_empty();
     let (text, command) = match kind {
         Kind::RxRing
             if symptoms.risen(Sign::Nic).is_some() && symptoms.evidence.driver.is_none() =>
@@ -115,6 +126,10 @@ fn beyond(kind: Kind, symptoms: &Symptoms) -> Question {
             "whether bursts or late softirqs empty the ring",
             "perf kwork -k softirq record -a sleep 10 && perf kwork latency".to_owned(),
         ),
+        Kind::Rival => ("which cores each may run on", "ps -eLo psr,pcpu,comm --sort=-pcpu | head".to_owned()),
+        Kind::SoftirqCpu | Kind::SharedCpu | Kind::SlowReader | Kind::Backlog if has_profile => {
+            ("how long the reader and softirq wait for a core", "perf sched record sleep 5 && perf sched latency".to_owned())
+        }
         Kind::SoftirqCpu | Kind::SharedCpu | Kind::SlowReader | Kind::Backlog => {
             ("what the time goes to", profile.to_owned())
         }
@@ -122,12 +137,25 @@ fn beyond(kind: Kind, symptoms: &Symptoms) -> Question {
             "whether the pages wait unread in sockets, or the application holds them",
             "ss -tmi".to_owned(),
         ),
-        Kind::Memory | Kind::TcpMemory => {
+        Kind::TcpMemory | Kind::CgroupMemory => (
+            "whether the limit is a cgroup's or tcp_mem",
+            "grep -H . /sys/fs/cgroup/$CGROUP/memory.{max,current,events} /proc/net/sockstat /proc/sys/net/ipv4/tcp_mem".to_owned(),
+        ),
+        Kind::StuckQueue | Kind::Iommu => {
+            ("what the driver and the IOMMU have logged", "dmesg -T | tail -n 100".to_owned())
+        }
+        Kind::PowerSaving => (
+            "which idle states the CPUs and the NIC's slot use",
+            "cpupower idle-info; lspci -vv | grep -E 'Ethernet|ASPM'".to_owned(),
+        ),
+        Kind::Conntrack => ("what fills the table", "conntrack -S; conntrack -L | head".to_owned()),
+        Kind::Sending => ("whether the queueing discipline drops them", format!("tc -s qdisc show dev {device}")),
+        Kind::Memory => {
             ("what holds the memory", "cat /proc/net/sockstat /proc/buddyinfo".to_owned())
         }
         Kind::PortBuffer => (
-            "whether the NIC's slot runs at its full width and speed",
-            format!("grep -H . /sys/class/net/{device}/device/*_link_*"),
+            "whether the NIC's slot runs at its full width and speed, and without power saving (ASPM)",
+            "lspci -vv | grep -E 'Ethernet|LnkSta:|ASPM'".to_owned(),
         ),
         Kind::TcpWindow | Kind::Sender | Kind::Link | Kind::OfferedLoad => {
             ("what the sender waits for", "ss -tmi  # on the sender".to_owned())

@@ -1,8 +1,9 @@
 //! The change to try first against each cause.
 
 use super::causes::Kind;
-use super::symptoms::Symptoms;
+use super::symptoms::{STEADY_SHARE, Symptoms};
 use crate::import::facts::Command;
+use crate::import::signs::Sign;
 use crate::scenario::choices::Gro;
 use crate::scenario::{Key, keys};
 use crate::study::change::{self, Change};
@@ -12,6 +13,10 @@ use crate::units::Bytes;
 const RING_USUAL_MAX: u64 = 4096;
 /// TCP's window cannot be larger.
 const BUFFER_MAX: Bytes = Bytes::gib(1);
+/// The kernel's own `netdev_max_backlog`.
+const BACKLOG_USUAL: u64 = 1000;
+
+const RPS: &str = "echo $CPU_MASK | tee /sys/class/net/$DEV/queues/rx-*/rps_cpus";
 
 pub struct Remedy {
     pub text: String,
@@ -54,16 +59,34 @@ fn choose(kind: Kind, symptoms: &Symptoms) -> Option<Remedy> {
             symptoms.evidence.parameter(Command::Sysctl, name).unwrap_or(usual).saturating_mul(8);
         format!("sysctl -w {name}={}", raised.min(i32::MAX as u64))
     };
+    let share = |sign| symptoms.risen(sign).and_then(|loss| loss.share());
+    let is_steady = |sign| share(sign) >= Some(STEADY_SHARE);
+    let free = symptoms.free_core().map_or("$CPU".to_owned(), |core| core.cpu.to_string());
+    let is_short = symptoms
+        .evidence
+        .parameter(Command::Sysctl, "net.core.netdev_max_backlog")
+        .is_some_and(|length| length < BACKLOG_USUAL);
     Some(match kind {
         Kind::RxRing => ring(symptoms),
         Kind::SoftirqCpu => softirq(symptoms),
-        Kind::SharedCpu => {
-            let idle = symptoms.cores.iter().filter(|core| !core.is_full()).min_by(|a, b| a.busy.total_cmp(&b.busy));
-            let cpu = idle.map_or("$CPU".to_owned(), |core| core.cpu.to_string());
-            Remedy::new("Move the application to a core that takes none of the NIC's interrupts")
-                .by(format!("taskset -acp {cpu} $PID"))
-                .sets(keys::app::placement, "separate")
+        Kind::SharedCpu | Kind::SlowReader if symptoms.has_no_free_core() => less_work(symptoms),
+        Kind::SharedCpu => Remedy::new("Move the application to a core that takes none of the NIC's interrupts")
+            .by(format!("taskset -acp {free} $PID"))
+            .sets(keys::app::placement, "separate"),
+        Kind::Rival if symptoms.has_no_free_core() => {
+            Remedy::new("No core is free, so let the other process give way").by("renice -n 19 -p $OTHER_PID")
         }
+        Kind::Rival => Remedy::new("Move the other process off the reader's core").by(format!("taskset -acp {free} $OTHER_PID")),
+        Kind::StuckQueue => Remedy::new("Restart the queues, which takes the link down for a moment; no size of ring helps")
+            .by("ip link set dev $DEV down; ip link set dev $DEV up"),
+        Kind::PowerSaving => Remedy::new("Keep the CPUs out of deep idle states, and turn PCIe's power saving off")
+            .by("cpupower idle-set -D 10")
+            .by("echo performance > /sys/module/pcie_aspm/parameters/policy"),
+        Kind::Conntrack => Remedy::new("Enlarge the table, or exempt this traffic from tracking")
+            .by("sysctl -w net.netfilter.nf_conntrack_max=$((4 * $(sysctl -n net.netfilter.nf_conntrack_max)))"),
+        Kind::Iommu => Remedy::new("See whether the faults name the NIC, and then update its driver and firmware, or boot with iommu=pt"),
+        Kind::CgroupMemory => Remedy::new("Raise the cgroup's memory limit, which its sockets count against")
+            .by("echo $BYTES > /sys/fs/cgroup/$CGROUP/memory.max"),
         Kind::Memory => memory(symptoms),
         Kind::PortBuffer if symptoms.sends_pauses() => {
             Remedy::new("Check that the switch honours pause frames, and give the NIC a faster PCIe slot")
@@ -91,15 +114,28 @@ fn choose(kind: Kind, symptoms: &Symptoms) -> Option<Remedy> {
         Kind::PathLoss => Remedy::new("Look at the switches' drop counters, and pace the sender so that its bursts fit their buffers")
             .by("tc qdisc replace dev $SENDER_DEV root fq maxrate $RATE  # on the sender")
             .sets(keys::link::loss_pct, 0),
-        Kind::Backlog => Remedy::new("Lengthen the backlog").by(sysctl("net.core.netdev_max_backlog", 1000)),
+        Kind::Backlog if is_short => Remedy::new("Give the backlog at least its usual length")
+            .by(format!("sysctl -w net.core.netdev_max_backlog={BACKLOG_USUAL}")),
+        Kind::Backlog if symptoms.crowded().is_some() => softirq(symptoms),
+        Kind::Backlog if is_steady(Sign::Backlog) || symptoms.receiving_core().is_some_and(|core| core.is_full()) => {
+            Remedy::new("Spread the packets over more cores, since no queue helps a core that cannot keep up").by(RPS)
+        }
+        Kind::Backlog => Remedy::new("Lengthen the backlog").by(sysctl("net.core.netdev_max_backlog", BACKLOG_USUAL)),
         Kind::Allowance => Remedy::new("Take a larger machine type, or spread the load; no setting on this host lifts the limit"),
         Kind::Mtu => Remedy::new("Give every host on the segment the same MTU").by("ip link set dev $DEV mtu $PEER_MTU"),
+        Kind::ListenQueue if share(Sign::Listen) >= Some(0.5) => {
+            Remedy::new("Have the application accept faster or in more threads; most connections are turned away, so a longer queue would fill too")
+        }
+        Kind::UdpBuffer if is_steady(Sign::Udp) => Remedy::new(format!(
+            "Give the reader a core of its own, or spread the datagrams over more sockets with SO_REUSEPORT; it gets {:.1}% of them, so no buffer helps",
+            100.0 * (1.0 - share(Sign::Udp).unwrap_or(1.0))
+        )),
         Kind::ListenQueue => Remedy::new("Lengthen the listen queue, in the application's listen() too").by(sysctl("net.core.somaxconn", 4096)),
         Kind::UdpBuffer => Remedy::new("Give UDP sockets larger buffers, by default or with SO_RCVBUF")
             .by(sysctl("net.core.rmem_max", 212_992))
             .by(sysctl("net.core.rmem_default", 212_992)),
-        Kind::TcpMemory => Remedy::new("Raise TCP's memory limits, or the cgroup's").by(r#"sysctl -w net.ipv4.tcp_mem="$LOW $PRESSURE $HIGH""#),
-        Kind::Filter | Kind::Unplaced => Remedy::new("Find out which packets these are before changing anything, since they may be unwanted"),
+        Kind::TcpMemory => Remedy::new("Raise the limit that is reached: the cgroup's memory.max, or net.ipv4.tcp_mem"),
+        Kind::Filter | Kind::Unplaced | Kind::Sending => Remedy::new("Find out which packets these are, and why they are dropped, before changing anything"),
     })
 }
 
@@ -118,9 +154,34 @@ fn ring(symptoms: &Symptoms) -> Remedy {
     .sets(keys::nic::rx_ring, size)
 }
 
-fn more_queues(symptoms: &Symptoms) -> Remedy {
+/// For a host on which nothing can be moved anywhere.
+fn less_work(symptoms: &Symptoms) -> Remedy {
     let settings = symptoms.settings();
-    let most = symptoms.evidence.parameter(Command::Channels, "combined_max");
+    let busy = "Every core is busy, so";
+    if settings.nic.gro == Gro::Off {
+        Remedy::new(format!("{busy} cut the work for each packet: turn GRO on"))
+            .sets(keys::nic::gro, "sw")
+    } else if symptoms.knows(keys::link::mtu) && settings.link.mtu <= 1500 {
+        Remedy::new(format!(
+            "{busy} add cores, or cut the packets with an MTU of 9000 on the whole path"
+        ))
+        .sets(keys::link::mtu, 9000)
+    } else {
+        Remedy::new(format!(
+            "{busy} add cores or take load off this host; moving a task would gain nothing"
+        ))
+    }
+}
+
+fn more_queues(symptoms: &Symptoms) -> Remedy {
+    if symptoms.has_no_free_core() {
+        return less_work(symptoms);
+    }
+    let settings = symptoms.settings();
+    let most =
+        ["combined_max", "rx_max"].map(|it| symptoms.evidence.parameter(Command::Channels, it));
+    let cores = symptoms.knows(keys::host::cores).then_some(settings.host.cores);
+    let most = most.into_iter().flatten().max().into_iter().chain(cores).min();
     let queues = (2 * settings.nic.queues).min(most.unwrap_or(u64::MAX));
     let is_one_flow = symptoms.knows(keys::traffic::flows) && settings.traffic.flows == 1;
     let flows =
@@ -133,7 +194,7 @@ fn more_queues(symptoms: &Symptoms) -> Remedy {
         return Remedy::new(format!(
             "The NIC has no more queues, so spread its packets over more cores with RPS{flows}"
         ))
-        .by("echo $CPU_MASK | tee /sys/class/net/$DEV/queues/rx-*/rps_cpus");
+        .by(RPS);
     }
     Remedy::new(format!("Spread the load over {queues} queues{flows}"))
         .sets(keys::nic::queues, queues)
@@ -142,10 +203,9 @@ fn more_queues(symptoms: &Symptoms) -> Remedy {
 }
 
 fn softirq(symptoms: &Symptoms) -> Remedy {
-    let crowded = symptoms.evidence.irqs.as_ref().and_then(|irqs| irqs.most_shared());
     if symptoms.settings().nic.gro == Gro::Off {
         Remedy::new("Turn GRO on").sets(keys::nic::gro, "sw")
-    } else if let Some((cpu, queues @ 2..)) = crowded {
+    } else if let Some((cpu, queues)) = symptoms.crowded() {
         Remedy::new(format!("Give each of the {queues} queues on CPU {cpu} a core of its own"))
             .sets(keys::nic::irq_cores, "auto")
     } else {

@@ -1,7 +1,7 @@
 //! What the files show of a host's state, in the terms that causes are argued in.
 
 use crate::import::Evidence;
-use crate::import::facts::{Command, CpuUse, Delta, FULL_PCT, Run, Socket};
+use crate::import::facts::{Command, CpuUse, Delta, FULL_PCT, Owner, Run, Snapshot, Socket, Task};
 use crate::import::signs::{Reading, Sign};
 use crate::model::Metric;
 use crate::scenario::{Key, Scenario, Settings, keys};
@@ -12,6 +12,12 @@ const TRICKLE: f64 = 1e-6;
 const EMPTY_SHARE: f64 = 0.01;
 /// A core runs softirq, or a task, if that takes this percentage of it.
 const PART_PCT: f64 = 12.0;
+/// A core can take more work below this percentage, and none can where their mean is above the second.
+const FREE_PCT: (f64, f64) = (50.0, 75.0);
+/// No queue or buffer makes up for losing this share of the packets.
+pub const STEADY_SHARE: f64 = 0.1;
+
+const DEVICES: [Command; 3] = [Command::Statistics, Command::IpLink, Command::NetDev];
 
 pub struct Symptoms<'a> {
     pub evidence: &'a Evidence,
@@ -37,6 +43,18 @@ impl Core {
         Some(Self { cpu: row.cpu?, softirq, tasks: row.app().unwrap_or(busy - softirq), busy })
     }
 
+    /// From `top`'s row of a CPU's ksoftirqd, which says nothing of that CPU's other work.
+    fn of_ksoftirqd(task: &Task) -> Option<Self> {
+        let (cpu, pct) = (task.command.strip_prefix("ksoftirqd/")?.parse().ok()?, task.cpu_pct);
+        // Softirq only goes there when it is behind.
+        (pct >= FREE_PCT.0).then_some(Self {
+            cpu,
+            softirq: pct,
+            tasks: 0.0,
+            busy: pct.max(FULL_PCT),
+        })
+    }
+
     pub fn is_full(&self) -> bool {
         self.busy >= FULL_PCT
     }
@@ -55,6 +73,10 @@ impl Core {
     }
 }
 
+fn is_own(evidence: &Evidence, owner: &Owner) -> bool {
+    owner.host.is_none() && (owner.interface.is_none() || owner.interface == evidence.interface)
+}
+
 impl<'a> Symptoms<'a> {
     pub fn new(evidence: &'a Evidence, scenario: &'a Scenario) -> Self {
         let facts = &evidence.facts;
@@ -62,10 +84,14 @@ impl<'a> Symptoms<'a> {
         let mut tables = facts.runs.iter().map(|run| &run.receiver_cpus).chain(tables);
         let rows = tables.rfind(|rows| !rows.is_empty());
         let sockets = |which| facts.last_sockets(which).map_or(Vec::new(), |(_, sockets)| sockets);
+        let cores = match rows {
+            Some(rows) => rows.iter().filter_map(Core::new).collect(),
+            None => facts.tasks.iter().filter_map(Core::of_ksoftirqd).collect(),
+        };
         Self {
             evidence,
             scenario,
-            cores: rows.into_iter().flatten().filter_map(Core::new).collect(),
+            cores,
             receivers: sockets(Socket::receives),
             senders: sockets(Socket::sends),
         }
@@ -78,15 +104,24 @@ impl<'a> Symptoms<'a> {
     /// Whether the files or the user gave this key.
     pub fn knows(&self, key: &Key) -> bool {
         self.scenario.is_given(key)
+            && (!self.evidence.has_guessed(key) || self.scenario.overridden().contains(&key))
+    }
+
+    /// Those of the chosen host and interface.
+    pub fn snapshots(&self, command: Command) -> impl Iterator<Item = &'a Snapshot> + use<'a> {
+        let evidence = self.evidence;
+        let all = evidence.facts.counters.iter();
+        all.filter(move |one| one.owner.command == command && is_own(evidence, &one.owner))
     }
 
     pub fn has(&self, command: Command) -> bool {
-        self.evidence.facts.counters.iter().any(|one| one.owner.command == command)
+        self.snapshots(command).next().is_some()
     }
 
     /// Whether the NIC's own counters of loss are here, or a diff shows that they stood still.
     pub fn sees_nic(&self) -> bool {
-        let is_nics = |command| matches!(command, Command::Statistics | Command::IpLink);
+        let is_nics =
+            |command| matches!(command, Command::Statistics | Command::IpLink | Command::NetDev);
         let facts = &self.evidence.facts;
         facts.signs.iter().any(|one| {
             is_nics(one.command) && matches!(one.sign, Sign::Port | Sign::Nic | Sign::Ring)
@@ -121,28 +156,23 @@ impl<'a> Symptoms<'a> {
 
     /// How much a loss says, from 1 to 5: more if it is most of all losses, and less if it is old or rare.
     pub fn weight(&self, loss: &Reading) -> f64 {
-        let has_rises = self.evidence.facts.signs.iter().any(|one| one.is_rise);
-        let is_rare =
-            loss.packets.is_some_and(|packets| (loss.count as f64) < TRICKLE * packets as f64);
+        let has_rises = self.losses().any(|one| one.is_rise && !one.sign.may_be_harmless());
+        let is_rare = loss.share().is_some_and(|share| share < TRICKLE);
         // A socket's own count includes duplicates, which is what it drops while it has room.
         let is_duplicate = loss.command == Command::Sockets && self.has_empty_sockets();
         if is_rare || is_duplicate || has_rises && !loss.is_rise {
             return 1.0;
         }
         // A filter drops on purpose, and the stack drops every frame of a protocol that it lacks.
-        let size = |one: &Reading| {
-            one.count as f64
-                * if matches!(one.sign, Sign::Filter | Sign::Unplaced) { 0.01 } else { 1.0 }
-        };
+        let size =
+            |one: &Reading| one.count as f64 * if one.sign.may_be_harmless() { 0.01 } else { 1.0 };
         let all: f64 = self.losses().filter(|one| one.is_rise == loss.is_rise).map(size).sum();
         2.0 + 3.0 * size(loss) / all
     }
 
     /// The weightiest loss that the receiver or its link is known to cause.
     pub fn local_loss(&self) -> Option<&'a Reading> {
-        let tells = |one: &&Reading| {
-            !matches!(one.sign, Sign::Filter | Sign::Unplaced) && self.weight(one) > 1.0
-        };
+        let tells = |one: &&Reading| !one.sign.may_be_harmless() && self.weight(one) > 1.0;
         self.losses().filter(tells).max_by(|a, b| self.weight(a).total_cmp(&self.weight(b)))
     }
 
@@ -158,15 +188,59 @@ impl<'a> Symptoms<'a> {
     }
 
     fn deltas(&self, command: Command) -> impl Iterator<Item = &'a Delta> + use<'a> {
-        let own = &self.evidence.interface;
-        let deltas =
-            self.evidence.facts.deltas.iter().filter(move |one| one.owner.command == command);
-        deltas.filter(move |one| one.owner.interface.is_none() || one.owner.interface == *own)
+        let evidence = self.evidence;
+        let all = evidence.facts.deltas.iter();
+        all.filter(move |one| one.owner.command == command && is_own(evidence, &one.owner))
     }
 
     fn device_rate(&self, total: &str) -> Option<f64> {
-        let mut deltas = self.deltas(Command::Statistics).chain(self.deltas(Command::IpLink));
+        let mut deltas = DEVICES.into_iter().flat_map(|command| self.deltas(command));
         deltas.find_map(|delta| delta.per_second.get(total).copied())
+    }
+
+    /// The mean size of what the NIC has received, lately or else since boot.
+    pub fn packet_size(&self) -> Option<f64> {
+        let rises = DEVICES.into_iter().flat_map(|it| self.deltas(it)).map(|one| &one.totals);
+        let levels = DEVICES.into_iter().flat_map(|it| self.snapshots(it)).map(|one| &one.totals);
+        rises.chain(levels).find_map(|totals| {
+            let packets = totals.get("rx_packets").filter(|count| **count > 0)?;
+            Some(*totals.get("rx_bytes")? as f64 / *packets as f64).filter(|size| *size >= 60.0)
+        })
+    }
+
+    /// The loss at the NIC, if that is too large for a ring to absorb.
+    pub fn steady_loss(&self) -> Option<&'a Reading> {
+        let all = [Sign::Ring, Sign::Nic].into_iter().filter_map(|sign| self.risen(sign));
+        all.into_iter().find(|one| one.share() >= Some(STEADY_SHARE))
+    }
+
+    /// The CPU that takes the interrupts of several busy queues while others could, and their number.
+    pub fn crowded(&self) -> Option<(u64, usize)> {
+        let irqs = self.evidence.irqs.as_ref()?;
+        let cpus = std::collections::BTreeSet::from_iter(irqs.queues.values().map(|irq| irq.cpu));
+        // A host with more queues than cores has to share them.
+        let is_even =
+            |queues: usize| cpus.len() > 1 && queues <= irqs.queues.len().div_ceil(cpus.len());
+        irqs.most_shared()
+            .filter(|(_, queues)| *queues > 1 && !is_even(*queues) && !self.has_no_free_core())
+    }
+
+    /// The idlest core that takes no interrupts to speak of.
+    pub fn free_core(&self) -> Option<Core> {
+        let free =
+            self.cores.iter().copied().filter(|it| it.busy < FREE_PCT.0 && !it.runs_softirq());
+        free.min_by(|a, b| a.busy.total_cmp(&b.busy))
+    }
+
+    /// Cores that are not listed may be free, unless the mean over all of them says otherwise.
+    pub fn has_no_free_core(&self) -> bool {
+        let mean = self.evidence.facts.cpu_use.last().and_then(|table| table.all.as_ref()?.busy);
+        let listed = self.cores.len() as u64;
+        let are_all = self.knows(keys::host::cores) && listed >= self.settings().host.cores
+            || listed > 1
+                && self.cores.iter().zip(0..).all(|(core, at)| core.cpu == at)
+                && mean.is_none();
+        self.free_core().is_none() && (are_all || mean >= Some(FREE_PCT.1))
     }
 
     pub fn measured(&self, metric: Metric) -> Option<f64> {
@@ -190,7 +264,9 @@ impl<'a> Symptoms<'a> {
     pub fn link_share(&self) -> Option<f64> {
         let settings = self.settings();
         let framing = settings.frame().0 as f64 / (settings.link.mtu - 52) as f64;
-        self.knows(keys::link::rate).then_some(self.gbps()? * 1e9 * framing / settings.link.rate.0)
+        // A guess is a rate that the traffic fills only if that is a usual one.
+        (self.knows(keys::link::rate) || self.run().is_some())
+            .then_some(self.gbps()? * 1e9 * framing / settings.link.rate.0)
     }
 
     /// The receiving socket whose buffer is fullest, with the share that unread data takes.

@@ -27,6 +27,15 @@ fn has_time(symptoms: &Symptoms) -> Option<String> {
     Some(format!("the cores that receive have time to spare: {}", core.quote()))
 }
 
+/// A ring absorbs bursts. It cannot absorb a share of all packets, unless TCP's backing off leaves time.
+fn steady(symptoms: &Symptoms) -> Option<String> {
+    let share = symptoms.steady_loss().filter(|_| has_time(symptoms).is_none())?.share()?;
+    Some(format!(
+        "{:.0}% of the packets are lost, which is more than bursts explain",
+        100.0 * share
+    ))
+}
+
 /// Why buffers are known to be short.
 fn shortage(symptoms: &Symptoms) -> Option<String> {
     let failed =
@@ -70,6 +79,7 @@ pub fn ring(cause: &mut Cause, symptoms: &Symptoms) {
         );
     }
     cause.weigh(1.0, has_time(symptoms));
+    cause.weigh(-1.5, steady(symptoms));
     let full = symptoms.receiving_core().filter(Core::is_full);
     cause.weigh(-3.0, full.map(|core| format!("{}, and no ring makes up for that", core.quote())));
     cause.weigh(-3.0, shortage(symptoms));
@@ -90,16 +100,16 @@ pub fn softirq(cause: &mut Cause, symptoms: &Symptoms) {
         .risen(Sign::TimeSqueeze)
         .filter(|one| one.per_second.is_some_and(|rate| rate >= SQUEEZES_MIN));
     cause.weigh(1.6, squeezes.map(|one| format!("{}: softirq ran out of budget", one.quote())));
-    let crowded = symptoms
-        .evidence
-        .irqs
-        .as_ref()
-        .and_then(|irqs| irqs.most_shared())
-        .filter(|(_, queues)| *queues > 1);
-    cause.weigh(
-        0.7,
-        crowded.map(|(cpu, queues)| format!("CPU {cpu} takes the interrupts of {queues} queues")),
-    );
+    cause.weigh(1.0, steady(symptoms));
+    let crowded = symptoms.crowded();
+    let crowded =
+        crowded.map(|(cpu, queues)| format!("CPU {cpu} takes the interrupts of {queues} queues"));
+    match symptoms.risen(Sign::TimeSqueeze).filter(|_| crowded.is_some()) {
+        Some(squeezes) => {
+            cause.suspect(2.5, crowded.map(|it| format!("{it}, and {}", squeezes.quote())))
+        }
+        None => cause.suspect(if cause.is_suspected { 1.7 } else { 0.8 }, crowded),
+    }
     cause.weigh(0.7, (symptoms.settings().nic.gro == Gro::Off).then(|| "GRO is off".to_owned()));
     cause.weigh(-4.0, has_time(symptoms));
     let shared = symptoms.receiving_core().filter(|core| core.is_full() && is_shared(core));
@@ -156,6 +166,7 @@ pub fn port(cause: &mut Cause, symptoms: &Symptoms) {
             .risen(Sign::PauseSent)
             .map(|one| format!("{}: the NIC slowed the sender", one.quote())),
     );
+    cause.suspect(2.0, symptoms.risen(Sign::SlowSlot).map(|one| one.quote()));
     cause.hint(symptoms, Sign::PcieStalled, 2.0, "writes waited for PCIe");
     let is_off = symptoms.knows(keys::link::pause_frames) && !symptoms.settings().link.pause_frames;
     cause.weigh(0.3, is_off.then(|| "pause frames are off".to_owned()));

@@ -5,9 +5,10 @@
 
 mod ends;
 mod host;
+mod outside;
 
 use super::symptoms::Symptoms;
-use crate::import::signs::Sign;
+use crate::import::signs::{Reading, Sign};
 
 macro_rules! kinds {
     ($($variant:ident $name:literal $in_model:literal $title:literal,)*) => {
@@ -51,10 +52,17 @@ kinds! {
     Allowance "allowance" false "The cloud limits this machine's bandwidth, packets or connections",
     Mtu "mtu" false "Peers send frames above this interface's MTU",
     ListenQueue "listen_queue" false "The application accepts connections too slowly for its listen queue",
-    UdpBuffer "udp_buffer" false "A UDP socket's buffer overflows",
-    TcpMemory "tcp_memory" false "TCP as a whole is short of memory",
+    UdpBuffer "udp_buffer" false "A UDP socket's reader falls behind, and its buffer overflows",
+    TcpMemory "tcp_memory" false "TCP is short of memory, by a cgroup's limit or by tcp_mem",
+    CgroupMemory "cgroup_memory" false "A cgroup's memory limit leaves its sockets no room",
+    Rival "rival" false "Another process takes the reader's core",
+    StuckQueue "stuck_queue" false "A queue is not being refilled, and drops all that comes",
+    PowerSaving "power_saving" false "The power saving of the CPUs or of PCIe wakes too slowly",
+    Conntrack "conntrack" false "The table of tracked connections is full",
+    Iommu "iommu" false "The IOMMU refuses a device's DMA",
+    Sending "sending" false "Packets are lost on their way out of this host",
     Filter "filter" false "An XDP program or a steering rule drops packets, perhaps on purpose",
-    Unplaced "unplaced" false "The driver or the stack discards frames, often of an unknown protocol or VLAN",
+    Unplaced "unplaced" false "The driver or the stack discards frames, and these counters do not say why",
 }
 
 pub struct Cause {
@@ -126,20 +134,23 @@ fn argue(kind: Kind, symptoms: &Symptoms) -> Cause {
         Kind::PathLoss => ends::path(&mut cause, symptoms),
         // Each of these has a counter of its own, which leaves little doubt.
         Kind::WireErrors => cause.explains(symptoms, Sign::Wire, 1.4),
-        Kind::Backlog => cause.explains(symptoms, Sign::Backlog, 1.4),
+        Kind::Backlog => {
+            cause.explains(symptoms, Sign::Backlog, 1.4);
+        }
         Kind::Allowance => cause.explains(symptoms, Sign::Allowance, 1.4),
         Kind::Mtu => cause.explains(symptoms, Sign::Oversize, 1.4),
-        Kind::ListenQueue => cause.explains(symptoms, Sign::Listen, 1.4),
+        Kind::ListenQueue => outside::listen_queue(&mut cause, symptoms),
         Kind::UdpBuffer => cause.explains(symptoms, Sign::Udp, 1.4),
         Kind::Filter => cause.explains(symptoms, Sign::Filter, 0.5),
         Kind::Unplaced => cause.explains(symptoms, Sign::Unplaced, 0.5),
-        Kind::TcpMemory => {
-            let pressure = symptoms.risen(Sign::TcpMemory);
-            cause.suspect(2.5, pressure.map(|one| one.quote()));
-            if pressure.is_some() {
-                cause.explains(symptoms, Sign::Socket, 1.0);
-            }
-        }
+        Kind::Sending => cause.explains(symptoms, Sign::Sending, 0.4),
+        Kind::Conntrack => cause.suspect(7.5, symptoms.risen(Sign::Conntrack).map(Reading::quote)),
+        Kind::Iommu => cause.suspect(5.5, symptoms.risen(Sign::IommuFault).map(Reading::quote)),
+        Kind::TcpMemory => outside::tcp_memory(&mut cause, symptoms),
+        Kind::CgroupMemory => outside::cgroup(&mut cause, symptoms),
+        Kind::Rival => outside::rival(&mut cause, symptoms),
+        Kind::StuckQueue => outside::stuck_queue(&mut cause, symptoms),
+        Kind::PowerSaving => outside::power_saving(&mut cause, symptoms),
     }
     cause
 }
