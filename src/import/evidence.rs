@@ -1,6 +1,5 @@
 //! All that a set of files says about a host.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
@@ -117,23 +116,13 @@ impl Evidence {
         Self::interpret(facts, start, None, false)
     }
 
-    /// The same facts under the `[import]` table of the user's own driver, if `given` names one.
-    pub fn with_driver(&self, given: &[(&'static Key, Value)]) -> Result<Cow<'_, Self>> {
-        match own_driver(given)? {
-            Some(own) => self.again(Some(&own), false).map(Cow::Owned),
-            None => Ok(Cow::Borrowed(self)),
-        }
-    }
-
-    /// The same, of the host and the interface that lose by far the most.
+    /// The same facts, of the host and the interface that lose by far the most.
+    ///
+    /// If `given` names a driver of the user's own, its `[import]` table counts too.
     pub fn of_the_loss(&self, given: &[(&'static Key, Value)]) -> Result<Self> {
-        self.again(own_driver(given)?.as_ref(), true)
-    }
-
-    fn again(&self, own: Option<&Driver>, follows_loss: bool) -> Result<Self> {
         let Facts { parameters, counters, cpu_use, tasks, .. } = self.start.facts.clone();
         let facts = Facts { parameters, counters, cpu_use, tasks, ..self.facts.clone() };
-        Self::interpret(facts, self.start.clone(), own, follows_loss)
+        Self::interpret(facts, self.start.clone(), own_driver(given)?.as_ref(), true)
     }
 
     fn interpret(
