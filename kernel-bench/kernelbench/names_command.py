@@ -20,7 +20,7 @@ STRING = re.compile(r'"([^"\\\n]{3,48})"')
 # Many drivers make a name of a structure's field.
 FIELD = re.compile(r"_(?:STAT|STATS|COUNTER|ENTRY)\w*\((?:struct \w+, *)?([a-z]\w{2,})\s*[,)]")
 # These plain words are the check, and rxsim's own rule is wider.
-PLAIN = re.compile(r"drop|discard|miss(?!ion)|overrun|(?<![a-z])err|error|no.?buf|out.of.buf", re.I)
+PLAIN = re.compile(r"drop|discard|miss(?!ion)|overrun|(?<![a-z])err|no.?buf|out.of.buf", re.I)
 
 
 def names_in(path: Path) -> Iterator[str]:

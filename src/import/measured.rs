@@ -149,7 +149,7 @@ impl Draft<'_> {
         if self.measured.len() > known {
             self.warnings.add(
                 WarningCode::Assumed,
-                "mpstat counts all work on its CPUs; its figures are the receiver's only if it ran \
+                "mpstat counts all work on its CPUs, as top does; its figures are the receiver's only if it ran \
                  there, with no sender and nothing else",
             );
         }

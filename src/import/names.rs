@@ -8,13 +8,15 @@ use super::signs::Sign;
 
 /// These match the name in lower case, with its words joined by `_` and one at each end.
 const LOSS: &str = "drop|drp|discard|_disc_|_miss|missed|ovrun|overrun|underrun|overflow|overflw|ovfl|oflo|_ovf|_ovr_|_err|err_|errs_|error|fail|\
-    crc|fcs|runt|jabber|trunc|_lost|_bad|invalid|illegal|exhaust|starv|unavail|exceeded|abort|_oom_|\
-    too_?(long|short|big|large|small)|(over|under)_?size|ovrsz|undrsz|ovsz|fifo_full|(ring|queue|buf|buff|buffer|q)_?full|_out_of_(rx_)?(buf|mem|desc|wqe)|\
+    crc|fcs|runt|jabber|trunc|_lost|_bad|invalid|illegal|exhaust|starv|_unav|exceeded|abort|reject|_loss_|_oom_|overlength|(bds|dsc|desc|ring)_empty|empty_rx|\
+    too_?(long|short|big|large|small)|(over|under)_?size|ovrsz|undrsz|ovsz|fifo_full|(ring|queue|buf|buff|buffer|q)_?full|_out_of_(rx_)?(buf|mem|desc|wqe|space|range)|\
     _no_?(rx_|free_|avail_)?(buf|mbuf|desc|dma|skb|frag|mem|bd|rbd|rxbd|res|wqe|pbuf|space|room|rcv)";
 /// Names with such words count no packets, or count some that are not lost.
-const HARMLESS: &str = "no_?err|error_free|without_err|no_?drop|(fdir|cache|tlb|branch|flow|table|filter|atr|hit)_miss|\
-    _(corrected|corr)_|err_lane|_pp_|_recycle_|_(bytes?|octets?|thresh|threshold|limit)_$|(crc|fcs)_(ok|good)|good_(crc|fcs)|\
-    _(ptp|tstamp|hwtstamp|timestamp|mbx|mbox|adminq|admin)_|(underflow|overflow)_(irq|intr?)_";
+const HARMLESS: &str = "no_?err|error_free|without_err|no_?drop|(fdir|cache|tlb|branch|flow|table|atr|hit)_miss|\
+    _(corrected|corr)_|err_lane|_pp_|_recycle_|_(thresh|threshold|limit)_$|(crc|fcs)_(ok|good)|good_(crc|fcs)|fill_level|\
+    (lro|tpa|coalesced)_abort|budget";
+/// These tell of a failure, but not in packets.
+const UNCOUNTED: &str = "_(bytes?|octets?|irq|intr?|event)_$|_(ptp|tstamp|hwtstamp|timestamp|mbx|mbox|adminq|admin)_|_empty|empty_";
 const SENDING: &str = "_(tx|txq|xmit|sq|transmit|transmitted|outbound|egress|tso)_|^_(tx|out_?(drop|disc|err|fcs))|^_if_out_";
 /// The first that matches gives the place.
 const PLACES: [(&str, Sign); 7] = [
@@ -26,7 +28,7 @@ const PLACES: [(&str, Sign); 7] = [
     ("over_?size|ovrsz|ovsz|too_?(long|big|large)|long_length|mtu", Sign::Oversize),
     ("alloc|_oom_|_no_?(skb|mem)|out_of_mem", Sign::NoBuffer),
     (
-        "_no_?(rx_|free_|avail_)?(buf|mbuf|desc|dma|frag|bd|rbd|rxbd|wqe|pbuf|rcv)|out_of_|(ring|queue|buf|buff|buffer|q)_?full|exhaust|starv|unavail",
+        "_no_?(rx_|free_|avail_)?(buf|mbuf|desc|dma|frag|bd|rbd|rxbd|wqe|pbuf|rcv)|out_of_(rx_)?(buf|desc|wqe)|(ring|queue|buf|buff|buffer|q)_?full|exhaust|starv|_unav",
         Sign::Ring,
     ),
     ("_miss|missed|ovrun|overrun|overfl|ovfl|oflo|_ovf|_ovr_|fifo|_over_err", Sign::Nic),
@@ -63,7 +65,7 @@ pub fn tells_of_loss(name: &str) -> bool {
 /// Where the packets that it counts were lost, if they were.
 pub fn sign(name: &str) -> Option<Sign> {
     static PATTERNS: LazyLock<Vec<(Regex, Sign)>> = LazyLock::new(|| {
-        let all = [(SENDING, Sign::Sending)].into_iter().chain(PLACES);
+        let all = [(UNCOUNTED, Sign::Failed), (SENDING, Sign::Sending)].into_iter().chain(PLACES);
         all.map(|(text, sign)| (pattern(text), sign)).collect()
     });
     let name = tells_of_loss(name).then(|| words(name))?;

@@ -39,6 +39,16 @@ pub fn guesses(text: &str, ends: &[LineEnd]) -> Vec<(usize, String)> {
             let start = text[..*newline].rfind('\n').unwrap_or(0);
             shape(&text[start..]) != shape(&text[*newline..])
         });
+        // In a table only the last row of each run is unlike the next line.
+        let last_rows = Vec::from_iter(unlike.clone());
+        let follows_a_row = |newline: &usize| {
+            let before = text[..*newline].rfind('\n').unwrap_or(0);
+            full.binary_search_by_key(&before, |end| end.newline).is_ok()
+                && last_rows.binary_search(&before).is_err()
+        };
+        if last_rows.iter().all(follows_a_row) {
+            continue;
+        }
         guesses.push((width, join(text, unlike)));
         guesses.push((width, join(text, breaks)));
     }

@@ -77,7 +77,6 @@ fn read_paste(name: &str, text: &str, ends: &[rewrap::LineEnd]) -> Result<Sheet>
     for (width, joined) in rewrap::guesses(text, ends) {
         if let Ok(other) = scanned(&joined, Vec::new())
             && other.flaws() < best.flaws()
-            && other.values() >= best.values()
         {
             (best, cut_at) = (other, Some(width));
         }
@@ -140,6 +139,9 @@ impl Scanner {
         if word.contains(char::REPLACEMENT_CHARACTER) {
             self.sheet.warn("words with damaged characters are left out; save the file as UTF-8");
         }
+        if starts_line && !is_elision(word) {
+            self.sheet.interrupted = Some(Vec::new());
+        }
         self.unread += word.len();
         self.line.skipped(word);
         at.take_any();
@@ -151,10 +153,6 @@ impl Scanner {
 
     fn hand_in(&mut self) {
         self.readers.iter_mut().for_each(|(_, reader)| reader.finish(&mut self.sheet));
-    }
-
-    fn values(&self) -> usize {
-        self.sheet.facts.counters.iter().map(|one| one.values.len()).sum()
     }
 
     /// Reads until no more than `reserve` bytes are left, and says where it stopped.

@@ -46,6 +46,8 @@ pub struct Sheet {
     pub in_diff: bool,
     /// The command that was last claimed, for the snapshot that it printed.
     claimed: Option<Typed>,
+    /// The counters that were added since a line of other text, if one has interrupted them.
+    pub interrupted: Option<Vec<String>>,
     /// Whether the last of `facts.parameters` may still grow.
     block_open: bool,
     /// The last timestamp, and the first snapshot that came after it.
@@ -111,6 +113,7 @@ impl Sheet {
     /// Starts a snapshot and gives its index.
     pub fn snapshot(&mut self, owner: Owner, values: Counts) -> usize {
         self.records += 1 + values.len();
+        self.interrupted = None;
         let typed = self.claimed.take().filter(|typed| typed.command == owner.command);
         let slept = typed.as_ref().and_then(|typed| typed.slept);
         self.facts.counters.push(Snapshot {
@@ -140,7 +143,16 @@ impl Sheet {
     /// Adds to the snapshot with this index. Of two values for one name, the first stays.
     pub fn count(&mut self, index: usize, name: String, value: u64) {
         self.records += 1;
+        self.interrupted.iter_mut().for_each(|names| names.push(name.clone()));
         self.facts.counters[index].values.entry(name).or_insert(value);
+    }
+
+    /// A counter has come again, so another listing began at the last interruption. Takes its rows back.
+    pub fn take_back(&mut self, index: usize, again: &str) -> Counts {
+        let names = self.interrupted.take().filter(|names| names.iter().all(|one| one != again));
+        let values = &mut self.facts.counters[index].values;
+        let names = names.filter(|_| values.contains_key(again)).unwrap_or_default();
+        names.iter().filter_map(|name| values.remove_entry(name)).collect()
     }
 
     /// Adds a cumulative counter to the `open` snapshot, or starts one if that has it or is another's.

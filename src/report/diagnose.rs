@@ -69,7 +69,8 @@ fn losses(
             vec![format!("Nothing on this host{when}, by {}.", some_of(&names))]
         }
         Verdict::CannotTell => {
-            let places = Vec::from_iter(unseen.iter().map(|(place, _)| *place)).join(" or ");
+            let places = Vec::from_iter(unseen.iter().map(|(place, _)| *place)).join(", ");
+            let places = places.rsplit_once(", ").map_or(places.clone(), |(a, b)| format!("{a} or {b}"));
             let reasons = [
                 (!unseen.is_empty())
                     .then(|| format!("The files have no whole listing of the drops at {places}.")),

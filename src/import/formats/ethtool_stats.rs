@@ -65,7 +65,10 @@ impl Reader for EthtoolStats {
         let open = sheet.facts.counters.get(self.open.start).filter(|_| !self.open.is_empty());
         let is_new = open.is_none_or(|open| open.values.contains_key(&name));
         if self.headed || !continues || is_new || table_follows {
+            let is_again = continues && !self.headed && self.open.len() == 1;
+            let earlier = is_again.then(|| sheet.take_back(self.open.start, &name));
             self.start(values.len(), continues, sheet);
+            sheet.facts.counters[self.open.start].values.extend(earlier.unwrap_or_default());
         }
         if values.len() != self.open.len() {
             sheet.warn(format!(
@@ -104,6 +107,11 @@ impl EthtoolStats {
     }
 }
 
+/// Coalescing has labels of the same shape as counters.
+fn is_coalescing(name: &str) -> bool {
+    (name.contains("-usecs") || name.contains("-frame")) && !tells_of_loss(name)
+}
+
 /// A whole line whose name has several words, as in `pkts rx out of buf: 5` and `rxq0: rx_drops: 5`.
 fn in_words(at: &mut Cursor, expected: bool) -> Option<(String, bool)> {
     at.starts_line().then_some(())?;
@@ -122,8 +130,7 @@ fn in_words(at: &mut Cursor, expected: bool) -> Option<(String, bool)> {
     let is_counter = own.chars().all(is_plain)
         && own.split_whitespace().count() <= 8
         && queue.map_or(is_odd || !own.contains('_'), is_queue)
-        && !own.contains("-usecs")
-        && !own.contains("-frame")
+        && !is_coalescing(own)
         && (expected || tells_of_loss(own));
     is_counter.then(|| at.skip(name.len() + 1))?;
     Some((excerpt(name), true))
@@ -149,9 +156,7 @@ fn name(at: &mut Cursor, expected: bool) -> Option<(String, bool)> {
         || (underscored && (is_sign(name) || has_colon && tells_of_loss(name)))
         || (underscored && (name.contains("rx") || name.contains("tx") || name.contains("tpa_")));
     let plausible = underscored || name.starts_with(|c: char| c.is_ascii_lowercase());
-    // Coalescing has labels of the same shape.
-    let coalescing = name.contains("-usecs") || name.contains("-frame");
-    ((typical || (expected && plausible)) && !coalescing).then_some(())?;
+    ((typical || (expected && plausible)) && !is_coalescing(name)).then_some(())?;
     at.skip(name.len() + usize::from(has_colon));
     let has_colon = has_colon || at.has(":");
     Some((queue.map_or_else(|| name.to_owned(), |q| excerpt(&format!("{name}[{q}]"))), has_colon))

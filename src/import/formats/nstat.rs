@@ -45,7 +45,11 @@ impl Reader for Nstat {
         let is_open =
             |index: &usize| continues && !sheet.facts.counters[*index].values.contains_key(name);
         let open = self.open.filter(is_open);
-        let index = open.unwrap_or_else(|| sheet.host_snapshot(Command::Nstat, Counts::new()));
+        let index = open.unwrap_or_else(|| {
+            let last = self.open.filter(|_| continues);
+            let values = last.map(|last| sheet.take_back(last, name)).unwrap_or_default();
+            sheet.host_snapshot(Command::Nstat, values)
+        });
         sheet.count(index, name.to_owned(), value);
         self.open = Some(index);
         Some(())

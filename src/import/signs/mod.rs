@@ -34,6 +34,8 @@ pub enum Sign {
     /// On the way out, which is no fault of receiving.
     Sending,
     AllocFailed,
+    /// Only its name says that something failed.
+    Failed,
     RingEmpty,
     PauseSent,
     PcieStalled,
@@ -61,7 +63,7 @@ impl Sign {
     /// Whether it counts something that failed, though perhaps no packet was lost by it.
     pub fn is_failure(self) -> bool {
         use Sign::*;
-        matches!(self, AllocFailed | RingEmpty | Purged | ListenFull | IommuFault)
+        matches!(self, AllocFailed | Failed | RingEmpty | Purged | ListenFull | IommuFault)
     }
 
     /// Whether such drops may be meant, or be of packets that nobody wants.
