@@ -166,6 +166,11 @@ impl Metrics {
 }
 
 impl Metrics {
+    /// All but those of steps, where there are none.
+    pub fn present(&self) -> impl Iterator<Item = Metric> {
+        Metric::ALL.iter().copied().filter(|one| !one.is_of_steps() || self[*one].is_finite())
+    }
+
     /// With the loads that there are while a step's messages are under way.
     pub fn in_bursts(&self) -> Self {
         use Metric::*;

@@ -102,7 +102,7 @@ pub fn unknowns(widest: &[Influence]) -> Value {
 /// Gives `object` the fields `range`, `unknowns` and `cliff`, if there is a range.
 pub fn add_to(object: &mut Value, range: Option<&Range>) {
     let Some(range) = range else { return };
-    object["range"] = by_name(Metric::ALL.iter().map(|&metric| (metric, range.ends(metric))));
+    object["range"] = by_name(range.low.present().map(|metric| (metric, range.ends(metric))));
     object["unknowns"] = unknowns(&range.widest);
     object["cliff"] = json!(range.cliff);
 }

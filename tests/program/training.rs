@@ -12,7 +12,7 @@ fn a_run_gives_the_step_the_burst_and_each_nic() {
     ["Step ", "Burst ", "NIC"].iter().for_each(|part| assert_has(&screen, part));
     let run = site.json(&format!("run {SMALL}"), 0);
     let nics = run["nics"].as_array().unwrap();
-    assert_eq!(Vec::from_iter(nics.iter().map(|nic| number(&nic["node"]))), [0.0, 1.0]);
+    assert_eq!(Vec::from_iter(nics.iter().map(|nic| number(&nic["numa_node"]))), [0.0, 1.0]);
     let sum: f64 = nics.iter().map(|nic| number(&nic["throughput_gbps"])).sum();
     assert!((sum / number(&run["metrics"]["throughput_gbps"]) - 1.0).abs() < 0.05);
 }
@@ -55,13 +55,13 @@ fn skipping_hopeless_candidates_changes_no_answer_and_threads_change_nothing() {
     let host = format!("{SMALL} --set nic.count=1 --set host.softirq_delay=0");
     let axes = ["nic.cores=2,4,8", "nic.rx_ring=128,256,512", "memory.size=8MiB,24MiB,64MiB"];
     let each = |option| axes.map(|axis| format!("--{option} {axis}")).join(" ");
-    let line = format!("plan {host} --target 'step.p99_us <= 400' {}", each("minimize"));
+    let line = format!("plan {host} --target 'step.p99_us <= 375' {}", each("minimize"));
     let plan = site.json(&format!("{line} --jobs 1"), 0);
     assert_eq!(plan, site.json(&format!("{line} --jobs 5"), 0));
     let swept = site.json(&format!("sweep {host} --metric step.p99_us {}", each("vary")), 0);
     let points = swept["points"].as_array().unwrap();
     let meets = |point: &serde_json::Value| {
-        point["status"] == "ok" && number(&point["metrics"]["step.p99_us"]) <= 400.0
+        point["status"] == "ok" && number(&point["metrics"]["step.p99_us"]) <= 375.0
     };
     let first = points.iter().position(meets).unwrap();
     assert_eq!(plan["settings"], points[first]["settings"]);

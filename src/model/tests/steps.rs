@@ -1,6 +1,6 @@
 //! A collective's steps, against what can be worked out by hand.
 
-use super::{assert_near, outcome};
+use super::{all_costs, assert_near, outcome};
 use crate::model::Metric::*;
 use crate::model::Outcome;
 
@@ -10,13 +10,13 @@ const STEPS: &str = "traffic.pattern=collective traffic.flows=4 traffic.message_
     nic.rx_usecs=8us nic.rx_ring=1024 run.steps=30";
 
 fn steps(settings: &str) -> Outcome {
-    outcome(&format!("{STEPS} {settings}"))
+    outcome(&format!("{STEPS} {} {settings}", all_costs(0.0)))
 }
 
 #[test]
 fn a_step_takes_its_time_on_the_link_and_the_next_waits_for_the_computing() {
     let metrics = steps("").metrics;
-    assert_near(metrics[StepP50], 686.0 + 25.0, 0.05);
+    assert_near(metrics[StepP50], 686.0 + 50.0, 0.03);
     assert_near(metrics[Steps], 1e6 / (metrics[StepP50] + 2000.0), 0.02);
     assert_near(metrics[Throughput], metrics[Steps] * 8.0 * f64::from(4 << 20) / 1e9, 0.01);
     assert_eq!(metrics[StepTimeouts], 0.0);
@@ -24,16 +24,17 @@ fn a_step_takes_its_time_on_the_link_and_the_next_waits_for_the_computing() {
 
 #[test]
 fn the_load_in_a_burst_is_the_mean_without_the_computing() {
-    let metrics = steps("").metrics;
-    assert_near(metrics[BurstTime], 100.0 * 711.0 / 2711.0, 0.05);
+    let metrics = steps("costs.driver_frag=300").metrics;
+    assert_near(metrics[BurstTime], 100.0 * 736.0 / 2736.0, 0.05);
     assert_near(metrics[CpuBurst] * metrics[BurstTime] / 100.0, metrics[CpuTotal], 0.1);
 }
 
 #[test]
 fn messages_are_held_until_they_are_whole_and_for_the_hold_after_that() {
-    let (ring, step) = (f64::from(4 << 20), f64::from(4 << 20));
-    assert_near(steps("app.hold=1ms").metrics[MemoryPeak], ring + step, 0.1);
-    assert_near(steps("app.hold=4ms").metrics[MemoryPeak], ring + 2.0 * step, 0.1);
+    let peak = |settings: &str| steps(settings).metrics[MemoryPeak] / f64::from(4 << 20);
+    let ring = peak("traffic.message_size=1KiB");
+    assert_near(peak("app.hold=1ms") - ring, 1.0, 0.1);
+    assert_near(peak("app.hold=4ms") - ring, 2.0, 0.1);
 }
 
 #[test]

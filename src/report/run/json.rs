@@ -110,7 +110,7 @@ pub fn saved(prediction: &Prediction) -> Value {
 
 /// Every metric by its name.
 pub fn metrics(values: &Metrics) -> Value {
-    Metric::ALL.iter().map(|&metric| (metric.name(), values[metric])).collect()
+    values.present().map(|metric| (metric.name(), values[metric])).collect()
 }
 
 pub fn profile(rows: &[ProfileRow]) -> Value {

@@ -169,7 +169,7 @@ pub fn profile(prediction: &Prediction, limit: usize) -> Grid {
 /// Every metric with its interval and its meaning.
 pub fn metrics(prediction: &Prediction) -> Grid {
     let mut grid = Grid::new(["Metric", ">Mean", ">± 95%", "Unit", "Meaning"]);
-    for &metric in Metric::ALL {
+    for metric in prediction.estimate.means.present() {
         let mark = if UNMEASURED.contains(&metric) { " (unmeasured)" } else { "" };
         let [mean, ci95] = [prediction.mean(metric), prediction.estimate.ci95[metric]].map(number);
         let name = format!("{}{mark}", metric.name());

@@ -19,7 +19,7 @@ fn each_mistake_gets_its_own_advice() {
     let cases: &[(&str, &[&str])] = &[
         ("[nic]\nrx_rnig = 1", &[":2:", "did you mean `nic.rx_ring`"]),
         ("[nic]\nmtu = 1500", &["did you mean `link.mtu`"]),
-        ("[nic]\nzzz = 1", &["[nic] has driver, numa_node, queues"]),
+        ("[nic]\nzzz = 1", &["[nic] has driver, count, numa_node"]),
         ("rx_ring = 1", &["did you mean `nic.rx_ring`"]),
         ("api = 'copy'", &["`sender.api` or `app.api`"]),
         ("\n[kernal]\nhz = 100", &[":2:", "unknown section `kernal`", "did you mean `kernel`"]),

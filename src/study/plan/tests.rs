@@ -50,6 +50,8 @@ fn every_quantity_has_a_bounded_rising_ladder_with_its_present_value() {
     let base = base.with_words(others).unwrap().with("driver.takes_copybreak", "true").unwrap();
     let quantities = all_keys().filter(|key| key.kind.bounds().is_some() && key.section() != "run");
     for key in quantities.filter(|key| key.section() != "costs" || key.name.contains("put_cmsg")) {
+        let steps = || base.with("traffic.pattern", "collective").unwrap();
+        let base = if key.name == "traffic.compute_time" { steps() } else { base.clone() };
         let values = candidates::axes(&base, &[(key, None)]).unwrap().remove(0).values;
         assert!((2..=400).contains(&values.len()), "{}: {}", key.name, values.len());
         assert!(values.is_sorted_by(|a, b| a.number() < b.number()), "{}", key.name);
