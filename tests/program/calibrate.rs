@@ -178,8 +178,7 @@ fn a_host_whose_bottleneck_is_on_the_other_core_is_found_too() {
         |key| number(&price(&result, key)["after"]) / number(&price(&result, key)["before"]);
     assert!(growth("driver_frag.cycles") > 2.0);
     assert!((growth("put_cmsg.cycles") - 1.0).abs() < 0.05);
-    // With small segments this host lies at the edge of gen_pool's trap.
-    lab.assert_predicts("--set pool.recycle=bulk --set memory.segment_size=2MiB");
+    lab.assert_predicts("--set pool.recycle=bulk");
 }
 
 #[test]

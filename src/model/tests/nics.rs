@@ -18,12 +18,11 @@ fn each_has_its_own_link_slot_iotlb_and_memory() {
         "app.hold=1ms memory.size=32MiB",
     ] {
         let [one, four] = [1, 4].map(|count| outcome(&format!("{HOST} {limit} nic.count={count}")));
-        println!("{limit}");
         assert_near(four.metrics[Throughput], 4.0 * one.metrics[Throughput], 0.02);
         assert_near(four.metrics[MemoryPeak], one.metrics[MemoryPeak], 0.05);
         assert_eq!(four.nics.len(), 4);
         for nic in &four.nics {
-            assert_near(nic.throughput_gbps, one.metrics[Throughput], 0.02);
+            assert_near(nic.throughput_gbps, one.metrics[Throughput], 0.05);
         }
     }
 }

@@ -1,10 +1,13 @@
 //! Whether a ring survives a softirq that comes late.
 
-use crate::model::Metric;
+use crate::model::{Metric, Window};
 use crate::study::judge;
 use crate::study::lab::Estimate;
 use crate::study::lab::Gauge;
 use crate::study::stats::three_digits;
+use crate::units::Time;
+
+const DELAYED_STEPS: u64 = 15;
 
 /// What `host.softirq_delay` does to it, unless that is nothing.
 pub(super) fn fault(base: &Estimate) -> Option<String> {
@@ -19,6 +22,13 @@ pub(super) fn fault(base: &Estimate) -> Option<String> {
     }
     // Just before a refill it lasts less than on average.
     let (_, late) = judge::late(&base.scenario)?;
-    let drops = Gauge::full(base).measure(late.settings(), 0).metrics[Metric::DropsNoBuffer];
+    let mut late = late.settings().clone();
+    if Window::steps(&late).is_some() {
+        // At the usual interval most delays would fall into the computing.
+        let often = Time((2e6 * base.means[Metric::StepP50]) as u64).max(delay * 4);
+        late.host.softirq_delay_interval = late.host.softirq_delay_interval.min(Some(often));
+        late.run.steps = Some(DELAYED_STEPS);
+    }
+    let drops = Gauge::full(base).measure(&late, 0).metrics[Metric::DropsNoBuffer];
     (drops > 0.0).then(|| "the ring overflows".to_owned())
 }

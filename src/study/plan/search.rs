@@ -263,8 +263,8 @@ impl<'a> Search<'a> {
             }
             self.reach(candidate, &candidates[at..]);
             // A ring that is too short at a glance spares the candidate its other runs.
-            let survives = self.ring_will_do(candidate)
-                && !self.fails_hardest(candidate)
+            let survives = !self.fails_hardest(candidate)
+                && self.ring_will_do(candidate)
                 && self.confirm(candidate)
                 && self.ring_will_do(candidate);
             if survives && self.under_conditions(candidate) == 0.0 && accepts(self, candidate) {
