@@ -168,7 +168,7 @@ fn a_few_changed_costs_are_found_and_the_others_stay() {
 #[test]
 fn a_host_whose_bottleneck_is_on_the_other_core_is_found_too() {
     let lab = Lab::new();
-    lab.change(|cost| if ["driver_frag", "rest_frag"].contains(&cost) { 4.0 } else { 1.0 });
+    lab.change(|cost| if ["driver_frag", "rest_frag"].contains(&cost) { 5.0 } else { 1.0 });
     assert_eq!(lab.json("run changed.toml --out run")["bottleneck"], "softirq_cpu");
     let result = lab.json("calibrate host.toml run --out fitted.toml");
     assert_near(&result["runs"][0]["profile"]["mapped_pct"], 100.0, 1e-3);
