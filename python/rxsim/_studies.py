@@ -143,7 +143,9 @@ def read(
 
     `interval` is the time from the first snapshot of counters to the last, as in "10s".
     """
-    return Imported(_rxsim.Read([os.fspath(one) for one in (file, *later)], "", interface, interval))
+    return Imported(
+        _rxsim.Read([os.fspath(one) for one in (file, *later)], "", interface, interval)
+    )
 
 
 def read_text(text: str, *, interface: str | None = None, interval: str | None = None) -> Imported:

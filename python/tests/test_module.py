@@ -11,7 +11,6 @@ import time
 from pathlib import Path
 
 import pytest
-
 import rxsim
 
 PROGRAM = Path(sys.executable).with_name("rxsim")
@@ -63,10 +62,11 @@ def test_each_answer_is_the_programs(host):
     assert comparison.change_pct() < -50
 
 
-def test_the_manuals_example_runs(capsys):
+def test_the_manuals_example_runs():
     page = Path(os.environ["RXSIM_CHECKOUT"], "docs/python.md").read_text()
-    exec(page.split("```python")[1].split("```")[0], {})
-    assert "Gbit/s\nTrue {'memory.size'" in capsys.readouterr().out
+    example = page.split("```python")[1].split("```")[0]
+    output = subprocess.check_output([sys.executable, "-c", example], text=True)
+    assert "Gbit/s\nTrue {'memory.size'" in output
 
 
 def test_nothing_is_written_until_it_is_saved(host):
