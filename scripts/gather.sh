@@ -28,12 +28,14 @@ show() {
 counters() {
     date +%s.%N
     show ethtool -S "$iface"
-    show ip -s link show "$iface"
+    show ip -s -s link show "$iface"
     show ynl --family netdev --dump page-pool-stats-get
     show cat /proc/net/softnet_stat
     show cat /proc/interrupts
     show nstat -asz
-    show ss -tmin
+    show ss -tminp
+    show ss -uamn
+    show ss -ltn
 }
 
 seconds=10 cpus='' pid=''
@@ -71,6 +73,7 @@ grep -Hs . "$net/napi_defer_hard_irqs" "$net/gro_flush_timeout" "$net/threaded" 
 counters
 show mpstat -P "${cpus:-ALL}" "$seconds" 1 > "$work/mpstat.txt" &
 show perf record -q -a ${cpus:+-C "$cpus"} -o "$work/perf.data" sleep "$seconds" > "$work/record.txt" &
+{ echo '$ top -b -n 2'; top -b -n 2 -d "$seconds" | awk '/^top/ { n = 17 } n-- > 0'; } > "$work/top.txt" 2> /dev/null &
 if [ -n "$pid" ]; then
     show perf stat -e task-clock,cycles -p "$pid" sleep "$seconds" > "$work/stat.txt" &
 fi
@@ -79,6 +82,8 @@ counters
 wait
 
 cat "$work"/*.txt
+echo '$ dmesg'
+dmesg 2> /dev/null | grep -E 'table full|DMAR|IO_PAGE_FAULT|allocation failure|out of memory' | tail -n 20
 if [ -s "$work/perf.data" ]; then
     show perf report -i "$work/perf.data" --stdio --header -n --sort comm,cpu,dso,sym |
         sed 's/ *$//; s/\.\{40,\}/..../'

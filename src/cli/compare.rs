@@ -26,8 +26,8 @@ The first side is the base. A side is a scenario (built in, or a file), a saved 
 folder or result.json), a saved sweep (its folder or results.csv), or a file or folder of text
 that `rxsim import` reads. --set and --uncertain change every side that is a scenario.
 
-It writes report.html, its plots and compare.json in output/compare-NAME. With --json it writes
-files only if --out asks for them.";
+It writes report.html, its plots, compare.json and, for scenarios, cover-letter.txt in
+output/compare-NAME. With --json it writes files only if --out asks for them.";
 
 /// Set scenarios, saved results or measurements side by side
 #[derive(clap::Args)]

@@ -1,10 +1,10 @@
 //! `rxsim diagnose`.
 
+use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use super::common::{self, Overrides, Status};
+use super::common::{Options, Overrides, Status};
 use super::import::Reading;
-use super::progress;
 use crate::error::Result;
 use crate::import;
 use crate::report::diagnose as report;
@@ -12,7 +12,8 @@ use crate::study::diagnose::diagnose;
 
 const EXAMPLES: &str = "\
 It takes whatever `rxsim import` takes. Two snapshots of the counters say most, and
-scripts/gather.sh collects all that helps.
+scripts/gather.sh collects all that helps. It writes report.html and diagnose.json in
+output/diagnose-NAME. With --json it writes files only if --out asks for them.
 
 Examples:
   rxsim diagnose host.txt
@@ -34,33 +35,34 @@ pub struct Args {
     /// Work from the counters alone, and predict no effect
     #[arg(long)]
     no_simulation: bool,
-    /// Print one JSON object in place of the text
-    #[arg(long)]
-    json: bool,
-    /// Print no notes; warnings and results remain
-    #[arg(long, short)]
-    quiet: bool,
+    #[command(flatten)]
+    options: Options,
 }
 
 pub fn main(args: Args) -> Result<Status> {
-    let given = args.overrides.changes()?;
+    let (given, options) = (args.overrides.changes()?, &args.options);
     let evidence = import::read_files(&args.files, &args.reading.options())?;
-    let progress = progress::bar(None, args.quiet).with_message("hosts tried");
+    let stem = args.files[0].file_stem().filter(|stem| *stem != "-");
+    let folder =
+        options.report_folder("diagnose", &stem.map_or("input".into(), OsStr::to_string_lossy));
+    options.start_threads()?;
+    let progress = options.spinner("hosts tried");
     let tick: &(dyn Fn() + Sync) = &|| progress.inc(1);
     let diagnosis = diagnose(&evidence, &given, (!args.no_simulation).then_some(tick));
     progress.finish_and_clear();
     let diagnosis = diagnosis?;
-    common::show(
-        &report::answer(&diagnosis),
-        args.json.then(|| report::json(&diagnosis)).as_ref(),
-    )?;
-    if !args.quiet
-        && !args.json
-        && diagnosis.causes.first().is_some_and(|one| one.kind.is_in_model())
-    {
-        common::note(
-            "\n`rxsim import` makes a scenario of the same files, for `explain` and `plan`.",
-        );
+    let (answer, json) = (report::answer(&diagnosis), report::json(&diagnosis));
+    match folder {
+        // It is often run on the host in trouble, in a folder that cannot be written.
+        Err(cause) if options.out.is_none() => {
+            options.deliver(answer, &json, None, None)?;
+            options.note(format_args!("\nNo report: {cause}"));
+        }
+        folder => options.deliver(answer, &json, Some("diagnose"), folder?.as_ref())?,
+    }
+    if !options.json && diagnosis.causes.first().is_some_and(|one| one.kind.is_in_model()) {
+        options
+            .note("`rxsim import` makes a scenario of the same files, for `explain` and `plan`.");
     }
     Ok(Status::Done)
 }

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::common::{self, Options, Status};
+use super::common::{Options, Status};
 use super::scenario_out::destination;
 use crate::error::{Error, Result};
-use crate::files::{self, Single};
+use crate::files::{self, Out, Single};
 use crate::machine::{self, Recording};
+use crate::report::html::PAGE;
 use crate::report::measure as report;
 use crate::study::measure::{self, LENGTH};
 use crate::units::Bytes;
@@ -21,8 +22,8 @@ It takes about two minutes, and needs Linux, root and two cores that nothing els
 traffic stays on a veth pair between two network namespaces of its own, which end with it. It
 changes no setting of the host. If sudo cannot find rxsim, give its whole path.
 
-It writes a scenario, by default in output/measure. With --json it writes that only if --out asks
-for it.";
+It writes a scenario and report.html, by default in output/measure. The page of NAME.toml goes to
+NAME.report/. With --json it writes them only if --out asks for it.";
 
 const RECORDING_MAX: Bytes = Bytes::mib(32);
 
@@ -57,6 +58,9 @@ pub fn main(Args { rounds, from, options }: Args) -> Result<Status> {
         file.admit("\n", None).map(|()| file)
     };
     let file = options.wants_files().then(open).transpose()?;
+    let folder = |file: &Single| Out::open(&page_folder(&file.path), options.replace, &[PAGE]);
+    let is_kept = |file: &&Single| file.path.extension().is_some_and(|ending| ending == "toml");
+    let folder = file.as_ref().filter(is_kept).map(folder).transpose()?;
     let recording = match &from {
         Some(path) => read(path)?,
         None => {
@@ -67,10 +71,18 @@ pub fn main(Args { rounds, from, options }: Args) -> Result<Status> {
     let measurement = measure::measure(recording)?;
     let name = file.as_ref().map(|file| file.path.display().to_string());
     file.iter().try_for_each(|file| file.write(&report::scenario_file(&measurement), None))?;
-    let json = options.json.then(|| report::json(&measurement));
-    common::show(&report::answer(&measurement, name.as_deref()), json.as_ref())?;
-    name.into_iter().for_each(|name| options.note(format_args!("\nScenario: {name}")));
+    let answer = report::answer(&measurement, name.as_deref());
+    options.deliver(answer, &report::json(&measurement), None, folder.as_ref())?;
+    name.into_iter().for_each(|name| options.note(format_args!("Scenario: {name}")));
     Ok(Status::Done)
+}
+
+/// Beside the scenario, since an `output/` that root made would shut out the user's later commands.
+fn page_folder(scenario: &Path) -> PathBuf {
+    match scenario.ends_with("scenario.toml") {
+        true => files::folder_of(scenario).to_owned(),
+        false => scenario.with_extension("report"),
+    }
 }
 
 fn read(path: &Path) -> Result<Recording> {

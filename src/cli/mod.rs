@@ -1,5 +1,6 @@
 //! Arguments in, exit code out. This module serves the program and is no part of the library's interface.
 
+mod asked;
 mod calibrate;
 mod common;
 mod compare;
@@ -20,6 +21,7 @@ mod schema;
 mod show;
 mod sweep;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::OnceLock;
@@ -71,20 +73,21 @@ enum Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    ExitCode::from(exit_code(Program::parse()))
+    ExitCode::from(exit_code(std::env::args_os().collect()))
 }
 
 /// The same for a script that stands for the program, and is the first of `arguments`.
 #[cfg(feature = "python")]
-pub(crate) fn main_as(arguments: Vec<std::ffi::OsString>) -> u8 {
+pub(crate) fn main_as(arguments: Vec<OsString>) -> u8 {
     if let Some(script) = arguments.first().and_then(|path| std::path::absolute(path).ok()) {
         PROGRAM.get_or_init(|| script);
     }
-    exit_code(Program::parse_from(arguments))
+    exit_code(arguments)
 }
 
-fn exit_code(program: Program) -> u8 {
-    let result = match program.command {
+fn exit_code(arguments: Vec<OsString>) -> u8 {
+    asked::remember(&arguments);
+    let result = match Program::parse_from(arguments).command {
         Command::Run(args) => run::main(args),
         Command::Sweep(args) => sweep::main(args),
         Command::Merge(args) => merge::main(args),

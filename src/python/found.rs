@@ -17,7 +17,7 @@ use crate::study::validate::reproduce::Reproduction;
 
 pub(super) enum Study {
     Run(Prediction),
-    Plan(Plan),
+    Plan(Box<Plan>),
     Compare(Comparison),
     Explain(Explanation),
     Diagnose(Diagnosis),

@@ -151,7 +151,7 @@ fn plan(
     let question = Question { has_ranges: ranges, headroom_pct, ..asked };
     found(py, call, move |progress| {
         progress.expect(question.candidates());
-        question.answer(&|| progress.step()).map(Study::Plan)
+        question.answer(&|| progress.step()).map(|plan| Study::Plan(plan.into()))
     })
 }
 

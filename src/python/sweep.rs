@@ -77,7 +77,7 @@ pub fn sweep(
         progress.expect(sweep.design.len());
         let summary = study::run(&sweep, &folder, &gates, &|| progress.step())?;
         if report {
-            report::save(&sweep, &summary, &folder.out)?;
+            report::save(&sweep, &summary, "", &folder.out)?;
         }
         summary.refuse_idle_checks()?;
 

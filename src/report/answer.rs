@@ -4,13 +4,14 @@ use super::format::{Grid, paragraph, plain, wrap};
 use super::html::{Next, Page};
 use super::next::MEASURE;
 use super::plot::Figure;
+use super::words;
 use crate::scenario::Scenario;
 
 pub const WIDTH: usize = 80;
 const LABEL_WIDTH: usize = 12;
 /// For each value of `host.costs_from`.
 const HOSTS: [&str; 3] = [
-    "Not measured: its costs come from other hosts.",
+    "Not measured: its CPU costs come from other hosts.",
     "Measured: its costs are fitted to its own profiles.",
     "Measured by `rxsim measure`, but for its driver's costs.",
 ];
@@ -26,6 +27,8 @@ pub struct Answer<'a> {
     /// How far it can be trusted.
     pub(super) certainty: String,
     pub(super) next: Next,
+    /// Whether the facts of the screen already say what `next` does.
+    pub(super) has_next_above: bool,
     pub(super) parts: Vec<Part<'a>>,
     pub warnings: Vec<String>,
 }
@@ -67,6 +70,12 @@ pub fn entry(label: &str, text: &str) -> String {
     (labels.zip(wrap(text, WIDTH - LABEL_WIDTH)))
         .map(|(label, line)| format!("{label:LABEL_WIDTH$}{line}\n"))
         .collect()
+}
+
+/// What `--set` changed. Only the command has the simulation's own keys.
+pub(super) fn overrides(scenario: &Scenario) -> Vec<String> {
+    let keys = scenario.overridden().into_iter().filter(|key| key.section() != "run");
+    keys.map(|key| words::setting(key, scenario.value(key))).collect()
 }
 
 /// Commands are never wrapped, so that they can be copied.
@@ -133,7 +142,10 @@ impl<'a> Answer<'a> {
         };
         let caption = impossible.iter().cloned().chain([name]).collect();
         let mut answer = Self { title, caption, warnings: warnings.to_vec(), ..Self::default() };
-        answer.on_page(move |page| _ = page.subtitle(&description).caveat(impossible));
+        let overrides = overrides(scenario);
+        answer.on_page(move |page| {
+            page.subtitle(&description).overrides(overrides).caveat(impossible);
+        });
         answer
     }
 
@@ -194,6 +206,11 @@ impl<'a> Answer<'a> {
         self.parts.push(Part::OnPage(Box::new(add)));
     }
 
+    /// Without a command it is only for the page.
+    fn ends_with_next(&self) -> bool {
+        !self.next.commands.is_empty() && !self.has_next_above
+    }
+
     pub fn screen(&self) -> String {
         let fact = |fact: &Fact| match fact.text.as_str() {
             "" => "\n".to_owned(),
@@ -204,8 +221,8 @@ impl<'a> Answer<'a> {
             self.facts.iter().map(fact).collect::<String>(),
         ];
         blocks.extend(self.parts.iter().map(Part::screen).filter(|block| !block.is_empty()));
-        // It comes last, since that is where a terminal stops. Without a command it is for the page.
-        if !self.next.commands.is_empty() {
+        // It comes last, since that is where a terminal stops.
+        if self.ends_with_next() {
             let next = entry("Next", &self.next.text) + &commands(&self.next.commands);
             match blocks.as_mut_slice() {
                 [_, facts] => *facts += &next,
@@ -219,11 +236,7 @@ impl<'a> Answer<'a> {
     /// The screen as tables, for a notebook.
     #[cfg(feature = "python")]
     pub fn fragment(&self) -> String {
-        let next = (!self.next.commands.is_empty()).then_some((
-            "Next",
-            &self.next.text,
-            &self.next.commands,
-        ));
+        let next = self.ends_with_next().then_some(("Next", &self.next.text, &self.next.commands));
         let facts =
             self.facts.iter().map(|it| (it.label.as_str(), &it.text, &it.commands)).chain(next);
         let left = "text-align: left";
@@ -261,7 +274,7 @@ impl<'a> Answer<'a> {
             page.section("In short");
         }
         for Fact { label, text, commands, .. } in at(Place::Summary) {
-            page.labelled(label, text).commands(commands);
+            page.labelled(label.trim(), text).commands(commands);
         }
         self.parts.into_iter().for_each(|part| part.add_to(&mut page));
         page

@@ -1,9 +1,10 @@
-//! A diagnosis for the terminal, and as JSON. Scripts depend on the JSON's names.
+//! A diagnosis as an answer, and as JSON. Scripts depend on the JSON's names.
 
 use serde_json::{Value, json};
 
-use super::answer::{Answer, Place::Summary};
-use super::format::number;
+use super::answer::{Answer, Place::*};
+use super::format::{number, span};
+use super::html::Next;
 use crate::import::signs::Reading;
 use crate::import::unread::Lines;
 use crate::model::MODEL_VERSION;
@@ -12,6 +13,9 @@ use crate::study::diagnose::{Account, Cause, Diagnosis, Effect, Remedy, Shift, V
 
 /// The screen shows this many causes, and JSON all.
 const CAUSES_MAX: usize = 3;
+
+const CERTAINTY: &str = "The counts are the host's own. The causes are ranked from them by rules, \
+    which have been tried on planted faults and not on real NICs.";
 
 const LOSSES_MAX: usize = 12;
 const NAMES_MAX: usize = 6;
@@ -70,7 +74,8 @@ fn losses(
         }
         Verdict::CannotTell => {
             let places = Vec::from_iter(unseen.iter().map(|(place, _)| *place)).join(", ");
-            let places = places.rsplit_once(", ").map_or(places.clone(), |(a, b)| format!("{a} or {b}"));
+            let places =
+                places.rsplit_once(", ").map_or(places.clone(), |(a, b)| format!("{a} or {b}"));
             let reasons = [
                 (!unseen.is_empty())
                     .then(|| format!("The files have no whole listing of the drops at {places}.")),
@@ -112,11 +117,10 @@ fn assignments(changes: &[(&Key, String)]) -> Vec<String> {
 fn effect(effect: &Effect) -> String {
     let shift = |Shift { before, after, range }: &Shift, unit: &str| {
         format!(
-            "{} -> {} {unit} (likely {} to {})",
+            "{} -> {} {unit} (likely {})",
             number(*before),
             number(*after),
-            number(range.0),
-            number(range.1)
+            span(number(range.0), number(range.1))
         )
     };
     let assumed = match assignments(&effect.assumed).join(" ") {
@@ -134,11 +138,16 @@ fn effect(effect: &Effect) -> String {
 
 pub fn answer(diagnosis: &Diagnosis) -> Answer<'_> {
     let Diagnosis { account, causes, question, .. } = diagnosis;
-    let mut answer = Answer { warnings: diagnosis.warnings.to_vec(), ..Answer::default() };
-    let prompted = |command: &String| format!("$ {command}");
+    let mut answer = Answer {
+        title: "Where this host loses packets".to_owned(),
+        headline: headline(diagnosis),
+        certainty: CERTAINTY.to_owned(),
+        warnings: diagnosis.warnings.to_vec(),
+        ..Answer::default()
+    };
     answer.say(Summary, "Lost", losses(account));
     if account.verdict == Verdict::CannotTell && !account.unseen.is_empty() {
-        answer.with_commands(account.unseen.iter().map(|(_, command)| prompted(command)).collect());
+        answer.with_commands(account.unseen.iter().map(|(_, command)| command.clone()).collect());
     }
     let before = |one: &Reading| {
         format!("{} did not rise, but is at {}", one.counter, one.total.unwrap_or(0))
@@ -157,22 +166,49 @@ pub fn answer(diagnosis: &Diagnosis) -> Answer<'_> {
             .say(
                 Summary,
                 &format!("Cause {place}"),
-                [format!("{}: {}.{outside}", kind.name(), kind.title())],
+                [format!("{} ({}).{outside}", kind.title(), kind.name())],
             )
             .say(Summary, "  for", in_favour.clone())
             .say(Summary, "  against", against.clone());
     }
     let others = Vec::from_iter(causes.iter().skip(CAUSES_MAX).map(|one| one.kind.name()));
     answer.say(Summary, "Less likely", (!others.is_empty()).then(|| others.join(", "))).pause();
-    if let Some((remedy, predicted)) = &diagnosis.remedy {
-        answer.say(Summary, "Try first", [format!("{}.", remedy.text)]);
-        answer.with_commands(remedy.commands.iter().map(prompted).collect());
-        let effect = predicted.as_ref().map_or_else(|why| format!("Not predicted: {why}."), effect);
-        answer.say(Summary, "Effect", [effect]).pause();
-    }
-    answer.say(Summary, "Cannot tell", [format!("{}. This would settle it:", question.text)]);
-    answer.with_commands(vec![prompted(&question.command)]);
+    let settle = format!("{}. This would settle it:", question.text);
+    answer.next = match &diagnosis.remedy {
+        Some((remedy, predicted)) => {
+            let effect =
+                predicted.as_ref().map_or_else(|why| format!("Not predicted: {why}."), effect);
+            answer
+                .say(Summary, "Cannot tell", [settle])
+                .with_commands(vec![question.command.clone()]);
+            answer.pause();
+            answer
+                .say(Top, "Try first", [format!("{}.", remedy.text)])
+                .with_commands(remedy.commands.clone());
+            answer.say(Lead, "Effect", [effect]);
+            Next { text: format!("{}.", remedy.text), commands: remedy.commands.clone() }
+        }
+        None => {
+            answer
+                .say(Top, "Cannot tell", [settle.clone()])
+                .with_commands(vec![question.command.clone()]);
+            Next { text: format!("Not known: {settle}"), commands: vec![question.command.clone()] }
+        }
+    };
+    answer.has_next_above = true;
     answer
+}
+
+fn headline(Diagnosis { account, causes, .. }: &Diagnosis) -> String {
+    let lost = match account.verdict {
+        Verdict::Lost => "Packets are lost",
+        Verdict::NothingLost => "No packets are lost on this host",
+        Verdict::CannotTell => "The files cannot tell whether packets are lost",
+    };
+    match causes.first() {
+        Some(cause) => format!("{lost}. The likeliest cause: {}.", cause.kind.title()),
+        None => format!("{lost}."),
+    }
 }
 
 fn loss_json(loss: &Reading) -> Value {

@@ -21,6 +21,25 @@ pub fn number(value: f64) -> String {
     }
 }
 
+/// A change with its sign. A rise of over 900% is a factor.
+pub fn change(percent: f64) -> String {
+    match percent {
+        900.0.. => format!("{}-fold", number(1.0 + percent / 100.0)),
+        _ => format!("{percent:+.1}%"),
+    }
+}
+
+/// `LOW to HIGH`, or one of them if they read the same.
+pub fn span(low: String, high: String) -> String {
+    if low == high { low } else { format!("{low} to {high}") }
+}
+
+/// `text` as the start of a sentence.
+pub fn capital(text: &str) -> String {
+    let (first, rest) = text.split_at(text.ceil_char_boundary(1));
+    first.to_uppercase() + rest
+}
+
 /// A size in the largest binary unit that it fills.
 pub fn size(bytes: f64) -> String {
     [("GiB", 30), ("MiB", 20), ("KiB", 10)]
@@ -125,6 +144,12 @@ mod tests {
     fn numbers_stay_short() {
         let texts = [0.0, 1.234, 123.4, 12_345.0, -2.5e6, 1e300, f64::NAN].map(number);
         assert_eq!(texts, ["0", "1.23", "123", "12.3k", "-2.50M", "1.0e300", "-"]);
+    }
+
+    #[test]
+    fn changes_and_spans_read_as_people_say_them() {
+        assert_eq!([-5.0, 250.0, 1_781_058.0].map(change), ["-5.0%", "+250.0%", "17.8k-fold"]);
+        assert_eq!(span(number(99.97), number(100.0)), "100");
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! The words for why something is not met.
 
-use super::format::{number, size};
+use super::format::{change, number, size};
 use crate::model::Metric;
 use crate::study::judge::Objection;
 use crate::study::record::Status;
@@ -25,8 +25,8 @@ pub fn objection(why: &Objection) -> String {
         let text = format!("{} is {}", metric.name(), estimate(metric, now));
         match why.before {
             Some(before) if before.0 >= 1e-6 => {
-                let change = (now.0 / before.0 - 1.0) * 100.0;
-                format!("{text}, and was {} ({change:+.1}%)", estimate(metric, before))
+                let change = change((now.0 / before.0 - 1.0) * 100.0);
+                format!("{text}, and was {} ({change})", estimate(metric, before))
             }
             Some(before) => format!("{text}, and was {}", estimate(metric, before)),
             None => text,

@@ -20,3 +20,4 @@ pub mod run;
 mod scenario_file;
 pub mod sweep;
 pub mod validate;
+mod words;

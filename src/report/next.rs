@@ -1,4 +1,4 @@
-//! What a bottleneck means, and what to try next about it.
+//! What to try next.
 
 use super::format::shell;
 use super::html::Next;
@@ -6,30 +6,6 @@ use crate::model::Bottleneck::{self, *};
 use crate::scenario::Scenario;
 use crate::study::change::{Change, host};
 use crate::study::prediction::Prediction;
-
-/// In a sentence, for a reader who has only its name.
-pub fn meaning(bottleneck: Bottleneck) -> &'static str {
-    match bottleneck {
-        Link => "The link is full.",
-        Pcie => "The NIC's PCIe slot is full, or PCIe into GPU memory.",
-        Sender => "The sender's core is full.",
-        OfferedLoad => "All that was offered was received.",
-        TcpWindow => "The sender waits for a window or for its send buffer.",
-        RxRing => "The ring runs empty, or its page pool is too small, although memory is free.",
-        Memory => "Zero-copy memory runs out.",
-        CompletionQueue => "io_uring's completion queue fills up.",
-        SoftirqCpu => "A core that runs only softirq is full.",
-        AppCpu => "A core that runs only the application is full.",
-        SharedCpu => "A core that runs both softirq and the application is full.",
-        Stall => "A flow stopped for good, in at least one replication.",
-        MemoryBandwidth => "DMA waits for the memory channels.",
-        SocketLink => "Payload waits for the link between the sockets.",
-        Iommu => "DMA waits for the IOMMU.",
-        WireLoss => "Packets are lost on the way to the NIC, and TCP backs off.",
-        PortBuffer => "The NIC's port buffer overflows.",
-        Clients => "The clients wait for responses before they send more.",
-    }
-}
 
 /// `rxsim VERB` with these arguments, as a shell takes it.
 pub fn command(verb: &str, arguments: &[String]) -> String {
@@ -62,7 +38,11 @@ pub fn compare(text: String, scenario: &Scenario, change: &Change) -> Next {
 pub fn after(prediction: &Prediction) -> Next {
     let (scenario, limit) = (&prediction.scenario(), prediction.limit());
     if let Some(way) = prediction.way_out() {
-        return compare("Remove the trap.".to_owned(), scenario, &way.change);
+        return compare(
+            "Try the change that leaves it one state.".to_owned(),
+            scenario,
+            &way.change,
+        );
     }
     let named = Vec::from_iter(limit.both().take(if limit.together.is_some() { 2 } else { 1 }));
     let is_a_setting =

@@ -3,8 +3,10 @@
 use serde_json::{Value, json};
 
 use super::answer::{Answer, Place};
-use super::format::{number, size};
+use super::format::{capital, number, size, span};
+use super::words;
 use crate::model::Metric;
+use crate::scenario::uncertain::Subject;
 use crate::study::stats::three_digits;
 use crate::study::uncertainty::{Influence, Range};
 
@@ -16,40 +18,41 @@ pub fn ends(metric: Metric, (low, high): (f64, f64)) -> String {
         1e-6..1.0 => three_digits(value).to_string(),
         _ => number(value),
     };
-    format!("{} to {}", figure(low), figure(high))
+    span(figure(low), figure(high))
 }
 
 /// The throughput and the CPU.
 pub fn headline(range: &Range) -> String {
     let [gbps, cpu] = [Metric::Throughput, Metric::CpuTotal].map(|one| ends(one, range.ends(one)));
     let cliff = if range.cliff.is_some() { ", near a cliff" } else { "" };
-    let requests = match range.ends(Metric::Requests) {
-        (_, 0.0) => String::new(),
-        rates => {
-            let p99 = match range.ends(Metric::LatencyP99) {
-                (f64::INFINITY, _) => "overloaded throughout".to_owned(),
-                (low, f64::INFINITY) => format!("p99 from {} us, or overloaded", number(low)),
-                both => format!("p99 {} us", ends(Metric::LatencyP99, both)),
-            };
-            format!("; {} requests/s; {p99}", ends(Metric::Requests, rates))
-        }
-    };
+    if range.high[Metric::Requests] > 0.0 {
+        let p99 = match range.ends(Metric::LatencyP99) {
+            (f64::INFINITY, _) => "overloaded throughout".to_owned(),
+            (low, f64::INFINITY) => format!("p99 from {} us, or overloaded", number(low)),
+            both => format!("p99 {} us", ends(Metric::LatencyP99, both)),
+        };
+        let rate = ends(Metric::Requests, range.ends(Metric::Requests));
+        return format!("{p99}; {cpu}% of a core; {rate} requests/s{cliff}");
+    }
     let steps = match range.ends(Metric::StepP99) {
         (f64::INFINITY, _) => String::new(),
         (low, f64::INFINITY) => format!("a step's p99 from {} us, or a stall; ", number(low)),
         both => format!("a step's p99 {} us; ", ends(Metric::StepP99, both)),
     };
-    format!("{steps}{gbps} Gbit/s{cliff}; {cpu}% of a core{requests}")
-}
-
-fn alone(effect: &Influence) -> String {
-    let unit = if effect.metric == Metric::Throughput.name() { " Gbit/s" } else { "% of a core" };
-    ends(Metric::Throughput, (effect.low, effect.high)) + unit
+    format!("{steps}{gbps} Gbit/s{cliff}; {cpu}% of a core")
 }
 
 pub fn sentence(effect: &Influence) -> String {
     let (Influence { unknown, range, .. }, advice) = (effect, effect.how_to_measure());
-    format!("{unknown} ({range}) alone gives {}. To measure it: {advice}.", alone(effect))
+    let gist = Subject::parse(unknown).map_or("an input".to_owned(), Subject::gist);
+    let metric = Metric::from_name(&effect.metric).unwrap_or(Metric::Throughput);
+    format!(
+        "{} is uncertain ({unknown}, {range}), which alone gives {}{}{}. To measure it: {advice}.",
+        capital(&gist),
+        if metric.is_of_steps() { "a step of " } else { "" },
+        ends(metric, (effect.low, effect.high)),
+        words::unit(metric)
+    )
 }
 
 /// Says how sure a prediction is, with up to this many of its `unknowns`.
@@ -66,15 +69,15 @@ pub const NOISE_ONLY: &str = "The ± is only the simulation's own noise. A real 
 /// How such ranges have fared on the corpus.
 pub fn record(has_requests: bool) -> &'static str {
     match has_requests {
-        true => "For servers, such ranges have missed about one measured rate in four.",
-        false => "Such ranges have missed about one measured throughput in six.",
+        true => "For servers, such ranges have missed about one measured rate in three.",
+        false => "Such ranges have missed about one measured throughput in ten.",
     }
 }
 
 fn certainty(range: Option<&Range>) -> String {
     let Some(range) = range else { return NOISE_ONLY.to_owned() };
     if range.high[Metric::Throughput] == 0.0 {
-        return "Nothing is read either with any unknown at an end of its range.".to_owned();
+        return "It stalls even if the uncertain inputs are as good as they can be.".to_owned();
     }
     let record = record(range.high[Metric::Requests] > 0.0);
     format!("A real host is likely to give {}. {record}", headline(range))

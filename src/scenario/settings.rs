@@ -402,7 +402,7 @@ keys! {
         read_size: Bytes = "1MiB", Kind::Size(Bytes(64), Bytes::gib(4));
         /// devmem's control buffer, which holds a 40 B cmsg for each frag of a read.
         control_size: Bytes = "64KiB", Kind::Size(Bytes::ZERO, Bytes::gib(1));
-        /// After a read, all buffers that may be returned are, once there are at least this many.
+        /// How many buffers the application gathers before it returns them. After a read it returns all that it may, once there are this many.
         release_batch: u64 = "1", Kind::Count(1, 1 << 30);
         /// Buffers in one release call.
         release_max: u64 = "1024", Kind::Count(1, 1 << 30);

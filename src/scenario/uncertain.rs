@@ -102,6 +102,24 @@ pub enum Subject {
 }
 
 impl Subject {
+    /// What it is, to stand inside a sentence.
+    pub fn gist(self) -> String {
+        let work = match self {
+            Self::Key(key) => return key.gist(),
+            Self::Model(_) => return "the model's own error".to_owned(),
+            Self::Costs(Family::All) => return "the speed of your CPU".to_owned(),
+            Self::Costs(Family::PerByte) => "copying",
+            Self::Costs(Family::PerPacket) => "a packet",
+            Self::Costs(Family::PerSkb) => "an skb",
+            Self::Costs(Family::PerCall) => "a call",
+            Self::Costs(Family::Remote) => "data from another core",
+            Self::Costs(Family::Driver) => "the driver's work",
+            Self::Costs(Family::Sender) => "the sender's work",
+            Self::Costs(Family::Response) => "a response",
+        };
+        format!("the CPU cost of {work}")
+    }
+
     pub fn parse(name: &str) -> Result<Self, String> {
         let normal = normal_name(name);
         if let Some((_, family)) = Family::NAMES.iter().find(|(known, _)| *known == normal) {

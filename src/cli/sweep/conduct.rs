@@ -128,7 +128,7 @@ fn unless_interrupted(
 fn publish(sweep: &Sweep, summary: &Summary, out: &Out, options: &Options) -> Result<Status> {
     let whole = sweep.shard == Shard::WHOLE;
     if whole {
-        report::save(sweep, summary, out)?;
+        report::save(sweep, summary, crate::cli::asked::command(), out)?;
     }
     if options.json {
         let object = json::finished(sweep, summary, &out.path);

@@ -42,7 +42,6 @@ fn each_drivers_counters_have_their_place() {
         ("gve", "rx_skb_alloc_fail", "no_buffer", 10.0),
         ("ena", "pps_allowance_exceeded", "allowance", 10.0),
         ("virtio_net", "rx_queue_0_drops", "unplaced", 10.0),
-        ("virtio_net", "rx_hw_drop_overruns,rx0_hw_drop_overruns", "ring", 10.0),
         ("fbnic", "rde_0_pkt_bdq_drop", "ring", 10.0),
         ("tg3", "rx_missed_errors", "nic", 10.0),
         ("tg3", "rx_out_of_buffer,rx_overruns", "ring", 10.0),

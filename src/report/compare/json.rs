@@ -30,6 +30,7 @@ pub fn json(comparison: &Comparison) -> Value {
         "sides": Value::from_iter(sides),
         "differences": Value::from_iter(comparison.settings.iter().cloned()),
         "points": Value::from_iter(comparison.points.iter().map(point)),
+        "known_misses": comparison.known_misses(),
         "warnings": *comparison.warnings,
         "warning_codes": comparison.warnings.code_names(),
     })

@@ -1,12 +1,14 @@
 //! A comparison.
 
 mod json;
+mod letter;
 mod page;
 mod text;
 
 pub use json::json;
 
 use super::answer::{Answer, Part, Place, entry};
+use crate::scenario::find_key;
 use crate::study::compare::Comparison;
 
 /// `all` shows the rows that are within the noise too.
@@ -31,11 +33,22 @@ pub fn answer(comparison: &Comparison, all: bool) -> Answer<'_> {
     }
     answer
         .say(Place::Top, "Answer", (1..sides.len()).filter_map(|at| text::verdict(comparison, at)))
+        .say(Place::Lead, "Known miss", comparison.known_misses())
         .say(Place::Lead, "Why", (1..sides.len()).filter_map(|at| text::why_slower(comparison, at)))
         .say(Place::Summary, "Likely", text::ranges(comparison))
         .say(Place::Summary, "Unknown", text::unknowns(comparison));
     let simulated = sides.iter().filter_map(|side| side.prediction.as_deref());
     answer.tell_hosts(simulated.map(|one| (one.scenario(), one.bottleneck().is_cpu())));
+    let meanings = text::telling(comparison)
+        .into_iter()
+        .filter_map(|(name, _)| Some(format!("{name}: {}", find_key(name).ok()?.gist())));
+    let meanings = Vec::from_iter(meanings).join("; ");
+    answer.on_page(move |page| _ = page.subtitle(&meanings));
+    if let Some(letter) = letter::Letter::of(comparison) {
+        answer.parts.push(Part::OnScreen(letter.text()));
+        answer.on_page(|page| letter.add_to(page));
+    }
+    answer.on_page(|page| _ = page.section("Settings that differ"));
     answer.parts.push(match comparison.settings.is_empty() {
         true => Part::text("No setting is known to differ."),
         false => Part::table("", text::settings(comparison)),

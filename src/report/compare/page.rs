@@ -17,7 +17,9 @@ const POINTS_MAX: usize = 200;
 pub(super) fn fill(page: &mut Page, comparison: &Comparison, all: bool) {
     let sides = &comparison.sides;
     page.section("Metrics");
-    throughput(page, comparison);
+    if super::letter::Letter::of(comparison).is_none() {
+        throughput(page, comparison);
+    }
     page.note(&text::method(comparison));
     let points = text::points(comparison, all);
     for point in points.iter().take(POINTS_MAX) {
@@ -88,7 +90,7 @@ fn bars(comparison: &Comparison, rows: &[(String, &Row)], title: &str, axis: &st
     let series = (0..comparison.sides.len()).map(|side| {
         let values = || rows.iter().map(move |(_, row)| row.values[side].as_ref());
         BarSeries {
-            name: text::column(comparison, side),
+            name: text::label(comparison, side),
             values: values().map(|one| one.map_or(f64::NAN, |one| one.mean)).collect(),
             errors: values().map(|one| one.and_then(|one| one.ci95()).unwrap_or(0.0)).collect(),
         }

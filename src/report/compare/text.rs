@@ -1,13 +1,15 @@
 //! A comparison's sentences and tables, for the terminal and the page alike.
 
-use crate::model::Metric;
-use crate::report::format::{Grid, number};
-use crate::report::range;
+use crate::model::{Bottleneck, Metric};
+use crate::report::format::{self, Grid, number};
+use crate::report::{range, words};
+use crate::scenario::{Origin, find_key};
 use crate::study::compare::{Comparison, Difference, Kind, Point, Reading, Row};
 use crate::study::loss;
 
 /// Figures that differ by less than this percentage are as good as equal.
 const SAME_RATE_PCT: f64 = 1.0;
+const TELLING_MAX: usize = 2;
 
 /// The short name of a side.
 pub(super) fn column(comparison: &Comparison, side: usize) -> String {
@@ -16,6 +18,40 @@ pub(super) fn column(comparison: &Comparison, side: usize) -> String {
         (_, 2) => "new".to_owned(),
         _ => format!("new {side}"),
     }
+}
+
+/// The one or two settings that tell the sides apart, or none if there are more.
+pub(super) fn telling(comparison: &Comparison) -> Vec<&(String, Vec<Option<String>>)> {
+    let scenarios = || comparison.sides.iter().filter_map(|side| side.prediction.as_deref());
+    // Other keys only follow from those that were set.
+    let is_set = |name: &str| {
+        find_key(name).is_ok_and(|key| {
+            scenarios().count() < comparison.sides.len()
+                || scenarios().any(|one| {
+                    matches!(one.scenario().origin(key), Origin::Override | Origin::File(_))
+                })
+        })
+    };
+    let mut set = Vec::from_iter(comparison.settings.iter().filter(|(name, _)| is_set(name)));
+    if set.len() > TELLING_MAX || set.iter().any(|(_, values)| values.contains(&None)) {
+        set.clear();
+    }
+    set
+}
+
+/// A side by those settings, or else by its name.
+pub(super) fn label(comparison: &Comparison, side: usize) -> String {
+    let each = telling(comparison)
+        .into_iter()
+        .filter_map(|(key, values)| Some(format!("{key}={}", values[side].as_ref()?)));
+    let label = Vec::from_iter(each).join(" ");
+    if label.is_empty() { comparison.sides[side].name.clone() } else { label }
+}
+
+/// What a sentence calls a side.
+fn subject(comparison: &Comparison, side: usize) -> String {
+    let label = label(comparison, side);
+    if label == self::label(comparison, 0) { column(comparison, side) } else { label }
 }
 
 /// What follows a side's name: where it comes from, and what limits it.
@@ -27,9 +63,11 @@ pub(super) fn about(comparison: &Comparison, side: usize) -> String {
         Kind::Measured => Some("measured".to_owned()),
     };
     let limit = match comparison.points.as_slice() {
-        [point] => (comparison.sides[side].prediction.as_ref().map(|one| one.limit().to_string()))
-            .or_else(|| point.bottlenecks[side].clone())
-            .map(|name| format!("bottleneck {name}")),
+        [point] => (comparison.sides[side].prediction.as_deref().map(crate::report::run::limit))
+            .or_else(|| {
+                Some(words::limit(Bottleneck::from_name(point.bottlenecks[side].as_ref()?)?).into())
+            })
+            .map(|limit| format!("limited by {limit}")),
         _ => None,
     };
     let parts: Vec<String> = kind.into_iter().chain(limit).collect();
@@ -37,11 +75,9 @@ pub(super) fn about(comparison: &Comparison, side: usize) -> String {
 }
 
 /// A percentage with its sign, or the plain difference if the base is 0.
-fn change(difference: &Difference) -> String {
+pub(super) fn change(difference: &Difference) -> String {
     match difference.percent() {
-        Some(percent) if percent.abs() < 1e4 => format!("{percent:+.1}%"),
-        Some(percent) if percent.abs() < 1e7 => format!("{percent:+.0}%"),
-        Some(percent) => format!("{percent:+.1e}%"),
+        Some(percent) => format::change(percent),
         None => {
             format!("{}{}", if difference.mean > 0.0 { "+" } else { "" }, number(difference.mean))
         }
@@ -71,7 +107,7 @@ pub(super) fn headline(comparison: &Comparison, side: usize) -> Option<String> {
 pub(super) fn why_slower(comparison: &Comparison, side: usize) -> Option<String> {
     let [base, new] = [0, side].map(|at| comparison.sides[at].prediction.as_ref());
     let clause = loss::of_runs(&base?.estimate, &new?.estimate.records)?;
-    Some(format!("On the side of {}, {clause}.", column(comparison, side)))
+    Some(format!("With {}, {clause}.", label(comparison, side)))
 }
 
 /// What became of the CPU, if that moved and the rate did not.
@@ -81,8 +117,12 @@ fn cpu(comparison: &Comparison, side: usize) -> Option<String> {
     let row = point.metrics.iter().find(|row| row.name == Metric::CpuTotal.name())?;
     let percent = row.changes[side].filter(|change| change.exceeds(SAME_RATE_PCT))?.percent()?;
     let [old, new] = [0, side].map(|at| row.values[at].as_ref().map(|one| number(one.mean)));
-    let way = if percent < 0.0 { "less" } else { "more" };
-    Some(format!(", with {:.0}% {way} CPU: {}% of a core against {}%", percent.abs(), new?, old?))
+    let way = match percent {
+        ..0.0 => format!("{:.0}% less", -percent),
+        ..900.0 => format!("{percent:.0}% more"),
+        _ => "far more".to_owned(),
+    };
+    Some(format!(", with {way} CPU: {}% of a core against {}%", new?, old?))
 }
 
 /// The same with the likely range of the change.
@@ -107,7 +147,7 @@ fn steps(comparison: &Comparison, side: usize) -> Option<String> {
     let [median, tail] = [Metric::StepP50, Metric::StepP99].map(|it| pair(point, side, it, "us"));
     Some(format!(
         "{} has a median step of {}, and a p99 of {}",
-        column(comparison, side),
+        subject(comparison, side),
         median?,
         tail?
     ))
@@ -117,7 +157,7 @@ fn steps(comparison: &Comparison, side: usize) -> Option<String> {
 fn service(comparison: &Comparison, side: usize) -> Option<String> {
     let [point] = comparison.points.as_slice() else { return None };
     let pair = |metric, unit| pair(point, side, metric, unit);
-    let (name, rate) = (column(comparison, side), pair(Metric::Requests, "requests/s")?);
+    let (name, rate) = (subject(comparison, side), pair(Metric::Requests, "requests/s")?);
     let tails = point.metrics.iter().find(|row| row.name == Metric::LatencyP99.name());
     // A side that was simulated lacks a p99 only if it is overloaded.
     let tail = |at: usize| tails.and_then(|row| Some(number(row.values[at].as_ref()?.mean)));
@@ -146,14 +186,14 @@ fn likely_change(comparison: &Comparison, side: usize) -> Option<(Metric, (f64, 
 fn likely(comparison: &Comparison, side: usize) -> Option<String> {
     let (metric, (low, high)) = likely_change(comparison, side)?;
     let name = if metric == Metric::Throughput { "" } else { " in p99" };
-    Some(format!("likely {low:+.1}% to {high:+.1}%{name}"))
+    Some(format!("likely {}{name}", format::span(format::change(low), format::change(high))))
 }
 
 pub(super) fn certainty(comparison: &Comparison) -> String {
     let sides = || 1..comparison.sides.len();
     let range = |side| {
-        let name = column(comparison, side);
-        Some(format!("On a real host, the change of {name} is {}.", likely(comparison, side)?))
+        let name = subject(comparison, side);
+        Some(format!("On a real host, the change with {name} is {}.", likely(comparison, side)?))
     };
     let mut parts: Vec<String> = sides().filter_map(range).collect();
     if parts.is_empty() {
@@ -161,14 +201,11 @@ pub(super) fn certainty(comparison: &Comparison) -> String {
             "The intervals cover only the noise of the runs, and not the model's error.".into(),
         );
     }
-    if sides().any(|side| service(comparison, side).is_some()) {
-        parts.push("For servers, the model's what-ifs do not yet beat guessing.".to_owned());
-    }
     parts.join(" ")
 }
 
 fn speed(comparison: &Comparison, side: usize) -> Option<String> {
-    let name = column(comparison, side);
+    let name = subject(comparison, side);
     let [point] = comparison.points.as_slice() else { return sweep_verdict(comparison, side) };
     let row = point.throughput()?;
     let difference = row.changes[side]?;
@@ -188,6 +225,7 @@ fn speed(comparison: &Comparison, side: usize) -> Option<String> {
     }
     let direction = if difference.mean > 0.0 { "faster" } else { "slower" };
     let size = match (difference.percent(), difference.ci95_pct()) {
+        (Some(percent @ 900.0..), _) => format!("{} ", format::change(percent)),
         (Some(percent), Some(ci95)) => format!("{}% ± {ci95:.2}% ", number(percent.abs())),
         (Some(percent), None) => format!("{}% ", number(percent.abs())),
         (None, _) => String::new(),
@@ -214,7 +252,7 @@ pub(super) fn unknowns(comparison: &Comparison) -> Vec<String> {
         let new = side.range().into_iter().flat_map(|range| &range.widest);
         let new = new.filter(|effect| seen.insert(effect.how_to_measure()));
         lines.extend(
-            new.map(|one| format!("In {}, {}", column(comparison, at), range::sentence(one))),
+            new.map(|one| format!("For {}: {}", column(comparison, at), range::sentence(one))),
         );
     }
     lines.truncate(2);
@@ -231,7 +269,7 @@ fn sweep_verdict(comparison: &Comparison, side: usize) -> Option<String> {
     (all > 0).then(|| {
         format!(
             "{} is faster at {faster} of {all} points, slower at {slower} and within the noise at {}",
-            column(comparison, side),
+            subject(comparison, side),
             all - faster - slower
         )
     })

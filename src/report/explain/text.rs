@@ -3,6 +3,7 @@
 use crate::model::Metric;
 use crate::report::format::{Grid, number};
 use crate::report::run::has_requests;
+use crate::report::words;
 use crate::study::change::Kind;
 use crate::study::explain::{Explanation, GROUPS, Goal, Ranked, Verdict};
 
@@ -72,14 +73,14 @@ pub(super) fn gain_title(explanation: &Explanation) -> &'static str {
 /// What a change does, to follow its name.
 pub(super) fn outcome(explanation: &Explanation, effect: &Ranked) -> String {
     let (gain, ci95) = gain(explanation, effect);
-    let (gbps, limit) = (effect.throughput_gbps, effect.bottleneck.name());
+    let (gbps, limit) = (effect.throughput_gbps, words::limit(effect.bottleneck));
     let outcome = match explanation.goal {
         Goal::Cpu => format!(
             "saves {gain:.1}% ± {ci95:.1}% of the CPU, down to {}% of a core",
             number(effect.cpu_pct)
         ),
         Goal::EndStall => format!("ends the stall, and gives {gbps:.2} Gbit/s, limited by {limit}"),
-        Goal::Throughput if in_percent(explanation) => {
+        Goal::Throughput if in_percent(explanation) && gain < 900.0 => {
             format!("gains {gain:.1}% ± {ci95:.1}%, to {gbps:.2} Gbit/s, limited by {limit}")
         }
         Goal::Throughput => format!("gives {gbps:.2} Gbit/s, limited by {limit}"),

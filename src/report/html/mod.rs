@@ -24,6 +24,7 @@ const POLICY: &str =
 
 /// A table with more columns than this becomes cards on a phone.
 const NARROW_COLUMNS_MAX: usize = 3;
+const WORD_MAX: usize = 12;
 
 /// A report. It opens with the answer, how sure that is, what to try next, and the warnings.
 /// The other parts follow in the order of the calls.
@@ -31,6 +32,9 @@ const NARROW_COLUMNS_MAX: usize = 3;
 pub struct Page {
     title: String,
     subtitle: String,
+    /// The settings that differ from the scenario's file.
+    overrides: Vec<String>,
+    command: String,
     /// That of results which another release stored.
     stored_by: Option<u32>,
     answer: Vec<Markup>,
@@ -94,6 +98,17 @@ impl Page {
     /// Sets the line under the title, such as a scenario's description.
     pub fn subtitle(&mut self, text: &str) -> &mut Self {
         self.subtitle = plain(text);
+        self
+    }
+
+    pub fn overrides(&mut self, each: Vec<String>) -> &mut Self {
+        self.overrides = each;
+        self
+    }
+
+    /// Names the command that made the page.
+    pub fn made_by(&mut self, command: &str) -> &mut Self {
+        self.command = plain(command);
         self
     }
 
@@ -297,6 +312,10 @@ impl Page {
         html! {
             h1 { (self.title) }
             @if !self.subtitle.is_empty() { p.subtitle { (self.subtitle) } }
+            @if !self.overrides.is_empty() {
+                p.overrides { strong { "Changed: " } (prose(&self.overrides.join("; "))) }
+            }
+            @if !self.command.is_empty() { p.asked { "Made by " code { (self.command) } } }
             div.answer {
                 @for part in &self.answer { (part) }
                 p.certainty { strong { "How sure: " } (prose(&self.certainty)) }
@@ -348,12 +367,14 @@ pub fn table(grid: &Grid) -> Markup {
         [at] if at + 1 == columns.len() => Some(at),
         _ => None,
     };
+    // A short value that was broken would read as two.
+    let is_word = |cell: &str| cell.len() <= WORD_MAX && !cell.contains(' ');
     html! {
         div.scroll { table.cards[columns.len() > NARROW_COLUMNS_MAX] {
             thead { tr { @for (text, right) in &columns { th.number[*right] { (plain(text)) } } } }
             tbody { @for row in &grid.rows {
                 tr { @for (at, (cell, (heading, right))) in row.iter().zip(&columns).enumerate() {
-                    td.number[*right].name[name == Some(at)] data-label=(plain(heading)) {
+                    td.number[*right].name[name == Some(at)].word[is_word(cell)] data-label=(plain(heading)) {
                         (plain(cell))
                     }
                 } }

@@ -3,8 +3,11 @@
 use crate::report::answer::{Answer, Part, Place};
 use crate::report::format::{Grid, number, shell};
 use crate::report::html::Next;
+use crate::report::plot::{Axis, Dot, DotSeries, Scatter};
 use crate::scenario::keys;
-use crate::study::measure::{Basis, Figure, Measurement, errors, typical, typical_round_trip};
+use crate::study::measure::{
+    Basis, Check, Figure, Measurement, errors, typical, typical_round_trip,
+};
 use crate::units::PAGE_SIZE;
 
 fn percent(error: Option<f64>) -> String {
@@ -25,7 +28,7 @@ pub fn certainty(Measurement { checks, noise, .. }: &Measurement) -> String {
 }
 
 /// `file` is where the scenario is written, if it is.
-pub fn answer(measurement: &Measurement, file: Option<&str>) -> Answer<'static> {
+pub fn answer<'a>(measurement: &'a Measurement, file: Option<&str>) -> Answer<'a> {
     let Measurement { recording, host, checks, groups, .. } = measurement;
     let nanos = |seconds: f64| number(1e9 * seconds);
     let page = |per_byte: f64| nanos(per_byte * PAGE_SIZE.0 as f64);
@@ -40,11 +43,17 @@ pub fn answer(measurement: &Measurement, file: Option<&str>) -> Answer<'static> 
         page(typical(recording, |one| one.cold_copy)),
     );
     let mut answer = Answer {
+        title: "This machine's CPU costs".to_owned(),
         caption: vec![recording.machine.clone()],
+        headline: format!(
+            "With these costs, the CPU time of other streams is predicted {} off",
+            percent(errors(checks, Figure::Time, true).mean)
+        ),
+        certainty: certainty(measurement) + " The traffic passed no NIC.",
         warnings: measurement.warnings.to_vec(),
         ..Answer::default()
     };
-    answer.say(Place::Summary, "Checked", [certainty(measurement)]).say(
+    answer.say(Place::Top, "Checked", [certainty(measurement)]).say(
         Place::Summary,
         "Machine",
         [machine],
@@ -81,7 +90,16 @@ pub fn answer(measurement: &Measurement, file: Option<&str>) -> Answer<'static> 
         let cells = Figure::ALL.map(|figure| percent(errors(checks, figure, of_streams).mean));
         grid.row([name.to_owned()].into_iter().chain(cells));
     }
+    answer.on_page(|page| _ = page.subtitle(&recording.machine).section("The check"));
     answer.parts.push(Part::table("", grid));
+    answer.parts.push(Part::plot("check", agreement(checks), "None of these runs was fitted."));
+    answer.on_page(|page| {
+        let mut grid = Grid::new(["Cost", ">Cycles", "Basis"]);
+        for (key, cycles, group) in super::costs(measurement) {
+            grid.row([key.name.trim_start_matches("costs."), &number(cycles), group.basis.name()]);
+        }
+        page.section("Costs").folded("Every cost, in cycles", |page| _ = page.table(&grid));
+    });
     answer.next = Next {
         text: "Give it a NIC and traffic, or add a real host's with `rxsim import --extends`."
             .to_owned(),
@@ -93,4 +111,21 @@ pub fn answer(measurement: &Measurement, file: Option<&str>) -> Answer<'static> 
         })),
     };
     answer
+}
+
+fn agreement(checks: &[Check]) -> Scatter {
+    let series = [("streams", true), ("requests", false)].map(|(name, of_streams)| {
+        let own = checks.iter().filter(|one| one.is_stream() == of_streams);
+        let dot =
+            |(x, y): (f64, f64)| Dot { x: 1e6 * x, y: 1e6 * y, error: 0.0, label: String::new() };
+        let dots = own.map(|one| dot(one.figures[Figure::Time as usize])).collect();
+        DotSeries { name: name.to_owned(), dots }
+    });
+    Scatter {
+        title: "The receiver's CPU time for 4 KiB".to_owned(),
+        x: Axis::log("Measured (µs)"),
+        y: Axis::log("Predicted (µs)"),
+        series: series.into(),
+        diagonal: Some("no error".to_owned()),
+    }
 }

@@ -7,8 +7,8 @@ mod text;
 
 pub use json::json;
 
-use super::answer::{Answer, Part, Place, entry};
-use super::{range, run};
+use super::answer::{Answer, Part, Place, entry, overrides};
+use super::{range, run, words};
 use crate::study::plan::{Plan, Trial};
 
 /// The screen has this many candidates on each side of the chosen one, along the first key.
@@ -18,17 +18,18 @@ pub fn answer(plan: &Plan) -> Answer<'_> {
     let (prediction, settings) = (&plan.prediction, text::assignments(&plan.settings()));
     let title = format!("A plan for {}", prediction.scenario().name());
     let mut answer = Answer::about(prediction.scenario(), title, &plan.warnings);
+    // The answer's own keys are none of the user's overrides.
+    answer.on_page(|page| _ = page.overrides(overrides(&plan.question.base)));
+    let each = plan.settings().into_iter().map(|(key, value)| words::setting(key, &value));
+    let (explained, outlook) = (Vec::from_iter(each).join("; "), text::outlook(plan));
     if plan.met {
-        answer.headline = format!("`{settings}`");
-        answer.say(Place::Top, "Answer", [settings]);
+        answer.headline = format!("Set `{settings}`. {outlook}");
+        answer.say(Place::Lead, "Answer", [explained]).say(Place::Top, "", [outlook]);
     } else {
-        answer.headline = format!("{}. The nearest is `{settings}`", text::refusal(plan));
-        answer.say(Place::Top, "Answer", [format!("{}.", text::refusal(plan))]);
-        answer.say(Place::Top, "Nearest", [settings]);
+        answer.headline = format!("{outlook} The nearest is `{settings}`.");
+        answer.say(Place::Top, "Answer", [outlook]).say(Place::Lead, "Nearest", [explained]);
     }
     text::verdicts(plan).for_each(|text| _ = answer.say(Place::Lead, "Target", [text]));
-    answer.say(Place::Top, "", text::robustness(plan));
-    answer.certainty.extend(text::robustness(plan).map(|text| text + " "));
     range::tell(&mut answer, prediction.range.as_ref(), 2);
     answer
         .say(

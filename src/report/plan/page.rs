@@ -18,7 +18,7 @@ pub(super) fn fill(page: &mut Page, plan: &Plan) {
     let prediction = &plan.prediction;
     let mut figures = vec![
         ("Throughput", run::throughput(prediction)),
-        ("Bottleneck", prediction.limit().to_string()),
+        ("Limited by", run::limit(prediction)),
         ("Peak memory", size(prediction.mean(Metric::MemoryPeak))),
     ];
     figures.extend(plan.rule_of_thumb().map(|rule| ("Rule of thumb", size(rule.total()))));

@@ -64,7 +64,7 @@ pub(super) fn next(plan: &Plan) -> Next {
 }
 
 /// What no candidate does, where there is no answer.
-pub(super) fn refusal(plan: &Plan) -> &'static str {
+fn refusal(plan: &Plan) -> &'static str {
     match Ruling::worst(&plan.rulings) {
         Ruling::Missed(_) if plan.has_candidate => {
             "No candidate meets the targets across the likely errors"
@@ -120,7 +120,8 @@ fn verdict(plan: &Plan, target: &Expr, ruling: &Ruling) -> String {
         _ => format!("{} {}", metric.name(), reached(plan, metric)),
     });
     let word = match ruling {
-        Ruling::Met => "met",
+        Ruling::Met if plan.failures.is_empty() => "met",
+        Ruling::Met => "met by the estimate",
         Ruling::Missed(why) if why.status == Status::Stalled && why.case.is_none() => {
             "missed by a stall"
         }
@@ -156,12 +157,18 @@ pub(super) fn coverage(plan: &Plan) -> String {
     }
 }
 
-/// Whether the targets hold across the unknowns. `None` if those were not tried.
-pub(super) fn robustness(plan: &Plan) -> Option<String> {
-    plan.prediction.range.as_ref()?;
-    match plan.failures.as_slice() {
-        [] => plan.met.then(|| "The targets hold across every range of the scenario.".to_owned()),
-        failures => Some(format!("A target is missed with {}.", failures.join(", and with "))),
+/// Whether a real host will meet the targets, in a sentence or two.
+pub(super) fn outlook(plan: &Plan) -> String {
+    match (plan.met, plan.failures.is_empty()) {
+        (false, false) if plan.has_candidate => {
+            format!("{}. It misses {}.", refusal(plan), plan.risk())
+        }
+        (false, _) => format!("{}.", refusal(plan)),
+        (true, false) => format!("Probably met. It misses {}.", plan.risk()),
+        (true, true) if plan.prediction.range.is_some() => {
+            "Met, with room for the likely errors.".to_owned()
+        }
+        (true, true) => "Met by the estimate, with no room for errors.".to_owned(),
     }
 }
 

@@ -115,7 +115,7 @@ impl Plot {
 
     /// Adds small print at the bottom.
     pub fn footnote(&mut self, text: &str) {
-        for line in Font::SMALL.wrap(text, self.width - 2.0 * Self::MARGIN, 3) {
+        for line in Font::SMALL.wrap(text, self.width - 2.0 * Self::MARGIN, 8) {
             let top = self.grow(18.0);
             self.text(&line, (Self::MARGIN, top + 7.0), Font::SMALL, Align::Left);
         }

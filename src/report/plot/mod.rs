@@ -11,6 +11,7 @@ mod frame;
 mod legend;
 mod lines;
 mod map;
+mod panels;
 mod render;
 mod scatter;
 #[cfg(test)]
@@ -24,6 +25,7 @@ pub use bars::{BarSeries, Bars};
 pub use canvas::{Align, Area, Figure, Plot};
 pub use lines::{Guide, Lines, Point, Series};
 pub use map::{BottleneckMap, HeatMap, Labels};
+pub use panels::{Gauge, Panel, Panels};
 pub use scatter::{Dot, DotSeries, Scatter};
 pub use text::Font;
 pub use timeline::Timeline;

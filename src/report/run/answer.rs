@@ -18,7 +18,9 @@ pub fn answer<'a>(
     let scenario = prediction.scenario();
     let mut answer = Answer::about(scenario, scenario.name().to_owned(), &prediction.warnings);
     let (rate, tail) = (number(prediction.mean(Metric::Requests)), super::tail(prediction));
-    let requests = super::has_requests(prediction).then(|| format!("{rate}/s, with {tail}"));
+    let cpu = number(prediction.mean(Metric::CpuPerRequest));
+    let requests = (super::has_requests(prediction))
+        .then(|| format!("{rate}/s, with {tail} and {cpu} us of CPU each"));
     if steps::has_steps(prediction) {
         answer
             .say(Place::Top, "Step", [steps::times(prediction)])
@@ -26,15 +28,15 @@ pub fn answer<'a>(
             .say(Place::Summary, "Burst", [steps::burst(prediction)]);
     }
     answer
+        .say(Place::Top, "Requests", requests)
         .say(
             Place::Summary,
             "Throughput",
             [format!("{} ({})", throughput(prediction), basis(prediction))],
         )
         .say(Place::Summary, "NICs", tables::nic_summary(prediction))
-        .say(Place::Top, "Requests", requests)
         .say(Place::Lead, "Overloaded", super::overload(prediction))
-        .say(Place::Lead, "Trap", super::trap(prediction));
+        .say(Place::Lead, "Two states", super::trap(prediction));
     let unknowns = if details { 2 } else { 1 };
     range::tell(&mut answer, prediction.range.as_ref(), unknowns);
     let others = prediction.range.iter().flat_map(|range| &range.widest).skip(unknowns);
@@ -51,26 +53,24 @@ pub fn answer<'a>(
 
 fn headline(prediction: &Prediction) -> String {
     let means = &prediction.estimate.means;
+    let (gbps, limit) = (number(prediction.throughput_gbps()), super::limit(prediction));
+    let served =
+        format!("{} requests/s with {}", number(means[Metric::Requests]), super::tail(prediction));
     let headline = match prediction.bottleneck() {
         Bottleneck::Stall if prediction.throughput_gbps() == 0.0 => "Stalled".to_owned(),
-        Bottleneck::Stall => format!("Stalled, with {} on average", throughput(prediction)),
+        Bottleneck::Stall => format!("Stalled, with {gbps} Gbit/s on average"),
         _ if let Some((healthy, slow)) = prediction.states() => {
             format!("Two states: {} and {} Gbit/s", number(healthy), number(slow))
         }
         _ if steps::has_steps(prediction) => {
-            format!(
-                "A step takes {}, limited by `{}`",
-                steps::times(prediction),
-                prediction.limit()
-            )
+            format!("A step takes {}, limited by {limit}", steps::times(prediction))
         }
-        _ if super::has_requests(prediction) => format!(
-            "{} requests/s with {}, limited by `{}`",
-            number(means[Metric::Requests]),
-            super::tail(prediction),
-            prediction.limit()
-        ),
-        _ => format!("{}, limited by `{}`", throughput(prediction), prediction.limit()),
+        Bottleneck::OfferedLoad if super::has_requests(prediction) => {
+            format!("It keeps up: {served}")
+        }
+        _ if super::has_requests(prediction) => format!("{served}, limited by {limit}"),
+        Bottleneck::OfferedLoad => format!("It keeps up with the {gbps} Gbit/s that are offered"),
+        _ => format!("{gbps} Gbit/s, limited by {limit}"),
     };
     super::overload(prediction).map_or("", |_| "Overloaded: ").to_owned() + &headline
 }
@@ -79,7 +79,7 @@ fn fill(page: &mut Page, prediction: &Prediction, recording: &Outcome, is_traced
     let means = &prediction.estimate.means;
     let cost = match super::cycles_per_request(prediction) {
         Some(cycles) => ("Cycles per request", cycles),
-        None => ("Cycles per page", means[Metric::CyclesPerPage]),
+        None => ("Cycles per 4 KiB", means[Metric::CyclesPerPage]),
     };
     page.figures(&[
         ("Receiver CPU", tables::cpu(means[Metric::CpuTotal])),

@@ -44,9 +44,33 @@ fn culprits(bottleneck: Bottleneck) -> &'static [Stage] {
         Bottleneck::RxRing => &[Ring],
         Bottleneck::Memory | Bottleneck::MemoryBandwidth | Bottleneck::SocketLink => &[Memory],
         Bottleneck::SoftirqCpu => &[Napi],
-        Bottleneck::CompletionQueue | Bottleneck::AppCpu | Bottleneck::Stall => &[App],
+        Bottleneck::CompletionQueue | Bottleneck::AppCpu => &[App],
+        Bottleneck::Stall => &[],
         Bottleneck::SharedCpu => &[Napi, App],
     }
+}
+
+/// The word on a box that needs a look, and its colour.
+fn mark(prediction: &Prediction, stage: Stage) -> Option<(&'static str, color::Color)> {
+    let limit = prediction.limit().both().find(|one| culprits(*one).contains(&stage));
+    let drops = lost(stage).is_some_and(|metric| prediction.mean(metric) > 0.0);
+    let stalls = prediction.bottleneck() == Bottleneck::Stall;
+    // Only a zcrx request that ended for good stops a flow whose ring has buffers.
+    let gave_up =
+        prediction.mean(Metric::Enospc) > 0.0 && !prediction.scenario().settings().app.rearm;
+    let word = match (limit, stage) {
+        (Some(Bottleneck::OfferedLoad | Bottleneck::Clients), _) => {
+            return Some(("SETS THE PACE", color::BLUE));
+        }
+        (Some(_), _) => "BOTTLENECK",
+        (_, App) if stalls && gave_up => "STALLED",
+        (_, Ring) if stalls && !gave_up => "RAN EMPTY",
+        (_, Memory) if stalls && !gave_up => "RAN OUT",
+        (_, Ring) if drops => "RUNS EMPTY",
+        _ if drops => "DROPS",
+        _ => return None,
+    };
+    Some((word, color::VERMILION))
 }
 
 pub struct Diagram<'a> {
@@ -177,6 +201,9 @@ fn describe(prediction: &Prediction, stage: Stage) -> (&'static str, Vec<String>
             vec![
                 format!("{} entries", nic.rx_ring),
                 match (mean(Metric::DropsNoBuffer), mean(Metric::DropsNoMemory)) {
+                    _ if prediction.bottleneck() == Bottleneck::Stall => {
+                        "gets no refill".to_owned()
+                    }
                     (0.0, _) => "drops nothing".to_owned(),
                     (_, 0.0) => "is refilled too late".to_owned(),
                     (all, short) => format!("{:.0}% of drops lack memory", 100.0 * short / all),
@@ -249,11 +276,10 @@ fn describe(prediction: &Prediction, stage: Stage) -> (&'static str, Vec<String>
 }
 
 fn draw_box(plot: &mut Plot, area: Area, prediction: &Prediction, stage: Stage) {
-    let (bottleneck, means) = (prediction.bottleneck(), &prediction.estimate.means);
-    if prediction.limit().both().any(|one| culprits(one).contains(&stage)) {
-        plot.framed(area, color::tint(color::VERMILION, 0.1), color::VERMILION, 3.0);
-        let tag = if bottleneck == Bottleneck::Stall { "STALLED" } else { "BOTTLENECK" };
-        draw_badge(plot, (area.right, area.top), tag, color::VERMILION);
+    let means = &prediction.estimate.means;
+    if let Some((word, color)) = mark(prediction, stage) {
+        plot.framed(area, color::tint(color, 0.1), color, 3.0);
+        draw_badge(plot, (area.right, area.top), word, color);
     } else {
         plot.framed(area, color::PALE, color::GREY, 1.0);
     }

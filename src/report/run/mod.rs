@@ -18,7 +18,8 @@ mod tests;
 pub use answer::answer;
 pub use diagram::Diagram;
 
-use super::format::number;
+use super::format::{capital, number};
+use super::words;
 use crate::model::{Metric, Outcome, Probe, Window};
 use crate::scenario::choices::Pattern;
 use crate::study::lab;
@@ -96,7 +97,7 @@ fn trap(prediction: &Prediction) -> Option<String> {
         }
         None => "No single change that was tried removes it.".to_owned(),
     };
-    Some(format!("This host has two states: {}. {} {way}", trap.summary(), trap.cycle))
+    Some(format!("{}. {} {way}", capital(&trap.summary()), trap.cycle))
 }
 
 /// What the interval of `throughput` rests on.
@@ -106,8 +107,8 @@ fn basis(prediction: &Prediction) -> String {
         .map(|time| Time((three_digits(time.unwrap_or_default().secs()) * 1e12).round() as u64));
     let duration = if least < most { format!("{least} to {most}") } else { most.to_string() };
     match prediction.outcomes.len() {
-        1 => format!("one replication of {duration}"),
-        count => format!("95% interval over {count} replications of {duration}"),
+        1 => format!("one simulated run of {duration}"),
+        count => format!("the mean of {count} simulated runs of {duration}"),
     }
 }
 
@@ -129,7 +130,12 @@ fn latency_gap(prediction: &Prediction) -> Option<String> {
 
 /// Its name, with its evidence.
 pub fn bottleneck(prediction: &Prediction) -> String {
-    format!("{}: {}", prediction.limit(), prediction.reason())
+    format!("{} ({}). {}", capital(&limit(prediction)), prediction.limit(), prediction.reason())
+}
+
+/// What follows "limited by".
+pub fn limit(prediction: &Prediction) -> String {
+    words::limits(prediction.limit().both())
 }
 
 /// Busy polls that found nothing are left out, since they fill whatever time is left.

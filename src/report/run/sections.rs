@@ -10,7 +10,7 @@ use crate::report::html::Page;
 use crate::report::plot::{BarSeries, Bars, Timeline};
 use crate::scenario::{Origin, Scenario};
 use crate::study::prediction::Prediction;
-use crate::units::Time;
+use crate::units::{PAGE_SIZE, Time};
 
 /// A plot shows at most this many cores, queues or functions.
 const BARS_MAX: usize = 16;
@@ -25,7 +25,7 @@ pub fn path(page: &mut Page, prediction: &Prediction) {
     page.section("The receive path").plot(
         "path",
         Diagram { prediction, title: "Where pages wait, and where packets are lost".to_owned() },
-        "Means over the replications. A bar is a place's share of all pages, and ✕ marks a loss. \
+        "Means over the replications. A bar is a place's share of all pages, red marks trouble, and ✕ a loss. \
          100% of CPU is one core. The arrows at the page pools are \
          for payload, and a fetch is an empty pool going to its provider for more.",
     );
@@ -106,10 +106,16 @@ fn named_if_used(series: BarSeries) -> BarSeries {
 fn by_function(prediction: &Prediction) -> Bars {
     // With no payload there is no page to divide by.
     let per_page = prediction.mean(Metric::CyclesPerPage) > 0.0;
+    let pages = prediction.throughput_gbps() * 1e9 / 8.0 / PAGE_SIZE.0 as f64;
+    let (scale, axis) = match prediction.mean(Metric::Requests) {
+        _ if !per_page => (1.0, "Cycles (%)"),
+        0.0 => (1.0, "Cost (cycles per 4096 B of payload)"),
+        requests => (pages / requests, "Cost (cycles per request)"),
+    };
     let mut sums: BTreeMap<&str, [f64; Context::ALL.len()]> = BTreeMap::new();
     for row in &prediction.profile {
         sums.entry(&row.symbol).or_default()[row.context as usize] +=
-            if per_page { row.cycles_per_page } else { row.percent };
+            if per_page { scale * row.cycles_per_page } else { row.percent };
     }
     let mut symbols: Vec<_> = sums.into_iter().collect();
     symbols.sort_by(|a, b| b.1.iter().sum::<f64>().total_cmp(&a.1.iter().sum()));
@@ -119,8 +125,7 @@ fn by_function(prediction: &Prediction) -> Bars {
     };
     Bars {
         title: "The most costly functions".to_owned(),
-        axis: if per_page { "Cost (cycles per 4096 B of payload)" } else { "Cycles (%)" }
-            .to_owned(),
+        axis: axis.to_owned(),
         categories: symbols.iter().map(|(symbol, _)| (*symbol).to_owned()).collect(),
         series: CONTEXTS.map(share).into_iter().map(named_if_used).collect(),
         horizontal: true,

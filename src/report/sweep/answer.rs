@@ -2,10 +2,10 @@
 
 use super::{explorer, plots, rerun, text};
 use crate::model::{Bottleneck, Metric};
-use crate::report::answer::{Answer, Part};
-use crate::report::format::{Grid, paragraph, plain};
+use crate::report::answer::{Answer, Part, overrides};
+use crate::report::format::{Grid, paragraph};
 use crate::report::html::{Next, Page};
-use crate::report::{judge, range};
+use crate::report::{judge, range, words};
 use crate::study::sweep::{Row, Shard, Summary, Sweep};
 
 pub fn answer<'a>(sweep: &'a Sweep, summary: &'a Summary) -> Answer<'a> {
@@ -27,12 +27,19 @@ pub fn answer<'a>(sweep: &'a Sweep, summary: &'a Summary) -> Answer<'a> {
     answer.parts.push(Part::OnScreen(grid.to_string()));
     let census = text::census(summary);
     if count > 1 {
-        answer.parts.push(Part::OnScreen(format!("{}\n{census}\n", plain(&best))));
+        answer.parts.push(Part::OnScreen(paragraph(&best) + &paragraph(&census)));
     }
-    let (headline, lead) = match (text::gate(summary), best.split_once(" at ")) {
+    let (headline, lead) = match (text::gate(summary), summary.best()) {
         (Some(gate), _) => (gate, format!("{best} {census}")),
-        (None, Some((figure, place))) => (figure.to_owned(), format!("At {place} {census}")),
-        (None, None) => (best, String::new()),
+        (None, Some(row)) if count > 1 => {
+            let each = design.values(row.point).map(|(key, value)| words::setting(key, value));
+            let (place, limited) = (Vec::from_iter(each).join(", "), text::limited(row));
+            (
+                format!("Best: {}", text::gives(summary, row)),
+                format!("At {place}. {limited} {census}"),
+            )
+        }
+        _ => (best, String::new()),
     };
     (answer.title, answer.headline) = (format!("Sweep of {}", sweep.name), headline);
     (answer.certainty, answer.next) = (certainty(summary), next(sweep, summary));
@@ -44,6 +51,7 @@ pub fn answer<'a>(sweep: &'a Sweep, summary: &'a Summary) -> Answer<'a> {
     answer.parts.push(Part::OnScreen(remarks.iter().map(|it| paragraph(it)).collect()));
     answer.on_page(move |page| {
         page.subtitle(&sweep.description).of_model(sweep.model_version).detail(&lead);
+        page.overrides(sweep.members().first().map_or(Vec::new(), |one| overrides(&one.base)));
         for sentence in &reversals {
             page.detail(sentence);
         }
@@ -85,11 +93,20 @@ fn fill(page: &mut Page, sweep: &Sweep, summary: &Summary) {
 }
 
 fn certainty(summary: &Summary) -> String {
-    let best = match summary.best().map(Row::likely) {
+    let (at, serves) =
+        (summary.featured()[0], summary.metrics[..summary.shown].contains(&Metric::Requests));
+    let best = match summary.best().map(|row| row.likely()?.get(at).copied()) {
+        Some(Some((low, f64::INFINITY))) => format!(
+            "On a real host, the best point may have a p99 from {}, or may not keep up. {}",
+            words::amount(summary.metrics[at], low),
+            range::record(serves)
+        ),
         Some(Some(likely)) => format!(
-            "On a real host, the best point is likely to give {} Gbit/s. {}",
-            range::ends(Metric::Throughput, likely[0]),
-            range::record(summary.metrics[..summary.shown].contains(&Metric::Requests))
+            "On a real host, the best point is likely to give {}{}{}. {}",
+            if at == 0 { "" } else { "a p99 of " },
+            range::ends(summary.metrics[at], likely),
+            words::unit(summary.metrics[at]),
+            range::record(serves)
         ),
         Some(None) => range::NOISE_ONLY.to_owned(),
         None => "No point has a figure to be sure of.".to_owned(),
@@ -98,7 +115,7 @@ fn certainty(summary: &Summary) -> String {
     match summary.rows.iter().filter(is_steep).count() {
         0 => best,
         steep => format!(
-            "{best} Near a cliff, and so less sure: {}.",
+            "{best} At {}, a small error in an input changes the result a lot.",
             text::counted(steep as u64, "point")
         ),
     }

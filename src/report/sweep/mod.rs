@@ -34,8 +34,9 @@ pub fn clear(out: &Out) -> Result<()> {
 }
 
 /// Writes the plots, the page, the Markdown summary and, if anything was checked, JUnit XML.
-pub fn save(sweep: &Sweep, summary: &Summary, out: &Out) -> Result<()> {
+pub fn save(sweep: &Sweep, summary: &Summary, command: &str, out: &Out) -> Result<()> {
     let mut page = answer(sweep, summary).page();
+    page.made_by(command);
     if !summary.tallies.is_empty() {
         let xml = junit::render(sweep, summary);
         page.attach(JUNIT, xml.map_err(|cause| Error::io("write", &out.path.join(JUNIT), &cause))?);

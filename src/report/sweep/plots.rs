@@ -6,6 +6,7 @@ use crate::report::html::Page;
 use crate::report::plot::{
     self, BottleneckMap, Dot, DotSeries, HeatMap, Labels, Lines, Point, Scatter, Series,
 };
+use crate::report::words;
 use crate::study::sweep::{Design, Row, Status, Summary};
 
 const METRICS_MAX: usize = 4;
@@ -13,6 +14,10 @@ const AXES_MAX: usize = 6;
 const SERIES_MAX: usize = 6;
 /// Further axes are folded into a map's rows while it has no more rows than this.
 const FOLDED_ROWS_MAX: usize = 30;
+/// Means that are all within this share of the highest count as equal.
+const LEVEL: f64 = 0.98;
+/// Latencies that span this factor get a logarithmic axis.
+pub const LOG_FROM: f64 = 20.0;
 const BOTTLENECK: &str = "bottleneck";
 
 fn stem(name: &str) -> String {
@@ -38,15 +43,25 @@ pub fn titled(metric: Metric) -> String {
 pub fn add(page: &mut Page, design: &Design, summary: &Summary) {
     let plotter = Plotter::new(design, summary);
     let Some(&first) = plotter.moving.first() else { return };
-    for at in 0..summary.shown.min(METRICS_MAX) {
-        page.section(summary.metrics[at].name());
+    for (rank, at) in summary.featured().into_iter().take(METRICS_MAX).enumerate() {
+        let (metric, level) = (summary.metrics[at], plotter.level(at));
+        page.section(metric.name()).note(&format!("{}.", metric.meaning()));
+        if let Some(level) = level {
+            page.paragraph(&format!(
+                "It is about {} at every point.",
+                words::amount(metric, level)
+            ));
+            if rank > 0 {
+                continue;
+            }
+        }
         if design.sample.is_some() {
             plotter.moving.iter().take(AXES_MAX).for_each(|&x| plotter.scatter(page, at, x));
             continue;
         }
         let second = plotter.moving.get(1).copied();
         plotter.lines(page, at, first, second);
-        if second.is_some() {
+        if second.is_some() && level.is_none() {
             plotter.heat_map(page, at);
         }
         for &x in plotter.moving.iter().take(AXES_MAX).skip(2) {
@@ -54,6 +69,8 @@ pub fn add(page: &mut Page, design: &Design, summary: &Summary) {
         }
     }
     match (design.sample, plotter.moving.get(1)) {
+        // The top of the page names the only one.
+        _ if summary.bottlenecks().len() == 1 && summary.count(Status::Invalid) == 0 => {}
         (None, _) => plotter.bottleneck_map(page.section("Bottlenecks")),
         (Some(_), Some(&second)) => {
             plotter.bottleneck_dots(page.section("Bottlenecks"), first, second)
@@ -90,6 +107,20 @@ impl<'a> Plotter<'a> {
         Self { design, summary, moving: moving(design, &placements), placements, anchor }
     }
 
+    /// The least and the most of metric number `at`, among the points that have it.
+    fn extent(&self, at: usize) -> (f64, f64) {
+        let rows = self.summary.rows.iter().filter(|row| row.status.ran());
+        let means = rows.map(|row| estimate(row, at).0).filter(|mean| mean.is_finite());
+        means.fold((f64::INFINITY, 0.0), |(low, high), mean| (low.min(mean), high.max(mean)))
+    }
+
+    /// The value of a metric that is the same everywhere, and so makes no picture.
+    fn level(&self, at: usize) -> Option<f64> {
+        let (low, high) = self.extent(at);
+        let is_whole = self.summary.count(Status::Ok) == self.summary.rows.len();
+        (is_whole && low <= high && low >= LEVEL * high).then(|| low.midpoint(high))
+    }
+
     /// The grid's row that differs from the anchor in these steps, each given after its axis.
     fn row(&self, steps: impl IntoIterator<Item = (usize, usize)>) -> &Row {
         let moved = |point, (axis, step)| self.design.moved(point, axis, step);
@@ -119,7 +150,11 @@ impl<'a> Plotter<'a> {
     }
 
     fn sides(&self, at: usize, x: usize) -> (plot::Axis, plot::Axis) {
-        let y = plot::Axis::from_zero(titled(self.summary.metrics[at]));
+        let (metric, (low, high)) = (self.summary.metrics[at], self.extent(at));
+        let y = match metric.is_latency() && low > 0.0 && high > LOG_FROM * low {
+            true => plot::Axis::log(titled(metric)),
+            false => plot::Axis::from_zero(titled(metric)),
+        };
         (self.placements[x].plot_axis(&self.design.axes[x]), y)
     }
 

@@ -1,10 +1,11 @@
 //! The words and tables that the terminal, the page and the CI summaries share.
 
-use crate::model::Metric;
-use crate::report::format::{Grid, number, plain};
+use crate::model::{Bottleneck, Metric};
+use crate::report::format::{Grid, capital, number, plain};
 use crate::report::judge::{estimate, objection};
 use crate::report::range;
 use crate::report::run::UNMEASURED;
+use crate::report::words;
 use crate::study::sweep::{Design, Forecast, Miss, Row, Status, Summary, Sweep, Tally};
 
 /// A sweep with more points than this shows only its best and its worst.
@@ -34,18 +35,17 @@ fn standing(row: &Row) -> String {
     }
 }
 
-/// The range of a point's throughput.
-fn likely(row: &Row) -> Option<String> {
-    let likely = row.likely()?;
+/// The range of metric number `at` of a point.
+fn likely(summary: &Summary, row: &Row, at: usize) -> Option<String> {
     let cliff = if row.cliff().is_some() { "(cliff) " } else { "" };
-    Some(format!("{cliff}{}", range::ends(Metric::Throughput, likely[0])))
+    Some(format!("{cliff}{}", range::ends(summary.metrics[at], *row.likely()?.get(at)?)))
 }
 
 /// A sentence for each of the unknowns that widen the ranges most.
 pub(super) fn unknowns(design: &Design, summary: &Summary) -> Vec<String> {
     let sentence = |(effect, point)| match design.axes.is_empty() {
         true => format!("Unknown: {}", range::sentence(&effect)),
-        false => format!("Unknown: at {}, {}", design.label(point), range::sentence(&effect)),
+        false => format!("Unknown at {}: {}", design.label(point), range::sentence(&effect)),
     };
     summary.widest().into_iter().map(sentence).collect()
 }
@@ -68,18 +68,22 @@ pub(super) fn reversals(design: &Design, summary: &Summary) -> Vec<String> {
 
 /// The table of points, and a sentence to go above it if it leaves some out.
 pub(super) fn table(design: &Design, summary: &Summary) -> (Grid, Option<String>) {
-    let shown = &summary.metrics[..summary.shown];
-    let names = design.keys().map(|key| key.name).chain(shown.iter().map(|metric| metric.name()));
-    let has_ranges = summary.rows.iter().any(|row| row.likely().is_some());
+    let shown = summary.featured();
+    let names = shown.iter().map(|&at| summary.metrics[at].name());
+    let names = design.keys().map(|key| key.name).chain(names);
+    let has_ranges = summary.rows.iter().any(|row| likely(summary, row, shown[0]).is_some());
+    let ranged = if shown[0] == 0 { "Gbit/s" } else { "p99" };
     let mut grid = Grid::new(names.map(|name| format!(">{name}")));
-    grid.headings.extend(has_ranges.then(|| ">likely Gbit/s".to_owned()));
+    grid.headings.extend(has_ranges.then(|| format!(">likely {ranged}")));
     grid.headings.push("bottleneck".to_owned());
     let mut add = |row: &Row| {
         let values = design.values(row.point).map(|(_, value)| value.to_string());
-        let estimates = (shown.iter().enumerate()).map(|(at, &metric)| {
+        let estimates = shown.iter().map(|&at| {
+            let metric = summary.metrics[at];
             row.estimates().get(at).map_or_else(|| "-".to_owned(), |&one| estimate(metric, one))
         });
-        let likely = has_ranges.then(|| likely(row).unwrap_or_else(|| "-".to_owned()));
+        let likely =
+            has_ranges.then(|| likely(summary, row, shown[0]).unwrap_or_else(|| "-".to_owned()));
         grid.row(values.chain(estimates).chain(likely).chain([standing(row)]));
     };
     if summary.rows.len() <= ROWS_MAX {
@@ -104,35 +108,73 @@ pub(super) fn unmeasured(summary: &Summary) -> Option<String> {
     (!names.is_empty()).then(|| format!("No measurement backs {}.", names.join(" or ")))
 }
 
-/// The highest throughput and where it is.
+/// What a point gives, in the units of its traffic.
+pub(super) fn gives(summary: &Summary, row: &Row) -> String {
+    let of = |metric| {
+        let at = summary.metrics.iter().position(|one| *one == metric)?;
+        let (mean, _) = row.estimates()[at];
+        (mean.is_finite() && mean > 0.0).then(|| words::amount(metric, mean))
+    };
+    let gbps = words::amount(Metric::Throughput, row.estimates()[0].0);
+    let tail = of(Metric::LatencyP99).map(|p99| format!("a p99 of {p99}"));
+    match (of(Metric::StepP99), of(Metric::Requests), tail) {
+        (Some(step), ..) => format!("a step's p99 of {step}"),
+        (_, Some(rate), tail) => format!(
+            "{} and {} of CPU a request, for {rate}",
+            tail.unwrap_or("no p99".to_owned()),
+            of(Metric::CpuPerRequest).unwrap_or("an unknown amount".to_owned())
+        ),
+        (.., Some(tail)) if row.bottleneck == Some(Bottleneck::OfferedLoad) => {
+            format!("{gbps} with {tail}")
+        }
+        _ => gbps,
+    }
+}
+
+/// What limits a point, as a sentence.
+pub(super) fn limited(row: &Row) -> String {
+    let limit = words::limits(row.bottleneck.into_iter().chain(row.second_bottleneck));
+    match (row.status, row.bottleneck) {
+        (Status::Overloaded, _) => format!("It is overloaded, and limited by {limit}."),
+        (Status::Impossible, _) => "That host cannot exist.".to_owned(),
+        (Status::Trapped, _) => "It has a second, slow state.".to_owned(),
+        (_, Some(Bottleneck::OfferedLoad)) => "It keeps up with its load.".to_owned(),
+        _ => format!("It is limited by {limit}."),
+    }
+}
+
+/// The best point, and where it is.
 pub(super) fn best(design: &Design, summary: &Summary) -> String {
     let Some(row) = summary.best() else {
         return "No point gave a throughput.".to_owned();
     };
-    let throughput = estimate(Metric::Throughput, row.estimates()[0]);
-    let limit = standing(row);
-    if design.axes.is_empty() {
-        return format!("{throughput} Gbit/s, limited by {limit}.");
+    let (gives, limited) = (gives(summary, row), limited(row));
+    match design.axes.is_empty() {
+        true => format!("{}. {limited}", capital(&gives)),
+        false => format!("Best: {gives}, at {}. {limited}", design.label(row.point)),
     }
-    format!("Best: {throughput} Gbit/s at {}, limited by {limit}.", design.label(row.point))
 }
 
 /// How many points each bottleneck rules, and how many are invalid.
 pub(super) fn census(summary: &Summary) -> String {
-    let invalid = Some(("invalid", summary.count(Status::Invalid))).filter(|(_, count)| *count > 0);
-    let counts = summary.bottlenecks().into_iter().map(|(one, count)| (one.name(), count));
-    let parts: Vec<String> =
-        counts.chain(invalid).map(|(name, count)| format!("{name} {count}")).collect();
+    let counts = summary.bottlenecks().into_iter();
+    let parts =
+        Vec::from_iter(counts.map(|(one, count)| format!("{} at {count}", words::limit(one))));
     let troubles = [
         (Status::Overloaded, "Overloaded"),
-        (Status::Trapped, "Trapped"),
+        (Status::Trapped, "With a second, slow state"),
+        (Status::Invalid, "With values that do not go together"),
         (Status::Impossible, "Cannot exist"),
     ];
     let troubles = troubles.map(|(status, words)| match summary.count(status) {
         0 => String::new(),
         count => format!(" {words}: {count}."),
     });
-    format!("Points by bottleneck: {}.{}", parts.join(", "), troubles.concat())
+    let limits = match parts.join(", ") {
+        none if none.is_empty() => none,
+        some => format!("The limit is {some} of the points."),
+    };
+    (limits + &troubles.concat()).trim_start().to_owned()
 }
 
 /// `passed at 12 points`, or what went wrong.

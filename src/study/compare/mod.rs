@@ -1,5 +1,6 @@
 //! Scenarios, saved results and measurements side by side. The first is the base.
 
+mod misses;
 mod reading;
 mod saved_run;
 mod side;

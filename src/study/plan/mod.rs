@@ -67,6 +67,8 @@ pub struct Plan {
     pub smallest: usize,
     /// The cases of its unknowns in which the chosen candidate misses a target, the worst first.
     pub failures: Vec<String>,
+    /// The worst of those, as clauses that follow "if".
+    pub risks: Vec<String>,
     pub prediction: Prediction,
     /// Every candidate that was tried, in order.
     pub trials: Vec<Trial>,
@@ -259,6 +261,7 @@ impl Question {
         let mut prediction = predict_among(&self.lab, &scenario).tested();
         let mut failures =
             Vec::from_iter(rulings.iter().filter_map(|one| one.objection()?.case.clone()));
+        let mut risks = Vec::new();
         if let Some(finding) = finding.filter(|_| self.has_ranges) {
             let stress = Stress::of(&self, finding, &BTreeSet::new());
             for (target, ruling) in self.targets.iter().zip(&mut rulings) {
@@ -266,6 +269,7 @@ impl Question {
             }
             let range = Range::spanning(&prediction.estimate, &stress.cases);
             prediction = prediction.spanning(range);
+            risks = stress.risks();
             failures.extend(stress.failures);
         }
         failures.dedup();
@@ -278,6 +282,7 @@ impl Question {
             chosen,
             smallest,
             failures,
+            risks,
             prediction,
             trials,
             warnings: Warnings::default(),
@@ -326,6 +331,14 @@ impl Plan {
         self.question.has_ranges.then_some(self.met && self.failures.is_empty())
     }
 
+    /// When the chosen candidate misses a target, as in `if your CPU is 11% slower`.
+    pub fn risk(&self) -> String {
+        match self.risks.as_slice() {
+            [] => format!("with {}", self.failures.join(", and with ")),
+            risks => format!("if {}", risks.join(", or if ")),
+        }
+    }
+
     pub fn lacks_headroom(&self) -> bool {
         self.has_candidate
             && self.question.with_headroom(self.smallest) > self.question.size(self.chosen)
@@ -335,8 +348,8 @@ impl Plan {
         let (question, scenario) = (&self.question, &self.prediction.scenario());
         if !self.failures.is_empty() {
             let text = format!(
-                "a target is missed with {}, which no candidate makes up for; measure that, or lower the target",
-                self.failures.join(", and with ")
+                "a target is missed {}, and no candidate makes up for that; measure it, or lower the target",
+                self.risk()
             );
             doubts.add(WarningCode::RangeMissed, text);
         }

@@ -25,6 +25,19 @@ impl Stress {
             judge::likely_misses(&Vec::from_iter(&question.targets), estimate, limit, &cases);
         Self { cases, failures: misses.into_iter().filter_map(|miss| miss.case).collect() }
     }
+
+    /// The conditions of the two worst failures. Where one unknown is enough, several go without saying.
+    pub fn risks(&self) -> Vec<String> {
+        let case = |name: &String| self.cases.all.iter().find(|case| case.name == *name);
+        let mut cases = Vec::from_iter(self.failures.iter().filter_map(case));
+        if cases.iter().any(|case| case.single.is_some()) {
+            cases.retain(|case| case.single.is_some());
+        }
+        let mut risks = Vec::from_iter(cases.iter().map(|case| case.condition.clone()));
+        risks.dedup();
+        risks.truncate(2);
+        risks
+    }
 }
 
 /// The cases that every one of the `references` misses, as the first of them does.

@@ -59,7 +59,7 @@ impl Gates {
         // A shard may hold none of the points that a check covers, so checks wait for the merge.
         let checks = if sweep.shard == Shard::WHOLE { sweep.checks.as_slice() } else { &[] };
         let held = self.baseline.iter().flat_map(|baseline| &baseline.tolerances);
-        let asked = ([Metric::Requests, Metric::LatencyP99]
+        let asked = ([Metric::Requests, Metric::LatencyP99, Metric::CpuPerRequest]
             .into_iter()
             .filter(|_| sweep.traffic()[1]))
         .chain([Metric::StepP50, Metric::StepP99].into_iter().filter(|_| sweep.traffic()[2]))
@@ -67,6 +67,11 @@ impl Gates {
         .chain(checks.iter().flat_map(|check| check.expect.metrics()))
         .chain(held.map(|tolerance| tolerance.metric));
         let mut summary = Summary::new(sweep.points().len(), asked, known);
+        summary.lead = match sweep.traffic() {
+            [false, true, false] => &[Metric::LatencyP99, Metric::CpuPerRequest, Metric::Requests],
+            [false, false, true] => &[Metric::StepP99, Metric::StepP50],
+            _ => &[],
+        };
         let names = checks
             .iter()
             .map(ToString::to_string)

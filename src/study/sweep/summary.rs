@@ -19,6 +19,8 @@ const ESTIMATES_MAX: usize = 100_000;
 const _: () = assert!(Metric::COUNT <= u8::MAX as usize, "a row counts its metrics in a byte");
 /// A sweep with more points than this keeps no evidence for their bottlenecks.
 const EXPLAINED_MAX: usize = 5_000;
+/// Points within this share of the highest throughput carry the same load.
+const SAME_LOAD: f64 = 0.05;
 /// The metrics that are kept first, after those that were asked for.
 const HEADLINE: [Metric; 6] = [
     Metric::CpuTotal,
@@ -34,6 +36,8 @@ pub struct Summary {
     pub metrics: Vec<Metric>,
     /// How many of `metrics` were asked for, throughput included.
     pub shown: usize,
+    /// What this kind of traffic is judged by, ahead of throughput.
+    pub(super) lead: &'static [Metric],
     pub rows: Vec<Row>,
     /// The checks, then the baseline's tolerances.
     pub tallies: Vec<Tally>,
@@ -79,6 +83,7 @@ impl Summary {
         Self {
             metrics,
             shown,
+            lead: &[],
             rows: Vec::with_capacity(points),
             tallies: Vec::new(),
             changes: Vec::new(),
@@ -200,21 +205,48 @@ impl Summary {
         self.rows.iter().filter(|row| row.status == status).count()
     }
 
-    /// The points that ran, by falling throughput.
+    /// The places in `metrics` of those that are shown, the most telling first.
+    pub fn featured(&self) -> Vec<usize> {
+        let rank = |at: &usize| self.lead.iter().position(|one| *one == self.metrics[*at]);
+        let mut places = Vec::from_iter(0..self.shown);
+        places.sort_by_key(|at| rank(at).unwrap_or(usize::MAX));
+        places
+    }
+
+    /// The points that ran, the best first.
     pub fn ranked(&self) -> Vec<&Row> {
         let mut rows: Vec<&Row> = self.rows.iter().filter(|row| row.status.ran()).collect();
-        rows.sort_by(|a, b| b.estimates()[0].0.total_cmp(&a.estimates()[0].0));
+        let order = self.order();
+        rows.sort_by(|a, b| order(a, b));
         rows
     }
 
-    /// The first point with the highest throughput, among those that can exist and have one state, if any do.
     pub fn best(&self) -> Option<&Row> {
-        let is_unreal =
-            |row: &Row| [Status::Impossible, Status::Trapped].map(|it| row.status == it);
-        let rows = self.rows.iter().filter(|row| row.status.ran());
-        rows.min_by(|a, b| {
-            is_unreal(a).cmp(&is_unreal(b)).then(b.estimates()[0].0.total_cmp(&a.estimates()[0].0))
-        })
+        let order = self.order();
+        self.rows.iter().filter(|row| row.status.ran()).min_by(|a, b| order(a, b))
+    }
+
+    /// Points that can exist and have one state come first, by their throughput. Where that is only
+    /// what was offered, noise would choose among equal loads, so the tail does.
+    fn order(&self) -> impl Fn(&Row, &Row) -> Ordering {
+        let gbps = |row: &Row| row.estimates()[0].0;
+        let sound = self.rows.iter().filter(|row| row.status == Status::Ok);
+        let top = sound.max_by(|a, b| gbps(a).total_cmp(&gbps(b)));
+        let is_offered = top.is_some_and(|row| row.bottleneck == Some(Bottleneck::OfferedLoad));
+        let tail = self.lead.first().or(is_offered.then_some(&Metric::LatencyP99));
+        let tail = self.metrics.iter().position(|one| Some(one) == tail);
+        let enough = (1.0 - SAME_LOAD) * top.map_or(0.0, gbps);
+        let key = move |row: &Row| {
+            let flaw = match row.status {
+                Status::Impossible => 3,
+                Status::Trapped => 2,
+                Status::Overloaded => u8::from(tail.is_some()),
+                _ => 0,
+            };
+            let wait = tail.filter(|_| gbps(row) >= enough).map(|at| row.estimates()[at].0);
+            (flaw, wait.unwrap_or(f64::INFINITY), -gbps(row))
+        };
+        move |a, b| key(a).partial_cmp(&key(b)).unwrap_or(Ordering::Equal)
     }
 
     /// Each bottleneck that rules somewhere with its number of points, the commonest first.
@@ -228,8 +260,7 @@ impl Summary {
 
     /// The one or two unknowns that widen the ranges most, each with the point where it does.
     pub fn widest(&self) -> Vec<(Influence, usize)> {
-        let weight =
-            |one: &Influence| (one.metric == Metric::Throughput.name(), one.high - one.low);
+        let weight = |one: &Influence| (one.metric != Metric::CpuTotal.name(), one.high - one.low);
         let mut all: Vec<(Influence, usize)> = Vec::new();
         for row in &self.rows {
             all.extend(self.widest_at(row).into_iter().map(|effect| (effect, row.point)));

@@ -33,6 +33,8 @@ pub enum Detail {
 pub struct Case {
     /// What was turned. It is the same for the same case of a similar scenario.
     pub name: String,
+    /// The same as a clause that follows "if".
+    pub condition: String,
     /// The dial and its end, if only one was turned.
     pub single: Option<(Dial, f64)>,
     /// Whether only bounds were turned.
@@ -91,8 +93,15 @@ impl Runner<'_> {
             [turn] if is_memory(turn) => vec![Gauge::full(self.base).measure(settings, 0)],
             _ => vec![self.gauge.measure(settings, 0)],
         };
+        let condition = match turns.len() == 1 || bounds == turns.len() {
+            true => {
+                Vec::from_iter(turns.iter().map(|(dial, end)| dial.condition(*end))).join(" and ")
+            }
+            false => "several inputs are a little off at once".to_owned(),
+        };
         Ok(Case {
             name,
+            condition,
             single: (turns.len() == 1).then(|| (turns[0].0.clone(), turns[0].1)),
             is_bound: bounds == turns.len(),
             estimate: Estimate::new(&self.base.lab, &scenario, records),

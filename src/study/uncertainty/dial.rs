@@ -139,6 +139,23 @@ impl Dial {
         }
     }
 
+    /// One end as a clause, as in `your CPU is 11% slower`.
+    pub fn condition(&self, end: f64) -> String {
+        let value = match &self.span {
+            Span::Bounds(low, high) => if end < 0.0 { low } else { high }.to_string(),
+            &Span::Percent(low, high) => {
+                let percent = if end < 0.0 { low } else { high };
+                if self.subject == Subject::Costs(Family::All) {
+                    let way = if percent < 0.0 { "faster" } else { "slower" };
+                    return format!("your CPU is {}% {way}", percent.abs());
+                }
+                format!("{}% {}", percent.abs(), if percent < 0.0 { "less" } else { "more" })
+            }
+            Span::Known => "as given".to_owned(),
+        };
+        format!("{} ({}) is {value}", self.subject.gist(), self.subject.name())
+    }
+
     /// One end, as in `link.rtt +10%` and `app.hold=2ms`.
     pub fn label(&self, end: f64) -> String {
         let name = self.subject.name();

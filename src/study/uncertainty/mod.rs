@@ -18,6 +18,7 @@ use super::lab::ceiling;
 use super::loss;
 use super::stats::three_digits;
 use crate::model::{Bottleneck, Metric, Metrics};
+use crate::scenario::choices::Pattern;
 use crate::scenario::keys;
 use crate::warning::{WarningCode, Warnings};
 
@@ -45,7 +46,7 @@ pub struct Range {
 pub struct Influence {
     pub unknown: String,
     pub range: String,
-    /// Throughput, or the CPU where nothing moves that.
+    /// Throughput, the request rate or a step's time, or the CPU where nothing moves that.
     pub metric: String,
     pub low: f64,
     pub high: f64,
@@ -85,7 +86,12 @@ impl Range {
         };
         let low =
             |metric| seen(metric).map(|(mean, ci95)| mean - ci95).fold(f64::INFINITY, f64::min);
-        let mut widest = effects(base, &cases.all, Metric::Throughput);
+        let judged_by = match settings.traffic.pattern {
+            Pattern::Collective => Metric::StepP50,
+            Pattern::Requests => Metric::Requests,
+            _ => Metric::Throughput,
+        };
+        let mut widest = effects(base, &cases.all, judged_by);
         if widest.is_empty() {
             widest = effects(base, &cases.all, Metric::CpuTotal);
         }
@@ -119,7 +125,7 @@ fn effects(base: &Estimate, cases: &[Case], metric: Metric) -> Vec<Influence> {
     let singles = cases
         .iter()
         .filter_map(|case| Some((&case.single.as_ref()?.0, case.estimate.means[metric])));
-    let singles: Vec<_> = singles.collect();
+    let singles: Vec<_> = singles.filter(|one| one.1.is_finite()).collect();
     let mut effects: Vec<Influence> = (singles.chunk_by(|a, b| a.0.subject == b.0.subject))
         .map(|ends| Influence {
             unknown: ends[0].0.subject.name().to_owned(),
@@ -160,12 +166,12 @@ fn cliff(base: &Estimate, cases: &[Case]) -> Option<String> {
     let steepest = (cases.iter().filter(is_new).filter(is_steep))
         .max_by_key(|case| (case.single.is_some(), ((gbps(case) - now).abs() * 1e6) as u64));
     match steepest {
-        Some(case) if stalls(case) => Some(format!("with {} the run stalls", case.name)),
+        Some(case) if stalls(case) => Some(format!("if {}, it stalls", case.condition)),
         Some(case) => {
             let cause = loss::of_runs(base, &case.estimate.records);
             Some(format!(
-                "with {} throughput goes from {} to {} Gbit/s{}",
-                case.name,
+                "if {}, throughput goes from {} to {} Gbit/s{}",
+                case.condition,
                 three_digits(now),
                 three_digits(gbps(case)),
                 cause.map_or(String::new(), |clause| format!(", since {clause}"))
@@ -173,7 +179,7 @@ fn cliff(base: &Estimate, cases: &[Case]) -> Option<String> {
         }
         None => (least < 0.6 * most || (1..count).contains(&base.stalls())).then(|| {
             let [least, most] = [least, most].map(three_digits);
-            format!("replications of the same settings give from {least} to {most} Gbit/s")
+            format!("runs of the same settings give from {least} to {most} Gbit/s")
         }),
     }
 }

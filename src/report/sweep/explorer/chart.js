@@ -8,6 +8,7 @@ const MARKERS = [
   "m-5,-5l10,10v-10l-10,10z",
 ];
 const CROSS = "m-5,-5l10,10m0,-10l-10,10";
+const STRETCH_MAX = 1.5;
 const suited = [...axes].sort((a, b) => a.suits - b.suits);
 
 // A sample has a series for each bottleneck. A grid shows the slice through the chosen point.
@@ -45,14 +46,29 @@ function levelsUpTo(highest) {
   return Array.from({ length: Math.ceil((highest || 1) / step) + 1 }, (_, index) => index * step);
 }
 
+// The means and the target set the axis. A range may stretch it a little, and is cut off beyond that.
+function upScale(metric, shown, goal) {
+  const values = [...shown.map((point) => metric.means[point]), ...(goal ? [goal] : [])];
+  const [low, high] = [Math.min, Math.max].map((end) => values.reduce((a, b) => end(a, b), values[0] ?? 0));
+  if (metric.log_from && low > 0 && high > metric.log_from * low) {
+    const [from, to] = [Math.floor(Math.log10(low)), Math.ceil(Math.log10(high))];
+    const decades = Array.from({ length: to - from }, (_, index) => 10 ** (from + index));
+    const levels = [...decades.flatMap((power) => (to - from < 4 ? [1, 2, 5] : [1]).map((one) => one * power)), 10 ** to];
+    return { levels, share: (value) => (Math.log10(value) - from) / (to - from) };
+  }
+  const tops = shown.map((point) => Math.min(ends(metric, point)[1], STRETCH_MAX * high));
+  const unit = metric.unit === "B" ? 2 ** 20 : 1;
+  const levels = levelsUpTo(tops.reduce((a, b) => Math.max(a, b), high) / unit).map((level) => level * unit);
+  return { levels, share: (value) => value / levels.at(-1) };
+}
+
 function drawChart(target, metric, axis, series, chosen) {
   const frame = { width: Math.max(chartView.clientWidth, 280), height: 360, left: 62, top: 14, bottom: 310 };
   const shown = (point) => has(metric, point);
   const goal = target.isSet && metric === target.metric ? target.value : 0;
-  const tops = series.flatMap((one) => one.members.filter(shown)).map((point) => ends(metric, point).findLast(Number.isFinite));
-  const levels = levelsUpTo(tops.reduce((a, b) => Math.max(a, b), goal));
+  const { levels, share } = upScale(metric, series.flatMap((one) => one.members.filter(shown)), goal);
   const across = acrossScale(axis, frame);
-  const up = (value) => frame.bottom - Math.min(Math.max(value, 0) / levels.at(-1), 1) * (frame.bottom - frame.top);
+  const up = (value) => frame.bottom - Math.min(Math.max(share(value), 0), 1) * (frame.bottom - frame.top);
   const text = (x, y, anchor, content) => shape("text", { x, y, "text-anchor": anchor }, content);
   const rule = (level, kind) => shape("path", { class: kind, d: `M${frame.left},${up(level)}H${frame.width}` });
   const parts = [text((frame.left + frame.width) / 2, frame.height - 8, "middle", axis.name)];
@@ -72,13 +88,14 @@ function drawChart(target, metric, axis, series, chosen) {
     const color = data.colors[index % MARKERS.length];
     // Series stand a little apart, so that their ranges do not hide each other.
     const shift = data.sampled ? 0 : (index - (series.length - 1) / 2) * 7;
-    const paths = { line: "", range: "", stall: "", hollow: "", solid: "" };
+    const paths = { line: "", range: "", beyond: "", stall: "", hollow: "", solid: "" };
     let pen = "M";
     for (const point of members.sort((a, b) => position(axis, a) - position(axis, b))) {
       const [x, y] = [across(position(axis, point)) + shift, up(shown(point) ? metric.means[point] : 0)];
       if (shown(point)) {
         if (axis.ordered && !data.sampled) paths.line += `${pen}${x},${y}`;
         paths.range += `M${x},${up(ends(metric, point)[0])}V${up(ends(metric, point)[1])}`;
+        if (share(ends(metric, point)[1]) > 1) paths.beyond += `M${x - 4},${frame.top - 2}l4,-6l4,6`;
         paths[target.isSet && !target.meets(point) ? "hollow" : "solid"] += `M${x},${y}${MARKERS[index % MARKERS.length]}`;
       }
       if (!shown(point) && !isInvalid(point)) paths.stall += `M${x},${y}${CROSS}`;
@@ -93,7 +110,7 @@ function drawChart(target, metric, axis, series, chosen) {
   }
   const onclick = ({ offsetX, offsetY }) => {
     const distance = (dot) => Math.hypot(dot.x - offsetX, dot.y - offsetY);
-    if (dots.length > 0) show(dots.reduce((a, b) => (distance(b) < distance(a) ? b : a)).point);
+    if (dots.length > 0) show(dots.reduce((a, b) => (distance(b) < distance(a) ? b : a)).point, "chart");
   };
   const name = `${metric.name} by ${axis.name}. The table of points has the same figures.`;
   return shape("svg", { width: frame.width, height: frame.height, role: "img", "aria-label": name, onclick }, parts);
@@ -123,7 +140,7 @@ function renderChart(target, chosen) {
     drawChart(target, metric, x, series, chosen),
     element("p", { class: "note" },
       metric.ranges ? "A bar is the likely range on a real host." : "A bar is the simulation's noise.",
-      " ✕ is a stall or an overload.", target.isSet && " A hollow point misses the target, and ★ is the cheapest that meets it.",
+      " An arrow means that it goes on, and ✕ is a stall or an overload.", target.isSet && " A hollow point misses the target, and ★ is the cheapest that meets it.",
       " Choose a point here or in the table."),
   );
 }

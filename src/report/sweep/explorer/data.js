@@ -19,21 +19,28 @@ const ran = (point) => !isInvalid(point) && !stalls(point);
 // An overloaded point has no latency.
 const has = (metric, point) => ran(point) && metric.means[point] !== null;
 
-const titled = (metric) => (metric.unit ? `${metric.name} (${metric.unit})` : metric.name);
+// Sizes are shown and typed in MiB.
+const unitOf = (metric) => (metric.unit === "B" ? "MiB" : metric.unit);
+const titled = (metric) => (metric.unit ? `${metric.name} (${unitOf(metric)})` : metric.name);
 function number(value, metric, digits = 4) {
   if (value === Infinity) return "no limit";
-  if (metric?.unit === "B" && value >= 1024) return `${number(value / 2 ** 20, null, digits)} MiB`;
+  if (metric?.unit === "B") return number(value / 2 ** 20, null, digits);
   const notation = Math.abs(value) >= 1e5 ? "compact" : "standard";
   return value.toLocaleString("en", { maximumSignificantDigits: digits, notation }).replace(/B$/, "G");
 }
-const amount = (value, metric) => `${number(value, metric)} ${metric.unit === "B" && value >= 1024 ? "" : metric.unit}`.trim();
+const amount = (value, metric) => `${number(value, metric)} ${unitOf(metric)}`.trim();
 
 // The mean of runs that stalled and runs that did not is no result, so it is not shown as one.
 function estimate(metric, point) {
   if (!has(metric, point)) return isInvalid(point) ? "invalid" : stalls(point) ? "stalls" : "overloaded";
   return `${number(metric.means[point], metric)} ± ${number(metric.ci95[point], metric)}`;
 }
-const likely = (metric, point) => (metric.means[point] === null ? null : metric.ranges?.[point])?.map((end) => number(end, metric, 3)).join(" to ") ?? "";
+function likely(metric, point) {
+  const range = metric.means[point] === null ? null : metric.ranges?.[point];
+  // The 0 of a run that stalled is no low figure.
+  const text = (end) => (end === 0 && data.dangers[point] === "stall" ? "a stall" : number(end, metric, 3));
+  return [...new Set(range?.map(text))].join(" to ");
+}
 const noise = (metric, point) => [-1, 1].map((side) => Math.max(metric.means[point] + side * metric.ci95[point], 0));
 // The likely range or, in a sweep that has none, the interval of the noise.
 const ends = (metric, point) => metric.ranges?.[point] ?? noise(metric, point);

@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use crate::model::{Bottleneck, Metric};
 use crate::report::format::plain;
-use crate::report::next;
 use crate::report::plot::color::{self, Color};
 use crate::report::sweep::placement::Placement;
 use crate::report::sweep::{plots, rerun, text};
+use crate::report::words;
 use crate::study::judge::Envelope;
 use crate::study::sweep::{Row, Status, Summary, Sweep};
 
@@ -21,13 +21,15 @@ pub struct Data<'a> {
     colors: Vec<String>,
     meanings: BTreeMap<&'static str, &'static str>,
     command: String,
-    /// These five have an item for each point.
+    /// These six have an item for each point.
     endings: Vec<String>,
     limits: Vec<String>,
     evidence: Vec<&'a str>,
     /// Why a point meets no target.
     bars: Vec<Option<&'a str>>,
     cliffs: Vec<Option<&'a str>>,
+    /// What a point that works may do within its likely range.
+    dangers: Vec<Option<&'static str>>,
     axes: Vec<AxisData>,
     metrics: Vec<MetricData>,
 }
@@ -35,6 +37,7 @@ pub struct Data<'a> {
 #[derive(Serialize)]
 struct AxisData {
     name: String,
+    meaning: String,
     log: bool,
     ordered: bool,
     /// The axis with the least suits the horizontal best.
@@ -53,6 +56,8 @@ struct MetricData {
     unit: &'static str,
     meaning: &'static str,
     more_is_better: bool,
+    /// The span of its means from which its axis is logarithmic.
+    log_from: Option<f64>,
     /// Whole, so that a point meets a target here exactly if it does in `results.csv`.
     means: Vec<Option<f64>>,
     ci95: Vec<Option<f64>>,
@@ -69,6 +74,16 @@ fn bar(row: &Row) -> Option<&str> {
     }
 }
 
+fn danger(summary: &Summary, row: &Row) -> Option<&'static str> {
+    let likely = row.likely().filter(|_| row.status == Status::Ok)?;
+    let mut waits =
+        summary.metrics.iter().zip(likely).filter(|(one, _)| **one == Metric::LatencyP99);
+    match likely[0].0 {
+        0.0 => Some("stall"),
+        _ => waits.any(|(_, ends)| ends.1.is_infinite()).then_some("fall behind"),
+    }
+}
+
 fn hex(Color(red, green, blue): Color) -> String {
     format!("#{red:02x}{green:02x}{blue:02x}")
 }
@@ -80,20 +95,22 @@ fn rounded(value: f64, decimals: usize) -> f64 {
 impl<'a> Data<'a> {
     pub fn new(sweep: &Sweep, summary: &Summary, rows: &[&'a Row]) -> Self {
         let best = summary.best().map(|best| best.point);
-        let metric = |(at, metric)| MetricData::new(metric, at, rows, sweep.has_ranges);
+        let metric = |at: usize| MetricData::new(summary.metrics[at], at, rows, sweep.has_ranges);
+        let order = summary.featured().into_iter().chain(summary.shown..summary.metrics.len());
         Self {
             sampled: sweep.design.sample.is_some(),
             best: rows.iter().position(|row| Some(row.point) == best).unwrap_or(0),
             colors: (0..6).map(|index| hex(color::series(index))).collect(),
-            meanings: Bottleneck::ALL.map(|one| (one.name(), next::meaning(one))).into(),
+            meanings: Bottleneck::ALL.map(|one| (one.name(), words::meaning(one))).into(),
             command: rerun::stem(sweep),
             endings: rows.iter().map(|row| rerun::ending(sweep, row)).collect(),
             limits: rows.iter().map(|row| text::limit(row)).collect(),
             evidence: rows.iter().map(|row| row.evidence()).collect(),
             bars: rows.iter().map(|row| bar(row)).collect(),
             cliffs: rows.iter().map(|row| row.cliff()).collect(),
+            dangers: rows.iter().map(|row| danger(summary, row)).collect(),
             axes: axes(sweep, rows),
-            metrics: summary.metrics.iter().copied().enumerate().map(metric).collect(),
+            metrics: order.map(metric).collect(),
         }
     }
 }
@@ -110,6 +127,7 @@ fn axes(sweep @ Sweep { design, .. }: &Sweep, rows: &[&Row]) -> Vec<AxisData> {
         let tick = |step: usize| (placement.positions[step], plain(&axis.label(step)));
         Some(AxisData {
             name: axis.name(),
+            meaning: Vec::from_iter(axis.keys.iter().map(|key| key.gist())).join("; "),
             log: placement.log,
             ordered: placement.ordered,
             suits,
@@ -135,6 +153,7 @@ impl MetricData {
             unit: metric.unit(),
             meaning: metric.meaning(),
             more_is_better: metric.more_is_better(),
+            log_from: metric.is_latency().then_some(plots::LOG_FROM),
             means: estimates().map(|one| Some(one?.0)).collect(),
             ci95: estimates().map(|one| Some(rounded(one?.1, 4))).collect(),
             ranges: has_ranges.then(|| rows.iter().map(range).collect()),

@@ -1,14 +1,18 @@
-// Draws everything anew from the view, and keeps the keyboard where it was.
+// Draws everything anew from the view. The keyboard stays where it was, and so does the page under it.
 function render() {
   const focused = document.activeElement.id;
+  const top = () => document.getElementById(focused)?.getBoundingClientRect().top;
+  const before = top();
   readFilters();
   const target = readTarget();
   const point = chosenPoint(target);
   renderTarget(target);
   renderPoint(target, point);
-  renderChart(target, point);
+  renderChart(target, point ?? data.best);
+  (view.get("at") === "chart" ? chartView : document.getElementById("target")).after(panel);
   renderTable(target, point);
   document.getElementById(focused)?.focus({ preventScroll: true });
+  scrollBy(0, top() - before || 0);
 }
 
 addEventListener("hashchange", () => {

@@ -1,13 +1,14 @@
 // One point: what limits it, which neighbours do better, and the command that runs it again.
+// It is undefined if the filters keep none.
 function chosenPoint(target) {
-  const point = Number(view.get("point")) - 1;
-  return point in points ? point : (target.cheapest ?? data.best);
+  const wanted = [Number(view.get("point")) - 1, target.cheapest, data.best];
+  return wanted.find((point) => point in points && isListed(target, point)) ?? points.find((point) => isListed(target, point));
 }
 
-function show(point) {
-  choose({ point: point + 1 });
-  document.getElementById("point").focus();
-  document.getElementById("point").scrollIntoView({ block: "nearest" });
+// The panel opens where the reader is: under the target, the chart or the point's row.
+function show(point, at) {
+  choose({ point: point + 1, at });
+  if (at !== "table") panel.scrollIntoView({ block: "nearest" });
 }
 
 // For each axis, the nearest value that alone would turn a miss into a pass.
@@ -22,18 +23,23 @@ function remedies(target, point) {
 
 const everyMetric = element("div", { class: "scroll" });
 const pointView = element("div", {});
-document.getElementById("point").append(pointView, element("details", {}, element("summary", {}, "Every metric of this point"), everyMetric));
+const panel = document.getElementById("point");
+panel.append(pointView, element("details", {}, element("summary", {}, "Every metric of this point"), everyMetric));
 
 function renderPoint(target, point) {
+  panel.hidden = point === undefined;
+  if (panel.hidden) return;
   const { metric } = target;
   const line = (id, title, ...text) => element("p", { id }, element("strong", {}, `${title}: `), text);
-  const range = likely(metric, point) && `, likely ${likely(metric, point)}`;
+  const figure = (one) => [estimate(one, point), likely(one, point) && `, likely ${likely(one, point)}`];
+  const charted = named(metrics, view.get("y")) ?? metric;
   const meanings = causes(point).map((cause) => data.meanings[cause] ?? "Its values do not go together.");
   const better = target.isSet && !target.meets(point) && !data.sampled && remedies(target, point);
   const sets = axes.map((axis) => axis.sets[axis.steps[point]]);
   pointView.replaceChildren(element("div", {},
-    element("h3", {}, place(point)),
-    line("point-value", titled(metric), estimate(metric, point), range, target.isSet && ` (${standing(target, point)})`),
+    element("h3", { title: axes.map((axis) => `${axis.name}: ${axis.meaning}`).join("\n") }, place(point)),
+    line("point-value", titled(metric), ...figure(metric), target.isSet && ` (${standing(target, point)})`),
+    charted !== metric && line("point-charted", titled(charted), ...figure(charted)),
     line("point-limit", "Bottleneck", element("code", {}, limits[point]), ` ${meanings.join(" ")} ${data.evidence[point]}`),
     data.bars[point] && ran(point) && line("point-bar", "It meets no target", `${data.bars[point]}.`),
     data.cliffs[point] && line("point-cliff", "Near a cliff", `${data.cliffs[point]}.`),

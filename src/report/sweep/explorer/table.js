@@ -17,6 +17,11 @@ function readFilters() {
   isKept = (point) => tests.every((test) => test(point));
 }
 
+function isListed(target, point) {
+  const only = { meet: target.meets, hold: target.holds, miss: (one) => !target.meets(one) };
+  return isKept(point) && (!target.isSet || !Object.hasOwn(only, view.get("only")) || only[view.get("only")](point));
+}
+
 function columnsOf(target) {
   const { metric } = target;
   const figure = (one) => ({
@@ -48,9 +53,7 @@ function renderTable(target, chosen) {
     const [first, second] = [by.rank(a), by.rank(b)];
     return first === second ? 0 : first === null ? 1 : second === null ? -1 : first < second ? -sign : sign;
   };
-  const only = { meet: target.meets, hold: target.holds, miss: (point) => !target.meets(point) };
-  const isWanted = (target.isSet && Object.hasOwn(only, view.get("only")) && only[view.get("only")]) || (() => true);
-  const rows = points.filter((point) => isKept(point) && isWanted(point)).sort(order);
+  const rows = points.filter((point) => isListed(target, point)).sort(order);
   const count = Math.max(Number(view.get("rows")) || 0, ROWS_STEP);
 
   const heading = (column) => {
@@ -62,11 +65,13 @@ function renderTable(target, chosen) {
   };
   const cell = (point) => (column) => {
     const text = column.text(point);
-    const content = column.name === "bottleneck" ? element("button", { class: "link", onclick: () => show(point) }, text) : text;
+    const content = column.name === "bottleneck" ? element("button", { id: `open-${point}`, class: "link", onclick: () => show(point, "table") }, text) : text;
     return element("td", { class: column.isText ? "" : "number", "data-label": column.name }, content);
   };
-  const row = (point) =>
-    element("tr", { class: target.meets(point) ? "meets" : "", "aria-current": point === chosen }, columns.map(cell(point)));
+  const row = (point) => [
+    element("tr", { class: target.meets(point) ? "meets" : "", "aria-current": point === chosen }, columns.map(cell(point))),
+    point === chosen && view.get("at") === "table" && element("tr", { class: "panel" }, element("td", { colspan: columns.length }, panel)),
+  ];
   const filter = (axis) =>
     menu(axis.name, isBounded(axis) ? `${axis.name}, at most` : axis.name, [["", "any"], ...axis.values.map(([, text]) => [text])]);
   const standings = [["", "any"], ["meet", "meets"], ...(target.metric.ranges ? [["hold", "meets across its range"]] : []), ["miss", "misses"]];

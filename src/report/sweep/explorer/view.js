@@ -12,10 +12,11 @@ function choose(changes) {
 }
 
 // A menu for the part of the view with this name. Options are [value, text], the default first.
-function menu(name, title, options, also = {}) {
+// `also` gives what else changes with it.
+function menu(name, title, options, also = () => ({})) {
   const select = element(
     "select",
-    { id: `pick-${name}`, onchange: () => choose({ ...also, [name]: select.selectedIndex ? select.value : "" }) },
+    { id: `pick-${name}`, onchange: () => choose({ ...also(select.value), [name]: select.selectedIndex ? select.value : "" }) },
     options.map(([value, text]) => element("option", { value }, text ?? value)),
   );
   select.selectedIndex = Math.max(options.findIndex(([value]) => value === view.get(name)), 0);
