@@ -22,8 +22,8 @@ for root in "$scratch"/from-*; do
         echo "error: rxsim needs the system libraries above" >&2
         exit 1
     fi
-    "$root/bin/rxsim" sweep capacity --quiet >/dev/null
+    "$root/bin/rxsim" sweep capacity-mlx5 --quiet >/dev/null
     "$root/bin/rxsim" reproduce --quiet >/dev/null
-    ls output/sweep-capacity/{results.csv,report.html} output/sweep-capacity/*.png output/reproduce/report.html >/dev/null
+    ls output/sweep-capacity-mlx5/{results.csv,report.html} output/sweep-capacity-mlx5/*.png output/reproduce/report.html >/dev/null
     echo "ok: installed $(basename "$root")"
 done

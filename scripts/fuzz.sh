@@ -26,7 +26,7 @@ seed results 'nic.rx_ring,bottleneck,throughput_gbps,throughput_gbps_ci95,replic
 seed journal '{"version":1,"model_version":1,"metrics":["a"],"settings":{}}\n{"id":"0123456789abcdef0123456789abcdef","sum":"0123456789abcdef"}\n'
 mkdir -p fuzz/corpus/{scenario,import}
 cp scenarios/talk/*.toml scenarios/drivers/*.toml scenarios/capacity.toml fuzz/corpus/scenario/
-cp tests/fixtures/import/*.* fuzz/corpus/import/
+cp tests/fixtures/{import,pastes}/*.* fuzz/corpus/import/
 
 # The crate forbids unsafe code, so no sanitizer is needed, and with it no nightly compiler.
 for target in "${targets[@]}"; do

@@ -28,7 +28,8 @@ fn in_python(call: &str, seed: u64) -> f64 {
 
 pub fn against_rust() {
     println!("The time of a call from Python against the same in Rust");
-    let calls: [(&str, fn(&Scenario)); 4] = [
+    type Call = (&'static str, fn(&Scenario));
+    let calls: [Call; 4] = [
         ("predict(host)", |host| _ = black_box(predict(host).with_range().bottleneck())),
         ("explain(host)", |host| _ = black_box(explain(host).unwrap())),
         ("plan(host, 'throughput_gbps>=40', 'nic.rx_ring')", |host| {

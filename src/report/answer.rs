@@ -269,12 +269,12 @@ impl<'a> Answer<'a> {
         let mut page = Page::new(&self.title, &self.certainty, self.next);
         let at = |place| self.facts.iter().filter(move |fact| fact.place == place);
         page.headline(&self.headline).warnings(&self.warnings);
-        at(Place::Lead).for_each(|fact| _ = page.detail(&fact.text));
+        at(Place::Lead).for_each(|fact| _ = page.lead(&fact.label, &fact.text));
         if at(Place::Summary).next().is_some() {
             page.section("In short");
         }
         for Fact { label, text, commands, .. } in at(Place::Summary) {
-            page.labelled(label.trim(), text).commands(commands);
+            page.labelled(label, text).commands(commands);
         }
         self.parts.into_iter().for_each(|part| part.add_to(&mut page));
         page

@@ -117,7 +117,7 @@ fn assignments(changes: &[(&Key, String)]) -> Vec<String> {
 fn effect(effect: &Effect) -> String {
     let shift = |Shift { before, after, range }: &Shift, unit: &str| {
         format!(
-            "{} -> {} {unit} (likely {})",
+            "from {} to {}{unit} (likely {})",
             number(*before),
             number(*after),
             span(number(range.0), number(range.1))
@@ -127,13 +127,12 @@ fn effect(effect: &Effect) -> String {
         none if none.is_empty() => "as the files describe it".to_owned(),
         some => format!("that matches the counters if {some}"),
     };
-    let (rate, lost) =
-        (shift(&effect.throughput_gbps, "Gbit/s"), shift(&effect.loss_pct, "% lost"));
+    let (rate, lost) = (shift(&effect.throughput_gbps, " Gbit/s"), shift(&effect.loss_pct, "%"));
     let figures = match effect.has_rate {
-        true => format!("{rate}; {}", shift(&effect.drops, "drops/s")),
-        false => format!("{lost}; {rate}, though the files give no throughput"),
+        true => format!("Drops go {}, and throughput {rate}", shift(&effect.drops, " a second")),
+        false => format!("Losses go {lost}. Throughput, which the files do not give, goes {rate}"),
     };
-    format!("{figures}. Simulated on a host {assumed}, whose costs were not measured.")
+    format!("{figures}. This is simulated on a host {assumed}. Its CPU costs were not measured.")
 }
 
 pub fn answer(diagnosis: &Diagnosis) -> Answer<'_> {
@@ -145,7 +144,12 @@ pub fn answer(diagnosis: &Diagnosis) -> Answer<'_> {
         warnings: diagnosis.warnings.to_vec(),
         ..Answer::default()
     };
-    answer.say(Summary, "Lost", losses(account));
+    let lost = losses(account);
+    answer.say(
+        if lost.len() == 1 && account.verdict != Verdict::CannotTell { Lead } else { Summary },
+        "Lost",
+        lost,
+    );
     if account.verdict == Verdict::CannotTell && !account.unseen.is_empty() {
         answer.with_commands(account.unseen.iter().map(|(_, command)| command.clone()).collect());
     }
@@ -185,7 +189,7 @@ pub fn answer(diagnosis: &Diagnosis) -> Answer<'_> {
             answer
                 .say(Top, "Try first", [format!("{}.", remedy.text)])
                 .with_commands(remedy.commands.clone());
-            answer.say(Lead, "Effect", [effect]);
+            answer.say(Summary, "Effect", [effect]);
             Next { text: format!("{}.", remedy.text), commands: remedy.commands.clone() }
         }
         None => {

@@ -5,13 +5,26 @@ use std::sync::Mutex;
 
 use super::format::Grid;
 
+const FILES: [&str; 5] = [
+    "README.md",
+    "docs/accuracy.md",
+    "docs/kernel-bench.md",
+    "docs/live-bench.md",
+    "scenarios/cases/README.md",
+];
+
 /// Tables, with the blank lines that part them from their markers.
 pub fn markdown(grids: &[Grid]) -> String {
     format!("\n\n{}\n", Vec::from_iter(grids.iter().map(table)).join("\n"))
 }
 
+/// Without the project's own targets, which tell a user nothing.
 fn table(grid: &Grid) -> String {
-    let line = |cells: Vec<&str>| format!("| {} |\n", cells.join(" | "));
+    let is_shown = Vec::from_iter(grid.columns().map(|(text, _)| text != "target"));
+    let line = |cells: Vec<&str>| {
+        let cells = cells.into_iter().zip(&is_shown).filter(|(_, is_shown)| **is_shown);
+        format!("| {} |\n", Vec::from_iter(cells.map(|(cell, _)| cell)).join(" | "))
+    };
     let headings = line(grid.columns().map(|(text, _)| text).collect());
     let rule = line(grid.columns().map(|(_, right)| if right { "--:" } else { "---" }).collect());
     let rows = grid.rows.iter().map(|row| line(row.iter().map(String::as_str).collect()));
@@ -25,7 +38,7 @@ pub fn check(figures: &[(&str, String)]) {
     static PAGES: Mutex<()> = Mutex::new(());
     let _turn = PAGES.lock();
     let mut unused: Vec<&str> = figures.iter().map(|(name, _)| *name).collect();
-    for file in ["README.md", "docs/accuracy.md", "docs/kernel-bench.md", "docs/live-bench.md"] {
+    for file in FILES {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
         let published = std::fs::read_to_string(&path).unwrap();
         let mut page = published.clone();
@@ -45,10 +58,7 @@ pub fn check(figures: &[(&str, String)]) {
             std::fs::write(&path, &page).unwrap();
         } else {
             let changed = page.lines().zip(published.lines()).find(|(new, old)| new != old);
-            assert!(
-                page == published,
-                "{file} is stale from {changed:#?}; see docs/architecture.md"
-            );
+            assert!(page == published, "{file} is stale from {changed:#?}; see CONTRIBUTING.md");
         }
     }
     assert!(unused.is_empty(), "no page has a marker for {unused:?}");

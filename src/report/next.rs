@@ -55,6 +55,9 @@ pub fn after(prediction: &Prediction) -> Next {
     }
     let text = match limit.first {
         Stall => "Find the changes that end the stall.",
+        Link | OfferedLoad if prediction.estimate.means.drops() > 0.0 => {
+            "It drops packets. See what each change does."
+        }
         Link | OfferedLoad => "The receiver keeps up. See which changes would save CPU.",
         SoftirqCpu | AppCpu | SharedCpu => "Rank the changes that take work off that core.",
         _ => "Rank the changes that could help.",

@@ -11,7 +11,7 @@ pub fn limit(bottleneck: Bottleneck) -> &'static str {
         Link => "the link",
         Pcie => "PCIe",
         Sender => "the sender's core",
-        OfferedLoad => "the load that is offered",
+        OfferedLoad => "the offered load",
         TcpWindow => "TCP's window",
         RxRing => "the RX ring",
         Memory => "zero-copy memory",

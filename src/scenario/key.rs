@@ -68,7 +68,10 @@ impl Key {
 
     /// The first clause of its meaning, to stand inside a sentence.
     pub fn gist(&self) -> String {
-        let end = [". ", ": ", "; ", " ("].iter().filter_map(|mark| self.meaning.find(mark)).min();
+        let end = [". ", ": ", "; ", " (", ", as "]
+            .iter()
+            .filter_map(|mark| self.meaning.find(mark))
+            .min();
         let clause = self.meaning[..end.unwrap_or(self.meaning.len())].trim_end_matches('.');
         let (first, rest) = clause.split_at(clause.ceil_char_boundary(1));
         match rest.starts_with(char::is_uppercase) {

@@ -186,21 +186,21 @@ keys! {
         /// The most cores of its node that a NIC's interrupts and readers get. A reader that finds none free runs with its
         /// queue's interrupt, and with fewer cores than queues those share too. `auto` gives each what `app.placement` asks for.
         cores: Option<u64> = "auto", Kind::Count(1, CORE_MAX + 1), or "auto";
-        /// RX queues, each with its own ring, NAPI instance and page pools.
+        /// RX queues. Each has its own ring, NAPI instance and page pools.
         queues: u64 = "1", Kind::Count(1, QUEUES_MAX);
         /// How flows map to queues: by a hash that each replication draws anew, in turn, or by a list of queues that repeats.
         steering: Steering = "rss", Kind::List(QUEUES_MAX - 1);
         /// The core that takes each queue's interrupt, as a list that repeats and goes on from one NIC to the next.
         /// `auto` gives queue N core N or, with several NICs or `nic.cores`, a core of its NIC's node.
         irq_cores: Option<Vec<u64>> = "auto", Kind::List(CORE_MAX), or "auto";
-        /// Ring entries, as `ethtool -G rx`.
+        /// Entries in the RX ring. `ethtool -G rx` sets it.
         rx_ring: u64 = "512", RING;
         /// The size of a payload buffer.
         rx_buf_len: Bytes = "4KiB", Kind::Size(Bytes::kib(1), Bytes::mib(1));
         /// Whether headers go to buffers of their own, as `ethtool -G tcp-data-split`. Where `driver.split_rule` is
         /// `needs-hw-gro`, it is off by default unless HW GRO or zero copy is on.
         header_split: bool = "true", Kind::Flag;
-        /// Where segments are merged. Hardware aggregates pass through software GRO too.
+        /// Where GRO merges segments. Hardware aggregates pass through software GRO too.
         gro: Gro = "sw", Kind::Choice;
         /// The most payload in a hardware aggregate. The default is what an IPv4 packet holds.
         hw_gro_max_size: Bytes = "65483B", PACKET_SIZE;

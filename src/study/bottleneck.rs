@@ -221,7 +221,8 @@ impl Limit {
     /// What the best reliefs gave, if any were tried.
     pub fn trials(&self) -> Option<String> {
         let shown = || self.reliefs.iter().take(3);
-        let trial = |one: &Relief| format!("{} {}", one.resource.doubled(), three_digits(one.gbps));
+        let trial =
+            |one: &Relief| format!("{} gives {}", one.resource.doubled(), three_digits(one.gbps));
         let each = Vec::from_iter(shown().map(trial));
         let together = self.together.map(|gbps| {
             let (first, second, gbps) = (self.first, self.second, three_digits(gbps));
@@ -238,7 +239,7 @@ impl Limit {
                 Some(format!(" With {} alone, {}.", one.resource.doubled(), one.loss.as_ref()?))
             });
         let more: String = together.into_iter().chain(losses).collect();
-        (!each.is_empty()).then(|| format!("Simulated, in Gbit/s: {}.{more}", each.join(", ")))
+        (!each.is_empty()).then(|| format!("In further runs, {} Gbit/s.{more}", each.join(", ")))
     }
 
     /// The reason for it, given what the counters suggest and their sentence.

@@ -104,7 +104,7 @@ impl Prediction {
 
         let mut warnings = scenario.warnings();
         if (1..records.len()).contains(&estimate.stalls()) {
-            let text = format!("{} of {} replications stalled", estimate.stalls(), records.len());
+            let text = format!("{} of {} runs stalled", estimate.stalls(), records.len());
             warnings.add(WarningCode::Stalled, text);
         }
         estimate.doubt(&mut warnings);

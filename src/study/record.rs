@@ -138,8 +138,7 @@ pub fn trouble(records: &[Record]) -> Option<Trouble> {
     }
     let causes = Vec::from_iter(records.iter().filter_map(|one| one.overload.as_ref()));
     let (cause, some, all) = (causes.first()?, causes.len(), records.len());
-    let share =
-        if some < all { format!(", in {some} of {all} replications") } else { String::new() };
+    let share = if some < all { format!(", in {some} of {all} runs") } else { String::new() };
     Some((Status::Overloaded, format!("{cause}{share}")))
 }
 

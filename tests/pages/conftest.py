@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("RXSIM", ROOT / "target/release/rxsim")).resolve()
 SHORT = "--set run.warmup=20ms --set run.duration=30ms --set run.replications=2"
 HOST = "talk/devmem-2cpu-swgro"
+FIXTURES = shlex.quote(str(ROOT / "tests/fixtures"))
 COMMANDS = {
     "sweep": "sweep capacity",
     "sample": f"sweep {HOST} {SHORT} --vary nic.rx_ring=512..4096 --vary app.hold=0..2ms "
@@ -23,6 +24,9 @@ COMMANDS = {
     "broken": f"sweep hosts/gpu-400g {SHORT} --no-range --set traffic.pattern=paced "
     "--set app.hold=1ms --uncertain app.hold=1ms..4ms --vary host.cores=8,16 "
     "--vary traffic.offered=350G,500G --vary nic.rx_ring=64,1024 --vary memory.size=128MiB,512MiB",
+    "servers": f"sweep servers/kv-cache {SHORT} --vary app.workers=2,8 --vary nic.rx_usecs=0,50",
+    "diagnose": f"diagnose {FIXTURES}/diagnose/ring.txt",
+    "measure": f"measure --from {FIXTURES}/measure.json",
     "point": f"sweep {HOST} {SHORT}",
     "run": f"run {HOST} --set app.hold=1ms --set nic.rx_ring=1024 --trace",
     "stall": f"run {HOST} --set app.hold=1ms --set memory.size=16MiB --set nic.rx_ring=2048",

@@ -39,3 +39,17 @@ def test_the_dragon_opens_with_its_cause_and_its_cure(visit):
     answer = visit("dragon").locator(".answer").inner_text()
     assert "slower because" in answer
     assert "zcrx" in answer
+
+
+def test_on_a_phone_a_settings_value_stays_whole(visit):
+    lines = """() => {
+      for (const part of document.querySelectorAll("details")) part.open = true;
+      return [...document.querySelectorAll("td[data-label=Value]")]
+        .filter((cell) => /^[\\d.]+[a-zA-Z]*$/.test(cell.textContent))
+        .map((cell) => {
+          const range = document.createRange();
+          range.selectNodeContents(cell);
+          return range.getClientRects().length;
+        });
+    }"""
+    assert set(visit("run", width=390).evaluate(lines)) == {1}

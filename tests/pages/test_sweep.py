@@ -8,7 +8,7 @@ from conftest import COMMANDS
 
 MIB = 2**20
 KEYS = ["nic.rx_ring", "memory.size", "app.release_batch"]
-TABLE = """() => [...document.querySelectorAll("#points tbody tr")].map((row) =>
+TABLE = """() => [...document.querySelectorAll("#points tbody tr[aria-current]")].map((row) =>
   Object.fromEntries([...row.cells].map((cell) => [cell.dataset.label, cell.textContent])))"""
 
 
@@ -103,7 +103,7 @@ def test_another_metric_is_a_bound_from_above_in_its_own_unit(visit, site):
     ("text", "verdict"),
     [
         ("1,100", "is no value"),
-        ("110G", "is no value"),
+        ("14GB/s", "is no value"),
         ("<b>", "“<b>”"),
         ("500", "None of the 60"),
     ],
@@ -146,7 +146,7 @@ def test_a_url_that_names_nothing_gives_the_plain_view(visit):
 def test_a_miss_leads_to_its_limit_and_its_remedy(visit):
     page = visit("sweep", view="#target=110&nic.rx_ring=1024&memory.size=64MiB")
     page.locator("#points tbody button").first.click()
-    assert "twice the ring" in page.locator("#point-limit").inner_text()
+    assert "twice the ring gives" in page.locator("#point-limit").inner_text()
     assert page.locator("#point-remedy").inner_text().endswith(": nic.rx_ring=2048.")
 
 
@@ -202,3 +202,58 @@ def test_the_page_and_a_check_agree_on_broken_hosts(visit, site, view, check):
     line = f"rxsim {COMMANDS['broken']} --check '{check}' --out judged --json"
     [tally] = json.loads(site.shell(line))["checks"]
     assert 0 < tally["covered"] - tally["missed"] == len(page.evaluate(TABLE)) < 8
+
+
+@pytest.mark.parametrize(
+    ("metric", "read", "texts"),
+    [
+        ("throughput_gbps", "at least 110 Gbit/s", ["110 Gbps", "110G", ">=110", "110000 Mbit/s"]),
+        ("throughput_gbps", "at most 50 Gbit/s", ["< 50"]),
+        ("latency.p99_us", "at most 150 us", ["150 µs", "<150", "0.15ms", "150usec"]),
+        ("memory.peak_bytes", "at most 20 MiB", ["20", "20M", "20480 KiB"]),
+        ("drops.no_buffer", "at most 2,000 1/s", ["2k", "2000/s"]),
+    ],
+)
+def test_a_target_is_taken_as_on_the_command_line(visit, metric, read, texts):
+    page = visit("sweep", view=f"#metric={metric}")
+    for text in texts:
+        page.fill("#pick-target", text)
+        assert f"({read})" in page.locator("#verdict").inner_text(), text
+
+
+def test_a_point_that_can_stall_is_marked(visit, site):
+    rows = [row for row in results(site) if row["status"] == "ok"]
+    risky = {place(row) for row in rows if float(row["throughput_gbps_low"]) == 0}
+    shown = visit("sweep", view="#metric=cpu.total_pct&target=1000").evaluate(TABLE)
+    assert risky == {place(row) for row in shown if "may stall" in row["target"]} != set()
+
+
+def test_a_wide_range_leaves_the_points_readable(visit):
+    page = visit("servers", view="#target=500")
+    assert page.input_value("#pick-metric") == "latency.p99_us"
+    goal = page.locator("#chart > svg .goal").bounding_box()["y"]
+    chart = page.locator("#chart > svg").bounding_box()["y"]
+    assert goal - chart < 250
+
+
+def test_the_place_the_target_and_the_panel_follow(visit):
+    page = visit("sweep", view="#target=110")
+    link = page.locator("#points tbody button").nth(40)
+    link.focus()
+    before = link.bounding_box()["y"]
+    page.keyboard.press("Enter")
+    assert page.locator(":focus").bounding_box()["y"] == pytest.approx(before, abs=2)
+    assert 0 < page.locator("#point").bounding_box()["y"] - before < 100
+
+    ring = page.locator("#point h3").inner_text().split()[0].partition("=")[2]
+    other = "512" if ring != "512" else "1024"
+    pick(page, "nic.rx_ring", other)
+    assert f"nic.rx_ring={other} " in page.locator("#point h3").inner_text()
+    pick(page, "y", "cpu.total_pct")
+    assert "cpu.total_pct" in page.locator("#point-charted").inner_text()
+
+    page.locator("#pick-metric").focus()
+    page.keyboard.press("ArrowDown")
+    assert page.input_value("#pick-target") == ""
+    page.keyboard.press("ArrowUp")
+    assert page.input_value("#pick-target") == "110"

@@ -2,6 +2,8 @@
 //!
 //! Commands stand in `sh` blocks, and `# exits N` marks one that must fail. A `toml` block whose
 //! first line is `# NAME.toml`, or a `csv` one likewise, is a file that the page's commands may use.
+//! A block marked `output FROM..UNTIL` is what the command before it printed, from the first line
+//! that starts with one word to before the next that starts with the other. `RXSIM_BLESS=1` fills it.
 
 #![cfg(unix)]
 
@@ -13,7 +15,17 @@ use std::process::Command;
 const LAUNCHERS: [&str; 2] = ["rxsim ", "cargo run --release -- "];
 /// This test is part of the first, and `scripts/check-install.sh` runs the second.
 const RUN_ELSEWHERE: [&str; 2] = ["cargo test", "cargo install --locked --path ."];
-const PROSE_WORDS_MAX: usize = 13_000;
+const GENERATED: [&str; 4] = ["costs.md", "keys.md", "metrics.md", "warnings.md"];
+const WORDS_MAX: usize = 20_000;
+
+/// These are for those who work on rxsim itself, and are no part of the manual.
+const BESIDE_THE_CODE: [&str; 5] = [
+    "CHANGELOG.md",
+    "CONTRIBUTING.md",
+    "kernel-bench/README.md",
+    "scenarios/cases/README.md",
+    "scenarios/drivers/README.md",
+];
 
 fn pages() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -23,6 +35,16 @@ fn pages() -> Vec<PathBuf> {
     pages.push(root.join("README.md"));
     pages.sort();
     pages
+}
+
+fn excerpt(screen: &str, part: &str) -> String {
+    let (from, until) = part.trim().split_once("..").unwrap();
+    let starts = |line: &&str, word: &str| line.trim_start().starts_with(word);
+    let lines = screen.lines().skip_while(|line| !starts(line, from));
+    let lines = lines.take_while(|line| until.is_empty() || !starts(line, until));
+    let text = Vec::from_iter(lines).join("\n");
+    assert!(!text.is_empty(), "nothing starts with `{from}` in:\n{screen}");
+    text.trim_end().to_owned() + "\n"
 }
 
 /// Returns how many commands the page has.
@@ -35,10 +57,14 @@ fn follow(page: &Path) -> usize {
     )
     .unwrap();
     let text = fs::read_to_string(page).unwrap();
-    let mut commands = 0;
-    for (language, body) in
-        text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
-    {
+    let (mut commands, mut screen) = (0, String::new());
+    let mut pieces = Vec::from_iter(text.split("```").map(str::to_owned));
+    for block in pieces.iter_mut().skip(1).step_by(2) {
+        let (language, body) = block.split_once('\n').unwrap();
+        if let Some(part) = language.strip_prefix("output") {
+            *block = format!("{language}\n{}", excerpt(&screen, part));
+            continue;
+        }
         let file = body
             .lines()
             .next()
@@ -64,8 +90,19 @@ fn follow(page: &Path) -> usize {
                 "{}: {line}\n{errors}",
                 page.display()
             );
+            screen = String::from_utf8(output.stdout).unwrap();
             commands += 1;
         }
+    }
+    let current = pieces.join("```");
+    if std::env::var_os("RXSIM_BLESS").is_some() {
+        // Other tests fill in the figures of the same page.
+        if current != text {
+            fs::write(page, current).unwrap();
+        }
+    } else {
+        let changed = current.lines().zip(text.lines()).find(|(new, old)| new != old);
+        assert!(current == text, "a screen in {} is stale from {changed:#?}", page.display());
     }
     commands
 }
@@ -78,7 +115,8 @@ fn the_printed_commands_work() {
 
 #[test]
 fn links_lead_to_files_and_headings() {
-    for page in pages() {
+    let others = BESIDE_THE_CODE.map(|name| Path::new(env!("CARGO_MANIFEST_DIR")).join(name));
+    for page in pages().into_iter().chain(others) {
         let text = fs::read_to_string(&page).unwrap();
         let targets = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
         for target in targets.filter(|target| !target.contains("://")) {
@@ -105,12 +143,9 @@ fn anchors(page: &Path) -> Vec<String> {
 }
 
 #[test]
-fn the_manuals_prose_stays_short() {
-    let words = |page: &PathBuf| {
-        let text = fs::read_to_string(page).unwrap();
-        let lines = text.split("```").step_by(2).flat_map(str::lines);
-        lines.filter(|line| !line.starts_with('|')).flat_map(str::split_whitespace).count()
-    };
-    let count: usize = pages().iter().filter(|page| !page.ends_with("README.md")).map(words).sum();
-    assert!(count < PROSE_WORDS_MAX, "{count} words stand outside tables and code");
+fn the_manual_stays_short() {
+    let written = pages().into_iter().filter(|page| !GENERATED.iter().any(|it| page.ends_with(it)));
+    let count: usize =
+        written.map(|page| fs::read_to_string(page).unwrap().split_whitespace().count()).sum();
+    assert!(count < WORDS_MAX, "it has {count} words");
 }

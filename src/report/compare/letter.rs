@@ -65,7 +65,7 @@ impl<'a> Letter<'a> {
         )
     }
 
-    fn notes(&self) -> Vec<String> {
+    fn notes(&self, range_is: &str) -> Vec<String> {
         let limits = self.sides.iter().enumerate().filter_map(|(at, one)| {
             let (status, _) = one.estimate.trouble()?;
             Some(format!(
@@ -75,12 +75,12 @@ impl<'a> Letter<'a> {
             ))
         });
         let ranges = match self.sides[0].range {
-            Some(_) => "A likely range is what a real host may give.",
-            None => "A real host may differ by far more than the noise of the runs.",
+            Some(_) => format!("{range_is} the range that a real host may give."),
+            None => "A real host may differ by far more than the noise of the runs.".to_owned(),
         };
         let misses = self.comparison.known_misses().into_iter();
         let misses = misses.map(|text| format!("Known miss: {text}"));
-        [ranges.to_owned()].into_iter().chain(limits).chain(misses).collect()
+        [ranges].into_iter().chain(limits).chain(misses).collect()
     }
 
     fn table(&self, metric: Metric, title: &str) -> Grid {
@@ -117,7 +117,7 @@ impl<'a> Letter<'a> {
         }
         let (version, host) = (env!("CARGO_PKG_VERSION"), self.host());
         let top = lines(format!("Simulated with rxsim {version}, not measured. {host}"));
-        format!("{top}\n{grid}\n{}", lines(self.notes().join(" ")))
+        format!("{top}\n{grid}\n{}", lines(self.notes("\"Likely\" is").join(" ")))
     }
 
     fn figure(&self) -> Panels {
@@ -128,13 +128,12 @@ impl<'a> Letter<'a> {
             };
             Panel { title: title.to_owned(), gauges: self.sides.iter().map(gauge).collect() }
         };
-        let lines = self.sides[0].range.as_ref().map(|_| "A line is the likely range.".to_owned());
         let labels = (0..self.sides.len()).map(|side| text::label(self.comparison, side));
         Panels {
             title: format!("{}, simulated with rxsim", self.sides[0].scenario().name()),
             labels: labels.collect(),
             panels: self.metrics().into_iter().map(panel).collect(),
-            notes: [self.host()].into_iter().chain(lines).chain(self.notes()).collect(),
+            notes: [self.host()].into_iter().chain(self.notes("A line is")).collect(),
         }
     }
 

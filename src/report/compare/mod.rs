@@ -13,7 +13,7 @@ use crate::study::compare::Comparison;
 
 /// `all` shows the rows that are within the noise too.
 pub fn answer(comparison: &Comparison, all: bool) -> Answer<'_> {
-    let sides = &comparison.sides;
+    let (sides, letter) = (&comparison.sides, letter::Letter::of(comparison));
     let headline = |side| {
         text::headline(comparison, side).unwrap_or_else(|| {
             format!("{} and base have no throughput to compare", text::column(comparison, side))
@@ -35,7 +35,11 @@ pub fn answer(comparison: &Comparison, all: bool) -> Answer<'_> {
         .say(Place::Top, "Answer", (1..sides.len()).filter_map(|at| text::verdict(comparison, at)))
         .say(Place::Lead, "Known miss", comparison.known_misses())
         .say(Place::Lead, "Why", (1..sides.len()).filter_map(|at| text::why_slower(comparison, at)))
-        .say(Place::Summary, "Likely", text::ranges(comparison))
+        .say(
+            Place::Summary,
+            "Likely",
+            text::ranges(comparison).into_iter().filter(|_| letter.is_none()),
+        )
         .say(Place::Summary, "Unknown", text::unknowns(comparison));
     let simulated = sides.iter().filter_map(|side| side.prediction.as_deref());
     answer.tell_hosts(simulated.map(|one| (one.scenario(), one.bottleneck().is_cpu())));
@@ -44,7 +48,7 @@ pub fn answer(comparison: &Comparison, all: bool) -> Answer<'_> {
         .filter_map(|(name, _)| Some(format!("{name}: {}", find_key(name).ok()?.gist())));
     let meanings = Vec::from_iter(meanings).join("; ");
     answer.on_page(move |page| _ = page.subtitle(&meanings));
-    if let Some(letter) = letter::Letter::of(comparison) {
+    if let Some(letter) = letter {
         answer.parts.push(Part::OnScreen(letter.text()));
         answer.on_page(|page| letter.add_to(page));
     }

@@ -197,6 +197,9 @@ pub(super) fn certainty(comparison: &Comparison) -> String {
     };
     let mut parts: Vec<String> = sides().filter_map(range).collect();
     if parts.is_empty() {
+        parts.extend(ranges(comparison).iter().map(|range| format!("Likely for {range}.")));
+    }
+    if parts.is_empty() {
         parts.push(
             "The intervals cover only the noise of the runs, and not the model's error.".into(),
         );

@@ -4,7 +4,7 @@ use crate::model::Metric;
 use crate::report::format::{Grid, number};
 use crate::report::run::has_requests;
 use crate::report::words;
-use crate::study::change::Kind;
+use crate::study::change::{Change, Kind};
 use crate::study::explain::{Explanation, GROUPS, Goal, Ranked, Verdict};
 
 /// A mean gain of this percentage is worth a longer look, if its interval is what hides it.
@@ -102,7 +102,18 @@ pub(super) fn outcome(explanation: &Explanation, effect: &Ranked) -> String {
 }
 
 pub(super) fn summary(explanation: &Explanation, effect: &Ranked) -> String {
-    format!("{} {}", name_and_note(effect), outcome(explanation, effect))
+    format!("{} {}", explained(&effect.change), outcome(explanation, effect))
+}
+
+/// A change with what its keys mean.
+pub(super) fn explained(change: &Change) -> String {
+    let gists = change.settings.iter().take(2).map(|(key, _)| key.gist());
+    let gists = gists.filter(|_| change.symbol.is_none());
+    let remarks = gists.chain((!change.note.is_empty()).then(|| change.note.clone()));
+    match Vec::from_iter(remarks).join("; ") {
+        none if none.is_empty() => change.name(),
+        remarks => format!("{} ({remarks})", change.name()),
+    }
 }
 
 /// `effects` must start with the gains, if it has any, since they are numbered.

@@ -74,6 +74,10 @@ fn prose(text: &str) -> Markup {
     }
 }
 
+fn labelled(label: &str, text: &str) -> Markup {
+    html! { @if !label.is_empty() { strong { (plain(label)) ": " } } (prose(text)) }
+}
+
 /// Lines for a shell, with a button that copies them.
 fn commands(lines: &[String]) -> Markup {
     let text = Vec::from_iter(lines.iter().map(|line| plain(line))).join("\n");
@@ -131,7 +135,12 @@ impl Page {
 
     /// Adds a sentence that backs them.
     pub fn detail(&mut self, text: &str) -> &mut Self {
-        self.answer.push(html! { @if !text.is_empty() { p { (prose(text)) } } });
+        self.lead("", text)
+    }
+
+    /// The same after a label.
+    pub fn lead(&mut self, label: &str, text: &str) -> &mut Self {
+        self.answer.push(html! { @if !text.is_empty() { p { (labelled(label, text)) } } });
         self
     }
 
@@ -157,11 +166,10 @@ impl Page {
         self.markup(html! { @if !title.is_empty() { h3 { (plain(title)) } } })
     }
 
-    /// Adds a paragraph that starts with its label, unless that is empty.
+    /// Adds a paragraph that starts with its label. One with none, or an indented one, goes on from the last.
     pub fn labelled(&mut self, label: &str, text: &str) -> &mut Self {
-        self.markup(
-            html! { p { @if !label.is_empty() { strong { (plain(label)) ": " } } (prose(text)) } },
-        )
+        let goes_on = label.starts_with(' ') || label.is_empty();
+        self.markup(html! { p.under[goes_on] { (labelled(label.trim(), text)) } })
     }
 
     pub fn paragraph(&mut self, text: &str) -> &mut Self {

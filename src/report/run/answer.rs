@@ -21,6 +21,10 @@ pub fn answer<'a>(
     let cpu = number(prediction.mean(Metric::CpuPerRequest));
     let requests = (super::has_requests(prediction))
         .then(|| format!("{rate}/s, with {tail} and {cpu} us of CPU each"));
+    let mean = match prediction.states() {
+        Some((healthy, slow)) => format!("{} or {} Gbit/s", number(healthy), number(slow)),
+        None => format!("{} ({})", throughput(prediction), basis(prediction)),
+    };
     if steps::has_steps(prediction) {
         answer
             .say(Place::Top, "Step", [steps::times(prediction)])
@@ -29,11 +33,7 @@ pub fn answer<'a>(
     }
     answer
         .say(Place::Top, "Requests", requests)
-        .say(
-            Place::Summary,
-            "Throughput",
-            [format!("{} ({})", throughput(prediction), basis(prediction))],
-        )
+        .say(Place::Summary, "Throughput", [mean])
         .say(Place::Summary, "NICs", tables::nic_summary(prediction))
         .say(Place::Lead, "Overloaded", super::overload(prediction))
         .say(Place::Lead, "Two states", super::trap(prediction));
@@ -65,11 +65,15 @@ fn headline(prediction: &Prediction) -> String {
         _ if steps::has_steps(prediction) => {
             format!("A step takes {}, limited by {limit}", steps::times(prediction))
         }
-        Bottleneck::OfferedLoad if super::has_requests(prediction) => {
-            format!("It keeps up: {served}")
+        Bottleneck::OfferedLoad => {
+            let load = if super::has_requests(prediction) { served } else { gbps + " Gbit/s" };
+            match means.drops() {
+                _ if prediction.is_overloaded() => load,
+                0.0 => format!("It keeps up: {load}"),
+                drops => format!("It carries {load}, but drops {} packets a second", number(drops)),
+            }
         }
         _ if super::has_requests(prediction) => format!("{served}, limited by {limit}"),
-        Bottleneck::OfferedLoad => format!("It keeps up with the {gbps} Gbit/s that are offered"),
         _ => format!("{gbps} Gbit/s, limited by {limit}"),
     };
     super::overload(prediction).map_or("", |_| "Overloaded: ").to_owned() + &headline

@@ -20,7 +20,7 @@ pub use diagram::Diagram;
 
 use super::format::{capital, number};
 use super::words;
-use crate::model::{Metric, Outcome, Probe, Window};
+use crate::model::{Bottleneck, Metric, Outcome, Probe, Window};
 use crate::scenario::choices::Pattern;
 use crate::study::lab;
 use crate::study::prediction::Prediction;
@@ -130,7 +130,11 @@ fn latency_gap(prediction: &Prediction) -> Option<String> {
 
 /// Its name, with its evidence.
 pub fn bottleneck(prediction: &Prediction) -> String {
-    format!("{} ({}). {}", capital(&limit(prediction)), prediction.limit(), prediction.reason())
+    let what = match prediction.bottleneck() {
+        Bottleneck::OfferedLoad => "None".to_owned(),
+        _ => capital(&limit(prediction)),
+    };
+    format!("{what} ({}). {}", prediction.limit(), prediction.reason())
 }
 
 /// What follows "limited by".

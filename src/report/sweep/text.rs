@@ -158,8 +158,9 @@ pub(super) fn best(design: &Design, summary: &Summary) -> String {
 /// How many points each bottleneck rules, and how many are invalid.
 pub(super) fn census(summary: &Summary) -> String {
     let counts = summary.bottlenecks().into_iter();
-    let parts =
-        Vec::from_iter(counts.map(|(one, count)| format!("{} at {count}", words::limit(one))));
+    let parts = Vec::from_iter(counts.map(|(one, count)| {
+        format!("{} at {}", words::limit(one), counted(count as u64, "point"))
+    }));
     let troubles = [
         (Status::Overloaded, "Overloaded"),
         (Status::Trapped, "With a second, slow state"),
@@ -172,7 +173,7 @@ pub(super) fn census(summary: &Summary) -> String {
     });
     let limits = match parts.join(", ") {
         none if none.is_empty() => none,
-        some => format!("The limit is {some} of the points."),
+        some => format!("The limit is {some}."),
     };
     (limits + &troubles.concat()).trim_start().to_owned()
 }

@@ -26,7 +26,7 @@ const PROFILE_FLOOR: f64 = 2.0;
 /// A poll that never completes is like a timer that always polls again.
 const NEVER_IDLES: &str = "kernel.napi_defer_hard_irqs=1000000 kernel.gro_flush_timeout=1us";
 
-/// The columns of `kernel/live.csv` that are compared or fitted. `docs/live-bench.md` explains them.
+/// The columns of `kernel/live.csv` that are compared or fitted. `kernel-bench/README.md` explains them.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Recorded {
     pub id: String,

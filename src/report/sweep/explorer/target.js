@@ -74,20 +74,20 @@ function verdict(target) {
   const link = (point) => element("button", { id: `link-${point}`, class: "link", onclick: () => show(point, "") }, place(point));
   const gives = (point) => ` with ${amount(metric.means[point], metric)}`;
   const count = kept.filter(target.isOpen).length;
-  const open = count > 0 && ` At ${count} the noise leaves it open; --check adds the replications that decide it.`;
+  const open = count > 0 && ` The noise leaves ${count} undecided; --check adds the runs that decide it.`;
   if (cheapest === undefined) {
     const gap = (point) => Math.abs(metric.means[point] - target.value);
     const nearest = kept.filter((point) => has(metric, point)).sort((a, b) => gap(a) - gap(b))[0];
     return [`None of the ${among} meets it (${goal}).`, nearest !== undefined && [" The nearest is ", link(nearest), gives(nearest), excuse(target, nearest), "."], open];
   }
-  const lead = [`${ranked.length} of ${among} meet it (${goal}). The cheapest is `, link(cheapest), gives(cheapest), ".", open];
-  if (!metric.ranges?.[cheapest]) return lead;
-  if (safest === cheapest) return [lead, " Its whole likely range meets the target."];
+  const lead = [`${ranked.length} of ${among} meet it (${goal}). The cheapest is `, link(cheapest), gives(cheapest), "."];
+  if (!metric.ranges?.[cheapest]) return [lead, open];
+  if (safest === cheapest) return [lead, " Its whole likely range meets the target.", open];
   const doubt = data.dangers[cheapest]
     ? ` On a real host it may ${data.dangers[cheapest]}.`
     : ` On a real host it may miss: its likely range is ${likely(metric, cheapest)}.`;
-  if (safest === undefined) return [lead, doubt, " No point meets the target across its range."];
-  return [lead, doubt, " The cheapest that meets it across its range is ", link(safest), "."];
+  if (safest === undefined) return [lead, doubt, " No point meets the target across its range.", open];
+  return [lead, doubt, " The cheapest that meets it across its range is ", link(safest), ".", open];
 }
 
 // These two outlast a render, so that typing goes on and a screen reader hears the verdict.
