@@ -58,9 +58,6 @@ pub fn main(Args { rounds, from, options }: Args) -> Result<Status> {
         file.admit("\n", None).map(|()| file)
     };
     let file = options.wants_files().then(open).transpose()?;
-    let folder = |file: &Single| Out::open(&page_folder(&file.path), options.replace, &[PAGE]);
-    let is_kept = |file: &&Single| file.path.extension().is_some_and(|ending| ending == "toml");
-    let folder = file.as_ref().filter(is_kept).map(folder).transpose()?;
     let recording = match &from {
         Some(path) => read(path)?,
         None => {
@@ -71,6 +68,9 @@ pub fn main(Args { rounds, from, options }: Args) -> Result<Status> {
     let measurement = measure::measure(recording)?;
     let name = file.as_ref().map(|file| file.path.display().to_string());
     file.iter().try_for_each(|file| file.write(&report::scenario_file(&measurement), None))?;
+    let folder = |file: &Single| Out::open(&page_folder(&file.path), options.replace, &[PAGE]);
+    let is_kept = |file: &&Single| file.path.extension().is_some_and(|ending| ending == "toml");
+    let folder = file.as_ref().filter(is_kept).map(folder).transpose()?;
     let answer = report::answer(&measurement, name.as_deref());
     options.deliver(answer, &report::json(&measurement), None, folder.as_ref())?;
     name.into_iter().for_each(|name| options.note(format_args!("Scenario: {name}")));

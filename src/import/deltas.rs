@@ -57,7 +57,7 @@ pub fn find(
                 format!("nstat's command is not shown; each output is taken to count from {since}");
             warnings.add(WarningCode::Assumed, text);
         }
-        if let Some(fall) = fall.filter(|_| !is_increment) {
+        if let Some(fall) = fall.filter(|_| !is_increment).or_else(|| mismatch(first, last)) {
             warnings.add(
                 WarningCode::InputConflict,
                 format!(
@@ -163,6 +163,16 @@ fn borrowed(facts: &Facts, other: Option<Span>, warnings: &mut Warnings) -> Opti
         ),
     );
     Some((seconds, tool))
+}
+
+/// Two drivers share a few names, and each has as many of its own.
+fn mismatch(first: &Snapshot, last: &Snapshot) -> Option<String> {
+    let common = first.values.keys().filter(|name| last.values.contains_key(*name)).count();
+    let differs = |one: &Snapshot| {
+        one.values.len() >= 2 * common && !matches!(one.filter, Filter::Zeros | Filter::Rows)
+    };
+    (last.owner.command == Command::Statistics && differs(first) && differs(last))
+        .then(|| "the listings have different counters".to_owned())
 }
 
 fn subtract(snapshots: &[&Snapshot], warnings: &mut Warnings) -> Counts {

@@ -190,8 +190,9 @@ impl Scanner {
             if taken && ahead.rest().len() < at.rest().len() {
                 self.sheet.active = Some(*format);
                 self.line.used_by(*format);
-                // A message starts with the name of its own source.
-                self.labels.0.extend(self.label.take().filter(|_| *format != Format::Log));
+                // These start their lines with the name of their own source.
+                let is_own = matches!(format, Format::Log | Format::Kperf);
+                self.labels.0.extend(self.label.take().filter(|_| !is_own));
                 *at = ahead;
                 return true;
             }

@@ -47,7 +47,7 @@ pub fn sentence(effect: &Influence) -> String {
     let gist = Subject::parse(unknown).map_or("an input".to_owned(), Subject::gist);
     let metric = Metric::from_name(&effect.metric).unwrap_or(Metric::Throughput);
     format!(
-        "{} is uncertain ({unknown}, {range}), which alone gives {}{}{}. To measure it: {advice}.",
+        "{}. Over {range}, {unknown} alone gives {}{}{}. To measure it: {advice}.",
         capital(&gist),
         if metric.is_of_steps() { "a step of " } else { "" },
         ends(metric, (effect.low, effect.high)),

@@ -69,7 +69,7 @@ fn other_seeds_are_not_paired() {
 #[test]
 fn a_scenario_may_come_through_a_pipe() {
     let printed = Site::new().shell(r#"cat host.toml | "$0" compare /dev/stdin host.toml"#, 0);
-    assert_has(&printed.out, "new is within the noise of base");
+    assert_has(&printed.out, "host.toml is within the noise of base");
 }
 
 #[test]

@@ -23,9 +23,9 @@ fn it_says_where_why_what_to_try_and_what_it_cannot_tell() {
     let screen = site.run("diagnose paste.txt", 0).out;
     for part in [
         "ring: rx_out_of_buffer rose by 50000 (5000 a second)",
-        "Cause 1     rx_ring",
+        "Cause 1     The ring is too small",
         "  against",
-        "$ ethtool -G eth0 rx 1024",
+        "ethtool -G eth0 rx 1024",
         "likely",
         "Cannot tell",
     ] {

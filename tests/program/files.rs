@@ -12,7 +12,16 @@ const COMMANDS: [(&str, &[&str]); 5] = [
         "run host.toml --no-range --trace",
         &["perf-report.txt", "profile.folded", "trace.json", "path.svg", "path.png"],
     ),
-    (SWEEP, &["summary.md", "junit.xml", "sweep.json", "results.csv", "bottleneck-map.svg"]),
+    (
+        SWEEP,
+        &[
+            "summary.md",
+            "junit.xml",
+            "sweep.json",
+            "results.csv",
+            "throughput_gbps-by-nic-rx_ring.svg",
+        ],
+    ),
     (
         "plan host.toml --no-range --target 'power_w>0' --minimize app.read_size=1MiB",
         &["plan.json"],

@@ -73,7 +73,7 @@ fn a_link_rate_or_ring_that_no_file_gives_has_a_range() {
 fn a_users_driver_file_says_what_its_counters_mean() {
     let folder = tempfile::tempdir().unwrap();
     let snapshot =
-        |count| format!("NIC statistics:\n  rx_frames: {count}00\n  q0_starved: {count}\n");
+        |count| format!("NIC statistics:\n  rx_frames: {count}00\n  q0_hiccups: {count}\n");
     let paste = format!("driver: mynic\n{}{}", snapshot(10), snapshot(9010));
     let diagnose = |table: &str| {
         fs::write(folder.path().join("my.toml"), format!("extends = 'gve'\n{table}")).unwrap();
@@ -84,11 +84,11 @@ fn a_users_driver_file_says_what_its_counters_mean() {
         );
         command
     };
-    assert!(!stdout(&mut diagnose("")).contains("q0_starved"));
+    assert!(!stdout(&mut diagnose("")).contains("q0_hiccups"));
     let table = "[import]\ntotals.rx_packets = ['rx_frames']\n\
-        signs.ethtool = [{ sign = 'ring', counters = ['q#_starved'] }]";
+        signs.ethtool = [{ sign = 'ring', counters = ['q#_hiccups'] }]";
     let text = stdout(&mut diagnose(table));
-    assert!(text.contains("q0_starved") && !text.contains("no model of the driver"), "{text}");
+    assert!(text.contains("q0_hiccups") && !text.contains("no model of the driver"), "{text}");
     assert_eq!(serde_json::from_str::<Value>(&text).unwrap()["causes"][0]["name"], "rx_ring");
     assert!(refusal(&mut diagnose(&table.replace("'ring'", "'rnig'"))).contains("line 4"));
     assert!(

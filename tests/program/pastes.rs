@@ -33,7 +33,7 @@ const LOSSES: [(&str, &str, u64, &str); 16] = [
     ("pruned", "socket", 261_900, "tcp_memory"),
     ("node-exporter", "backlog", 1_204_417, "backlog"),
     ("sar", "nic", 2500, "rx_ring"),
-    ("net-dev", "nic", 3_900_000_000, "rx_ring"),
+    ("net-dev", "nic", 3_900_000_000, "softirq_cpu"),
     ("dmesg", "conntrack", 2, "conntrack"),
     ("dropwatch", "udp", 10_100, "udp_buffer"),
     ("snmp", "udp", 640_000, "udp_buffer"),
@@ -87,7 +87,9 @@ fn a_remedy_is_one_that_can_work() {
 fn nothing_is_lost_only_if_every_place_was_seen_and_no_line_is_in_doubt() {
     let healthy = include_str!("../fixtures/diagnose/ring.txt").replace("170400", "120400");
     let stack = "$ nstat -asz\n#kernel\nTcpInSegs 9000 0.0\nTcpExtListenDrops 0 0.0\nTcpExtTCPRcvQDrop 0 0.0\nUdpRcvbufErrors 0 0.0\n";
-    let whole = format!("{healthy}{stack}");
+    assert_has(&diagnosed(&format!("{healthy}{stack}"))["unseen"].to_string(), "softnet_stat");
+    let row = format!("00001000{}\n", " 00000000".repeat(12));
+    let whole = format!("{healthy}{stack}$ cat /proc/net/softnet_stat\n{row}");
     assert_eq!(diagnosed(&whole)["verdict"], "nothing_lost");
 
     let doubtful =

@@ -121,7 +121,7 @@ fn an_answer_comes_with_its_memory_its_commands_and_a_report() {
     let screen = site.run(line, 0).out;
     let plan: Value = serde_json::from_str(&site.read("plan/plan.json")).unwrap();
     let ring = &plan["settings"]["nic.rx_ring"];
-    assert_has(&screen, &format!("Answer      nic.rx_ring={ring}\n"));
+    assert_has(&screen, &format!("Answer      nic.rx_ring={ring} (entries in the RX ring)\n"));
     assert_has(&screen, &format!("ethtool -G $DEV rx {ring} "));
     for part in ["posted", "queued", "held", "idle", "Rule of thumb", "sysctl -w", "mtu 4148"] {
         assert_has(&screen, part);
@@ -141,7 +141,8 @@ fn a_miss_exits_1_with_the_nearest_and_its_bottleneck() {
     let line = "plan host.toml --set link.rate=10G --target 'throughput_gbps>=20' \
                 --minimize nic.rx_ring=512,1024";
     let screen = Site::new().run(line, 1).out;
-    for part in ["No candidate meets", "Nearest     nic.rx_ring=512", "Bottleneck  link"] {
+    for part in ["No candidate meets", "Nearest     nic.rx_ring=512", "Bottleneck  The link (link)"]
+    {
         assert_has(&screen, part);
     }
     assert!(!screen.contains("ethtool"), "{screen}");

@@ -148,7 +148,7 @@ fn a_stall_is_a_result() {
     let folder = tempdir().unwrap();
     let args = "--out . --set app.release_batch=100000 --set run.duration=1s";
     let output = succeed(folder.path(), DRAGON, args);
-    assert!(text(&output.stdout).contains("Bottleneck  stall"));
+    assert!(text(&output.stdout).contains("Bottleneck  A stall"));
     let written = files(folder.path());
     assert!(text(&written["path.svg"]).contains("STALLED"));
     for name in ["report.html", "result.json", "perf-report.txt", "profile.folded"] {

@@ -70,7 +70,8 @@ fn plots_follow_the_axes_and_leave_none_of_an_earlier_sweep() {
         ),
         ("--vary app.hold=0..1ms --sample lhs:4", &[limits, hold, ring]),
         ("--vary nic.gro=sw,hw", &[limits, ring, heat]),
-        ("", &[limits, ring]),
+        // One bottleneck rules these, so it needs no map.
+        ("", &[ring]),
     ];
     for (axes, plots) in cases {
         site.run(&format!("sweep host.toml --vary nic.rx_ring=512..2048:x2 {axes} --out out"), 0);

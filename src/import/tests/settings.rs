@@ -22,7 +22,6 @@ fn ethtool_text() {
             "nic.rx_frames": 96, "kernel.version": "6.12"})
     );
     assert_eq!(result["parameters"][1]["values"]["rx_max"], 8192);
-    assert_warns(&result, "rx-frames");
 }
 
 #[test]

@@ -17,9 +17,7 @@ const POINTS_MAX: usize = 200;
 pub(super) fn fill(page: &mut Page, comparison: &Comparison, all: bool) {
     let sides = &comparison.sides;
     page.section("Metrics");
-    if super::letter::Letter::of(comparison).is_none() {
-        throughput(page, comparison);
-    }
+    throughput(page, comparison);
     page.note(&text::method(comparison));
     let points = text::points(comparison, all);
     for point in points.iter().take(POINTS_MAX) {

@@ -28,11 +28,9 @@ pub fn answer(explanation: &Explanation, all: bool) -> Answer<'_> {
         answer.say(place(at == 0), label, [text::summary(explanation, effect)]);
         answer.with_commands(effect.change.commands());
     }
-    answer.headline =
-        first.map_or(nothing.unwrap_or_default().to_owned(), |change| match change.note.as_str() {
-            "" => format!("Try `{}` first", change.name()),
-            note => format!("Try `{}` first ({note})", change.name()),
-        });
+    answer.headline = first.map_or(nothing.unwrap_or_default().to_owned(), |change| {
+        format!("Try `{}` first", change.name())
+    });
     answer.certainty = CERTAINTY.to_owned();
     answer.next = first.filter(|change| change.symbol.is_none()).map_or_else(next::measure, |it| {
         let text = format!("See the likely range of the gain from `{}`.", it.name());

@@ -3,7 +3,7 @@
 use crate::model::Metric;
 use crate::report::format::{Grid, number, size};
 use crate::report::html::Next;
-use crate::report::{judge, next};
+use crate::report::{judge, next, words};
 use crate::scenario::choices::Api;
 use crate::scenario::keys;
 use crate::scenario::{Key, Value};
@@ -98,10 +98,10 @@ fn estimate(metric: Metric, mean: f64, ci95: Option<f64>) -> String {
 
 /// What the chosen candidate gives for a metric, with its unit.
 pub(super) fn reached(plan: &Plan, metric: Metric) -> String {
-    let (prediction, unit) = (&plan.prediction, metric.unit());
+    let prediction = &plan.prediction;
     let ci95 = (prediction.outcomes.len() > 1).then(|| prediction.estimate.ci95[metric]);
     let text = estimate(metric, prediction.mean(metric), ci95);
-    if matches!(unit, "" | "B") { text } else { format!("{text} {unit}") }
+    text + &words::unit(metric)
 }
 
 /// Whether each target is met, and by which figures.
@@ -159,12 +159,19 @@ pub(super) fn coverage(plan: &Plan) -> String {
 
 /// Whether a real host will meet the targets, in a sentence or two.
 pub(super) fn outlook(plan: &Plan) -> String {
+    let straddles = |metric| {
+        let ends = plan.prediction.range.as_ref().map(|range| range.ends(metric));
+        ends.zip(plan.threshold(metric)).is_some_and(|((low, high), at)| low < at && at < high)
+    };
     match (plan.met, plan.failures.is_empty()) {
         (false, false) if plan.has_candidate => {
             format!("{}. It misses {}.", refusal(plan), plan.risk())
         }
         (false, _) => format!("{}.", refusal(plan)),
         (true, false) => format!("Probably met. It misses {}.", plan.risk()),
+        (true, true) if plan.question.metrics().into_iter().any(straddles) => {
+            "Probably met. The model's own error could make it miss.".to_owned()
+        }
         (true, true) if plan.prediction.range.is_some() => {
             "Met, with room for the likely errors.".to_owned()
         }

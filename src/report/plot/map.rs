@@ -47,7 +47,10 @@ type Cell = (Color, Vec<String>);
 impl Figure for HeatMap {
     fn plot(&self, width: f64) -> Plot {
         let mut plot = Plot::new(&self.title, width);
-        let scale = Axis::linear("").scale(self.cells.iter().flatten().flatten().copied(), 0.0);
+        let values = || self.cells.iter().flatten().flatten().copied();
+        // The whole span of colours for a few percent would make noise look like an effect.
+        let floor = values().filter(|one| one.is_finite()).reduce(f64::max).map(|most| 0.75 * most);
+        let scale = Axis::linear("").scale(values().chain(floor), 0.0);
         // On a phone the cells have no room to spare for a colour bar.
         let right = if plot.is_narrow() { plot.right() } else { width - 116.0 };
         let area =

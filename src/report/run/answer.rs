@@ -40,7 +40,8 @@ pub fn answer<'a>(
     let unknowns = if details { 2 } else { 1 };
     range::tell(&mut answer, prediction.range.as_ref(), unknowns);
     let others = prediction.range.iter().flat_map(|range| &range.widest).skip(unknowns);
-    answer.on_page(|page| others.for_each(|one| _ = page.paragraph(&range::sentence(one))));
+    answer
+        .on_page(|page| others.for_each(|one| _ = page.labelled("Unknown", &range::sentence(one))));
     answer.say(Place::Lead, "Bottleneck", [bottleneck(prediction)]);
     (answer.headline, answer.next) = (headline(prediction), next::after(prediction));
     answer.tell_hosts([(scenario, prediction.bottleneck().is_cpu())]);

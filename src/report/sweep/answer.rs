@@ -127,7 +127,7 @@ fn next(sweep: &Sweep, summary: &Summary) -> Next {
     let (text, row) = match (miss, summary.rows.as_slice()) {
         (Some(row), _) => ("Run the worst miss by itself, to see what limits it.", Some(row)),
         (None, [row]) => ("Run the point by itself, for its whole report.", Some(row)),
-        (None, _) => ("Give a target below, to find the cheapest point that meets it.", None),
+        (None, _) => ("Type a target on the page, to find the cheapest point that meets it.", None),
     };
     Next {
         text: text.to_owned(),

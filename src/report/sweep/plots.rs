@@ -254,7 +254,7 @@ impl<'a> Plotter<'a> {
             Status::Invalid => Err("invalid"),
             _ => Some(row.estimates()[at].0).filter(|mean| mean.is_finite()).ok_or("overload"),
         });
-        let title = format!("Mean {}{held}", metric.name());
+        let title = format!("Simulated {}{held}", metric.name());
         let map = HeatMap { title, x, y, value: titled(metric), cells };
         page.plot(&stem(&format!("{}-map", metric.name())), map, "");
     }

@@ -153,7 +153,7 @@ impl Dial {
             }
             Span::Known => "as given".to_owned(),
         };
-        format!("{} ({}) is {value}", self.subject.gist(), self.subject.name())
+        format!("{} is {value} ({})", self.subject.name(), self.subject.gist())
     }
 
     /// One end, as in `link.rtt +10%` and `app.hold=2ms`.

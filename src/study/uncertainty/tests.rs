@@ -50,7 +50,7 @@ fn memory_that_only_just_suffices_is_a_cliff_and_plenty_is_not() {
     let hold = "app.hold=2ms link.rate=50Gbps nic.driver=mlx5";
     let (gbps, tight) = range(&format!("{hold} memory.size=13MiB"), &[]);
     assert!(gbps > 45.0 && tight.low[Metric::Throughput] < 0.8 * gbps, "{gbps} {tight:?}");
-    assert!(tight.cliff.unwrap().contains("memory.size -11%"));
+    assert!(tight.cliff.unwrap().contains("memory.size is 11% less"));
     let (gbps, ample) = range(hold, &[]);
     assert_near(ample.ends(Metric::Throughput), (gbps, gbps));
     assert_eq!(ample.cliff, None);
