@@ -67,8 +67,12 @@ fn read_paste(name: &str, text: &str, ends: &[rewrap::LineEnd]) -> Result<Sheet>
     if !(sure.is_empty() && likely.is_empty())
         && let Some((text, marks)) = labels::strip(text, &(sure | likely))
     {
+        // A label splits what spans lines, which can give more records and worse ones.
+        let is_common = 2 * marks.iter().filter(|mark| mark.host.is_some()).count() > marks.len();
         let other = scanned(&text, marks)?;
-        if other.sheet.records + usize::from(!sure.is_empty()) > best.sheet.records {
+        if is_common && other.sheet.records > 0
+            || other.sheet.records + usize::from(!sure.is_empty()) > best.sheet.records
+        {
             return Ok(other.finish());
         }
     }

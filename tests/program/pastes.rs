@@ -130,3 +130,37 @@ fn import_reads_them_too() {
         "mlx5"
     );
 }
+
+#[test]
+fn a_links_drops_that_the_backlog_explains_are_no_second_loss() {
+    let scrape = |count| {
+        format!(
+            "node_network_receive_drop_total{{device=\"eth0\"}} {count}\n\
+             node_network_receive_packets_total{{device=\"eth0\"}} {count}\n\
+             node_softnet_dropped_total{{cpu=\"1\"}} {count}\n"
+        )
+    };
+    let command = "$ for i in 1 2 3; do curl -s localhost:9100/metrics; sleep 2; done\n";
+    let result = diagnosed(&(command.to_owned() + &[0, 200_000, 400_000].map(scrape).concat()));
+    assert_eq!(result["causes"][0]["name"], "backlog");
+    assert_eq!(result["losses"][0]["per_second"], 100_000.0);
+}
+
+#[test]
+fn a_hosts_name_does_not_part_a_socket_from_its_next_line() {
+    let socket = |drops| {
+        format!(
+            "db3: UNCONN 170496 0 0.0.0.0:9000 0.0.0.0:*\ndb3: skmem:(r211968,rb212992,t0,tb212992,f0,w0,o0,bl0,d{drops})\n"
+        )
+    };
+    let result =
+        diagnosed(&format!("$ ss -uamn; sleep 1; ss -uamn\n{}{}", socket(100), socket(9100)));
+    assert_eq!(result["causes"][0]["name"], "udp_buffer");
+}
+
+#[test]
+fn samples_that_perf_lost_are_no_packets() {
+    let report = include_str!("../fixtures/import/perf-report.txt");
+    let lossy = report.replace("Lost Samples: 0", "Lost Samples: 70");
+    assert!(lossy != report && diagnosed(&lossy)["losses"] == json!([]));
+}

@@ -150,7 +150,7 @@ fn a_stall_is_a_result() {
     let output = succeed(folder.path(), DRAGON, args);
     assert!(text(&output.stdout).contains("Bottleneck  A stall"));
     let written = files(folder.path());
-    assert!(text(&written["path.svg"]).contains("STALLED"));
+    assert!(text(&written["path.svg"]).contains("HOLDS THE PAGES"));
     for name in ["report.html", "result.json", "perf-report.txt", "profile.folded"] {
         // JSON writes NaN as null, which only a sentence or a wait may be.
         let is_sentence = |line: &&str| {

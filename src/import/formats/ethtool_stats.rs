@@ -114,7 +114,8 @@ fn is_coalescing(name: &str) -> bool {
 
 /// A whole line whose name has several words, as in `pkts rx out of buf: 5` and `rxq0: rx_drops: 5`.
 fn in_words(at: &mut Cursor, expected: bool) -> Option<(String, bool)> {
-    at.starts_line().then_some(())?;
+    // A comment, such as perf's `# Total Lost Samples: 0`, is no counter.
+    (at.starts_line() && at.word() != "#").then_some(())?;
     let (line, _) = at.ahead(120).split_once('\n')?;
     let (name, value) = line.rsplit_once(':')?;
     integer(value.trim())?;

@@ -28,7 +28,10 @@ const CHANGES: &[(&str, &str, &str)] = &[
     ("-C", "--coalesce", "-c"),
     ("-A", "--pause", "-a"),
 ];
-const PROGRAMS: [&str; 7] = ["ethtool", "ip", "nstat", "netstat", "ifconfig", "ss", "sleep"];
+const PROGRAMS: [&str; 9] =
+    ["ethtool", "ip", "nstat", "netstat", "ifconfig", "ss", "sleep", "curl", "wget"];
+/// What one scrape of node_exporter stands for.
+const SCRAPED: [Command; 3] = [Command::Nstat, Command::Softnet, Command::NetDev];
 const FILES: [(&str, Command); 5] = [
     ("proc/net/softnet_stat", Command::Softnet),
     ("proc/interrupts", Command::Interrupts),
@@ -104,9 +107,12 @@ impl Reader for Prompt {
         let mut is_silent = false;
         let is_option = |word: &str| word.starts_with('-');
         let (mut interface, mut is_increment) = (None, false);
+        let is_scrape = is("curl") || is("wget");
         at.take_any();
         let command = if file.is_some() {
             file
+        } else if is_scrape {
+            at.ahead(COMMAND_MAX).split('\n').next()?.contains("/metrics").then_some(None)?
         } else if is("ethtool") {
             let command = ethtool(at, sheet);
             interface = if at.starts_line() { None } else { at.take(interface_name) };
@@ -150,7 +156,9 @@ impl Reader for Prompt {
             self.line = sheet.lines;
             sheet.typed.retain(|typed| typed.is_redirected);
         }
-        if let Some(command) = command.filter(|_| sheet.typed.len() < TYPED_MAX) {
+        let commands = command.into_iter().chain(SCRAPED.into_iter().filter(|_| is_scrape));
+        for command in commands.take(TYPED_MAX.saturating_sub(sheet.typed.len())) {
+            let interface = interface.clone();
             let last = self.slept.insert(command, (self.line, 0.0));
             let slept = last.filter(|(_, seconds)| *seconds > 0.0);
             let slept = slept.map(|(line, seconds)| Slept { seconds, is_loose: line != self.line });

@@ -69,6 +69,17 @@ pub(in crate::import) fn find(
             |one: &&mut Reading| one.command == Command::IpLink && one.counter == "rx_missed";
         own.iter_mut().filter(is_missed).for_each(|one| one.sign = Sign::Ring);
     }
+    // A link's `dropped` includes the backlog's drops, which may be all of it.
+    let size =
+        |one: &Reading| (one.per_second.is_some(), one.per_second.unwrap_or(one.count as f64));
+    let backlog = Vec::from_iter(own.iter().filter(|one| one.sign == Sign::Backlog).map(size));
+    for one in own.iter_mut().filter(|one| one.sign == Sign::Nic && one.counter == "rx_dropped") {
+        let (is_rate, lost) = size(one);
+        let is_link = matches!(one.command, Command::IpLink | Command::NetDev);
+        if is_link && backlog.iter().any(|all| all.0 == is_rate && lost <= 2.0 * all.1) {
+            one.sign = Sign::Backlog;
+        }
+    }
     [without_repeats(own), elsewhere]
 }
 

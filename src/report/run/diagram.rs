@@ -58,12 +58,15 @@ fn mark(prediction: &Prediction, stage: Stage) -> Option<(&'static str, color::C
     // Only a zcrx request that ended for good stops a flow whose ring has buffers.
     let gave_up =
         prediction.mean(Metric::Enospc) > 0.0 && !prediction.scenario().settings().app.rearm;
+    let pages: f64 = PLACES.iter().map(|(_, place)| prediction.mean(*place)).sum();
+    let holds_most = prediction.mean(Metric::PagesHeld) > pages / 2.0;
     let word = match (limit, stage) {
         (Some(Bottleneck::OfferedLoad | Bottleneck::Clients), _) => {
             return Some(("SETS THE PACE", color::BLUE));
         }
         (Some(_), _) => "BOTTLENECK",
         (_, App) if stalls && gave_up => "STALLED",
+        (_, App) if stalls && holds_most => "HOLDS THE PAGES",
         (_, Ring) if stalls && !gave_up => "RAN EMPTY",
         (_, Memory) if stalls && !gave_up => "RAN OUT",
         (_, Ring) if drops => "RUNS EMPTY",
