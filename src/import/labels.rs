@@ -55,6 +55,7 @@ fn timed(text: &str) -> Option<Line<'_>> {
         .map(|text| Regex::new(text).expect("a test uses each pattern"))
     });
     let [time, journal, sysstat] = &*PATTERNS;
+    let text = text.trim_start();
     let head = &text[..text.floor_char_boundary(60)];
     (head.matches(':').count() >= 2 || head.starts_with(['1', '2', '['])).then_some(())?;
     let found = time.captures(head)?;

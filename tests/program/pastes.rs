@@ -46,7 +46,7 @@ fn a_loss_is_found_in_every_format_and_however_it_is_quoted() {
         let after =
             |start: &str| String::from_iter(text.lines().map(|it| format!("{start}{it}\r\n")));
         for text in
-            [text.clone(), after("> "), after("node1: "), after("Mar 02 09:15:02 db3 sh[71]: ")]
+            [text.clone(), after("> "), after("node1: "), after("    Mar 02 09:15:02 db3 sh[71]: ")]
         {
             let result = diagnosed(&text);
             let (loss, first) = (&result["losses"][0], &result["causes"][0]["name"]);
