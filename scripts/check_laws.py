@@ -119,7 +119,9 @@ class Host:
 def ask(words: list[str]) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         command = [RXSIM, *words, "--json", "--quiet", "--jobs=1"]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600)
+        done = subprocess.run(
+            command, cwd=folder, capture_output=True, text=True, timeout=600, check=False
+        )
     if done.returncode not in (0, 1):
         sys.exit(f"{shlex.join(command)}\n{done.stderr}")
     return json.loads(done.stdout)

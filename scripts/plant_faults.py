@@ -162,7 +162,7 @@ def plant(fault: str, dice: random.Random, stack: ExitStack) -> None:
     elif fault == "backlog":
         stack.callback(BACKLOG.write_text, BACKLOG.read_text())
         BACKLOG.write_text(dice.choice(["4", "10", "30"]))
-        run(*inside(SENDER, *"ethtool -K eth0 tso off gso off".split()))
+        run(*inside(SENDER, *["ethtool", "-K", "eth0", "tso", "off", "gso", "off"]))
         run(*inside(RECEIVER, "sh", "-c", "echo 2 > /sys/class/net/eth0/queues/rx-0/rps_cpus"))
         start(RECEIVER, "iperf3", "-s")
         start(SENDER, *iperf3, "-P", "4")
@@ -249,7 +249,9 @@ def score(folder: Path, program: str) -> bool:
             print(f"{paste}: {first}, {answer.get('verdict')}")
     for fault in TELLING:
         print(f"{fault:<13} {counts[fault, 'right']} of {counts[fault, 'told']}")
-    right, told, denied = (sum(counts[it, x] for it in TELLING) for x in ("right", "told", "denied"))
+    right, told, denied = (
+        sum(counts[it, x] for it in TELLING) for x in ("right", "told", "denied")
+    )
     lossy = sum(counts[fault, kind] for fault in LOSES for kind in ("told", "blind"))
     print(f"The first cause is right in {right} of {told}. {denied} of {lossy} losses are denied.")
     return right >= 0.9 * told and not denied

@@ -67,18 +67,23 @@ def draw(bench: Bench, name: str, driver: str) -> Case | None:
     }
     values |= {key: dice.pick(some) for key, some in OPTIONAL.items() if dice.pick([True, False])}
     if "nic.rx_usecs" in values and dice.pick([True, False]):
-        values["nic.rx_frames"] = dice.pick(["off", 8, 60])
+        frames: list[Value] = ["off", 8, 60]
+        values["nic.rx_frames"] = dice.pick(frames)
     settings = [f"{key}={spell(value)}" for key, value in values.items()]
     question = ["--target=throughput_gbps>=0", "--no-range"]
     question += [f"--minimize=nic.rx_ring={dice.pick([512, 1024])}"]
-    plan = bench.rxsim.plan("hosts/spr-idpf", [*settings, *BRIEF, "driver.patched=false"], *question)
+    plan = bench.rxsim.plan(
+        "hosts/spr-idpf", [*settings, *BRIEF, "driver.patched=false"], *question
+    )
     return Case(settings, Scenario(plan["scenario"]), plan["commands"]) if plan["met"] else None
 
 
 def script(commands: list[str], readings: list[Reading]) -> str:
     lines = ["DEV=planned0 SENDER_DEV=planned0"]
     for command in commands:
-        lines += [f"{{ :\n{command}\n}} >/out 2>&1 || echo FAILED {shlex.quote(command)} $(cat /out)"]
+        lines += [
+            f"{{ :\n{command}\n}} >/out 2>&1 || echo FAILED {shlex.quote(command)} $(cat /out)"
+        ]
     for command in dict.fromkeys(reading.command for reading in readings):
         lines += [f"echo READ {shlex.quote(command)}", command]
     return "\n".join(lines)

@@ -81,7 +81,9 @@ def draw_host(dice: Dice, paid: bool, apis: Sequence[str]) -> dict[str, Value]:
         "nic.driver": driver,
         "nic.rx_ring": dice.pick(RINGS[driver]),
         "nic.gro": dice.pick(["hw", "hw", "hw", "sw"] if driver == "mlx5" else ["sw", "hw"]),
-        "nic.rx_usecs": dice.pick(["8us", "20us", "50us", "20us" if driver == "gve" else "adaptive"]),
+        "nic.rx_usecs": dice.pick(
+            ["8us", "20us", "50us", "20us" if driver == "gve" else "adaptive"]
+        ),
         "nic.queues": queues,
         "traffic.flows": flows,
         "link.mtu": mtu,

@@ -70,8 +70,12 @@ def can_bind_buffers(scenario: Scenario) -> bool:
 
 def fits_net_dim(scenario: Scenario, key: str) -> Verdict | None:
     profiles = scenario[key]
-    if isinstance(profiles, list) and (len(profiles) not in (1, DIM_PROFILES) or max(profiles) > 4095):
-        return Verdict("refused", f"net_dim has {DIM_PROFILES} profiles, and the bench's end at 4095")
+    if isinstance(profiles, list) and (
+        len(profiles) not in (1, DIM_PROFILES) or max(profiles) > 4095
+    ):
+        return Verdict(
+            "refused", f"net_dim has {DIM_PROFILES} profiles, and the bench's end at 4095"
+        )
     return None
 
 

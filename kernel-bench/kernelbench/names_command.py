@@ -15,17 +15,22 @@ from .rxsim import Rxsim
 FOLDERS = ["ethernet", "usb", "vmxnet3", "hyperv"]
 FILES = ["virtio_net.c", "xen-netfront.c", "veth.c"]
 # A table of strings or of structures, whose name has `stat`, `counter` or `mib` in it.
-TABLE = re.compile(r"\b(\w*(?:stat|counter|cntr|mib)\w*)\s*\[[^=;{}]*\]\s*=\s*\{(.*?)\n\};", re.S | re.I)
+TABLE = re.compile(
+    r"\b(\w*(?:stat|counter|cntr|mib)\w*)\s*\[[^=;{}]*\]\s*=\s*\{(.*?)\n\};",
+    re.DOTALL | re.IGNORECASE,
+)
 STRING = re.compile(r'"([^"\\\n]{3,48})"')
 # Many drivers make a name of a structure's field.
 FIELD = re.compile(r"_(?:STAT|STATS|COUNTER|ENTRY)\w*\((?:struct \w+, *)?([a-z]\w{2,})\s*[,)]")
 # These plain words are the check, and rxsim's own rule is wider.
-PLAIN = re.compile(r"drop|discard|miss(?!ion)|overrun|(?<![a-z])err|no.?buf|out.of.buf", re.I)
+PLAIN = re.compile(
+    r"drop|discard|miss(?!ion)|overrun|(?<![a-z])err|no.?buf|out.of.buf", re.IGNORECASE
+)
 
 
 def names_in(path: Path) -> Iterator[str]:
     for table, body in TABLE.findall(path.read_text(errors="replace")):
-        if not re.search("state|status|static", table, re.I):
+        if not re.search("state|status|static", table, re.IGNORECASE):
             for name in STRING.findall(body) or FIELD.findall(body):
                 yield re.sub(r"%\w*[dui]", "0", name.replace("%s", "rx")).strip()
 

@@ -96,7 +96,10 @@ def of_key(s: Scenario, key: str) -> list[Reading]:
         case "nic.queues":
             return of_queues(s, binds)
         case "nic.rx_usecs" if value != "adaptive":
-            readings = [limit("Adaptive RX", "(off|n/a)"), limit("rx-usecs", s.integer(key) // 1000)]
+            readings = [
+                limit("Adaptive RX", "(off|n/a)"),
+                limit("rx-usecs", s.integer(key) // 1000),
+            ]
             most = s.integer_or("driver.rx_frames_max", "none", 0)
             frames = s.integer_or("nic.rx_frames", "off", most)
             return readings + [limit("rx-frames", frames)] * bool(most)

@@ -116,7 +116,9 @@ class Recorder:
             self.save()
         note(f"{len(self._rows)} points: {name}")
 
-    def _knee_sizes(self, plan: Design, scenario: Scenario, settings: list[str], full: float) -> list[int]:
+    def _knee_sizes(
+        self, plan: Design, scenario: Scenario, settings: list[str], full: float
+    ) -> list[int]:
         """Sizes around the one at which the first seed reaches full rate."""
         estimate = design.memory_for(scenario, full, 1)
 

@@ -64,7 +64,7 @@ def draw_steps(dice: Dice, host: dict[str, Value]) -> dict[str, Value]:
     values = draw_flows(dice, [2, 4, 8, 16, 16])
     size, compute_us = round(dice.between(32, 4096)), round(dice.between(100, 10_000))
     gbps = float(str(host["link.rate"]).removesuffix("Gbps"))
-    period_us = compute_us + 200 + 8.2 * size * int(values["traffic.flows"]) / gbps
+    period_us = compute_us + 200 + 8.2 * size * int(str(values["traffic.flows"])) / gbps
     values |= {
         "traffic.pattern": "collective",
         "traffic.message_size": f"{size}KiB",

@@ -60,7 +60,7 @@ def test_every_row_is_that_of_the_file(visit, site):
             continue
         mean = float(own["throughput_gbps"].split()[0])
         assert mean == pytest.approx(float(row["throughput_gbps"]), rel=1e-3)
-        low, _, high, *cliff = own["likely"].split()
+        low, _, high, *cliff = own["likely"].replace("a stall", "0").split()
         ends = [float(row[f"throughput_gbps_{end}"]) for end in ["low", "high"]]
         assert [float(low), float(high)] == pytest.approx(ends, rel=6e-3)
         assert bool(cliff) == (row["cliff"] == "true")

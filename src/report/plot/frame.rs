@@ -89,7 +89,7 @@ pub(super) fn bottom_axis(plot: &mut Plot, area: Area, scale: &Scale) {
         let x = area.left + scale.share(*value) * area.width();
         let label = Font::SMALL.fit(label, plot.label_room());
         let half = Font::SMALL.width(&label) / 2.0;
-        let middle = x.clamp(half + 2.0, plot.width - half - 2.0);
+        let middle = x.clamp(half + 2.0, plot.width - half - 6.0);
         if middle - half >= free_from {
             plot.line(&[(x, area.top), (x, area.bottom + 4.0)], color::RULE, 1.0);
             plot.text(&label, (middle, area.bottom + 14.0), Font::SMALL, Align::Center);
