@@ -26,18 +26,25 @@ fn in_python(call: &str, seed: u64) -> f64 {
     String::from_utf8_lossy(&output.stdout).trim().parse().unwrap()
 }
 
+fn swept(host: &Scenario, axis: &str) {
+    let points = sweep(host, &[axis]).unwrap();
+    points.for_each(|point| _ = black_box(point.prediction().unwrap().bottleneck()));
+}
+
 pub fn against_rust() {
     println!("The time of a call from Python against the same in Rust");
     type Call = (&'static str, fn(&Scenario));
-    let calls: [Call; 4] = [
+    let calls: [Call; 5] = [
         ("predict(host)", |host| _ = black_box(predict(host).with_range().bottleneck())),
         ("explain(host)", |host| _ = black_box(explain(host).unwrap())),
         ("plan(host, 'throughput_gbps>=40', 'nic.rx_ring')", |host| {
             black_box(plan(host, &["throughput_gbps>=40"], &["nic.rx_ring"]).unwrap());
         }),
         ("sweep(host, {'nic.rx_ring': '512..4096:x2'}, ranges=False)", |host| {
-            let points = sweep(host, &["nic.rx_ring=512..4096:x2"]).unwrap();
-            points.for_each(|point| _ = black_box(point.prediction().unwrap().bottleneck()));
+            swept(host, "nic.rx_ring=512..4096:x2");
+        }),
+        ("sweep(host, {'nic.rx_ring': '64..2048:64'}, ranges=False)", |host| {
+            swept(host, "nic.rx_ring=64..2048:64");
         }),
     ];
     for (call, in_rust) in calls {

@@ -94,6 +94,7 @@ class Results(unittest.TestCase):
     def test_figures_are_means_for_a_second(self):
         names = [*RATES, *(f"space_{place}" for place in PLACES), "rcvbuf", "flows_silent"]
         names += ["packets", "bare_acks", "skbs", "latency_p50_ns", "latency_p99_ns"]
+        names += ["space_peak", "steps", "steps_timed_out"]
         run = dict.fromkeys(names, 8192) | {"came_up": 1, "drops_with_warmup": 0}
         runs = [run | {"bytes": 10**9, "stalled": 0}, run | {"bytes": 0, "stalled": 1}]
         figures = Measurement(runs, seconds=0.5).figures()
