@@ -179,6 +179,7 @@ impl Scheduler {
     /// Forgets what bringing the interface up has charged, which takes no simulated time.
     pub fn forget_charges(&mut self) {
         debug_assert_eq!(self.now, Time::ZERO);
+        self.step.locks.clear();
         self.meter.reset();
     }
 

@@ -68,7 +68,10 @@ pub fn check_outcome(settings: &Settings, outcome: &Outcome) {
     let spacing = geometry.spacing.secs();
     let (warmup, duration) = (settings.run.warmup.secs(), settings.run.duration.secs());
     let least = (settings.frame() - geometry.mss).0 as f64 * 8.0 / settings.link.rate.0;
-    let is_plain = settings.traffic.pattern == Pattern::Bulk && settings.link.pause_frames;
+    // A veth pair's sender sends a small write as a short segment.
+    let is_plain = settings.traffic.pattern == Pattern::Bulk
+        && settings.link.pause_frames
+        && !settings.driver.is_veth;
     // The port counts its drops up to a round trip early, and may deliver what it held.
     let slack = if is_plain { 0.0 } else { warmup + settings.link.rtt.secs() };
     let each = if is_plain { spacing } else { least };

@@ -58,9 +58,10 @@ fn check(seed: u64) {
 }
 
 /// A copied packet's larger head was lost from the socket's account when its skb was coalesced.
+/// A block that could not be filled at the start left its turn at the lock in the first step.
 #[test]
 fn seeds_that_have_failed_pass() {
-    [54_667, 557_543].into_iter().for_each(check);
+    [54_667, 557_543, 2_006_417].into_iter().for_each(check);
 }
 
 #[test]

@@ -84,7 +84,9 @@ pub(super) fn run(
     let smallest =
         if met && question.has_ranges { search.first_across_ranges(first) } else { first };
     let chosen = if met { search.with_headroom(smallest) } else { smallest };
-    let shows = |one: &Trial| !met || one.candidate <= smallest || one.candidate == chosen;
+    // Without headroom, what speaks against each larger candidate is part of the answer.
+    let shows_all = !met || question.with_headroom(smallest) > question.size(chosen);
+    let shows = |one: &Trial| shows_all || one.candidate <= smallest || one.candidate == chosen;
     let terms = search.terms.clone();
     Found { met, smallest, chosen, trials: search.into_trials().filter(shows).collect(), terms }
 }
