@@ -73,7 +73,8 @@ pub fn check_outcome(settings: &Settings, outcome: &Outcome) {
         && settings.link.pause_frames
         && !settings.driver.is_veth;
     // The port counts its drops up to a round trip early, and may deliver what it held.
-    let slack = if is_plain { 0.0 } else { warmup + settings.link.rtt.secs() };
+    let held = if settings.driver.waits_for_buffers { warmup } else { 0.0 };
+    let slack = if is_plain { held } else { warmup + settings.link.rtt.secs() };
     let each = if is_plain { spacing } else { least };
     let nics = settings.nic.count as f64;
     assert!(metrics[Metric::WirePackets] / nics * duration < (duration + slack) / each + 1.001);

@@ -16,7 +16,7 @@ pub(super) fn fill(page: &mut Page, explanation: &Explanation) {
     let (base, advice) = (&explanation.base, text::advice(explanation));
     page.figures(&[
         ("Throughput now", run::throughput(base)),
-        ("Bottleneck now", base.bottleneck().name().to_owned()),
+        ("Limited by", crate::report::run::limit(base)),
         ("Receiver CPU now", format!("{}%", number(base.mean(Metric::CpuTotal)))),
     ]);
     page.section("The ranking");

@@ -30,14 +30,11 @@ pub fn answer<'a>(sweep: &'a Sweep, summary: &'a Summary) -> Answer<'a> {
         answer.parts.push(Part::OnScreen(paragraph(&best) + &paragraph(&census)));
     }
     let (headline, lead) = match (text::gate(summary), summary.best()) {
-        (Some(gate), _) => (gate, format!("{best} {census}")),
+        (Some(gate), _) => (gate, best),
         (None, Some(row)) if count > 1 => {
             let each = design.values(row.point).map(|(key, value)| words::setting(key, value));
             let (place, limited) = (Vec::from_iter(each).join(", "), text::limited(row));
-            (
-                format!("Best: {}", text::gives(summary, row)),
-                format!("At {place}. {limited} {census}"),
-            )
+            (format!("Best: {}", text::gives(summary, row)), format!("At {place}. {limited}"))
         }
         _ => (best, String::new()),
     };
@@ -51,6 +48,7 @@ pub fn answer<'a>(sweep: &'a Sweep, summary: &'a Summary) -> Answer<'a> {
     answer.parts.push(Part::OnScreen(remarks.iter().map(|it| paragraph(it)).collect()));
     answer.on_page(move |page| {
         page.subtitle(&sweep.description).of_model(sweep.model_version).detail(&lead);
+        page.lead("All points", if count > 1 { &census } else { "" });
         page.overrides(sweep.members().first().map_or(Vec::new(), |one| overrides(&one.base)));
         for sentence in &reversals {
             page.detail(sentence);
