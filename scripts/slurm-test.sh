@@ -100,7 +100,8 @@ echo "$(sinfo --version) is up"
 sweep=(sweep capacity --set run.warmup=5ms --set run.duration=10ms --jobs 1 --quiet)
 "$rxsim" "${sweep[@]}" --out alone >/dev/null 2>alone.log
 
-submitted=$("$rxsim" "${sweep[@]}" --slurm 4 --baseline alone --out "on cluster")
+# Some points stall, which a baseline cannot judge.
+submitted=$("$rxsim" "${sweep[@]}" --slurm 4 --baseline alone --allow-inconclusive --out "on cluster")
 echo "$submitted"
 expect_exit "$(merge_job "$submitted")" 0
 cmp alone/results.csv "on cluster/results.csv" || fail "the merged results differ"
