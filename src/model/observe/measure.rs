@@ -216,7 +216,7 @@ impl Gauge<'_> {
             (Metric::SenderIdle, Limit::NoData),
         ] {
             let sum: f64 =
-                senders.iter().map(|one| self.percent(one.limited[limit as usize])).sum();
+                senders.iter().map(|one| self.percent(one.limited[limit as usize].0)).sum();
             self.metrics[metric] = sum / senders.len() as f64;
         }
     }

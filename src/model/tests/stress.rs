@@ -61,7 +61,7 @@ fn check(seed: u64) {
 /// A block that could not be filled at the start left its turn at the lock in the first step.
 #[test]
 fn seeds_that_have_failed_pass() {
-    [54_667, 557_543, 2_006_417].into_iter().for_each(check);
+    [54_667, 557_543, 741_625, 2_006_417].into_iter().for_each(check);
 }
 
 #[test]

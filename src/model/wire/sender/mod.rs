@@ -15,7 +15,7 @@ mod source;
 mod tests;
 
 use super::Segments;
-use crate::model::counters::counters;
+use crate::model::counters::{Counter, counters};
 use crate::model::geometry::Geometry;
 use crate::model::jiffies::Jiffies;
 use crate::scenario::{Settings, choices};
@@ -50,13 +50,24 @@ pub enum Limit {
     Paced,
 }
 
+/// A reading counts the present wait up to its own time. A veth pair's sender may later end that wait
+/// at an earlier time, so the next reading can be a little less.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Wait(pub Time);
+
+impl Counter for Wait {
+    fn since(&self, before: &Self) -> Self {
+        Self(self.0.saturating_sub(before.0))
+    }
+}
+
 counters! {
     #[derive(Copy, Default)]
     SenderStats {
         retransmits: u64,
         timeouts: u64,
         /// Indexed by `Limit`.
-        limited: [Time; 6],
+        limited: [Wait; 6],
         cpu_busy: Time,
         /// Bytes that its application has had to send, unless it always has some.
         offered: f64,
@@ -239,7 +250,7 @@ impl Sender {
     #[inline]
     pub fn stats(&self, now: Time) -> SenderStats {
         let (mut stats, (limit, since)) = (self.stats, self.limit);
-        stats.limited[limit as usize] += now.saturating_sub(since);
+        stats.limited[limit as usize].0 += now.saturating_sub(since);
         stats
     }
 
