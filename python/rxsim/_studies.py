@@ -6,7 +6,6 @@ no result. `progress` is a flag, or a function of the steps that are done and th
 
 import json
 import os
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -71,11 +70,12 @@ def sweep(
 
     With `out`, the results and the page stay in that folder, and a later call goes on from them.
     """
+    import numpy
     import pandas
 
     sources = [scenarios] if isinstance(scenarios, Scenario | str | os.PathLike) else scenarios
     hosts = [Scenario(one)._host for one in sources]
-    with tempfile.TemporaryDirectory(prefix="rxsim-") as scratch, call(jobs, progress) as how:
+    with call(jobs, progress) as how:
         question = {
             "vary": axes(vary or {}),
             "sample": sample,
@@ -83,14 +83,14 @@ def sweep(
             "baseline": baseline,
             "tolerance": several(tolerance),
             "ranges": ranges,
-            "out": out or scratch,
-            "report": bool(out),
+            "out": out or None,
             "replace": replace,
         }
-        found = json.loads(_rxsim.sweep(how, hosts, question))
-        table = pandas.read_csv(found["results"], float_precision="round_trip", low_memory=False)
-    keys = pandas.DataFrame(found["columns"])
-    table = pandas.concat([keys, table.drop(columns=keys.columns)], axis="columns").copy()
+        text, packed = _rxsim.sweep(how, hosts, question)
+    found = json.loads(text)
+    columns = found["columns"]
+    numbers = iter(numpy.frombuffer(packed).reshape(len(columns["status"]), -1).T)
+    table = pandas.DataFrame({name: cells or next(numbers) for name, cells in columns.items()})
     table.attrs = {name: found[name] for name in ("units", "passed", "checks", "warnings")}
     return table
 

@@ -10,6 +10,7 @@ import threading
 import time
 from pathlib import Path
 
+import pandas
 import pytest
 import rxsim
 
@@ -84,6 +85,20 @@ def test_a_sweep_has_numbers_in_stated_units(host):
     assert set(table["memory.size"]) == {64 << 20} and set(table["nic.gro"]) == {"sw"}
     assert [table.attrs["units"][key] for key in vary] == ["Gbit/s", "us", "B"]
     assert list(table["throughput_gbps"] / table["link.rate"]) == pytest.approx([0.98] * 4, 0.02)
+
+
+def test_a_sweep_has_the_cells_of_its_file_with_or_without_a_folder(host):
+    vary = {"nic.rx_ring": [1024, 4096], "app.workers": [1, 4]}
+    table = rxsim.sweep(host, vary)
+    assert set(table["status"]) > {"invalid"} and table["throughput_gbps_low"].max() > 0
+    assert table.equals(rxsim.sweep(host, vary, out="kept"))
+    stored = pandas.read_csv("kept/results.csv")
+    assert list(table.columns) == list(stored.columns)
+    for name in table.columns:
+        assert dict(table[name].dropna()) == pytest.approx(dict(stored[name].dropna())), name
+    # A column's type does not depend on whether its figures happen to be whole.
+    assert {str(table[name].dtype) for name in table.columns if "_ci95" in name} == {"float64"}
+    table.loc[0, "throughput_gbps"] = 0
 
 
 def test_a_fleet_is_gated_and_goes_on_from_its_folder():

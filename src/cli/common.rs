@@ -187,16 +187,7 @@ impl Options {
         folder: Option<&Out>,
     ) -> Result<()> {
         show(&answer, self.json.then_some(json))?;
-        folder.map_or(Ok(()), |folder| self.save(answer, json, command, folder))
-    }
-
-    pub fn save(
-        &self,
-        answer: Answer<'_>,
-        json: &serde_json::Value,
-        command: Option<&str>,
-        folder: &Out,
-    ) -> Result<()> {
+        let Some(folder) = folder else { return Ok(()) };
         let mut page = answer.page();
         page.made_by(super::asked::command());
         if let Some(command) = command {

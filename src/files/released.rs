@@ -17,8 +17,7 @@ const GLIMPSE: u64 = 1 << 13;
 const SLACK: Duration = Duration::from_secs(5);
 
 /// Patterns for a file's name, its start and its end.
-const SHAPES: [(&str, &str, &str); 9] = [
-    (r"cover-letter\.txt", "Simulated with rxsim ", r"\.\n"),
+const SHAPES: [(&str, &str, &str); 8] = [
     (r"report\.html", "<!DOCTYPE html>", r"(</script>|</footer>)</body></html>\n"),
     (r"(result|plan|explain|compare|reproduce|sweep)\.json", r#"\{\n  "version": 1,\n"#, r"\n\}\n"),
     (r"trace\.json", r#"\{[^\n]*"traceEvents""#, r"\]\}\n?"),

@@ -1,5 +1,6 @@
-//! A sweep for Python, which reads its `results.csv` with pandas.
+//! A sweep for Python, whose table has the columns of `results.csv`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
@@ -12,7 +13,7 @@ use crate::model::Metric;
 use crate::report::sweep as report;
 use crate::scenario::{Kind, Value};
 use crate::study::judge::Judge;
-use crate::study::sweep::{self as study, Check, Folder, Gates, Sweep, axes};
+use crate::study::sweep::{self as study, Cell, Check, Folder, Gates, Sweep, axes};
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -23,8 +24,7 @@ pub struct Question {
     baseline: Option<PathBuf>,
     tolerance: Vec<String>,
     ranges: bool,
-    out: PathBuf,
-    report: bool,
+    out: Option<PathBuf>,
     replace: bool,
 }
 
@@ -48,18 +48,44 @@ fn cell(kind: Kind, value: &Value) -> serde_json::Value {
     }
 }
 
-/// Returns JSON: what the program prints but for the points, each varied key's `columns`, and the `units`.
+/// The columns after the keys'.
+#[derive(Default)]
+struct Table {
+    /// Row by row, as numpy holds them. As Python's objects they would take four times the memory.
+    numbers: Vec<u8>,
+    /// The other columns, by their places.
+    others: BTreeMap<usize, Vec<serde_json::Value>>,
+}
+
+impl Table {
+    fn add(&mut self, row: impl Iterator<Item = Cell>) {
+        for (at, cell) in row.enumerate() {
+            let other = match cell {
+                Cell::Number(number) => {
+                    self.numbers.extend(number.unwrap_or(f64::NAN).to_ne_bytes());
+                    continue;
+                }
+                Cell::Count(count) => json!(count),
+                Cell::Flag(flag) => json!(flag),
+                Cell::Text(text) => json!(Some(text).filter(|text| !text.is_empty())),
+            };
+            self.others.entry(at).or_default().push(other);
+        }
+    }
+}
+
+/// Returns JSON and the table's numbers. The JSON is what the program prints but for the points,
+/// with the `units` and the `columns`. A column that is among the numbers is null there.
 #[pyfunction]
 pub fn sweep(
     py: Python<'_>,
     call: Call,
     hosts: Vec<PyRef<'_, Host>>,
     question: Question,
-) -> PyResult<String> {
+) -> PyResult<(String, Vec<u8>)> {
     let hosts = hosts.iter().map(|host| host.0.clone()).collect();
     call.run(py, move |progress| {
-        let Question { vary, sample, checks, baseline, tolerance, ranges, out, report, replace } =
-            question;
+        let Question { vary, sample, checks, baseline, tolerance, ranges, out, replace } = question;
         let vary = vary.iter().map(|text| axes::parse(text, format!("--vary {text}")));
         let sample = sample.map(|text| text.parse()).transpose().map_err(Error::new)?;
         let mut sweep = Sweep::of(hosts, &vary.collect::<Result<Vec<_>>>()?, sample)?;
@@ -70,26 +96,33 @@ pub fn sweep(
         let tolerance = tolerance.iter().map(|text| text.parse().map_err(Error::new));
         let tolerance = tolerance.collect::<Result<Vec<_>>>()?;
         let baseline = baseline.as_deref().map(|path| (path, &tolerance[..]));
-        let gates = Gates::open(&sweep, baseline, &out, Judge::default(), Vec::new())?;
+        let gates = Gates::open(&sweep, baseline, out.as_deref(), Judge::default(), Vec::new())?;
         let files = report::files(gates.baseline.is_some() || !sweep.checks.is_empty());
-        let folder = Folder::claim(&out, &sweep, replace, &files)?;
-        report::clear(&folder.out)?;
+        let folder = out.as_ref().map(|out| Folder::claim(out, &sweep, replace, &files));
+        let (folder, mut table) = (folder.transpose()?, Table::default());
+        folder.iter().try_for_each(|folder| report::clear(&folder.out))?;
         progress.expect(sweep.design.len());
-        let summary = study::run(&sweep, &folder, &gates, &|| progress.step())?;
-        if report {
+        let summary =
+            study::run(&sweep, folder.as_ref(), &gates, &|| progress.step(), &mut |point| {
+                table.add(study::cells(point));
+            })?;
+        if let Some(folder) = &folder {
             report::save(&sweep, &summary, "", &folder.out)?;
         }
         summary.refuse_idle_checks()?;
 
-        let (design, mut object) = (&sweep.design, report::json::head(&sweep, &summary, &out));
+        let mut object = report::json::head(&sweep, &summary, &out.unwrap_or_default());
+        let (design, header) = (&sweep.design, study::header(&sweep.design));
         let column = |(at, key): (usize, &'static crate::scenario::Key)| {
             let values = (0..design.len()).filter_map(|point| design.values(point).nth(at));
             (key.name, serde_json::Value::from_iter(values.map(|(key, it)| cell(key.kind, it))))
         };
-        object["columns"] = design.keys().enumerate().map(column).collect();
+        let rest = header.iter().skip(design.keys().count()).enumerate();
+        let rest = rest.map(|(at, name)| (name, table.others.remove(&at).into()));
+        object["columns"] = design.keys().enumerate().map(column).chain(rest).collect();
         let of_keys = design.keys().map(|key| (key.name, unit(key.kind).0));
         let units = of_keys.chain(Metric::ALL.iter().map(|metric| (metric.name(), metric.unit())));
         object["units"] = units.map(|(name, unit)| (name, json!(unit))).collect();
-        Ok(object.to_string())
+        Ok((object.to_string(), table.numbers))
     })
 }

@@ -21,10 +21,13 @@ pub fn number(value: f64) -> String {
     }
 }
 
-/// A change with its sign. A rise of over 900% is a factor.
+/// From this rise on, a percentage is harder to read than a factor.
+pub const TENFOLD_PCT: f64 = 900.0;
+
+/// A change with its sign.
 pub fn change(percent: f64) -> String {
     match percent {
-        900.0.. => format!("{}-fold", number(1.0 + percent / 100.0)),
+        TENFOLD_PCT.. => format!("{}-fold", number(1.0 + percent / 100.0)),
         _ => format!("{percent:+.1}%"),
     }
 }

@@ -50,6 +50,12 @@ fn an_edit_is_kept_and_an_unedited_folder_is_written_again_with_or_without_a_led
     for (command, names) in COMMANDS {
         let (site, line) = (Site::new(), format!("{command} --out out"));
         site.run(&line, 0);
+        // That release wrote no cover letter.
+        let forget = || {
+            for name in ["out/.rxsim.sha256", "out/cover-letter.txt"] {
+                let _ = fs::remove_file(site.path(name));
+            }
+        };
         for has_ledger in [true, false] {
             for name in &names[..if has_ledger { 1 } else { names.len() }] {
                 let path = format!("out/{name}");
@@ -57,7 +63,7 @@ fn an_edit_is_kept_and_an_unedited_folder_is_written_again_with_or_without_a_led
                 let edited = [&original, &b"my note\n"[..]].concat();
                 site.write(&path, &edited);
                 if !has_ledger {
-                    let _ = fs::remove_file(site.path("out/.rxsim.sha256"));
+                    forget();
                 }
                 site.refuses(&line, &format!("out/{}", name.split('.').next().unwrap()));
                 assert_eq!(fs::read(site.path(&path)).unwrap(), edited, "{path}");
@@ -68,7 +74,7 @@ fn an_edit_is_kept_and_an_unedited_folder_is_written_again_with_or_without_a_led
                 }
             }
             if !has_ledger {
-                let _ = fs::remove_file(site.path("out/.rxsim.sha256"));
+                forget();
             }
             site.run(&line, 0);
         }

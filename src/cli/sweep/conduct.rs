@@ -51,7 +51,7 @@ impl Gates {
             return Err(Error::new("--max-replications needs a check, --precision or --baseline"));
         }
         let baseline = self.baseline.as_deref().map(|path| (path, &self.tolerance[..]));
-        sweep::Gates::open(sweep, baseline, out, self.judging.judge(), self.metric.clone())
+        sweep::Gates::open(sweep, baseline, Some(out), self.judging.judge(), self.metric.clone())
     }
 }
 
@@ -92,7 +92,7 @@ pub fn conduct(
             let ((sweep, folder), progress) = (&*shared, || bar.inc(1));
             match parts {
                 Some(parts) => parts.merge(sweep, folder, &gates, &progress),
-                None => sweep::run(sweep, folder, &gates, &progress),
+                None => sweep::run(sweep, Some(folder), &gates, &progress, &mut |_| {}),
             }
         }
     });

@@ -69,7 +69,7 @@ pub(in crate::import) fn find(
             |one: &&mut Reading| one.command == Command::IpLink && one.counter == "rx_missed";
         own.iter_mut().filter(is_missed).for_each(|one| one.sign = Sign::Ring);
     }
-    // A link's `dropped` includes the backlog's drops, which may be all of it.
+    // A link's `dropped` includes the backlog's drops, and goes with them if they are most of it.
     let size =
         |one: &Reading| (one.per_second.is_some(), one.per_second.unwrap_or(one.count as f64));
     let backlog = Vec::from_iter(own.iter().filter(|one| one.sign == Sign::Backlog).map(size));

@@ -7,7 +7,7 @@ use crate::report::html::Page;
 use crate::report::plot::{Gauge, Panel, Panels};
 use crate::report::range;
 use crate::scenario::choices::Pattern;
-use crate::study::compare::{Comparison, Row};
+use crate::study::compare::Comparison;
 use crate::study::prediction::Prediction;
 
 const FILE: &str = "cover-letter.txt";
@@ -39,15 +39,11 @@ impl<'a> Letter<'a> {
         }
     }
 
-    fn row(&self, metric: Metric) -> Option<&Row> {
-        self.comparison.points[0].metrics.iter().find(|row| row.name == metric.name())
-    }
-
     fn host(&self) -> String {
         let scenario = self.sides[0].scenario();
-        let (settings, arguments) = (scenario.settings(), scenario.arguments());
-        let set = arguments.iter().skip(2).step_by(2).filter(|one| !one.starts_with("run."));
-        let set = Vec::from_iter(set.map(String::as_str)).join(" ");
+        let settings = scenario.settings();
+        let set = scenario.overridden().into_iter().filter(|key| !key.name.starts_with("run."));
+        let set = Vec::from_iter(set.map(|key| format!("{key}={}", scenario.value(key)))).join(" ");
         format!(
             "Host: {}{}{set}; {} at {} Gbit/s, MTU {}, {} GHz, Linux {}. Its CPU costs {}.",
             scenario.name(),
@@ -87,7 +83,7 @@ impl<'a> Letter<'a> {
         let mut grid = Grid::new([title, ">simulated", ">likely", ">change", ">likely change"]);
         for (at, side) in self.sides.iter().enumerate() {
             let likely = side.range.as_ref().map(|range| range::ends(metric, range.ends(metric)));
-            let moved = self.row(metric).and_then(|row| row.changes[at]);
+            let moved = self.comparison.points[0].row(metric).and_then(|row| row.changes[at]);
             let moved = moved
                 .map(|it| if it.is_significant() { text::change(&it) } else { "noise".into() });
             let ends = self.comparison.change_range(at, metric).filter(|_| at > 0);

@@ -1,7 +1,7 @@
 //! A comparison's sentences and tables, for the terminal and the page alike.
 
 use crate::model::{Bottleneck, Metric};
-use crate::report::format::{self, Grid, number};
+use crate::report::format::{self, Grid, TENFOLD_PCT, number};
 use crate::report::{range, words};
 use crate::scenario::{Origin, find_key};
 use crate::study::compare::{Comparison, Difference, Kind, Point, Reading, Row};
@@ -114,12 +114,12 @@ pub(super) fn why_slower(comparison: &Comparison, side: usize) -> Option<String>
 fn cpu(comparison: &Comparison, side: usize) -> Option<String> {
     let [point] = comparison.points.as_slice() else { return None };
     point.throughput()?.changes[side].filter(|change| !change.exceeds(SAME_RATE_PCT))?;
-    let row = point.metrics.iter().find(|row| row.name == Metric::CpuTotal.name())?;
+    let row = point.row(Metric::CpuTotal)?;
     let percent = row.changes[side].filter(|change| change.exceeds(SAME_RATE_PCT))?.percent()?;
     let [old, new] = [0, side].map(|at| row.values[at].as_ref().map(|one| number(one.mean)));
     let way = match percent {
         ..0.0 => format!("{:.0}% less", -percent),
-        ..900.0 => format!("{percent:.0}% more"),
+        ..TENFOLD_PCT => format!("{percent:.0}% more"),
         _ => "far more".to_owned(),
     };
     Some(format!(", with {way} CPU: {}% of a core against {}%", new?, old?))
@@ -133,7 +133,7 @@ pub(super) fn verdict(comparison: &Comparison, side: usize) -> Option<String> {
 
 /// A side's figure against the base's, if both have one.
 fn pair(point: &Point, side: usize, metric: Metric, unit: &str) -> Option<String> {
-    let row = point.metrics.iter().find(|row| row.name == metric.name())?;
+    let row = point.row(metric)?;
     let (old, new) = (row.values[0].as_ref()?, row.values[side].as_ref()?);
     let moved = row.changes[side].filter(Difference::is_significant);
     let moved = moved.map_or("within the noise".to_owned(), |one| change(&one));
@@ -158,7 +158,7 @@ fn service(comparison: &Comparison, side: usize) -> Option<String> {
     let [point] = comparison.points.as_slice() else { return None };
     let pair = |metric, unit| pair(point, side, metric, unit);
     let (name, rate) = (subject(comparison, side), pair(Metric::Requests, "requests/s")?);
-    let tails = point.metrics.iter().find(|row| row.name == Metric::LatencyP99.name());
+    let tails = point.row(Metric::LatencyP99);
     // A side that was simulated lacks a p99 only if it is overloaded.
     let tail = |at: usize| tails.and_then(|row| Some(number(row.values[at].as_ref()?.mean)));
     Some(match (tail(0), tail(side)) {
@@ -178,7 +178,7 @@ fn likely_change(comparison: &Comparison, side: usize) -> Option<(Metric, (f64, 
     let metric = (steps(comparison, side).map(|_| Metric::StepP99))
         .or_else(|| service(comparison, side).map(|_| Metric::LatencyP99))
         .unwrap_or(Metric::Throughput);
-    let row = comparison.points.first()?.metrics.iter().find(|row| row.name == metric.name())?;
+    let row = comparison.points.first()?.row(metric)?;
     row.changes[side].filter(Difference::is_significant)?;
     Some((metric, comparison.change_range(side, metric)?))
 }
@@ -228,7 +228,7 @@ fn speed(comparison: &Comparison, side: usize) -> Option<String> {
     }
     let direction = if difference.mean > 0.0 { "faster" } else { "slower" };
     let size = match (difference.percent(), difference.ci95_pct()) {
-        (Some(percent @ 900.0..), _) => format!("{} ", format::change(percent)),
+        (Some(percent @ TENFOLD_PCT..), _) => format!("{} ", format::change(percent)),
         (Some(percent), Some(ci95)) => format!("{}% ± {ci95:.2}% ", number(percent.abs())),
         (Some(percent), None) => format!("{}% ", number(percent.abs())),
         (None, _) => String::new(),

@@ -1,7 +1,7 @@
 //! A ranking's sentences and tables, for the terminal and the page alike.
 
 use crate::model::Metric;
-use crate::report::format::{Grid, number};
+use crate::report::format::{Grid, TENFOLD_PCT, number};
 use crate::report::run::has_requests;
 use crate::report::words;
 use crate::study::change::{Change, Kind};
@@ -80,7 +80,7 @@ pub(super) fn outcome(explanation: &Explanation, effect: &Ranked) -> String {
             number(effect.cpu_pct)
         ),
         Goal::EndStall => format!("ends the stall, and gives {gbps:.2} Gbit/s, limited by {limit}"),
-        Goal::Throughput if in_percent(explanation) && gain < 900.0 => {
+        Goal::Throughput if in_percent(explanation) && gain < TENFOLD_PCT => {
             format!("gains {gain:.1}% ± {ci95:.1}%, to {gbps:.2} Gbit/s, limited by {limit}")
         }
         Goal::Throughput => format!("gives {gbps:.2} Gbit/s, limited by {limit}"),

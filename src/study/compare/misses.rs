@@ -1,5 +1,7 @@
 //! The model's known misses that bear on a comparison.
 
+use std::sync::LazyLock;
+
 use serde::Deserialize;
 
 use super::Comparison;
@@ -20,9 +22,9 @@ struct Miss {
     text: String,
 }
 
-fn known() -> Vec<Miss> {
+static KNOWN: LazyLock<Vec<Miss>> = LazyLock::new(|| {
     builtin::read_toml("cases/misses/known.toml").map_or(Vec::new(), |known: Known| known.miss)
-}
+});
 
 impl Comparison {
     pub fn known_misses(&self) -> Vec<String> {
@@ -32,11 +34,11 @@ impl Comparison {
             sides
                 .any(|one| condition.holds(&Figures::of(&one.estimate, one.limit()), Reading::Mean))
         };
-        let applies = |miss: &Miss| {
+        let applies = |miss: &&Miss| {
             (miss.differs.is_empty() || miss.differs.iter().any(differs))
                 && Expr::parse(&miss.r#where).is_ok_and(holds)
         };
-        known().into_iter().filter(applies).map(|miss| miss.text).collect()
+        KNOWN.iter().filter(applies).map(|miss| miss.text.clone()).collect()
     }
 }
 
@@ -47,8 +49,8 @@ mod tests {
 
     #[test]
     fn each_names_keys_that_exist() {
-        assert!(!known().is_empty());
-        for miss in known() {
+        assert!(!KNOWN.is_empty());
+        for miss in KNOWN.iter() {
             assert!(Expr::parse(&miss.r#where).unwrap().is_about_keys());
             assert!(miss.differs.iter().all(|name| find_key(name).is_ok()));
         }

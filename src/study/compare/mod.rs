@@ -84,7 +84,7 @@ impl Comparison {
         let [base, other] = [&self.sides[0], &self.sides[side]]
             .map(|side| Some((&side.prediction.as_ref()?.estimate.means, side.cases.as_ref()?)));
         let (low, high) = uncertainty::ratio(base?, other?, metric)?;
-        let row = self.points[0].metrics.iter().find(|row| row.name == metric.name())?;
+        let row = self.points[0].row(metric)?;
         let change = row.changes[side]?;
         let (percent, noise) = (change.percent()?, change.ci95_pct().unwrap_or(0.0));
         let reach = |ratio: f64| noise.hypot(100.0 * (ratio - 1.0) - percent);
@@ -121,8 +121,12 @@ impl Point {
             || self.bottlenecks.iter().flatten().collect::<BTreeSet<_>>().len() > 1
     }
 
+    pub fn row(&self, metric: Metric) -> Option<&Row> {
+        self.metrics.iter().find(|row| row.name == metric.name())
+    }
+
     pub fn throughput(&self) -> Option<&Row> {
-        self.metrics.iter().find(|row| row.name == Metric::Throughput.name())
+        self.row(Metric::Throughput)
     }
 }
 

@@ -67,7 +67,7 @@ impl Parts {
         self.0.iter().try_for_each(|part| folder.journal.import(&part.join(JOURNAL)))?;
         let appraisals = self.0.iter().map(|part| part.join(APPRAISALS)).filter(|one| one.exists());
         appraisals.into_iter().try_for_each(|path| folder.appraisals.import(&path))?;
-        run::pass(sweep, folder, gates, true, progress)
+        run::pass(sweep, Some(folder), gates, true, progress, &mut |_| {})
     }
 }
 

@@ -36,6 +36,8 @@ pub use folder::{Folder, JOURNAL, RESULTS};
 pub use forecast::{Forecast, forecast};
 pub use merge::Parts;
 pub use point::Precision;
+#[cfg(feature = "python")]
+pub use results::{Cell, cells, header};
 pub use row::Row;
 pub use run::{Gates, run};
 pub use summary::Summary;

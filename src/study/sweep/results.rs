@@ -6,7 +6,7 @@ use super::folder::RESULTS;
 use super::point::Point;
 use crate::error::{Error, Result};
 use crate::files::{Draft, Out};
-use crate::model::Metric;
+use crate::model::{Bottleneck, Metric};
 use crate::scenario::Value;
 use crate::study::bottleneck::Limit;
 use crate::study::expr::Subject;
@@ -52,31 +52,46 @@ pub fn header(design: &Design) -> csv::StringRecord {
     header
 }
 
-pub fn row(design: &Design, point: &Point) -> csv::StringRecord {
-    let mut row: csv::StringRecord =
-        design.values(point.index).map(|(_, value)| cell(value)).collect();
-    row.push_field(point.limit().map_or("", |limit| limit.first.name()));
-    let status = point.status;
-    for &metric in Metric::ALL {
+/// An entry after a point's keys. A column's entries are all of one kind.
+pub enum Cell {
+    Number(Option<f64>),
+    Count(usize),
+    Flag(Option<bool>),
+    Text(String),
+}
+
+pub fn cells(point: &Point) -> impl Iterator<Item = Cell> {
+    let (range, limit) = (point.range.as_ref(), point.limit());
+    let named = |one: Option<Bottleneck>| Cell::Text(one.map_or("", |it| it.name()).to_owned());
+    let figures = Metric::ALL.iter().flat_map(|&metric| {
         let (mean, ci95) = point.estimate(metric);
+        let is_known = point.status != Status::Invalid && !mean.is_infinite();
         // Adding zero turns -0 into 0.
-        row.extend([mean, ci95].map(|number| match status {
-            Status::Invalid => String::new(),
-            _ if mean.is_infinite() => String::new(),
-            _ => (number + 0.0).to_string(),
-        }));
-    }
-    row.extend(point.range.as_ref().map_or_else(Default::default, |range| {
-        let (low, high) = range.ends(Metric::Throughput);
-        let unknowns =
-            Vec::from_iter(range.widest.iter().map(|one| one.unknown.as_str())).join(" ");
-        [low.to_string(), high.to_string(), unknowns, range.cliff.is_some().to_string()]
-    }));
-    row.push_field(
-        point.limit().and_then(Limit::second).map_or("", |bottleneck| bottleneck.name()),
-    );
-    row.extend([point.replications().to_string(), status.name().to_owned(), inert(&point.message)]);
-    row
+        [mean, ci95].map(|number| Cell::Number(is_known.then_some(number + 0.0)))
+    });
+    let (low, high) = range.map(|range| range.ends(Metric::Throughput)).unzip();
+    let unknowns = range.iter().flat_map(|range| &range.widest).map(|one| one.unknown.as_str());
+    [named(limit.map(|limit| limit.first))].into_iter().chain(figures).chain([
+        Cell::Number(low),
+        Cell::Number(high),
+        Cell::Text(Vec::from_iter(unknowns).join(" ")),
+        Cell::Flag(range.map(|range| range.cliff.is_some())),
+        named(limit.and_then(Limit::second)),
+        Cell::Count(point.replications()),
+        Cell::Text(point.status.name().to_owned()),
+        Cell::Text(point.message.clone()),
+    ])
+}
+
+pub fn row(design: &Design, point: &Point) -> csv::StringRecord {
+    let text = |cell: Cell| match cell {
+        Cell::Number(Some(number)) => number.to_string(),
+        Cell::Count(count) => count.to_string(),
+        Cell::Flag(Some(flag)) => flag.to_string(),
+        Cell::Text(text) => inert(&text),
+        Cell::Number(None) | Cell::Flag(None) => String::new(),
+    };
+    design.values(point.index).map(|(_, value)| cell(value)).chain(cells(point).map(text)).collect()
 }
 
 fn cell(value: &Value) -> String {

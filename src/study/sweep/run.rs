@@ -37,13 +37,14 @@ impl Gates {
     pub fn open(
         sweep: &Sweep,
         baseline: Option<(&Path, &[Allowance])>,
-        out: &Path,
+        out: Option<&Path>,
         judge: Judge,
         metrics: Vec<Metric>,
     ) -> Result<Self> {
         let real = |path: &Path| path.canonicalize().ok();
         let own = baseline.and_then(|(path, _)| real(path));
-        if own.is_some() && [real(out), real(&out.join(RESULTS))].contains(&own) {
+        let holds = |out: &Path| [real(out), real(&out.join(RESULTS))].contains(&own);
+        if own.is_some() && out.is_some_and(holds) {
             return Err(Error::new(
                 "the results would overwrite their baseline; give another --out",
             ));
@@ -111,14 +112,17 @@ impl Gates {
     }
 }
 
-/// Simulates what the folder lacks and writes `results.csv`. `progress` is called for each point.
+/// Simulates what the folder lacks and writes `results.csv`. Without a folder it writes nothing.
+///
+/// `progress` is called as each point is done, and `take` gets the points in their order.
 pub fn run(
     sweep: &Sweep,
-    folder: &Folder,
+    folder: Option<&Folder>,
     gates: &Gates,
     progress: &(dyn Fn() + Sync),
+    take: &mut dyn FnMut(&Point),
 ) -> Result<Summary> {
-    pass(sweep, folder, gates, false, progress)
+    pass(sweep, folder, gates, false, progress, take)
 }
 
 /// Points that differ only in their memory are often one run, so one thread takes them in turn,
@@ -140,38 +144,45 @@ pub(super) fn tasks(design: &Design, batch: &[usize]) -> Vec<Vec<usize>> {
 /// If `is_stored`, the journal must have each point's own replications.
 pub(super) fn pass(
     sweep: &Sweep,
-    folder: &Folder,
+    folder: Option<&Folder>,
     gates: &Gates,
     is_stored: bool,
     progress: &(dyn Fn() + Sync),
+    take: &mut dyn FnMut(&Point),
 ) -> Result<Summary> {
     let (design, points) = (&sweep.design, Vec::from_iter(sweep.points()));
     let mut summary = gates.summary(sweep, Metric::ALL);
-    summary.warnings.extend(folder.warnings.entries());
+    summary.warnings.extend(folder.iter().flat_map(|folder| folder.warnings.entries()));
 
     let source = Source::new(folder, points.len());
-    let mut writer = Writer::create(&folder.out, &results::header(design))?;
+    let writer = folder.map(|folder| Writer::create(&folder.out, &results::header(design)));
+    let mut writer = writer.transpose()?;
     for batch in points.chunks((BATCH_PER_THREAD * lab::threads()).min(BATCH_MAX)) {
         let evaluate = |index: usize| {
             source.check()?;
             let (point, estimate) = Point::evaluate(sweep, index, &source, is_stored)?;
             let rulings = gates.rule(sweep, &point, estimate);
             progress();
-            Ok((results::row(design, &point), Box::new(point), rulings))
+            Ok((folder.map(|_| results::row(design, &point)), Box::new(point), rulings))
         };
         let finished =
             lab::each(tasks(design, batch), |task| Vec::from_iter(task.into_iter().map(evaluate)));
         let mut finished = finished.into_iter().flatten().collect::<Result<Vec<_>>>()?;
         finished.sort_by_key(|(_, point, _)| point.index);
         for (row, point, rulings) in finished {
-            writer.write(&row)?;
+            if let Some((writer, row)) = writer.as_mut().zip(row) {
+                writer.write(&row)?;
+            }
+            take(&point);
             summary.add(&point, rulings);
         }
     }
     source.check()?;
-    folder.journal.sync()?;
-    writer.finish(&folder.out)?;
-    manifest::write(&folder.out, &Manifest::new(sweep))?;
+    if let Some((folder, writer)) = folder.zip(writer) {
+        folder.journal.sync()?;
+        writer.finish(&folder.out)?;
+        manifest::write(&folder.out, &Manifest::new(sweep))?;
+    }
     summary.simulated = source.store.simulated.load(Ordering::Relaxed);
     summary.replications = source.store.used.load(Ordering::Relaxed);
     summary.finish(design);

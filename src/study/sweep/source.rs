@@ -35,13 +35,13 @@ impl Appraisal {
 }
 
 pub struct Source<'a> {
-    folder: &'a Folder,
+    folder: Option<&'a Folder>,
     pub lab: Lab,
     pub store: Arc<Journaled>,
 }
 
 pub struct Journaled {
-    journal: Arc<Journal<Record>>,
+    journal: Option<Arc<Journal<Record>>>,
     /// A thread that waits for a run starts another point on the same stack, so that nesting is
     /// kept to the sweeps that need it to fill the cores.
     has_few_points: bool,
@@ -58,14 +58,18 @@ impl Store for Journaled {
         replications: ops::Range<u64>,
         simulate: &(dyn Fn(u64) -> Record + Sync),
     ) -> Vec<Record> {
-        let identity = Identity::new(scenario);
+        let kept = self.journal.as_ref().map(|journal| (journal, Identity::new(scenario)));
         let fetch = |replication: u64| {
-            let (id, note) = (identity.of(replication), |cause| drop(self.failure.set(cause)));
             self.used.fetch_add(1, Ordering::Relaxed);
-            self.journal.get(id).map_err(note).ok().flatten().unwrap_or_else(|| {
+            let fresh = || {
                 self.simulated.fetch_add(1, Ordering::Relaxed);
-                let record = simulate(replication);
-                self.journal.put(id, &record).unwrap_or_else(note);
+                simulate(replication)
+            };
+            let Some((journal, identity)) = &kept else { return fresh() };
+            let (id, note) = (identity.of(replication), |cause| drop(self.failure.set(cause)));
+            journal.get(id).map_err(note).ok().flatten().unwrap_or_else(|| {
+                let record = fresh();
+                journal.put(id, &record).unwrap_or_else(note);
                 record
             })
         };
@@ -78,9 +82,9 @@ impl Store for Journaled {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(folder: &'a Folder, points: usize) -> Self {
+    pub fn new(folder: Option<&'a Folder>, points: usize) -> Self {
         let store = Arc::new(Journaled {
-            journal: Arc::clone(&folder.journal),
+            journal: folder.map(|folder| Arc::clone(&folder.journal)),
             has_few_points: points <= FEW_POINTS * lab::threads(),
             used: 0.into(),
             simulated: 0.into(),
@@ -96,13 +100,14 @@ impl<'a> Source<'a> {
 
     pub fn has(&self, scenario: &Scenario, count: u64) -> bool {
         let identity = Identity::new(scenario);
-        (0..count).all(|one| self.folder.journal.has(identity.of(one)))
+        self.folder.is_some_and(|folder| (0..count).all(|one| folder.journal.has(identity.of(one))))
     }
 
     pub fn appraise(&self, estimate: &Estimate, with_range: bool) -> Result<Appraisal> {
+        let Some(folder) = self.folder else { return Ok(Appraisal::of(estimate, with_range)) };
         let unknowns = super::manifest::unknowns(&estimate.scenario);
         let name = format!("{} {with_range} {unknowns:?}", estimate.count());
         let id = Identity::new(&estimate.scenario).named(&name);
-        self.folder.appraisals.get_or_add(id, || Appraisal::of(estimate, with_range))
+        folder.appraisals.get_or_add(id, || Appraisal::of(estimate, with_range))
     }
 }
