@@ -246,6 +246,19 @@ fn a_throughput_alone_moves_the_costs_part_of_the_way_and_none_that_the_user_set
 }
 
 #[test]
+fn one_throughput_that_is_several_times_too_low_is_not_taken_for_the_hosts_costs() {
+    let lab = Lab::new();
+    lab.write("slow.txt", &iperf3(28.0));
+    for (source, most) in [("measure", 1.05), ("other-hosts", 1.5)] {
+        let result =
+            lab.json(&format!("calibrate host.toml slow.txt --set host.costs_from={source}"));
+        let error = item(&result["runs"][0]["errors"], "metric", "throughput_gbps");
+        let [before, after] = ["before", "predicted"].map(|field| number(&error[field]));
+        assert!(before > 3.0 * 28.0 && before / after < most, "{source}: {before} and {after}");
+    }
+}
+
+#[test]
 fn symbols_are_mapped_through_renames_and_only_for_the_receiver() {
     let lab = Lab::new();
     let rows = [

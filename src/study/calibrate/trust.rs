@@ -11,9 +11,11 @@ use crate::scenario::uncertain::{Family, Subject};
 use crate::study::prediction::Prediction;
 use crate::study::stats::three_digits;
 
-/// The deviation of the logarithm of the factor that one throughput suggests. It is the scatter over
-/// real runs on a veth pair.
+/// The scatter of the logarithm of the factor that one throughput suggests, over real runs on a veth
+/// pair. A few of those are several times off, so it is that of Student's t with `FREEDOM` degrees.
 pub const RUN_ERROR: f64 = 0.2;
+const FREEDOM: f64 = 3.0;
+const REWEIGHINGS: usize = 20;
 /// Assumed: how far a host's speed has moved since it was measured.
 const DRIFT: f64 = 0.05;
 /// A likely range holds 80%, which is this many deviations each way.
@@ -59,7 +61,10 @@ fn share(base: &Scenario, factor: f64, runs: usize) -> f64 {
     let doubt = deviation(Family::All).powi(2) + families / (2 * Family::PARTS.len()) as f64;
     // The ranges of a measured host are mostly the model's own error, which no factor mends.
     let doubt = if base.is_measured() { DRIFT * DRIFT } else { doubt };
-    let error = RUN_ERROR / (runs as f64).sqrt();
-    // Where the given costs are plainly wrong, no more than one deviation is left unexplained.
-    (doubt / (doubt + error * error)).max(1.0 - error / libm::log(factor).abs())
+    // The more of a miss is left unexplained, the likelier it is that something else slowed the runs.
+    (0..REWEIGHINGS).fold(0.0, |share, _| {
+        let left = (1.0 - share) * libm::log(factor);
+        let variance = (FREEDOM * RUN_ERROR * RUN_ERROR + left * left) / (FREEDOM + 1.0);
+        doubt / (doubt + variance / runs as f64)
+    })
 }
