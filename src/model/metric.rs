@@ -83,7 +83,7 @@ metrics! {
     CqFull "zcrx.cq_full" "1/s" "Receive passes that a full completion queue cut short";
     Enospc "zcrx.enospc" "1/s" "Requests that ended with ENOSPC";
     CacheMiss "copy.cache_miss_pct" "%" "The share of copied bytes that had left the cache";
-    PagesPosted "pages.posted" "pages" "Payload pages of 4 KiB in the RX rings, on average";
+    PagesPosted "pages.posted" "pages" "Payload pages of 4 KiB in the RX rings, with `driver.spare_per_entry`: on average, or when a stall ended the run";
     PagesQueued "pages.queued" "pages" "Those filled and not yet read, or read and waiting for their skb to be freed";
     PagesHeld "pages.held" "pages" "Those that the application has and may not or does not yet return";
     PagesIdle "pages.idle" "pages" "Those in a pool, a refill ring or the provider";

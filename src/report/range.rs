@@ -63,7 +63,7 @@ pub fn tell(answer: &mut Answer<'_>, range: Option<&Range>, unknowns: usize) {
 }
 
 /// For a result that has no range.
-pub const NOISE_ONLY: &str = "The ± is only the simulation's own noise. A real host may differ by \
+pub const NOISE_ONLY: &str = "Any ± is only the simulation's own noise. A real host may differ by \
     far more, and this result has no likely range to say how much.";
 
 /// How such ranges have fared on the corpus.

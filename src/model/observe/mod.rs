@@ -127,7 +127,7 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
         monitor;
     let (host, end) = (live.view(), window.end());
     let trace = tracer.map_or(trace, |tracer| tracer.finish(host));
-    // A stalled host stays as it is, so its last state counts for the rest of the run.
+    // Where the pages were when a host stalled shows why, so that counts for the rest of the run.
     let unseen = end.saturating_sub(host.sched.now().max(window.warmup)).0 / interval.0;
     census.add(&Census::of(host), (unseen + 1) as f64);
     let stall = stall.or_else(|| stall::partial(host, end - Time(window.duration.0 / 2)));

@@ -36,7 +36,7 @@ pub fn history(page: &mut Page, prediction: &Prediction, recording: &Outcome) {
     let warmup = recording.window.warmup;
     let history = History { samples: &recording.series, warmup };
     page.section("Pages")
-        .paragraph(&format!("On average: {}.", tables::page_summary(prediction)))
+        .paragraph(&format!("{}.", tables::page_summary(prediction)))
         .plot(
             "pages",
             history.pages(),

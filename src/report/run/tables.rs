@@ -205,7 +205,19 @@ pub(super) fn flow_summary(prediction: &Prediction) -> String {
 
 pub(super) fn page_summary(prediction: &Prediction) -> String {
     let places = PLACES.map(|(name, metric)| format!("{} {name}", pages(prediction.mean(metric))));
-    format!("{}; peak in use {}", places.join(", "), size(prediction.mean(Metric::MemoryPeak)))
+    let (places, peak) = (places.join(", "), size(prediction.mean(Metric::MemoryPeak)));
+    if prediction.throughput_gbps() > 0.0 {
+        return format!("{places} on average; peak in use {peak}");
+    }
+    // Otherwise a ring that ran empty would seem to have buffers.
+    let settings = prediction.scenario().settings();
+    let spare = (settings.spare_memory() * settings.nic.queues * settings.nic.count).0 as f64;
+    let posted = prediction.mean(Metric::PagesPosted) * PAGE_SIZE.0 as f64;
+    let spare = match spare > 0.0 && posted >= spare {
+        true => format!(". {} of what is posted can take no full-size segment", size(spare)),
+        false => String::new(),
+    };
+    format!("{places} when it stopped; peak in use {peak}{spare}")
 }
 
 pub(super) fn request_summary(prediction: &Prediction) -> String {

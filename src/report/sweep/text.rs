@@ -162,14 +162,14 @@ pub(super) fn census(summary: &Summary) -> String {
         format!("{} at {}", words::limit(one), counted(count as u64, "point"))
     }));
     let troubles = [
-        (Status::Overloaded, "Overloaded"),
-        (Status::Trapped, "With a second, slow state"),
-        (Status::Invalid, "With values that do not go together"),
-        (Status::Impossible, "Cannot exist"),
+        (Status::Overloaded, "The host is overloaded"),
+        (Status::Trapped, "It can fall into a second, slow state"),
+        (Status::Invalid, "The values do not go together"),
+        (Status::Impossible, "No such host can exist"),
     ];
     let troubles = troubles.map(|(status, words)| match summary.count(status) {
         0 => String::new(),
-        count => format!(" {words}: {count}."),
+        count => format!(" {words} at {}.", counted(count as u64, "point")),
     });
     let limits = match parts.join(", ") {
         none if none.is_empty() => none,

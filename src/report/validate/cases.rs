@@ -77,7 +77,7 @@ fn parts(result @ Reproduction { case, .. }: &Reproduction) -> Vec<Part<'_>> {
     parts.extend(plots::of_points(result));
     parts.extend([
         Part::table("Throughput in Gbit/s", throughput(result)),
-        Part::table("Other measurements", figures("metric", others)),
+        Part::table("Measured and predicted", figures("metric", others)),
         Part::table("Side by side; counts are per second", side_by_side(result)),
         Part::table(&functions, figures("function", result.functions.iter())),
         Part::table(LOSSES, losses(result)),
