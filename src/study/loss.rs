@@ -8,6 +8,11 @@ use crate::model::{Bottleneck, Drag, Metric, Metrics};
 const LOSS: f64 = 0.1;
 /// The factor by which a count for each byte must move to be that reason.
 const NOTABLE: f64 = 1.25;
+/// A sender that waits for the window this long is held by it, unless a core this busy closes it.
+const WINDOW_PCT: f64 = 50.0;
+const BUSY_PCT: f64 = 90.0;
+/// Jitter of this share of a connection's time for a request takes connections out of step.
+const SHAKE: f64 = 0.1;
 
 /// Whether `gbps` is clearly less than a mean with its interval.
 pub fn is_clear((mean, ci95): (f64, f64), gbps: f64) -> bool {
@@ -28,6 +33,15 @@ pub fn cause(before: &Metrics, after: &Metrics, limit: Bottleneck) -> Option<Str
         })
     })
     .or_else(|| {
+        let [old, new] = [before, after].map(|one| one[Metric::Rcvbuf] / 1024.0);
+        let is_held = after[Metric::SenderRwnd] > WINDOW_PCT && after[Metric::CpuBusiest] < BUSY_PCT;
+        (is_held && old > NOTABLE * new).then(|| {
+            format!(
+                "TCP's receive buffer stays at {new:.0} KiB in place of {old:.0}, and the sender waits for its window"
+            )
+        })
+    })
+    .or_else(|| {
         (limit.is_cpu() && old > NOTABLE * new).then(|| {
             format!("GRO joins {new:.1} segments in place of {old:.1}, and each skb takes work")
         })
@@ -40,4 +54,29 @@ pub fn of_runs(base: &Estimate, records: &[Record]) -> Option<String> {
     let before = (base.throughput(), base.ci95[Metric::Throughput]);
     cause(&base.means, &after, record::evidence(records))
         .filter(|_| is_clear(before, after[Metric::Throughput]))
+}
+
+/// The same, with further runs where the counters show no cause.
+pub fn tested(base: &Estimate, new: &Estimate) -> Option<String> {
+    of_runs(base, &new.records).or_else(|| in_step(base, new))
+}
+
+/// Connections that each wait for their response can lock into a slower rhythm, which jitter undoes.
+fn in_step(base: &Estimate, new: &Estimate) -> Option<String> {
+    let [old_jitter, new_jitter] = [base, new].map(|one| one.scenario.settings().link.jitter);
+    let is_candidate = new.evidence() == Bottleneck::Clients
+        && old_jitter == new_jitter
+        && is_clear(base.of(Metric::Throughput), new.throughput());
+    is_candidate.then_some(())?;
+    let traffic = &new.scenario.settings().traffic;
+    let turn = (traffic.flows * traffic.depth) as f64 / new.means[Metric::Requests];
+    let jitter = format!("link.jitter={:.0}us", (1e6 * SHAKE * turn).ceil());
+    let shaken = |one: &Estimate| Some(one.lab.in_passing(&one.scenario.with_words(&jitter).ok()?));
+    let lost = |base: &Estimate, new: &Estimate| 1.0 - new.throughput() / base.throughput();
+    let left = lost(&shaken(base)?, &shaken(new)?);
+    (left < lost(base, new) / 2.0).then(|| {
+        format!(
+            "the connections fall into step with each other or with the interrupts, and {jitter} undoes most of the loss"
+        )
+    })
 }

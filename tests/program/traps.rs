@@ -54,6 +54,38 @@ fn an_mtu_just_past_a_page_is_explained_by_run_compare_and_sweep() {
     }
 }
 
+fn why_slower(settings: &str, change: &str) -> Option<String> {
+    let all =
+        format!("run.warmup=50ms run.duration=50ms run.replications=3 nic.queues=1 {settings}");
+    let sets = String::from_iter(all.split_whitespace().map(|one| format!(" --set {one}")));
+    let line = format!("compare hosts/spr-idpf --no-range{sets} --with {change}");
+    let compared = Site::new().json(&line, 0);
+    let new = &compared["points"][0]["metrics"]["throughput_gbps"][1];
+    assert!(number(&new["change_pct"]) < -10.0, "{change}: {new}");
+    compared["sides"][1]["why_slower"].as_str().map(str::to_owned)
+}
+
+#[test]
+fn a_receive_buffer_that_stops_growing_is_a_reason_and_a_slow_reader_is_not_taken_for_it() {
+    let host = "host.clock=2251MHz link.rate=200Gbps link.mtu=4065 link.rtt=20us nic.gro=hw \
+        nic.rx_usecs=50us app.api=copy app.placement=separate app.read_size=16KiB kernel.version=7.3 \
+        nic.rx_ring=4096 kernel.tcp_rmem_max=64MiB";
+    assert_has(&why_slower(host, "link.mtu=4148").unwrap(), "receive buffer stays at");
+    let slow = why_slower(host, "app.work_per_byte=4").unwrap_or_default();
+    assert!(!slow.contains("receive buffer"), "{slow}");
+}
+
+#[test]
+fn connections_that_fall_into_step_are_a_reason_and_a_longer_path_is_not_taken_for_it() {
+    let host = "host.clock=2830MHz link.rtt=200us nic.rx_usecs=51us traffic.flows=4 app.api=copy \
+        app.placement=separate traffic.pattern=requests traffic.requests_per_s=20000 app.workers=1 \
+        app.service_time=2us";
+    assert_has(&why_slower(host, "nic.rx_usecs=50us").unwrap(), "fall into step");
+    for change in ["link.rtt=400us", "link.jitter=1ms"] {
+        assert_eq!(why_slower(host, change), None, "{change}");
+    }
+}
+
 #[test]
 fn with_adaptive_moderation_cpu_follows_the_load_and_not_the_memory() {
     let site = Site::new();

@@ -103,10 +103,10 @@ pub(super) fn headline(comparison: &Comparison, side: usize) -> Option<String> {
     })
 }
 
-/// Why a side is clearly slower than the base, if its counters show a loss that the base has not.
+/// Why a side is clearly slower than the base, if that can be shown.
 pub(super) fn why_slower(comparison: &Comparison, side: usize) -> Option<String> {
     let [base, new] = [0, side].map(|at| comparison.sides[at].prediction.as_ref());
-    let clause = loss::of_runs(&base?.estimate, &new?.estimate.records)?;
+    let clause = loss::tested(&base?.estimate, &new?.estimate)?;
     Some(format!("With {}, {clause}.", label(comparison, side)))
 }
 
