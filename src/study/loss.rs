@@ -8,8 +8,8 @@ use crate::model::{Bottleneck, Drag, Metric, Metrics};
 const LOSS: f64 = 0.1;
 /// The factor by which a count for each byte must move to be that reason.
 const NOTABLE: f64 = 1.25;
-/// A sender that waits for the window this long is held by it, unless a core this busy closes it.
-const WINDOW_PCT: f64 = 50.0;
+const MOST_PCT: f64 = 50.0;
+/// Behind a core this busy, a closed window is a symptom.
 const BUSY_PCT: f64 = 90.0;
 /// Jitter of this share of a connection's time for a request takes connections out of step.
 const SHAKE: f64 = 0.1;
@@ -27,14 +27,21 @@ pub fn cause(before: &Metrics, after: &Metrics, limit: Bottleneck) -> Option<Str
         |one: &Metrics| one[Metric::ReadCalls] * one[Metric::ReadFrags] / one[Metric::Throughput];
     let more_frags = frags(after) / frags(before);
     let [old, new] = [before, after].map(|one| one[Metric::SkbSegments]);
+    // Its share of the cycles cannot rise by much once it is most of them.
+    let provider = |one: &Metrics| one[Metric::ProviderCycles] * one[Metric::CyclesPerPage];
+    let dearer = provider(after) / provider(before);
     drag.or_else(|| {
+        (before[Metric::ProviderCycles] > MOST_PCT && dearer > NOTABLE)
+            .then(|| format!("the provider takes {dearer:.1} times as many cycles for a page"))
+    })
+    .or_else(|| {
         (more_frags > NOTABLE).then(|| {
             format!("the same bytes come in {more_frags:.1} times as many frags, and each frag takes work")
         })
     })
     .or_else(|| {
         let [old, new] = [before, after].map(|one| one[Metric::Rcvbuf] / 1024.0);
-        let is_held = after[Metric::SenderRwnd] > WINDOW_PCT && after[Metric::CpuBusiest] < BUSY_PCT;
+        let is_held = after[Metric::SenderRwnd] > MOST_PCT && after[Metric::CpuBusiest] < BUSY_PCT;
         (is_held && old > NOTABLE * new).then(|| {
             format!(
                 "TCP's receive buffer stays at {new:.0} KiB in place of {old:.0}, and the sender waits for its window"

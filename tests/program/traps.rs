@@ -54,11 +54,13 @@ fn an_mtu_just_past_a_page_is_explained_by_run_compare_and_sweep() {
     }
 }
 
-fn why_slower(settings: &str, change: &str) -> Option<String> {
+/// `host` is a scenario's name and then its settings.
+fn why_slower(host: &str, change: &str) -> Option<String> {
+    let (name, settings) = host.split_once(' ').unwrap();
     let all =
         format!("run.warmup=50ms run.duration=50ms run.replications=3 nic.queues=1 {settings}");
     let sets = String::from_iter(all.split_whitespace().map(|one| format!(" --set {one}")));
-    let line = format!("compare hosts/spr-idpf --no-range{sets} --with {change}");
+    let line = format!("compare {name} --no-range{sets} --with {change}");
     let compared = Site::new().json(&line, 0);
     let new = &compared["points"][0]["metrics"]["throughput_gbps"][1];
     assert!(number(&new["change_pct"]) < -10.0, "{change}: {new}");
@@ -67,7 +69,7 @@ fn why_slower(settings: &str, change: &str) -> Option<String> {
 
 #[test]
 fn a_receive_buffer_that_stops_growing_is_a_reason_and_a_slow_reader_is_not_taken_for_it() {
-    let host = "host.clock=2251MHz link.rate=200Gbps link.mtu=4065 link.rtt=20us nic.gro=hw \
+    let host = "hosts/spr-idpf host.clock=2251MHz link.rate=200Gbps link.mtu=4065 link.rtt=20us nic.gro=hw \
         nic.rx_usecs=50us app.api=copy app.placement=separate app.read_size=16KiB kernel.version=7.3 \
         nic.rx_ring=4096 kernel.tcp_rmem_max=64MiB";
     assert_has(&why_slower(host, "link.mtu=4148").unwrap(), "receive buffer stays at");
@@ -76,8 +78,18 @@ fn a_receive_buffer_that_stops_growing_is_a_reason_and_a_slow_reader_is_not_take
 }
 
 #[test]
+fn a_provider_that_already_takes_most_cycles_is_a_reason_when_it_gets_dearer() {
+    let host = "hosts/skx-mlx5 host.clock=3668MHz link.rate=200Gbps link.mtu=9000 link.rtt=200us \
+        driver.patched=true nic.queues=4 nic.rx_ring=1024 nic.gro=hw nic.steering=round-robin \
+        traffic.flows=8 app.api=devmem app.placement=separate app.read_size=1MiB app.hold=100us \
+        app.release_batch=64 kernel.version=6.14 sender.send_buffer=16MiB memory.size=183MiB \
+        run.warmup=100ms run.duration=150ms run.replications=4";
+    assert_has(&why_slower(host, "nic.rx_ring=2048").unwrap(), "times as many cycles for a page");
+}
+
+#[test]
 fn connections_that_fall_into_step_are_a_reason_and_a_longer_path_is_not_taken_for_it() {
-    let host = "host.clock=2830MHz link.rtt=200us nic.rx_usecs=51us traffic.flows=4 app.api=copy \
+    let host = "hosts/spr-idpf host.clock=2830MHz link.rtt=200us nic.rx_usecs=51us traffic.flows=4 app.api=copy \
         app.placement=separate traffic.pattern=requests traffic.requests_per_s=20000 app.workers=1 \
         app.service_time=2us";
     assert_has(&why_slower(host, "nic.rx_usecs=50us").unwrap(), "fall into step");
