@@ -164,9 +164,14 @@ def report(title: str, name: str, real: list[Figures], model: list[Figures]) -> 
 
 
 def calibrations(
-    title: str, host: str, points: list[Stream], real: list[Figures], folder: str
+    title: str,
+    host: str,
+    points: list[Stream],
+    real: list[Figures],
+    before: list[Figures],
+    folder: str,
 ) -> None:
-    errors, before = [], predict(host, points)
+    errors = []
     for at, point in enumerate(points[:CALIBRATIONS]):
         out, given = f"{folder}/calibrated.toml", f"throughput_gbps={real[at]['throughput_gbps']}"
         link = Path(folder, "link.txt")
@@ -208,9 +213,10 @@ def main(host: str, seed: str = "1") -> None:
         with running(RECEIVER, *server, "--save", ""):
             served = in_rounds(servers, redis, dice)
 
+        predicted = predict(host, streams)
         for title, is_small in (("16 KiB or more", False), ("under 16 KiB", True)):
             own = [at for at, one in enumerate(streams) if (one.size < 16384) == is_small]
-            real, model = [streamed[at] for at in own], predict(host, [streams[at] for at in own])
+            real, model = [streamed[at] for at in own], [predicted[at] for at in own]
             report(f"iperf3's time for a byte, in calls of {title}", "ns_per_page", real, model)
         model = predict(host, servers)
         report("Redis's rate", "requests_per_s", served, model)
@@ -219,8 +225,11 @@ def main(host: str, seed: str = "1") -> None:
         clock = tomllib.loads(Path(host).read_text())["host"]["clock"]
         unmeasured = Path(folder, "unmeasured.toml")
         unmeasured.write_text(f'extends = "hosts/epyc-mlx5"\nhost.clock = "{clock}"\n')
-        calibrations("iperf3 with hosts/epyc-mlx5", str(unmeasured), streams, streamed, folder)
-        calibrations("iperf3 with the measured host", host, streams, streamed, folder)
+        for title, file, before in (
+            ("hosts/epyc-mlx5", str(unmeasured), predict(str(unmeasured), streams)),
+            ("the measured host", host, predicted),
+        ):
+            calibrations(f"iperf3 with {title}", file, streams, streamed, before, folder)
 
 
 if __name__ == "__main__":

@@ -23,8 +23,6 @@ struct counters {
 
 static void read_counters(struct counters *counters)
 {
-	struct net *sender_net = dev_net(bench.sender);
-
 	*counters = (struct counters){};
 	local_bh_disable();
 	for_each_queue(queue) {
@@ -52,7 +50,7 @@ static void read_counters(struct counters *counters)
 	counters->timeouts = sender_timeouts();
 	counters->steps = bench.steps;
 	counters->steps_timed_out = bench.steps_timed_out;
-	counters->loss_probes = snmp_fold_field(sender_net->mib.net_statistics, LINUX_MIB_TCPLOSSPROBES);
+	counters->loss_probes = sender_loss_probes();
 	local_bh_enable();
 }
 

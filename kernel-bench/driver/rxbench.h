@@ -321,6 +321,7 @@ u64 latency_percentile(u32 percent);
 
 /* steps.c */
 u64 sender_timeouts(void);
+u64 sender_loss_probes(void);
 int steps_write(struct flow *flow);
 #if LIVE
 static inline void steps_count_read(struct flow *flow) {}

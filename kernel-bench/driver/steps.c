@@ -1,16 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A collective: each flow brings one message, and the next step waits for all of them. */
 #include <net/ip.h>
+#include <net/tcp.h>
 
 #include "rxbench.h"
 
 static DECLARE_WAIT_QUEUE_HEAD(step_ends);
-static u64 start, timeouts_before;
+static u64 start, timeouts_before, probes_before;
 static u32 whole;
 
 u64 sender_timeouts(void)
 {
 	return snmp_fold_field(dev_net(bench.sender)->mib.net_statistics, LINUX_MIB_TCPTIMEOUTS);
+}
+
+u64 sender_loss_probes(void)
+{
+	return snmp_fold_field(dev_net(bench.sender)->mib.net_statistics, LINUX_MIB_TCPLOSSPROBES);
 }
 
 int steps_write(struct flow *flow)
@@ -28,10 +34,15 @@ int steps_write(struct flow *flow)
 
 static void end_step(u64 now)
 {
+	/* The probe for a lone segment waits as long as a timeout, and is not counted as one. */
+	bool probed_late = sender_loss_probes() > probes_before &&
+			   now - start >= jiffies_to_nsecs(TCP_RTO_MIN);
+
 	latency_add(now - start);
 	bench.steps++;
-	bench.steps_timed_out += sender_timeouts() > timeouts_before;
+	bench.steps_timed_out += probed_late || sender_timeouts() > timeouts_before;
 	timeouts_before = sender_timeouts();
+	probes_before = sender_loss_probes();
 	whole = 0;
 	start = now + bench.config.compute_ns;
 	wake_up_all(&step_ends);

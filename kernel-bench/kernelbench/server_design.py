@@ -3,8 +3,14 @@
 from .design import GBPS, Design, Dice
 from .scenario import Value
 
-POINTS = {"requests": 60, "messages": 30, "loss": 45, "steps": 60}
+POINTS = {"requests": 60, "messages": 30, "loss": 45, "steps": 60, "tails": 60}
+COLLECTIVES = ("steps", "tails")
 MEMORY = 256 << 20
+# A 99th percentile under random loss takes thousands of steps. A point gets as many as fit in so
+# many segments, within these bounds.
+LOSSY_SEGMENTS = 30e6
+LOSSY_STEPS = (4000, 30_000)
+TIMEOUT_US = 200_000
 
 
 def draw_host(dice: Dice) -> dict[str, Value]:
@@ -60,29 +66,38 @@ def draw_loss(dice: Dice) -> dict[str, Value]:
     }
 
 
-def draw_steps(dice: Dice, host: dict[str, Value]) -> dict[str, Value]:
+def draw_steps(dice: Dice, host: dict[str, Value], always_loses: bool) -> dict[str, Value]:
     values = draw_flows(dice, [2, 4, 8, 16, 16])
+    flows = int(str(values["traffic.flows"]))
     size, compute_us = round(dice.between(32, 4096)), round(dice.between(100, 10_000))
     gbps = float(str(host["link.rate"]).removesuffix("Gbps"))
-    period_us = compute_us + 200 + 8.2 * size * int(str(values["traffic.flows"])) / gbps
+    period_us, warmup, steps = compute_us + 200 + 8.2 * size * flows / gbps, 20, 150
+    loss: dict[str, Value] = {}
+    if always_loses or dice.chance(0.3):
+        loss_pct = float(f"{dice.between(0.0005, 0.1):.2g}")
+        loss = {"link.loss_pct": loss_pct}
+        segments = 1024 * size * flows / int(str(host["link.mtu"]))
+        # A lost last segment waits for the timer.
+        period_us += TIMEOUT_US * flows * loss_pct / 100
+        steps = min(max(round(LOSSY_SEGMENTS / segments), LOSSY_STEPS[0]), LOSSY_STEPS[1])
+        # The windows take several losses to find their level.
+        warmup = steps // 4
     values |= {
         "traffic.pattern": "collective",
         "traffic.message_size": f"{size}KiB",
         "traffic.compute_time": f"{compute_us}us",
-        "run.warmup": f"{20 * period_us:.0f}us",
-        "run.duration": f"{150 * period_us:.0f}us",
+        "run.warmup": f"{warmup * period_us:.0f}us",
+        "run.duration": f"{steps * period_us:.0f}us",
     }
-    if dice.chance(0.3):
-        values["link.loss_pct"] = float(f"{dice.between(0.0005, 0.1):.2g}")
-    return values
+    return values | loss
 
 
 def draw(group: str, number: int) -> Design:
     name = f"{group}-{number:03}"
     dice = Dice(name)
     host = draw_host(dice)
-    if group == "steps":
-        traffic = draw_steps(dice, host)
+    if group in COLLECTIVES:
+        traffic = draw_steps(dice, host, always_loses=group == "tails")
     else:
         draws = {"requests": draw_requests, "messages": draw_messages, "loss": draw_loss}
         traffic = draws[group](dice)

@@ -133,11 +133,11 @@ metrics! {
     StepP99 "step.p99_us" "us" "The 99th percentile of that time";
     StepSlowestP50 "step.slowest_p50_pct" "%" "The slowest flow's part in the median step: the share of it that passes after half of the messages are whole";
     StepSlowestP99 "step.slowest_p99_pct" "%" "The same for the step at the 99th percentile";
-    StepTimeouts "step.timeout_pct" "%" "The share of steps in which a flow has a retransmission timeout";
+    StepTimeouts "step.timeout_pct" "%" "The share of steps in which a flow waits 200 ms or more for TCP's timer. That is a timeout, or the probe for a lost last segment";
     Steps "steps_per_s" "1/s" "Steps that were completed";
     BurstTime "burst.time_pct" "%" "The time in which a step's messages are under way. Any other traffic is one long burst";
     BurstRate "burst.gbps" "Gbit/s" "The throughput in that time";
-    CpuBurst "cpu.burst_pct" "%" "Receiver CPU in that time; 100 is one core";
+    CpuBurst "cpu.burst_pct" "%" "Receiver CPU in that time, without the steps that have a timeout; 100 is one core";
     CpuBurstBusiest "cpu.burst_busiest_pct" "%" "The load of the busiest core in that time";
 }
 

@@ -41,7 +41,9 @@ pub use bottleneck::Bottleneck;
 pub use diagnosis::{PROVIDER_NOTABLE, core_limit, diagnose, is_remainder};
 pub use drag::Drag;
 pub use metric::{Metric, Metrics};
-pub use observe::{DELIVERED_MIN, SPIN_SYMBOL, Trap, USER_SYMBOL, Window, drift, has_settled};
+pub use observe::{
+    DELIVERED_MIN, SPIN_SYMBOL, StepCounts, Trap, USER_SYMBOL, Window, drift, has_settled,
+};
 pub use outcome::*;
 pub use reuse::kin;
 pub use sched::cycles_for_a_return;
@@ -51,7 +53,7 @@ use crate::scenario::Settings;
 use crate::units::Time;
 
 /// Rises whenever a change to the model or the built-in costs moves results.
-pub const MODEL_VERSION: u32 = 13;
+pub const MODEL_VERSION: u32 = 14;
 
 /// Simulates one replication. The same arguments always give the same outcome.
 pub fn run(settings: &Settings, replication: u64, probe: Probe) -> Outcome {

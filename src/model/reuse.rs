@@ -74,7 +74,7 @@ impl Outcome {
             || course.extensions == allowed
             || course.extensions < allowed && has_settled(&self.tenths);
         let is_same = (memory == course.memory || is_enough)
-            && course.steps == Window::steps(settings)
+            && course.steps == StepCounts::of(settings)
             && course.is_watchful == settings.run.extensions.is_some()
             && course.stop == course.first_stop(settings)
             && settings.run.jolt.is_none_or(|jolt| course.jolt == Some(jolt))

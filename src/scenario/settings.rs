@@ -478,7 +478,8 @@ keys! {
         /// early. Setting `run.warmup` or `run.duration` turns all that `off`, unless this key is set with them.
         extensions: Option<u64> = "2", Kind::Count(0, 6), or "off";
         /// The steps of a `collective` that a run measures, in place of `run.duration`. `auto` is 100, or 25 if nothing is lost or random.
-        /// It is more if they are very short, and as few as 10 if they are very long. With `run.extensions` off, `auto` keeps to `run.duration`.
+        /// It is more if they are very short, and as few as 10 if they are very long.
+        /// With `link.loss_pct` it is 400 to 10,000, as far as 30 million segments go, and a third as many warm up. With `run.extensions` off, `auto` keeps to `run.duration`.
         steps: Option<u64> = "auto", Kind::Count(10, 1_000_000), or "auto";
         /// Where the counts show that a host may have a second, slow state, a run ends with jolts: a softirq that is this late,
         /// a reader that pauses for this long, and a burst of loss.

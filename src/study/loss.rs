@@ -3,6 +3,8 @@
 use super::lab::Estimate;
 use super::record::{self, Record};
 use crate::model::{Bottleneck, Drag, Metric, Metrics};
+use crate::scenario::{Value, keys};
+use crate::units::Time;
 
 /// A loss that needs a reason.
 const LOSS: f64 = 0.1;
@@ -74,16 +76,20 @@ fn in_step(base: &Estimate, new: &Estimate) -> Option<String> {
     let is_candidate = new.evidence() == Bottleneck::Clients
         && old_jitter == new_jitter
         && is_clear(base.of(Metric::Throughput), new.throughput());
-    is_candidate.then_some(())?;
+    if !is_candidate {
+        return None;
+    }
     let traffic = &new.scenario.settings().traffic;
     let turn = (traffic.flows * traffic.depth) as f64 / new.means[Metric::Requests];
-    let jitter = format!("link.jitter={:.0}us", (1e6 * SHAKE * turn).ceil());
-    let shaken = |one: &Estimate| Some(one.lab.in_passing(&one.scenario.with_words(&jitter).ok()?));
+    let jitter = Time::from_micros((1e6 * SHAKE * turn).ceil() as u64);
+    let change = [(keys::link::jitter, Value::Time(jitter))];
+    let shaken =
+        |one: &Estimate| Some(one.lab.in_passing(&one.scenario.with_values(&change).ok()?));
     let lost = |base: &Estimate, new: &Estimate| 1.0 - new.throughput() / base.throughput();
     let left = lost(&shaken(base)?, &shaken(new)?);
     (left < lost(base, new) / 2.0).then(|| {
         format!(
-            "the connections fall into step with each other or with the interrupts, and {jitter} undoes most of the loss"
+            "the connections fall into step with each other or with the interrupts, and link.jitter={jitter} undoes most of the loss"
         )
     })
 }

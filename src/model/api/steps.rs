@@ -20,11 +20,14 @@ counters! {
     StepStats {
         started: u64,
         done: u64,
-        /// Those in which a sender's retransmission timer fired.
+        /// Those in which a loss waited for `TCP_RTO_MIN` or more.
         timed_out: u64,
         /// The time in which messages were under way, and how much of it each CPU was busy.
         transfer: Time,
         busy: PerCpu<Time>,
+        /// The same of the finished steps that had no such wait.
+        prompt_transfer: Time,
+        prompt_busy: PerCpu<Time>,
     }
 }
 
@@ -43,7 +46,7 @@ struct Step {
     whole: usize,
     half_at: Option<Time>,
     /// Readings from its start.
-    timeouts: u64,
+    long_waits: u64,
     busy: PerCpu<Time>,
 }
 
@@ -68,12 +71,13 @@ impl Steps {
         sched: &mut Scheduler,
     ) -> Self {
         sched.set_timer(Event::Step, Time::ZERO);
+        let idle = topology.cores.map(|_, _| Time::ZERO);
         Self {
             missing: topology.routes.map(|_, _| Bytes::ZERO),
             current: None,
             next_start: Time::ZERO,
             lengths: BTreeMap::new(),
-            stats: StepStats { busy: topology.cores.map(|_, _| Time::ZERO), ..Default::default() },
+            stats: StepStats { busy: idle.clone(), prompt_busy: idle, ..Default::default() },
             size: Draw::new(
                 traffic.message_size.0,
                 &traffic.message_distribution,
@@ -89,13 +93,13 @@ impl Steps {
             self.missing[flow] = self.size.size(&mut self.random);
             wire.write(flow, self.missing[flow], sched);
         }
-        let (start, timeouts, busy) = (sched.now(), self.timeouts(wire), sched.busy_times());
-        self.current = Some(Step { start, whole: 0, half_at: None, timeouts, busy });
+        let (start, long_waits, busy) = (sched.now(), self.long_waits(wire), sched.busy_times());
+        self.current = Some(Step { start, whole: 0, half_at: None, long_waits, busy });
         self.stats.started += 1;
     }
 
-    fn timeouts(&self, wire: &Wire) -> u64 {
-        self.missing.ids().map(|flow| wire.sender(flow).timeouts()).sum()
+    fn long_waits(&self, wire: &Wire) -> u64 {
+        self.missing.ids().map(|flow| wire.sender(flow).long_waits()).sum()
     }
 
     /// Counts what has been read, and says whether that makes the flow's message whole.
@@ -124,10 +128,16 @@ impl Steps {
         if step.whole < flows {
             return;
         }
-        let timeouts = step.timeouts;
+        let (waits_before, length) = (step.long_waits, now - step.start);
+        let busy = sched.busy_times().since(&step.busy);
         self.stats = self.stats(sched);
         self.stats.done += 1;
-        self.stats.timed_out += u64::from(self.timeouts(wire) > timeouts);
+        if self.long_waits(wire) > waits_before {
+            self.stats.timed_out += 1;
+        } else {
+            self.stats.prompt_transfer += length;
+            self.stats.prompt_busy = self.stats.prompt_busy.map(|cpu, sum| *sum + busy[cpu]);
+        }
         self.current.take().into_iter().for_each(|step| step.record(now, &mut self.lengths));
         self.next_start = now + self.compute_time;
         sched.set_timer(Event::Step, self.next_start);
@@ -158,7 +168,7 @@ impl Steps {
         StepStats {
             transfer: self.stats.transfer + (sched.now() - step.start),
             busy: self.stats.busy.map(|cpu, busy| *busy + more[cpu]),
-            ..self.stats
+            ..self.stats.clone()
         }
     }
 

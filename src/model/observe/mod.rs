@@ -11,6 +11,7 @@ mod nics;
 mod profile;
 mod requests;
 pub(super) mod stall;
+mod step_counts;
 mod steps;
 mod totals;
 mod tracer;
@@ -21,10 +22,11 @@ mod window;
 pub use audit::audit;
 pub use backlog::DELIVERED_MIN;
 pub use profile::{SPIN_SYMBOL, USER_SYMBOL};
+pub use step_counts::StepCounts;
 pub use totals::Totals;
 pub use trap::Trap;
 pub(super) use window::STOPS;
-pub use window::{StepCounts, Window, drift, has_settled};
+pub use window::{Window, drift, has_settled};
 
 use std::ops::Range;
 
@@ -111,12 +113,12 @@ pub fn watch(host: Host<'_>, probe: Probe) -> Outcome {
             memory: settings.memory.size,
             jolt: settings.run.jolt,
             is_watchful: settings.run.extensions.is_some(),
-            steps: Window::steps(settings),
+            steps: StepCounts::of(settings),
             ..Course::default()
         },
     };
 
-    let (window, warmup, tenths) = match Window::steps(settings) {
+    let (window, warmup, tenths) = match StepCounts::of(settings) {
         Some(steps) => monitor.measure_steps(first, steps),
         None => (0..LOOKS)
             .find_map(|stop| monitor.look(stop, first))

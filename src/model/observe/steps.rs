@@ -1,8 +1,9 @@
 //! A collective's metrics, and its measurement, which counts steps and not time.
 
 use super::measure::{Gauge, ratio};
+use super::step_counts::{StepCounts, period_with_timeouts};
 use super::totals::Census;
-use super::window::{StepCounts, Window};
+use super::window::Window;
 use super::{Measurement, Monitor, gbps};
 use crate::model::metric::Metric;
 use crate::model::outcome::CoreUse;
@@ -25,12 +26,16 @@ impl Gauge<'_> {
             metrics[Metric::CpuBurstBusiest] = metrics[Metric::CpuBusiest];
             return;
         };
-        let transfer = stats.transfer.0 as f64;
-        for (core, busy) in cores.iter_mut().zip(stats.busy.iter()) {
-            core.burst_pct = 100.0 * ratio(busy.0 as f64, transfer);
+        // The cores idle through a timeout, so a rare one would hide most of their load.
+        let (time, busy) = match (1..stats.done).contains(&stats.timed_out) {
+            true => (stats.prompt_transfer, &stats.prompt_busy),
+            false => (stats.transfer, &stats.busy),
+        };
+        for (core, busy) in cores.iter_mut().zip(busy.iter()) {
+            core.burst_pct = 100.0 * ratio(busy.0 as f64, time.0 as f64);
         }
         let (share, loads) =
-            (transfer / self.duration.0 as f64, cores.iter().map(|it| it.burst_pct));
+            (stats.transfer.0 as f64 / self.duration.0 as f64, cores.iter().map(|it| it.burst_pct));
         metrics[Metric::BurstTime] = 100.0 * share;
         metrics[Metric::BurstRate] = ratio(metrics[Metric::Throughput], share);
         metrics[Metric::CpuBurst] = loads.clone().sum();
@@ -76,7 +81,8 @@ impl Monitor<'_> {
     fn run_steps(&mut self, count: u64) {
         let settings = self.host.settings();
         let period = settings.step_period().unwrap_or_default();
-        let allowed = Time(period.0.saturating_mul(count * SLOWER_MAX)).min(Time(END_MAX.0 / 12));
+        let expected = period_with_timeouts(settings).unwrap_or_default();
+        let allowed = Time(expected.0.saturating_mul(count * SLOWER_MAX)).min(Time(END_MAX.0 / 12));
         let end = self.now() + allowed + TIMEOUTS_TIME;
         // No start can be passed in a stride that is no longer than the computing.
         let stride = settings.traffic.compute_time.max(Time(period.0 / 8 + 1));

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::step_counts::{STEPS_MIN, STEPS_TIME_MAX, StepCounts};
 use crate::linux::TCP_RTO_MIN;
 use crate::scenario::Settings;
-use crate::scenario::choices::{Distribution, Pattern};
+use crate::scenario::choices::Pattern;
 use crate::units::Time;
 
 /// Halves of a measurement that differ by less than this share of its mean agree.
@@ -21,13 +22,6 @@ const RANDOM_MESSAGES_MIN: u64 = 400;
 const REQUESTS_MIN: u64 = 2000;
 const ROUND_TRIPS_MIN: u64 = 50;
 const HOLDS_MIN: u64 = 5;
-/// The steps of a collective that are measured where some may be slow, where all are alike, and in a short run.
-const STEPS: u64 = 100;
-const STEPS_ALIKE: u64 = 25;
-const STEPS_MIN: u64 = 10;
-/// Short steps are measured for at least this long.
-const STEPS_TIME_MIN: Time = Time::from_millis(50);
-const STEPS_TIME_MAX: Time = Time::from_secs(400);
 /// With fewer periods than this, it must hold a whole number of them.
 const PERIODS_MANY: u64 = 100;
 
@@ -51,46 +45,16 @@ pub struct Window {
     pub duration: Time,
 }
 
-/// A collective's run, in steps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct StepCounts {
-    pub warmup: u64,
-    pub measured: u64,
-    /// What is measured in place of those once a packet has been dropped.
-    pub after_loss: u64,
-}
-
 impl Window {
     /// The one that a run starts with.
     pub fn first(settings: &Settings) -> Self {
-        if let Some((steps, period)) = Self::steps(settings).zip(settings.step_period()) {
+        if let Some((steps, period)) = StepCounts::of(settings).zip(settings.step_period()) {
             let [warmup, duration] = [steps.warmup, steps.measured]
                 .map(|it| Time(period.0.saturating_mul(it)).min(STEPS_TIME_MAX));
             return Self { warmup, duration };
         }
         let given = Self { warmup: settings.run.warmup, duration: settings.run.duration };
         if settings.run.extensions.is_some() { given.stretched(settings) } else { given }
-    }
-
-    /// `None` unless it is a collective for which no time is set.
-    pub fn steps(settings: &Settings) -> Option<StepCounts> {
-        let Settings { host, link, traffic, app, run, .. } = settings;
-        let period = settings.step_period()?;
-        let affordable = (stretch_limit(settings).0 / period.0).max(STEPS_MIN);
-        let usual = |count: u64| count.max(STEPS_TIME_MIN.0 / period.0).min(affordable);
-        let are_alike = link.loss_pct == 0.0
-            && host.other_work_pct == 0.0
-            && host.softirq_delay_interval.is_none()
-            && app.pause == Time::ZERO
-            && traffic.message_distribution == Distribution::Fixed
-            && app.hold_distribution == Distribution::Fixed;
-        let first = usual(if are_alike { STEPS_ALIKE } else { STEPS });
-        let measured = run.steps.or(run.extensions.and(Some(first)))?;
-        Some(StepCounts {
-            warmup: (measured.min(first) / 5).max(STEPS_MIN / 2),
-            measured,
-            after_loss: run.steps.unwrap_or(usual(STEPS)),
-        })
     }
 
     /// At least this long, and long enough for the scenario's traffic, path and application.
@@ -178,7 +142,7 @@ impl Window {
     }
 }
 
-fn stretch_limit(settings: &Settings) -> Time {
+pub(super) fn stretch_limit(settings: &Settings) -> Time {
     Time((segment_time(settings).0 as f64 * STRETCH_SEGMENTS_MAX) as u64).min(STRETCH_MAX)
 }
 

@@ -53,6 +53,27 @@ fn a_timeout_ruins_its_step_and_is_counted() {
 }
 
 #[test]
+fn a_lost_last_segment_waits_for_its_probe_and_counts_though_it_is_no_timeout() {
+    // Each message is one segment, so every loss waits.
+    let lossy = "link.loss_pct=1 traffic.flows=2 traffic.message_size=1KiB run.steps=5000";
+    let metrics = steps(lossy).metrics;
+    assert_near(metrics[StepTimeouts], 2.0, 0.25);
+    assert!(metrics[Timeouts] < 0.1 * metrics[Retransmits], "{}", metrics[Timeouts]);
+}
+
+#[test]
+fn rare_timeouts_leave_the_tail_and_the_load_in_a_burst_alone() {
+    let small = "traffic.flows=4 traffic.message_size=64KiB run.steps=auto run.extensions=2";
+    let clean = steps(small).metrics;
+    for seed in 1..=5 {
+        let lossy = steps(&format!("{small} link.loss_pct=0.1 run.seed={seed}")).metrics;
+        assert!((0.2..0.7).contains(&lossy[StepTimeouts]), "{}", lossy[StepTimeouts]);
+        assert!(lossy[StepP99] < 10e3, "{}", lossy[StepP99]);
+        assert!(lossy[CpuBurst] > 0.6 * clean[CpuBurst], "{}", lossy[CpuBurst]);
+    }
+}
+
+#[test]
 fn memory_that_cannot_hold_a_step_is_a_named_stall() {
     let cause = steps("memory.size=3MiB nic.rx_ring=128 run.duration=1s").stall.unwrap();
     assert!(cause.contains("step") && cause.contains("memory.size"), "{cause}");

@@ -5,7 +5,6 @@ use crate::report::format::{self, Grid, TENFOLD_PCT, number};
 use crate::report::{range, words};
 use crate::scenario::{Origin, find_key};
 use crate::study::compare::{Comparison, Difference, Kind, Point, Reading, Row};
-use crate::study::loss;
 
 /// Figures that differ by less than this percentage are as good as equal.
 const SAME_RATE_PCT: f64 = 1.0;
@@ -105,8 +104,7 @@ pub(super) fn headline(comparison: &Comparison, side: usize) -> Option<String> {
 
 /// Why a side is clearly slower than the base, if that can be shown.
 pub(super) fn why_slower(comparison: &Comparison, side: usize) -> Option<String> {
-    let [base, new] = [0, side].map(|at| comparison.sides[at].prediction.as_ref());
-    let clause = loss::tested(&base?.estimate, &new?.estimate)?;
+    let clause = comparison.why_slower(side)?;
     Some(format!("With {}, {clause}.", label(comparison, side)))
 }
 

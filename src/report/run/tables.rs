@@ -207,7 +207,11 @@ pub(super) fn page_summary(prediction: &Prediction) -> String {
     let places = PLACES.map(|(name, metric)| format!("{} {name}", pages(prediction.mean(metric))));
     let (places, peak) = (places.join(", "), size(prediction.mean(Metric::MemoryPeak)));
     if prediction.throughput_gbps() > 0.0 {
-        return format!("{places} on average; peak in use {peak}");
+        let stalls = match prediction.estimate.stalls() {
+            0 => "",
+            _ => ", with the runs that stalled",
+        };
+        return format!("{places} on average{stalls}; peak in use {peak}");
     }
     // Otherwise a ring that ran empty would seem to have buffers.
     let settings = prediction.scenario().settings();

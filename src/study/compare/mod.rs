@@ -7,12 +7,13 @@ mod side;
 mod source;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 pub use reading::{Difference, Reading};
 pub use side::{Kind, Side, Texts};
 pub use source::Source;
 
-use super::uncertainty;
+use super::{loss, uncertainty};
 use crate::error::{Error, Result};
 use crate::model::{MODEL_VERSION, Metric};
 use crate::scenario::all_keys;
@@ -34,6 +35,8 @@ pub struct Comparison {
     /// One, or one for each point that the sweeps share.
     pub points: Vec<Point>,
     pub warnings: Warnings,
+    /// Empty until it is asked for, since that may take further runs.
+    losses: OnceLock<Vec<Option<String>>>,
 }
 
 pub struct Point {
@@ -76,7 +79,14 @@ impl Comparison {
                 );
             }
         }
-        Ok(Self { settings: differing(&sides), points, sides, warnings })
+        Ok(Self { settings: differing(&sides), points, sides, warnings, losses: OnceLock::new() })
+    }
+
+    /// Why a side is clearly slower than the base, as a clause, if that can be shown.
+    pub fn why_slower(&self, side: usize) -> Option<&str> {
+        let base = &self.sides[0].prediction.as_ref()?.estimate;
+        let why = |side: &Side| loss::tested(base, &side.prediction.as_ref()?.estimate);
+        self.losses.get_or_init(|| self.sides.iter().map(why).collect())[side].as_deref()
     }
 
     /// By how many percent a side is likely to differ from the base, if their unknowns err alike.

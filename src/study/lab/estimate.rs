@@ -1,11 +1,14 @@
 //! A scenario's replications, with their means and intervals.
 
 use super::Lab;
-use crate::model::{Bottleneck, Metric, Metrics, Trap, Window};
+use crate::model::{Bottleneck, Metric, Metrics, StepCounts, Trap};
 use crate::scenario::Scenario;
 use crate::study::record::{self, Record, Status, Trouble};
 use crate::study::{stats, trap};
 use crate::warning::{WarningCode, Warnings};
+
+/// Runs whose tails differ by this factor say little about the tail.
+const TAILS_APART: f64 = 2.0;
 
 #[derive(Clone, Debug)]
 pub struct Estimate {
@@ -80,15 +83,21 @@ impl Estimate {
         let drift = stats::mean(&drifts);
         let agree = drift.abs() > stats::ci95(&drifts).max(0.03 * self.throughput());
         let moving = self.records.iter().filter(|one| !one.settled).count();
+        let tails = record::column(&self.records, Metric::StepP99);
+        let [least, most] = [0.0, 1.0].map(|share| stats::quantile(&tails, share));
         if self.stalls() > 0 {
             None
         } else if let Some(what) = window.lacks(settings) {
             Some(format!("its {} do not hold {what}", window.duration))
         } else if let Some((_, cause)) = record::trouble(&self.records) {
             Some(cause)
+        } else if most > TAILS_APART * least {
+            Some(format!("a step's 99th percentile is from {least:.0} to {most:.0} us in its runs"))
         } else {
+            // One timeout moves a half of a collective's run, and the steps say more.
+            let can_tell = self.records.iter().all(|one| one.metrics[Metric::StepTimeouts] == 0.0);
             let largest = drifts.iter().fold(0.0, |most: f64, one| most.max(one.abs()));
-            (agree || 2 * moving > drifts.len()).then(|| {
+            (can_tell && (agree || 2 * moving > drifts.len())).then(|| {
                 format!("throughput moved by up to {largest:.3} Gbit/s between its halves")
             })
         }
@@ -108,7 +117,7 @@ impl Estimate {
         let may_help = overload.is_none() || lacks || self.throughput() == 0.0;
         if let Some(cause) = self.unsettled().filter(|_| may_help) {
             let keys = match self.scenario.settings().run.extensions {
-                _ if Window::steps(self.scenario.settings()).is_some() => "run.steps",
+                _ if StepCounts::of(self.scenario.settings()).is_some() => "run.steps",
                 Some(_) => "run.extensions",
                 None => "run.warmup or run.duration",
             };

@@ -61,7 +61,10 @@ impl<'a> Gauge<'a> {
         let window = Window { warmup, duration: each - warmup };
         let window = window.stretched(settings);
         // A timeout is longer than the whole of a short run.
-        if base.stalls() > 0 || base.means[Metric::Timeouts] > 0.0 || window.end() * 2 > full {
+        let times_out = base.means[Metric::Timeouts] > 0.0;
+        // Nor does it hold enough of the rare steps that make a tail.
+        let has_rare_steps = settings.step_period().is_some() && settings.link.loss_pct > 0.0;
+        if base.stalls() > 0 || times_out || has_rare_steps || window.end() * 2 > full {
             return None;
         }
         let to_rest = Window { warmup: Time(window.warmup.0 / 4), ..window }.stretched(settings);

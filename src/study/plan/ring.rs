@@ -1,6 +1,6 @@
 //! Whether a ring survives a softirq that comes late.
 
-use crate::model::{Metric, Window};
+use crate::model::{Metric, StepCounts};
 use crate::study::judge;
 use crate::study::lab::Estimate;
 use crate::study::lab::Gauge;
@@ -23,7 +23,7 @@ pub(super) fn fault(base: &Estimate) -> Option<String> {
     // Just before a refill it lasts less than on average.
     let (_, late) = judge::late(&base.scenario)?;
     let mut late = late.settings().clone();
-    if Window::steps(&late).is_some() {
+    if StepCounts::of(&late).is_some() {
         // At the usual interval most delays would fall into the computing.
         let often = Time((2e6 * base.means[Metric::StepP50]) as u64).max(delay * 4);
         late.host.softirq_delay_interval = late.host.softirq_delay_interval.min(Some(often));

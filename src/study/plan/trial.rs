@@ -1,7 +1,7 @@
 //! One candidate, simulated only as often as it takes to judge it.
 
 use super::Question;
-use crate::model::{Bottleneck, Metric, Metrics, Window};
+use crate::model::{Bottleneck, Metric, Metrics, StepCounts, Window};
 use crate::study::bottleneck::Limit;
 use crate::study::expr::{Expr, Reading};
 use crate::study::judge::{self, Figures, Ruling};
@@ -58,9 +58,11 @@ impl Trial {
                 question.scenario(candidate).ok().filter(|it| it.obstacles().is_empty())?;
             let (mut settings, own) =
                 (scenario.settings().clone(), Window::first(scenario.settings()));
-            if let Some(steps) = Window::steps(&settings) {
+            if let Some(steps) = StepCounts::of(&settings) {
                 settings.run.steps = Some(GLANCE_STEPS).filter(|few| 2 * few <= steps.measured);
                 settings.run.steps?;
+                // One timeout among so few steps would rule out a candidate whose tail has none.
+                settings.link.loss_pct = 0.0;
             } else {
                 let duration =
                     Some(Time(own.duration.0 / GLANCE_PART)).filter(|it| *it >= GLANCE_MIN)?;

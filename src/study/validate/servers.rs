@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use super::{Row, Standing};
 use crate::model::Metric;
-use crate::scenario::Settings;
 use crate::scenario::choices::Gro;
+use crate::scenario::{Settings, keys};
 use crate::study::prediction::Prediction;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -14,6 +14,8 @@ enum Group {
     Requests,
     Messages,
     Loss,
+    /// Collectives. Those recorded as `tails` all have random loss.
+    #[serde(alias = "tails")]
     Steps,
 }
 
@@ -33,9 +35,10 @@ pub struct Served {
     acks_per_s: f64,
     latency_p50_us: f64,
     latency_p99_us: f64,
+    step_timeout_pct: Option<f64>,
     peak_bytes: Option<f64>,
     pub scenario: String,
-    pub settings: String,
+    settings: String,
 }
 
 /// Something that both sides measure.
@@ -49,6 +52,8 @@ pub struct Figure {
 }
 
 pub const TARGET_PCT: f64 = 15.0;
+/// Of rarer timeouts the kernel's run has only a handful.
+const COUNTABLE_PCT: f64 = 0.1;
 
 const fn figure(
     name: &'static str,
@@ -59,7 +64,7 @@ const fn figure(
     Figure { name, metric, has_target, kernel }
 }
 
-pub const FIGURES: [Figure; 13] = [
+pub const FIGURES: [Figure; 15] = [
     figure("Packets for each request", Metric::RequestPackets, true, |one, _| {
         one.of(Group::Requests, one.packets_per_request)
     }),
@@ -89,8 +94,14 @@ pub const FIGURES: [Figure; 13] = [
     figure("A collective's median step", Metric::StepP50, true, |one, _| {
         one.of(Group::Steps, one.latency_p50_us)
     }),
-    figure("Its 99th percentile", Metric::StepP99, false, |one, _| {
-        one.of(Group::Steps, one.latency_p99_us)
+    figure("Its 99th percentile, with no loss", Metric::StepP99, true, |one, settings| {
+        one.of(Group::Steps, one.latency_p99_us).filter(|_| settings.link.loss_pct == 0.0)
+    }),
+    figure("Its 99th percentile, with random loss", Metric::StepP99, false, |one, settings| {
+        one.of(Group::Steps, one.latency_p99_us).filter(|_| settings.link.loss_pct > 0.0)
+    }),
+    figure("Its steps with a timeout, from 0.1%", Metric::StepTimeouts, false, |one, _| {
+        one.of(Group::Steps, one.step_timeout_pct?).filter(|share| *share >= COUNTABLE_PCT)
     }),
     figure("Its peak memory", Metric::MemoryPeak, true, |one, _| {
         one.of(Group::Steps, one.peak_bytes?)
@@ -101,6 +112,14 @@ pub const FIGURES: [Figure; 13] = [
 ];
 
 impl Served {
+    /// rxsim runs a collective for as long as it does by default, since its tail depends on that.
+    pub fn settings(&self) -> String {
+        let defaults = [keys::run::extensions, keys::run::replications]
+            .map(|key| format!(" {}={}", key.name, key.default));
+        let more = if self.group == Group::Steps { defaults.concat() } else { String::new() };
+        format!("{}{more}", self.settings)
+    }
+
     fn of(&self, group: Group, value: f64) -> Option<f64> {
         (self.group == group).then_some(value)
     }

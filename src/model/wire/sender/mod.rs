@@ -93,6 +93,8 @@ pub struct Sender {
     /// Whether the first ACK after it is to be answered with new data.
     frto: bool,
     probe: Option<Probe>,
+    /// Probes that left a loss waiting as long as a timeout does, as that of a lone segment must.
+    late_probes: u64,
     min_rtt: Time,
     srtt: Time,
     last_send: Time,
@@ -134,6 +136,7 @@ impl Sender {
             timed_out: false,
             frto: false,
             probe: None,
+            late_probes: 0,
             min_rtt: settings.link.rtt,
             srtt: settings.link.rtt,
             last_send: Time::ZERO,
@@ -201,8 +204,9 @@ impl Sender {
         self.buffer.offer(bytes, now);
     }
 
-    pub fn timeouts(&self) -> u64 {
-        self.stats.timeouts
+    /// How often a loss has waited for `TCP_RTO_MIN` or more.
+    pub fn long_waits(&self) -> u64 {
+        self.stats.timeouts + self.late_probes
     }
 
     /// When a flow that was waiting has reason to ask for the link again.

@@ -240,7 +240,10 @@ impl Sender {
         let (timer, start) = std::mem::replace(&mut self.timer, (Timer::Retransmit, now));
         match timer {
             Timer::Probe if self.probe.is_some() => self.timer.1 = start,
-            Timer::Probe => self.send_loss_probe(now),
+            Timer::Probe => {
+                self.late_probes += u64::from(self.board.has_drops() && now - start >= TCP_RTO_MIN);
+                self.send_loss_probe(now);
+            }
             Timer::Reorder if self.board.mark_lost().is_some() => {
                 self.enter_recovery(now);
                 self.reduce(1, false);
