@@ -3,8 +3,10 @@
 from .design import GBPS, Design, Dice
 from .scenario import Value
 
-POINTS = {"requests": 60, "messages": 30, "loss": 45, "steps": 60, "tails": 60}
+POINTS = {"requests": 60, "messages": 30, "loss": 45, "steps": 60, "tails": 100}
 COLLECTIVES = ("steps", "tails")
+# The length of a run under loss was chosen with so many of the tails in view.
+TAILS_SEEN = 60
 MEMORY = 256 << 20
 # A 99th percentile under random loss takes thousands of steps. A point gets as many as fit in so
 # many segments, within these bounds.
@@ -101,7 +103,8 @@ def draw(group: str, number: int) -> Design:
     else:
         draws = {"requests": draw_requests, "messages": draw_messages, "loss": draw_loss}
         traffic = draws[group](dice)
-    split = "held-out" if number % 3 == 0 else "train"
+    is_held_out = number > TAILS_SEEN if group == "tails" else number % 3 == 0
+    split = "held-out" if is_held_out else "train"
     return Design(name, group, split, "bench/unlimited", host | traffic)
 
 

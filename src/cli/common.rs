@@ -210,7 +210,8 @@ impl Options {
         work: impl FnOnce(Step<'_>) -> T,
     ) -> T {
         let progress = self.progress(steps as u64).with_message(what);
-        let result = work(&|| progress.inc(1));
+        // A plan may try a candidate twice.
+        let result = work(&|| progress.inc(u64::from(progress.position() < steps as u64)));
         progress.finish_and_clear();
         result
     }

@@ -4,7 +4,7 @@
 //! whenever it had seen no timeout, and so count too few of them.
 
 use super::window::stretch_limit;
-use crate::linux::TCP_RTO_MIN;
+use crate::linux::{TCP_FASTRETRANS_THRESH, TCP_RTO_MIN};
 use crate::scenario::Settings;
 use crate::scenario::choices::Distribution;
 use crate::units::Time;
@@ -18,11 +18,14 @@ const STEPS_TIME_MIN: Time = Time::from_millis(50);
 pub(super) const STEPS_TIME_MAX: Time = Time::from_secs(400);
 /// Under random loss the tail is made of rare steps. So many are measured at the least and at the most.
 const LOSSY_STEPS: (u64, u64) = (400, 10_000);
-/// The segments that such a run takes in any case, and those that it may take.
-const LOSSY_SEGMENTS: (u64, u64) = (1_500_000, 30_000_000);
+/// The segments that such a run takes in any case, and that it may take to tell whether its tail has
+/// a wait of a few jiffies, or a timeout.
+const SEGMENTS_USUAL: u64 = 1_500_000;
+const SEGMENTS_FOR_WAITS: u64 = 8_000_000;
+const SEGMENTS_MAX: u64 = 30_000_000;
 /// The share of steps above the 99th percentile.
 const TAIL: f64 = 0.01;
-/// The standard deviations that a run's share of timeouts should keep from `TAIL`.
+/// The standard deviations that a run's share of slow steps should keep from `TAIL`.
 const SIGMAS: f64 = 3.0;
 
 /// A collective's run, in steps.
@@ -62,25 +65,30 @@ impl StepCounts {
     }
 }
 
-/// The steps that it takes to tell whether the 99th percentile is a timeout, if this share of them has one.
-fn steps_to_tell(share: f64) -> f64 {
-    share * (1.0 - share) * (SIGMAS / (share - TAIL)).powi(2)
+/// The steps that it takes to tell whether the 99th percentile is among a share of them.
+fn steps_to_tell(share: f64) -> u64 {
+    (share * (1.0 - share) * (SIGMAS / (share - TAIL)).powi(2)) as u64
 }
 
-/// About the share of steps with a timeout: a message's last segment has no other behind it to show its loss.
-fn timeout_share(settings: &Settings) -> f64 {
-    1.0 - libm::pow(1.0 - settings.link.loss_pct / 100.0, settings.flows() as f64)
+/// The share of steps that lose one of the `last` segments of a message, which only a timer finds.
+///
+/// The very last waits for `TCP_RTO_MIN`, and those before it for a few jiffies.
+fn share_losing(last: u64, settings: &Settings) -> f64 {
+    1.0 - libm::pow(1.0 - settings.link.loss_pct / 100.0, (last * settings.flows()) as f64)
 }
 
 /// The mean time from the start of one step to the next, at the least.
 pub(super) fn period_with_timeouts(settings: &Settings) -> Option<Time> {
-    Some(settings.step_period()? + Time((timeout_share(settings) * TCP_RTO_MIN.0 as f64) as u64))
+    Some(settings.step_period()? + Time((share_losing(1, settings) * TCP_RTO_MIN.0 as f64) as u64))
 }
 
 fn lossy_steps(settings: &Settings, period: Time) -> u64 {
     let each = settings.traffic.message_size.0.div_ceil(settings.mss().0);
-    let segments = each.saturating_mul(settings.flows());
-    let needed = steps_to_tell(timeout_share(settings)) as u64;
-    let wanted = needed.max(LOSSY_SEGMENTS.0 / segments).clamp(LOSSY_STEPS.0, LOSSY_STEPS.1);
-    wanted.min(LOSSY_SEGMENTS.1 / segments).min(STEPS_TIME_MAX.0 / period.0).max(STEPS_MIN)
+    let within = |segments: u64| segments / each.saturating_mul(settings.flows());
+    let [for_timeouts, for_waits] = [1, TCP_FASTRETRANS_THRESH]
+        .map(|last| steps_to_tell(share_losing(last.min(each), settings)));
+    let wanted =
+        within(SEGMENTS_USUAL).max(for_waits.min(within(SEGMENTS_FOR_WAITS))).max(for_timeouts);
+    let affordable = within(SEGMENTS_MAX).min(STEPS_TIME_MAX.0 / period.0);
+    wanted.clamp(LOSSY_STEPS.0, LOSSY_STEPS.1).min(affordable).max(STEPS_MIN)
 }

@@ -64,9 +64,10 @@ fn a_lost_last_segment_waits_for_its_probe_and_counts_though_it_is_no_timeout() 
 #[test]
 fn rare_timeouts_leave_the_tail_and_the_load_in_a_burst_alone() {
     let small = "traffic.flows=4 traffic.message_size=64KiB run.steps=auto run.extensions=2";
-    let clean = steps(small).metrics;
+    let with_costs = |more: &str| outcome(&format!("{STEPS} {small} {more}")).metrics;
+    let clean = with_costs("");
     for seed in 1..=5 {
-        let lossy = steps(&format!("{small} link.loss_pct=0.1 run.seed={seed}")).metrics;
+        let lossy = with_costs(&format!("link.loss_pct=0.1 run.seed={seed}"));
         assert!((0.2..0.7).contains(&lossy[StepTimeouts]), "{}", lossy[StepTimeouts]);
         assert!(lossy[StepP99] < 10e3, "{}", lossy[StepP99]);
         assert!(lossy[CpuBurst] > 0.6 * clean[CpuBurst], "{}", lossy[CpuBurst]);

@@ -175,7 +175,16 @@ fn the_kernels_held_out_errors_are_as_published_for_streams_and_servers() {
     let targets = result.servers.iter().filter(|(figure, _)| figure.has_target);
     let servers = Vec::from_iter(targets.map(|(_, rows)| Score::of(rows).as_is));
     let worst = servers.iter().filter_map(|errors| errors.mean).reduce(f64::max);
+    let errors_of = |name: &str| {
+        let (_, rows) = result.servers.iter().find(|(figure, _)| figure.name == name).unwrap();
+        Score::of(rows).as_is
+    };
+    let step = errors_of("A collective's median step");
+    let tail = errors_of("Its 99th percentile, with random loss");
     check(&[
+        ("steps.p50", percent(step.mean)),
+        ("steps.p99", percent(tail.mean)),
+        ("steps.p99_median", percent(tail.median)),
         ("kernel", markdown(&[scoreboard(&kernel::LINES, &[(split.name(), tally.clone())])])),
         ("kernel.points", tally.points.to_string()),
         ("kernel.full", percent(tally.full.mean)),
@@ -195,6 +204,8 @@ fn the_kernels_held_out_errors_are_as_published_for_streams_and_servers() {
     assert!(tally.short.mean.unwrap() <= 60.0 && tally.short.median.unwrap() <= 15.0, "{tally:?}");
     assert!(tally.knee.mean.unwrap() <= 3.0 && tally.trap.mean.unwrap() <= 20.0, "{tally:?}");
     assert_eq!(tally.knees_lost, 0);
+    // The mean misses its target of 10%, for one point that the manual names.
+    assert!(tail.mean.unwrap() <= 15.0 && tail.median.unwrap() <= 5.0, "{tail:?}");
     assert!(
         worst.unwrap() <= TARGET_PCT && servers.iter().all(|one| one.count >= 5),
         "{servers:?}"

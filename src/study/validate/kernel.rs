@@ -173,7 +173,8 @@ impl Bench {
                     .any(|one| one.stall.is_some() && one.tenths.last() == Some(&0.0)),
             })
         });
-        let served = each(&self.served, |one| Ok((one, predict(&one.scenario, &one.settings())?)));
+        let served =
+            each(&self.served, |one| Ok((one, predict(&one.scenario, &one.settings(overrides))?)));
         let served: Vec<_> = served.into_iter().collect::<Result<_>>()?;
         let rows = |figure: &'static Figure| {
             (figure, served.iter().filter_map(|(one, run)| figure.row(one, run)).collect())

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::{Row, Standing};
 use crate::model::Metric;
 use crate::scenario::choices::Gro;
-use crate::scenario::{Settings, keys};
+use crate::scenario::{Key, Settings, Value, keys};
 use crate::study::prediction::Prediction;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -112,12 +112,14 @@ pub const FIGURES: [Figure; 15] = [
 ];
 
 impl Served {
-    /// rxsim runs a collective for as long as it does by default, since its tail depends on that.
-    pub fn settings(&self) -> String {
+    /// rxsim runs a collective for as long as it does by default, since its tail depends on that,
+    /// unless `overrides` give it a time.
+    pub fn settings(&self, overrides: &[(&'static Key, Value)]) -> String {
+        let has_time = overrides.iter().any(|(key, _)| *key == keys::run::duration);
         let defaults = [keys::run::extensions, keys::run::replications]
-            .map(|key| format!(" {}={}", key.name, key.default));
-        let more = if self.group == Group::Steps { defaults.concat() } else { String::new() };
-        format!("{}{more}", self.settings)
+            .into_iter()
+            .filter(|_| self.group == Group::Steps && !has_time);
+        defaults.fold(self.settings.clone(), |all, key| format!("{all} {key}={}", key.default))
     }
 
     fn of(&self, group: Group, value: f64) -> Option<f64> {
