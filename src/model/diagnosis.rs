@@ -160,6 +160,7 @@ fn loss_before_ring(settings: &Settings, outcome: &Outcome) -> Option<Suspicion>
 fn timeouts(metrics: &Metrics) -> String {
     match metrics[Metric::Timeouts] {
         0.0 => String::new(),
+        ..0.1 => ", with a timeout now and then".into(),
         rate => format!(", with {rate:.1} timeouts a second"),
     }
 }

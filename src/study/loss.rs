@@ -43,7 +43,10 @@ pub fn cause(before: &Metrics, after: &Metrics, limit: Bottleneck) -> Option<Str
     })
     .or_else(|| {
         let [old, new] = [before, after].map(|one| one[Metric::Rcvbuf] / 1024.0);
-        let is_held = after[Metric::SenderRwnd] > MOST_PCT && after[Metric::CpuBusiest] < BUSY_PCT;
+        // One flow may keep its core busy while the others wait, and their cores then idle.
+        let has_room = after[Metric::CpuBusiest] < BUSY_PCT
+            || after[Metric::CpuTotal] < (1.0 - LOSS) * before[Metric::CpuTotal];
+        let is_held = after[Metric::SenderRwnd] > MOST_PCT && has_room;
         (is_held && old > NOTABLE * new).then(|| {
             format!(
                 "TCP's receive buffer stays at {new:.0} KiB in place of {old:.0}, and the sender waits for its window"

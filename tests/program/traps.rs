@@ -78,6 +78,16 @@ fn a_receive_buffer_that_stops_growing_is_a_reason_and_a_slow_reader_is_not_take
 }
 
 #[test]
+fn a_small_receive_buffer_is_a_reason_though_another_flow_keeps_its_core_busy() {
+    let host = "hosts/skx-mlx5 host.clock=2454MHz link.rate=100Gbps link.mtu=9000 link.rtt=100us \
+        nic.queues=2 nic.rx_ring=1024 nic.gro=sw nic.steering=round-robin traffic.flows=2 \
+        app.api=zcrx app.placement=separate app.read_size=16KiB app.work_per_byte=0 app.hold=300us \
+        app.release_batch=1 kernel.version=7.3 kernel.tcp_rmem_max=16MiB sender.send_buffer=16MiB \
+        memory.size=121078KiB run.warmup=100ms run.duration=150ms run.replications=4";
+    assert_has(&why_slower(host, "link.rate=200Gbps").unwrap(), "receive buffer stays at");
+}
+
+#[test]
 fn a_provider_that_already_takes_most_cycles_is_a_reason_when_it_gets_dearer() {
     let host = "hosts/skx-mlx5 host.clock=3668MHz link.rate=200Gbps link.mtu=9000 link.rtt=200us \
         driver.patched=true nic.queues=4 nic.rx_ring=1024 nic.gro=hw nic.steering=round-robin \
