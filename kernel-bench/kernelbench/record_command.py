@@ -96,11 +96,9 @@ class Recorder:
         settings = [*settings, f"memory.size={memory >> 10}KiB"]
         scenario, measurement = self._measure(plan, [*settings, "run.replications=1"])
         # Without loss, the seeds of a stream differ by next to nothing.
-        seeds_differ = measurement.figures()["runs_with_loss"] or plan.group in (
-            "trap",
-            "moderation",
-        )
-        # A collective has one long run, since a mean of percentiles is no percentile.
+        has_lost = measurement.figures()["runs_with_loss"]
+        seeds_differ = has_lost or plan.group in ("trap", "moderation")
+        # One long run gives a collective a firmer 99th percentile than three short ones.
         if seeds_differ and plan.group not in server_design.COLLECTIVES:
             others = self._measure(plan, [*settings, "run.seed=2", "run.replications=2"])[1]
             measurement = Measurement(measurement.runs + others.runs, measurement.seconds)

@@ -86,7 +86,12 @@ impl Comparison {
     pub fn why_slower(&self, side: usize) -> Option<&str> {
         let base = &self.sides[0].prediction.as_ref()?.estimate;
         let why = |side: &Side| loss::tested(base, &side.prediction.as_ref()?.estimate);
-        self.losses.get_or_init(|| self.sides.iter().map(why).collect())[side].as_deref()
+        // The runs are made outside the lock, since a thread that waits for them takes on other work.
+        let losses = self.losses.get().unwrap_or_else(|| {
+            let losses = self.sides.iter().map(why).collect();
+            self.losses.get_or_init(|| losses)
+        });
+        losses[side].as_deref()
     }
 
     /// By how many percent a side is likely to differ from the base, if their unknowns err alike.
