@@ -12,7 +12,7 @@ use crate::units::Time;
 /// A link or a sender that is busy for this percentage of the time is full.
 const FULL: f64 = 97.0;
 /// A core is the limit from this percentage on. It rarely reaches 100, since TCP hands it work in bursts.
-const CORE_FULL: f64 = 90.0;
+pub const CORE_FULL: f64 = 90.0;
 /// What is busy for this percentage of a step has set its length.
 const MOSTLY: f64 = 50.0;
 /// From this percentage of all cycles on, the provider is a likely reason for a ring to run dry.

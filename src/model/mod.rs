@@ -38,7 +38,7 @@ mod topology;
 mod wire;
 
 pub use bottleneck::Bottleneck;
-pub use diagnosis::{PROVIDER_NOTABLE, core_limit, diagnose, is_remainder};
+pub use diagnosis::{CORE_FULL, PROVIDER_NOTABLE, core_limit, diagnose, is_remainder};
 pub use drag::Drag;
 pub use metric::{Metric, Metrics};
 pub use observe::{

@@ -9,13 +9,12 @@ use super::lab::{self, Estimate, Gauge};
 use super::loss;
 use super::record::{self, CORES, Record, by_name};
 use super::stats::{self, three_digits};
-use crate::model::{Bottleneck, Metric, PROVIDER_NOTABLE};
+use crate::model::{Bottleneck, CORE_FULL, Metric, PROVIDER_NOTABLE};
 
 /// A resource that is busy for less than this percentage of the time has little to give.
 const BUSY: f64 = 85.0;
 /// A core matters sooner, since its delays lengthen the round trip and empty the ring.
 const CORE_BUSY: f64 = 50.0;
-const CORE_FULL: f64 = 90.0;
 const SATURATED: f64 = 97.0;
 /// A gain that is worth naming, and a lead that overrules the counters.
 const GAIN: f64 = 0.15;

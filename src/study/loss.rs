@@ -2,7 +2,7 @@
 
 use super::lab::Estimate;
 use super::record::{self, Record};
-use crate::model::{Bottleneck, Drag, Metric, Metrics};
+use crate::model::{Bottleneck, CORE_FULL, Drag, Metric, Metrics};
 use crate::scenario::{Value, keys};
 use crate::units::Time;
 
@@ -11,8 +11,6 @@ const LOSS: f64 = 0.1;
 /// The factor by which a count for each byte must move to be that reason.
 const NOTABLE: f64 = 1.25;
 const MOST_PCT: f64 = 50.0;
-/// Behind a core this busy, a closed window is a symptom.
-const BUSY_PCT: f64 = 90.0;
 /// Jitter of this share of a connection's time for a request takes connections out of step.
 const SHAKE: f64 = 0.1;
 
@@ -43,8 +41,8 @@ pub fn cause(before: &Metrics, after: &Metrics, limit: Bottleneck) -> Option<Str
     })
     .or_else(|| {
         let [old, new] = [before, after].map(|one| one[Metric::Rcvbuf] / 1024.0);
-        // One flow may keep its core busy while the others wait, and their cores then idle.
-        let has_room = after[Metric::CpuBusiest] < BUSY_PCT
+        // Behind a full core a closed window is a symptom, unless other flows' cores have begun to idle.
+        let has_room = after[Metric::CpuBusiest] < CORE_FULL
             || after[Metric::CpuTotal] < (1.0 - LOSS) * before[Metric::CpuTotal];
         let is_held = after[Metric::SenderRwnd] > MOST_PCT && has_room;
         (is_held && old > NOTABLE * new).then(|| {

@@ -150,11 +150,7 @@ impl Prediction {
     }
 
     fn verdict(&self) -> &Reasoned {
-        // The runs are made outside the lock, since a thread that waits for them takes on other work.
-        self.verdict.get().unwrap_or_else(|| {
-            let verdict = self.test();
-            self.verdict.get_or_init(|| verdict)
-        })
+        lab::once(&self.verdict, || self.test())
     }
 
     pub(crate) fn limit(&self) -> &Limit {
@@ -228,11 +224,8 @@ impl Prediction {
 
     /// The smallest change that leaves it one state. Finding that takes further runs, once.
     pub(crate) fn way_out(&self) -> Option<&Way> {
-        let found = self.way_out.get().unwrap_or_else(|| {
-            let way = self.estimate.trap().and_then(|trap| trap::way_out(&self.estimate, &trap));
-            self.way_out.get_or_init(|| way)
-        });
-        found.as_ref()
+        let find = || self.estimate.trap().and_then(|trap| trap::way_out(&self.estimate, &trap));
+        lab::once(&self.way_out, find).as_ref()
     }
 
     /// What limits throughput.

@@ -13,7 +13,7 @@ pub use reading::{Difference, Reading};
 pub use side::{Kind, Side, Texts};
 pub use source::Source;
 
-use super::{loss, uncertainty};
+use super::{lab, loss, uncertainty};
 use crate::error::{Error, Result};
 use crate::model::{MODEL_VERSION, Metric};
 use crate::scenario::all_keys;
@@ -86,12 +86,7 @@ impl Comparison {
     pub fn why_slower(&self, side: usize) -> Option<&str> {
         let base = &self.sides[0].prediction.as_ref()?.estimate;
         let why = |side: &Side| loss::tested(base, &side.prediction.as_ref()?.estimate);
-        // The runs are made outside the lock, since a thread that waits for them takes on other work.
-        let losses = self.losses.get().unwrap_or_else(|| {
-            let losses = self.sides.iter().map(why).collect();
-            self.losses.get_or_init(|| losses)
-        });
-        losses[side].as_deref()
+        lab::once(&self.losses, || self.sides.iter().map(why).collect())[side].as_deref()
     }
 
     /// By how many percent a side is likely to differ from the base, if their unknowns err alike.

@@ -15,7 +15,7 @@ pub use estimate::Estimate;
 pub use gauge::{Gauge, ceiling};
 #[cfg(feature = "python")]
 pub use threads::start_apart;
-pub use threads::{alone, each, start_threads, threads};
+pub use threads::{alone, each, once, start_threads, threads};
 pub use until::Until;
 
 use super::record::Record;

@@ -1,5 +1,7 @@
 //! Work that is spread over rayon's current pool. No result depends on how many threads that has.
 
+use std::sync::OnceLock;
+
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
@@ -10,6 +12,14 @@ pub fn each<T: Send, R: Send>(
     work: impl Fn(T) -> R + Sync + Send,
 ) -> Vec<R> {
     Vec::from_iter(items).into_par_iter().with_max_len(1).map(work).collect()
+}
+
+/// As `get_or_init`, but `find` runs outside the lock, since a thread that waits for runs takes on other work.
+pub fn once<T>(cell: &OnceLock<T>, find: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let found = find();
+        cell.get_or_init(|| found)
+    })
 }
 
 pub fn threads() -> usize {
